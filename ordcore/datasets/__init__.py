@@ -1,0 +1,1 @@
+"""The catalogue of datasets, and how each is fetched and decoded."""

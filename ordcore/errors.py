@@ -1,0 +1,27 @@
+"""The error for a user's mistake, and help in wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause, and the command line shows nothing else."""
+
+
+def unknown_name(kind: str, name: object, valid: Iterable[object]) -> InputError:
+    """The error for a misspelt name, with the nearest valid one."""
+    spellings = {str(each).casefold(): str(each) for each in valid}
+    nearest = get_close_matches(str(name).casefold(), spellings, n=1, cutoff=0.0)
+    if not nearest:
+        return InputError(f"Unknown {kind} {name!r}.")
+    return InputError(
+        f"Unknown {kind} {name!r}. Did you mean {spellings[nearest[0]]!r}? "
+        f"Valid: {listing(spellings.values(), 30)}."
+    )
+
+
+def listing(values: Iterable[object], limit: int = 10) -> str:
+    """The first few values, for a message."""
+    texts = [str(value) for value in values]
+    rest = f" and {len(texts) - limit} more" if len(texts) > limit else ""
+    return ", ".join(texts[:limit]) + rest

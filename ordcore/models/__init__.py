@@ -1,0 +1,1 @@
+"""One estimator a file: its objective, and a call to a solver."""

@@ -1,0 +1,135 @@
+"""What every estimator shares: checking input, fitting along a grid, and naming the grades."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ordcore import grades
+from ordcore.checks import as_weights, require_finite, require_positive
+from ordcore.errors import InputError
+from ordcore.models.calibration import Calibration
+from ordcore.models.training_set import TrainingSet, read_comparisons, strict_votes
+from ordcore.solvers.arrays import Floats, Ints
+from ordcore.solvers.solution import Solution
+
+
+class OrdinalClassifier(ClassifierMixin, BaseEstimator):
+    """A subclass states its objective through `_prepare` and `_solve`, and predicts positions."""
+
+    order: Any
+    tol: float
+    # The parameters that `_prepare` reads. A search repeats it only when one of them changes.
+    _prepared_by: ClassVar[tuple[str, ...]] = ()
+    # False after a fit whose objective is too flat to fix the predictions.
+    _determined = True
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, comparisons: Any = None) -> Self:
+        """Fit to the rows whose grade is not blank, and to the comparisons.
+
+        `comparisons` is a `Comparisons`, or a tuple (A, B) with row i of A above row i of B.
+        """
+        return self._fit(self._read(X, y, sample_weight, comparisons))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The grade of each row."""
+        check_is_fitted(self, "objective_")
+        return self.classes_[self._positions(self._read_rows(X))]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """One column for each of `classes_`. The first call calibrates on held-out scores."""
+        check_is_fitted(self, "objective_")
+        scores = self._scores(self._read_rows(X))
+        return self._calibration.link().probabilities(scores)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy on the labelled rows."""
+        return grades.accuracy(y, self.predict(X), sample_weight)
+
+    def _check_parameters(self) -> None:
+        require_positive(self, "tol")
+
+    def _prepare(self, data: TrainingSet) -> Any:
+        raise NotImplementedError
+
+    def _solve(self, prepared: Any, start: Any) -> Solution:
+        """Minimise, from the variables of an earlier solution if given, and keep the model."""
+        raise NotImplementedError
+
+    def _positions(self, X: Floats) -> Ints:
+        raise NotImplementedError
+
+    def _scores(self, X: Floats) -> Floats:
+        """Numbers that rise with the grade, from which probabilities are made."""
+        raise NotImplementedError
+
+    def _arrays(self) -> dict[str, NDArray[Any]]:
+        """All that `_positions` and `_scores` need, for storing the model."""
+        raise NotImplementedError
+
+    def _restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        raise NotImplementedError
+
+    def _read(self, X: Any, y: Any, sample_weight: Any = None, comparisons: Any = None) -> TrainingSet:
+        self._check_parameters()
+        self.__dict__.pop("objective_", None)  # If this fit fails, the model is not half new.
+        table = self._read_rows(X, reset=True)
+        self.classes_, position = grades.encode(y, self.order)
+        self._declared = grades.declared_order(y, self.order) is not None
+        if len(position) != len(table):
+            raise InputError(f"X has {len(table)} rows, but y has {len(position)}.")
+        weight = as_weights(sample_weight, len(table), "sample_weight", "rows")
+        if not weight.any():
+            raise InputError("Every sample_weight is zero.")
+        rows = np.flatnonzero((position != grades.BLANK) & (weight > 0))
+        grades.require_two(self.classes_[np.flatnonzero(np.bincount(position[rows]))])
+        votes = read_comparisons(comparisons, table, getattr(self, "feature_names_in_", None))
+        return TrainingSet(table[rows], position[rows], weight[rows], rows, strict_votes(votes))
+
+    def _read_rows(self, X: Any, reset: bool = False) -> Floats:
+        table = validate_data(
+            self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False
+        )
+        require_finite(table, "X")
+        return np.require(table, requirements="CW")
+
+    def _fit(self, data: TrainingSet) -> Self:
+        self._record(self._solve(self._prepare(data), None))
+        self._calibration = Calibration(self, data)
+        return self
+
+    def _fit_path(
+        self, X: Any, y: Any, points: Sequence[Mapping[str, Any]], **arguments: Any
+    ) -> Iterator[Self]:
+        """Fit this same object at each point in turn, each fit starting from the last."""
+        defaults = self.get_params()
+        data = self.set_params(**points[0])._read(X, y, **arguments)
+        prepared = start = settings = None
+        for point in points:
+            vars(self).update(defaults | dict(point))
+            self._check_parameters()
+            wanted = [getattr(self, name) for name in self._prepared_by]
+            if wanted != settings:
+                prepared, start, settings = self._prepare(data), None, wanted
+            solution = self._solve(prepared, start)
+            if start is not None and not solution.gap <= self.tol:
+                solution = self._solve(prepared, None)
+            self._record(solution)
+            start = solution.variables
+            yield self
+
+    def _record(self, solution: Solution) -> None:
+        self.objective_, self.gap_ = float(solution.objective), float(solution.gap)
+        self.n_iter_ = max(int(solution.n_iter), 1)
+        if not self.gap_ <= self.tol:
+            warnings.warn(
+                f"{self!r} stopped at a relative gap of {self.gap_:.2g}, above tol={self.tol:g}. "
+                "Features on very different scales are the usual cause: standardise them.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )

@@ -1,0 +1,50 @@
+"""Support vector learning for ordinal regression: labels as ranked pairs."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ordcore.models.hinge_model import Design, MarginModel
+from ordcore.models.training_set import TrainingSet
+from ordcore.solvers.arrays import Floats
+from ordcore.solvers.problem import NO_TERMS, Problem
+from ordcore.solvers.score import solve
+from ordcore.solvers.solution import Solution
+
+
+class SVLOR(MarginModel):
+    """Minimises |w|^2 / 2 + C * the hinges of all pairs of labels of unequal grade + R(w).
+
+    Each threshold lies midway between the top score of one grade and the bottom score of the
+    next, so the thresholds can be out of order. The pairs are never listed.
+
+    Parameters
+    ----------
+    C : float
+        The weight of the labels.
+    {shared}
+
+    Examples
+    --------
+    >>> SVLOR().fit([[0], [2], [4]], [1, 2, 3]).predict([[0.5], [9]]).tolist()
+    [1, 3]
+    """
+
+    def _prepare(self, data: TrainingSet) -> Design:
+        # Repeated rows become one heavier row, or their pairs would all tie at the kink.
+        cells = np.column_stack([data.X, data.position])
+        group = pd.factorize(np.array([row.tobytes() for row in cells], dtype=object))[0]
+        merged = data.subset(np.unique(group, return_index=True)[1])
+        return super()._prepare(replace(merged, weight=np.bincount(group, data.weight)))
+
+    def _solve(self, design: Design, start: Floats | None) -> Solution:
+        labels, terms = design.labels, (NO_TERMS, NO_TERMS, design.votes(self.alpha))
+        problem = Problem(design.items, 1.0, np.zeros(0), terms, labels, float(self.C), False)
+        solution = solve(problem, self.tol, design.radius, start)
+        scores = design.label_scores(solution.variables)
+        top, bottom = np.full(labels.n_grades, -np.inf), np.full(labels.n_grades, np.inf)
+        np.maximum.at(top, labels.grade, scores)
+        np.minimum.at(bottom, labels.grade, scores)
+        self._keep_centred(design, solution.variables, 0.5 * (top[:-1] + bottom[1:]))
+        return solution

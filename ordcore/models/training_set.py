@@ -1,0 +1,113 @@
+"""Checked training data, in the form that the models use."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ordcore.comparisons import Comparisons, as_comparisons
+from ordcore.errors import InputError, listing
+from ordcore.solvers.arrays import Floats, Ints
+
+# How many times wider, narrower or further off than X the compared items may lie in silence.
+SCALE_RATIO = 4.0
+
+
+@dataclass(frozen=True)
+class Votes:
+    """Strict preferences between rows of `items`. The shares sum to 1."""
+
+    items: Floats
+    above: Ints
+    below: Ints
+    share: Floats
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """The labelled rows of positive weight, and what came with them."""
+
+    X: Floats
+    position: Ints
+    weight: Floats
+    rows: Ints
+    votes: Votes
+    privileged: Floats | None = None
+
+    @property
+    def present(self) -> Ints:
+        """The positions that have an example."""
+        return np.flatnonzero(np.bincount(self.position))
+
+    @property
+    def grade(self) -> Ints:
+        """Each row's rank among the grades present."""
+        return np.searchsorted(self.present, self.position)
+
+    def subset(self, rows: Ints) -> Self:
+        privileged = None if self.privileged is None else self.privileged[rows]
+        return replace(
+            self, X=self.X[rows], position=self.position[rows], weight=self.weight[rows],
+            rows=self.rows[rows], privileged=privileged,
+        )  # fmt: skip
+
+
+def read_comparisons(comparisons: Any, X: Floats, names: NDArray[Any] | None) -> Comparisons:
+    """Check the comparisons against `X`, whose columns are called `names`."""
+    if comparisons is None:
+        return Comparisons(X[:0], [], [])
+    votes = as_comparisons(comparisons)
+    if votes.items.shape[1] != X.shape[1]:
+        raise InputError(
+            f"The compared items have {votes.items.shape[1]} features, but X has {X.shape[1]}."
+        )
+    if names is not None and votes._columns is not None and votes._columns != list(names):
+        raise InputError(
+            f"The compared items have the columns {listing(votes._columns)}, but X has "
+            f"{listing(names)}. They must be the same, in the same order."
+        )
+    same = np.flatnonzero(votes.first == votes.second)
+    if len(same):
+        warnings.warn(
+            f"Skipped {len(same)} of {len(votes.first)} votes that compare an item with itself "
+            f"(rows {listing(same, 5)}).",
+            stacklevel=4,
+        )
+    _warn_of_scale(X, votes.items)
+    return votes
+
+
+def strict_votes(votes: Comparisons) -> Votes:
+    """Leave out ties, and the items that no other vote names."""
+    kept = (votes.outcome != 0) & (votes.weight > 0) & (votes.first != votes.second)
+    first, second, forward = votes.first[kept], votes.second[kept], votes.outcome[kept] > 0
+    used = np.zeros(len(votes.items), bool)
+    used[first] = used[second] = True
+    renumbered = np.cumsum(used) - 1
+    weight = votes.weight[kept]
+    return Votes(
+        votes.items if used.all() else votes.items[used],
+        renumbered[np.where(forward, first, second)],
+        renumbered[np.where(forward, second, first)],
+        weight / weight.sum() if len(weight) else weight,
+    )
+
+
+def _warn_of_scale(X: Floats, items: Floats) -> None:
+    if min(len(X), len(items)) < 8:
+        return
+    X, items = X[:: len(X) // 500 + 1], items[:: len(items) // 500 + 1]
+    varied = (np.ptp(X, axis=0) > 0) & (np.ptp(items, axis=0) > 0)
+    if not varied.any():
+        return
+    own, theirs = X[:, varied].std(axis=0) + 1e-300, items[:, varied].std(axis=0) + 1e-300
+    apart = np.abs(X.mean(axis=0) - items.mean(axis=0))[varied] / np.maximum(own, theirs)
+    ratio = np.maximum(np.maximum(own / theirs, theirs / own), 2 * apart)
+    if np.median(ratio) > SCALE_RATIO:
+        warnings.warn(
+            "The compared items are on a very different scale from X. Transform both in the same "
+            'way; in a Pipeline, use transform_input=["comparisons"] with the tuple form.',
+            stacklevel=5,
+        )

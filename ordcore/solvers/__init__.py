@@ -1,0 +1,1 @@
+"""Numba kernels and the loops round them: arrays in, arrays out."""

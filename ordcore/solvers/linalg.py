@@ -1,0 +1,121 @@
+"""Dense linear algebra for the kernels, on C-ordered arrays.
+
+SciPy's BLAS and LAPACK are bound by symbol: that compiles far faster than `np.linalg`, can be
+cached, and reports a failed factorisation without an exception. A symmetric matrix is held in its
+lower triangle, which Fortran sees as the upper one.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite.binding import add_symbol
+from numba import types
+from numba.extending import get_cython_function_address
+
+from ordcore.solvers.arrays import Floats
+from ordcore.solvers.jit import kernel
+
+UPPER, PLAIN = ord("U"), ord("N")
+
+
+def bind(library: str, name: str, n_arguments: int) -> Any:
+    """A routine of SciPy's "blas" or "lapack" that kernels can call with pointers."""
+    symbol = f"ordcore_{name}"
+    add_symbol(symbol, get_cython_function_address(f"scipy.linalg.cython_{library}", name))
+    return types.ExternalFunction(symbol, types.void(*[types.voidptr] * n_arguments))
+
+
+_dsyrk = bind("blas", "dsyrk", 10)
+_dpotrf = bind("lapack", "dpotrf", 5)
+
+
+@kernel
+def boxed(value: int) -> Any:
+    """An integer or a character that Fortran can take by address (on little-endian machines)."""
+    box = np.empty(1, np.int32)
+    box[0] = value
+    return box
+
+
+@kernel
+def dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for j in range(len(left)):
+        total += left[j] * right[j]
+    return total
+
+
+@kernel
+def multiply(rows: Floats, vector: Floats, out: Floats) -> None:
+    """out[i] = rows[i] . vector; longer vectors are used from their start."""
+    for i in range(rows.shape[0]):
+        total = 0.0
+        for j in range(rows.shape[1]):
+            total += rows[i, j] * vector[j]
+        out[i] = total
+
+
+@kernel
+def add_rows(rows: Floats, amounts: Floats, out: Floats) -> None:
+    """out += sum of amounts[i] * rows[i]."""
+    for i in range(rows.shape[0]):
+        amount = amounts[i]
+        if amount != 0.0:
+            for j in range(rows.shape[1]):
+                out[j] += amount * rows[i, j]
+
+
+@kernel
+def add_outer_products(rows: Floats, weights: Floats, out: Floats) -> None:
+    """The top left of `out` += sum of weights[i] * rows[i] rows[i]', in its lower triangle."""
+    n_rows, width = rows.shape
+    block = np.empty((min(n_rows, 256), width))
+    one = np.ones(1)
+    upper, plain = boxed(np.int64(UPPER)), boxed(np.int64(PLAIN))
+    size, stride = boxed(width), boxed(out.shape[1])
+    for start in range(0, n_rows if width else 0, 256):
+        count = min(256, n_rows - start)
+        for i in range(count):
+            root = np.sqrt(weights[start + i])
+            row = rows[start + i]
+            for j in range(width):
+                block[i, j] = root * row[j]
+        _dsyrk(
+            upper.ctypes, plain.ctypes, size.ctypes, boxed(count).ctypes, one.ctypes,
+            block.ctypes, size.ctypes, one.ctypes, out.ctypes, stride.ctypes,
+        )  # fmt: skip
+
+
+@kernel
+def cholesky(matrix: Floats) -> Floats:
+    """The lower factor. Where rounding spoils definiteness, the diagonal is raised just enough."""
+    n = len(matrix)
+    upper, size, info = boxed(np.int64(UPPER)), boxed(n), boxed(n)
+    largest = 1e-280
+    for j in range(n):
+        largest = max(largest, matrix[j, j])
+    lift = 0.0
+    while True:
+        factor = matrix.copy()
+        for j in range(n):
+            factor[j, j] += lift * (matrix[j, j] if matrix[j, j] > 0.0 else largest)
+        _dpotrf(upper.ctypes, size.ctypes, factor.ctypes, size.ctypes, info.ctypes)
+        if info[0] == 0 or lift > 1.0:
+            return factor
+        lift = max(1e-15, 30.0 * lift)
+
+
+@kernel
+def cholesky_solve(factor: Floats, right: Floats) -> Floats:
+    solution = right.copy()
+    for i in range(len(factor)):
+        total = 0.0
+        for j in range(i):
+            total += factor[i, j] * solution[j]
+        solution[i] = (solution[i] - total) / factor[i, i]
+    for i in range(len(factor) - 1, -1, -1):
+        value = solution[i] / factor[i, i]
+        solution[i] = value
+        for j in range(i):
+            solution[j] -= value * factor[i, j]
+    return solution

@@ -1,0 +1,138 @@
+"""Exact nearest neighbours among rows, and among couples of rows.
+
+Distances are rounded to 1e-9, and a tie goes to the lower index.
+"""
+
+import numpy as np
+
+from ordcore.solvers.arrays import Floats, Indices, Ints
+from ordcore.solvers.jit import strict_kernel
+
+# The most distances kept for reuse: 64 MiB.
+CACHE_CELLS = 2**23
+
+
+def nearest_rows(points: Floats, table: Floats, k: int, skip_own: bool = False) -> Ints:
+    """For each point, its k nearest rows. With `skip_own`, point i is row i and not a neighbour."""
+    found = np.empty((len(points), min(k, len(table) - skip_own)), np.int64)
+    _nearest_rows(np.ascontiguousarray(points), table.T.copy(), skip_own, found)
+    return found
+
+
+def nearest_couples(
+    points: Floats, left: Ints, right: Ints, items: Floats, above: Ints, below: Ints, k: int,
+    skip_own: bool = False,
+) -> Ints:  # fmt: skip
+    """For each couple (points[left], points[right]), the k nearest stored couples.
+
+    Of m votes, couple i is (above[i], below[i]) and couple m + i is its reverse. The distance
+    between couples is the sum of those between their members.
+    """
+    first, second = np.concatenate([above, below]), np.concatenate([below, above])
+    couples = np.argsort(first, kind="stable")
+    starts = np.searchsorted(first[couples], np.arange(len(items) + 1))
+    found = np.empty((len(left), min(k, len(first) - skip_own)), np.int64)
+    _nearest_couples(
+        np.ascontiguousarray(points), np.ascontiguousarray(left), np.ascontiguousarray(right),
+        items.T.copy(), starts, couples, second[couples].astype(np.uint32), skip_own, found,
+    )  # fmt: skip
+    return found
+
+
+@strict_kernel
+def _distances(point: Floats, columns: Floats, out: Floats) -> None:
+    for i in range(len(out)):
+        out[i] = 0.0
+    for j in range(len(point)):
+        value, column = point[j], columns[j]
+        for i in range(len(out)):
+            out[i] += (column[i] - value) * (column[i] - value)
+    for i in range(len(out)):
+        out[i] = np.sqrt(out[i])
+
+
+@strict_kernel
+def _offer(distance: float, index: int, keys: Floats, best: Ints) -> float:
+    """Insert into the sorted list of the best so far. Return the distance now to be beaten."""
+    key, at = np.rint(distance * 1e9), len(keys)
+    while at > 0 and (key < keys[at - 1] or (key == keys[at - 1] and index < best[at - 1])):
+        at -= 1
+    if at < len(keys) and not (at > 0 and best[at - 1] == index):
+        for later in range(len(keys) - 1, at, -1):
+            keys[later], best[later] = keys[later - 1], best[later - 1]
+        keys[at], best[at] = key, index
+    return (keys[-1] + 1.0) * (1e-9 + 1e-24)
+
+
+@strict_kernel
+def _nearest_rows(points: Floats, columns: Floats, skip_own: bool, found: Ints) -> None:
+    distance, keys = np.empty(columns.shape[1]), np.empty(found.shape[1])
+    for point in range(len(points)):
+        _distances(points[point], columns, distance)
+        best, bound = found[point], np.inf
+        for at in range(len(keys)):
+            keys[at], best[at] = np.inf, -1
+        for row in range(len(distance)):
+            if distance[row] <= bound and not (skip_own and row == point):
+                bound = _offer(distance[row], row, keys, best)
+
+
+@strict_kernel
+def _shortlist(distance: Floats, rank: int, close: Indices) -> tuple[int, float]:
+    """List the items within a radius, which is the distance of that rank in a sample of 256."""
+    nearest = np.full(rank, np.inf)
+    for item in range(0, len(distance), len(distance) // 256 + 1):
+        value, at = distance[item], rank - 1
+        if value < nearest[at]:
+            while at > 0 and value < nearest[at - 1]:
+                nearest[at] = nearest[at - 1]
+                at -= 1
+            nearest[at] = value
+    count = 0
+    for item in range(len(distance)):
+        close[count] = item
+        count += distance[item] <= nearest[rank - 1]
+    return count, nearest[rank - 1]
+
+
+@strict_kernel
+def _nearest_couples(
+    points: Floats, left: Ints, right: Ints, columns: Floats, starts: Ints, couples: Ints,
+    partners: Indices, skip_own: bool, found: Ints,
+) -> None:  # fmt: skip
+    """A couple within `bound` has a member within half of it, so only those items are opened."""
+    n_items, n_votes = columns.shape[1], len(couples) // 2
+    n_slots = max(2, min(len(points), CACHE_CELLS // n_items))
+    distance, close = np.empty((n_slots, n_items)), np.empty((n_slots, n_items + 1), np.uint32)
+    n_close, radius = np.zeros(n_slots, np.int64), np.zeros(n_slots)
+    slot_of, point_in, next_slot = np.full(len(points), -1), np.full(n_slots, -1), 0
+    keys = np.empty(found.shape[1])
+    for query in range(len(left)):
+        for point, other in ((left[query], right[query]), (right[query], left[query])):
+            if slot_of[point] < 0:
+                slot = (next_slot + (next_slot == slot_of[other])) % n_slots
+                if point_in[slot] >= 0:
+                    slot_of[point_in[slot]] = -1
+                slot_of[point], point_in[slot], next_slot = slot, point, (slot + 1) % n_slots
+                _distances(points[point], columns, distance[slot])
+                n_close[slot], radius[slot] = _shortlist(distance[slot], np.int64(8), close[slot])
+        best, bound = found[query], np.inf
+        for at in range(len(keys)):
+            keys[at], best[at] = np.inf, -1
+        for turn in range(4):  # Each member's shortlist; then, if need be, all its other items.
+            own, far = slot_of[left[query]], slot_of[right[query]]
+            if turn % 2:
+                own, far = far, own
+            if turn > 1 and 0.5 * bound <= radius[own]:
+                continue
+            near, other_side, listed = distance[own], distance[far], close[own]
+            for entry in range(n_close[own] if turn < 2 else n_items):
+                item = np.int64(listed[entry]) if turn < 2 else entry
+                if near[item] > 0.5 * bound or (turn > 1 and near[item] <= radius[own]):
+                    continue
+                for link in range(starts[item], starts[item + 1]):
+                    total = near[item] + other_side[partners[link]]
+                    if total <= bound:
+                        couple = (couples[link] + turn % 2 * n_votes) % (2 * n_votes)
+                        if not (skip_own and couple == query):
+                            bound = _offer(total, couple, keys, best)

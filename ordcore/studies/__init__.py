@@ -1,0 +1,1 @@
+"""One module for each workflow step, with the cache and provenance."""
