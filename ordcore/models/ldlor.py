@@ -10,7 +10,7 @@ from ordcore.models.training_set import TrainingSet
 from ordcore.solvers.arrays import Floats
 from ordcore.solvers.problem import NO_TERMS, Problem, Terms, make_terms
 from ordcore.solvers.score import solve
-from ordcore.solvers.solution import Solution
+from ordcore.solvers.solution import Solution, gap_scale, relative_gap
 
 
 class LDLOR(HingeModel):
@@ -94,7 +94,8 @@ class LDLOR(HingeModel):
     def _without_votes(self, design: Design) -> Solution:
         z, value, gap, n_iter = self._minimise(design, 1.0, NO_TERMS, None)
         if value > -1e-9:
-            return Solution(0.0 * z, 0.0, gap, n_iter)
+            bound = value - gap * gap_scale(value)  # Within 1e-13 of zero, it is rounding alone.
+            return Solution(0.0 * z, 0.0, relative_gap(0.0, bound + 1e-13), n_iter)
         return Solution(self.C * z, self.C**2 * value, gap, n_iter)
 
     def _minimise(self, design: Design, C: float, votes: Terms, start: Floats | None) -> Solution:

@@ -3,8 +3,7 @@
     minimise   x' Q x / 2 + g . x + sum of cost * max(0, slack - rows . x)
 
 Each hinge has a loss and a room, both positive, with loss - room = slack - rows . x, and two
-multipliers, force + spare = cost. The central path is weighted by the costs, so that terms whose
-costs differ by many orders converge together.
+multipliers, force + spare = cost.
 """
 
 import numpy as np
@@ -55,12 +54,12 @@ def interior_point(
     """Return x, the forces and the steps taken. `tol` is relative to the objective + `offset`."""
     n, size = rows.shape
     x = np.zeros(size)
-    state = _central_state(slack, cost, mu)
-    best_x, best_force, best_gap = x.copy(), state[FORCE].copy(), np.inf
-    product, stiffness, target = np.empty(n), np.empty(n), np.empty((2, n))
-    total_cost = 1e-300
+    total_cost = 0.0
     for k in range(n):
         total_cost += cost[k]
+    state = _central_state(slack, cost, mu * total_cost / n)
+    best_x, best_force, best_gap = x.copy(), state[FORCE].copy(), np.inf
+    product, stiffness, target = np.empty(n), np.empty(n), np.empty((2, n))
     steps = stalled = 0
     while steps < MAX_STEPS:
         descent, value = _quadratic_descent(quadratic, linear, x)
@@ -77,7 +76,7 @@ def interior_point(
             product[k] = now - (loss - room)
             target[0, k], target[1, k] = -force * room, -spare * loss
         wanted = tol * max(abs(value + offset), 1e-9)
-        stalled += products < max(wanted, 1e-3 * gap) and not gap < 0.5 * best_gap
+        stalled += products < wanted and not gap < 0.5 * best_gap
         if gap < best_gap:
             best_x, best_force, best_gap = x.copy(), state[FORCE].copy(), gap
         if gap <= wanted or stalled > 3 or not gap < 1e30 * best_gap:
@@ -95,11 +94,11 @@ def interior_point(
                     state[b, k] + step * change[b, k]
                 )
         shrink = predicted / (products + 1e-300)
-        centre = max(shrink * shrink * shrink, 1e-6) * products / (2.0 * total_cost)
+        centre = max(shrink * shrink * shrink, 1e-6) * products / (2.0 * n)
         damping = min(1.0, 2.0 * step)  # After a short predictor, its second order misleads.
         for k in range(n):
-            target[0, k] += centre * cost[k] - damping * change[FORCE, k] * change[ROOM, k]
-            target[1, k] += centre * cost[k] - damping * change[SPARE, k] * change[LOSS, k]
+            target[0, k] += centre - damping * change[FORCE, k] * change[ROOM, k]
+            target[1, k] += centre - damping * change[SPARE, k] * change[LOSS, k]
         move, change = _direction(factor, rows, state, stiffness, descent, product, target)
         step = min(1.0, 0.99 * _longest_step(state, change))
         for j in range(size):
@@ -111,15 +110,15 @@ def interior_point(
 
 
 @kernel
-def _central_state(slack: Floats, cost: Floats, mu: float) -> Floats:
+def _central_state(slack: Floats, cost: Floats, product: float) -> Floats:
     state = np.empty((4, len(slack)))
     for k in range(len(slack)):
-        half = 0.5 * abs(slack[k])
+        mu, half = product / cost[k], 0.5 * abs(slack[k])
         smaller = mu + mu * mu / (np.sqrt(mu * mu + half * half) + half)
         state[LOSS, k] = smaller + max(slack[k], 0.0)
         state[ROOM, k] = smaller + max(-slack[k], 0.0)
-        state[FORCE, k] = mu * cost[k] / state[ROOM, k]
-        state[SPARE, k] = mu * cost[k] / state[LOSS, k]
+        state[FORCE, k] = product / state[ROOM, k]
+        state[SPARE, k] = product / state[LOSS, k]
     return state
 
 

@@ -113,6 +113,8 @@ def _certify(
     residual, hessian = smooth_model(problem, moved, scores)
     residual += terms.outside_gradient - force @ terms.rows
     if problem.likelihood:
+        if problem.ridge == 0:  # Along a flat direction, the optimum is taken to be within reach.
+            hessian += np.eye(len(z)) * np.linalg.norm(residual) / reach
         # Four times the fall that Newton's model predicts, as the curvature may fade on the way.
         fall = 2.0 * float(residual @ cholesky_solve(cholesky(hessian), residual))
     else:
