@@ -1,0 +1,148 @@
+"""What kind of thing a column holds: numbers, categories, free text, or only names."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from ordcore.errors import InputError
+from ordcore.inputs.numbers import Reading, is_blank, marks_shown, read_number, read_numbers
+from ordcore.inputs.sheet import Sheet, folded
+from ordcore.solvers.arrays import Floats
+
+MAX_CATEGORIES = 1000
+LARGEST = 1e30
+ID_NAME = re.compile(
+    r"(.*[ _.-])?(id|key|index|idx|no\.?|nr\.?|#)|id[ _.-].*|unnamed: \d+"
+    r"|(row|item|sample|case|record|serial)?[ _]?(id|num|number|code)?"
+)
+
+
+class Options(NamedTuple):
+    """How the user states each choice, so that a message can name the way out."""
+
+    ignore: str = "--ignore"
+    categorical: str = "--categorical"
+    numeric: str = "--numeric"
+    text: str = "--text"
+    order: str = "--order"
+
+
+def numbers_in(sheet: Sheet, name: str, advice: str = "") -> Floats:
+    """The column's values, with NaN for blanks. Anything that is not plainly a number is refused."""
+    cells = sheet.columns[name]
+    reading = _best_reading(sheet, name)
+    if reading.strays:
+        row = reading.strays[0]
+        mixed = any(read_number(cells[row], mark) for mark in ".,")
+        problem = "has another decimal mark than the rest" if mixed else "is not a number"
+        raise InputError(
+            f"{sheet.where(row)}: {cells[row]!r} in the numeric column {name!r} {problem} "
+            f"({len(reading.strays)} such cells). Correct it or leave it blank.{advice}"
+        )
+    if len(reading.units - {""}) > 1 or {"", "%"} <= reading.units:
+        units = " and ".join(sorted(unit or "plain numbers" for unit in reading.units))
+        raise InputError(f"{sheet.name}: column {name!r} mixes {units}. Use one form throughout.")
+    huge = np.flatnonzero(np.abs(reading.values) > LARGEST)
+    if len(huge):
+        raise InputError(
+            f"{sheet.where(huge[0])}: {cells[huge[0]]} in column {name!r} is above {LARGEST:g}."
+        )
+    return reading.values
+
+
+def _best_reading(sheet: Sheet, name: str) -> Reading:
+    cells = sheet.columns[name]
+    point = read_numbers(cells, ".")
+    # One value that reads only with a point settles the column; most columns have one early.
+    if not point.strays and read_numbers(cells[:200], ",").strays:
+        return point
+    if not re.search("[.,]", "".join(cells)):
+        return point
+    comma = read_numbers(cells, ",")
+    if len(point.strays) != len(comma.strays):
+        return min(point, comma, key=lambda reading: len(reading.strays))
+    differing = np.flatnonzero(np.abs(point.values - comma.values) > 0)
+    if point.strays or not len(differing):
+        return point
+    marks = marks_shown(sheet.columns.values())
+    example = cells[differing[0]]
+    if not marks and (sheet.delimiter == "," or (sheet.delimiter != ";" and "." in example)):
+        marks = {"."}
+    if len(marks) != 1:
+        raise InputError(
+            f"{sheet.where(differing[0])}: {example!r} in column {name!r} could be "
+            f"{point.values[differing[0]]:g} or {comma.values[differing[0]]:g}. Remove the "
+            "thousands separators, or, if these are decimals, give one of them a fourth place."
+        )
+    return point if marks == {"."} else comma
+
+
+def categories_in(sheet: Sheet, name: str) -> list[str]:
+    """The folded cells, with "" for blanks."""
+    forms = {cell: "" if is_blank(cell) else folded(cell) for cell in set(sheet.columns[name])}
+    return [forms[cell] for cell in sheet.columns[name]]
+
+
+def kind_of(sheet: Sheet, name: str, options: Options) -> str:
+    """ "number" or "category"; or "empty", "row number" or "id", which are not features."""
+    cells = [cell for cell in sheet.columns[name] if not is_blank(cell)]
+    if not cells:
+        return "empty"
+    distinct = set(cells)
+    unique = len(distinct) == len(cells) > 2
+    whole = all(cell.isascii() and cell.isdigit() for cell in distinct)
+    padded = whole and any(cell[0] == "0" and len(cell) > 1 for cell in distinct)
+    if unique and whole and len(cells) >= 5 and _counts_rows(cells):
+        return "row number"
+    sample = cells[:: len(cells) // 2000 + 1]
+    numeric = sum(bool(read_number(cell, ".") or read_number(cell, ",")) for cell in sample)
+    named_as_id = ID_NAME.fullmatch(folded(name)) or re.search("[a-z]I[Dd]$", name)
+    if unique and (padded or (named_as_id and (whole or not numeric))):
+        return "id"
+    if whole and re.search(r"(^|[ _.-])id$", folded(name)):
+        raise InputError(
+            f"{sheet.name}: column {name!r} is named like an id, but its values repeat. Name it "
+            f"in {options.ignore}, {options.categorical} or {options.numeric}."
+        )
+    if 2 * numeric >= len(sample):
+        return "number"
+    if len(cells) >= 10 and len(distinct) > 0.6 * len(cells):
+        raise InputError(
+            f"{sheet.name}: column {name!r} has {len(distinct):,} different values in "
+            f"{len(cells):,} rows, such as {cells[0][:40]!r}, so they are not categories. "
+            f"Name it in {options.text} if it is free text, or in {options.ignore}."
+        )
+    return "category"
+
+
+def _counts_rows(cells: list[str]) -> bool:
+    """Consecutive numbers in any order, or rising ones from which a few rows were removed."""
+    if max(map(len, cells)) > 18:
+        return False
+    numbers = np.array([int(cell) for cell in cells])
+    steps = np.diff(numbers)
+    gappy = len(cells) >= 20 and (steps > 0).all() and (steps == 1).mean() > 0.7
+    return bool(np.ptp(numbers) == len(numbers) - 1 or gappy)
+
+
+def levels_of(sheet: Sheet, name: str, options: Options) -> list[str]:
+    levels = sorted(set(categories_in(sheet, name)) - {""})
+    if len(levels) > MAX_CATEGORIES:
+        raise InputError(
+            f"{sheet.name}: column {name!r} would become {len(levels):,} indicators, and the limit "
+            f"is {MAX_CATEGORIES:,}. Name it in {options.text} or {options.ignore}."
+        )
+    return levels
+
+
+def resolve(sheet: Sheet, roles: dict[str, Collection[str]]) -> dict[str, list[str]]:
+    """The sheet's own spelling of the columns named for each role. No column may have two."""
+    found = {role: list(dict.fromkeys(map(sheet.find, names))) for role, names in roles.items()}
+    taken: dict[str, str] = {}
+    for role, names in found.items():
+        for name in names:
+            if taken.setdefault(name, role) != role:
+                raise InputError(f"Column {name!r} is named both in {taken[name]} and in {role}.")
+    return found

@@ -1,0 +1,97 @@
+"""From a sheet's columns to a table of numbers, in the same way for training and new items."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ordcore.errors import InputError, listing
+from ordcore.inputs import columns
+from ordcore.inputs.columns import Options
+from ordcore.inputs.sheet import Sheet
+from ordcore.solvers.arrays import Floats
+
+MAX_FEATURES = 5000
+MAX_CELLS = 2**27
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A numeric column, or with `levels` a column of categories that becomes indicators."""
+
+    column: str
+    levels: list[str] | None = None
+
+    @property
+    def names(self) -> list[str]:
+        if self.levels is None:
+            return [self.column]
+        return [f"{self.column} = {level}" for level in self.levels]
+
+
+@dataclass
+class Encoded:
+    """The values, with NaN for blanks."""
+
+    X: Floats
+    blanks: dict[str, int] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def choose_features(
+    sheet: Sheet,
+    names: Sequence[str],
+    options: Options,
+    numeric: Collection[str] = (),
+    categorical: Collection[str] = (),
+) -> list[Feature]:
+    """The features among `names`. The sheet's notes say which were left out, and why."""
+    features = []
+    stated = dict.fromkeys(numeric, "number") | dict.fromkeys(categorical, "category")
+    for name in names:
+        kind = stated.get(name) or columns.kind_of(sheet, name, options)
+        if kind == "number":
+            features.append(Feature(name))
+        elif kind == "category":
+            features.append(Feature(name, columns.levels_of(sheet, name, options)))
+        elif kind == "empty":
+            sheet.notes.append(f"Column {name!r} is empty: left out.")
+        else:
+            looks = "an id" if kind == "id" else "a row number"
+            sheet.notes.append(
+                f"Column {name!r} looks like {looks}: left out. To use it, name it in "
+                f"{options.numeric}."
+            )
+    return features
+
+
+def encode_features(sheet: Sheet, features: Sequence[Feature], advice: str = "") -> Encoded:
+    n_rows, width = len(sheet.lines), sum(len(feature.names) for feature in features)
+    if width > MAX_FEATURES or n_rows * width > MAX_CELLS:
+        raise InputError(
+            f"{sheet.name} would become {n_rows:,} rows of {width:,} features. The limits are "
+            f"{MAX_FEATURES:,} features and {MAX_CELLS:,} cells."
+        )
+    encoded, start = Encoded(np.zeros((n_rows, width))), 0
+    for feature in features:
+        name = sheet.find(feature.column)
+        block = encoded.X[:, start : start + len(feature.names)]
+        if feature.levels is None:
+            block[:, 0] = columns.numbers_in(sheet, name, advice)
+            blanks = int(np.isnan(block).sum())
+        else:
+            cells = columns.categories_in(sheet, name)
+            place = {level: at for at, level in enumerate(feature.levels)}
+            level = np.array([place.get(cell, -1) for cell in cells])
+            block[level >= 0, level[level >= 0]] = 1.0
+            block[level < 0] = np.nan
+            blanks = cells.count("")
+            if unseen := sorted(set(cells) - set(place) - {""}):
+                encoded.warnings.append(
+                    f"Column {name!r} has categories that training never saw "
+                    f"({listing(unseen, 5)}). They count as blanks."
+                )
+        if blanks:
+            encoded.blanks[name] = blanks
+        start += block.shape[1]
+    return encoded

@@ -1,0 +1,26 @@
+"""Standardisation, with blanks filled by the mean."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ordcore.solvers.arrays import Floats
+
+
+class Scaling(NamedTuple):
+    mean: Floats
+    # 0 for a constant column, which so becomes 0.
+    factor: Floats
+
+    @classmethod
+    def fit(cls, X: Floats) -> Self:
+        known = ~np.isnan(X)
+        mean = np.where(known, X, 0.0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+        spread = np.where(known, X - mean, 0.0).std(axis=0)
+        varied = spread > 1e-13 * np.abs(mean) + 1e-100
+        return cls(mean, np.divide(1.0, spread, out=np.zeros(len(mean)), where=varied))
+
+    def apply(self, X: Floats) -> Floats:
+        scaled = X - self.mean
+        scaled *= self.factor
+        return np.nan_to_num(scaled, copy=False, nan=0.0)
