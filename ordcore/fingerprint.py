@@ -52,7 +52,7 @@ def _read(file: Path, source: bytes) -> tuple[str, list[Import]]:
     imports: list[Import] = []
     # The top package names its lazily loaded modules under TYPE_CHECKING.
     text = _dump(tree, imports, keep_typing=file == PACKAGE / "__init__.py")
-    return hashlib.sha256(text.encode()).hexdigest(), imports
+    return hashlib.sha256(text.encode()).hexdigest()[:20], imports
 
 
 def _dump(node: object, imports: list[Import], keep_typing: bool) -> str:

@@ -1,15 +1,20 @@
 """The decorator that compiles a kernel and caches it on disk."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import _CacheLocator
+from numba.core.compiler_lock import global_compiler_lock
 
 from ordcore.solvers.cache_folder import compiled_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_held: set[Path] = set()
 
 
 class HashLocator(_CacheLocator):
@@ -51,6 +56,44 @@ def _compile(function: Function, fastmath: set[str] | bool) -> Function:
     try:
         options: dict[str, Any] = {"fastmath": fastmath, "no_cfunc_wrapper": True}
         compiler = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
-        return cast(Function, compiler(function))
+        return cast(Function, _compiling_once(compiler(function)))
     finally:
         config.CACHE_LOCATOR_CLASSES = others
+
+
+def _compiling_once(dispatcher: Any) -> Any:
+    """Make processes take turns, so that one compiles and the others load what it made."""
+    if not hasattr(dispatcher, "_cache"):  # NUMBA_DISABLE_JIT
+        return dispatcher
+    load_or_compile, compile_now = dispatcher.compile, dispatcher._compiler.compile
+    folder = Path(dispatcher._cache.cache_path)
+
+    def in_turn(signature: Any) -> Any:
+        with global_compiler_lock, _turn(folder):
+            return load_or_compile(signature)
+
+    def announced(*arguments: Any) -> Any:
+        _announce()
+        return compile_now(*arguments)
+
+    dispatcher.compile, dispatcher._compiler.compile = in_turn, announced
+    return dispatcher
+
+
+@contextmanager
+def _turn(folder: Path) -> Iterator[None]:
+    with ExitStack() as stack:
+        if folder not in _held:
+            _held.add(folder)
+            stack.callback(_held.remove, folder)
+            with suppress(ImportError, OSError):  # Without locks, work is repeated and no more.
+                import fcntl
+
+                folder.mkdir(parents=True, exist_ok=True)
+                fcntl.flock(stack.enter_context((folder / "lock").open("a")), fcntl.LOCK_EX)
+        yield
+
+
+@cache
+def _announce() -> None:
+    print("ordcore is compiling its solvers, once; it takes up to a minute.", file=sys.stderr)

@@ -1,0 +1,33 @@
+# The default studies, on bundled data. Your own config overrides this one key by key: lists are
+# replaced whole, and null removes a key. docs/configuration.md lists every key.
+seed: 0
+studies: [comparisons]
+
+comparisons:
+  datasets: [BS, SW, LE, HO5, HO10]
+  methods: [DMLNN, DMLNN-R, POM, POM-R, SVLOR, SVLOR-R, SVOREX, SVOREX-R, SVORIM, SVORIM-R, LDLOR, LDLOR-R]
+  folds: 10
+  inner_folds: 3     # for tuning, among the labelled rows
+  label_share: 0.05  # of the training rows keep their grade
+  group_size: 10     # the others give every pair within groups of this size
+  scaling: train     # from each fold's training rows; `all` is the paper's, from the whole dataset
+
+# Additions to the catalogue, such as
+#   mine: {path: mine.csv, target: grade, order: [poor, fair, good]}
+datasets: {}
+
+# Any scikit-learn estimator can join these, such as
+#   forest: {estimator: sklearn.ensemble.RandomForestClassifier, grid: {max_depth: [3, 8]}}
+methods:
+  POM: {estimator: ordcore.POM, grid: {lam: &powers [0.001, 0.01, 0.1, 1, 10, 100, 1000]}}
+  POM-R: {estimator: ordcore.POM, comparisons: true, probabilities: true, grid: {lam: *powers, alpha: *powers}}
+  SVLOR: {estimator: ordcore.SVLOR, grid: {C: *powers}}
+  SVLOR-R: {estimator: ordcore.SVLOR, comparisons: true, grid: {C: *powers, alpha: *powers}}
+  SVOREX: {estimator: ordcore.SVOREX, grid: {C: *powers}}
+  SVOREX-R: {estimator: ordcore.SVOREX, comparisons: true, grid: {C: *powers, alpha: *powers}}
+  SVORIM: {estimator: ordcore.SVORIM, grid: {C: *powers}}
+  SVORIM-R: {estimator: ordcore.SVORIM, comparisons: true, grid: {C: *powers, alpha: *powers}}
+  LDLOR: {estimator: ordcore.LDLOR}  # without comparisons, C changes no prediction
+  LDLOR-R: {estimator: ordcore.LDLOR, comparisons: true, grid: {C: *powers, alpha: *powers}}
+  DMLNN: {estimator: ordcore.DMLNN}
+  DMLNN-R: {estimator: ordcore.DMLNN, comparisons: true}

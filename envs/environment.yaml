@@ -1,0 +1,18 @@
+# What the jobs need under `--sdm conda`. They load ordcore itself from where the run started.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - charset-normalizer>=3.4
+  - jinja2>=3.1
+  - matplotlib-base>=3.9
+  - numba>=0.63
+  - numpy>=2.1
+  - openpyxl>=3.1
+  - pandas>=2.2
+  - platformdirs>=4
+  - pooch>=1.8
+  - scikit-learn>=1.7
+  - scipy>=1.15
+  - seaborn-base>=0.13

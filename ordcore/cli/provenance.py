@@ -1,0 +1,68 @@
+"""`ordcore trace` and `ordcore verify`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def trace(
+    file: Annotated[Path, typer.Argument(help="A table, figure or other file of a run.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print every record in full.")] = False,
+) -> None:
+    """Walk from a result back to the raw downloads."""
+    from ordcore.studies import trace as tracing
+
+    found = tracing.trace(file)
+    if as_json:
+        print(json.dumps(found, indent=1))
+        return
+    state = {"intact": "as recorded", "changed": "CHANGED since it was made", "missing": "MISSING"}
+    print(f"{found['file']}  sha256 {found['sha256'][:12]}  {state[found['state']]}")
+    software = None
+    for step in found["steps"]:
+        if software != (software := _software(step["environment"])):
+            print(f"\nWith {software}:")
+        print(f"  {step['step']}  {_details(step)}")
+
+
+def _software(environment: dict[str, Any]) -> str:
+    git = environment["git"]
+    commit = f"commit {git['commit'][:12]}" if git["commit"] else "no git commit"
+    return f"Python {environment['python']}, {commit}{' (dirty)' if git['dirty'] else ''}"
+
+
+def _details(step: dict[str, Any]) -> str:
+    from ordcore.storage import value_hash
+
+    params = step["params"]
+    if "sha256" in params:
+        return f"sha256 {params['sha256']}  from {params.get('url') or step.get('copied_from')}"
+    parts = [f"seed {params['seed']}"] if "seed" in params else []
+    if step["folds"]:
+        parts += [params["method"]["estimator"], f"{len(step['folds'])} folds"]
+    if len(step["inputs"]) <= 2:
+        parts += [f"{file} {sha256[:12]}" for file, sha256 in step["inputs"].items()]
+    parts.append(f"code {value_hash(step['code'])[:12]}")
+    return ", ".join([*parts, f"{step['seconds']:.1f} s", f"{step['peak_memory_mb']:.0f} MiB"])
+
+
+def verify(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
+    sample: Annotated[int, typer.Option(min=0, help="How many folds to refit.")] = 5,
+    seed: Annotated[int | None, typer.Option(min=0, help="Fixes the sample.")] = None,
+) -> None:
+    """Re-hash every file of a run, and refit a sample of its folds."""
+    from ordcore.studies import verify as verifying
+
+    verdict = verifying.verify(folder, sample, seed)
+    print(f"Hashed {verdict.n_files} files, and refitted {len(verdict.refitted)} folds.")
+    for file in verdict.refitted:
+        print(f"  refitted {file}")
+    for problem in verdict.problems:
+        print(f"Mismatch: {problem}.", file=sys.stderr)
+    if verdict.problems:
+        raise typer.Exit(1)
+    print("Everything matches.")

@@ -1,0 +1,73 @@
+"""The look that all figures share, and writing them."""
+
+import io
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+import seaborn as sns
+from matplotlib.figure import Figure
+
+from ordcore.storage import write_bytes
+from ordcore.studies.steps import Step
+from ordcore.studies.summary import Summary
+
+matplotlib.use("agg")
+sns.set_theme(style="whitegrid", palette="colorblind", font="DejaVu Sans", font_scale=0.9)
+matplotlib.rcParams["text.parse_math"] = False  # A user's $ is a dollar.
+
+# Without its yellow, which is faint on white.
+COLOURS = [sns.color_palette("colorblind")[at] for at in (0, 1, 2, 3, 4, 5, 7, 9, 6)]
+MARKERS = "osD^vP*X<>"
+DIVERGING, SEQUENTIAL = "RdBu_r", "viridis"
+
+
+def panels(n_rows: int, n_columns: int, width: float, height: float, **sharing: Any) -> tuple[Figure, Any]:
+    """A figure of the given size in inches, and its grid of axes."""
+    figure = Figure(figsize=(width, height), layout="constrained")
+    return figure, figure.subplots(n_rows, n_columns, squeeze=False, **sharing)
+
+
+def explanation(text: str) -> Figure:
+    """In place of a figure that has nothing to show."""
+    figure = Figure(figsize=(9, 0.8))
+    figure.text(0.5, 0.5, text, ha="center", va="center")
+    return figure
+
+
+def styles(methods: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """A method and its -R form share a colour and marker; the plain one is hollow and dashed."""
+    families = list(dict.fromkeys(name.removesuffix("-R") for name in methods))
+    looks = {}
+    for name in methods:
+        at, plain = families.index(name.removesuffix("-R")), f"{name}-R" in methods
+        looks[name] = {
+            "color": COLOURS[at % len(COLOURS)],
+            "marker": MARKERS[at % len(MARKERS)],
+            "linestyle": "--" if plain else "-",
+            "markerfacecolor": "white" if plain else COLOURS[at % len(COLOURS)],
+        }
+    return looks
+
+
+def numbers(values: Any) -> Any:
+    """An array in which None is NaN."""
+    return np.array(values, dtype=float)
+
+
+def image_bytes(figure: Figure, kind: str = "png") -> bytes:
+    """Equal figures give equal bytes."""
+    buffer = io.BytesIO()
+    undated = {"CreationDate": None} if kind == "pdf" else {}
+    figure.savefig(buffer, format=kind, dpi=130, metadata=undated)
+    return buffer.getvalue()
+
+
+def draw_all(step: Step, drawers: Mapping[str, Callable[[Summary], Figure]]) -> None:
+    summary = Summary.read(step.inputs["summary"][0])
+    files = list(map(Path, step.outputs))
+    figures = {name: drawers[name](summary) for name in dict.fromkeys(file.stem for file in files)}
+    for file in files:
+        write_bytes(file, image_bytes(figures[file.stem], file.suffix[1:]))

@@ -1,0 +1,24 @@
+"""Pages that need no network: templates that escape all text, and pictures held inline."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from ordcore.report.cells import shown
+from ordcore.report.tables import numeric_columns
+
+
+def render(template: str, **values: Any) -> bytes:
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True,
+        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True,
+    )  # fmt: skip
+    templates.filters |= {"shown": shown, "numeric_columns": numeric_columns, "inline": _inline}
+    templates.filters["marks"] = lambda table: {tuple(cell) for cell in table.marked}
+    return templates.get_template(template).render(values).encode()
+
+
+def _inline(png: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(png).decode()

@@ -1,0 +1,1 @@
+"""The study of labels plus comparisons."""

@@ -1,0 +1,58 @@
+"""The software and resources that a result was made with."""
+
+import os
+import platform
+import resource
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ordcore.fingerprint import PACKAGE
+
+PACKAGES = {"sklearn": "scikit-learn"} | {
+    name: name for name in ("ordcore", "numpy", "scipy", "numba", "llvmlite", "pandas")
+}
+PACKAGES |= {name: name for name in ("matplotlib", "seaborn", "jinja2")}
+
+
+def environment(git: Mapping[str, Any]) -> dict[str, Any]:
+    """The versions are those of the packages that this process has loaded."""
+    loaded = {name: sys.modules[module] for module, name in PACKAGES.items() if module in sys.modules}
+    return {
+        "python": platform.python_version(),
+        "executable": sys.executable,
+        "platform": f"{platform.system()} {platform.machine()}",
+        "packages": {name: package.__version__ for name, package in sorted(loaded.items())},
+        "git": git,
+        "slurm_job": os.environ.get("SLURM_JOB_ID"),
+    }
+
+
+def peak_memory_mb() -> float:
+    """The most that this process has held so far."""
+    status = Path("/proc/self/status")
+    if status.exists():  # On Linux, getrusage also counts the process that started this one.
+        return round(int(status.read_text().partition("VmHWM:")[2].split()[0]) / 2**10, 1)
+    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, 1)
+
+
+def git_state(config_folder: Path | None) -> dict[str, Any]:
+    """Of ordcore if it runs from a checkout, and of the repository that holds the user's config."""
+    checkout = PACKAGE.parent if (PACKAGE.parent / ".git").exists() else None
+    return _commit(checkout) | {"config": _commit(config_folder)}
+
+
+def _commit(folder: Path | None) -> dict[str, Any]:
+    def git(*arguments: str) -> str:
+        command = ["git", "--no-optional-locks", *arguments]
+        return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
+
+    try:
+        if folder is not None:
+            changes = git("status", "--porcelain")
+            return {"commit": git("rev-parse", "HEAD").strip(), "dirty": bool(changes)}
+    except (OSError, subprocess.CalledProcessError):
+        pass
+    return {"commit": None, "dirty": None}

@@ -1,0 +1,96 @@
+"""Tune a method on one training set, refit each measure's winner, and score it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from inspect import signature
+from typing import Any
+
+import numpy as np
+
+from ordcore import search
+from ordcore.measures import MEASURES, errors
+from ordcore.solvers.arrays import Floats, Ints
+from ordcore.studies.task import FoldResult, Memo
+
+
+@dataclass
+class Trial:
+    """Labelled rows with the other arguments of `fit`, their inner folds, and the test rows."""
+
+    X: Floats
+    grade: Ints
+    n_grades: int
+    inner: Sequence[tuple[Ints, Ints]]
+    X_test: Floats
+    grade_test: Ints
+    arguments: dict[str, Any] = field(default_factory=dict)
+
+
+def inner_splits(fold_of_row: Ints) -> list[tuple[Ints, Ints]]:
+    return [
+        (np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
+        for fold in np.unique(fold_of_row)
+    ]
+
+
+def tune_and_score(
+    model: Any, grid: Any, trial: Trial, memo: Memo, tuned_on: str | None = None
+) -> tuple[FoldResult, dict[str, Any]]:
+    """The result, and each measure's fitted model. Each measure tunes for itself by default."""
+    points = search.grid_points(model, grid)
+    result = FoldResult(details={"chosen": {}}, arrays={"true": trial.grade_test})
+    winners = dict.fromkeys(MEASURES, 0)
+    if len(points) > 1:
+        table = result.arrays["tuning_errors"] = tuning_errors(model, points, trial, memo)
+        result.arrays["tuning_points"] = np.array([repr(point) for point in points])
+        for measure in MEASURES:
+            column = list(MEASURES).index(tuned_on or measure)
+            winners[measure] = search.best_point(model, points, table[:, :, column])[0]
+    fitted = {index: refit(model, points[index], trial) for index in sorted(set(winners.values()))}
+    predictions: dict[tuple[int, str], Ints] = {}
+    for column, (measure, index) in enumerate(winners.items()):
+        decision = _decision(fitted[index], measure)
+        key = index, str(decision)
+        if key not in predictions:
+            predictions[key] = predict(fitted[index], trial, **decision)
+        value = errors(trial.grade_test, predictions[key], trial.n_grades)[column]
+        result.scores.append({"measure": measure, "value": None if np.isnan(value) else float(value)})
+        result.details["chosen"][measure] = points[index]
+        result.arrays[f"predicted/{measure}"] = predictions[key]
+    names = list(winners)
+    result.details["model"] = {m: names[list(winners.values()).index(winners[m])] for m in names}
+    for measure in set(result.details["model"].values()):
+        stored = getattr(fitted[winners[measure]], "_arrays", dict)()
+        result.arrays |= {f"model/{measure}/{name}": array for name, array in stored.items()}
+    result.arrays = dict(sorted(result.arrays.items()))
+    return result, {measure: fitted[index] for measure, index in winners.items()}
+
+
+def tuning_errors(model: Any, points: list[search.Point], trial: Trial, memo: Memo) -> Floats:
+    """Of shape (inner folds, points, measures)."""
+    on = partial(search.split_errors, model, points, trial.X, trial.grade, trial.n_grades)
+    return np.array(
+        [memo(str(at), partial(on, split, trial.arguments)) for at, split in enumerate(trial.inner)]
+    )
+
+
+def refit(model: Any, point: Mapping[str, Any], trial: Trial) -> Any:
+    """None if the labels have one grade only, which is then the prediction."""
+    if np.ptp(trial.grade) == 0:
+        return None
+    fitted = search.on_positions(model, trial.n_grades).set_params(**point)
+    fitted.fit(trial.X, trial.grade, **trial.arguments)
+    return fitted
+
+
+def predict(fitted: Any, trial: Trial, **decision: str) -> Ints:
+    if fitted is None:
+        return np.full(len(trial.X_test), trial.grade[0])
+    return search.predict_positions(fitted, trial.X_test, trial.n_grades, **decision)
+
+
+def _decision(fitted: Any, measure: str) -> dict[str, str]:
+    """A model that can decide for a measure is told which."""
+    asks = fitted is not None and "measure" in signature(fitted.predict).parameters
+    return {"measure": measure} if asks else {}

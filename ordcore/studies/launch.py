@@ -1,0 +1,22 @@
+"""The script that a rule runs: `python -P launch.py STEP`, in the results folder.
+
+It loads the ordcore beside it and nothing else from there, so any environment's Python will do.
+"""
+
+import os
+import sys
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+
+# More threads would crowd out other jobs, and could change the last bits of a sum.
+THREAD_SETTINGS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "ORDCORE")
+
+if __name__ == "__main__":
+    os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREAD_SETTINGS})
+    spec = spec_from_file_location("ordcore", Path(__file__).resolve().parents[1] / "__init__.py")
+    assert spec is not None and spec.loader is not None
+    sys.modules["ordcore"] = module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["ordcore"])
+    status = import_module("ordcore.studies.job").run_job(sys.argv[1])
+    sys.exit(status)

@@ -1,0 +1,3 @@
+cores: all
+# The default scheduler solves an integer programme each time a job ends.
+scheduler: greedy
