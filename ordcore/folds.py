@@ -29,7 +29,9 @@ def deal(grade: Ints, n_folds: int, rng: np.random.Generator) -> Ints:
     return fold
 
 
-def stratified_splits(grade: Ints, n_folds: int, rng: np.random.Generator) -> list[tuple[Ints, Ints]]:
+def stratified_splits(
+    grade: Ints, n_folds: int, rng: np.random.Generator
+) -> list[tuple[Ints, Ints]]:
     """Training and test rows of each fold; with fewer rows than folds, one fold a row."""
     fold = deal(grade, n_folds, rng)
     return [

@@ -83,7 +83,9 @@ def positions(values: NDArray[Any], scale: NDArray[Any], name: str) -> Ints:
 
 def require_two(present: NDArray[Any]) -> None:
     if len(present) == 0:
-        raise InputError("No row has a grade (0 samples). At least two different grades are needed.")
+        raise InputError(
+            "No row has a grade (0 samples). At least two different grades are needed."
+        )
     if len(present) == 1:
         raise InputError(
             f"Every label is {present.tolist()[0]!r}: that is only one class. "

@@ -94,7 +94,10 @@ def _with_unseen_grades(table: Floats, scale: NDArray[Any], y: Any) -> tuple[Flo
 
 
 def _confusion(y_true: Any, y_pred: Any, order: Any) -> tuple[Floats, Floats]:
-    true_values, predictions = grades.as_column(y_true, "y_true"), grades.as_column(y_pred, "y_pred")
+    true_values, predictions = (
+        grades.as_column(y_true, "y_true"),
+        grades.as_column(y_pred, "y_pred"),
+    )
     if len(true_values) != len(predictions):
         raise InputError(f"y_true has {len(true_values)} rows, but y_pred has {len(predictions)}.")
     scale = grades.declared_order(y_true, order)

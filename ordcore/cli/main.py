@@ -10,7 +10,10 @@ from ordcore.cli import provenance, run
 from ordcore.errors import InputError
 
 app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 app.command()(run.run)
 app.command()(provenance.trace)
@@ -18,7 +21,9 @@ app.command()(provenance.verify)
 
 
 @app.callback(invoke_without_command=True)
-def options(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+def options(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
     """Learn ordered grades from a few labels plus comparisons or privileged features."""
     if version:
         print(__version__)

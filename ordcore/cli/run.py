@@ -14,13 +14,21 @@ def run(
         list[str] | None, typer.Argument(metavar="[-- SNAKEMAKE ARGS]", help="Passed to Snakemake.")
     ] = None,
     preset: Annotated[str | None, typer.Option(help="`paper` runs both papers in full.")] = None,
-    study: Annotated[list[str] | None, typer.Option(help="Run this study only. Repeatable.")] = None,
+    study: Annotated[
+        list[str] | None, typer.Option(help="Run this study only. Repeatable.")
+    ] = None,
     config: Annotated[Path | None, typer.Option(help="Overrides the default, key by key.")] = None,
     out: Annotated[Path | None, typer.Option(help="The results folder. [default: results]")] = None,
     mirror: Annotated[Path | None, typer.Option(help="A folder of the raw downloads.")] = None,
-    cores: Annotated[int | None, typer.Option(min=1, help="Jobs at once. [default: all cores]")] = None,
-    profile: Annotated[str, typer.Option(help="`local`, `slurm`, or a profile's folder.")] = "local",
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would run, and why.")] = False,
+    cores: Annotated[
+        int | None, typer.Option(min=1, help="Jobs at once. [default: all cores]")
+    ] = None,
+    profile: Annotated[
+        str, typer.Option(help="`local`, `slurm`, or a profile's folder.")
+    ] = "local",
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would run, and why.")
+    ] = False,
 ) -> None:
     """Run the studies, recomputing only what has changed."""
     from ordcore.cli import run_report

@@ -46,7 +46,7 @@ def progress(session: Session) -> Iterator[None]:
     steps = [session.plan.steps[id] for id in session.stale]
     print(f"Running {len(steps)} of {len(session.plan.steps)} steps in {_short(session.out)}.")
     solvers = {file for step in steps for file in step.code if file.endswith(ENTRY_KERNELS)}
-    if any(not any(compiled_folder(PACKAGE.parent / file).glob('*.nbi')) for file in solvers):
+    if any(not any(compiled_folder(PACKAGE.parent / file).glob("*.nbi")) for file in solvers):
         print("The first jobs compile the solvers. That takes up to a minute, once.")
     (session.out / SNAKEMAKE_LOG).parent.mkdir(parents=True, exist_ok=True)
     with _output_to(session.out / SNAKEMAKE_LOG) as screen:
@@ -91,7 +91,11 @@ def _watch(session: Session, steps: list[Step], screen: TextIO, stop: threading.
             running = ", ".join([s.id for s in waiting if (session.out / s.log).exists()][-2:])
             bar.update(task, completed=len(steps) - len(waiting), description=running)
             line = f"{len(steps) - len(waiting)} of {len(steps)} steps done. {running}"
-            if not console.is_terminal and line != told and time.monotonic() > last_line + LINE_SECONDS:
+            if (
+                not console.is_terminal
+                and line != told
+                and time.monotonic() > last_line + LINE_SECONDS
+            ):
                 print(line, file=screen, flush=True)
                 told, last_line = line, time.monotonic()
 
@@ -116,7 +120,12 @@ def show_failures(session: Session) -> int:
     log = session.out / SNAKEMAKE_LOG
     if not failed and log.exists() and "--" not in sys.argv:
         tail = log.read_text(errors="replace").strip().splitlines()[-15:]
-        print(f"Error: Snakemake stopped. The end of {_short(log)}:", *tail, sep="\n  ", file=sys.stderr)
+        print(
+            f"Error: Snakemake stopped. The end of {_short(log)}:",
+            *tail,
+            sep="\n  ",
+            file=sys.stderr,
+        )
     if session.begun:
         done = len(session.plan.steps) - len(unfinished)
         print(f"{done} finished steps are kept; the same command resumes.", file=sys.stderr)

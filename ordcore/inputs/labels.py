@@ -19,7 +19,9 @@ def read_grades(
     """The scale, and each row's position on it, or -1 if it is unlabelled."""
     cells = sheet.columns[name]
     found = list(dict.fromkeys(cells))
-    scale = _numeric_scale(sheet, name, found, options) if order is None else _declared(order, options)
+    scale = (
+        _numeric_scale(sheet, name, found, options) if order is None else _declared(order, options)
+    )
     if len(scale) > MAX_GRADES:
         raise InputError(
             f"{sheet.name}: column {name!r} has {len(scale)} grades, and the limit is "

@@ -10,7 +10,22 @@ from ordcore.solvers.arrays import Floats
 
 # "none" is not among them, since it is often a grade or a category.
 BLANKS = frozenset(
-    ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "-", "--", "\u2013", "\u2014", "?", "."]
+    [
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "#n/a",
+        "<na>",
+        "nan",
+        "null",
+        "-",
+        "--",
+        "\u2013",
+        "\u2014",
+        "?",
+        ".",
+    ]
 )
 _SPACES = " '\u2019\u00a0\u202f\u2009"
 _UNITS = "%$\u20ac\u00a3\u00a5"

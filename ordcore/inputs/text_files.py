@@ -53,7 +53,9 @@ def likely_delimiters(text: str) -> list[str]:
     def evenness(delimiter: str) -> float:
         reader = csv.reader(io.StringIO(text[:100_000], newline=""), delimiter=delimiter)
         widths = Counter(len(row) for row in islice(reader, 200) if row)
-        return max((n for width, n in widths.items() if width > 1), default=0) / (widths.total() or 1)
+        return max((n for width, n in widths.items() if width > 1), default=0) / (
+            widths.total() or 1
+        )
 
     return sorted(DELIMITERS, key=evenness, reverse=True)
 
@@ -62,7 +64,11 @@ def split_rows(text: str, delimiter: str, name: str) -> Iterator[Row]:
     """Each row with the line on which it starts."""
     csv.field_size_limit(2**24)
     # A space after a closing quote is stray, and would otherwise count as a broken quote.
-    text = re.sub(rf'(?<=[^"])" +(?=[{re.escape(delimiter)}\r\n]|$)', '"', text) if '" ' in text else text
+    text = (
+        re.sub(rf'(?<=[^"])" +(?=[{re.escape(delimiter)}\r\n]|$)', '"', text)
+        if '" ' in text
+        else text
+    )
     quoting = csv.QUOTE_MINIMAL
     if delimiter == "\t" and re.search(r'(?:^|\t)"[^"\t\r\n]*"[^"\t\r\n]', text, re.MULTILINE):
         quoting = csv.QUOTE_NONE  # Plain TSV, in which a cell may open with a quotation.

@@ -75,7 +75,9 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
     def _restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         raise NotImplementedError
 
-    def _read(self, X: Any, y: Any, sample_weight: Any = None, comparisons: Any = None) -> TrainingSet:
+    def _read(
+        self, X: Any, y: Any, sample_weight: Any = None, comparisons: Any = None
+    ) -> TrainingSet:
         self._check_parameters()
         self.__dict__.pop("objective_", None)  # If this fit fails, the model is not half new.
         table = self._read_rows(X, reset=True)

@@ -200,4 +200,6 @@ def _numbered(items: Floats, pairs: Ints, cost: Floats) -> Triplets:
     low, high = np.minimum(pairs[..., 0], pairs[..., 1]), np.maximum(pairs[..., 0], pairs[..., 1])
     keys, members = np.unique((low * len(items) + high).ravel(), return_inverse=True)
     distinct = np.stack(np.divmod(keys, len(items)), axis=1)
-    return Triplets(items, distinct.astype(np.uint32), members.reshape(-1, 4).astype(np.uint32), cost)
+    return Triplets(
+        items, distinct.astype(np.uint32), members.reshape(-1, 4).astype(np.uint32), cost
+    )

@@ -46,7 +46,9 @@ class FeatureMap(NamedTuple):
         return Score(coef, self.landmarks, self.sigma)
 
 
-def map_features(rows: Floats, kernel: str, sigma: float, max_rank: int) -> tuple[Floats, FeatureMap]:
+def map_features(
+    rows: Floats, kernel: str, sigma: float, max_rank: int
+) -> tuple[Floats, FeatureMap]:
     """The features of `rows`, which may be `rows` itself, and the map that gave them."""
     if kernel == "linear":
         if rows.shape[1] > MAX_LINEAR_FEATURES:

@@ -1,6 +1,6 @@
 """Threshold models that take comparisons as a mean of hinges on the score:
 
-    R(w) = alpha * weighted mean over votes of max(0, 1 - w . (above - below))
+R(w) = alpha * weighted mean over votes of max(0, 1 - w . (above - below))
 """
 
 from dataclasses import dataclass, field

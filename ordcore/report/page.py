@@ -24,7 +24,9 @@ def _software(manifests: list[dict[str, Any]]) -> Table:
     def described(environment: dict[str, Any]) -> tuple[str, ...]:
         git = environment["git"]
         commit = (git["commit"] or "not a checkout")[:14] + (" (dirty)" if git["dirty"] else "")
-        packages = ", ".join(f"{name} {version}" for name, version in environment["packages"].items())
+        packages = ", ".join(
+            f"{name} {version}" for name, version in environment["packages"].items()
+        )
         return commit, environment["python"], environment["platform"], packages
 
     counts = Counter(described(fold["environment"]) for m in manifests for fold in m["folds"])
@@ -35,7 +37,10 @@ def _software(manifests: list[dict[str, Any]]) -> Table:
 def _origins(manifests: list[dict[str, Any]]) -> Table:
     rows: dict[tuple[str, ...], list[Any]] = {}
     for manifest in manifests:
-        names, origin = tuple(manifest[key] for key in ("study", "dataset", "method")), manifest["made_from"]
+        names, origin = (
+            tuple(manifest[key] for key in ("study", "dataset", "method")),
+            manifest["made_from"],
+        )
         hashes = [origin[key][:12] for key in ("data", "split", "code")]
         row = rows.setdefault(names, [*names, origin["params"]["seed"], *hashes, 0])
         row[-1] += len(manifest["folds"])

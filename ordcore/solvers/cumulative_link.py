@@ -1,6 +1,6 @@
 """Newton's method for a cumulative-logit model with no hinges.
 
-    minimise   ridge / 2 * |w|^2 + the negative log-likelihood of the labels
+minimise   ridge / 2 * |w|^2 + the negative log-likelihood of the labels
 """
 
 import numpy as np

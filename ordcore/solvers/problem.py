@@ -46,8 +46,6 @@ class Problem(NamedTuple):
     likelihood: bool
 
 
-
-
 def make_terms(first: object, second: object, cost: object, margin: float = 1.0) -> Terms:
     """Terms with the exact types that the kernels are compiled for."""
     return Terms(

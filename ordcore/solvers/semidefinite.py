@@ -30,7 +30,9 @@ class Iterate(NamedTuple):
 
     def advanced(self, change: "Iterate", primal_step: float, dual_step: float) -> "Iterate":
         steps = 3 * [primal_step] + 3 * [dual_step]
-        return Iterate(*(now + step * by for now, by, step in zip(self, change, steps, strict=True)))
+        return Iterate(
+            *(now + step * by for now, by, step in zip(self, change, steps, strict=True))
+        )
 
     def products(self) -> float:
         hinges = self.force @ self.room + self.spare @ self.loss

@@ -17,7 +17,9 @@ Config = dict[str, Any]
 
 
 def load_config(
-    preset: str | None = None, files: Iterable[Path] = (), overrides: Mapping[str, Any] | None = None
+    preset: str | None = None,
+    files: Iterable[Path] = (),
+    overrides: Mapping[str, Any] | None = None,
 ) -> Config:
     config = _read(DEFAULT_CONFIG)
     if preset is not None:

@@ -19,7 +19,9 @@ PACKAGES |= {name: name for name in ("matplotlib", "seaborn", "jinja2")}
 
 def environment(git: Mapping[str, Any]) -> dict[str, Any]:
     """The versions are those of the packages that this process has loaded."""
-    loaded = {name: sys.modules[module] for module, name in PACKAGES.items() if module in sys.modules}
+    loaded = {
+        name: sys.modules[module] for module, name in PACKAGES.items() if module in sys.modules
+    }
     return {
         "python": platform.python_version(),
         "executable": sys.executable,
@@ -47,7 +49,9 @@ def git_state(config_folder: Path | None) -> dict[str, Any]:
 def _commit(folder: Path | None) -> dict[str, Any]:
     def git(*arguments: str) -> str:
         command = ["git", "--no-optional-locks", *arguments]
-        return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
+        return subprocess.run(
+            command, cwd=folder, capture_output=True, text=True, check=True
+        ).stdout
 
     try:
         if folder is not None:

@@ -55,7 +55,9 @@ def tune_and_score(
         if key not in predictions:
             predictions[key] = predict(fitted[index], trial, **decision)
         value = errors(trial.grade_test, predictions[key], trial.n_grades)[column]
-        result.scores.append({"measure": measure, "value": None if np.isnan(value) else float(value)})
+        result.scores.append(
+            {"measure": measure, "value": None if np.isnan(value) else float(value)}
+        )
         result.details["chosen"][measure] = points[index]
         result.arrays[f"predicted/{measure}"] = predictions[key]
     names = list(winners)

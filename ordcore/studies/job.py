@@ -60,6 +60,9 @@ def _checked_inputs(plan: Plan, step: Step) -> dict[str, str | None]:
     hashes = {file: file_hash(Path(file)) for file in step.input_files}
     for file, found in hashes.items():
         record = read_record(HERE, producers[file])
-        if record and (record["recipe"], record["outputs"].get(file)) != (producers[file].recipe, found):
+        if record and (record["recipe"], record["outputs"].get(file)) != (
+            producers[file].recipe,
+            found,
+        ):
             raise InputError(f"{file} changed during the run. Run it again.")
     return hashes

@@ -17,4 +17,8 @@ def folds_of(manifests: Iterable[str | Path]) -> Iterator[dict[str, Any]]:
 
 
 def score_rows(folds: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [{key: fold[key] for key in KEY_COLUMNS[:4]} | row for fold in folds for row in fold["scores"]]
+    return [
+        {key: fold[key] for key in KEY_COLUMNS[:4]} | row
+        for fold in folds
+        for row in fold["scores"]
+    ]

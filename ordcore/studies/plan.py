@@ -45,7 +45,9 @@ def make_plan(config: Config, out: Path, chosen: Sequence[str], config_folder: P
     used = {key: value for key, value in config.items() if key not in ("out", "mirror")}
     plan = Plan(planner.steps, used | {"studies": studies}, git_state(config_folder))
     inputs, params = {"results": plan.results()}, {"config": plan.config}
-    planner.add(Step("provenance", "", "ordcore.studies.provenance", inputs, [PROVENANCE_FILE], params))
+    planner.add(
+        Step("provenance", "", "ordcore.studies.provenance", inputs, [PROVENANCE_FILE], params)
+    )
     return plan
 
 

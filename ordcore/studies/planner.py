@@ -77,7 +77,9 @@ class Planner:
         else:
             params = {"url": source["url"], "sha256": source["sha256"].lower()}
         action, output = "ordcore.studies.download", f"work/raw/{file}"
-        return self.add(Step("download", file, action, {}, [output], params, context=context)).outputs[0]
+        return self.add(
+            Step("download", file, action, {}, [output], params, context=context)
+        ).outputs[0]
 
     def bundled(self, file: str) -> str:
         return self.raw_file(file, file, catalogue.BUNDLED / file)

@@ -15,7 +15,9 @@ def run(step: Step) -> None:
     varied = sorted({name for row in rows for name in row} - {*KEY_COLUMNS, "value"})
 
     def place(row: dict[str, Any]) -> list[Any]:
-        return [row[name] for name in KEY_COLUMNS] + [(name in row, row.get(name)) for name in varied]
+        return [row[name] for name in KEY_COLUMNS] + [
+            (name in row, row.get(name)) for name in varied
+        ]
 
     text = io.StringIO()
     writer = csv.DictWriter(text, [*KEY_COLUMNS, "value", *varied], lineterminator="\n")

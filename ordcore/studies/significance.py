@@ -24,7 +24,9 @@ def wilcoxon(
     if not differences.any():
         return "no test: all scores are equal"
     kept = differences[differences != 0]
-    return float(stats.wilcoxon(kept, alternative=alternative, correction=False, method=method).pvalue)
+    return float(
+        stats.wilcoxon(kept, alternative=alternative, correction=False, method=method).pvalue
+    )
 
 
 def friedman(scores: Floats) -> float | str:

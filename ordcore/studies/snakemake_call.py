@@ -47,7 +47,9 @@ def call(session: Session, arguments: list[str]) -> int:
 
     wiring.prepared = session
     # Snakemake starts its own helpers by name.
-    os.environ["PATH"] = os.pathsep.join([os.environ.get("PATH", ""), str(Path(sys.executable).parent)])
+    os.environ["PATH"] = os.pathsep.join(
+        [os.environ.get("PATH", ""), str(Path(sys.executable).parent)]
+    )
     with chdir(session.out):
         try:
             main(arguments)

@@ -44,7 +44,9 @@ def trace(path: Path) -> dict[str, Any]:
         ).items()
     }
     if file not in hashes:
-        raise unknown_name("result", file, (made for made in hashes if not made.startswith("work/")))
+        raise unknown_name(
+            "result", file, (made for made in hashes if not made.startswith("work/"))
+        )
     needed = {hashes[file][0]}
     steps = []
     for id, record in reversed(records.items()):
@@ -55,7 +57,8 @@ def trace(path: Path) -> dict[str, Any]:
                 "code": provenance["code"][record["code"]],
                 "environment": provenance["environments"][record["environment"]],
                 "folds": {
-                    name: fold | {"environment": provenance["environments"].get(fold.get("environment"))}
+                    name: fold
+                    | {"environment": provenance["environments"].get(fold.get("environment"))}
                     for name, fold in folds.items()
                 },
             }

@@ -13,7 +13,15 @@ from pathlib import Path
 from typing import Any
 
 from ordcore.solvers.arrays import Floats
-from ordcore.storage import DamagedFile, file_hash, pack, unpack, value_hash, write_bytes, write_json
+from ordcore.storage import (
+    DamagedFile,
+    file_hash,
+    pack,
+    unpack,
+    value_hash,
+    write_bytes,
+    write_json,
+)
 from ordcore.studies.environment import environment, peak_memory_mb
 from ordcore.studies.methods import package_version
 from ordcore.studies.steps import FORMAT, Step
@@ -48,8 +56,18 @@ def run(step: Step) -> list[str]:
             meta["environment"] = environment(step.context["git"])
             write_bytes(file, pack("fold", FORMAT, meta, arrays))
         _remove([scratch])
-        shown = ("fold", "scores", "details", "warnings", "seconds", "peak_memory_mb", "environment")
-        folds.append({"file": file.as_posix(), "sha256": file_hash(file)} | {k: meta[k] for k in shown})
+        shown = (
+            "fold",
+            "scores",
+            "details",
+            "warnings",
+            "seconds",
+            "peak_memory_mb",
+            "environment",
+        )
+        folds.append(
+            {"file": file.as_posix(), "sha256": file_hash(file)} | {k: meta[k] for k in shown}
+        )
     names = {"study": step.context["study"], "dataset": task.name, "method": step.context["method"]}
     manifest = {"format": FORMAT, **names, "made_from": made_from, "folds": folds}
     write_json(Path(step.outputs[0]), manifest)
@@ -86,7 +104,9 @@ def _memo(scratch: Path, recalled_seconds: list[float]) -> Memo:
             started = time.process_time()
             value = compute()
             if (seconds := time.process_time() - started) > 1.0:
-                write_bytes(file, pack("inner fold", FORMAT, {"seconds": seconds}, {"value": value}))
+                write_bytes(
+                    file, pack("inner fold", FORMAT, {"seconds": seconds}, {"value": value})
+                )
             return value
         recalled_seconds.append(meta["seconds"])
         return arrays["value"]

@@ -57,7 +57,11 @@ def _rehash(plan: Plan, out: Path, verdict: Verdict) -> set[str]:
             verdict.problems.append(f"{step.record} is missing or damaged, or {id} never finished")
             continue
         told = (published or {}).get(id, {})
-        if (record["recipe"], record["params"], record["code"]) != (step.recipe, step.params, step.code):
+        if (record["recipe"], record["params"], record["code"]) != (
+            step.recipe,
+            step.params,
+            step.code,
+        ):
             verdict.problems.append(f"{step.record} does not match {PLAN_FILE}")
         elif told and any(told.get(part) != record[part] for part in ("inputs", "outputs")):
             verdict.problems.append(f"{step.record} does not match {PROVENANCE_FILE}")

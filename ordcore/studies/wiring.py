@@ -45,7 +45,10 @@ class Wiring:
         workflow.config_settings.config_args = None
         if settings := workflow.dag_settings:
             settings.rerun_triggers, settings.force_incomplete = frozenset(), True
-            settings.forcerun = {*settings.forcerun, *(plan.steps[id].outputs[0] for id in self._stale)}
+            settings.forcerun = {
+                *settings.forcerun,
+                *(plan.steps[id].outputs[0] for id in self._stale),
+            }
         if settings := workflow.execution_settings:
             settings.lock, settings.keep_going = False, True
 

@@ -24,7 +24,9 @@ MARKERS = "osD^vP*X<>"
 DIVERGING, SEQUENTIAL = "RdBu_r", "viridis"
 
 
-def panels(n_rows: int, n_columns: int, width: float, height: float, **sharing: Any) -> tuple[Figure, Any]:
+def panels(
+    n_rows: int, n_columns: int, width: float, height: float, **sharing: Any
+) -> tuple[Figure, Any]:
     """A figure of the given size in inches, and its grid of axes."""
     figure = Figure(figsize=(width, height), layout="constrained")
     return figure, figure.subplots(n_rows, n_columns, squeeze=False, **sharing)

@@ -50,7 +50,9 @@ def differences(summary: Summary, kind: str) -> Figure:
 def critical_difference(summary: Summary) -> Figure:
     rows = summary.tables["mean_ranks"].records()
     figure, grid = panels(1, 3, 11, 1.5 + 0.3 * len(rows))
-    for axes, (measure, gap) in zip(grid[0], summary.plotted["critical_difference"].items(), strict=True):
+    for axes, (measure, gap) in zip(
+        grid[0], summary.plotted["critical_difference"].items(), strict=True
+    ):
         ranked = sorted((row[measure], row["Method"]) for row in rows if row[measure] is not None)
         ranks = numbers([rank for rank, _ in ranked])
         axes.plot(ranks, range(len(ranked)), "o")

@@ -37,15 +37,15 @@ def datasets_table(names: list[str], data_files: list[str], split_files: list[st
 
 def scores_table(results: Results, measure: str, title: str) -> Table:
     means = results.means[measure]
-    wins = {
-        name: (means[name] - means[plain]).round(PLACES) < 0 for name, plain in results.twins()
-    }
+    wins = {name: (means[name] - means[plain]).round(PLACES) < 0 for name, plain in results.twins()}
     rows: list[list[Any]] = [
         [dataset, *means.loc[dataset], sum(int(won[dataset]) for won in wins.values())]
         for dataset in means.index
     ]
     rows.append(["Average", *means.mean(), None])
-    rows.append(["Wins", *(int(wins[name].sum()) if name in wins else None for name in means), None])
+    rows.append(
+        ["Wins", *(int(wins[name].sum()) if name in wins else None for name in means), None]
+    )
     note = "Means over the folds, the least in bold. A win is a -R method below its plain form."
     if means.isna().any().any():
         note += " A cell is empty where no test fold had two grades."
@@ -101,7 +101,10 @@ def beside_published(results: Results, published: pd.DataFrame) -> tuple[Table, 
         + [
             value
             for measure in PAPER_MEASURES
-            for value in (results.means[measure].at[dataset, method], paper[dataset, method, measure])
+            for value in (
+                results.means[measure].at[dataset, method],
+                paper[dataset, method, measure],
+            )
         ]
         for dataset in results.datasets
         for method in results.methods

@@ -62,7 +62,9 @@ def shared_split(planner: Planner, dataset: str, study: str) -> str:
 def fold_seconds(planner: Planner, dataset: str, method: Mapping[str, Any]) -> float:
     """A rough guess, for the time limit on a cluster."""
     if method.get("privileged"):
-        raise InputError(f"{method['estimator']} with `privileged: true` is for the privileged study.")
+        raise InputError(
+            f"{method['estimator']} with `privileged: true` is for the privileged study."
+        )
     rows, features = planner.size(dataset)
     n_points = prod(len(values) for values in method.get("grid", {}).values())
     if method["estimator"].startswith("ordcore.") and n_points > 1:

@@ -14,7 +14,9 @@ def run(step: Step) -> None:
     grade, params = Dataset.read(step.inputs["data"][0]).grade, step.params
     seed, name = params["seed"], params["dataset"]
     if len(grade) < params["folds"]:
-        raise InputError(f"Dataset {name} has {len(grade)} rows, too few for {params['folds']} folds.")
+        raise InputError(
+            f"Dataset {name} has {len(grade)} rows, too few for {params['folds']} folds."
+        )
     arrays = {"fold": deal(grade, params["folds"], stream(seed, name, "folds"))}
     for fold in range(params["folds"]):
         rng = stream(seed, name, fold, "labels")

@@ -137,18 +137,24 @@ def _time_table(results: Results, folds: list[dict[str, Any]]) -> Table:
 def _log_loss_table(results: Results, folds: list[dict[str, Any]]) -> Table:
     found = [fold | fold["details"] for fold in folds if "log_loss" in fold["details"]]
     if not found:
-        return Table("Log loss", ["Dataset"], [], "Empty, since no method has `probabilities: true`.")
+        return Table(
+            "Log loss", ["Dataset"], [], "Empty, since no method has `probabilities: true`."
+        )
     means = pd.DataFrame(found).pivot_table("log_loss", "dataset", "method")
     means = means.loc[results.datasets, [name for name in results.methods if name in means]]
     rows = [[dataset, *row] for dataset, row in means.iterrows()] + [["Average", *means.mean()]]
-    note = "Of the model tuned for MAE. A probability of 0, as for an absent grade, counts as 1e-15."
+    note = (
+        "Of the model tuned for MAE. A probability of 0, as for an absent grade, counts as 1e-15."
+    )
     table = Table("Log loss", ["Dataset", *means.columns], rows, note)
     return table.mark_least(range(1, means.shape[1] + 1))
 
 
 def _differences(results: Results) -> dict[str, Any]:
     twins = results.twins()
-    labels = [name if (name, base) in twins else f"{name} vs {base}" for name, base in results.pairs()]
+    labels = [
+        name if (name, base) in twins else f"{name} vs {base}" for name, base in results.pairs()
+    ]
     names, baselines = ([pair[side] for pair in results.pairs()] for side in (0, 1))
     plotted: dict[str, Any] = {"datasets": results.datasets, "methods": labels}
     plotted |= {"absolute": {}, "relative": {}}
