@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ordcore.models.svlor import SVLOR
     from ordcore.models.svorex import SVOREX
     from ordcore.models.svorim import SVORIM
+    from ordcore.models.svorim_plus import SVORIMPlus
     from ordcore.tuning import Tuned
 
 __version__ = "0.1.0"
@@ -23,6 +24,7 @@ __all__ = [
     "SVOREX",
     "SVORIM",
     "Comparisons",
+    "SVORIMPlus",
     "Tuned",
     "metrics",
 ]
@@ -36,6 +38,7 @@ _HOMES = {
     "SVLOR": "models.svlor",
     "SVOREX": "models.svorex",
     "SVORIM": "models.svorim",
+    "SVORIMPlus": "models.svorim_plus",
     "Tuned": "tuning",
 }
 

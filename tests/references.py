@@ -4,6 +4,7 @@ import warnings
 
 import cvxpy as cp
 import numpy as np
+from sklearn.metrics.pairwise import rbf_kernel
 
 TIGHT = {"tol_gap_abs": 1e-13, "tol_gap_rel": 1e-11, "tol_feas": 1e-11, "max_iter": 400}
 
@@ -122,3 +123,27 @@ def augmented_knn(points, X, y, A, B, k=5, n_couples=5):
         ranking = [(sum(abs(g - end) for end in ends), abs(g - median), g) for g in np.unique(y)]
         predictions.append(min(ranking)[2])
     return np.array(predictions)
+
+
+def kernel_features(rows, kind, sigma):
+    """Explicit features with the kernel's inner products, from its eigenvectors."""
+    if kind == "linear":
+        return rows
+    values, vectors = np.linalg.eigh(rbf_kernel(rows, gamma=0.5 / sigma**2))
+    return vectors[:, values > 1e-14] * np.sqrt(values[values > 1e-14])
+
+
+def privileged_problem(model, X, y, privileged):
+    """The primal problem of SVORIM+, with the training scores and thresholds."""
+    known = ~np.isnan(privileged).all(axis=1)
+    features = kernel_features(X, model.kernel, model.sigma)
+    starred = kernel_features(privileged[known], model.kernel_star, model.sigma_star)
+    w, b = cp.Variable(features.shape[1]), cp.Variable(y.max())
+    scores = cp.Variable(len(y))
+    total, constraints = cp.sum_squares(w) / 2, [scores == features @ w]
+    for j in range(y.max()):
+        w_star, b_star, slack = cp.Variable(starred.shape[1]), cp.Variable(), cp.Variable(len(y))
+        total += model.gamma * cp.sum_squares(w_star) / 2 + model.C * cp.sum(slack)
+        constraints += [slack[known] == starred @ w_star + b_star, slack >= 0]
+        constraints += [cp.multiply(np.where(y > j, 1, -1), scores - b[j]) >= 1 - slack]
+    return cp.Problem(cp.Minimize(total), constraints), scores, b

@@ -1,14 +1,28 @@
 """Support vector ordinal regression with implicit constraints."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
+from ordcore.models.feature_map import Score
 from ordcore.models.hinge_model import Design, MarginModel, scaled, threshold_terms
 from ordcore.models.training_set import TrainingSet
 from ordcore.solvers.arrays import Floats
 from ordcore.solvers.cuts import best_cuts
-from ordcore.solvers.problem import NO_TERMS, Problem
+from ordcore.solvers.pairwise_dual import solve_dual
+from ordcore.solvers.problem import NO_TERMS, Labels, Problem
+from ordcore.solvers.rbf import rbf
 from ordcore.solvers.score import solve
 from ordcore.solvers.solution import Solution
+
+
+@dataclass
+class Kernelised:
+    """Labels alone under the RBF kernel, for which the dual problem is usually the quicker."""
+
+    data: TrainingSet
+    matrix: Floats
+    design: Design | None = None
 
 
 class SVORIM(MarginModel):
@@ -27,13 +41,35 @@ class SVORIM(MarginModel):
     ['good']
     """
 
-    def _prepare(self, data: TrainingSet) -> Design:
+    def _prepare(self, data: TrainingSet) -> Design | Kernelised:  # type: ignore[override]
+        if self.kernel == "rbf" and not len(data.votes.share) and len(data.X) <= self.max_rank:
+            return Kernelised(data, rbf(data.X, data.X, float(self.sigma)))
+        return self._design(data)
+
+    def _design(self, data: TrainingSet) -> Design:
         design = super()._prepare(data)
         cut, row = np.indices((design.labels.n_grades - 1, len(data.X))).reshape(2, -1)
         design.own = threshold_terms(design, row, cut)
         return design
 
-    def _solve(self, design: Design, start: Floats | None) -> Solution:
+    def _solve(self, prepared: Design | Kernelised, start: Floats | None) -> Solution:
+        if isinstance(prepared, Design):
+            return self._solve_primal(prepared, start)
+        data, n = prepared.data, len(prepared.data.X)
+        labels = Labels(data.grade, data.weight, len(data.present))
+        # About as long as the primal solver would take.
+        patience = (labels.n_grades - 1) * n * (10 + n // 10)
+        solution = solve_dual(prepared.matrix, labels, float(self.C), self.tol, patience)
+        if not solution.gap <= self.tol:
+            prepared.design = prepared.design or self._design(data)
+            return self._solve_primal(prepared.design, None)
+        support = solution.variables != 0
+        score = Score(solution.variables[support], data.X[support], float(self.sigma))
+        cuts = best_cuts(labels, prepared.matrix @ solution.variables, False)
+        self._keep(score, cuts, data.present)
+        return solution
+
+    def _solve_primal(self, design: Design, start: Floats | None) -> Solution:
         terms = scaled(design.own, self.C), NO_TERMS, design.votes(self.alpha)
         free = np.zeros(design.labels.n_grades - 1)
         problem = Problem(design.items, 1.0, free, terms, design.labels, 0.0, False)

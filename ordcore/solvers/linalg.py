@@ -15,7 +15,7 @@ from numba.extending import get_cython_function_address
 from ordcore.solvers.arrays import Floats
 from ordcore.solvers.jit import kernel
 
-UPPER, PLAIN = ord("U"), ord("N")
+UPPER, PLAIN, LEFT, TRANSPOSED = ord("U"), ord("N"), ord("L"), ord("T")
 
 
 def bind(library: str, name: str, n_arguments: int) -> Any:
@@ -26,7 +26,10 @@ def bind(library: str, name: str, n_arguments: int) -> Any:
 
 
 _dsyrk = bind("blas", "dsyrk", 10)
+_dsymv = bind("blas", "dsymv", 10)
+_dtrsm = bind("blas", "dtrsm", 11)
 _dpotrf = bind("lapack", "dpotrf", 5)
+_dpotri = bind("lapack", "dpotri", 5)
 
 
 @kernel
@@ -119,3 +122,39 @@ def cholesky_solve(factor: Floats, right: Floats) -> Floats:
         for j in range(i):
             solution[j] -= value * factor[i, j]
     return solution
+
+
+@kernel
+def invert_factored(factor: Floats) -> None:
+    """Turn a Cholesky factor into the lower triangle of its matrix's inverse."""
+    upper, size, info = boxed(np.int64(UPPER)), boxed(len(factor)), boxed(len(factor))
+    _dpotri(upper.ctypes, size.ctypes, factor.ctypes, size.ctypes, info.ctypes)
+
+
+@kernel
+def symmetric_product(matrix: Floats, vector: Floats) -> Floats:
+    product, scalars = np.zeros(len(vector)), np.ones(1)
+    upper, size, step = boxed(np.int64(UPPER)), boxed(len(vector)), boxed(len(scalars))
+    if len(vector):
+        _dsymv(
+            upper.ctypes, size.ctypes, scalars.ctypes, matrix.ctypes, size.ctypes, vector.ctypes,
+            step.ctypes, scalars.ctypes, product.ctypes, step.ctypes,
+        )  # fmt: skip
+    return product
+
+
+@kernel
+def subtract_projected(rows: Floats, factor: Floats, out: Floats) -> None:
+    """out = -rows (factor factor')^-1 rows', in its lower triangle. `rows` is overwritten."""
+    one, minus_one, zero = np.ones(1), -np.ones(1), np.zeros(1)
+    upper, transposed = boxed(np.int64(UPPER)), boxed(np.int64(TRANSPOSED))
+    n, width = boxed(rows.shape[0]), boxed(rows.shape[1])
+    _dtrsm(
+        boxed(np.int64(LEFT)).ctypes, upper.ctypes, transposed.ctypes,
+        boxed(np.int64(PLAIN)).ctypes, width.ctypes, n.ctypes, one.ctypes, factor.ctypes,
+        width.ctypes, rows.ctypes, width.ctypes,
+    )  # fmt: skip
+    _dsyrk(
+        upper.ctypes, transposed.ctypes, n.ctypes, width.ctypes, minus_one.ctypes, rows.ctypes,
+        width.ctypes, zero.ctypes, out.ctypes, n.ctypes,
+    )  # fmt: skip
