@@ -1,7 +1,7 @@
 # The default studies, on bundled data. Your own config overrides this one key by key: lists are
 # replaced whole, and null removes a key. docs/configuration.md lists every key.
 seed: 0
-studies: [comparisons]
+studies: [comparisons, privileged]
 
 comparisons:
   datasets: [BS, SW, LE, HO5, HO10]
@@ -11,6 +11,13 @@ comparisons:
   label_share: 0.05  # of the training rows keep their grade
   group_size: 10     # the others give every pair within groups of this size
   scaling: train     # from each fold's training rows; `all` is the paper's, from the whole dataset
+
+privileged:
+  datasets: [machine_cpu]
+  methods: [SVORIM, SVORIM+]  # the first is the baseline; SVORIM has the RBF kernel here
+  trials: 10                  # random splits of a table that has `train_rows`
+  inner_folds: 5
+  grid: {C: [1, 100], gamma: [0.1, 10], sigma: [1, 10], sigma_star: [1, 10]}
 
 # Additions to the catalogue, such as
 #   mine: {path: mine.csv, target: grade, order: [poor, fair, good]}
@@ -31,3 +38,4 @@ methods:
   LDLOR-R: {estimator: ordcore.LDLOR, comparisons: true, grid: {C: *powers, alpha: *powers}}
   DMLNN: {estimator: ordcore.DMLNN}
   DMLNN-R: {estimator: ordcore.DMLNN, comparisons: true}
+  SVORIM+: {estimator: ordcore.SVORIMPlus, privileged: true}  # with privileged.grid

@@ -2,14 +2,14 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 type: object
 additionalProperties: false
-required: [seed, studies, datasets, methods, comparisons]
+required: [seed, studies, datasets, methods, comparisons, privileged]
 properties:
   seed: {type: integer}
   studies:
     type: array
     minItems: 1
     uniqueItems: true
-    items: {enum: [comparisons]}
+    items: {enum: [comparisons, privileged]}
   out: {type: string}
   mirror: {type: string}
 
@@ -26,6 +26,25 @@ properties:
       group_size: {type: integer, minimum: 2, maximum: 1000}
       scaling: {enum: [train, all]}
       folds_per_job: &count {type: integer, minimum: 1}
+
+  privileged:
+    type: object
+    additionalProperties: false
+    required: [datasets, methods, trials, inner_folds, grid]
+    properties:
+      datasets: *names
+      methods: *names
+      trials: *count
+      inner_folds: *folds
+      folds_per_job: *count
+      grid:
+        type: object
+        additionalProperties: false
+        properties:
+          C: &positives {type: array, minItems: 1, uniqueItems: true, items: {type: number, exclusiveMinimum: 0}}
+          gamma: *positives
+          sigma: *positives
+          sigma_star: *positives
 
   datasets:
     type: object

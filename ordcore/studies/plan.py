@@ -10,11 +10,13 @@ from ordcore.studies.comparisons import plan as comparisons
 from ordcore.studies.config import Config
 from ordcore.studies.environment import git_state
 from ordcore.studies.planner import Planner
+from ordcore.studies.privileged import plan as privileged
 from ordcore.studies.staleness import stale_steps
 from ordcore.studies.steps import PROVENANCE_FILE, Plan, Step
 
 STUDIES: dict[str, Callable[[Planner], None]] = {
     "comparisons": comparisons.plan,
+    "privileged": privileged.plan,
 }
 
 

@@ -1,0 +1,54 @@
+"""The split step for a table that names no privileged columns: its best half become them."""
+
+from typing import Any
+
+import numpy as np
+
+from ordcore import search
+from ordcore.datasets.dataset import Dataset
+from ordcore.errors import InputError
+from ordcore.folds import stream
+from ordcore.inputs.scaling import Scaling
+from ordcore.measures import MEASURES
+from ordcore.models.svorim import SVORIM
+from ordcore.solvers.arrays import Floats
+from ordcore.studies.fitting import Trial, inner_splits, predict, refit, tuning_errors
+from ordcore.studies.privileged.split import make_split
+from ordcore.studies.steps import Step
+from ordcore.studies.task import write_split
+
+SHUFFLES = 20
+
+
+def run(step: Step) -> None:
+    dataset, params = Dataset.read(step.inputs["data"][0]), step.params
+    if dataset.X.shape[1] < 2:
+        raise InputError(f"Dataset {params['dataset']} has one feature, so none can be privileged.")
+    arrays = make_split(dataset, params)
+    for at in range(params["design"]["trials"]):
+        X, grade = dataset.X[arrays[f"{at}/train"]], arrays[f"{at}/train_grade"]
+        X, inner = Scaling.fit(X).apply(X), inner_splits(arrays[f"{at}/inner"])
+        trial = Trial(X, grade, len(dataset.grades), inner, X[:0], grade[:0])
+        rng = stream(params["seed"], params["dataset"], at, "ranking")
+        importance = arrays[f"{at}/importance"] = permutation_importance(trial, params["grid"], rng)
+        arrays[f"{at}/hidden"] = np.sort(np.argsort(-importance, kind="stable")[: X.shape[1] // 2])
+    write_split(step, arrays)
+
+
+def permutation_importance(trial: Trial, grid: Any, rng: np.random.Generator) -> Floats:
+    """A tuned SVORIM's held-out MAE with each feature shuffled, within the training rows."""
+    model = SVORIM(kernel="rbf")
+    points = search.grid_points(model, grid)
+    errors = tuning_errors(model, points, trial, lambda _, compute: compute())
+    best = points[search.best_point(model, points, errors[:, :, list(MEASURES).index("mae")])[0]]
+    X, grade = trial.X, trial.grade
+    total = np.zeros(X.shape[1])
+    for train, test in trial.inner:
+        rows = np.tile(test, SHUFFLES)
+        part = Trial(X[train], grade[train], trial.n_grades, [], X[rows], grade[rows])
+        fitted, donors = refit(model, best, part), rng.integers(len(X), size=len(rows))
+        for column in range(X.shape[1]):
+            part.X_test[:, column] = X[donors, column]
+            total[column] += np.abs(predict(fitted, part) - part.grade_test).sum()
+            part.X_test[:, column] = X[rows, column]
+    return total / (SHUFFLES * len(X))

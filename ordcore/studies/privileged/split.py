@@ -1,0 +1,79 @@
+"""The split step: each trial's training and test rows, their grades, and the inner folds."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ordcore.datasets.dataset import Dataset
+from ordcore.datasets.series import grade_cuts, graded, windows
+from ordcore.errors import InputError
+from ordcore.folds import deal, stratified_splits, stream
+from ordcore.solvers.arrays import Ints
+from ordcore.storage import Arrays
+from ordcore.studies.steps import Step
+from ordcore.studies.task import write_split
+
+Trials = list[tuple[Ints, Ints]]
+
+
+def run(step: Step) -> None:
+    write_split(step, make_split(Dataset.read(step.inputs["data"][0]), step.params))
+
+
+def make_split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
+    try:
+        return _split(dataset, params)
+    except InputError as error:
+        raise InputError(f"Dataset {params['dataset']}: {error}") from None
+
+
+def _split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
+    design, names = params["design"], (params["seed"], params["dataset"])
+    if design["window"] is None:
+        grade = dataset.grade
+        arrays = {"X": dataset.X, "privileged": dataset.extra.get("privileged", dataset.X[:, :0])}
+    else:
+        past, now, future = windows(dataset.extra["series"], design["window"])
+        grade, arrays = np.zeros(len(now), np.int64), {"X": past, "privileged": future}
+    trials = _trials(design, grade, dataset.extra.get("month"), stream(*names, "trials"))
+    for at, (train, test) in enumerate(trials):
+        if len(train) < max(4, params["inner_folds"]):
+            raise InputError(f"Trial {at} would have only {len(train)} rows to train on.")
+        if design["window"] is not None:
+            # The models of an ensemble must agree on the grades.
+            basis = np.concatenate([rows for rows, _ in trials]) if design["kind"] == "blocks" else train
+            arrays[f"{at}/cuts"] = grade_cuts(now[basis])
+            grade = graded(now, arrays[f"{at}/cuts"])
+        arrays |= {f"{at}/train": train, f"{at}/test": test}
+        arrays |= {f"{at}/train_grade": grade[train], f"{at}/test_grade": grade[test]}
+        arrays[f"{at}/inner"] = deal(grade[train], params["inner_folds"], stream(*names, at, "inner"))
+    return arrays
+
+
+def _trials(design: Mapping[str, Any], grade: Ints, month: Any, rng: np.random.Generator) -> Trials:
+    kind, n_trials, rows = design["kind"], design["trials"], np.arange(len(grade))
+    size, test, window = design.get("train", 0), design.get("test", 0), design["window"]
+    needed = {"folds": n_trials, "train_rows": size + 1, "rolling": size + n_trials * test}
+    if len(rows) < needed.get(kind, 0):
+        unit = "rows" if window is None else f"patterns (each takes {2 * window + 2} values)"
+        raise InputError(f"Its {n_trials} trials need {needed[kind]} {unit}; it has {len(rows)}.")
+    if kind == "folds":
+        return stratified_splits(grade, n_trials, rng)
+    if kind == "train_rows":
+        orders = [rng.permutation(rows) for _ in range(n_trials)]
+        return [(np.sort(order[:size]), np.sort(order[size:])) for order in orders]
+    if kind == "blocks":
+        held_out = rows[n_trials * size :][:test]
+        return [(rows[at * size : (at + 1) * size], held_out) for at in range(n_trials)]
+    if kind == "rolling":
+        starts = len(rows) - test * np.arange(n_trials, 0, -1)
+        spans = [(rows[start - size : start], rows[start : start + test]) for start in starts]
+    else:
+        month = month[window + 1 :][: len(rows)]
+        spans = [
+            (rows[(month >= at) & (month < at + size)], rows[month == at + size])
+            for at in range(n_trials)
+        ]
+    # The future of the last training rows is the test period itself.
+    return [(train[train + window < held_out[0]], held_out) for train, held_out in spans]

@@ -1,0 +1,150 @@
+"""The statistics step of the study of privileged features."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordcore.measures import MEASURES, errors
+from ordcore.solvers.arrays import Ints
+from ordcore.storage import unpack
+from ordcore.studies.manifests import folds_of, score_rows
+from ordcore.studies.significance import wilcoxon
+from ordcore.studies.steps import FORMAT, Step
+from ordcore.studies.summary import MEASURE_NAMES, Summary, Table
+
+SHOWN = ("mze", "mae", "mmae")
+PUBLISHED = {"svorim": "SVORIM (paper)", "svorim_plus": "SVORIM+ (paper)", "p_value": "p (paper)"}
+TRIAL_WORDS = {
+    "folds": "k-fold",
+    "rolling": "rolling",
+    "rolling_months": "rolling by month",
+    "blocks": "blocks, with an ensemble",
+}
+
+
+def run(step: Step) -> None:
+    folds, params = list(folds_of(step.inputs["fits"])), step.params
+    designs, methods = params["designs"], params["methods"]
+    frame = pd.DataFrame(score_rows(folds)).astype({"value": float})
+    scores = frame.pivot(index=["dataset", "measure", "fold"], columns="method", values="value")
+    scores = scores[methods].sort_index()
+    paper = pd.read_csv(step.inputs["published"][0]).set_index(["dataset", "measure"])
+    series = [name for name in params["datasets"] if designs[name]["window"]]
+
+    def table(title: str, datasets: list[str], note: str) -> Table:
+        rows = []
+        for name in datasets:
+            together = designs[name]["kind"] == "blocks"
+            rows += _score_rows(name, scores, None if together else paper)
+            rows += _ensemble_rows(name, folds, methods, paper) if together else []
+        return _scores_table(title, methods, rows, note)
+
+    tables = {
+        "privileged_table1_benchmarks": table(
+            "Table 1. Benchmarks", [name for name in params["datasets"] if name not in series], ""
+        ),
+        "privileged_table2_series": _series_table(step, series),
+        "privileged_table3_series": table(
+            "Table 3. Series", series, " Neighbouring windows overlap, so the scores of k-fold "
+            "trials are optimistic; that is the paper's protocol.",
+        ),
+    }  # fmt: skip
+    differences = [
+        {"dataset": name, "measure": MEASURE_NAMES[measure], "method": method, "difference": value}
+        for name in params["datasets"]
+        for measure in SHOWN
+        for method in methods[1:]
+        for value in (scores[method] - scores[methods[0]]).loc[name, measure]
+    ]
+    caption = f"Each trial's error minus that of {methods[0]}. Left of zero is a gain."
+    Summary(
+        "Privileged features", _findings(scores, params["datasets"]), tables,
+        {"privileged_differences": caption}, {"differences": differences, "baseline": methods[0]},
+    ).write(step.outputs[0])  # fmt: skip
+
+
+def _test(trials: pd.DataFrame, method: str) -> float | str:
+    return wilcoxon(trials[method], trials.iloc[:, 0], "two-sided", "trials", "auto")
+
+
+def _published(paper: pd.DataFrame | None, dataset: str, measure: str) -> list[Any]:
+    if paper is None or (dataset, measure) not in paper.index:
+        return [None] * len(PUBLISHED)
+    return [paper.at[(dataset, measure), column] for column in PUBLISHED]
+
+
+def _score_rows(dataset: str, scores: pd.DataFrame, paper: pd.DataFrame | None) -> list[list[Any]]:
+    rows = []
+    for measure in SHOWN:
+        trials = scores.loc[dataset, measure]
+        p_values = [_test(trials, method) for method in trials.columns[1:]]
+        cells = [*trials.mean(), *trials.std(), *p_values, *_published(paper, dataset, measure)]
+        rows.append([dataset, MEASURE_NAMES[measure], *cells])
+    return rows
+
+
+def lower_median(predictions: Ints) -> Ints:
+    """The vote of models (rows) on each item (columns)."""
+    return np.sort(predictions, axis=0)[(len(predictions) - 1) // 2]
+
+
+def _ensemble_rows(
+    dataset: str, folds: list[dict[str, Any]], methods: list[str], paper: pd.DataFrame
+) -> list[list[Any]]:
+    by_method = []
+    for method in methods:
+        files = [f["file"] for f in folds if (f["dataset"], f["method"]) == (dataset, method)]
+        arrays = [unpack(Path(file), "fold", FORMAT)[1] for file in files]
+        true, vote = arrays[0]["true"], lower_median(np.array([a["predicted/mae"] for a in arrays]))
+        values = errors(true, vote, max(true.max(), vote.max()) + 1)
+        by_method.append(dict(zip(MEASURES, values, strict=True)))
+    return [
+        [f"{dataset} (ensemble)", MEASURE_NAMES[measure], *(each[measure] for each in by_method)]
+        + [None] * (2 * len(methods) - 1)
+        + _published(paper, dataset, measure)
+        for measure in SHOWN
+    ]
+
+
+def _scores_table(title: str, methods: list[str], rows: list[list[Any]], note: str) -> Table:
+    tests = ["p"] if len(methods) == 2 else [f"p, {name}" for name in methods[1:]]
+    header = ["Dataset", "Measure", *methods, *(f"sd, {name}" for name in methods), *tests]
+    note = (
+        f"Means and standard deviations over the trials. p is a two-sided Wilcoxon test against "
+        f"{methods[0]}. The least error, and p below 0.05, are in bold.{note}"
+    )
+    empty = "Empty, since the study has no dataset of this kind."
+    table = Table(title, [*header, *PUBLISHED.values()], rows, note if rows else empty)
+    table.mark_least(range(2, 2 + len(methods)))
+    return table.mark_significant(range(len(header) - len(tests), len(header)))
+
+
+def _series_table(step: Step, series: list[str]) -> Table:
+    files = dict(zip(step.params["datasets"], step.inputs["splits"], strict=True))
+    rows = []
+    for name in series:
+        design, split = step.params["designs"][name], unpack(Path(files[name]), "split", FORMAT)[1]
+        sizes = [
+            round(np.mean([len(split[f"{at}/{part}"]) for at in range(design["trials"])]))
+            for part in ("train", "test")
+        ]
+        rows.append([name, *sizes, design["window"], design["trials"], TRIAL_WORDS[design["kind"]]])
+    header = ["Dataset", "Training rows", "Test rows", "Window", "Trials", "Design"]
+    note = "Rows are means over the trials." if rows else "Empty, since the study has no series."
+    return Table("Table 2. The series", header, rows, note)
+
+
+def _findings(scores: pd.DataFrame, datasets: list[str]) -> list[str]:
+    baseline, findings = scores.columns[0], []
+    trials = [scores.loc[name, "mae"] for name in datasets]
+    for method in scores.columns[1:]:
+        change = np.array([(each[method] - each[baseline]).mean() for each in trials])
+        sure = np.array([isinstance(p := _test(each, method), float) and p < 0.05 for each in trials])
+        findings.append(
+            f"{method} has a lower MAE than {baseline} on {(change < 0).sum()} of {len(datasets)} "
+            f"datasets (significantly lower on {(sure & (change < 0)).sum()}, and higher on "
+            f"{(sure & (change > 0)).sum()}); the average change is {change.mean():+.3f}."
+        )
+    return findings or [f"{baseline} has a mean MAE of {np.mean([t.mean() for t in trials]):.3f}."]
