@@ -1,7 +1,7 @@
 # The default studies, on bundled data. Your own config overrides this one key by key: lists are
 # replaced whole, and null removes a key. docs/configuration.md lists every key.
 seed: 0
-studies: [comparisons, privileged]
+studies: [comparisons, privileged, amount, cost, entropy]
 
 comparisons:
   datasets: [BS, SW, LE, HO5, HO10]
@@ -18,6 +18,28 @@ privileged:
   trials: 10                  # random splits of a table that has `train_rows`
   inner_folds: 5
   grid: {C: [1, 100], gamma: [0.1, 10], sigma: [1, 10], sigma_star: [1, 10]}
+
+# These three use the folds, labels and pairs of `comparisons`. `measure` is what their figures show.
+amount:
+  datasets: [BS]
+  methods: [DMLNN, DMLNN-R, LDLOR, LDLOR-R]
+  shares: [0, 0.02, 0.1, 0.4, 1]  # of a fold's comparisons
+  measure: c_error
+
+cost:
+  datasets: [SW]
+  methods: [DMLNN, DMLNN-R]
+  labels: [15, 25, 35, 45]
+  comparisons: [0, 250, 500, 750, 1000]
+  prices: [1, 0.01, 0.0001]  # of a comparison, in labels
+  measure: c_error
+
+entropy:
+  datasets: [SW]
+  methods: [DMLNN-R]
+  totals: [30, 45, 60, 75]     # bits
+  label_shares: [0.2, 0.6, 1]  # of those bits
+  measure: c_error
 
 # Additions to the catalogue, such as
 #   mine: {path: mine.csv, target: grade, order: [poor, fair, good]}

@@ -2,14 +2,14 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 type: object
 additionalProperties: false
-required: [seed, studies, datasets, methods, comparisons, privileged]
+required: [seed, studies, datasets, methods, comparisons, privileged, amount, cost, entropy]
 properties:
   seed: {type: integer}
   studies:
     type: array
     minItems: 1
     uniqueItems: true
-    items: {enum: [comparisons, privileged]}
+    items: {enum: [comparisons, privileged, amount, cost, entropy]}
   out: {type: string}
   mirror: {type: string}
 
@@ -45,6 +45,47 @@ properties:
           gamma: *positives
           sigma: *positives
           sigma_star: *positives
+
+  amount:
+    type: object
+    additionalProperties: false
+    required: [datasets, methods, shares, measure]
+    properties:
+      datasets: *names
+      methods: *names
+      folds_per_job: *count
+      measure: &measure {enum: [mze, mae, c_error, mmae]}
+      shares: &shares
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: {type: number, minimum: 0, maximum: 1, error: is not a share from 0 to 1}
+
+  cost:
+    type: object
+    additionalProperties: false
+    required: [datasets, methods, labels, comparisons, prices, measure]
+    properties:
+      datasets: *names
+      methods: *names
+      folds_per_job: *count
+      measure: *measure
+      labels: {type: array, minItems: 1, uniqueItems: true, items: *count}
+      comparisons: {type: array, minItems: 1, uniqueItems: true, items: {type: integer, minimum: 0}}
+      prices: *positives
+
+  entropy:
+    type: object
+    additionalProperties: false
+    required: [datasets, methods, totals, label_shares, measure]
+    properties:
+      datasets: *names
+      methods: *names
+      folds_per_job: *count
+      measure: *measure
+      totals: *positives
+      label_shares: *shares
+      label_entropy: {type: [number, "null"], exclusiveMinimum: 0}
 
   datasets:
     type: object

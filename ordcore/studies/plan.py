@@ -1,6 +1,7 @@
 """From a config to the plan of a run."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from ordcore.errors import InputError, unknown_name
@@ -13,10 +14,12 @@ from ordcore.studies.planner import Planner
 from ordcore.studies.privileged import plan as privileged
 from ordcore.studies.staleness import stale_steps
 from ordcore.studies.steps import PROVENANCE_FILE, Plan, Step
+from ordcore.studies.worth import plan as worth
 
 STUDIES: dict[str, Callable[[Planner], None]] = {
     "comparisons": comparisons.plan,
     "privileged": privileged.plan,
+    **{study: partial(worth.plan, study=study) for study in worth.STUDIES},
 }
 
 

@@ -37,6 +37,10 @@ class Task:
     def stream(self, fold: int, purpose: str) -> Any:
         return stream(self.seed, self.name, fold, purpose)
 
+    def memo_at(self, point: object) -> Memo:
+        """For one of several searches in a fold."""
+        return lambda name, compute: self.memo(f"{point}-{name}", compute)
+
     def model(self, fold: int) -> Any:
         return build(self.method, int(self.stream(fold, "model").integers(2**31)))
 
@@ -48,6 +52,12 @@ class FoldResult:
     # Small facts for the summaries, such as the chosen parameters.
     details: dict[str, Any] = field(default_factory=dict)
     arrays: Arrays = field(default_factory=dict)
+
+    def absorb(self, part: "FoldResult", name: str, varied: Mapping[str, Any]) -> None:
+        """Add the result at one point of a study that varies something."""
+        self.scores += [row | dict(varied) for row in part.scores]
+        self.details.setdefault("chosen", {})[name] = part.details.get("chosen")
+        self.arrays |= {f"{key}/at{name}": array for key, array in part.arrays.items()}
 
 
 def write_split(step: Step, arrays: Arrays) -> None:

@@ -54,6 +54,17 @@ def styles(methods: Sequence[str]) -> dict[str, dict[str, Any]]:
     return looks
 
 
+def shared_legend(figure: Figure) -> Figure:
+    """One legend beside all panels, with each label once."""
+    entries = {
+        label: handle
+        for axes in figure.axes
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(entries.values(), entries, loc="outside right upper", frameon=False)
+    return figure
+
+
 def numbers(values: Any) -> Any:
     """An array in which None is NaN."""
     return np.array(values, dtype=float)
