@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from ordcore import metrics
     from ordcore.comparisons import Comparisons
     from ordcore.models.dmlnn import DMLNN
+    from ordcore.models.fusion import Fusion
     from ordcore.models.ldlor import LDLOR
     from ordcore.models.pom import POM
     from ordcore.models.svlor import SVLOR
@@ -24,6 +25,7 @@ __all__ = [
     "SVOREX",
     "SVORIM",
     "Comparisons",
+    "Fusion",
     "SVORIMPlus",
     "Tuned",
     "metrics",
@@ -33,6 +35,7 @@ __all__ = [
 _HOMES = {
     "Comparisons": "comparisons",
     "DMLNN": "models.dmlnn",
+    "Fusion": "models.fusion",
     "LDLOR": "models.ldlor",
     "POM": "models.pom",
     "SVLOR": "models.svlor",

@@ -1,0 +1,1 @@
+"""The stages of `Fusion`, from the votes to a decision."""
