@@ -123,6 +123,7 @@ class Fusion(OrdinalClassifier):
             material.data, material.ids, len(self.classes_), material.unlabelled, stage, rng, self.tol
         )
         self._keep(predictor)
+        self._stage = stage  # For choosing questions.
         self.rater_trust_ = {}
         if stage is not None and stage.trust is not None and stage.evidence.raters is not None:
             self.rater_trust_ = dict(zip(stage.evidence.raters.tolist(), stage.trust.tolist(), strict=True))
