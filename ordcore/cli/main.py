@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ordcore import __version__
-from ordcore.cli import provenance, run
+from ordcore.cli import advice, grade, provenance, run
 from ordcore.errors import InputError
 
 app = typer.Typer(
@@ -15,9 +15,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(run.run)
-app.command()(provenance.trace)
-app.command()(provenance.verify)
+for command in (
+    grade.grade, grade.predict, advice.suggest, advice.budget, grade.example,
+    run.run, provenance.trace, provenance.verify,
+):  # fmt: skip
+    app.command()(command)
 
 
 @app.callback(invoke_without_command=True)

@@ -1,0 +1,1 @@
+"""A user's own items: grade, predict, suggest, budget, and model files."""

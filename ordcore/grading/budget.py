@@ -1,0 +1,191 @@
+"""How to spend more: learning curves on the user's own data, and a surface fitted to them.
+
+    error(n labels, m votes) = floor + a / n^p + b / (n + worth * m)^p
+
+The first part is what only labels can fix, such as the thresholds. The second is the score, to
+which a vote adds a share of a label. Resampling the labelled items gives the uncertainty.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import nnls
+
+from ordcore.comparisons import Comparisons
+from ordcore.folds import stream
+from ordcore.grading.learner import Learner
+from ordcore.grading.project import Project
+from ordcore.grading.validation import interval, label_folds
+from ordcore.solvers.arrays import Floats, Ints
+
+MIN_LABELS, MIN_VOTES = 15, 40
+LABEL_SHARES, VOTE_SHARES = (0.3, 0.55, 1.0), (0.0, 0.1, 0.35, 1.0)
+POWERS, WORTHS = (0.5, 1.0), (0.0, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7)
+RESAMPLES = 200
+
+
+class Prices(NamedTuple):
+    label: float
+    comparison: float
+
+
+@dataclass
+class Curves:
+    """At each measured point, each labelled item's held-out losses (points by items)."""
+
+    labels: Floats
+    votes: Floats
+    errors: Floats
+    # The ranked probability score, which follows the error with far less noise.
+    smooth_errors: Floats
+
+    def intervals(self) -> list[tuple[float, float]]:
+        return [interval(row) for row in self.errors]
+
+
+class Surfaces(NamedTuple):
+    """Rows of (floor, a, b, p, worth), one for each resample."""
+
+    fits: Floats
+
+    def __call__(self, labels: Floats, votes: Floats) -> Floats:
+        floor, a, b, power, worth = self.fits.T[:, :, None]
+        return np.asarray(floor + a / labels**power + b / (labels + worth * votes) ** power)
+
+
+@dataclass
+class Advice:
+    """Ways to spend the money, from all on comparisons to all on labels."""
+
+    labels: Ints
+    votes: Ints
+    # Resamples by ways.
+    errors: Floats
+    error_now: Floats
+
+    @property
+    def best(self) -> int:
+        return int(self.errors.mean(axis=0).argmin())
+
+    def interval(self, way: int) -> tuple[float, float]:
+        low, high = np.quantile(self.errors[:, way], [0.1, 0.9])
+        return float(low), float(high)
+
+    @property
+    def plausible_labels(self) -> tuple[int, int]:
+        """The range of the best number of labels, in 80% of the resamples."""
+        low, high = np.quantile(self.labels[self.errors.argmin(axis=1)], [0.1, 0.9], method="nearest")
+        return int(min(low, self.labels[self.best])), int(max(high, self.labels[self.best]))
+
+    @property
+    def is_clear(self) -> bool:
+        low, high = self.plausible_labels
+        return high - low <= 0.6 * self.labels.max()
+
+
+def too_few(project: Project) -> str | None:
+    votes = project.votes()
+    n_labels, n_votes = len(project.labelled), 0.0 if votes is None else votes.weight.sum()
+    if n_labels >= MIN_LABELS and n_votes >= MIN_VOTES:
+        return None
+    return (
+        f"The data are too few to tell: {n_labels} labels and {n_votes:.0f} votes. Learning curves "
+        f"need at least {MIN_LABELS} and {MIN_VOTES}. Buy that many first, and ask again."
+    )
+
+
+def learning_curves(project: Project, method: str, tell: Callable[[str], None]) -> Curves:
+    """Cross-validate on nested subsets of the labels and the votes, several times over."""
+    votes, labelled = project.votes(), project.labelled
+    assert votes is not None
+    repeats = int(np.clip(200 // len(labelled), 1, 4))
+    shape = len(VOTE_SHARES), len(LABEL_SHARES)
+    losses, sizes = np.zeros((2, *shape, len(project.ids))), np.zeros((2, *shape))
+    steps = np.arange(len(project.grades))
+    for repeat in range(repeats):
+        tell(f"Learning curves, round {repeat + 1} of {repeats}")
+        rng, folds = stream("budget", repeat), label_folds(project, repeat)
+        orders = [rng.permutation(train) for train, _ in folds]
+        for at, subset in enumerate(_thinned(votes, rng)):
+            learner = Learner(project, method, subset, None)
+            for (column, share), (order, (_, test)) in product(enumerate(LABEL_SHARES), zip(orders, folds, strict=True)):
+                train, true = order[: max(2, round(share * len(order)))], project.position[test]
+                found = learner.predict(train, test)
+                missed = found.probabilities.cumsum(axis=1) - (true[:, None] <= steps)
+                losses[0, at, column, test] += np.abs(found.position - true) / repeats
+                losses[1, at, column, test] += (missed**2).sum(axis=1) / repeats
+                counts = np.array([len(train), 0.0 if subset is None else subset.weight.sum()])
+                sizes[:, at, column] += counts / (repeats * len(folds))
+    return Curves(*sizes.reshape(2, -1), *losses[..., labelled].reshape(2, -1, len(labelled)))
+
+
+def _thinned(votes: Comparisons, rng: np.random.Generator) -> list[Comparisons | None]:
+    """Each subset lies within the next. A count is thinned vote by vote."""
+    whole, weights, above = np.floor(votes.weight), [], 1.0
+    count, remainder_kept_below = whole.astype(np.int64), rng.random(len(whole))
+    for share in reversed(VOTE_SHARES):
+        count, above = rng.binomial(count, share / above), share
+        weights.append(count + (votes.weight - whole) * (remainder_kept_below < share))
+    return [
+        Comparisons(votes.items, votes.first, votes.second, votes.outcome, weight, votes.rater, votes.ids)
+        if weight.any()
+        else None
+        for weight in reversed(weights)
+    ]
+
+
+def fit_surfaces(curves: Curves) -> Surfaces:
+    rng, n_items, fits = stream("resample"), curves.errors.shape[1], []
+    # The points with most data are nearest to what is being forecast.
+    weight = np.sqrt(curves.labels * (1 + 2 * curves.votes / curves.votes.max()))
+    for _ in range(RESAMPLES):
+        shares = rng.dirichlet(np.ones(n_items))
+        smooth = curves.smooth_errors @ shares
+        target = smooth * (weight @ curves.errors @ shares) / max(weight @ smooth, 1e-12)
+        options = []
+        for power, worth in product(POWERS, WORTHS):
+            terms = [0 * weight + 1, curves.labels**-power, (curves.labels + worth * curves.votes) ** -power]
+            coef, misfit = nnls(np.column_stack(terms) * weight[:, None], target * weight)
+            options.append((misfit, [*coef, power, worth]))
+        fits.append(min(options)[1])
+    return Surfaces(np.array(fits))
+
+
+def advise(project: Project, surfaces: Surfaces, prices: Prices, spend: float) -> Advice:
+    votes, n_labels = project.votes(), len(project.labelled)
+    assert votes is not None
+    most = min(int(spend / prices.label + 1e-9), len(project.ids) - n_labels)
+    labels = np.unique(np.linspace(0, most, 101).round().astype(np.int64))
+    more = np.floor((spend - labels * prices.label) / prices.comparison + 1e-9).clip(0).astype(np.int64)
+    now = np.array([n_labels * 1.0]), np.array([votes.weight.sum()])
+    return Advice(labels, more, surfaces(now[0] + labels, now[1] + more), surfaces(*now)[:, 0])
+
+
+def answer(project: Project, advice: Advice, spend: float) -> list[str]:
+    def forecast(errors: Floats) -> str:
+        low, high = np.quantile(errors, [0.1, 0.9])
+        return f"{errors.mean():.2f} ({low:.2f} to {high:.2f})"
+
+    best, (low, high), votes = advice.best, advice.plausible_labels, project.votes()
+    assert votes is not None
+    split = f"{advice.labels[best]:,} labels and {advice.votes[best]:,} comparisons"
+    opening = f"With {spend:g} more to spend, buy {split}."
+    if not advice.is_clear:
+        opening = (
+            f"The data are too few to tell how best to spend {spend:g} more. The safest guess is "
+            f"{split}; buy part of that, and ask again."
+        )
+    lines = [opening, f"The best number of labels probably lies between {low:,} and {high:,}."]
+    lines.append("Forecast MAE with 80% intervals, all extrapolated beyond the data:")
+    lines.append(f"  as things are: {forecast(advice.error_now)}")
+    for name, at in (("as advised", best), ("most labels", -1), ("only comparisons", 0)):
+        lines.append(f"  {name} (+{advice.labels[at]:,}, +{advice.votes[at]:,}): {forecast(advice.errors[:, at])}")
+    growth = 1 + max(advice.labels[best] / len(project.labelled), advice.votes[best] / votes.weight.sum())
+    if growth > 4:
+        lines.append(f"That is up to {growth:.0f} times the data you have, so buy in stages.")
+    if (advice.error_now - advice.errors[:, best]).mean() < 0.01:
+        lines.append("The curves are nearly flat: better features may help more than either.")
+    return lines

@@ -1,0 +1,67 @@
+"""What was read, in words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from ordcore.comparisons import Comparisons
+from ordcore.errors import listing
+from ordcore.grading.project import Project
+
+
+def describe(project: Project) -> list[str]:
+    """Lines of text. Those about a file are indented under it."""
+    lines = [f"{project.name}: {len(project.ids):,} items ({project.form})"]
+    lines += [f"  {line}" for line in _items(project)]
+    for file in project.vote_files:
+        ties = file.count[file.outcome == 0].sum()
+        lines.append(
+            f"{file.name}: {file.count.sum():,.10g} votes used, {ties:,.10g} of them ties; "
+            f"{sum(file.skipped.values()):,} rows skipped ({file.form})"
+        )
+        lines += [f"  Skipped for {reason}: {count:,}" for reason, count in file.skipped.items()]
+        lines += [f"  Raters: {len(set(file.rater)):,}"] if file.rater else []
+        lines += [f"  Grades given here: {len(file.labels):,}"] if file.labels else []
+        lines += [f"  {note}" for note in file.notes]
+    if (votes := project.votes()) is not None:
+        lines += [f"  {line}" for line in _shape_of(votes)]
+    return lines
+
+
+def describe_blanks(blanks: dict[str, int]) -> str:
+    if not blanks:
+        return "Blanks: none"
+    counts = listing((f"{name} {count:,}" for name, count in blanks.items()), 20)
+    return f"Blanks: {sum(blanks.values()):,}, filled with the training mean ({counts})"
+
+
+def _items(project: Project) -> Iterator[str]:
+    counts = np.bincount(project.position[project.labelled], minlength=len(project.grades))
+    scale = " < ".join(f"{grade} ({n:,})" for grade, n in zip(project.grades, counts, strict=True))
+    yield f"Grades: {len(project.labelled):,} given, {scale}"
+    yield f"Id: {project.id_column or 'none, so the items are numbered from 1'}"
+    features, texts = project.encoding.features, project.encoding.texts
+    kinds = {
+        "Numbers": [each.column for each in features if each.levels is None],
+        "Categories": [f"{each.column} ({len(each.levels)})" for each in features if each.levels],
+        "Text": [f"{each.column} ({len(each.components)} components)" for each in texts],
+        "Privileged": project.privileged_columns,
+    }
+    yield from (f"{kind}: {listing(names, 20)}" for kind, names in kinds.items() if names)
+    yield describe_blanks(project.blanks)
+    yield from project.notes
+
+
+def _shape_of(votes: Comparisons) -> Iterator[str]:
+    size, pairs = (len(votes.items),) * 2, (votes.first, votes.second)
+    compared = np.union1d(*pairs)
+    group = connected_components(coo_array((votes.weight, pairs), size), directed=False)[1]
+    yield f"The votes cover {len(compared):,} of the {size[0]:,} items."
+    if (n_groups := len(np.unique(group[compared]))) > 1:
+        yield f"They split into {n_groups:,} groups that never meet; only the features link those."
+    wins = coo_array((votes.weight * votes.outcome, pairs), size).tocsr()
+    loop = connected_components(wins - wins.T > 1e-9, connection="strong")[1]
+    if in_cycles := int((np.bincount(loop)[loop] > 1).sum()):
+        yield f"{in_cycles:,} items are in cycles (A over B over C over A), so some votes must be overruled."

@@ -1,0 +1,85 @@
+"""What a person should look at after grading: errors, influences and disagreements."""
+
+from typing import Any
+
+import numpy as np
+
+from ordcore.errors import listing
+from ordcore.folds import stream
+from ordcore.grading.grade import Grading
+from ordcore.grading.validation import N_FOLDS
+from ordcore.measures import confusion
+
+N_SHOWN = 10
+SAMPLE = 500
+FEW_LABELS = 20
+Rows = list[list[Any]]
+
+
+def verdict(grading: Grading) -> list[str]:
+    """Plain remarks on the estimates."""
+    own, *others = grading.estimates.values()
+    remarks = []
+    if own.mae >= others[-1].mae:
+        remarks.append("The model does no better than always guessing the median. Do not rely on it.")
+    elif own.high >= others[-1].mae:
+        remarks.append("The interval includes the error of always guessing the median.")
+    if (n := len(grading.project.labelled)) < FEW_LABELS:
+        remarks.append(f"With {n} labels these estimates are rough.")
+    if getattr(grading.model, "vote_trust_", 1) < 0.15 and grading.project.votes() is not None:
+        remarks.append("The votes agree little with the grades, so they were given little weight.")
+    doubted = [name for name, trust in getattr(grading.model, "rater_trust_", {}).items() if trust < 0.3]
+    if doubted:
+        remarks.append(f"Raters discounted as unreliable: {listing(name or '(unnamed)' for name in doubted)}.")
+    return remarks
+
+
+def estimates_title(grading: Grading) -> str:
+    n = len(grading.project.labelled)
+    return f"Error in grades, by {min(N_FOLDS, n)}-fold cross-validation of the {n:,} labels"
+
+
+def confusion_rows(grading: Grading) -> Rows:
+    project = grading.project
+    table = confusion(project.position[project.labelled], grading.held_out.position, len(project.grades))
+    return [[grade, *row] for grade, row in zip(project.grades, table.astype(int).tolist(), strict=True)]
+
+
+def influence_rows(grading: Grading) -> Rows:
+    """How far the expected grade moves when one column is shuffled among the items."""
+    project, model, rng = grading.project, grading.model, stream("influence")
+    X = project.X[rng.permutation(len(project.X))[:SAMPLE]]
+    steps = np.arange(len(project.grades))
+    before, donors, rows = model.predict_proba(X) @ steps, rng.permutation(len(X)), []
+    numeric = {each.column for each in project.encoding.features if each.levels is None}
+    for name, block in project.encoding.blocks().items():
+        shuffled = X.copy()
+        shuffled[:, block] = X[donors, block]
+        change, direction = model.predict_proba(shuffled) @ steps - before, ""
+        if name in numeric and np.abs(change).mean() > 1e-3:
+            agreement = change @ np.sign(shuffled - X)[:, block.start] / np.abs(change).sum()
+            direction = "higher" if agreement > 0.6 else "lower" if agreement < -0.6 else "either way"
+        rows.append([name, float(np.abs(change).mean()), direction])
+    return sorted(rows, key=lambda row: -row[1])[: 2 * N_SHOWN]
+
+
+def doubtful_label_rows(grading: Grading) -> Rows:
+    project, held_out = grading.project, grading.held_out
+    given = project.position[project.labelled]
+    chance = held_out.probabilities[np.arange(len(given)), given]
+    missed = [at for at in np.argsort(chance, kind="stable") if held_out.position[at] != given[at]]
+    return [
+        [project.ids[project.labelled[at]], project.grades[given[at]], project.grades[held_out.position[at]], chance[at]]
+        for at in missed[:N_SHOWN]
+    ]
+
+
+def doubtful_vote_rows(grading: Grading) -> Rows:
+    ids, score, rows = grading.project.ids, grading.assessment.score, []
+    for file in grading.project.vote_files:
+        behind = file.outcome * (score[file.second] - score[file.first])
+        for at in np.argsort(-behind, kind="stable")[: min(N_SHOWN, (behind > 0).sum())]:
+            winner, loser = (file.first[at], file.second[at])[:: file.outcome[at]]
+            rater = file.rater[at] if file.rater else ""
+            rows.append([f"{file.name}, row {file.lines[at]}", ids[winner], ids[loser], rater, behind[at]])
+    return sorted(rows, key=lambda row: -row[-1])[:N_SHOWN]
