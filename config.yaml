@@ -1,11 +1,11 @@
 # The default studies, on bundled data. Your own config overrides this one key by key: lists are
 # replaced whole, and null removes a key. docs/configuration.md lists every key.
 seed: 0
-studies: [comparisons, privileged, amount, cost, entropy]
+studies: [comparisons, privileged, amount, cost, entropy]  # and: noise, active, votes
 
 comparisons:
   datasets: [BS, SW, LE, HO5, HO10]
-  methods: [DMLNN, DMLNN-R, POM, POM-R, SVLOR, SVLOR-R, SVOREX, SVOREX-R, SVORIM, SVORIM-R, LDLOR, LDLOR-R]
+  methods: [DMLNN, DMLNN-R, POM, POM-R, SVLOR, SVLOR-R, SVOREX, SVOREX-R, SVORIM, SVORIM-R, LDLOR, LDLOR-R, FUSION]
   folds: 10
   inner_folds: 3     # for tuning, among the labelled rows
   label_share: 0.05  # of the training rows keep their grade
@@ -41,6 +41,30 @@ entropy:
   label_shares: [0.2, 0.6, 1]  # of those bits
   measure: c_error
 
+noise:
+  datasets: [BS, HO5]
+  methods: [FUSION, POM-R]
+  flipped: [0, 0.2, 0.5]  # shares of the simulated votes
+
+active:
+  datasets: [BS, HO5]
+  draws: 3
+  start: {labels: 10, comparisons: 50}  # at random, in both arms
+  batch: {labels: 5, comparisons: 100}
+  rounds: 7
+  label_cost: 10                        # in comparisons
+
+# Real votes. Add `folder`, which holds NAME_items.csv and NAME_pairs.csv for each dataset.
+votes:
+  datasets: [movie_reviews, argquality]
+  methods: [FUSION, POM-R]
+  labels: 30
+  held_out: 0.25  # of the items, with their votes
+  draws: 20
+  columns:        # `id` is item and `target` is target, unless stated
+    movie_reviews: {text: [text]}
+    argquality: {ignore: [topic, text]}
+
 # Additions to the catalogue, such as
 #   mine: {path: mine.csv, target: grade, order: [poor, fair, good]}
 datasets: {}
@@ -61,3 +85,4 @@ methods:
   DMLNN: {estimator: ordcore.DMLNN}
   DMLNN-R: {estimator: ordcore.DMLNN, comparisons: true}
   SVORIM+: {estimator: ordcore.SVORIMPlus, privileged: true}  # with privileged.grid
+  FUSION: {estimator: ordcore.Fusion, comparisons: true, probabilities: true, baseline: POM-R, paper_tests: false}

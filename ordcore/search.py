@@ -58,6 +58,8 @@ def take_rows(arguments: Mapping[str, Any], rows: Ints, n_rows: int) -> dict[str
     taken = dict(arguments)
     for name, value in arguments.items():
         stem = name.rpartition("__")[2]
+        if hasattr(value, "__array__") and not hasattr(value, "__len__"):
+            value = np.asarray(value)
         if stem == "comparisons" or isinstance(value, str | Mapping) or not np.iterable(value):
             continue
         if len(value) == n_rows:

@@ -1,6 +1,7 @@
 """The objectives written a second time, from their definitions, for cvxpy with Clarabel."""
 
 import warnings
+from contextlib import suppress
 
 import cvxpy as cp
 import numpy as np
@@ -9,13 +10,15 @@ from sklearn.metrics.pairwise import rbf_kernel
 TIGHT = {"tol_gap_abs": 1e-13, "tol_gap_rel": 1e-11, "tol_feas": 1e-11, "max_iter": 400}
 
 
-def clarabel(problem, **settings):
+def clarabel(problem):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        try:
-            problem.solve(solver=cp.CLARABEL, **(settings or TIGHT))
-        except cp.SolverError:
-            problem.solve(solver=cp.CLARABEL, max_step_fraction=0.8)
+        for step in (0.99, 0.9, 0.7):  # It sometimes stalls, and shorter steps get it through.
+            with suppress(cp.SolverError):
+                problem.solve(solver=cp.CLARABEL, warm_start=False, max_step_fraction=step, **TIGHT)
+                if problem.status == cp.OPTIMAL:
+                    break
+    assert problem.value is not None, "Clarabel failed"
     return problem
 
 

@@ -2,14 +2,14 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 type: object
 additionalProperties: false
-required: [seed, studies, datasets, methods, comparisons, privileged, amount, cost, entropy]
+required: [seed, studies, datasets, methods, comparisons, privileged, amount, cost, entropy, noise, active, votes]
 properties:
   seed: {type: integer}
   studies:
     type: array
     minItems: 1
     uniqueItems: true
-    items: {enum: [comparisons, privileged, amount, cost, entropy]}
+    items: {enum: [comparisons, privileged, amount, cost, entropy, noise, active, votes]}
   out: {type: string}
   mirror: {type: string}
 
@@ -87,11 +87,65 @@ properties:
       label_shares: *shares
       label_entropy: {type: [number, "null"], exclusiveMinimum: 0}
 
+  noise:
+    type: object
+    additionalProperties: false
+    required: [datasets, methods, flipped]
+    properties: {datasets: *names, methods: *names, folds_per_job: *count, flipped: *shares}
+
+  active:
+    type: object
+    additionalProperties: false
+    required: [datasets, draws, start, batch, rounds, label_cost]
+    properties:
+      datasets: *names
+      folds_per_job: *count
+      draws: *count
+      rounds: *count
+      label_cost: {type: number, exclusiveMinimum: 0}
+      start: &questions
+        type: object
+        additionalProperties: false
+        required: [labels, comparisons]
+        properties: {labels: *count, comparisons: *count}
+      batch: *questions
+
+  votes:
+    type: object
+    additionalProperties: false
+    required: [datasets, methods, labels, held_out, draws, columns]
+    properties:
+      folder: {type: string}
+      datasets:
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: &name
+          type: string
+          pattern: '^[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}\Z'
+          error: cannot be a name. Use up to 64 letters, digits and _ . + -, and begin with a letter or digit
+      methods: *names
+      folds_per_job: *count
+      labels: {type: integer, minimum: 3}
+      held_out: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+      draws: *count
+      columns:
+        type: object
+        additionalProperties:
+          type: object
+          additionalProperties: false
+          properties:
+            id: {type: string}
+            target: {type: string}
+            order: &order {type: array, minItems: 2, items: {type: [string, number, boolean]}}
+            ignore: &columns {type: array, items: {type: string}}
+            numeric: *columns
+            categorical: *columns
+            text: *columns
+
   datasets:
     type: object
-    propertyNames: &name
-      pattern: '^[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}\Z'
-      error: cannot be a name. Use up to 64 letters, digits and _ . + -, and begin with a letter or digit
+    propertyNames: *name
     additionalProperties:
       type: object
       additionalProperties: false
@@ -101,9 +155,9 @@ properties:
         url: {type: string, pattern: '^https?://.+/[^/]+$', error: is not the http or https address of a file}
         sha256: {type: string, pattern: '^[0-9a-fA-F]{64}$', error: is not a SHA-256 hash}
         target: {type: string}
-        order: {type: array, minItems: 2, items: {type: [string, number, boolean]}}
+        order: *order
         bins: {type: integer, minimum: 2, maximum: 100}
-        ignore: &columns {type: array, items: {type: string}}
+        ignore: *columns
         numeric: *columns
         categorical: *columns
         text: *columns

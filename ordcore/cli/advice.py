@@ -48,7 +48,7 @@ def suggest(
             raise InputError("Questions name items, so say which column has their ids: --id COL.")
         questions = suggesting.suggest(project, Prices(label_cost, comparison_cost), spend, labels)
     outputs.write_all({out: sheet_bytes(out, *suggesting.question_rows(project, questions))})
-    n_labels = sum(len(question.rows) == 1 for question in questions)
+    n_labels = sum(len(question) == 1 for question in questions)
     n_pairs = len(questions) - n_labels
     cost = n_labels * label_cost + n_pairs * comparison_cost
     print(f"Wrote {out}: {n_labels} items to label and {n_pairs} pairs to compare, for {cost:g} of {spend:g}.")

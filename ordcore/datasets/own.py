@@ -19,7 +19,10 @@ OPTIONS = Options("`ignore`", "`categorical`", "`numeric`", "`text`", "`order`")
 
 
 def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
-    sheet = read_sheet(files[0], [[entry["target"]]], entry["file"])
+    return encode(read_sheet(files[0], [[entry["target"]]], entry["file"]), entry)
+
+
+def encode(sheet: Sheet, entry: Mapping[str, Any]) -> Dataset:
     target = sheet.find(entry["target"])
     if "window" in entry:
         return Dataset.of_series(_series(sheet, target), sheet.notes)
@@ -29,11 +32,13 @@ def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
     grades, grade = _grades(sheet, target, entry)
     ordinary = [name for name in sheet.columns if not any(name in each for each in named.values())]
     X, columns = _features(sheet, ordinary, stated)
+    block = list(range(len(columns)))
     for name in named["`text`"]:
         from ordcore.inputs.text import TextFeatures  # scikit-learn is slow to import.
 
         text = TextFeatures.fit(name, sheet.columns[name])
         X, columns = np.hstack([X, text.apply(sheet.columns[name])]), columns + text.names
+        block += [len(block)] * len(text.names)
     if not columns:
         raise InputError(f"{sheet.name} has no column left to use as a feature.")
     extra = {}
@@ -47,6 +52,7 @@ def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
     if len(set(grade[graded])) < 2:
         raise InputError(f"{sheet.name}: column {target!r} has fewer than two different grades.")
     extra = {name: values[graded] for name, values in extra.items()}
+    extra["block"] = np.array(block)  # Features of one text column share a number.
     return Dataset(X[graded], grade[graded], columns, grades, extra, sheet.notes)
 
 

@@ -26,12 +26,24 @@ def verdict(grading: Grading) -> list[str]:
         remarks.append("The interval includes the error of always guessing the median.")
     if (n := len(grading.project.labelled)) < FEW_LABELS:
         remarks.append(f"With {n} labels these estimates are rough.")
-    if getattr(grading.model, "vote_trust_", 1) < 0.15 and grading.project.votes() is not None:
+    if _votes_run_backwards(grading):
+        remarks.append("Most votes between graded items go against the grades. Is --order low to high?")
+    elif getattr(grading.model, "vote_trust_", 1) < -1:
+        remarks.append("The votes run against the grades. Is --order from low to high?")
+    elif getattr(grading.model, "vote_trust_", 1) < 0.3 and grading.project.votes() is not None:
         remarks.append("The votes agree little with the grades, so they were given little weight.")
     doubted = [name for name, trust in getattr(grading.model, "rater_trust_", {}).items() if trust < 0.3]
     if doubted:
         remarks.append(f"Raters discounted as unreliable: {listing(name or '(unnamed)' for name in doubted)}.")
     return remarks
+
+
+def _votes_run_backwards(grading: Grading) -> bool:
+    if (votes := grading.project.votes()) is None:
+        return False
+    first, second = (grading.project.position[side] for side in (votes.first, votes.second))
+    agreement = np.sign(first - second) * votes.outcome * (np.minimum(first, second) >= 0)
+    return bool(agreement.sum() < -2 * np.sqrt(np.abs(agreement).sum()))
 
 
 def estimates_title(grading: Grading) -> str:

@@ -31,11 +31,10 @@ class Encoding:
         texts = [TextFeatures.fit(name, sheet.columns[name]) for name in text_columns]
         encoding = cls(features, texts, Scaling(np.empty(0), np.empty(0)))
         raw = encoding._with_text(sheet, encoded.X)
-        encoding.scaling = Scaling.fit(raw)
-        for block in list(encoding.blocks().values())[len(features) :]:
-            # Scaled together, since the later components are mostly noise.
-            factors = encoding.scaling.factor[block]
-            factors[factors > 0] = factors[factors > 0].min(initial=np.inf)
+        block = np.arange(raw.shape[1])
+        for text in texts:  # A text's later components are mostly noise.
+            block[encoding.blocks()[text.column]] = encoding.blocks()[text.column].start
+        encoding.scaling = Scaling.fit(raw).together(block)
         encoded.X = encoding.scaling.apply(raw)
         return encoding, encoded
 

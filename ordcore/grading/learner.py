@@ -47,7 +47,7 @@ def estimator_class(method: str) -> Any:
 
 
 def assess(model: Any, X: Floats, ids: Any) -> Assessment:
-    if hasattr(model, "vote_trust_"):
+    if hasattr(model, "_predictor"):
         return Assessment(model.predict(X, ids), model.latent(X, ids), model.predict_proba(X, ids))
     return Assessment(model.predict(X), model._scores(X), model.predict_proba(X))
 

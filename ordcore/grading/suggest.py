@@ -1,8 +1,7 @@
 """The next items to label and pairs to compare, as a file to be filled in."""
 
-from collections.abc import Iterator
-from math import isnan
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,14 +13,16 @@ from ordcore.grading.learner import Learner
 from ordcore.grading.project import Project
 from ordcore.inputs.sheet import read_sheet
 from ordcore.models.fusion_parts.evidence import as_keys
-from ordcore.models.fusion_parts.questions import Question, label_questions, make_pool, pair_questions
+from ordcore.models.fusion_parts.questions import Beliefs, fixable_variances, pick_labels, pick_pairs
 
 HEADER = ["question", "item_a", "item_b", "choice", "grade"]
 MAX_QUESTIONS = 20_000
+# One item to label, or two to compare.
+Question = tuple[int, ...]
 
 
 def suggest(project: Project, prices: Prices, spend: float, n_labels: int | None) -> list[Question]:
-    """By worth for money, unless `n_labels` fixes the mix."""
+    """The mix is the one that is worth most for the money, unless `n_labels` fixes it."""
     if spend / min(prices) > MAX_QUESTIONS:
         raise InputError(
             f"That could be {spend / min(prices):,.0f} questions, and the limit is {MAX_QUESTIONS:,}. "
@@ -29,37 +30,34 @@ def suggest(project: Project, prices: Prices, spend: float, n_labels: int | None
         )
     votes = project.votes()
     model = Learner(project, "FUSION", votes, None).fit(project.labelled)
-    rng = stream("questions", len(project.labelled), 0 if votes is None else len(votes.first))
-    pool = make_pool(model._predictor, project.X, as_keys(np.array(project.ids, object)), rng)
-    pairs = [] if votes is None else np.sort([votes.first, votes.second], axis=0).T.tolist()
-    for_labels = label_questions(model._predictor, pool, project.position >= 0)
-    for_pairs = pair_questions(model._predictor, model._stage, pool, set(map(tuple, pairs)), rng)
-    if n_labels is None and votes is None:  # Nothing shows yet what a vote is worth.
-        n_labels = int(0.5 * spend / prices.label)
-    return _spend([for_labels, for_pairs], prices, spend, n_labels)
+    asked = np.empty((0, 2), np.int64) if votes is None else np.column_stack([votes.first, votes.second])
+    if n_labels is None:
+        n_labels = _labels_to_buy(project, model, prices, spend)
+    rng = stream("questions", len(project.labelled), len(asked))
+    beliefs = Beliefs(model.latent(project.X, project.ids), model.predict_proba(project.X, project.ids))
+    labels = pick_labels(beliefs, project.labelled, n_labels, rng)
+    n_pairs = int((spend - len(labels) * prices.label) / prices.comparison + 1e-9)
+    return [*((row,) for row in labels), *pick_pairs(beliefs, asked, n_pairs, rng)]
 
 
-def _spend(queues: list[Iterator[Question]], prices: Prices, spend: float, n_labels: int | None) -> list[Question]:
-    heads, bought = [next(queue, None) for queue in queues], ([], [])  # type: ignore[var-annotated]
-    while True:
-        offers = [
-            (0.0 if isnan(head.worth) else head.worth / prices[kind], kind, head)
-            for kind, head in enumerate(heads)
-            if head is not None and prices[kind] <= spend + 1e-9
-            and not (kind == 0 and len(bought[0]) == n_labels)
-        ]  # fmt: skip
-        if not offers:
-            return bought[0] + bought[1]
-        _, kind, head = max(offers) if n_labels is None else offers[0]
-        bought[kind].append(head)
-        spend, heads[kind] = spend - prices[kind], next(queues[kind], None)
+def _labels_to_buy(project: Project, model: Any, prices: Prices, spend: float) -> int:
+    """Each kind's part of the doubt is taken to shrink in proportion to its number."""
+    most, votes = int(spend / prices.label + 1e-9), project.votes()
+    if votes is None:  # Nothing shows yet what a vote is worth.
+        return most // 2 if prices.comparison < prices.label else most
+    ids = as_keys(np.array(project.ids, object))
+    by_labels, by_votes = fixable_variances(model._predictor, model._stage, project.X, ids)
+    labels = np.arange(most + 1)
+    pairs = np.floor((spend - labels * prices.label) / prices.comparison + 1e-9)
+    left = by_labels / (1 + labels / len(project.labelled)) + by_votes / (1 + pairs / votes.weight.sum())
+    return int(left.argmin())
 
 
 def question_rows(project: Project, questions: list[Question]) -> Rows:
     """The sides of each pair are shuffled, so that neither is usually the better."""
     rng, rows = stream("sides"), []
     for question in questions:
-        names = [project.ids[row] for row in rng.permutation(question.rows)]
+        names = [project.ids[row] for row in rng.permutation(question)]
         rows.append(["label", *names, "", "", ""] if len(names) == 1 else ["compare", *names, "", ""])
     return HEADER, rows
 

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ordcore.solvers.arrays import Floats
+from ordcore.solvers.arrays import Floats, Ints
 
 
 class Scaling(NamedTuple):
@@ -19,6 +19,12 @@ class Scaling(NamedTuple):
         spread = np.where(known, X - mean, 0.0).std(axis=0)
         varied = spread > 1e-13 * np.abs(mean) + 1e-100
         return cls(mean, np.divide(1.0, spread, out=np.zeros(len(mean)), where=varied))
+
+    def together(self, block: Ints) -> Self:
+        """Give the features of each block the factor of the widest, so the faint ones stay faint."""
+        least = np.full(block.max(initial=0) + 1, np.inf)
+        np.minimum.at(least, block, np.where(self.factor > 0, self.factor, np.inf))
+        return self._replace(factor=np.where(self.factor > 0, least[block], 0.0))
 
     def apply(self, X: Floats) -> Floats:
         scaled = X - self.mean

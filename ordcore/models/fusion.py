@@ -52,7 +52,8 @@ class Fusion(OrdinalClassifier):
     Attributes
     ----------
     vote_trust_ : float
-        Logits of grade for each logit of winning a vote: near 0 if the votes were of no use.
+        Logits of grade for one standard deviation of the votes' score. It is near 0 if the votes
+        were of no use, and negative if they run against the grades.
     rater_trust_ : dict
         The factor on each rater's votes, from 0 to 1.5.
 
@@ -124,7 +125,10 @@ class Fusion(OrdinalClassifier):
         )
         self._keep(predictor)
         self._stage = stage  # For choosing questions.
-        self.rater_trust_ = {}
+        self.vote_trust_, self.rater_trust_ = 0.0, {}
+        if stage is not None:
+            scores = stage.fit.held_out if stage.known is None or not len(stage.known.ids) else stage.known.strengths
+            self.vote_trust_ = float(predictor.grades.shares @ predictor.grades.means[:, 0] * scores.std())
         if stage is not None and stage.trust is not None and stage.evidence.raters is not None:
             self.rater_trust_ = dict(zip(stage.evidence.raters.tolist(), stage.trust.tolist(), strict=True))
         return solution
@@ -133,7 +137,6 @@ class Fusion(OrdinalClassifier):
         self._predictor = predictor
         mean = predictor.grades.shares @ predictor.grades.means
         self.thresholds_ = mean[1 - len(self.classes_) :]
-        self.vote_trust_ = 0.0 if predictor.describe.votes is None else float(mean[0])
 
     def _positions(self, X: Floats) -> Ints:
         assert self._predictor.decide is not None

@@ -39,34 +39,38 @@ def tune_and_score(
 ) -> tuple[FoldResult, dict[str, Any]]:
     """The result, and each measure's fitted model. Each measure tunes for itself by default."""
     points = search.grid_points(model, grid)
-    result = FoldResult(details={"chosen": {}}, arrays={"true": trial.grade_test})
-    winners = dict.fromkeys(MEASURES, 0)
+    winners, tuning = dict.fromkeys(MEASURES, 0), {}
     if len(points) > 1:
-        table = result.arrays["tuning_errors"] = tuning_errors(model, points, trial, memo)
-        result.arrays["tuning_points"] = np.array([repr(point) for point in points])
+        table = tuning_errors(model, points, trial, memo)
+        tuning = {"tuning_errors": table, "tuning_points": np.array(list(map(repr, points)))}
         for measure in MEASURES:
             column = list(MEASURES).index(tuned_on or measure)
             winners[measure] = search.best_point(model, points, table[:, :, column])[0]
-    fitted = {index: refit(model, points[index], trial) for index in sorted(set(winners.values()))}
+    refits = {index: refit(model, points[index], trial) for index in sorted(set(winners.values()))}
+    fitted = {measure: refits[index] for measure, index in winners.items()}
+    result = score_fitted(fitted, trial)
+    result.arrays |= tuning
+    result.details["chosen"] = {measure: points[index] for measure, index in winners.items()}
+    for index, refitted in refits.items():
+        users = "+".join(measure for measure in winners if winners[measure] == index)
+        stored = getattr(refitted, "_arrays", dict)()
+        result.arrays |= {f"model/{users}/{name}": array for name, array in stored.items()}
+    return result, fitted
+
+
+def score_fitted(fitted: Mapping[str, Any], trial: Trial, **arguments: Any) -> FoldResult:
+    """Each measure, from its own model."""
+    result = FoldResult(arrays={"true": trial.grade_test})
     predictions: dict[tuple[int, str], Ints] = {}
-    for column, (measure, index) in enumerate(winners.items()):
-        decision = _decision(fitted[index], measure)
-        key = index, str(decision)
+    for column, measure in enumerate(MEASURES):
+        decision = _decision(fitted[measure], measure)
+        key = id(fitted[measure]), str(decision)
         if key not in predictions:
-            predictions[key] = predict(fitted[index], trial, **decision)
+            predictions[key] = predict(fitted[measure], trial, **decision, **arguments)
         value = errors(trial.grade_test, predictions[key], trial.n_grades)[column]
-        result.scores.append(
-            {"measure": measure, "value": None if np.isnan(value) else float(value)}
-        )
-        result.details["chosen"][measure] = points[index]
+        result.scores.append({"measure": measure, "value": None if np.isnan(value) else float(value)})
         result.arrays[f"predicted/{measure}"] = predictions[key]
-    names = list(winners)
-    result.details["model"] = {m: names[list(winners.values()).index(winners[m])] for m in names}
-    for measure in set(result.details["model"].values()):
-        stored = getattr(fitted[winners[measure]], "_arrays", dict)()
-        result.arrays |= {f"model/{measure}/{name}": array for name, array in stored.items()}
-    result.arrays = dict(sorted(result.arrays.items()))
-    return result, {measure: fitted[index] for measure, index in winners.items()}
+    return result
 
 
 def tuning_errors(model: Any, points: list[search.Point], trial: Trial, memo: Memo) -> Floats:
@@ -86,7 +90,7 @@ def refit(model: Any, point: Mapping[str, Any], trial: Trial) -> Any:
     return fitted
 
 
-def predict(fitted: Any, trial: Trial, **decision: str) -> Ints:
+def predict(fitted: Any, trial: Trial, **decision: Any) -> Ints:
     if fitted is None:
         return np.full(len(trial.X_test), trial.grade[0])
     return search.predict_positions(fitted, trial.X_test, trial.n_grades, **decision)

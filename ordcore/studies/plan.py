@@ -7,6 +7,7 @@ from pathlib import Path
 from ordcore.errors import InputError, unknown_name
 from ordcore.fingerprint import PACKAGE
 from ordcore.storage import file_hash
+from ordcore.studies.beyond import plan as beyond
 from ordcore.studies.comparisons import plan as comparisons
 from ordcore.studies.config import Config
 from ordcore.studies.environment import git_state
@@ -20,6 +21,9 @@ STUDIES: dict[str, Callable[[Planner], None]] = {
     "comparisons": comparisons.plan,
     "privileged": privileged.plan,
     **{study: partial(worth.plan, study=study) for study in worth.STUDIES},
+    "noise": beyond.plan_noise,
+    "active": beyond.plan_active,
+    "votes": beyond.plan_votes,
 }
 
 

@@ -47,8 +47,11 @@ class Planner:
         self.steps[step.id] = step
         return step
 
+    def known_datasets(self) -> dict[str, dict[str, Any]]:
+        return catalogue.datasets() | dict(self.config["datasets"])
+
     def entry(self, dataset: str) -> dict[str, Any]:
-        known = catalogue.datasets() | self.config["datasets"]
+        known = self.known_datasets()
         if dataset not in known:
             raise unknown_name("dataset", dataset, known)
         return dict(known[dataset])
@@ -110,7 +113,7 @@ class Planner:
 
     def size(self, dataset: str) -> tuple[int, int]:
         """Rows and features. For a user's file, a guess from its length."""
-        entry = (catalogue.datasets() | self.config["datasets"]).get(dataset, {})
+        entry = self.known_datasets().get(dataset, {})
         if "path" in entry:
             return Path(entry["path"]).stat().st_size // 100 + 100, 20
         return entry.get("rows", 10_000), entry.get("features", 20)

@@ -23,6 +23,11 @@ class Table:
     def __post_init__(self) -> None:
         self.rows = [[_plain(cell) for cell in row] for row in self.rows]
 
+    @classmethod
+    def of(cls, title: str, frame: Any, note: str) -> Self:
+        """From a DataFrame."""
+        return cls(title, list(frame.columns), frame.astype(object).to_numpy().tolist(), note)
+
     def mark_least(self, columns: range, rows: range | None = None) -> Self:
         for row in range(len(self.rows)) if rows is None else rows:
             cells = {at: self.rows[row][at] for at in columns if self.rows[row][at] is not None}

@@ -23,3 +23,12 @@ entropy:
   label_shares: [0.2, 0.4, 0.6, 0.8, 1]
   # The paper's figure, which follows from a misprinted class size. The data give 1.21.
   label_entropy: 1.64
+
+# Beyond the papers, with --study.
+noise:
+  datasets: [TO, BS, EU, SW, LE, WR, CA, HO5, HO10]
+  flipped: [0, 0.1, 0.2, 0.35, 0.5]
+
+active:
+  datasets: [TO, BS, LE, CA, HO5, BA1-5, CO2-5]
+  draws: 10

@@ -19,7 +19,8 @@ from ordcore.solvers.arrays import Floats, Ints
 from ordcore.solvers.solution import Solution
 
 # The prior mean and spread of the trust in a score, and the prior odds of that much.
-TRUSTS = ((0.0, 1e-4, 1.0), (0.3, 0.3, 1.0), (0.9, 0.35, 3.0))
+# Careless voters flatten the votes' logits, so a trust well above 1 can be right.
+TRUSTS = ((0.0, 1e-4, 1.0), (0.3, 0.3, 1.0), (1.0, 0.4, 3.0), (2.5, 1.0, 1.5), (6.0, 2.5, 1.0))
 # The prior spreads of the linear and the smooth correction, in logits.
 CORRECTIONS = ((0, 0), (0.7, 0.3), (2, 0), (1.5, 1.5), (5, 0), (4, 4), (12, 4), (10, 12))
 NEGLIGIBLE = 0.01
@@ -78,7 +79,7 @@ def fit_grade_model(data: Labelled, score_spreads: Floats, tol: float) -> tuple[
 
 def _priors(data: Labelled) -> Iterator[tuple[float, Floats, Floats, float]]:
     width, first_smooth = data.features.shape[1], data.n_scores + data.n_linear
-    choices = [TRUSTS, TRUSTS[::2]][: data.n_scores]
+    choices = [TRUSTS, TRUSTS[:3:2]][: data.n_scores]
     for picks in np.ndindex(*map(len, choices)):
         trusts = np.array([c[pick] for c, pick in zip(choices, picks, strict=True)]).reshape(-1, 3)
         for linear, smooth in CORRECTIONS[: 5 if trusts[:, 0].sum() > 0.5 else None]:

@@ -42,10 +42,6 @@ def _means(scores: pd.DataFrame, varied: list[str]) -> pd.DataFrame:
     return sizes.join(values[list(MEASURE_NAMES)]).reset_index().rename(columns=HEADERS | MEASURE_NAMES)
 
 
-def _table(title: str, frame: pd.DataFrame, note: str) -> Table:
-    return Table(title, list(frame.columns), frame.astype(object).to_numpy().tolist(), note)
-
-
 def _left_out(folds: list[dict[str, Any]]) -> list[str]:
     asked: dict[str, set[tuple[int, int]]] = {}
     most = {}
@@ -81,7 +77,7 @@ def _amount(means: pd.DataFrame, measure: str, params: dict[str, Any]) -> Summar
         )
     note = "Means over the folds. The simulated comparisons are nested subsets; the labels are fixed."
     caption = f"Figure 7. {measure} as comparisons are added. Dashed lines are without comparisons."
-    tables = {"amount": _table("Error by the number of comparisons", means, note)}
+    tables = {"amount": Table.of("Error by the number of comparisons", means, note)}
     return Summary("The amount of comparisons", findings, tables, {"figure7_amount": caption})
 
 
@@ -109,7 +105,7 @@ def _cost(means: pd.DataFrame, measure: str, params: dict[str, Any]) -> Summary:
             "The best way to spend a budget", header, best,
             "Picked in hindsight from the test scores, so these errors are optimistic.",
         ),
-        "cost": _table(
+        "cost": Table.of(
             "Error by labels and comparisons", priced,
             "Means over the folds. A label costs 1, and a simulated comparison the price shown.",
         ),
@@ -135,5 +131,5 @@ def _entropy(means: pd.DataFrame, measure: str, params: dict[str, Any]) -> Summa
                 f"{curve.index[-1]:.0%}."
             )
     caption = f"Figure 10. {measure} against the total information, by the share that is in labels."
-    tables = {"entropy": _table("Error by information", means, "Means over the folds.")}
+    tables = {"entropy": Table.of("Error by information", means, "Means over the folds.")}
     return Summary("Information in bits", findings, tables, {"figure10_entropy": caption})

@@ -1,0 +1,1 @@
+"""Studies that the papers leave open: noisy votes, chosen questions, and real votes."""

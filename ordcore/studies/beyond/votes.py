@@ -1,0 +1,51 @@
+"""One draw of the study of real votes. Held-out items take their votes with them."""
+
+from inspect import signature
+from typing import Any
+
+import numpy as np
+
+from ordcore.comparisons import Comparisons
+from ordcore.errors import InputError
+from ordcore.folds import stratified_splits
+from ordcore.inputs.scaling import Scaling
+from ordcore.solvers.arrays import Floats, Ints
+from ordcore.studies.fitting import Trial, score_fitted, tune_and_score
+from ordcore.studies.task import FoldResult, Task
+
+
+def fit_fold(task: Task, fold: int) -> FoldResult:
+    dataset, train, n_labels = task.dataset, task.split[f"{fold}/train"], task.settings["labels"]
+    if n_labels >= len(train):
+        raise InputError(f"Study votes, dataset {task.name}: {n_labels} labels leave none of its {len(train)} training items to grade.")
+    X = Scaling.fit(dataset.X[train]).together(dataset.extra["block"]).apply(dataset.X)
+    votes, labelled = _votes_among(task, X, train), train[:n_labels]
+    groups = {
+        "new": task.split[f"{fold}/test"],
+        "compared": np.intersect1d(train[n_labels:], [votes.first, votes.second]),
+    }
+    model, result = task.model(fold), FoldResult()
+    takes_ids = "ids" in signature(model.fit).parameters
+    inner = stratified_splits(dataset.grade[labelled], 3, task.stream(fold, "inner"))
+    for used in (False, True) if task.method.get("comparisons") else (False,):
+        arguments: dict[str, Any] = {"comparisons": votes} if used else {}
+        trial = Trial(
+            X[labelled], dataset.grade[labelled], len(dataset.grades), inner, X[groups["new"]],
+            dataset.grade[groups["new"]], arguments | ({"ids": labelled} if takes_ids else {}),
+        )  # fmt: skip
+        part, fitted = tune_and_score(model, task.method.get("grid", {}), trial, task.memo_at(used))
+        count = {"n_comparisons": len(votes.first) * used}
+        result.absorb(part, f"new{used:d}", {"items": "new", **count})
+        if len(rows := groups["compared"]):
+            trial.X_test, trial.grade_test = X[rows], dataset.grade[rows]
+            part = score_fitted(fitted, trial, **({"ids": rows} if takes_ids else {}))
+            result.absorb(part, f"compared{used:d}", {"items": "compared", **count})
+    return result
+
+
+def _votes_among(task: Task, X: Floats, items: Ints) -> Comparisons:
+    extra = task.dataset.extra
+    kept = np.isin(extra["first"], items) & np.isin(extra["second"], items)
+    parts = (extra[name][kept] for name in ("first", "second", "outcome", "count", "rater"))
+    first, second, outcome, count, rater = parts
+    return Comparisons(X, first, second, outcome, count, rater, ids=np.arange(len(X)))

@@ -1,0 +1,51 @@
+"""Data for the tests."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ordcore
+from ordcore.datasets import built_in, catalogue
+from ordcore.folds import deal
+from ordcore.studies.comparisons.split import simulated_pairs
+
+ROOT = Path(__file__).parents[1]
+MIRROR = Path(os.environ.get("ORDCORE_TEST_MIRROR", ROOT.parent / "shared" / "data" / "raw"))
+needs_mirror = pytest.mark.skipif(
+    not MIRROR.is_dir(), reason="set ORDCORE_TEST_MIRROR to a folder of the raw downloads"
+)
+THRESHOLD_MODELS = [ordcore.POM, ordcore.SVLOR, ordcore.SVOREX, ordcore.SVORIM, ordcore.LDLOR]
+PAPER_MODELS = [*THRESHOLD_MODELS, ordcore.DMLNN]
+VOTING_MODELS = [*PAPER_MODELS, ordcore.Fusion]
+ALL_MODELS = [*VOTING_MODELS, ordcore.SVORIMPlus]
+
+
+def random_problem(seed, n=30, d=4, grades=4, m=120, noise=0.5):
+    """Labelled rows in which every grade occurs, and the two sides of some noisy comparisons."""
+    rng = np.random.default_rng(seed)
+    w, X = rng.normal(size=d), rng.normal(size=(n, d))
+    y = np.argsort(np.argsort(X @ w + noise * rng.normal(size=n))) * grades // n
+    A, B = rng.normal(size=(2, m, d))
+    swap = ((A - B) @ w + noise * rng.normal(size=m) < 0)[:, None]
+    return X, y, np.where(swap, B, A), np.where(swap, A, B)
+
+
+def load(name):
+    entry = catalogue.datasets()[name]
+    folder = MIRROR if catalogue.download_of(entry["files"][0]) else catalogue.BUNDLED
+    return built_in.load(entry, [folder / file for file in entry["files"]])
+
+
+@cache
+def real_fold(name):
+    """Labelled rows, the sides of the comparisons, and test rows, by the study's protocol."""
+    data, rng = load(name), np.random.default_rng(0)
+    X, fold = data.standardized(), deal(data.grade, 10, rng)
+    train = rng.permutation(np.flatnonzero(fold != 0))
+    labelled, rest = np.split(train, [round(0.05 * len(train))])
+    above, below = simulated_pairs(rest, data.grade, 10).T
+    y = np.unique(data.grade[labelled], return_inverse=True)[1]
+    return X[labelled], y, X[above], X[below], X[fold == 0]
