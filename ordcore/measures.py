@@ -9,7 +9,9 @@ from ordcore.solvers.arrays import Floats, Ints
 
 def confusion(true: Ints, predicted: Ints, size: int, weight: Floats | None = None) -> Floats:
     """Rows are true positions, and columns predicted ones."""
-    return np.bincount(true * size + predicted, weight, size * size).reshape(size, size) * 1.0
+    return (
+        np.bincount(true * size + predicted, weight, size * size).reshape(size, size).astype(float)
+    )
 
 
 def mze(table: Floats, distance: Floats) -> float:

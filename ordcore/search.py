@@ -1,6 +1,6 @@
 """The cross-validated grid search that `Tuned` and the studies share. Grades are positions here."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from math import log10
 from numbers import Real
 from typing import Any
@@ -60,7 +60,11 @@ def take_rows(arguments: Mapping[str, Any], rows: Ints, n_rows: int) -> dict[str
         stem = name.rpartition("__")[2]
         if hasattr(value, "__array__") and not hasattr(value, "__len__"):
             value = np.asarray(value)
-        if stem == "comparisons" or isinstance(value, str | Mapping) or not np.iterable(value):
+        if (
+            stem == "comparisons"
+            or isinstance(value, str | Mapping)
+            or not isinstance(value, Sized)
+        ):
             continue
         if len(value) == n_rows:
             taken[name] = _safe_indexing(value, rows)
@@ -91,9 +95,14 @@ def split_errors(
     weight = take_rows(arguments, test, len(grade)).get("sample_weight")
     weight = np.asarray(weight, np.float64) if np.iterable(weight) else None
     predictions = _predictions(
-        on_positions(model, n_grades), points, _safe_indexing(X, train), grade[train], n_grades,
-        take_rows(arguments, train, len(grade)), _safe_indexing(X, test),
-    )  # fmt: skip
+        on_positions(model, n_grades),
+        points,
+        _safe_indexing(X, train),
+        grade[train],
+        n_grades,
+        take_rows(arguments, train, len(grade)),
+        _safe_indexing(X, test),
+    )
     table = np.full((len(points), len(MEASURES)), np.inf)
     for row, predicted in enumerate(predictions):
         if predicted is not None:

@@ -103,9 +103,15 @@ def unpack(path: Path, kind: str, newest_version: int) -> tuple[dict[str, Any], 
     except (InputError, FileNotFoundError):
         raise
     except (
-        OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile,
+        OSError,
+        ValueError,
+        KeyError,
+        TypeError,
+        EOFError,
+        RuntimeError,
+        zipfile.BadZipFile,
         zlib.error,
-    ) as error:  # fmt: skip
+    ) as error:
         raise DamagedFile(f"{path} is damaged, or is not an ordcore {kind} file: {error}") from None
 
 

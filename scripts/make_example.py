@@ -20,7 +20,9 @@ def main() -> None:
         " and ".join(rng.choice(GOOD_WORDS if each > 0 else BAD_WORDS, 2, replace=False))
         for each in flavour + rng.normal(0, 0.4, N_ITEMS)
     ]
-    grade = np.array(["poor", "fair", "good"])[np.quantile(quality, [0.3, 0.7]).searchsorted(quality)]
+    grade = np.array(["poor", "fair", "good"])[
+        np.quantile(quality, [0.3, 0.7]).searchsorted(quality)
+    ]
     ids = np.array([f"{at + 1:03}" for at in range(N_ITEMS)])
     items = {
         "id": ids,
@@ -40,7 +42,9 @@ def main() -> None:
     lead = (quality[first] - quality[second]) * (rater < N_RATERS) + rng.normal(0, 0.7, N_VOTES)
     choice = np.where(np.abs(lead) < 0.15, "tie", np.where(lead > 0, "a", "b"))
     votes = {"item_a": ids[first], "item_b": ids[second], "choice": choice}
-    pd.DataFrame(votes | {"rater": [f"r{each}" for each in rater]}).to_csv(EXAMPLE / "votes.csv", index=False)
+    pd.DataFrame(votes | {"rater": [f"r{each}" for each in rater]}).to_csv(
+        EXAMPLE / "votes.csv", index=False
+    )
 
 
 if __name__ == "__main__":

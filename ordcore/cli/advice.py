@@ -17,7 +17,8 @@ def suggest(
     label_cost: options.LabelCost,
     comparison_cost: options.ComparisonCost,
     labels: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="Buy this many labels, as `budget` may advise.")
+        int | None,
+        typer.Option(min=0, metavar="N", help="Buy this many labels, as `budget` may advise."),
     ] = None,
     id: options.Id = None,
     order: options.Order = None,
@@ -34,11 +35,21 @@ def suggest(
     from ordcore.report.sheets import check_kind, sheet_bytes
 
     request = options.request_of(
-        items, label, id, order, comparisons, text=text, ignore=ignore, numeric=numeric, categorical=categorical
+        items,
+        label,
+        id,
+        order,
+        comparisons,
+        text=text,
+        ignore=ignore,
+        numeric=numeric,
+        categorical=categorical,
     )
     options.check_prices(label_cost, comparison_cost, spend)
     if labels and labels * label_cost > spend + 1e-9:
-        raise InputError(f"{labels} labels cost {labels * label_cost:g}, which is more than --spend.")
+        raise InputError(
+            f"{labels} labels cost {labels * label_cost:g}, which is more than --spend."
+        )
     outputs.check_outputs([out], request.files)
     check_kind(out)
     suggesting.require_no_answers(out)
@@ -51,10 +62,15 @@ def suggest(
     n_labels = sum(len(question) == 1 for question in questions)
     n_pairs = len(questions) - n_labels
     cost = n_labels * label_cost + n_pairs * comparison_cost
-    print(f"Wrote {out}: {n_labels} items to label and {n_pairs} pairs to compare, for {cost:g} of {spend:g}.")
+    print(
+        f"Wrote {out}: {n_labels} items to label and {n_pairs} pairs to compare, for "
+        f"{cost:g} of {spend:g}."
+    )
     if labels and n_labels < labels:
         print(f"Only {n_labels} unlabelled items were there to choose from.")
-    print(f"Fill in `grade`, or `choice` (a, b or tie). Then add --comparisons {out} to any command.")
+    print(
+        f"Fill in `grade`, or `choice` (a, b or tie). Then add --comparisons {out} to any command."
+    )
 
 
 def budget(
@@ -72,7 +88,9 @@ def budget(
     categorical: options.Categorical = None,
     method: options.Method = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="The curves as a table.")] = None,
-    report: Annotated[Path | None, typer.Option(metavar="FILE", help="The curves as an HTML page.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The curves as an HTML page.")
+    ] = None,
 ) -> None:
     """Say how many more labels and comparisons to buy."""
     from ordcore.grading import budget as budgeting
@@ -82,7 +100,15 @@ def budget(
     from ordcore.report.sheets import check_kind, sheet_bytes
 
     request = options.request_of(
-        items, label, id, order, comparisons, text=text, ignore=ignore, numeric=numeric, categorical=categorical
+        items,
+        label,
+        id,
+        order,
+        comparisons,
+        text=text,
+        ignore=ignore,
+        numeric=numeric,
+        categorical=categorical,
     )
     options.check_prices(label_cost, comparison_cost, spend)
     method = choose_method(method, True, False)
@@ -95,12 +121,20 @@ def budget(
             return
         curves = budgeting.learning_curves(project, method, options.tell)
         surfaces = budgeting.fit_surfaces(curves)
-        advice = budgeting.advise(project, surfaces, budgeting.Prices(label_cost, comparison_cost), spend)
-        answer, table = budgeting.answer(project, advice, spend), curves_table(project, curves, advice)
+        advice = budgeting.advise(
+            project, surfaces, budgeting.Prices(label_cost, comparison_cost), spend
+        )
+        answer, table = (
+            budgeting.answer(project, advice, spend),
+            curves_table(project, curves, advice),
+        )
         files = {out: sheet_bytes(out, table.header, table.rows)} if out else {}
         files |= {report: budget_page(project, curves, surfaces, advice, answer)} if report else {}
     outputs.write_all(files)
     print(f"Measured MAE of {method} on held-out labels, with 95% intervals:")
     for _, n_labels, n_votes, mae, low, high in table.rows[: len(curves.labels)]:
-        print(f"  {n_labels:>6,} labels, {n_votes:>8,} comparisons: {mae:.2f} ({low:.2f} to {high:.2f})")
+        print(
+            f"  {n_labels:>6,} labels, {n_votes:>8,} comparisons: {mae:.2f} ({low:.2f} to "
+            f"{high:.2f})"
+        )
     print("", *answer, *([f"Wrote {', '.join(map(str, files))}."] if files else []), sep="\n")

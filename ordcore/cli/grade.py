@@ -9,7 +9,9 @@ import typer
 from ordcore.cli import options
 from ordcore.errors import InputError
 
-Out = Annotated[Path, typer.Option(metavar="FILE", help="Where to write the grades: .csv, .tsv or .xlsx.")]
+Out = Annotated[
+    Path, typer.Option(metavar="FILE", help="Where to write the grades: .csv, .tsv or .xlsx.")
+]
 EXAMPLE = Path(__file__).parents[1] / "example"
 
 
@@ -26,8 +28,12 @@ def grade(
     numeric: options.Numeric = None,
     categorical: options.Categorical = None,
     method: options.Method = None,
-    save_model: Annotated[Path | None, typer.Option(metavar="FILE", help="For `ordcore predict`.")] = None,
-    report: Annotated[Path | None, typer.Option(metavar="FILE", help="An HTML page of diagnostics.")] = None,
+    save_model: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For `ordcore predict`.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An HTML page of diagnostics.")
+    ] = None,
 ) -> None:
     """Give every item a grade and probabilities, from a few labels plus votes."""
     from ordcore.grading import diagnostics, outputs
@@ -36,9 +42,17 @@ def grade(
     from ordcore.report.sheets import check_kind, sheet_bytes
 
     request = options.request_of(
-        items, label, id, order, comparisons, privileged=privileged, text=text, ignore=ignore,
-        numeric=numeric, categorical=categorical,
-    )  # fmt: skip
+        items,
+        label,
+        id,
+        order,
+        comparisons,
+        privileged=privileged,
+        text=text,
+        ignore=ignore,
+        numeric=numeric,
+        categorical=categorical,
+    )
     method = choose_method(method, bool(request.comparisons), bool(request.privileged))
     outputs.check_outputs([out, save_model, report], request.files)
     check_kind(out)
@@ -55,7 +69,10 @@ def grade(
     print(f"{diagnostics.estimates_title(result)}:")
     width = max(map(len, result.estimates))
     for name, (mae, low, high, mze) in result.estimates.items():
-        print(f"  {name:<{width}}  MAE {mae:.2f} (95% interval {low:.2f} to {high:.2f}), {mze:.0%} wrong")
+        print(
+            f"  {name:<{width}}  MAE {mae:.2f} (95% interval {low:.2f} to {high:.2f}), "
+            f"{mze:.0%} wrong"
+        )
     print(*diagnostics.verdict(result), f"Wrote {', '.join(map(str, files))}.", sep="\n")
 
 
@@ -81,7 +98,9 @@ def predict(
     print(f"Wrote {out}.")
 
 
-def example(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put the files.")]) -> None:
+def example(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put the files.")],
+) -> None:
     """Copy a simulated example: 300 cheeses, 40 grades and 600 votes."""
     from ordcore.grading import outputs
 

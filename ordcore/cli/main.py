@@ -16,9 +16,15 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    grade.grade, grade.predict, advice.suggest, advice.budget, grade.example,
-    run.run, provenance.trace, provenance.verify,
-):  # fmt: skip
+    grade.grade,
+    grade.predict,
+    advice.suggest,
+    advice.budget,
+    grade.example,
+    run.run,
+    provenance.trace,
+    provenance.verify,
+):
     app.command()(command)
 
 

@@ -21,7 +21,9 @@ def _columns(help: str) -> Any:
     return typer.Option(metavar="COL,..", help=help)
 
 
-Items = Annotated[Path, typer.Argument(metavar="ITEMS", help="A CSV, TSV or xlsx file: a row an item.")]
+Items = Annotated[
+    Path, typer.Argument(metavar="ITEMS", help="A CSV, TSV or xlsx file: a row an item.")
+]
 Label = Annotated[str, typer.Option(metavar="COL", help="The grades; blank where unknown.")]
 Id = Annotated[str | None, typer.Option(metavar="COL", help="The ids that the votes use.")]
 Order = Annotated[str | None, typer.Option(metavar="LOW,..,HIGH", help="The grades, lowest first.")]
@@ -47,18 +49,29 @@ Spend = Annotated[float, typer.Option(metavar="SUM", help="How much more there i
 
 
 def request_of(
-    items: Path, label: str, id: str | None, order: str | None, comparisons: list[Path] | None,
+    items: Path,
+    label: str,
+    id: str | None,
+    order: str | None,
+    comparisons: list[Path] | None,
     **columns: list[str] | None,
-) -> "Request":  # fmt: skip
+) -> "Request":
     from ordcore.grading.project import Request
 
-    lists = {role: [n for text in given or [] for n in _split(text) if n] for role, given in columns.items()}
-    return Request(items, label, id, None if order is None else _split(order), comparisons or [], **lists)
+    lists = {
+        role: [n for text in given or [] for n in _split(text) if n]
+        for role, given in columns.items()
+    }
+    return Request(
+        items, label, id, None if order is None else _split(order), comparisons or [], **lists
+    )
 
 
 def _split(text: str) -> list[str]:
     """A name that has a comma in it goes in double quotes."""
-    return [name.strip() for name in next(csv.reader([" ".join(text.split())], skipinitialspace=True))]
+    return [
+        name.strip() for name in next(csv.reader([" ".join(text.split())], skipinitialspace=True))
+    ]
 
 
 def read_aloud(request: "Request") -> "Project":
@@ -76,7 +89,9 @@ def check_prices(label_cost: float, comparison_cost: float, spend: float) -> Non
         if not 0 < value < math.inf:
             raise InputError(f"{name} must be a positive number, not {value:g}.")
     if not 1 <= spend / min(label_cost, comparison_cost) <= 1e12:
-        amount = "neither a label nor a comparison" if spend < label_cost else "more than 1e12 questions"
+        amount = (
+            "neither a label nor a comparison" if spend < label_cost else "more than 1e12 questions"
+        )
         raise InputError(f"--spend {spend:g} buys {amount}.")
 
 

@@ -80,9 +80,14 @@ def _watch(session: Session, steps: list[Step], screen: TextIO, stop: threading.
     console, waiting, last_line = Console(file=screen), steps, time.monotonic()
     columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "{task.description}"
     with Progress(
-        *columns, console=console, disable=not console.is_terminal, transient=True,
-        redirect_stdout=False, redirect_stderr=False, refresh_per_second=2,
-    ) as bar:  # fmt: skip
+        *columns,
+        console=console,
+        disable=not console.is_terminal,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+        refresh_per_second=2,
+    ) as bar:
         task, told = bar.add_task("", total=len(steps)), ""
         while not stop.wait(0.5):
             if not session.begun:

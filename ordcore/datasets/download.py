@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -29,19 +30,20 @@ def fetch(dataset: str, file: str, url: str, sha256: str, mirror: Path | None = 
         content = (mirror / file).read_bytes()
         if (found := hashlib.sha256(content).hexdigest()) != sha256:
             raise InputError(f"Dataset {dataset}: {mirror / file} has SHA-256 {found}. {way_out}")
-        try:
+        with suppress(OSError):  # The mirror will serve again.
             write_bytes(cached, content)
-        except OSError:
-            pass  # The mirror will serve again.
         return content
 
     import pooch  # Slow to import, and seldom needed.
     import requests
 
     source = pooch.create(
-        cached.parent, "", registry={cached.name: f"sha256:{sha256}"}, urls={cached.name: url},
+        cached.parent,
+        "",
+        registry={cached.name: f"sha256:{sha256}"},
+        urls={cached.name: url},
         retry_if_failed=RETRIES,
-    )  # fmt: skip
+    )
     try:
         return Path(source.fetch(cached.name)).read_bytes()
     except requests.RequestException as error:

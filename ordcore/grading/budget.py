@@ -77,7 +77,9 @@ class Advice:
     @property
     def plausible_labels(self) -> tuple[int, int]:
         """The range of the best number of labels, in 80% of the resamples."""
-        low, high = np.quantile(self.labels[self.errors.argmin(axis=1)], [0.1, 0.9], method="nearest")
+        low, high = np.quantile(
+            self.labels[self.errors.argmin(axis=1)], [0.1, 0.9], method="nearest"
+        )
         return int(min(low, self.labels[self.best])), int(max(high, self.labels[self.best]))
 
     @property
@@ -111,7 +113,9 @@ def learning_curves(project: Project, method: str, tell: Callable[[str], None]) 
         orders = [rng.permutation(train) for train, _ in folds]
         for at, subset in enumerate(_thinned(votes, rng)):
             learner = Learner(project, method, subset, None)
-            for (column, share), (order, (_, test)) in product(enumerate(LABEL_SHARES), zip(orders, folds, strict=True)):
+            for (column, share), (order, (_, test)) in product(
+                enumerate(LABEL_SHARES), zip(orders, folds, strict=True)
+            ):
                 train, true = order[: max(2, round(share * len(order)))], project.position[test]
                 found = learner.predict(train, test)
                 missed = found.probabilities.cumsum(axis=1) - (true[:, None] <= steps)
@@ -130,7 +134,9 @@ def _thinned(votes: Comparisons, rng: np.random.Generator) -> list[Comparisons |
         count, above = rng.binomial(count, share / above), share
         weights.append(count + (votes.weight - whole) * (remainder_kept_below < share))
     return [
-        Comparisons(votes.items, votes.first, votes.second, votes.outcome, weight, votes.rater, votes.ids)
+        Comparisons(
+            votes.items, votes.first, votes.second, votes.outcome, weight, votes.rater, votes.ids
+        )
         if weight.any()
         else None
         for weight in reversed(weights)
@@ -147,7 +153,11 @@ def fit_surfaces(curves: Curves) -> Surfaces:
         target = smooth * (weight @ curves.errors @ shares) / max(weight @ smooth, 1e-12)
         options = []
         for power, worth in product(POWERS, WORTHS):
-            terms = [0 * weight + 1, curves.labels**-power, (curves.labels + worth * curves.votes) ** -power]
+            terms = [
+                0 * weight + 1,
+                curves.labels**-power,
+                (curves.labels + worth * curves.votes) ** -power,
+            ]
             coef, misfit = nnls(np.column_stack(terms) * weight[:, None], target * weight)
             options.append((misfit, [*coef, power, worth]))
         fits.append(min(options)[1])
@@ -159,7 +169,11 @@ def advise(project: Project, surfaces: Surfaces, prices: Prices, spend: float) -
     assert votes is not None
     most = min(int(spend / prices.label + 1e-9), len(project.ids) - n_labels)
     labels = np.unique(np.linspace(0, most, 101).round().astype(np.int64))
-    more = np.floor((spend - labels * prices.label) / prices.comparison + 1e-9).clip(0).astype(np.int64)
+    more = (
+        np.floor((spend - labels * prices.label) / prices.comparison + 1e-9)
+        .clip(0)
+        .astype(np.int64)
+    )
     now = np.array([n_labels * 1.0]), np.array([votes.weight.sum()])
     return Advice(labels, more, surfaces(now[0] + labels, now[1] + more), surfaces(*now)[:, 0])
 
@@ -182,8 +196,13 @@ def answer(project: Project, advice: Advice, spend: float) -> list[str]:
     lines.append("Forecast MAE with 80% intervals, all extrapolated beyond the data:")
     lines.append(f"  as things are: {forecast(advice.error_now)}")
     for name, at in (("as advised", best), ("most labels", -1), ("only comparisons", 0)):
-        lines.append(f"  {name} (+{advice.labels[at]:,}, +{advice.votes[at]:,}): {forecast(advice.errors[:, at])}")
-    growth = 1 + max(advice.labels[best] / len(project.labelled), advice.votes[best] / votes.weight.sum())
+        lines.append(
+            f"  {name} (+{advice.labels[at]:,}, +{advice.votes[at]:,}): "
+            f"{forecast(advice.errors[:, at])}"
+        )
+    growth = 1 + max(
+        advice.labels[best] / len(project.labelled), advice.votes[best] / votes.weight.sum()
+    )
     if growth > 4:
         lines.append(f"That is up to {growth:.0f} times the data you have, so buy in stages.")
     if (advice.error_now - advice.errors[:, best]).mean() < 0.01:

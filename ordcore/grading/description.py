@@ -64,4 +64,4 @@ def _shape_of(votes: Comparisons) -> Iterator[str]:
     wins = coo_array((votes.weight * votes.outcome, pairs), size).tocsr()
     loop = connected_components(wins - wins.T > 1e-9, connection="strong")[1]
     if in_cycles := int((np.bincount(loop)[loop] > 1).sum()):
-        yield f"{in_cycles:,} items are in cycles (A over B over C over A), so some votes must be overruled."
+        yield f"{in_cycles:,} items are in cycles, such as A over B over C over A."

@@ -1,5 +1,6 @@
 """What a person should look at after grading: errors, influences and disagreements."""
 
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -21,20 +22,28 @@ def verdict(grading: Grading) -> list[str]:
     own, *others = grading.estimates.values()
     remarks = []
     if own.mae >= others[-1].mae:
-        remarks.append("The model does no better than always guessing the median. Do not rely on it.")
+        remarks.append(
+            "The model does no better than always guessing the median. Do not rely on it."
+        )
     elif own.high >= others[-1].mae:
         remarks.append("The interval includes the error of always guessing the median.")
     if (n := len(grading.project.labelled)) < FEW_LABELS:
         remarks.append(f"With {n} labels these estimates are rough.")
     if _votes_run_backwards(grading):
-        remarks.append("Most votes between graded items go against the grades. Is --order low to high?")
+        remarks.append(
+            "Most votes between graded items go against the grades. Is --order low to high?"
+        )
     elif getattr(grading.model, "vote_trust_", 1) < -1:
         remarks.append("The votes run against the grades. Is --order from low to high?")
     elif getattr(grading.model, "vote_trust_", 1) < 0.3 and grading.project.votes() is not None:
         remarks.append("The votes agree little with the grades, so they were given little weight.")
-    doubted = [name for name, trust in getattr(grading.model, "rater_trust_", {}).items() if trust < 0.3]
+    doubted = [
+        name for name, trust in getattr(grading.model, "rater_trust_", {}).items() if trust < 0.3
+    ]
     if doubted:
-        remarks.append(f"Raters discounted as unreliable: {listing(name or '(unnamed)' for name in doubted)}.")
+        remarks.append(
+            f"Raters discounted as unreliable: {listing(name or '(unnamed)' for name in doubted)}."
+        )
     return remarks
 
 
@@ -53,8 +62,12 @@ def estimates_title(grading: Grading) -> str:
 
 def confusion_rows(grading: Grading) -> Rows:
     project = grading.project
-    table = confusion(project.position[project.labelled], grading.held_out.position, len(project.grades))
-    return [[grade, *row] for grade, row in zip(project.grades, table.astype(int).tolist(), strict=True)]
+    table = confusion(
+        project.position[project.labelled], grading.held_out.position, len(project.grades)
+    )
+    return [
+        [grade, *row] for grade, row in zip(project.grades, table.astype(int).tolist(), strict=True)
+    ]
 
 
 def influence_rows(grading: Grading) -> Rows:
@@ -70,9 +83,11 @@ def influence_rows(grading: Grading) -> Rows:
         change, direction = model.predict_proba(shuffled) @ steps - before, ""
         if name in numeric and np.abs(change).mean() > 1e-3:
             agreement = change @ np.sign(shuffled - X)[:, block.start] / np.abs(change).sum()
-            direction = "higher" if agreement > 0.6 else "lower" if agreement < -0.6 else "either way"
+            direction = (
+                "higher" if agreement > 0.6 else "lower" if agreement < -0.6 else "either way"
+            )
         rows.append([name, float(np.abs(change).mean()), direction])
-    return sorted(rows, key=lambda row: -row[1])[: 2 * N_SHOWN]
+    return sorted(rows, key=itemgetter(1), reverse=True)[: 2 * N_SHOWN]
 
 
 def doubtful_label_rows(grading: Grading) -> Rows:
@@ -81,7 +96,12 @@ def doubtful_label_rows(grading: Grading) -> Rows:
     chance = held_out.probabilities[np.arange(len(given)), given]
     missed = [at for at in np.argsort(chance, kind="stable") if held_out.position[at] != given[at]]
     return [
-        [project.ids[project.labelled[at]], project.grades[given[at]], project.grades[held_out.position[at]], chance[at]]
+        [
+            project.ids[project.labelled[at]],
+            project.grades[given[at]],
+            project.grades[held_out.position[at]],
+            chance[at],
+        ]
         for at in missed[:N_SHOWN]
     ]
 
@@ -93,5 +113,7 @@ def doubtful_vote_rows(grading: Grading) -> Rows:
         for at in np.argsort(-behind, kind="stable")[: min(N_SHOWN, (behind > 0).sum())]:
             winner, loser = (file.first[at], file.second[at])[:: file.outcome[at]]
             rater = file.rater[at] if file.rater else ""
-            rows.append([f"{file.name}, row {file.lines[at]}", ids[winner], ids[loser], rater, behind[at]])
-    return sorted(rows, key=lambda row: -row[-1])[:N_SHOWN]
+            rows.append(
+                [f"{file.name}, row {file.lines[at]}", ids[winner], ids[loser], rater, behind[at]]
+            )
+    return sorted(rows, key=itemgetter(-1), reverse=True)[:N_SHOWN]

@@ -25,9 +25,13 @@ class Encoding:
     scaling: Scaling
 
     @classmethod
-    def fit(cls, sheet: Sheet, features: list[Feature], text_columns: Sequence[str]) -> tuple[Self, Encoded]:
+    def fit(
+        cls, sheet: Sheet, features: list[Feature], text_columns: Sequence[str]
+    ) -> tuple[Self, Encoded]:
         """From every item's features, graded or not. It never sees a grade."""
-        encoded = encode_features(sheet, features, " If it holds categories, name it in --categorical.")
+        encoded = encode_features(
+            sheet, features, " If it holds categories, name it in --categorical."
+        )
         texts = [TextFeatures.fit(name, sheet.columns[name]) for name in text_columns]
         encoding = cls(features, texts, Scaling(np.empty(0), np.empty(0)))
         raw = encoding._with_text(sheet, encoded.X)
@@ -59,7 +63,10 @@ class Encoding:
         """The features that each column became."""
         parts: list[Feature | TextFeatures] = [*self.features, *self.texts]
         ends = np.cumsum([len(part.names) for part in parts]).tolist()
-        return {part.column: slice(end - len(part.names), end) for part, end in zip(parts, ends, strict=True)}
+        return {
+            part.column: slice(end - len(part.names), end)
+            for part, end in zip(parts, ends, strict=True)
+        }
 
     def _with_text(self, sheet: Sheet, X: Floats) -> Floats:
         words = [text.apply(sheet.columns[sheet.find(text.column)]) for text in self.texts]
@@ -68,7 +75,7 @@ class Encoding:
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         meta = {
             "features": [{"column": each.column, "levels": each.levels} for each in self.features],
-            "texts": [{"column": each.column, "words": each.words} for each in self.texts],
+            "texts": [{"column": each.column, "terms": each.terms} for each in self.texts],
         }
         arrays = {"scaling/mean": self.scaling.mean, "scaling/factor": self.scaling.factor}
         for at, text in enumerate(self.texts):
@@ -78,7 +85,12 @@ class Encoding:
     @classmethod
     def restored(cls, meta: Mapping[str, Any], arrays: Arrays) -> Self:
         texts = [
-            TextFeatures(text["column"], text["words"], arrays[f"text/{at}/rarity"], arrays[f"text/{at}/components"])
+            TextFeatures(
+                text["column"],
+                text["terms"],
+                arrays[f"text/{at}/rarity"],
+                arrays[f"text/{at}/components"],
+            )
             for at, text in enumerate(meta["texts"])
         ]
         scaling = Scaling(arrays["scaling/mean"], arrays["scaling/factor"])

@@ -33,13 +33,21 @@ class Grading:
 
     def rows(self) -> Rows:
         project = self.project
-        return _rows(project.id_column, project.ids, project.grades, project.position, self.assessment)
+        return _rows(
+            project.id_column, project.ids, project.grades, project.position, self.assessment
+        )
 
     def saved(self) -> SavedModel:
         project, known = self.project, {}
         if self.method == "FUSION" and (votes := project.votes()) is not None:
             rows = np.union1d(votes.first, votes.second)
-            known = dict(zip((project.ids[r] for r in rows), signatures(project.X[rows]).tolist(), strict=True))
+            known = dict(
+                zip(
+                    (project.ids[r] for r in rows),
+                    signatures(project.X[rows]).tolist(),
+                    strict=True,
+                )
+            )
         names = project.grades, project.label_column, project.id_column
         return SavedModel(self.method, self.model, project.encoding, *names, known)
 
@@ -55,7 +63,9 @@ def grade(project: Project, method: str, tell: Callable[[str], None]) -> Grading
         aid = "the votes" if learner.votes is not None else "the privileged columns"
         estimates[f"without {aid}"] = estimate(project, cross_validate(learner.unaided()).position)
     estimates["always the median"] = estimate(project, median_guesses(project))
-    return Grading(project, method, model, assess(model, project.X, project.ids), held_out, estimates)
+    return Grading(
+        project, method, model, assess(model, project.X, project.ids), held_out, estimates
+    )
 
 
 def predict(saved: SavedModel, path: Path) -> tuple[Rows, list[str], list[str]]:
@@ -75,20 +85,30 @@ def predict(saved: SavedModel, path: Path) -> tuple[Rows, list[str], list[str]]:
     same = np.abs(remembered - signatures(encoded.X)) < 1e-6
     if reused := int((~same & ~np.isnan(remembered)).sum()):
         encoded.warnings.append(
-            f"{reused:,} items have the id of a compared item but other features. They count as new."
+            f"{reused:,} items have the id of a compared item but other features. They "
+            "count as new."
         )
-    assessment = assess(saved.estimator, encoded.X, [id if ok else None for id, ok in zip(ids, same, strict=True)])
+    assessment = assess(
+        saved.estimator, encoded.X, [id if ok else None for id, ok in zip(ids, same, strict=True)]
+    )
     lines = [f"{sheet.name}: {len(ids):,} items ({sheet.form})", *(f"  {note}" for note in notes)]
     return _rows(id_column, ids, saved.grades, given, assessment), lines, encoded.warnings
 
 
-def _rows(id_column: str | None, ids: list[str], grades: list[str], given: Ints, found: Assessment) -> Rows:
+def _rows(
+    id_column: str | None, ids: list[str], grades: list[str], given: Ints, found: Assessment
+) -> Rows:
     header = ["grade", "source", "score", *(f"p_{grade}" for grade in grades)]
     clashes = id_column is None or folded(id_column) in map(folded, header)
     position = np.where(given >= 0, given, found.position)
     numbers = np.column_stack([found.score, found.probabilities]).tolist()
     rows = [
-        [id, grades[at], "given" if known else "predicted", *(float(f"{value:.10g}") for value in values)]
+        [
+            id,
+            grades[at],
+            "given" if known else "predicted",
+            *(float(f"{value:.10g}") for value in values),
+        ]
         for id, at, known, values in zip(ids, position, given >= 0, numbers, strict=True)
     ]
     return ["id" if clashes else str(id_column), *header], rows

@@ -38,7 +38,9 @@ def choose_method(stated: str | None, has_votes: bool, has_privileged: bool) -> 
     if has_votes and has_privileged:
         raise InputError("SVORIM+ takes no votes. Give --privileged or --comparisons, not both.")
     if has_votes and name in TUNED:
-        raise InputError(f"{name} would ignore the votes. Use {name}-R, or leave out --comparisons.")
+        raise InputError(
+            f"{name} would ignore the votes. Use {name}-R, or leave out --comparisons."
+        )
     return name
 
 
@@ -94,13 +96,18 @@ class Learner:
         if self._fusion is None:
             project = self.project
             y = np.where(project.position >= 0, project.position, np.nan)
-            self._fusion = model, model._prepare(model._read(project.X, y, None, self.votes, project.ids))
+            self._fusion = (
+                model,
+                model._prepare(model._read(project.X, y, None, self.votes, project.ids)),
+            )
         model, material = copy(self._fusion[0]), self._fusion[1]
         kept = np.isin(material.data.rows, rows)
         part = replace(
-            material, data=material.data.subset(np.flatnonzero(kept)), ids=material.ids[kept],
+            material,
+            data=material.data.subset(np.flatnonzero(kept)),
+            ids=material.ids[kept],
             unlabelled=np.vstack([material.unlabelled, material.data.X[~kept]]),
-        )  # fmt: skip
+        )
         model._record(model._solve(part, None))
         return model
 

@@ -50,7 +50,9 @@ class SavedModel:
             encoding, estimator = Encoding.restored(meta, arrays), estimator_class(meta["method"])()
             estimator.classes_, estimator.objective_ = np.arange(len(meta["grades"])), np.nan
             estimator.n_features_in_ = len(encoding.scaling.mean)
-            estimator._restore({n.removeprefix("model/"): a for n, a in arrays.items() if n.startswith("model/")})
+            estimator._restore(
+                {n.removeprefix("model/"): a for n, a in arrays.items() if n.startswith("model/")}
+            )
             if "link/cuts" in arrays:
                 link = Link(float(arrays["link/slope"]), arrays["link/cuts"])
                 estimator._calibration = Calibration(None, None, link)

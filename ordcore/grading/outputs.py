@@ -16,8 +16,12 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a regular file, so it cannot be an output.")
         for other, role in taken.items():
-            if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
-                raise InputError(f"{path} is also {role}, and would be overwritten. Choose another name.")
+            if path.resolve() == other.resolve() or (
+                path.exists() and other.exists() and path.samefile(other)
+            ):
+                raise InputError(
+                    f"{path} is also {role}, and would be overwritten. Choose another name."
+                )
         folder = next(parent for parent in path.resolve().parents if parent.exists())
         if not folder.is_dir() or not os.access(path if path.exists() else folder, os.W_OK):
             raise InputError(f"Cannot write {path}.")

@@ -64,17 +64,24 @@ class Project:
         files = self.vote_files
         if not sum(len(file.first) for file in files):
             return None
-        parts = [np.concatenate([getattr(file, name) for file in files]) for name in ("first", "second", "outcome", "count")]
+        parts = [
+            np.concatenate([getattr(file, name) for file in files])
+            for name in ("first", "second", "outcome", "count")
+        ]
         raters = None
         if any(file.rater for file in files):
             raters = [rater for file in files for rater in file.rater or [""] * len(file.first)]
-        return Comparisons(self.X, parts[0], parts[1], parts[2], parts[3], rater=raters, ids=self.ids)
+        return Comparisons(
+            self.X, parts[0], parts[1], parts[2], parts[3], rater=raters, ids=self.ids
+        )
 
 
 def read_project(request: Request) -> Project:
     project = _read_items(request)
     if request.comparisons and project.id_column is None:
-        raise InputError(f"The votes name items, so say which column of {project.name} has their ids: --id COL.")
+        raise InputError(
+            f"The votes name items, so say which column of {project.name} has their ids: --id COL."
+        )
     for at, path in enumerate(request.comparisons):
         project.vote_files.append(read_votes(path, project.ids, project.grades))
         if any(path.samefile(earlier) for earlier in request.comparisons[:at]):
@@ -109,27 +116,43 @@ def _read_items(request: Request) -> Project:
         id = None
     ids = read_ids(sheet, id)
     grades, position = read_grades(sheet, label, request.order, OPTIONS)
-    features = choose_features(sheet, [n for n in sheet.columns if n not in {id, *taken}], OPTIONS, *kinds)
+    features = choose_features(
+        sheet, [n for n in sheet.columns if n not in {id, *taken}], OPTIONS, *kinds
+    )
     if not features and not named["--text"]:
-        raise InputError(" ".join([f"{sheet.name} has no column to use as a feature.", *sheet.notes]))
+        raise InputError(
+            " ".join([f"{sheet.name} has no column to use as a feature.", *sheet.notes])
+        )
     encoding, encoded = Encoding.fit(sheet, features, named["--text"])
     project = Project(
-        sheet.name, sheet.form, label, id, ids, grades, position, encoding, encoded.X,
-        encoded.blanks, sheet.notes, privileged_columns=named["--privileged"],
-    )  # fmt: skip
+        sheet.name,
+        sheet.form,
+        label,
+        id,
+        ids,
+        grades,
+        position,
+        encoding,
+        encoded.X,
+        encoded.blanks,
+        sheet.notes,
+        privileged_columns=named["--privileged"],
+    )
     if named["--privileged"]:
         project.privileged = _privileged(sheet, named["--privileged"], kinds, project.labelled)
     _note_leaks(project)
     return project
 
 
-def _privileged(sheet: Sheet, names: list[str], kinds: tuple[list[str], list[str]], labelled: Ints) -> Floats:
+def _privileged(
+    sheet: Sheet, names: list[str], kinds: tuple[list[str], list[str]], labelled: Ints
+) -> Floats:
     raw = encode_features(sheet, choose_features(sheet, names, OPTIONS, *kinds)).X
-    absent = np.isnan(raw).all(axis=1)
+    absent = np.asarray(np.isnan(raw).all(axis=1))
     if absent[labelled].all():
         problem = f"{sheet.name}: no graded item has a usable value in {listing(map(repr, names))}."
         raise InputError(" ".join([problem, *sheet.notes]))
-    partly = np.isnan(raw[labelled]).any(axis=1) & ~absent[labelled]
+    partly = np.isnan(raw[labelled]).any(1) & ~absent[labelled]
     for count, what in (
         (absent[labelled].sum(), "no privileged values, and keep an ordinary slack"),
         (partly.sum(), "blanks among their privileged values, filled with the mean"),

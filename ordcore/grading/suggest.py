@@ -13,7 +13,12 @@ from ordcore.grading.learner import Learner
 from ordcore.grading.project import Project
 from ordcore.inputs.sheet import read_sheet
 from ordcore.models.fusion_parts.evidence import as_keys
-from ordcore.models.fusion_parts.questions import Beliefs, fixable_variances, pick_labels, pick_pairs
+from ordcore.models.fusion_parts.questions import (
+    Beliefs,
+    fixable_variances,
+    pick_labels,
+    pick_pairs,
+)
 
 HEADER = ["question", "item_a", "item_b", "choice", "grade"]
 MAX_QUESTIONS = 20_000
@@ -25,16 +30,23 @@ def suggest(project: Project, prices: Prices, spend: float, n_labels: int | None
     """The mix is the one that is worth most for the money, unless `n_labels` fixes it."""
     if spend / min(prices) > MAX_QUESTIONS:
         raise InputError(
-            f"That could be {spend / min(prices):,.0f} questions, and the limit is {MAX_QUESTIONS:,}. "
+            f"That could be {spend / min(prices):,.0f} questions, and the limit is "
+            f"{MAX_QUESTIONS:,}. "
             "Spend less at a time: later questions are better for knowing the earlier answers."
         )
     votes = project.votes()
     model = Learner(project, "FUSION", votes, None).fit(project.labelled)
-    asked = np.empty((0, 2), np.int64) if votes is None else np.column_stack([votes.first, votes.second])
+    asked = (
+        np.empty((0, 2), np.int64)
+        if votes is None
+        else np.column_stack([votes.first, votes.second])
+    )
     if n_labels is None:
         n_labels = _labels_to_buy(project, model, prices, spend)
     rng = stream("questions", len(project.labelled), len(asked))
-    beliefs = Beliefs(model.latent(project.X, project.ids), model.predict_proba(project.X, project.ids))
+    beliefs = Beliefs(
+        model.latent(project.X, project.ids), model.predict_proba(project.X, project.ids)
+    )
     labels = pick_labels(beliefs, project.labelled, n_labels, rng)
     n_pairs = int((spend - len(labels) * prices.label) / prices.comparison + 1e-9)
     return [*((row,) for row in labels), *pick_pairs(beliefs, asked, n_pairs, rng)]
@@ -49,7 +61,9 @@ def _labels_to_buy(project: Project, model: Any, prices: Prices, spend: float) -
     by_labels, by_votes = fixable_variances(model._predictor, model._stage, project.X, ids)
     labels = np.arange(most + 1)
     pairs = np.floor((spend - labels * prices.label) / prices.comparison + 1e-9)
-    left = by_labels / (1 + labels / len(project.labelled)) + by_votes / (1 + pairs / votes.weight.sum())
+    left = by_labels / (1 + labels / len(project.labelled)) + by_votes / (
+        1 + pairs / votes.weight.sum()
+    )
     return int(left.argmin())
 
 
@@ -58,7 +72,9 @@ def question_rows(project: Project, questions: list[Question]) -> Rows:
     rng, rows = stream("sides"), []
     for question in questions:
         names = [project.ids[row] for row in rng.permutation(question)]
-        rows.append(["label", *names, "", "", ""] if len(names) == 1 else ["compare", *names, "", ""])
+        rows.append(
+            ["label", *names, "", "", ""] if len(names) == 1 else ["compare", *names, "", ""]
+        )
     return HEADER, rows
 
 

@@ -47,7 +47,9 @@ def median_guesses(project: Project) -> Ints:
 def estimate(project: Project, predicted: Ints) -> Estimate:
     errors = np.abs(predicted - project.position[project.labelled])
     low, high = interval(errors * 1.0)
-    return Estimate(float(errors.mean()), low, min(high, len(project.grades) - 1.0), float((errors > 0).mean()))
+    return Estimate(
+        float(errors.mean()), low, min(high, len(project.grades) - 1.0), float((errors > 0).mean())
+    )
 
 
 def interval(errors: Floats) -> tuple[float, float]:

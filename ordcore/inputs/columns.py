@@ -30,7 +30,7 @@ class Options(NamedTuple):
 
 
 def numbers_in(sheet: Sheet, name: str, advice: str = "") -> Floats:
-    """The column's values, with NaN for blanks. Anything that is not plainly a number is refused."""
+    """The column's values, with NaN for blanks. What is not plainly a number is refused."""
     cells = sheet.columns[name]
     reading = _best_reading(sheet, name)
     if reading.strays:

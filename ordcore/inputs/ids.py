@@ -25,7 +25,9 @@ def read_ids(sheet: Sheet, name: str | None) -> list[str]:
         if not id:
             raise InputError(f"{sheet.where(row)}: the id in column {name!r} is blank.")
         if seen.setdefault(str(id), row) != row:
-            raise InputError(f"{sheet.where(row)}: the id {id!r} repeats row {sheet.lines[seen[id]]}.")
+            raise InputError(
+                f"{sheet.where(row)}: the id {id!r} repeats row {sheet.lines[seen[id]]}."
+            )
     return list(seen)
 
 
@@ -35,10 +37,16 @@ def rows_named(sheet: Sheet, name: str, place: dict[str, int], wanted: list[int]
     found = [place.get(cells[row], -1) for row in wanted]
     for at in (at for at, item in enumerate(found) if item < 0):
         cell = cells[wanted[at]]
-        if cell.startswith("'") and cell[1:] in place:  # As we write an id that looks like a formula.
+        if (
+            cell.startswith("'") and cell[1:] in place
+        ):  # As we write an id that looks like a formula.
             found[at] = place[cell[1:]]
             continue
-        alike = [id for id in place if folded(id).lstrip("0") == folded(cell).lstrip("0").removesuffix(".0")]
+        alike = [
+            id
+            for id in place
+            if folded(id).lstrip("0") == folded(cell).lstrip("0").removesuffix(".0")
+        ]
         hint = f" Ids must match exactly: is it {alike[0]!r}?" if alike and cell else ""
         what = f"the id {cell!r}, which is not among the items" if cell else "no id"
         raise InputError(f"{sheet.where(wanted[at])}: column {name!r} has {what}.{hint}")

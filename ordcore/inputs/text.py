@@ -1,10 +1,11 @@
-"""Free text as a few features: TF-IDF of words, reduced by a truncated SVD."""
+"""Free text as a few features: TF-IDF of words and of parts of words, reduced by an SVD."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import hstack
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
@@ -13,52 +14,74 @@ from ordcore.errors import InputError
 from ordcore.inputs.numbers import is_blank
 from ordcore.solvers.arrays import Floats
 
-MAX_WORDS = 20_000
 MAX_COMPONENTS = 100
-# Stated here, since saved models rely on it.
-WORDS = {"token_pattern": r"(?u)\b\w\w+\b", "lowercase": True, "strip_accents": "unicode"}
+MAX_TERMS = 10_000
+# The vocabulary and the SVD come from at most this many texts.
+SAMPLE = 5000
+# Stated in full, since saved models rely on them. Parts of words catch inflections and typos.
+PLAIN = {"lowercase": True, "strip_accents": "unicode"}
+KINDS: tuple[dict[str, Any], ...] = (
+    PLAIN | {"token_pattern": r"(?u)\b\w+\b"},
+    PLAIN | {"analyzer": "char_wb", "ngram_range": (3, 5)},
+)
 
 
 @dataclass(frozen=True)
 class TextFeatures:
     column: str
-    words: list[str]
+    # For each of KINDS, its vocabulary.
+    terms: list[list[str]]
     rarity: Floats
     components: Floats
 
     @classmethod
     def fit(cls, column: str, texts: Sequence[str]) -> Self:
         """Uses no grades, so it may see every item. Row order does not matter."""
-        counter = CountVectorizer(min_df=2, max_features=MAX_WORDS, **WORDS)
-        try:
-            counts = counter.fit_transform(sorted(text for text in texts if not is_blank(text)))
-        except ValueError:
+        texts = sorted(text for text in texts if not is_blank(text))
+        texts, terms, counts = texts[:: len(texts) // SAMPLE + 1], [], []
+        for kind in KINDS:
+            counter = CountVectorizer(min_df=2, max_features=MAX_TERMS, **kind)
+            try:
+                counts.append(counter.fit_transform(texts))
+                terms.append(counter.get_feature_names_out().tolist())
+            except ValueError:  # No term of this kind occurs twice.
+                terms.append([])
+        if not counts:
             raise InputError(
-                f"No word occurs in two rows of the text column {column!r}, so nothing can be "
-                "learned from it. Ignore the column."
-            ) from None
-        rarity = 1 + np.log((1 + counts.shape[0]) / (1 + counts.getnnz(axis=0)))
-        size = max(1, min(MAX_COMPONENTS, counts.shape[0] // 4, counts.shape[1]))
-        _, strength, axes = randomized_svd(_weighted(counts, rarity), size, random_state=0)
-        words = counter.get_feature_names_out().tolist()
-        return cls(column, words, rarity, axes[strength > 1e-8 * strength[0]])
+                f"No two rows of the text column {column!r} have anything in common, so nothing "
+                "can be learned from it. Ignore the column."
+            )
+        rarity = 1 + np.log((1 + len(texts)) / (1 + hstack(counts).getnnz(axis=0)))
+        size = max(1, min(MAX_COMPONENTS, len(texts) // 4, len(rarity)))
+        weights = _weighted(counts, rarity)
+        _, strength, axes = randomized_svd(
+            weights, size, n_oversamples=size, n_iter=6, random_state=0
+        )
+        return cls(column, terms, rarity, axes[strength > 1e-6 * strength[0]].astype(np.float32))
 
     @property
     def names(self) -> list[str]:
-        """Each component, with the words that pull it up most."""
-        tops = np.argsort(-self.components, axis=1)[:, :3]
-        return [
-            f"{self.column} {at}: {' '.join(self.words[word] for word in top)}"
-            for at, top in enumerate(tops, 1)
-        ]
+        return [f"{self.column} {at + 1}" for at in range(len(self.components))]
 
     def apply(self, texts: Sequence[str]) -> Floats:
-        cleaned = ["" if is_blank(text) else text for text in texts]
-        counts = CountVectorizer(vocabulary=self.words, **WORDS).transform(cleaned)
-        return np.asarray(_weighted(counts, self.rarity) @ self.components.T)
+        cleaned, parts = ["" if is_blank(text) else text for text in texts], []
+        counters = [
+            CountVectorizer(vocabulary=terms, **kind)
+            for kind, terms in zip(KINDS, self.terms, strict=True)
+            if terms
+        ]
+        for at in range(0, len(cleaned), SAMPLE):
+            counts = [counter.transform(cleaned[at : at + SAMPLE]) for counter in counters]
+            parts.append(_weighted(counts, self.rarity) @ self.components.T)
+        return np.vstack(parts)
 
 
-def _weighted(counts: Any, rarity: Floats) -> Any:
-    weights = counts.astype(np.float64)
-    weights.data = (1 + np.log(weights.data)) * rarity[weights.indices]
-    return normalize(weights)
+def _weighted(counts: list[Any], rarity: Floats) -> Any:
+    """Each kind of term gives a row of length 1."""
+    blocks, start = [], 0
+    for block in counts:
+        weights = block.astype(np.float64)
+        weights.data = (1 + np.log(weights.data)) * rarity[start + weights.indices]
+        blocks.append(normalize(weights))
+        start += block.shape[1]
+    return hstack(blocks, format="csr")

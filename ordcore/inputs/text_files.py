@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 from charset_normalizer import from_bytes
 
@@ -69,13 +70,16 @@ def split_rows(text: str, delimiter: str, name: str) -> Iterator[Row]:
         if '" ' in text
         else text
     )
-    quoting = csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_MINIMAL
     if delimiter == "\t" and re.search(r'(?:^|\t)"[^"\t\r\n]*"[^"\t\r\n]', text, re.MULTILINE):
         quoting = csv.QUOTE_NONE  # Plain TSV, in which a cell may open with a quotation.
     reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True,
+        io.StringIO(text, newline=""),
+        delimiter=delimiter,
+        skipinitialspace=True,
+        strict=True,
         quoting=quoting,
-    )  # fmt: skip
+    )
     line = 1
     try:
         for cells in reader:

@@ -16,7 +16,9 @@ from ordcore.inputs.numbers import is_blank
 from ordcore.inputs.sheet import Sheet, folded, read_sheet
 from ordcore.solvers.arrays import Floats, Ints
 
-LAYOUTS = [("winner", "loser")] + [(f"item{s}a", f"item{s}b", "choice") for s in ("_", " ", "-", "")]
+LAYOUTS = [("winner", "loser")] + [
+    (f"item{s}a", f"item{s}b", "choice") for s in ("_", " ", "-", "")
+]
 CHOICES = {"a": 1, "b": -1, "tie": 0}
 UNANSWERED = 2
 MAX_COUNT = 1e9
@@ -51,7 +53,11 @@ def read_votes(path: Path, ids: list[str], grades: list[str]) -> VoteFile:
     optional = {name: sheet.get(name) for name in ("rater", "count", "grade", "question")}
     if unused := [name for name in sheet.columns if name not in (*names, *optional.values())]:
         sheet.notes.append(f"Not used: {listing(map(repr, unused))}.")
-    alone = [] if optional["grade"] is None else [r for r, id in enumerate(sheet.columns[names[1]]) if not id]
+    alone = (
+        []
+        if optional["grade"] is None
+        else [r for r, id in enumerate(sheet.columns[names[1]]) if not id]
+    )
     rows = np.setdiff1d(np.arange(len(sheet.lines)), alone).tolist()
     first, second = (np.array(rows_named(sheet, name, place, rows), np.int64) for name in names[:2])
     outcome = np.ones(len(rows), np.int64)
@@ -68,12 +74,25 @@ def read_votes(path: Path, ids: list[str], grades: list[str]) -> VoteFile:
             skipped[reason] = int((applies & kept).sum())
         kept &= ~applies
     used = np.array(rows, np.int64)[kept]
-    rater = [folded(sheet.columns[optional["rater"]][row]) for row in used] if optional["rater"] else None
+    rater = (
+        [folded(sheet.columns[optional["rater"]][row]) for row in used]
+        if optional["rater"]
+        else None
+    )
     labels = _labels(sheet, names, place, alone, grades) if optional["grade"] else []
     return VoteFile(
-        sheet.name, sheet.form, first[kept], second[kept], outcome[kept], count[kept], rater,
-        np.array(sheet.lines)[used], skipped, labels, sheet.notes,
-    )  # fmt: skip
+        sheet.name,
+        sheet.form,
+        first[kept],
+        second[kept],
+        outcome[kept],
+        count[kept],
+        rater,
+        np.array(sheet.lines)[used],
+        skipped,
+        labels,
+        sheet.notes,
+    )
 
 
 def _outcome(sheet: Sheet, names: list[str], row: int) -> int:
@@ -114,7 +133,9 @@ def _labels(
 ) -> list[tuple[int, int, str]]:
     position = read_grades(sheet, sheet.find("grade"), grades, Options(order="the items' scale"))[1]
     graded_pairs = np.setdiff1d(np.flatnonzero(position >= 0), alone).tolist()
-    chosen_alone = [r for r in alone if len(names) == 3 and not is_blank(sheet.columns[names[2]][r])]
+    chosen_alone = [
+        r for r in alone if len(names) == 3 and not is_blank(sheet.columns[names[2]][r])
+    ]
     for row in graded_pairs + chosen_alone:
         raise InputError(
             f"{sheet.where(row)}: a row with two items takes a choice, and a row with one a grade."

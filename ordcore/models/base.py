@@ -98,7 +98,7 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
             self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False
         )
         require_finite(table, "X")
-        return np.require(table, requirements="CW")
+        return np.require(table, requirements=["C", "W"])
 
     def _fit(self, data: TrainingSet) -> Self:
         self._record(self._solve(self._prepare(data), None))
@@ -113,7 +113,7 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
         data = self.set_params(**points[0])._read(X, y, **arguments)
         prepared = start = settings = None
         for point in points:
-            vars(self).update(defaults | dict(point))
+            self.__dict__.update(defaults | dict(point))
             self._check_parameters()
             wanted = [getattr(self, name) for name in self._prepared_by]
             if wanted != settings:

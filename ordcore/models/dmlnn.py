@@ -152,10 +152,14 @@ class DMLNN(OrdinalClassifier):
         """How many of the couples nearest to (point, neighbour) have their first member above."""
         stored = self._stored
         couples = nearest_couples(
-            np.vstack([points, examples]), np.repeat(np.arange(len(points)), near.shape[1]),
-            len(points) + near.ravel(), stored["items"] @ stored["factor"],
-            stored["above"], stored["below"], stored["sizes"][1],
-        )  # fmt: skip
+            np.vstack([points, examples]),
+            np.repeat(np.arange(len(points)), near.shape[1]),
+            len(points) + near.ravel(),
+            stored["items"] @ stored["factor"],
+            stored["above"],
+            stored["below"],
+            stored["sizes"][1],
+        )
         n_votes = len(stored["share"])
         weight = stored["share"][couples % n_votes]
         share = (weight * (couples < n_votes)).sum(axis=1) / weight.sum(axis=1)
@@ -178,7 +182,7 @@ def _label_triplets(data: TrainingSet, k: int) -> Family:
 
 
 def _couple_triplets(votes: Votes, k: int, offset: int) -> Family:
-    """A neighbouring couple must be nearer if it points the same way. Reversed anchors add nothing."""
+    """A couple must be nearer if it points the same way. Reversed anchors would add nothing."""
     above, below, n_votes = votes.above, votes.below, len(votes.share)
     if not n_votes:
         return Family(np.empty((0, 4, 2), np.int64), np.empty(0))

@@ -98,7 +98,7 @@ class Fusion(OrdinalClassifier):
         table = self._read_rows(X)
         return self._predictor.scores(table, _keys(ids, len(table)))
 
-    def _read(  # type: ignore[override]
+    def _read(
         self, X: Any, y: Any, sample_weight: Any = None, comparisons: Any = None, ids: Any = None
     ) -> Any:
         data, table = super()._read(X, y, sample_weight), self._read_rows(X)
@@ -108,7 +108,9 @@ class Fusion(OrdinalClassifier):
         keys = _keys(ids, len(table))
         if keys is not None and len(votes.first) and votes.ids is None:
             raise InputError("ids were given for X, so Comparisons needs ids for its items too.")
-        weighed = np.ones(len(table), bool) if sample_weight is None else np.asarray(sample_weight) > 0
+        weighed = (
+            np.ones(len(table), bool) if sample_weight is None else np.asarray(sample_weight) > 0
+        )
         others = np.setdiff1d(np.flatnonzero(np.broadcast_to(weighed, len(table))), data.rows)
         return data, None if keys is None else keys[data.rows], table[others], votes
 
@@ -116,21 +118,36 @@ class Fusion(OrdinalClassifier):
         data, ids, unlabelled, votes = material
         rng, evidence = as_generator(self.random_state), from_votes(votes)
         seed = int(rng.integers(2**31))
-        return Material(data, ids, unlabelled, evidence and learn_from_votes(evidence, rng), seed)
+        stage = learn_from_votes(evidence, rng) if evidence else None
+        return Material(data, ids, unlabelled, stage, seed)
 
     def _solve(self, material: Material, start: Any) -> Solution:
         rng, stage = np.random.default_rng(material.seed), material.stage
         predictor, solution = learn_grades(
-            material.data, material.ids, len(self.classes_), material.unlabelled, stage, rng, self.tol
+            material.data,
+            material.ids,
+            len(self.classes_),
+            material.unlabelled,
+            stage,
+            rng,
+            self.tol,
         )
         self._keep(predictor)
         self._stage = stage  # For choosing questions.
         self.vote_trust_, self.rater_trust_ = 0.0, {}
         if stage is not None:
-            scores = stage.fit.held_out if stage.known is None or not len(stage.known.ids) else stage.known.strengths
-            self.vote_trust_ = float(predictor.grades.shares @ predictor.grades.means[:, 0] * scores.std())
+            scores = (
+                stage.fit.held_out
+                if stage.known is None or not len(stage.known.ids)
+                else stage.known.strengths
+            )
+            self.vote_trust_ = float(
+                predictor.grades.shares @ predictor.grades.means[:, 0] * scores.std()
+            )
         if stage is not None and stage.trust is not None and stage.evidence.raters is not None:
-            self.rater_trust_ = dict(zip(stage.evidence.raters.tolist(), stage.trust.tolist(), strict=True))
+            self.rater_trust_ = dict(
+                zip(stage.evidence.raters.tolist(), stage.trust.tolist(), strict=True)
+            )
         return solution
 
     def _keep(self, predictor: Predictor) -> None:

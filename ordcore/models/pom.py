@@ -101,9 +101,14 @@ class POM(HingeModel):
         lasso = self.penalty == "l1" and self.lam > 0
         terms = NO_TERMS, scaled(design.own, self.lam) if lasso else NO_TERMS
         problem = Problem(
-            design.items, 0.0 if lasso else float(self.lam), np.zeros(design.labels.n_grades - 1),
-            (*terms, design.votes(self.alpha)), design.labels, 0.0, True,
-        )  # fmt: skip
+            design.items,
+            0.0 if lasso else float(self.lam),
+            np.zeros(design.labels.n_grades - 1),
+            (*terms, design.votes(self.alpha)),
+            design.labels,
+            0.0,
+            True,
+        )
         solution = solve(problem, self.tol, design.radius, start)
         if lasso:
             solution = _with_exact_zeros(problem, solution, self.tol)

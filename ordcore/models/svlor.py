@@ -36,7 +36,9 @@ class SVLOR(MarginModel):
         cells = np.column_stack([data.X, data.position])
         group = pd.factorize(np.array([row.tobytes() for row in cells], dtype=object))[0]
         merged = data.subset(np.unique(group, return_index=True)[1])
-        return super()._prepare(replace(merged, weight=np.bincount(group, data.weight)))
+        return super()._prepare(
+            replace(merged, weight=np.bincount(group, data.weight).astype(float))
+        )
 
     def _solve(self, design: Design, start: Floats | None) -> Solution:
         labels, terms = design.labels, (NO_TERMS, NO_TERMS, design.votes(self.alpha))

@@ -89,7 +89,9 @@ class SVORIMPlus(ThresholdClassifier):
         require_choice(self, "kernel", KERNELS)
         require_choice(self, "kernel_star", KERNELS)
 
-    def _read(self, X: Any, y: Any, sample_weight: Any = None, privileged: Any = None) -> TrainingSet:
+    def _read(
+        self, X: Any, y: Any, sample_weight: Any = None, privileged: Any = None
+    ) -> TrainingSet:
         data = super()._read(X, y, sample_weight)
         n, n_grades = len(data.X), len(data.present)
         if (size := 8 * n * n * (n_grades + 6)) > MAX_BYTES:
@@ -123,9 +125,12 @@ class SVORIMPlus(ThresholdClassifier):
     def _solve(self, kernels: Kernels, start: Floats | None) -> Solution:
         data, sigma = kernels.data, float(self.sigma)
         problem = PrivilegedProblem(
-            kernels.score(self.kernel, sigma), kernels.star(self.kernel_star, float(self.sigma_star)),
-            kernels.sign, self.C * data.weight, float(self.gamma),
-        )  # fmt: skip
+            kernels.score(self.kernel, sigma),
+            kernels.star(self.kernel_star, float(self.sigma_star)),
+            kernels.sign,
+            self.C * data.weight,
+            float(self.gamma),
+        )
         solution = solve_privileged(problem, self.tol, start)
         coef = (kernels.sign * solution.variables[ALPHA]).sum(axis=0) * problem.cost
         scores = problem.score.matrix @ coef

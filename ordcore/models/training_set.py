@@ -49,9 +49,13 @@ class TrainingSet:
     def subset(self, rows: Ints) -> Self:
         privileged = None if self.privileged is None else self.privileged[rows]
         return replace(
-            self, X=self.X[rows], position=self.position[rows], weight=self.weight[rows],
-            rows=self.rows[rows], privileged=privileged,
-        )  # fmt: skip
+            self,
+            X=self.X[rows],
+            position=self.position[rows],
+            weight=self.weight[rows],
+            rows=self.rows[rows],
+            privileged=privileged,
+        )
 
 
 def read_comparisons(comparisons: Any, X: Floats, names: NDArray[Any] | None) -> Comparisons:

@@ -12,9 +12,12 @@ from ordcore.report.tables import numeric_columns
 
 def render(template: str, **values: Any) -> bytes:
     templates = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True,
-        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True,
-    )  # fmt: skip
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
     templates.filters |= {"shown": shown, "numeric_columns": numeric_columns, "inline": _inline}
     templates.filters["marks"] = lambda table: {tuple(cell) for cell in table.marked}
     return templates.get_template(template).render(values).encode()

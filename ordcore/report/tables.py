@@ -33,11 +33,19 @@ def as_latex(table: Table) -> bytes:
     head, *body = (" & ".join(row) + r" \\" for row in rows)
     alignment = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
     lines = [
-        r"\begin{table}", r"\centering",
+        r"\begin{table}",
+        r"\centering",
         rf"\caption{{{for_latex(f'{table.title}. {table.note}')}}}",
-        rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", head, r"\midrule", *body,
-        r"\bottomrule", r"\end{tabular}", r"\end{table}", "",
-    ]  # fmt: skip
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        head,
+        r"\midrule",
+        *body,
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+        "",
+    ]
     return "\n".join(lines).encode()
 
 

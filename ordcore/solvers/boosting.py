@@ -11,9 +11,13 @@ N_BINS = 32
 
 @kernel
 def grow_tree(
-    bins: NDArray[np.uint8], gradient: Floats, curvature: Floats, offered: Ints, noise: Floats,
+    bins: NDArray[np.uint8],
+    gradient: Floats,
+    curvature: Floats,
+    offered: Ints,
+    noise: Floats,
     ridge: float,
-) -> tuple[Ints, Ints, Floats, Ints]:  # fmt: skip
+) -> tuple[Ints, Ints, Floats, Ints]:
     """Newton's step as a tree. `bins` is features by rows; `offered` the features of each level.
 
     `noise` scales the gain of each level, offered feature and bin, so that trees differ.
@@ -70,7 +74,9 @@ def _split_gains(sums: Floats, ridge: float, gains: Floats) -> None:
         force, mass = own[-1, 0], own[-1, 1]
         for cut in range(N_BINS if mass > 0.0 else 0):
             left, right = own[cut, 0], force - own[cut, 0]
-            gains[cut] += left * left / (own[cut, 1] + ridge) + right * right / (mass - own[cut, 1] + ridge)
+            gains[cut] += left * left / (own[cut, 1] + ridge) + right * right / (
+                mass - own[cut, 1] + ridge
+            )
 
 
 @strict_kernel

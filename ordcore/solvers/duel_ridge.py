@@ -22,16 +22,18 @@ class RidgeFit(NamedTuple):
     held_out: Floats
     # The lower Cholesky factor of the coefficients' posterior precision.
     factor: Floats
+    # The mean share of an item's score that comes from its own duels.
+    leverage: float
 
 
 def fit_features(features: Floats, penalty: Floats, duels: Duels, start: Floats) -> RidgeFit:
-    """Minimise coef' penalty coef / 2 + the loss of the scores features . coef, which are centred."""
+    """Minimise coef' penalty coef / 2 + the loss of features . coef. They must be centred."""
     coef = start
 
     def objective(at: Floats) -> float:
         return duel_loss(duels, features @ at) + 0.5 * float(at @ penalty @ at)
 
-    value, last = objective(coef), False
+    value = objective(coef)
     for _ in range(30):
         gradient, diagonal, curvature = duel_derivatives(duels, features @ coef)
         hessian = penalty.copy()
@@ -49,14 +51,19 @@ def fit_features(features: Floats, penalty: Floats, duels: Duels, start: Floats)
             break
     scores, spread = features @ coef, np.empty(len(features))
     for at in range(0, len(features), 4096):
-        whitened = solve_triangular(factor, features[at : at + 4096].T, lower=True, check_finite=False)
+        whitened = solve_triangular(
+            factor, features[at : at + 4096].T, lower=True, check_finite=False
+        )
         spread[at : at + 4096] = np.einsum("ij,ij->j", whitened, whitened)
     gradient = duel_derivatives(duels, scores)[0]
-    return RidgeFit(coef, scores + gradient * spread / np.maximum(1 - diagonal * spread, 0.02), factor)
+    leverage = np.minimum(diagonal * spread, 0.98)
+    return RidgeFit(
+        coef, scores + gradient * spread / (1 - leverage), factor, float(leverage.mean())
+    )
 
 
 def fit_items(base: Floats, variance: float, duels: Duels) -> tuple[Floats, Floats]:
-    """A term for each item, added to `base`, with that prior variance; and what variance is left."""
+    """A term for each item, added to `base`, with that prior variance; and the variance left."""
     terms = np.zeros(len(base))
 
     def objective(at: Floats) -> float:
@@ -102,7 +109,9 @@ def fit_blend(columns: Floats, duels: Duels) -> tuple[Floats, float]:
     return weights, value
 
 
-def conjugate_gradients(times: Linear, precondition: Linear, right: Floats, max_steps: int) -> Floats:
+def conjugate_gradients(
+    times: Linear, precondition: Linear, right: Floats, max_steps: int
+) -> Floats:
     solution, residual = np.zeros(len(right)), right.copy()
     direction = precondition(residual)
     size = first_size = float(residual @ direction)

@@ -33,7 +33,7 @@ _dpotri = bind("lapack", "dpotri", 5)
 
 
 @kernel
-def boxed(value: int) -> Any:
+def boxed(value: int | np.int64) -> Any:
     """An integer or a character that Fortran can take by address (on little-endian machines)."""
     box = np.empty(1, np.int32)
     box[0] = value
@@ -84,9 +84,17 @@ def add_outer_products(rows: Floats, weights: Floats, out: Floats) -> None:
             for j in range(width):
                 block[i, j] = root * row[j]
         _dsyrk(
-            upper.ctypes, plain.ctypes, size.ctypes, boxed(count).ctypes, one.ctypes,
-            block.ctypes, size.ctypes, one.ctypes, out.ctypes, stride.ctypes,
-        )  # fmt: skip
+            upper.ctypes,
+            plain.ctypes,
+            size.ctypes,
+            boxed(count).ctypes,
+            one.ctypes,
+            block.ctypes,
+            size.ctypes,
+            one.ctypes,
+            out.ctypes,
+            stride.ctypes,
+        )
 
 
 @kernel
@@ -137,9 +145,17 @@ def symmetric_product(matrix: Floats, vector: Floats) -> Floats:
     upper, size, step = boxed(np.int64(UPPER)), boxed(len(vector)), boxed(len(scalars))
     if len(vector):
         _dsymv(
-            upper.ctypes, size.ctypes, scalars.ctypes, matrix.ctypes, size.ctypes, vector.ctypes,
-            step.ctypes, scalars.ctypes, product.ctypes, step.ctypes,
-        )  # fmt: skip
+            upper.ctypes,
+            size.ctypes,
+            scalars.ctypes,
+            matrix.ctypes,
+            size.ctypes,
+            vector.ctypes,
+            step.ctypes,
+            scalars.ctypes,
+            product.ctypes,
+            step.ctypes,
+        )
     return product
 
 
@@ -150,11 +166,27 @@ def subtract_projected(rows: Floats, factor: Floats, out: Floats) -> None:
     upper, transposed = boxed(np.int64(UPPER)), boxed(np.int64(TRANSPOSED))
     n, width = boxed(rows.shape[0]), boxed(rows.shape[1])
     _dtrsm(
-        boxed(np.int64(LEFT)).ctypes, upper.ctypes, transposed.ctypes,
-        boxed(np.int64(PLAIN)).ctypes, width.ctypes, n.ctypes, one.ctypes, factor.ctypes,
-        width.ctypes, rows.ctypes, width.ctypes,
-    )  # fmt: skip
+        boxed(np.int64(LEFT)).ctypes,
+        upper.ctypes,
+        transposed.ctypes,
+        boxed(np.int64(PLAIN)).ctypes,
+        width.ctypes,
+        n.ctypes,
+        one.ctypes,
+        factor.ctypes,
+        width.ctypes,
+        rows.ctypes,
+        width.ctypes,
+    )
     _dsyrk(
-        upper.ctypes, transposed.ctypes, n.ctypes, width.ctypes, minus_one.ctypes, rows.ctypes,
-        width.ctypes, zero.ctypes, out.ctypes, n.ctypes,
-    )  # fmt: skip
+        upper.ctypes,
+        transposed.ctypes,
+        n.ctypes,
+        width.ctypes,
+        minus_one.ctypes,
+        rows.ctypes,
+        width.ctypes,
+        zero.ctypes,
+        out.ctypes,
+        n.ctypes,
+    )

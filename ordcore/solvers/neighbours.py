@@ -20,9 +20,15 @@ def nearest_rows(points: Floats, table: Floats, k: int, skip_own: bool = False) 
 
 
 def nearest_couples(
-    points: Floats, left: Ints, right: Ints, items: Floats, above: Ints, below: Ints, k: int,
+    points: Floats,
+    left: Ints,
+    right: Ints,
+    items: Floats,
+    above: Ints,
+    below: Ints,
+    k: int,
     skip_own: bool = False,
-) -> Ints:  # fmt: skip
+) -> Ints:
     """For each couple (points[left], points[right]), the k nearest stored couples.
 
     Of m votes, couple i is (above[i], below[i]) and couple m + i is its reverse. The distance
@@ -33,9 +39,16 @@ def nearest_couples(
     starts = np.searchsorted(first[couples], np.arange(len(items) + 1))
     found = np.empty((len(left), min(k, len(first) - skip_own)), np.int64)
     _nearest_couples(
-        np.ascontiguousarray(points), np.ascontiguousarray(left), np.ascontiguousarray(right),
-        items.T.copy(), starts, couples, second[couples].astype(np.uint32), skip_own, found,
-    )  # fmt: skip
+        np.ascontiguousarray(points),
+        np.ascontiguousarray(left),
+        np.ascontiguousarray(right),
+        items.T.copy(),
+        starts,
+        couples,
+        second[couples].astype(np.uint32),
+        skip_own,
+        found,
+    )
     return found
 
 
@@ -78,8 +91,9 @@ def _nearest_rows(points: Floats, columns: Floats, skip_own: bool, found: Ints) 
 
 
 @strict_kernel
-def _shortlist(distance: Floats, rank: int, close: Indices) -> tuple[int, float]:
-    """List the items within a radius, which is the distance of that rank in a sample of 256."""
+def _shortlist(distance: Floats, close: Indices) -> tuple[int, float]:
+    """List the items within a radius, which is the eighth least in a sample of 256."""
+    rank = 8
     nearest = np.full(rank, np.inf)
     for item in range(0, len(distance), len(distance) // 256 + 1):
         value, at = distance[item], rank - 1
@@ -97,9 +111,16 @@ def _shortlist(distance: Floats, rank: int, close: Indices) -> tuple[int, float]
 
 @strict_kernel
 def _nearest_couples(
-    points: Floats, left: Ints, right: Ints, columns: Floats, starts: Ints, couples: Ints,
-    partners: Indices, skip_own: bool, found: Ints,
-) -> None:  # fmt: skip
+    points: Floats,
+    left: Ints,
+    right: Ints,
+    columns: Floats,
+    starts: Ints,
+    couples: Ints,
+    partners: Indices,
+    skip_own: bool,
+    found: Ints,
+) -> None:
     """A couple within `bound` has a member within half of it, so only those items are opened."""
     n_items, n_votes = columns.shape[1], len(couples) // 2
     n_slots = max(2, min(len(points), CACHE_CELLS // n_items))
@@ -115,7 +136,7 @@ def _nearest_couples(
                     slot_of[point_in[slot]] = -1
                 slot_of[point], point_in[slot], next_slot = slot, point, (slot + 1) % n_slots
                 _distances(points[point], columns, distance[slot])
-                n_close[slot], radius[slot] = _shortlist(distance[slot], np.int64(8), close[slot])
+                n_close[slot], radius[slot] = _shortlist(distance[slot], close[slot])
         best, bound = found[query], np.inf
         for at in range(len(keys)):
             keys[at], best[at] = np.inf, -1

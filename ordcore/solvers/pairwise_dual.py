@@ -39,9 +39,15 @@ def solve_dual(matrix: Floats, labels: Labels, C: float, tol: float, max_steps: 
 
 @kernel
 def _steps(
-    matrix: Floats, sign: Floats, low: Floats, high: Floats, signed: Floats, scores: Floats,
-    violation: float, max_steps: int,
-) -> int:  # fmt: skip
+    matrix: Floats,
+    sign: Floats,
+    low: Floats,
+    high: Floats,
+    signed: Floats,
+    scores: Floats,
+    violation: float,
+    max_steps: int,
+) -> int:
     """Take the thresholds in turn, until none has a pair that breaks optimality by `violation`."""
     n_cuts, n = sign.shape
     # Added to a score, these give the threshold at which the row is on its margin, or else put a

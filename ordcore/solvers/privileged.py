@@ -120,9 +120,13 @@ def _interior_point(
 
 @kernel
 def _evaluate(
-    problem: PrivilegedProblem, state: Floats, cuts: Floats, offsets: Floats, drift: Floats,
+    problem: PrivilegedProblem,
+    state: Floats,
+    cuts: Floats,
+    offsets: Floats,
+    drift: Floats,
     imbalance: Floats,
-) -> tuple[float, float]:  # fmt: skip
+) -> tuple[float, float]:
     """Fill in the residuals. Return the objective at a feasible point, and a lower bound."""
     n_cuts, n = problem.sign.shape
     sign, cost, known = problem.sign, problem.cost, problem.star.known

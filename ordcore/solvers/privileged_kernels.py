@@ -43,7 +43,7 @@ def score_kernel(X: Floats, kind: str, sigma: float) -> ScoreKernel:
 
 
 def slack_kernel(privileged: Floats, kind: str, sigma: float) -> SlackKernel:
-    known = ~np.isnan(privileged).all(axis=1)
+    known = np.asarray(~np.isnan(privileged).all(axis=1))
     matrix = np.zeros((len(known), len(known)))
     if known.any():
         matrix[np.ix_(known, known)] = _kernel_matrix(privileged[known], kind, sigma)
@@ -56,7 +56,7 @@ def slack_kernel(privileged: Floats, kind: str, sigma: float) -> SlackKernel:
         pivoted, pivots, rank, _ = lapack.dpstrf(block, lower=1, tol=1e-13 * np.diag(block).max())
         left = np.append(np.diag(pivoted)[:rank] ** 2, 0.0)[: len(core) // 2 + 1]
         factor = np.tril(pivoted)[np.argsort(pivots), : len(left) - 1]
-    return SlackKernel(matrix, known * 1.0, core, np.ascontiguousarray(factor), left)
+    return SlackKernel(matrix, known.astype(float), core, np.ascontiguousarray(factor), left)
 
 
 def _kernel_matrix(rows: Floats, kind: str, sigma: float) -> Floats:

@@ -43,9 +43,14 @@ class Equations(NamedTuple):
 
 @kernel
 def factorise(
-    score: ScoreKernel, star: SlackKernel, gamma: float, sign: Floats, E: Floats, F: Floats,
+    score: ScoreKernel,
+    star: SlackKernel,
+    gamma: float,
+    sign: Floats,
+    E: Floats,
+    F: Floats,
     blocks: Floats,
-) -> Equations:  # fmt: skip
+) -> Equations:
     n_cuts, n = sign.shape
     core, vectors = star.core, np.zeros((n_cuts, 6, n))
     hessian, on_core = score.inverse.copy(), np.empty(len(core))
@@ -160,9 +165,13 @@ def _excess(
 
 @kernel
 def newton_step(
-    equations: Equations, star: SlackKernel, sign: Floats, push: Floats, pull: Floats,
+    equations: Equations,
+    star: SlackKernel,
+    sign: Floats,
+    push: Floats,
+    pull: Floats,
     imbalance: Floats,
-) -> tuple[Floats, Floats, Floats]:  # fmt: skip
+) -> tuple[Floats, Floats, Floats]:
     """The changes in (alpha, beta, room, slack), in the cuts and in the offsets.
 
     `imbalance` holds each threshold's sums of sign * alpha and of the excess, which should be 0.

@@ -49,9 +49,9 @@ class Problem(NamedTuple):
 def make_terms(first: object, second: object, cost: object, margin: float = 1.0) -> Terms:
     """Terms with the exact types that the kernels are compiled for."""
     return Terms(
-        np.require(first, np.uint32, "CW"),
-        np.require(second, np.uint32, "CW"),
-        np.require(cost, np.float64, "CW"),
+        np.require(first, np.uint32, ["C", "W"]),
+        np.require(second, np.uint32, ["C", "W"]),
+        np.require(cost, np.float64, ["C", "W"]),
         float(margin),
     )
 

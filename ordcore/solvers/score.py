@@ -93,9 +93,18 @@ def _solve_reduced(
         return -cholesky_solve(cholesky(hessian), gradient), terms.cost, 1
     offset = smooth_value(problem, z, scores) + terms.outside_value
     return interior_point(
-        hessian, gradient, terms.rows, terms.slack, terms.cost, 0.5 * mu, offset,
-        max(EXTRA_ACCURACY * tol, 1e-14), problem.ridge, problem.items.shape[1], reach,
-    )  # fmt: skip
+        hessian,
+        gradient,
+        terms.rows,
+        terms.slack,
+        terms.cost,
+        0.5 * mu,
+        offset,
+        max(EXTRA_ACCURACY * tol, 1e-14),
+        problem.ridge,
+        problem.items.shape[1],
+        reach,
+    )
 
 
 def _certify(

@@ -53,7 +53,7 @@ def tune_and_score(
     result.details["chosen"] = {measure: points[index] for measure, index in winners.items()}
     for index, refitted in refits.items():
         users = "+".join(measure for measure in winners if winners[measure] == index)
-        stored = getattr(refitted, "_arrays", dict)()
+        stored = refitted._arrays() if hasattr(refitted, "_arrays") else {}
         result.arrays |= {f"model/{users}/{name}": array for name, array in stored.items()}
     return result, fitted
 
@@ -68,7 +68,9 @@ def score_fitted(fitted: Mapping[str, Any], trial: Trial, **arguments: Any) -> F
         if key not in predictions:
             predictions[key] = predict(fitted[measure], trial, **decision, **arguments)
         value = errors(trial.grade_test, predictions[key], trial.n_grades)[column]
-        result.scores.append({"measure": measure, "value": None if np.isnan(value) else float(value)})
+        result.scores.append(
+            {"measure": measure, "value": None if np.isnan(value) else float(value)}
+        )
         result.arrays[f"predicted/{measure}"] = predictions[key]
     return result
 

@@ -105,10 +105,14 @@ class Planner:
 
     def encoded(self, name: str, loader: str, entry: Mapping[str, Any], raw: list[str]) -> str:
         step = Step(
-            "standardize", name, "ordcore.studies.standardize", {"raw": raw},
-            [f"work/data/{name}.npz"], {"loader": loader, "entry": entry},
+            "standardize",
+            name,
+            "ordcore.studies.standardize",
+            {"raw": raw},
+            [f"work/data/{name}.npz"],
+            {"loader": loader, "entry": entry},
             memory_mb=self.memory_mb(name),
-        )  # fmt: skip
+        )
         return self.add(step, [loader]).outputs[0]
 
     def size(self, dataset: str) -> tuple[int, int]:
@@ -126,16 +130,27 @@ class Planner:
         """`name` is a protocol and a dataset, as in "comparisons/BS"."""
         dataset = name.partition("/")[2]
         step = Step(
-            "split", name, action, {"data": [data]}, [f"work/splits/{name}.npz"],
+            "split",
+            name,
+            action,
+            {"data": [data]},
+            [f"work/splits/{name}.npz"],
             {"seed": self.config["seed"], "dataset": dataset, **params},
             memory_mb=self.memory_mb(dataset),
-        )  # fmt: skip
+        )
         return self.add(step).outputs[0]
 
     def train(
-        self, study: str, name: str, method: Mapping[str, Any], split: str, protocol: str,
-        settings: Mapping[str, Any], n_folds: int, fold_seconds: float,
-    ) -> list[str]:  # fmt: skip
+        self,
+        study: str,
+        name: str,
+        method: Mapping[str, Any],
+        split: str,
+        protocol: str,
+        settings: Mapping[str, Any],
+        n_folds: int,
+        fold_seconds: float,
+    ) -> list[str]:
         """The manifests of the jobs that fit one method to every fold of one split."""
         splitter = next(step for step in self.steps.values() if split in step.outputs)
         dataset = splitter.params["dataset"]
@@ -155,17 +170,28 @@ class Planner:
             folds = list(range(first, min(first + per_job, n_folds)))
             job = f"{study}/{dataset}/{name}/{part}"
             step = Step(
-                "train", job, "ordcore.studies.train", {**splitter.inputs, "split": [split]},
-                [f"work/fits/{job}.json"], params | {"folds": folds}, context=dict(context),
-                memory_mb=self.memory_mb(dataset) + 200, seconds=3 + len(folds) * fold_seconds,
-            )  # fmt: skip
+                "train",
+                job,
+                "ordcore.studies.train",
+                {**splitter.inputs, "split": [split]},
+                [f"work/fits/{job}.json"],
+                params | {"folds": folds},
+                context=dict(context),
+                memory_mb=self.memory_mb(dataset) + 200,
+                seconds=3 + len(folds) * fold_seconds,
+            )
             manifests += self.add(step, [protocol, module], folder).outputs
         return manifests
 
     def summarise(
-        self, study: str, tabulator: str, inputs: dict[str, list[str]], params: Mapping[str, Any],
-        tables: Sequence[str], figures: Sequence[str],
-    ) -> None:  # fmt: skip
+        self,
+        study: str,
+        tabulator: str,
+        inputs: dict[str, list[str]],
+        params: Mapping[str, Any],
+        tables: Sequence[str],
+        figures: Sequence[str],
+    ) -> None:
         """The statistics that the module `tabulator` works out, as tables and figures."""
         summary = f"work/statistics/{study}.json"
         self.add(Step("statistics", study, tabulator, inputs, [summary], dict(params)))

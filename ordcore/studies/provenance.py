@@ -35,9 +35,11 @@ def gather(plan: Plan, out: Path) -> dict[str, Any]:
         record["folds"] = {file: {"sha256": sha256} for file, sha256 in record["folds"].items()}
         for entry in manifest["folds"] if manifest else []:
             record["folds"].get(entry["file"], {}).update(
-                fold=entry["fold"], chosen=entry["details"].get("chosen"),
+                fold=entry["fold"],
+                chosen=entry["details"].get("chosen"),
                 environment=share("environments", entry["environment"]),
-                cpu_seconds=entry["seconds"], peak_memory_mb=entry["peak_memory_mb"],
-            )  # fmt: skip
+                cpu_seconds=entry["seconds"],
+                peak_memory_mb=entry["peak_memory_mb"],
+            )
         steps[id] = record
     return {"format": FORMAT, "config": plan.config, "git": plan.git, "steps": steps, **shared}

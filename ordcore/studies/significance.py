@@ -13,9 +13,12 @@ MIN_PAIRS = 3
 
 
 def wilcoxon(
-    first: Floats, second: Floats, alternative: Literal["less", "two-sided"], unit: str = "datasets",
+    first: Floats,
+    second: Floats,
+    alternative: Literal["less", "two-sided"],
+    unit: str = "datasets",
     method: Literal["asymptotic", "auto"] = "asymptotic",
-) -> float | str:  # fmt: skip
+) -> float | str:
     """The p-value for "first is less than second" or "they differ". No continuity correction."""
     differences = np.round(np.asarray(first) - np.asarray(second), PLACES)
     differences = differences[~np.isnan(differences)]

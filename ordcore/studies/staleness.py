@@ -19,9 +19,10 @@ def stale_steps(plan: Plan, out: Path) -> dict[str, str]:
         record = records[id]
         if record is None:
             reasons[id] = "it has not run yet"
-        elif reason := _outdated(step, record, producers, records, reasons):
-            reasons[id] = reason
-        elif reason := first_damage(out, record["folds"]):
+        elif reason := (
+            _outdated(step, record, producers, records, reasons)
+            or first_damage(out, record["folds"])
+        ):
             reasons[id] = reason
         elif reason := first_damage(out, record["outputs"]):
             # An intermediate waits until something needs it.

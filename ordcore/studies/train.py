@@ -32,7 +32,7 @@ def run(step: Step) -> list[str]:
     protocol, task = import_module(step.params["protocol"]), Task.of(step, Path())
     task.model(0)  # Now all the code is loaded.
     step.require_unchanged_code()
-    made_from = {
+    made_from: dict[str, Any] = {
         "data": file_hash(Path(step.inputs["data"][0])),
         "split": file_hash(Path(step.inputs["split"][0])),
         "code": value_hash(step.code),
@@ -40,7 +40,7 @@ def run(step: Step) -> list[str]:
     }
     made_from["params"]["package"] = package_version(task.method)
     folder = Path("work/folds", step.name).parent
-    folds = []
+    folds: list[dict[str, Any]] = []
     for fold in step.params["folds"]:
         key = value_hash([made_from, fold])
         file = folder / f"{fold}-{key[:16]}.npz"

@@ -95,7 +95,7 @@ def _refit(out: Path, step: Step, fold: int, file: str) -> Iterator[str]:
         if name.startswith("predicted/") and not np.array_equal(array, result.arrays.get(name, []))
     ]
     if differing or _rounded(result.scores) != _rounded(meta["scores"]):
-        yield f"{file} differs from a refit with today's code, in its {(differing or ['scores'])[0]}"
+        yield f"{file} differs from a refit, in its {(differing or ['scores'])[0]}"
 
 
 def _rounded(scores: object) -> object:

@@ -40,7 +40,7 @@ class Wiring:
         self._launch = [python, "-P", str(Path(__file__).with_name("launch.py"))]
 
     def _take_over_reruns(self, workflow: Any, plan: Plan) -> None:
-        """Our records say what is stale, and our lock outlives no process; Snakemake's do neither."""
+        """Snakemake's own records can be lost, and its lock outlives a killed run."""
         workflow.config_settings.config = {"out": str(self.out)}  # For the compute nodes.
         workflow.config_settings.config_args = None
         if settings := workflow.dag_settings:

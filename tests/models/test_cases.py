@@ -83,7 +83,9 @@ def test_probabilities_beat_the_base_rates_on_new_rows(model):
     rows, y, *_ = random_problem(1, n=460, grades=3)
     chances = model().fit(rows[:60], y[:60]).predict_proba(rows[60:])
     assert -np.log(chances[np.arange(400), y[60:]]).mean() < 0.85 * np.log(3)
-    assert chances.max(axis=1).mean() == pytest.approx((chances.argmax(axis=1) == y[60:]).mean(), abs=0.13)
+    assert chances.max(axis=1).mean() == pytest.approx(
+        (chances.argmax(axis=1) == y[60:]).mean(), abs=0.13
+    )
 
 
 @pytest.mark.parametrize("model", [POM, SVORIM, LDLOR])
@@ -91,7 +93,9 @@ def test_every_vote_counts_once_and_ties_are_left_out(model):
     listed = Comparisons(A[:2], [0, 0, 0, 1, 0, 1], [1, 1, 1, 0, 1, 0], [1, 1, 1, 1, 0, 0])
     counted = Comparisons(A[:2], [1, 1], [0, 0], [-1, 1], weight=[3, 1])
     flipped = Comparisons(A[:2], [1, 1], [0, 0], [-1, 1], weight=[1, 3])
-    first, second, other = (model(alpha=50).fit(X, Y, comparisons=v).objective_ for v in (listed, counted, flipped))
+    first, second, other = (
+        model(alpha=50).fit(X, Y, comparisons=v).objective_ for v in (listed, counted, flipped)
+    )
     assert first == pytest.approx(second) and first != pytest.approx(other)
 
 

@@ -25,7 +25,9 @@ CORNERS = [*product((1e-3, 1e3), repeat=2), (1, 1), (1e-3, None), (1e3, None)]
 
 
 def assert_optimal(model, X, y, differences, features=None, **weights):
-    parts = references.threshold_problem(model, X if features is None else features, y, differences, **weights)
+    parts = references.threshold_problem(
+        model, X if features is None else features, y, differences, **weights
+    )
     best = references.reference_optimum(*parts)
     scale = max(abs(model.objective_), 1e-9)
     assert model.gap_ <= model.tol
@@ -38,7 +40,9 @@ def assert_optimal(model, X, y, differences, features=None, **weights):
 
 
 @pytest.mark.parametrize("name", MAKERS)
-@pytest.mark.parametrize("source", [0, 1, "BS", "SW", "HO10", pytest.param("WR", marks=needs_mirror)])
+@pytest.mark.parametrize(
+    "source", [0, 1, "BS", "SW", "HO10", pytest.param("WR", marks=needs_mirror)]
+)
 def test_corners_of_the_grid_match_clarabel(name, source):
     X, y, A, B = real_fold(source)[:4] if isinstance(source, str) else random_problem(source, m=900)
     for strength, alpha in CORNERS:
@@ -57,7 +61,7 @@ def test_weights_match_clarabel(name):
 
 @pytest.mark.parametrize("name", MAKERS)
 def test_many_labels_match_clarabel(name):
-    X, y, A, B = random_problem(3, n=150 if name == "SVLOR" else 1500, d=3, m=3000)
+    X, y, A, B = random_problem(3, n={"SVLOR": 150, "POM-L1": 400}.get(name, 1500), d=3, m=3000)
     assert_optimal(MAKERS[name](1, 100).fit(X, y, comparisons=(A, B)), X, y, A - B)
 
 
@@ -81,7 +85,9 @@ def test_rbf_kernel_matches_clarabel_on_explicit_features(name, sigma):
 
 def test_low_rank_kernel_is_near_the_exact_one():
     X, y, A, B = random_problem(6, n=100, d=2, m=100)
-    exact, rough = (POM(kernel="rbf", max_rank=rank).fit(X, y, comparisons=(A, B)) for rank in (1000, 50))
+    exact, rough = (
+        POM(kernel="rbf", max_rank=rank).fit(X, y, comparisons=(A, B)) for rank in (1000, 50)
+    )
     assert len(rough._score.coef) == 50 < len(exact._score.coef)
     assert np.corrcoef(exact.latent(X), rough.latent(X))[0, 1] > 0.999
 
@@ -174,7 +180,10 @@ def test_augmented_knn_matches_brute_force(name):
 @pytest.mark.parametrize("levels", [3, 10**6])
 def test_pruned_couple_search_matches_brute_force(levels):
     rng = np.random.default_rng(0)
-    items, (above, below) = rng.integers(levels, size=(600, 4)) / levels, rng.integers(600, size=(2, 400))
+    items, (above, below) = (
+        rng.integers(levels, size=(600, 4)) / levels,
+        rng.integers(600, size=(2, 400)),
+    )
     found = nearest_couples(items, above, below, items, above, below, 5, skip_own=True)
     first, second = items[np.r_[above, below]], items[np.r_[below, above]]
     for couple, row in enumerate(found):

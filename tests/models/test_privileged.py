@@ -24,7 +24,10 @@ def assert_optimal(model, X, y, privileged):
     assert model.gap_ <= 1e-6
     if problem.status == "optimal":  # Otherwise Clarabel stopped short, and ours may be lower.
         assert model.objective_ == pytest.approx(best, rel=1e-6)
-    assert (model.objective_ - best) / best <= model.gap_ + 1e-9
+    # Clarabel's point can be slightly infeasible. Raising every slack by this much repairs it.
+    repair = 3 * max(np.max(constraint.violation()) for constraint in problem.constraints)
+    feasible = best + model.C * len(y) * y.max() * repair
+    assert (model.objective_ - feasible) / feasible <= model.gap_ + 1e-11
     return scores.value[:, None] - cuts.value
 
 
@@ -41,7 +44,9 @@ def test_corners_of_the_grid_match_clarabel(corner, repeated):
 def test_predictions_match_clarabel(kernels, n_blank):
     X, y, privileged = small_problem()
     privileged[:n_blank] = np.nan
-    model = SVORIMPlus(2, 0.5, kernels[0], 1.5, kernels[1], 2, tol=1e-9).fit(X, y, privileged=privileged)
+    model = SVORIMPlus(2, 0.5, kernels[0], 1.5, kernels[1], 2, tol=1e-9).fit(
+        X, y, privileged=privileged
+    )
     margins = assert_optimal(model, X, y, privileged)
     np.testing.assert_allclose(model.latent(X)[:, None] - model.thresholds_, margins, atol=2e-3)
 
@@ -59,10 +64,15 @@ def test_privileged_features_help_where_they_explain_the_noise():
         rng = np.random.default_rng(seed)
         X, X_test, e = rng.normal(size=(60, 10)), rng.normal(size=(500, 10)), rng.normal(size=60)
         s = X.sum(axis=1) / 10**0.5
-        y, true = np.digitize(s + e, [-0.6, 0.6]), np.digitize(X_test.sum(axis=1) / 10**0.5, [-0.6, 0.6])
+        y, true = (
+            np.digitize(s + e, [-0.6, 0.6]),
+            np.digitize(X_test.sum(axis=1) / 10**0.5, [-0.6, 0.6]),
+        )
         model = SVORIMPlus(1, 0.1, "linear", sigma_star=3).fit(X, y, privileged=np.c_[e, s])
         plus.append(mae(true, model.predict(X_test)))
-        plain.append([mae(true, SVORIM(C).fit(X, y).predict(X_test)) for C in (0.01, 0.1, 1, 10, 100)])
+        plain.append(
+            [mae(true, SVORIM(C).fit(X, y).predict(X_test)) for C in (0.01, 0.1, 1, 10, 100)]
+        )
     assert np.mean(plus) < np.mean(plain, axis=0).min() - 0.05
 
 

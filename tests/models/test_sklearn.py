@@ -9,7 +9,13 @@ from problems import ALL_MODELS, ROOT, random_problem
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, PredefinedSplit, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    PredefinedSplit,
+    cross_val_score,
+)
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -29,7 +35,9 @@ EXEMPT = {
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("model", [model() for model in ALL_MODELS] + [Tuned(POM(), {"lam": [1, 10]})], ids=repr)
+@pytest.mark.parametrize(
+    "model", [model() for model in ALL_MODELS] + [Tuned(POM(), {"lam": [1, 10]})], ids=repr
+)
 def test_check_estimator(model):
     results = check_estimator(model, expected_failed_checks=EXEMPT, on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
@@ -54,8 +62,12 @@ def test_metrics_by_hand():
 
 def test_c_index_matches_counting_pairs():
     true, predicted = np.random.default_rng(0).integers(5, size=(2, 80))
-    pairs = [(predicted[i], predicted[j]) for i in range(80) for j in range(80) if true[i] < true[j]]
-    assert metrics.c_index(true, predicted) == pytest.approx(np.mean([(a < b) + (a == b) / 2 for a, b in pairs]))
+    pairs = [
+        (predicted[i], predicted[j]) for i in range(80) for j in range(80) if true[i] < true[j]
+    ]
+    assert metrics.c_index(true, predicted) == pytest.approx(
+        np.mean([(a < b) + (a == b) / 2 for a, b in pairs])
+    )
 
 
 @pytest.mark.parametrize("name", ["mze", "mae", "mmae", "c_index", "log_loss"])
@@ -64,14 +76,21 @@ def test_scorers_give_words_the_score_of_their_positions(name):
     by_word = cross_val_score(POM(order=ORDER), X, WORDS, scoring=scoring, cv=cv)
     np.testing.assert_allclose(by_word, cross_val_score(POM(), X, Y, scoring=scoring, cv=cv))
     if name == "log_loss":
-        np.testing.assert_allclose(by_word, cross_val_score(POM(), X, Y, scoring="neg_log_loss", cv=cv))
+        np.testing.assert_allclose(
+            by_word, cross_val_score(POM(), X, Y, scoring="neg_log_loss", cv=cv)
+        )
 
 
 def test_tuned_agrees_with_grid_search_on_the_same_folds():
-    grid, votes = {"C": [0.003, 0.1, 3]}, Comparisons(np.vstack([A, B]), range(120), range(120, 240))
+    grid, votes = (
+        {"C": [0.003, 0.1, 3]},
+        Comparisons(np.vstack([A, B]), range(120), range(120, 240)),
+    )
     frame, weight = pd.DataFrame(X, columns=list("abcd")), np.ones(45)
     model, cv = SVORIM(order=ORDER), KFold(3)
-    theirs = GridSearchCV(model, grid, scoring=metrics.scorer("mae"), cv=cv).fit(frame, WORDS, comparisons=votes)
+    theirs = GridSearchCV(model, grid, scoring=metrics.scorer("mae"), cv=cv).fit(
+        frame, WORDS, comparisons=votes
+    )
     ours = Tuned(model, grid, cv=cv).fit(frame, WORDS, weight, comparisons=votes)
     assert ours.best_error_ == pytest.approx(-theirs.best_score_)
     assert ours.best_params_ == theirs.best_params_
@@ -93,15 +112,24 @@ def test_tuned_copes_with_blanks_and_one_grade_folds():
 
 
 @pytest.mark.parametrize(
-    ("model", "grid"), [(RandomForestClassifier(10, random_state=0), {"max_depth": [1, 4]}), (Ridge(), {"alpha": [1, 1e5]})]
+    ("model", "grid"),
+    [
+        (RandomForestClassifier(10, random_state=0), {"max_depth": [1, 4]}),
+        (Ridge(), {"alpha": [1, 1e5]}),
+    ],
 )
 def test_tuned_takes_other_estimators(model, grid):
-    tuned = Tuned(model, grid, cv=GroupKFold(3), order=ORDER).fit(X, WORDS, groups=np.arange(45) % 5)
+    tuned = Tuned(model, grid, cv=GroupKFold(3), order=ORDER).fit(
+        X, WORDS, groups=np.arange(45) % 5
+    )
     assert tuned.classes_.tolist() == ORDER
     direct = clone(model).set_params(**tuned.best_params_).fit(X, Y).predict(X)
     assert tuned.predict(X).tolist() == [ORDER[int(at)] for at in direct.round().clip(0, 2)]
     if hasattr(tuned, "predict_proba"):
-        assert tuned.classes_[tuned.predict_proba(X).argmax(axis=1)].tolist() == tuned.predict(X).tolist()
+        assert (
+            tuned.classes_[tuned.predict_proba(X).argmax(axis=1)].tolist()
+            == tuned.predict(X).tolist()
+        )
 
 
 def test_a_misspelt_grid_is_refused():
@@ -112,10 +140,17 @@ def test_a_misspelt_grid_is_refused():
 def test_a_pipeline_scales_the_tuple_form():
     raw, above, below = (100 * each + 7 for each in (X, A, B))
     scaler = StandardScaler().fit(raw)
-    expected = POM(alpha=30).fit(scaler.transform(raw), Y, comparisons=(scaler.transform(above), scaler.transform(below)))
+    expected = POM(alpha=30).fit(
+        scaler.transform(raw), Y, comparisons=(scaler.transform(above), scaler.transform(below))
+    )
     with sklearn.config_context(enable_metadata_routing=True):
-        steps = [("scale", StandardScaler()), ("pom", POM(alpha=30).set_fit_request(comparisons=True))]
-        pipeline = Pipeline(steps, transform_input=["comparisons"]).fit(raw, Y, comparisons=(above, below))
+        steps = [
+            ("scale", StandardScaler()),
+            ("pom", POM(alpha=30).set_fit_request(comparisons=True)),
+        ]
+        pipeline = Pipeline(steps, transform_input=["comparisons"]).fit(
+            raw, Y, comparisons=(above, below)
+        )
     np.testing.assert_allclose(pipeline[-1].coef_, expected.coef_)
     with pytest.warns(UserWarning, match="transform_input"):
         Pipeline(clone(pipeline).steps).fit(raw, Y, pom__comparisons=(above, below))

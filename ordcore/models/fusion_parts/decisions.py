@@ -19,7 +19,9 @@ class Decider(NamedTuple):
     @classmethod
     def fit(cls, chances: Floats) -> Self:
         shares = np.maximum(chances.mean(axis=0), 1e-6)
-        return cls(shares, _least_spread_cuts(np.sort(_expected_rank(chances, shares)), len(shares)))
+        return cls(
+            shares, _least_spread_cuts(np.sort(_expected_rank(chances, shares)), len(shares))
+        )
 
     def __call__(self, chances: Floats, measure: str) -> Ints:
         if measure == "mze":

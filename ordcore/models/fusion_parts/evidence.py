@@ -28,7 +28,9 @@ class Evidence:
 def as_keys(ids: NDArray[Any]) -> NDArray[np.str_]:
     """Ids as text, so that they can be stored. 7 and 7.0 are one id, and a blank is ""."""
     whole = [int(id) if isinstance(id, float) and id.is_integer() else id for id in ids.tolist()]
-    return np.array(["" if blank else str(id) for id, blank in zip(whole, pd.isna(ids), strict=True)], str)
+    return np.array(
+        ["" if blank else str(id) for id, blank in zip(whole, pd.isna(ids), strict=True)], str
+    )
 
 
 def from_votes(votes: Comparisons) -> Evidence | None:
@@ -46,7 +48,13 @@ def from_votes(votes: Comparisons) -> Evidence | None:
     sides = place[votes.first[kept]], place[votes.second[kept]]
     duels, rater = _merged(*sides, votes.outcome[kept], votes.weight[kept], rater)
     rated = raters is not None and len(raters) > 1
-    return Evidence(votes.items[used], None if ids is None else ids[used], duels, rater if rated else None, raters)
+    return Evidence(
+        votes.items[used],
+        None if ids is None else ids[used],
+        duels,
+        rater if rated else None,
+        raters,
+    )
 
 
 def from_labels(data: TrainingSet, rng: np.random.Generator) -> Evidence:
@@ -61,7 +69,9 @@ def from_labels(data: TrainingSet, rng: np.random.Generator) -> Evidence:
     return Evidence(data.X, None, _merged(first, second, outcome, weight, 0 * first)[0])
 
 
-def _merged(first: Ints, second: Ints, outcome: Ints, weight: Floats, rater: Ints) -> tuple[Duels, Ints]:
+def _merged(
+    first: Ints, second: Ints, outcome: Ints, weight: Floats, rater: Ints
+) -> tuple[Duels, Ints]:
     """One duel for each pair of items and rater."""
     low, high = np.minimum(first, second), np.maximum(first, second)
     won = 0.5 + 0.5 * np.where(first < second, outcome, -outcome)

@@ -63,18 +63,24 @@ class GradeModel(NamedTuple):
         return mean[p:] - (features @ mean[:p])[:, None], np.maximum(variances, 0.0)
 
 
-def fit_grade_model(data: Labelled, score_spreads: Floats, tol: float) -> tuple[GradeModel, Solution]:
+def fit_grade_model(
+    data: Labelled, score_spreads: Floats, tol: float
+) -> tuple[GradeModel, Solution]:
     """The average, and the fit of its best model. The spreads are the scores' over all items."""
     fits, solutions = [], []
     for log_odds, mean, spread, correction in _priors(data):
         size = np.sum((mean[: data.n_scores] * score_spreads) ** 2) + correction
-        evidence, solution, covariance = _laplace(data, mean, spread, 1 / np.sqrt(1 + BLUR * size), tol)
+        evidence, solution, covariance = _laplace(
+            data, mean, spread, 1 / np.sqrt(1 + BLUR * size), tol
+        )
         fits.append((log_odds + evidence, solution.variables, covariance))
         solutions.append(solution)
     evidences, means, covariances = map(np.array, zip(*fits, strict=True))
     shares = np.exp(evidences - evidences.max())
     kept = np.argsort(-shares, kind="stable")[: np.sum(shares >= NEGLIGIBLE)]
-    return GradeModel(shares[kept] / shares[kept].sum(), means[kept], covariances[kept]), solutions[kept[0]]
+    return GradeModel(shares[kept] / shares[kept].sum(), means[kept], covariances[kept]), solutions[
+        kept[0]
+    ]
 
 
 def _priors(data: Labelled) -> Iterator[tuple[float, Floats, Floats, float]]:
@@ -136,18 +142,24 @@ def _laplace(
         hessian[:p, :p] += weighted.T @ weighted
         hessian[p:, :p] -= (upper.T * at_high + lower.T * at_low) @ rows
         hessian[p:, p:] += (upper.T * at_high) @ upper + (lower.T * at_low) @ lower
-        hessian[p:, p:] += (gap.T * (weight * squeeze * (1 + squeeze))) @ gap + 1e-10 * np.eye(n_grades - 1)
+        hessian[p:, p:] += (gap.T * (weight * squeeze * (1 + squeeze))) @ gap + 1e-10 * np.eye(
+            n_grades - 1
+        )
         factor = cho_factor(hessian, lower=True, check_finite=False)
         move = -cho_solve(factor, gradient, check_finite=False)
         if (gap := float(-(gradient @ move) / value)) <= tol:
             break
-        while not (trial := objective(z + move)) <= value:
+        while not (lowered := objective(z + move)) <= value:
             move *= 0.5
-        z, value = z + move, trial
+        z, value = z + move, lowered
     evidence = -value - np.log(np.diag(factor[0])).sum() - np.log(prior_spread[free]).sum()
     placed = np.append(free, len(prior_mean) + np.arange(n_grades - 1))
     size = len(prior_mean) + n_grades - 1
     mode, covariance = np.zeros(size), np.zeros((size, size))
     mode[placed] = z
     covariance[np.ix_(placed, placed)] = cho_solve(factor, np.eye(len(z)), check_finite=False)
-    return float(evidence + (n_grades - 1) * np.log(blur)), Solution(mode, value, gap, steps), covariance
+    return (
+        float(evidence + (n_grades - 1) * np.log(blur)),
+        Solution(mode, value, gap, steps),
+        covariance,
+    )

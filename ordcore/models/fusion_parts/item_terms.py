@@ -26,7 +26,9 @@ class ItemTerms(NamedTuple):
     variances: Floats
 
 
-def fit_item_terms(base: Floats, duels: Duels, rng: np.random.Generator) -> tuple[ItemTerms, Floats]:
+def fit_item_terms(
+    base: Floats, duels: Duels, rng: np.random.Generator
+) -> tuple[ItemTerms, Floats]:
     """The terms, and each duel's lead as predicted without that duel."""
     fold = rng.permutation(len(duels.won)) % N_FOLDS
     parts = [(duels.where(fold != k), duels.where(fold == k)) for k in range(N_FOLDS)]
@@ -39,7 +41,9 @@ def fit_item_terms(base: Floats, duels: Duels, rng: np.random.Generator) -> tupl
             blur = np.sqrt(1 + BLUR * (left[unseen.first] + left[unseen.second]))
             leads[fold == k] = unseen.leads(strength + terms) / blur
         alone = np.arange(len(fold), dtype=np.uint32)
-        loss = duel_loss(duels._replace(first=alone, second=0 * alone + len(fold)), np.append(leads, 0))
+        loss = duel_loss(
+            duels._replace(first=alone, second=0 * alone + len(fold)), np.append(leads, 0)
+        )
         if loss >= best_loss:
             break
         best_loss, best, best_leads = loss, variance, leads

@@ -90,4 +90,9 @@ def unflatten(kind: Any, arrays: Mapping[str, NDArray[Any]], prefix: str = "") -
     if prefix[:-1] in arrays or not any(name.startswith(prefix) for name in arrays):
         return arrays.get(prefix[:-1])
     kind = next(each for each in (kind, *get_args(kind)) if hasattr(each, "_fields"))
-    return kind(*(unflatten(part, arrays, f"{prefix}{name}.") for name, part in get_type_hints(kind).items()))
+    return kind(
+        *(
+            unflatten(part, arrays, f"{prefix}{name}.")
+            for name, part in get_type_hints(kind).items()
+        )
+    )

@@ -34,7 +34,9 @@ class Beliefs(NamedTuple):
         return np.asarray((below * (1 - below)).sum(axis=1) + 1e-6)
 
 
-def pick_labels(beliefs: Beliefs, labelled: Ints, count: int, rng: np.random.Generator) -> list[int]:
+def pick_labels(
+    beliefs: Beliefs, labelled: Ints, count: int, rng: np.random.Generator
+) -> list[int]:
     """Fewer than `count` only if the unlabelled items run out."""
     weight, order = beliefs.doubt**2, np.argsort(beliefs.scores, kind="stable")
     weight[labelled] = 0.0
@@ -48,7 +50,9 @@ def pick_labels(beliefs: Beliefs, labelled: Ints, count: int, rng: np.random.Gen
     return picked
 
 
-def pick_pairs(beliefs: Beliefs, asked: Ints, count: int, rng: np.random.Generator) -> list[tuple[int, int]]:
+def pick_pairs(
+    beliefs: Beliefs, asked: Ints, count: int, rng: np.random.Generator
+) -> list[tuple[int, int]]:
     """Pairs not among the rows of `asked`, the lower index first."""
     n = len(beliefs.scores)
     seen = {(low, high) for low, high in np.sort(asked, axis=1).tolist() if low != high}
@@ -88,7 +92,9 @@ def fixable_variances(
     features, sharpness = predictor.describe(X, ids)
     below = grades.cumulative(features, sharpness)
     weight = below * (1 - below) + 1e-9
-    by_labels = sum(share * grades.margins(at, features)[1] for at, share in enumerate(grades.shares))
+    by_labels = sum(
+        share * grades.margins(at, features)[1] for at, share in enumerate(grades.shares)
+    )
     smooth = stage.fit.smooth
     whitened = solve_triangular(smooth.fit.factor, (smooth.basis(X) - smooth.centre).T, lower=True)
     in_score = (whitened**2).sum(axis=0) + (sharpness**-2 - 1) / BLUR

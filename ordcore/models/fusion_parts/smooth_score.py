@@ -15,6 +15,8 @@ from ordcore.solvers.duels import Duels
 N_LANDMARKS = 300
 PENALTY_STEP = 4.0
 MAX_AXES = 100
+# Closer to interpolation than this, first-order held-out scores are too good to be true.
+MAX_LEVERAGE = 0.65
 
 
 class Basis(NamedTuple):
@@ -112,15 +114,21 @@ def _best_penalty(basis: Basis, features: Floats, duels: Duels, penalty: float) 
     centre, width = features.mean(axis=0), basis.axes.shape[1]
     features -= centre
     prior = np.eye(features.shape[1])
-    prior[width:, width:] = similarity(basis.landmarks, basis.landmarks) + 1e-6 * prior[width:, width:]
+    prior[width:, width:] = (
+        similarity(basis.landmarks, basis.landmarks) + 1e-6 * prior[width:, width:]
+    )
 
     def at(penalty: float, start: Floats) -> Candidate:
         fit = fit_features(features, penalty * prior, duels, start)
-        return Candidate(fit_blend(fit.held_out[:, None], duels)[1], basis, penalty, fit, centre)
+        loss = fit_blend(fit.held_out[:, None], duels)[1] if fit.leverage < MAX_LEVERAGE else np.inf
+        return Candidate(loss, basis, penalty, fit, centre)
 
-    first = best = at(penalty, np.zeros(len(prior)))
+    best = at(penalty, np.zeros(len(prior)))
+    while best.loss == np.inf:
+        best = at(best.penalty * PENALTY_STEP, best.fit.coef)
+    first = best
     for factor in (1 / PENALTY_STEP, PENALTY_STEP):
-        while 1e-5 < best.penalty * factor < 1e4:
+        while 1e-5 < best.penalty * factor < 1e6:
             trial = at(best.penalty * factor, best.fit.coef)
             before, best = best, trial if trial.loss < best.loss else best
             if not trial.loss < 0.995 * before.loss:
@@ -136,7 +144,9 @@ def _relevant_axes(candidate: Candidate, viewed: Floats, power: float, full: boo
     viewed = viewed[:: len(viewed) // 3000 + 1]
     rows, width = viewed @ basis.axes, basis.axes.shape[1]
     pulls = similarity(rows, basis.landmarks) * coef[width:]
-    slopes = (coef[:width] + pulls @ basis.landmarks - pulls.sum(axis=1)[:, None] * rows) @ basis.axes.T
+    slopes = (
+        coef[:width] + pulls @ basis.landmarks - pulls.sum(axis=1)[:, None] * rows
+    ) @ basis.axes.T
     outer = slopes.T @ slopes
     sizes, directions = np.linalg.eigh(outer) if full else (np.diag(outer), np.eye(len(outer)))
     axes = directions * (np.maximum(sizes, 0.0) / (sizes.mean() or 1.0) + 1e-3) ** power

@@ -48,15 +48,24 @@ def learn_from_votes(evidence: Evidence, rng: np.random.Generator) -> VoteStage:
     named = np.argsort(evidence.ids)[np.sum(evidence.ids == "") :]
     strengths = gain * fit.held_out + terms
     known = KnownItems(
-        evidence.ids[named], strengths[named], variances[named], np.array(gain), np.array(prior_variance)
+        evidence.ids[named],
+        strengths[named],
+        variances[named],
+        np.array(gain),
+        np.array(prior_variance),
     )
     return VoteStage(evidence, fit, known, trust)
 
 
 def learn_grades(
-    data: TrainingSet, ids: NDArray[np.str_] | None, n_grades: int, unlabelled: Floats,
-    stage: VoteStage | None, rng: np.random.Generator, tol: float,
-) -> tuple[Predictor, Solution]:  # fmt: skip
+    data: TrainingSet,
+    ids: NDArray[np.str_] | None,
+    n_grades: int,
+    unlabelled: Floats,
+    stage: VoteStage | None,
+    rng: np.random.Generator,
+    tol: float,
+) -> tuple[Predictor, Solution]:
     order = np.lexsort([data.weight, data.position, *data.X.T])
     data, ids = data.subset(order), None if ids is None else ids[order]
     population = _sample([data.X, unlabelled, *([stage.evidence.items] if stage else [])])
@@ -71,7 +80,9 @@ def learn_grades(
     if stage is not None:
         describe = describe._replace(votes=stage.fit.score, known=stage.known)
     features, sharpness = describe.with_scores(data.X, ids, scores)
-    labelled = Labelled(features, len(scores), n_linear, sharpness, data.position, data.weight, n_grades)
+    labelled = Labelled(
+        features, len(scores), n_linear, sharpness, data.position, data.weight, n_grades
+    )
     typical = describe(population, None)
     grades, solution = fit_grade_model(labelled, typical[0][:, : len(scores)].std(axis=0), tol)
     chances = np.diff(grades.cumulative(*typical), axis=1, prepend=0.0, append=1.0)
@@ -86,7 +97,7 @@ def _sample(tables: list[Floats]) -> Floats:
 
 
 def _held_out_scores(stage: VoteStage, X: Floats) -> Floats:
-    """A labelled row that was itself compared must look like a new item, or it earns false trust."""
+    """A labelled row that was compared must look like a new item, or it earns false trust."""
     place: dict[bytes, int] = {}
     for at, row in enumerate(stage.evidence.items):
         key = row.tobytes()
@@ -95,7 +106,9 @@ def _held_out_scores(stage: VoteStage, X: Floats) -> Floats:
     return np.where(found >= 0, stage.fit.held_out[found], stage.fit.score(X))
 
 
-def _correction(view: View, population: Floats, rng: np.random.Generator) -> tuple[Basis, Floats, Floats, int]:
+def _correction(
+    view: View, population: Floats, rng: np.random.Generator
+) -> tuple[Basis, Floats, Floats, int]:
     """Linear and smooth features, each kind of unit total variance, on their principal axes."""
     viewed, width = view(population), population.shape[1]
     landmarks = viewed[pick_landmarks(viewed, N_CORRECTION_LANDMARKS, rng)]

@@ -34,7 +34,9 @@ def fit_trees(X: Floats, duels: Duels, rng: np.random.Generator) -> tuple[TreeSc
     edges = _bin_edges(X)
     bins = np.array([e.searchsorted(x) for e, x in zip(edges, X.T, strict=True)], np.uint8)
     fold = _item_folds(len(X), duels, rng)
-    seen = [duels.where((fold[duels.first] != k) & (fold[duels.second] != k)) for k in range(N_FORESTS)]
+    seen = [
+        duels.where((fold[duels.first] != k) & (fold[duels.second] != k)) for k in range(N_FORESTS)
+    ]
     depth = int(np.clip(np.log2(len(X)) - 5.5, 3, 6))
     n_offered = min(MAX_OFFERED, (2 * X.shape[1] + 2) // 3)
     # Among many features, those that proved useful are offered more often.
@@ -47,9 +49,13 @@ def fit_trees(X: Floats, duels: Duels, rng: np.random.Generator) -> tuple[TreeSc
             drawn = rng.random(len(X)) < 0.6
             offered = np.argsort(rng.exponential(size=(depth, len(credit))) / np.sqrt(credit))
             features, cuts, values, leaf = grow_tree(
-                bins, gradient * drawn, curvature * drawn, offered[:, :n_offered].copy(),
-                1 + 0.5 * rng.random((depth, n_offered, N_BINS)), RIDGE,
-            )  # fmt: skip
+                bins,
+                gradient * drawn,
+                curvature * drawn,
+                offered[:, :n_offered].copy(),
+                1 + 0.5 * rng.random((depth, n_offered, N_BINS)),
+                RIDGE,
+            )
             scores[forest] += RATE * values[leaf]
             credit[features] += 1
             trees.append((features, edges[features, cuts], RATE * values / N_FORESTS))
@@ -71,7 +77,9 @@ def _bin_edges(X: Floats) -> Floats:
         distinct = np.unique(column)
         lower = np.quantile(column, np.arange(1, N_BINS) / N_BINS, method="lower")
         below = np.arange(N_BINS - 1) if len(distinct) <= N_BINS else distinct.searchsorted(lower)
-        edges[at] = 0.5 * (distinct.take(below, mode="clip") + distinct.take(below + 1, mode="clip"))
+        edges[at] = 0.5 * (
+            distinct.take(below, mode="clip") + distinct.take(below + 1, mode="clip")
+        )
     return edges
 
 

@@ -35,7 +35,7 @@ def make_views(X: Floats) -> dict[str, View]:
     ends = np.stack([mean - 6 * spread, mean + 6 * spread], axis=1)
     steps = np.outer(varied, [-6.0, 6.0])
     # An indicator of a rare category would otherwise dwarf the other features.
-    two_valued = ((X == X.min(axis=0)) | (X == X.max(axis=0))).all(axis=0)
+    two_valued = ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
     ends[two_valued] = np.stack([X.min(axis=0), X.max(axis=0)], axis=1)[two_valued]
     steps[two_valued] /= 6.0
     views = {"standard": View(ends, steps), "ranks": _by_rank(X, varied, two_valued)}

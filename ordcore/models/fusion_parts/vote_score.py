@@ -33,7 +33,9 @@ class VoteFit(NamedTuple):
     smooth: Candidate
 
 
-def fit_vote_score(X: Floats, duels: Duels, views: dict[str, View], rng: np.random.Generator) -> VoteFit:
+def fit_vote_score(
+    X: Floats, duels: Duels, views: dict[str, View], rng: np.random.Generator
+) -> VoteFit:
     linear, smooth = search_smooth(X, duels, views, rng)
     trees = TreeScore(np.zeros((0, 1), np.int64), np.zeros((0, 1)), np.zeros((0, 2)))
     by_trees = np.zeros(len(X))
@@ -42,7 +44,7 @@ def fit_vote_score(X: Floats, duels: Duels, views: dict[str, View], rng: np.rand
     columns = np.column_stack([linear.fit.held_out, smooth.fit.held_out, by_trees])
     weights = fit_blend(columns, duels)[0]
     if weights[2] == 0:
-        trees = TreeScore(*(part[:0] for part in trees))
+        trees = TreeScore._make(part[:0] for part in trees)
     score = VoteScore(
         SmoothScore(linear.basis, weights[0] * linear.fit.coef),
         SmoothScore(smooth.basis, weights[1] * smooth.fit.coef),

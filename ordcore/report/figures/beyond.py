@@ -34,7 +34,9 @@ def noise(summary: Summary) -> Figure:
     for axes, ((dataset,), rows) in each:
         for method, look in styles(list(rows["Method"].unique())).items():
             errors = rows[rows["Method"] == method].set_index("Flipped")["MAE"]
-            axes.axhline(errors.pop("no votes"), color=look["color"], ls="--", label=f"{method}, no votes")
+            axes.axhline(
+                errors.pop("no votes"), color=look["color"], ls="--", label=f"{method}, no votes"
+            )
             if len(errors):
                 axes.plot(100 * errors.index.astype(float), errors, label=method, **look)
         axes.set(title=dataset, xlabel="votes flipped, %", ylabel="MAE")
@@ -47,7 +49,9 @@ def active(summary: Summary) -> Figure:
         for arm, look in styles(["suggested", "random"]).items():
             cost, error, reach = rows.loc[rows["Arm"] == arm, ["Cost", "MAE", ERROR]].to_numpy().T
             axes.plot(cost, error, label=arm, markersize=4, **look)
-            axes.fill_between(cost, error - reach, error + reach, color=look["color"], alpha=0.15, lw=0)
+            axes.fill_between(
+                cost, error - reach, error + reach, color=look["color"], alpha=0.15, lw=0
+            )
         axes.set(title=dataset, xlabel="cost, in comparisons", ylabel="MAE")
     return shared_legend(figure)
 

@@ -36,10 +36,19 @@ def differences(summary: Summary, kind: str) -> Figure:
         values = numbers(values).T
         reach = max(np.nan_to_num(np.abs(values)).max(), 1e-6)
         sns.heatmap(
-            values, ax=axes, cmap=DIVERGING, vmin=-reach, vmax=reach, annot=True, fmt="z.1f",
-            annot_kws={"size": 8}, linewidths=0.5, xticklabels=datasets, yticklabels=methods,
+            values,
+            ax=axes,
+            cmap=DIVERGING,
+            vmin=-reach,
+            vmax=reach,
+            annot=True,
+            fmt="z.1f",
+            annot_kws={"size": 8},
+            linewidths=0.5,
+            xticklabels=datasets,
+            yticklabels=methods,
             cbar_kws={"label": label, "pad": 0.015},
-        )  # fmt: skip
+        )
         axes.set_title(measure, loc="left", weight="bold")
         axes.grid(False)
         axes.tick_params(axis="x", rotation=45 if len(datasets) > 8 else 0)

@@ -13,7 +13,9 @@ MAX_DOTS = 2000
 def scores(grading: Grading) -> Figure:
     project, score = grading.project, grading.assessment.score
     n_grades = len(project.grades)
-    figure, grid = panels(2, 1, 9, 3.2 + 0.25 * n_grades, sharex=True, height_ratios=[2, 1 + 0.3 * n_grades])
+    figure, grid = panels(
+        2, 1, 9, 3.2 + 0.25 * n_grades, sharex=True, height_ratios=[2, 1 + 0.3 * n_grades]
+    )
     above, below = grid[:, 0]
     above.hist(score, bins=40, color="0.6")
     above.set_ylabel("all items")
@@ -38,17 +40,37 @@ def learning_curves(curves: Curves, surfaces: Surfaces, advice: Advice) -> Figur
     ):
         on = np.isclose(fixed, fixed.max())
         axes.errorbar(varied[on], means[on], np.abs(ends - means)[:, on], fmt="o", capsize=3)
-        for start, stop, style in ((varied.min(), varied.max(), "-"), (varied.max(), varied.max() + extra, "--")):
+        for start, stop, style in (
+            (varied.min(), varied.max(), "-"),
+            (varied.max(), varied.max() + extra, "--"),
+        ):
             along = np.linspace(start, stop, 200)
             point = along, np.full(len(along), fixed.max())
             errors = surfaces(*(point if axes is by_labels else point[::-1]))
             axes.plot(along, errors.mean(axis=0), style, color=COLOURS[0])
-            axes.fill_between(along, *np.quantile(errors, [0.1, 0.9], axis=0), color=COLOURS[0], alpha=0.15, lw=0)
+            axes.fill_between(
+                along, *np.quantile(errors, [0.1, 0.9], axis=0), color=COLOURS[0], alpha=0.15, lw=0
+            )
         axes.set(xlabel=names[0], title=f"with {fixed.max():,.0f} {names[1]}")
     by_split.plot(advice.labels, advice.errors.mean(axis=0), "--", color=COLOURS[3])
-    by_split.fill_between(advice.labels, *np.quantile(advice.errors, [0.1, 0.9], axis=0), color=COLOURS[3], alpha=0.15, lw=0)
-    by_split.plot(advice.labels[advice.best], advice.errors[:, advice.best].mean(), "*", color="black", markersize=13, label="advised")
-    by_split.set(xlabel="more labels; the rest on comparisons", title="ways to spend (extrapolated)")
+    by_split.fill_between(
+        advice.labels,
+        *np.quantile(advice.errors, [0.1, 0.9], axis=0),
+        color=COLOURS[3],
+        alpha=0.15,
+        lw=0,
+    )
+    by_split.plot(
+        advice.labels[advice.best],
+        advice.errors[:, advice.best].mean(),
+        "*",
+        color="black",
+        markersize=13,
+        label="advised",
+    )
+    by_split.set(
+        xlabel="more labels; the rest on comparisons", title="ways to spend (extrapolated)"
+    )
     by_split.legend(frameon=False)
     by_labels.set_ylabel("MAE")
     return figure

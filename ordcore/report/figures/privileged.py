@@ -34,5 +34,7 @@ def differences(summary: Summary) -> Figure:
         axes.set_title(str(measure), loc="left", weight="bold")
     who = methods[0] if len(methods) == 1 else "error"
     grid[0, 1].set_xlabel(f"{who} minus {summary.plotted['baseline']}")
-    figure.legend(trial + mean, ["a trial", "mean"], loc="outside upper right", ncols=2, frameon=False)
+    figure.legend(
+        trial + mean, ["a trial", "mean"], loc="outside upper right", ncols=2, frameon=False
+    )
     return figure

@@ -8,7 +8,14 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ordcore.report.figures.canvas import SEQUENTIAL, draw_all, explanation, panels, shared_legend, styles
+from ordcore.report.figures.canvas import (
+    SEQUENTIAL,
+    draw_all,
+    explanation,
+    panels,
+    shared_legend,
+    styles,
+)
 from ordcore.studies.steps import Step
 from ordcore.studies.summary import Summary
 
@@ -40,7 +47,9 @@ def amount(summary: Summary) -> Figure:
             if method in summary.plotted["voting"]:
                 axes.plot(rows["Comparisons"], rows[measure], label=method, markersize=5, **look)
             else:
-                axes.axhline(rows[measure].iloc[0], label=method, color=look["color"], ls="--", lw=1.2)
+                axes.axhline(
+                    rows[measure].iloc[0], label=method, color=look["color"], ls="--", lw=1.2
+                )
         axes.set(title=dataset, xlabel="comparisons", ylabel=measure)
     for axes in grid.flat[len(datasets) :]:
         axes.remove()
@@ -50,14 +59,19 @@ def amount(summary: Summary) -> Figure:
 def cost(summary: Summary) -> Figure:
     frame, measure = _frame(summary, "cost")
     groups = frame.groupby(["Dataset", frame["Method"].str.removesuffix("-R")], sort=False)
-    prices, norm = summary.plotted["prices"], Normalize(frame["Labels"].min() - 1, frame["Labels"].max())
+    prices, norm = (
+        summary.plotted["prices"],
+        Normalize(frame["Labels"].min() - 1, frame["Labels"].max()),
+    )
     figure, grid = panels(groups.ngroups, len(prices), 11, 0.5 + 3.5 * groups.ngroups, sharey="row")
     for row, ((dataset, _), rows) in zip(grid, groups, strict=True):
         for axes, price in zip(row, prices, strict=True):
             dots = axes.scatter([], [], c=[], cmap=SEQUENTIAL, norm=norm)
             colours = dots.to_rgba(rows["Labels"].to_numpy())
             faces = np.where((rows["Comparisons"] > 0).to_numpy()[:, None], colours, 1.0)
-            axes.scatter(rows[f"Cost at {price:g}"], rows[measure], 28, faces, edgecolors=colours, lw=1.3)
+            axes.scatter(
+                rows[f"Cost at {price:g}"], rows[measure], 28, faces, edgecolors=colours, lw=1.3
+            )
             axes.set(title=f"a comparison costs {price:g} labels", xlabel="total cost")
         row[0].set_ylabel(f"{measure} on {dataset}\n{', '.join(rows['Method'].unique())}")
     figure.colorbar(dots, ax=grid, label="labels", pad=0.015)
@@ -75,9 +89,16 @@ def equal_cost(summary: Summary) -> Figure:
         cells = rows.pivot(index="Comparisons", columns="Labels", values=measure)
         for axes, price in zip(row, prices, strict=True):
             axes.grid(False)
-            mesh = axes.pcolormesh(cells.columns, cells.index, cells, cmap="Blues_r", shading="nearest")
+            mesh = axes.pcolormesh(
+                cells.columns, cells.index, cells, cmap="Blues_r", shading="nearest"
+            )
             if min(cells.shape) > 1:
-                labels, pairs = np.meshgrid(*(np.linspace(*ends, 40) for ends in (axes.get_xlim(), axes.get_ylim())))
+                labels, pairs = np.meshgrid(
+                    *(
+                        np.linspace(low, high, 40)
+                        for low, high in (axes.get_xlim(), axes.get_ylim())
+                    )
+                )
                 total = labels + price * pairs
                 margin = 0.08 * np.ptp(total)
                 levels = MaxNLocator(5).tick_values(total.min(), total.max())
@@ -97,7 +118,14 @@ def entropy(summary: Summary) -> Figure:
     figure, grid = panels(groups.ngroups, 1, 9, 0.5 + 4 * groups.ngroups)
     for axes, ((dataset, method), rows) in zip(grid[:, 0], groups, strict=True):
         dots = axes.scatter(
-            rows["Bits"], rows[measure], 55, rows["Label share"], cmap=SEQUENTIAL, vmin=0, vmax=1, zorder=3
+            rows["Bits"],
+            rows[measure],
+            55,
+            rows["Label share"],
+            cmap=SEQUENTIAL,
+            vmin=0,
+            vmax=1,
+            zorder=3,
         )
         for share, line in rows.groupby("Label share"):
             axes.plot(line["Bits"], line[measure], color=dots.to_rgba(share), lw=1)

@@ -30,14 +30,21 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
     X, grade, result = scaled[pool], dataset.grade[pool], FoldResult()
     for arm in ("random", "suggested"):
         rng = task.stream(fold, "questions")  # Both arms start from the same random questions.
-        labelled, pairs = _ask(None, X, np.empty(0, np.int64), np.empty((0, 2), np.int64), start, rng)
+        labelled, pairs = _ask(
+            None, X, np.empty(0, np.int64), np.empty((0, 2), np.int64), start, rng
+        )
         for round_ in range(settings["rounds"] + 1):
             first, second = pairs.T
             votes = Comparisons(X, first, second, np.sign(grade[first] - grade[second]))
             trial = Trial(
-                X[labelled], grade[labelled], len(dataset.grades), [], scaled[test],
-                dataset.grade[test], {"comparisons": votes},
-            )  # fmt: skip
+                X[labelled],
+                grade[labelled],
+                len(dataset.grades),
+                [],
+                scaled[test],
+                dataset.grade[test],
+                {"comparisons": votes},
+            )
             part, fitted = tune_and_score(task.model(fold), {}, trial, task.memo)
             if round_ < settings["rounds"]:  # Only the last model is kept, as each is large.
                 part.arrays = {k: a for k, a in part.arrays.items() if not k.startswith("model/")}
@@ -51,19 +58,30 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
 
 
 def _ask(
-    adviser: Any, X: Any, labelled: Ints, pairs: Ints, batch: dict[str, int], rng: np.random.Generator
+    adviser: Any,
+    X: Any,
+    labelled: Ints,
+    pairs: Ints,
+    batch: dict[str, int],
+    rng: np.random.Generator,
 ) -> tuple[Ints, Ints]:
     if adviser is None:
-        labels = rng.permutation(np.setdiff1d(np.arange(len(X)), labelled))[: batch["labels"]].tolist()
+        labels = rng.permutation(np.setdiff1d(np.arange(len(X)), labelled))[
+            : batch["labels"]
+        ].tolist()
         asked = _random_pairs(len(X), pairs, batch["comparisons"], rng)
     else:
         beliefs = Beliefs(adviser.latent(X), adviser.predict_proba(X))
         labels = pick_labels(beliefs, labelled, batch["labels"], rng)
         asked = pick_pairs(beliefs, pairs, batch["comparisons"], rng)
-    return np.array([*labelled, *labels], np.int64), np.array([*pairs, *asked], np.int64).reshape(-1, 2)
+    return np.array([*labelled, *labels], np.int64), np.array([*pairs, *asked], np.int64).reshape(
+        -1, 2
+    )
 
 
-def _random_pairs(n: int, asked: Ints, count: int, rng: np.random.Generator) -> list[tuple[int, int]]:
+def _random_pairs(
+    n: int, asked: Ints, count: int, rng: np.random.Generator
+) -> list[tuple[int, int]]:
     seen = dict.fromkeys((low, high) for low, high in asked.tolist())
     while len(seen) < min(len(asked) + count, n * (n - 1) // 2):
         low, high = sorted(rng.choice(n, 2, replace=False).tolist())

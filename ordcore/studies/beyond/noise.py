@@ -13,10 +13,14 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
     order = task.stream(fold, "flips").permutation(len(pairs))
     points = [({"n_comparisons": 0}, pairs[:0])]
     for share in task.settings["flipped"] if task.method.get("comparisons") else []:
-        points.append(({"n_comparisons": len(pairs), "flipped": share}, flipped(pairs, order, share)))
+        points.append(
+            ({"n_comparisons": len(pairs), "flipped": share}, flipped(pairs, order, share))
+        )
     for at, (varied, given) in enumerate(points):
         trial = make_trial(task, fold, given)
-        part = tune_and_score(task.model(fold), task.method.get("grid", {}), trial, task.memo_at(at))
+        part = tune_and_score(
+            task.model(fold), task.method.get("grid", {}), trial, task.memo_at(at)
+        )
         result.absorb(part[0], str(at), varied)
     return result
 

@@ -18,9 +18,15 @@ def plan_noise(planner: Planner) -> None:
         for name in section["methods"]:
             method = planner.method(name)
             fits += planner.train(
-                "noise", name, method, split, "ordcore.studies.beyond.noise", settings,
-                protocol["folds"], len(section["flipped"]) * fold_seconds(planner, dataset, method),
-            )  # fmt: skip
+                "noise",
+                name,
+                method,
+                split,
+                "ordcore.studies.beyond.noise",
+                settings,
+                protocol["folds"],
+                len(section["flipped"]) * fold_seconds(planner, dataset, method),
+            )
     planner.summarise("noise", STATISTICS, {"fits": fits}, {}, ["noise"], ["noise"])
 
 
@@ -30,11 +36,19 @@ def plan_active(planner: Planner) -> None:
     fits = []
     for dataset in section["datasets"]:
         planner.table_entry(dataset, "active")
-        split = _draws(planner, f"active/{dataset}", planner.dataset(dataset), section["draws"], 1 / 3)
+        split = _draws(
+            planner, f"active/{dataset}", planner.dataset(dataset), section["draws"], 1 / 3
+        )
         fits += planner.train(
-            "active", "FUSION", {"estimator": "ordcore.Fusion"}, split,
-            "ordcore.studies.beyond.active", settings, section["draws"], 2.0 * section["rounds"],
-        )  # fmt: skip
+            "active",
+            "FUSION",
+            {"estimator": "ordcore.Fusion"},
+            split,
+            "ordcore.studies.beyond.active",
+            settings,
+            section["draws"],
+            2.0 * section["rounds"],
+        )
     tables = ["active_savings", "active"]
     planner.summarise("active", STATISTICS, {"fits": fits}, settings, tables, ["active"])
 
@@ -57,9 +71,15 @@ def plan_votes(planner: Planner) -> None:
         split = _draws(planner, f"votes/{dataset}", data, section["draws"], section["held_out"])
         for name in section["methods"]:
             fits += planner.train(
-                "votes", name, planner.method(name), split, "ordcore.studies.beyond.votes",
-                {"labels": section["labels"]}, section["draws"], 5.0,
-            )  # fmt: skip
+                "votes",
+                name,
+                planner.method(name),
+                split,
+                "ordcore.studies.beyond.votes",
+                {"labels": section["labels"]},
+                section["draws"],
+                5.0,
+            )
     planner.summarise("votes", STATISTICS, {"fits": fits}, {}, ["votes"], ["votes"])
 
 

@@ -3,13 +3,15 @@
 from ordcore.datasets.dataset import Dataset
 from ordcore.errors import InputError
 from ordcore.folds import stream
+from ordcore.storage import Arrays
 from ordcore.studies.steps import Step
 from ordcore.studies.task import write_split
 
 
 def run(step: Step) -> None:
     params, n = step.params, len(Dataset.read(step.inputs["data"][0]).grade)
-    n_test, arrays = int(n * params["held_out"]), {}
+    n_test = int(n * params["held_out"])
+    arrays: Arrays = {}
     if not n_test:
         raise InputError(f"Dataset {params['dataset']} has {n} rows, too few to hold any out.")
     for draw in range(params["draws"]):

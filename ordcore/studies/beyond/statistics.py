@@ -15,7 +15,9 @@ ALL = "Average"
 
 def run(step: Step) -> None:
     scores = pd.DataFrame(score_rows(folds_of(step.inputs["fits"]))).astype({"value": float})
-    {"noise": _noise, "active": _active, "votes": _votes}[step.name](scores, step.params).write(step.outputs[0])
+    {"noise": _noise, "active": _active, "votes": _votes}[step.name](scores, step.params).write(
+        step.outputs[0]
+    )
 
 
 def _means(scores: pd.DataFrame, keys: list[str], averaged: bool) -> pd.DataFrame:
@@ -34,9 +36,13 @@ def _means(scores: pd.DataFrame, keys: list[str], averaged: bool) -> pd.DataFram
 def _noise(scores: pd.DataFrame, params: dict[str, Any]) -> Summary:
     scores["flipped"] = scores.reindex(columns=["flipped"])["flipped"].fillna(-1.0)
     means, findings = _means(scores, ["method", "flipped"], averaged=True), []
-    for method, rows in means[means["Dataset"] == means["Dataset"].iloc[-1]].groupby("Method", sort=False):
+    for method, rows in means[means["Dataset"] == means["Dataset"].iloc[-1]].groupby(
+        "Method", sort=False
+    ):
         errors = rows.set_index("Flipped")["MAE"]
-        others = ", ".join(f"{value:.3f} at {share:.0%}" for share, value in errors.drop(-1.0).items())
+        others = ", ".join(
+            f"{value:.3f} at {share:.0%}" for share, value in errors.drop(-1.0).items()
+        )
         flips = f"; with simulated votes flipped, {others}" if others else ""
         findings.append(f"{method}'s MAE is {errors[-1.0]:.3f} without votes{flips}.")
     means["Flipped"] = means["Flipped"].astype(object).where(means["Flipped"] >= 0, "no votes")
@@ -62,14 +68,24 @@ def _active(scores: pd.DataFrame, params: dict[str, Any]) -> Summary:
         costs, final = curves.index.to_numpy(float), curves.iloc[-1]
         reached = cost_to_reach(costs, curves["suggested"].to_numpy(), final["random"])
         saving = "not reached" if reached is None else 1 - reached / costs[-1]
-        rows.append([dataset, final["random"], final["suggested"], reached and round(reached), saving])
+        rows.append(
+            [dataset, final["random"], final["suggested"], reached and round(reached), saving]
+        )
     _, random, suggested, _, saving = rows[-1]
-    how = "never reach that" if isinstance(saving, str) else f"reach that at {saving:.0%} lower cost"
+    how = (
+        "never reach that" if isinstance(saving, str) else f"reach that at {saving:.0%} lower cost"
+    )
     finding = (
         f"Random questions, with simulated answers, end at an MAE of {random:.3f}. Suggested ones "
         f"{how}, and end at {suggested:.3f}."
     )
-    header = ["Dataset", "Final MAE, random", "Final MAE, suggested", "Cost to match random", "Saving"]
+    header = [
+        "Dataset",
+        "Final MAE, random",
+        "Final MAE, suggested",
+        "Cost to match random",
+        "Saving",
+    ]
     note = (
         f"A label costs {params['label_cost']:g} comparisons, and both arms buy the same mix. The "
         f"whole cost is {costs[-1]:g}. The average row is read from the averaged curves."
@@ -88,10 +104,16 @@ def _votes(scores: pd.DataFrame, params: dict[str, Any]) -> Summary:
     first = means["Method"].iloc[0]
     for dataset, rows in means[means["Method"] == first].groupby("Dataset", sort=False):
         parts = [
-            f"on {items} items " + " and ".join(f"{row.MAE:.3f} ({row.Votes})" for row in own.itertuples())
+            f"on {items} items "
+            + " and ".join(f"{row.MAE:.3f} ({row.Votes})" for row in own.itertuples())
             for items, own in rows.groupby("Items", sort=False)
         ]
         findings.append(f"On {dataset}, {first}'s MAE is {'; '.join(parts)}.")
     note = "Means over the draws. New items were held out with their votes; compared ones were not."
     caption = "MAE with and without people's real votes, with one standard error."
-    return Summary("Real votes", findings, {"votes": Table.of("Error with real votes", means, note)}, {"votes": caption})
+    return Summary(
+        "Real votes",
+        findings,
+        {"votes": Table.of("Error with real votes", means, note)},
+        {"votes": caption},
+    )

@@ -17,7 +17,10 @@ from ordcore.studies.task import FoldResult, Task
 def fit_fold(task: Task, fold: int) -> FoldResult:
     dataset, train, n_labels = task.dataset, task.split[f"{fold}/train"], task.settings["labels"]
     if n_labels >= len(train):
-        raise InputError(f"Study votes, dataset {task.name}: {n_labels} labels leave none of its {len(train)} training items to grade.")
+        raise InputError(
+            f"Study votes, dataset {task.name}: {n_labels} labels leave none of its "
+            f"{len(train)} training items to grade."
+        )
     X = Scaling.fit(dataset.X[train]).together(dataset.extra["block"]).apply(dataset.X)
     votes, labelled = _votes_among(task, X, train), train[:n_labels]
     groups = {
@@ -30,9 +33,14 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
     for used in (False, True) if task.method.get("comparisons") else (False,):
         arguments: dict[str, Any] = {"comparisons": votes} if used else {}
         trial = Trial(
-            X[labelled], dataset.grade[labelled], len(dataset.grades), inner, X[groups["new"]],
-            dataset.grade[groups["new"]], arguments | ({"ids": labelled} if takes_ids else {}),
-        )  # fmt: skip
+            X[labelled],
+            dataset.grade[labelled],
+            len(dataset.grades),
+            inner,
+            X[groups["new"]],
+            dataset.grade[groups["new"]],
+            arguments | ({"ids": labelled} if takes_ids else {}),
+        )
         part, fitted = tune_and_score(model, task.method.get("grid", {}), trial, task.memo_at(used))
         count = {"n_comparisons": len(votes.first) * used}
         result.absorb(part, f"new{used:d}", {"items": "new", **count})

@@ -115,9 +115,18 @@ def beside_published(results: Results, published: pd.DataFrame) -> tuple[Table, 
     averages = cells.groupby("Method", sort=False)[columns].mean().reset_index().to_numpy().tolist()
     note = "Averages over " + ", ".join(cells["Dataset"].unique()) + ", for the paper too."
     return (
-        Table("Ours beside the paper's", ["Method", *columns], averages, note if rows else NOT_PUBLISHED),
         Table(
-            "Ours beside the paper's, by dataset", list(cells.columns), rows,
-            "The paper's values are as printed. Its folds and labels are not ours." if rows else NOT_PUBLISHED,
+            "Ours beside the paper's",
+            ["Method", *columns],
+            averages,
+            note if rows else NOT_PUBLISHED,
         ),
-    )  # fmt: skip
+        Table(
+            "Ours beside the paper's, by dataset",
+            list(cells.columns),
+            rows,
+            "The paper's values are as printed. Its folds and labels are not ours."
+            if rows
+            else NOT_PUBLISHED,
+        ),
+    )

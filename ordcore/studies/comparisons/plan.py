@@ -8,14 +8,29 @@ from ordcore.errors import InputError, unknown_name
 from ordcore.studies.planner import Planner
 
 TABLES = (
-    "table1_datasets", "table2_mze", "table3_mae", "table4_c_error", "mmae", "friedman",
-    "table5_wilcoxon_methods", "table6_median_differences", "table7_wilcoxon_gain",
-    "published_averages", "published_datasets", "mean_ranks", "holm", "training_time", "log_loss",
-)  # fmt: skip
+    "table1_datasets",
+    "table2_mze",
+    "table3_mae",
+    "table4_c_error",
+    "mmae",
+    "friedman",
+    "table5_wilcoxon_methods",
+    "table6_median_differences",
+    "table7_wilcoxon_gain",
+    "published_averages",
+    "published_datasets",
+    "mean_ranks",
+    "holm",
+    "training_time",
+    "log_loss",
+)
 FIGURES = (
-    "figure5_differences", "figure6_relative_differences", "critical_difference",
-    "time_against_error", "reliability",
-)  # fmt: skip
+    "figure5_differences",
+    "figure6_relative_differences",
+    "critical_difference",
+    "time_against_error",
+    "reliability",
+)
 
 
 def plan(planner: Planner) -> None:
@@ -26,10 +41,15 @@ def plan(planner: Planner) -> None:
         splits.append(shared_split(planner, dataset, "comparisons"))
         for name, method in methods.items():
             fits += planner.train(
-                "comparisons", name, method, splits[-1], "ordcore.studies.comparisons.protocol",
-                {"scaling": section["scaling"]}, section["folds"],
+                "comparisons",
+                name,
+                method,
+                splits[-1],
+                "ordcore.studies.comparisons.protocol",
+                {"scaling": section["scaling"]},
+                section["folds"],
                 fold_seconds(planner, dataset, method),
-            )  # fmt: skip
+            )
     inputs = {
         "fits": fits,
         "splits": splits,

@@ -24,7 +24,8 @@ def run(step: Step) -> None:
         n_labels = label_count(len(train), params["label_share"])
         if n_labels < 2:
             raise InputError(
-                f"Dataset {name}: only {n_labels} of {len(train)} training rows would keep a label. "
+                f"Dataset {name}: only {n_labels} of {len(train)} training rows would keep "
+                "a label. "
                 "Raise comparisons.label_share."
             )
         labelled = np.sort(train[:n_labels])

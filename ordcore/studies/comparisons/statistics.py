@@ -68,12 +68,13 @@ def run(step: Step) -> None:
 
 
 def _findings(results: Results, tables: dict[str, Table]) -> list[str]:
-    average, n = results.means["mae"].mean(), len(results.datasets)
+    mae = results.means["mae"]
+    average, n = mae.mean(), len(results.datasets)
     over = f"over {n} datasets" if n > 1 else f"on {results.datasets[0]}"
     findings = [f"{average.idxmin()} has the lowest mean MAE {over}: {average.min():.3f}."]
     if twins := results.twins():
         change = np.array([average[name] - average[plain] for name, plain in twins])
-        tests = [wilcoxon(*(results.means["mae"][each] for each in pair), "less") for pair in twins]
+        tests = [wilcoxon(mae[name], mae[plain], "less") for name, plain in twins]
         p_values = [p for p in tests if isinstance(p, float)]
         verdict = (
             f"significant at 5% for {sum(p < 0.05 for p in p_values)}"
@@ -163,7 +164,7 @@ def _differences(results: Results) -> dict[str, Any]:
         change = 100 * (results.means[measure][names].to_numpy() - base)
         share = change / np.where(base > 0, base, np.nan)
         for kind, values in (("absolute", change), ("relative", share)):
-            plotted[kind][title] = np.where(np.isnan(values), None, values.astype(object)).tolist()
+            plotted[kind][title] = np.ma.masked_invalid(values).tolist()
     return plotted
 
 

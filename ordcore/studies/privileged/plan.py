@@ -22,14 +22,22 @@ def plan(planner: Planner) -> None:
         action = "ordcore.studies.privileged.split"
         if "window" not in entry and not entry.get("privileged"):
             action, params["grid"] = "ordcore.studies.privileged.ranking", _baseline_grid(section)
-        splits.append(planner.split(f"privileged/{dataset}", action, planner.dataset(dataset), params))
+        splits.append(
+            planner.split(f"privileged/{dataset}", action, planner.dataset(dataset), params)
+        )
         fit_seconds = 0.004 + (planner.size(dataset)[0] / 1000) ** 3
         for name, method in methods.items():
             n_fits = section["inner_folds"] * prod(map(len, method.get("grid", {}).values()))
             fits += planner.train(
-                "privileged", name, method, splits[-1], "ordcore.studies.privileged.protocol", {},
-                design["trials"], n_fits * fit_seconds,
-            )  # fmt: skip
+                "privileged",
+                name,
+                method,
+                splits[-1],
+                "ordcore.studies.privileged.protocol",
+                {},
+                design["trials"],
+                n_fits * fit_seconds,
+            )
     inputs = {"fits": fits, "splits": splits}
     inputs["published"] = [planner.bundled("published_privileged_scores.csv")]
     params = {"datasets": section["datasets"], "methods": section["methods"], "designs": designs}
@@ -50,7 +58,9 @@ def _method(planner: Planner, name: str) -> dict[str, Any]:
     method = planner.method(name)
     if method.get("comparisons"):
         raise InputError(f"Method {name} needs comparisons, and the privileged study has none.")
-    return method | {"grid": section["grid"] | method.get("grid", {})} if name == "SVORIM+" else method
+    return (
+        method | {"grid": section["grid"] | method.get("grid", {})} if name == "SVORIM+" else method
+    )
 
 
 def _design(entry: dict[str, Any], section: dict[str, Any]) -> dict[str, Any]:

@@ -8,15 +8,21 @@ from ordcore.studies.task import FoldResult, Task
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:
-    split = {key.partition("/")[2]: a for key, a in task.split.items() if key.startswith(f"{fold}/")}
+    split = {
+        key.partition("/")[2]: a for key, a in task.split.items() if key.startswith(f"{fold}/")
+    }
     X, privileged, train = task.split["X"], task.split["privileged"], split["train"]
     if "hidden" in split:
         X, privileged = np.delete(X, split["hidden"], axis=1), X[:, split["hidden"]]
     X = Scaling.fit(X[train]).apply(X)
     trial = Trial(
-        X[train], split["train_grade"], len(task.dataset.grades), inner_splits(split["inner"]),
-        X[split["test"]], split["test_grade"],
-    )  # fmt: skip
+        X[train],
+        split["train_grade"],
+        len(task.dataset.grades),
+        inner_splits(split["inner"]),
+        X[split["test"]],
+        split["test_grade"],
+    )
     if task.method.get("privileged"):
         known = privileged[train]
         trial.arguments["privileged"] = Scaling.fit(known).apply(known)

@@ -42,12 +42,18 @@ def _split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
             raise InputError(f"Trial {at} would have only {len(train)} rows to train on.")
         if design["window"] is not None:
             # The models of an ensemble must agree on the grades.
-            basis = np.concatenate([rows for rows, _ in trials]) if design["kind"] == "blocks" else train
+            basis = (
+                np.concatenate([rows for rows, _ in trials])
+                if design["kind"] == "blocks"
+                else train
+            )
             arrays[f"{at}/cuts"] = grade_cuts(now[basis])
             grade = graded(now, arrays[f"{at}/cuts"])
         arrays |= {f"{at}/train": train, f"{at}/test": test}
         arrays |= {f"{at}/train_grade": grade[train], f"{at}/test_grade": grade[test]}
-        arrays[f"{at}/inner"] = deal(grade[train], params["inner_folds"], stream(*names, at, "inner"))
+        arrays[f"{at}/inner"] = deal(
+            grade[train], params["inner_folds"], stream(*names, at, "inner")
+        )
     return arrays
 
 

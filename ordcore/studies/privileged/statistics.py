@@ -47,10 +47,12 @@ def run(step: Step) -> None:
         ),
         "privileged_table2_series": _series_table(step, series),
         "privileged_table3_series": table(
-            "Table 3. Series", series, " Neighbouring windows overlap, so the scores of k-fold "
+            "Table 3. Series",
+            series,
+            " Neighbouring windows overlap, so the scores of k-fold "
             "trials are optimistic; that is the paper's protocol.",
         ),
-    }  # fmt: skip
+    }
     differences = [
         {"dataset": name, "measure": MEASURE_NAMES[measure], "method": method, "difference": value}
         for name in params["datasets"]
@@ -60,9 +62,12 @@ def run(step: Step) -> None:
     ]
     caption = f"Each trial's error minus that of {methods[0]}. Left of zero is a gain."
     Summary(
-        "Privileged features", _findings(scores, params["datasets"]), tables,
-        {"privileged_differences": caption}, {"differences": differences, "baseline": methods[0]},
-    ).write(step.outputs[0])  # fmt: skip
+        "Privileged features",
+        _findings(scores, params["datasets"]),
+        tables,
+        {"privileged_differences": caption},
+        {"differences": differences, "baseline": methods[0]},
+    ).write(step.outputs[0])
 
 
 def _test(trials: pd.DataFrame, method: str) -> float | str:
@@ -141,7 +146,9 @@ def _findings(scores: pd.DataFrame, datasets: list[str]) -> list[str]:
     trials = [scores.loc[name, "mae"] for name in datasets]
     for method in scores.columns[1:]:
         change = np.array([(each[method] - each[baseline]).mean() for each in trials])
-        sure = np.array([isinstance(p := _test(each, method), float) and p < 0.05 for each in trials])
+        sure = np.array(
+            [isinstance(p := _test(each, method), float) and p < 0.05 for each in trials]
+        )
         findings.append(
             f"{method} has a lower MAE than {baseline} on {(change < 0).sum()} of {len(datasets)} "
             f"datasets (significantly lower on {(sure & (change < 0)).sum()}, and higher on "

@@ -29,10 +29,18 @@ def plan(planner: Planner, study: str) -> None:
         for name in section["methods"]:
             method = planner.method(name)
             fits += planner.train(
-                study, name, method, split, "ordcore.studies.worth.protocol", settings,
-                protocol["folds"], n_points * fold_seconds(planner, dataset, method) / 3,
-            )  # fmt: skip
+                study,
+                name,
+                method,
+                split,
+                "ordcore.studies.worth.protocol",
+                settings,
+                protocol["folds"],
+                n_points * fold_seconds(planner, dataset, method) / 3,
+            )
     params = {key: section.get(key) for key in ("datasets", "methods", "measure", "prices")}
-    params["voting"] = [name for name in section["methods"] if planner.method(name).get("comparisons")]
+    params["voting"] = [
+        name for name in section["methods"] if planner.method(name).get("comparisons")
+    ]
     tabulator = "ordcore.studies.worth.statistics"
     planner.summarise(study, tabulator, {"fits": fits}, params, tables, figures)

@@ -10,7 +10,7 @@ from ordcore.solvers.arrays import Ints
 Point = dict[str, Any]
 
 
-def total_cost(n_labels: float, n_comparisons: float, price: float) -> float:
+def total_cost(n_labels: Any, n_comparisons: Any, price: float) -> Any:
     """A label costs 1, and a comparison `price`."""
     return n_labels + price * n_comparisons
 
@@ -21,7 +21,9 @@ def label_entropy(grade: Ints) -> float:
     return float(-(shares * np.log2(shares)).sum())
 
 
-def wanted_points(settings: Mapping[str, Any], n_labels: int, n_pairs: int, bits: float) -> list[Point]:
+def wanted_points(
+    settings: Mapping[str, Any], n_labels: int, n_pairs: int, bits: float
+) -> list[Point]:
     """For a fold that has `n_labels` and `n_pairs`. A point may ask for more than that."""
     if settings["study"] == "amount":
         return [

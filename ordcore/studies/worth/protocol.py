@@ -26,7 +26,9 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
         if len(rows) < len(whole.X):
             rng = task.stream(fold, f"inner folds of {len(rows)}")
             trial.inner = stratified_splits(trial.grade, task.settings["inner_folds"], rng)
-        part = tune_and_score(task.model(fold), task.method.get("grid", {}), trial, task.memo_at(at))
+        part = tune_and_score(
+            task.model(fold), task.method.get("grid", {}), trial, task.memo_at(at)
+        )
         result.absorb(part[0], str(at), point)
     return result
 

@@ -11,7 +11,11 @@ from ordcore.studies.steps import Step
 from ordcore.studies.summary import MEASURE_NAMES, Summary, Table
 from ordcore.studies.worth.points import total_cost
 
-VARIED = {"amount": ["share"], "cost": ["n_labels", "n_comparisons"], "entropy": ["entropy", "label_share"]}
+VARIED = {
+    "amount": ["share"],
+    "cost": ["n_labels", "n_comparisons"],
+    "entropy": ["entropy", "label_share"],
+}
 HEADERS = {"dataset": "Dataset", "method": "Method", "share": "Share", "entropy": "Bits"}
 HEADERS |= {"label_share": "Label share", "n_labels": "Labels", "n_comparisons": "Comparisons"}
 
@@ -20,7 +24,9 @@ def run(step: Step) -> None:
     folds, params = list(folds_of(step.inputs["fits"])), step.params
     means = _means(pd.DataFrame(score_rows(folds)), VARIED[step.name])
     measure = MEASURE_NAMES[params["measure"]]
-    summary = {"amount": _amount, "cost": _cost, "entropy": _entropy}[step.name](means, measure, params)
+    summary = {"amount": _amount, "cost": _cost, "entropy": _entropy}[step.name](
+        means, measure, params
+    )
     missing = _left_out(folds)
     summary.findings += missing
     summary.tables[step.name].note += " ".join(["", *missing])
@@ -39,7 +45,11 @@ def _means(scores: pd.DataFrame, varied: list[str]) -> pd.DataFrame:
     values = scores.groupby([*keys, "measure"], sort=False)["value"].mean().unstack(sort=False)
     counts = [name for name in ("n_labels", "n_comparisons") if name not in varied]
     sizes = scores.groupby(keys, sort=False)[counts].mean().round().astype(int)
-    return sizes.join(values[list(MEASURE_NAMES)]).reset_index().rename(columns=HEADERS | MEASURE_NAMES)
+    return (
+        sizes.join(values[list(MEASURE_NAMES)])
+        .reset_index()
+        .rename(columns=HEADERS | MEASURE_NAMES)
+    )
 
 
 def _left_out(folds: list[dict[str, Any]]) -> list[str]:
@@ -47,11 +57,14 @@ def _left_out(folds: list[dict[str, Any]]) -> list[str]:
     most = {}
     for fold in folds:
         for point in fold["details"]["left_out"]["points"]:
-            asked.setdefault(fold["dataset"], set()).add((point["n_labels"], point["n_comparisons"]))
+            asked.setdefault(fold["dataset"], set()).add(
+                (point["n_labels"], point["n_comparisons"])
+            )
             most[fold["dataset"]] = fold["details"]["left_out"]["most"]
     return [
         f"Left out on {name}, where a fold has {most[name][0]} labels and {most[name][1]} "
-        f"comparisons: {len(points)} points, with (labels, comparisons) of {listing(sorted(points), 3)}."
+        f"comparisons: {len(points)} points, with (labels, comparisons) of "
+        f"{listing(sorted(points), 3)}."
         for name, points in asked.items()
     ]
 
@@ -75,7 +88,9 @@ def _amount(means: pd.DataFrame, measure: str, params: dict[str, Any]) -> Summar
                 else "."
             )
         )
-    note = "Means over the folds. The simulated comparisons are nested subsets; the labels are fixed."
+    note = (
+        "Means over the folds. The simulated comparisons are nested subsets; the labels are fixed."
+    )
     caption = f"Figure 7. {measure} as comparisons are added. Dashed lines are without comparisons."
     tables = {"amount": Table.of("Error by the number of comparisons", means, note)}
     return Summary("The amount of comparisons", findings, tables, {"figure7_amount": caption})
@@ -83,14 +98,21 @@ def _amount(means: pd.DataFrame, measure: str, params: dict[str, Any]) -> Summar
 
 def _cost(means: pd.DataFrame, measure: str, params: dict[str, Any]) -> Summary:
     findings, best = [], []
-    costs = {price: total_cost(means["Labels"], means["Comparisons"], price) for price in params["prices"]}
+    costs = {
+        price: total_cost(means["Labels"], means["Comparisons"], price)
+        for price in params["prices"]
+    }
     for (dataset, method), rows in _voting_groups(means, params):
         effects = []
         for name in ("Labels", "Comparisons"):
             curve = rows.groupby(name)[measure].mean()
             change = curve.iloc[-1] - curve.iloc[0]
-            effects.append(f"{change:+.3f} from {curve.index[0]} to {curve.index[-1]} {name.lower()}")
-        findings.append(f"On {dataset}, {method}'s {measure} changes by {', and by '.join(effects)}.")
+            effects.append(
+                f"{change:+.3f} from {curve.index[0]} to {curve.index[-1]} {name.lower()}"
+            )
+        findings.append(
+            f"On {dataset}, {method}'s {measure} changes by {', and by '.join(effects)}."
+        )
         for price, cost in costs.items():
             for budget in np.unique(np.quantile(rows["Labels"], [0.25, 0.5, 1], method="higher")):
                 within = rows[cost[rows.index] <= budget + 1e-9].dropna(subset=measure)
@@ -102,14 +124,17 @@ def _cost(means: pd.DataFrame, measure: str, params: dict[str, Any]) -> Summary:
     header = ["Dataset", "Method", "Price", "Budget", "Labels", "Comparisons", measure]
     tables = {
         "cost_best_splits": Table(
-            "The best way to spend a budget", header, best,
+            "The best way to spend a budget",
+            header,
+            best,
             "Picked in hindsight from the test scores, so these errors are optimistic.",
         ),
         "cost": Table.of(
-            "Error by labels and comparisons", priced,
+            "Error by labels and comparisons",
+            priced,
             "Means over the folds. A label costs 1, and a simulated comparison the price shown.",
         ),
-    }  # fmt: skip
+    }
     captions = {
         "figure8_cost": f"Figure 8. {measure} against the total cost, at each price of a "
         "comparison. Hollow circles have no comparisons.",

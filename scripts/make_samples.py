@@ -1,0 +1,67 @@
+"""Write the samples of the stored formats in tests/samples. Run it once for each new version.
+
+The samples of earlier versions stay as they are: the tests prove that they still open.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from ordcore.cli.grade import EXAMPLE
+from ordcore.grading.model_file import FORMAT as MODEL_FORMAT
+from ordcore.studies.steps import FORMAT as RESULTS_FORMAT
+
+SAMPLES = Path(__file__).resolve().parents[1] / "tests" / "samples"
+STUDY = {
+    "studies": ["comparisons"],
+    "comparisons": {
+        "datasets": ["sample"],
+        "methods": ["POM", "LDLOR-R"],
+        "folds": 2,
+        "label_share": 0.5,
+    },
+    "datasets": {
+        "sample": {
+            "path": "items.csv",
+            "target": "grade",
+            "order": ["poor", "fair", "good"],
+            "ignore": ["notes"],
+        }
+    },
+}
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(shutil.copytree(EXAMPLE, Path(scratch, "example")))
+
+        def ordcore(line: str, *more: object) -> None:
+            command = [sys.executable, "-m", "ordcore", *line.split(), *map(str, more)]
+            subprocess.run(command, cwd=folder, check=True)
+
+        new_items = SAMPLES / "new-items.csv"
+        if not new_items.exists():
+            items = pd.read_csv(folder / "items.csv", dtype=str).drop(columns="grade")[:10]
+            pd.concat([items, items.assign(id="new" + items["id"])]).to_csv(new_items, index=False)
+        for method in ("FUSION", "POM-R", "DMLNN-R", "SVORIM+"):
+            model = SAMPLES / f"model-{MODEL_FORMAT}-{method}.ordcore"
+            aid = "--privileged ph" if method == "SVORIM+" else "--comparisons votes.csv"
+            if not model.exists():
+                read = "items.csv --label grade --order poor,fair,good --text notes"
+                ordcore(f"grade {read} {aid} --method {method} --out out.csv --save-model", model)
+                ordcore("predict", model, new_items, "--out", model.with_suffix(".csv"))
+        if not (archive := SAMPLES / f"results-{RESULTS_FORMAT}.zip").exists():
+            (folder / "study.yaml").write_text(json.dumps(STUDY))
+            ordcore("run --config study.yaml")
+            for unneeded in (".snakemake", "work/logs"):
+                shutil.rmtree(folder / "results" / unneeded)
+            shutil.make_archive(str(archive.with_suffix("")), "zip", folder / "results")
+
+
+if __name__ == "__main__":
+    main()

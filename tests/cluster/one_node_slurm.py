@@ -1,0 +1,173 @@
+"""Start a one-node SLURM on loopback, run a small study through it, and stop it again.
+
+It needs root, and Debian's slurm-wlm and munge. `make test-cluster` runs it.
+"""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+# The executor plugin's jobs look for it here and nowhere else.
+SLURM_CONF = Path("/etc/slurm/slurm.conf")
+SETTINGS = """ClusterName=ordcore
+SlurmctldHost=localhost(127.0.0.1)
+SlurmctldPort={ports[0]}
+SlurmdPort={ports[1]}
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+AuthInfo=socket={home}/munge.socket
+SlurmUser=root
+StateSaveLocation={home}/state
+SlurmdSpoolDir={home}/spool
+SlurmctldPidFile={home}/slurmctld.pid
+SlurmdPidFile={home}/slurmd.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SlurmdParameters=config_overrides
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
+MpiDefault=none
+MinJobAge=600
+ReturnToService=2
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=16000
+PartitionName=tiny Nodes=localhost State=UP
+"""
+STUDY = {
+    "studies": ["comparisons"],
+    "comparisons": {"datasets": ["BS", "LE"], "methods": ["POM", "LDLOR", "DMLNN-R"], "folds": 2},
+}
+
+
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+
+
+def wait_for(condition, what, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        if time.monotonic() > deadline:
+            raise SystemExit(f"Gave up waiting for {what}.")
+        time.sleep(0.3)
+    return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(log, *command):
+    """A child process, which is stopped by its id."""
+    with log.open("w") as file:
+        process = subprocess.Popen(command, stdout=file, stderr=subprocess.STDOUT, cwd=log.parent)
+    try:
+        yield process
+    except BaseException:
+        print(f"--- {log.name}\n{log.read_text()[-2500:]}")
+        raise
+    finally:
+        process.terminate()
+        try:
+            process.wait(20)
+        except subprocess.TimeoutExpired:
+            process.kill()
+
+
+@contextmanager
+def cluster(home):
+    with ExitStack() as stack:
+        with SLURM_CONF.open("x") as file:
+            stack.callback(SLURM_CONF.unlink)
+            file.write(SETTINGS.format(home=home, ports=[free_port(), free_port()]))
+        (home / "munge.key").touch(0o600)
+        (home / "munge.key").write_bytes(os.urandom(128))
+        files = [f"--{name}-file={home}/munge.{name}" for name in ("key", "pid", "seed")]
+        stack.enter_context(
+            running(
+                home / "munged.log",
+                "munged",
+                "--foreground",
+                f"--socket={home}/munge.socket",
+                *files,
+            )
+        )
+        wait_for((home / "munge.socket").exists, "munged")
+        for daemon in ("slurmctld", "slurmd"):
+            stack.enter_context(running(home / f"{daemon}.log", daemon, "-D"))
+        stack.callback(subprocess.run, ["scancel", "--partition=tiny"])
+        wait_for(lambda: output_of("sinfo", "-h", "-o", "%t") == "idle", "the node")
+        yield
+
+
+def check(home):
+    (home / "study.yaml").write_text(json.dumps(STUDY))
+    run = [sys.executable, "-m", "ordcore", "run", "--config", "study.yaml"]
+    quick = [
+        "--slurm-init-seconds-before-status-checks",
+        "3",
+        "--seconds-between-status-checks",
+        "3",
+    ]
+    submit = [
+        *run,
+        "--out",
+        "cluster",
+        "--profile",
+        "slurm",
+        "--",
+        *quick,
+        "--default-resources",
+        "slurm_partition=tiny",
+    ]
+    subprocess.run([*run, "--out", "local"], cwd=home, check=True)
+    with running(home / "ordcore.log", *submit) as study:
+        cancelled = wait_for(lambda: output_of("squeue", "-h", "-o", "%i").split(), "a job")[0]
+        subprocess.run(["scancel", cancelled], check=True)
+        assert study.wait(900) == 0, "the study failed"
+    listed = output_of("squeue", "-h", "--states=all", "--sort=i", "-o", "%i %T %m %l %P")
+    print(listed)
+    jobs = {id: rest for id, *rest in map(str.split, listed.splitlines())}
+    assert (home / "cluster/scores.csv").read_text() == (home / "local/scores.csv").read_text()
+    assert jobs[cancelled][0] == "CANCELLED" and all(job[-1] == "tiny" for job in jobs.values())
+
+    provenance = json.loads((home / "cluster/provenance.json").read_text())
+    where = {
+        id: provenance["environments"][step["environment"]]["slurm_job"]
+        for id, step in provenance["steps"].items()
+    }
+    assert all((job is None) == id.startswith("download/") for id, job in where.items()), where
+    assert len({job for id, job in where.items() if id.startswith("train/")}) < 6, "not grouped"
+    retried = jobs[where["split/comparisons/BS"]]
+    assert int(retried[1].rstrip("M")) > 1.9 * int(jobs[cancelled][1].rstrip("M")), "no more memory"
+    print("The cluster's scores equal the local ones, and the cancelled job was retried.")
+
+
+def main():
+    os.environ["PATH"] += os.pathsep + "/usr/sbin"
+    configured = [
+        SLURM_CONF,
+        Path("/etc/slurm-llnl/slurm.conf"),
+        Path("/run/slurm/conf/slurm.conf"),
+    ]
+    if any(map(os.path.lexists, configured)) or {"SLURM_CONF", "SLURM_CONF_SERVER"} & set(
+        os.environ
+    ):
+        raise SystemExit("This machine already has a SLURM configuration, so it is left alone.")
+    if os.geteuid() != 0 or not all(map(shutil.which, ("munged", "slurmctld", "slurmd", "sbatch"))):
+        raise SystemExit("Run this as root, after: apt-get install slurm-wlm munge")
+    with tempfile.TemporaryDirectory(prefix="ordcore-slurm-") as scratch:
+        Path(scratch).chmod(0o755)
+        with cluster(Path(scratch)):
+            check(Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
