@@ -13,13 +13,17 @@ from ordcore.storage import file_hash, write_bytes
 RETRIES = 3
 
 
+def cached_path(file: str, sha256: str) -> Path:
+    return cache_folder() / f"{sha256[:16]}-{file}"
+
+
 def cache_folder() -> Path:
     return Path(os.environ.get("ORDCORE_CACHE") or user_cache_path("ordcore") / "downloads")
 
 
 def fetch(dataset: str, file: str, url: str, sha256: str, mirror: Path | None = None) -> bytes:
     """The content of the file with exactly this hash."""
-    cached = cache_folder() / f"{sha256[:16]}-{file}"
+    cached = cached_path(file, sha256)
     if file_hash(cached) == sha256:
         return cached.read_bytes()
     way_out = (

@@ -43,14 +43,17 @@ class Wiring:
         """Snakemake's own records can be lost, and its lock outlives a killed run."""
         workflow.config_settings.config = {"out": str(self.out)}  # For the compute nodes.
         workflow.config_settings.config_args = None
-        if settings := workflow.dag_settings:
-            settings.rerun_triggers, settings.force_incomplete = frozenset(), True
-            settings.forcerun = {
-                *settings.forcerun,
-                *(plan.steps[id].outputs[0] for id in self._stale),
-            }
-        if settings := workflow.execution_settings:
-            settings.lock, settings.keep_going = False, True
+        execute, stale = workflow.execute, {plan.steps[id].outputs[0] for id in self._stale}
+
+        def execute_by_our_records(*arguments: Any, **options: Any) -> Any:
+            # Snakemake attaches these settings only after it has read the Snakefile.
+            graph, execution = workflow.dag_settings, workflow.execution_settings
+            graph.rerun_triggers, graph.force_incomplete = frozenset(), True
+            graph.forcerun = {*graph.forcerun, *stale}
+            execution.lock, execution.keep_going = False, True
+            return execute(*arguments, **options)
+
+        workflow.execute = execute_by_our_records
 
     def begin(self) -> None:
         if self._session is not None:

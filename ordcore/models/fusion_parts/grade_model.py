@@ -137,14 +137,13 @@ def _laplace(
         at_high, at_low = weight * over * (1 - over), weight * under * (1 - under)
         pull = upper.T @ (-weight * (over + squeeze)) + lower.T @ (weight * (under + squeeze))
         gradient = np.append((weight * (over - under)) @ rows, pull) + precision * (z - centre)
-        hessian, gap = np.diag(precision), upper - lower
+        hessian, span = np.diag(precision), upper - lower
         weighted = rows * np.sqrt(at_high + at_low)[:, None]
         hessian[:p, :p] += weighted.T @ weighted
         hessian[p:, :p] -= (upper.T * at_high + lower.T * at_low) @ rows
         hessian[p:, p:] += (upper.T * at_high) @ upper + (lower.T * at_low) @ lower
-        hessian[p:, p:] += (gap.T * (weight * squeeze * (1 + squeeze))) @ gap + 1e-10 * np.eye(
-            n_grades - 1
-        )
+        hessian[p:, p:] += (span.T * (weight * squeeze * (1 + squeeze))) @ span
+        hessian[p:, p:] += 1e-10 * np.eye(n_grades - 1)
         factor = cho_factor(hessian, lower=True, check_finite=False)
         move = -cho_solve(factor, gradient, check_finite=False)
         if (gap := float(-(gradient @ move) / value)) <= tol:

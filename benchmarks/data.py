@@ -1,0 +1,50 @@
+"""The problems that are timed."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ordcore import Comparisons
+from ordcore.datasets import built_in, catalogue, download
+from ordcore.datasets.dataset import Dataset
+from ordcore.folds import deal
+from ordcore.studies.comparisons.split import label_count, simulated_pairs
+
+mirror: Path | None = None
+
+
+@cache
+def dataset(name: str) -> Dataset:
+    entry = catalogue.datasets()[name]
+    file = entry["files"][0]
+    if (pin := catalogue.download_of(file)) is None:
+        return built_in.load(entry, [catalogue.BUNDLED / file])
+    download.fetch(name, file, pin["url"], pin["sha256"], mirror)
+    return built_in.load(entry, [download.cached_path(file, pin["sha256"])])
+
+
+@cache
+def study_fold(name: str) -> tuple[Any, Any, Comparisons, Any]:
+    """Labelled rows, their grades, the simulated comparisons, and the test rows."""
+    data, rng = dataset(name), np.random.default_rng(0)
+    X, fold = data.standardized(), deal(data.grade, 10, rng)
+    train = rng.permutation(np.flatnonzero(fold != 0))
+    labelled, rest = np.split(train, [label_count(len(train), 0.05)])
+    pairs = simulated_pairs(np.arange(len(rest)), data.grade[rest], 10)
+    return X[labelled], data.grade[labelled], Comparisons(X[rest], *pairs.T), X[fold == 0]
+
+
+def synthetic(n_labels: int, n_items: int = 0, n_votes: int = 0, width: int = 20) -> tuple[Any, Any, Any]:
+    """Five grades from a noisy linear score, and simulated votes between random items."""
+    rng = np.random.default_rng(0)
+    w = rng.normal(size=width) * 2 / np.sqrt(width)
+    X, items = rng.normal(size=(n_labels, width)), rng.normal(size=(n_items, width))
+    y = np.digitize(X @ w + rng.logistic(size=n_labels), [-2.2, -0.7, 0.7, 2.2])
+    if not n_votes:
+        return X, y, None
+    first = rng.integers(n_items, size=n_votes)
+    second, scores = (first + rng.integers(1, n_items, size=n_votes)) % n_items, items @ w
+    outcome = np.sign(scores[first] - scores[second] + rng.logistic(size=n_votes))
+    return X, y, Comparisons(items, first, second, outcome)

@@ -1,0 +1,55 @@
+"""Medians of repeats, and the rows of the table."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass
+class Row:
+    work: str
+    beside: str
+    ours: float
+    theirs: float
+    target: float
+    # The objective that each reached, or another proof that the work was the same.
+    reached: str = ""
+    # For a limit, the ratio is ours / theirs and must be at most the target.
+    is_limit: bool = False
+    unit: str = "s"
+
+    @property
+    def ratio(self) -> float:
+        return self.ours / self.theirs if self.is_limit else self.theirs / self.ours
+
+    @property
+    def met(self) -> bool:
+        return self.ratio <= self.target if self.is_limit else self.ratio >= self.target
+
+    def markdown(self) -> str:
+        def amount(value: float) -> str:
+            small = self.unit == "s" and value < 1
+            return f"{value * 1e3:.3g} ms" if small else f"{float(f'{value:.3g}'):g} {self.unit}"
+
+        ratio = f"{self.ratio:.0f}" if self.ratio > 20 else f"{self.ratio:.3g}"
+        target = f"{'at most ' * self.is_limit}{self.target:g}{'' if self.met else ', **missed**'}"
+        cells = self.work, self.beside, amount(self.ours), amount(self.theirs), ratio, target
+        return f"| {' | '.join(cells)} | {self.reached} |"
+
+
+def timed(work: Callable[[], Any], seconds: float = 1.5, warm_up: bool = True) -> tuple[float, Any]:
+    """The median time of repeats that fill about `seconds`, and the last result."""
+    if warm_up:
+        work()
+    times: list[float] = []
+    while sum(times) < seconds or (len(times) < 3 and sum(times) < 8 * seconds):
+        started = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - started)
+    return statistics.median(times), result
+
+
+def objectives(ours: float, theirs: float) -> str:
+    return f"{ours:.9g} / {theirs:.9g}"
