@@ -19,20 +19,41 @@ DOCS = Path(__file__).parents[1] / "docs"
 CASES = {
     case.__name__: case
     for case in (
-        *(peers.linear_models, peers.svlor, peers.pom, peers.svorim, peers.svorim_plus, peers.dmlnn),
+        *(
+            peers.linear_models,
+            peers.svlor,
+            peers.pom,
+            peers.svorim,
+            peers.svorim_plus,
+            peers.dmlnn,
+        ),
         *(scaling.threads, scaling.growth, scaling.grading, scaling.job_overhead),
         *(scaling.passes, scaling.compilation),
     )
 }
-HEADER = "| Work | Beside | Ours | Theirs | Ratio | Target | Objective, ours / theirs |\n" + "|---" * 7 + "|"
+HEADER = (
+    "| Work | Beside | Ours | Theirs | Ratio | Target | Objective, ours / theirs |\n"
+    + "|---" * 7
+    + "|"
+)
 
 
 def plot(rows: list[Row]) -> bytes:
     figure, [[axes]] = panels(1, 1, 10, 1 + 0.32 * len(rows))
     places = range(len(rows))
     axes.barh(places, [row.ratio - 1 for row in rows], left=1, color=COLOURS[0], label="measured")
-    axes.plot([row.target for row in rows], places, "|", color="black", markersize=16, mew=2, label="target")
-    axes.set_yticks(places, [f"{row.work} ({row.beside.partition(',')[0]})" for row in rows], fontsize=8.5)
+    axes.plot(
+        [row.target for row in rows],
+        places,
+        "|",
+        color="black",
+        markersize=16,
+        mew=2,
+        label="target",
+    )
+    axes.set_yticks(
+        places, [f"{row.work} ({row.beside.partition(',')[0]})" for row in rows], fontsize=8.5
+    )
     axes.set(xscale="log", xlabel="times faster", ylim=(len(rows) - 0.4, -0.6))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.legend(loc="lower right")
@@ -41,7 +62,9 @@ def plot(rows: list[Row]) -> bytes:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=f"only these, leaving the docs alone: {', '.join(CASES)}")
+    parser.add_argument(
+        "cases", nargs="*", help=f"only these, leaving the docs alone: {', '.join(CASES)}"
+    )
     parser.add_argument("--mirror", type=Path, help="a folder of the raw downloads")
     arguments = parser.parse_args()
     if unknown := set(arguments.cases) - set(CASES):
@@ -60,9 +83,13 @@ def main() -> None:
     model = re.search(r"model name\s*: (.*)", cpu.read_text()) if cpu.exists() else None
     machine = f"Measured on {os.cpu_count()} cores of {model[1] if model else platform.machine()}, with Python {platform.python_version()}."
     table = "\n".join([HEADER, *(row.markdown() for row in rows)])
-    measured = "\n\n".join([machine, table, *(result for result in results if isinstance(result, str))])
+    measured = "\n\n".join(
+        [machine, table, *(result for result in results if isinstance(result, str))]
+    )
     before, _, after = (DOCS / "speed.md").read_text().split("<!-- make bench -->")
-    (DOCS / "speed.md").write_text(f"{before}<!-- make bench -->\n{measured}\n<!-- make bench -->{after}")
+    (DOCS / "speed.md").write_text(
+        f"{before}<!-- make bench -->\n{measured}\n<!-- make bench -->{after}"
+    )
     (DOCS / "images" / "speed.png").write_bytes(plot([row for row in rows if not row.is_limit]))
 
 

@@ -35,8 +35,17 @@ def one_draw(seed: int) -> list[dict[str, float]]:
     votes = first, second, np.sign(grade[first] - grade[second])
     unused: Any = None
     project = Project(
-        DATASET, "", "", None, list(map(str, range(ITEMS))), dataset.grades,
-        np.where(np.arange(ITEMS) < LABELS, grade, -1), unused, scaled[pool], {}, [],
+        DATASET,
+        "",
+        "",
+        None,
+        list(map(str, range(ITEMS))),
+        dataset.grades,
+        np.where(np.arange(ITEMS) < LABELS, grade, -1),
+        unused,
+        scaled[pool],
+        {},
+        [],
     )
     first_votes = (part[:VOTES] for part in votes)
     project.vote_files = [VoteFile("", "", *first_votes, np.ones(VOTES), None, unused, {})]
@@ -53,12 +62,20 @@ def one_draw(seed: int) -> list[dict[str, float]]:
     for price in PRICES:
         advice = budget.advise(project, surfaces, budget.Prices(1.0, price), SPEND)
         advised = int(advice.labels[advice.best])
-        ways = {n: error(n, round((SPEND - n) / price)) for n in {*range(0, SPEND + 1, 15), advised}}
-        rows.append({
-            "Price of a comparison": price, "Labels advised": advised, "As advised": ways[advised],
-            "Only labels": ways[SPEND], "Only comparisons": ways[0], "Best in hindsight": min(ways.values()),
-            "Said it could not tell": 1.0 - advice.is_clear,
-        })
+        ways = {
+            n: error(n, round((SPEND - n) / price)) for n in {*range(0, SPEND + 1, 15), advised}
+        }
+        rows.append(
+            {
+                "Price of a comparison": price,
+                "Labels advised": advised,
+                "As advised": ways[advised],
+                "Only labels": ways[SPEND],
+                "Only comparisons": ways[0],
+                "Best in hindsight": min(ways.values()),
+                "Said it could not tell": 1.0 - advice.is_clear,
+            }
+        )
     return rows
 
 

@@ -36,7 +36,9 @@ def study_fold(name: str) -> tuple[Any, Any, Comparisons, Any]:
     return X[labelled], data.grade[labelled], Comparisons(X[rest], *pairs.T), X[fold == 0]
 
 
-def synthetic(n_labels: int, n_items: int = 0, n_votes: int = 0, width: int = 20) -> tuple[Any, Any, Any]:
+def synthetic(
+    n_labels: int, n_items: int = 0, n_votes: int = 0, width: int = 20
+) -> tuple[Any, Any, Any]:
     """Five grades from a noisy linear score, and simulated votes between random items."""
     rng = np.random.default_rng(0)
     w = rng.normal(size=width) * 2 / np.sqrt(width)

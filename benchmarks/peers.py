@@ -29,14 +29,22 @@ def clarabel_seconds(problem: Any, **settings: float) -> float:
     """The solver's own time, without cvxpy's."""
     for step in (0.99, 0.9, 0.7):
         try:
-            problem.solve(solver="CLARABEL", warm_start=False, max_threads=1, max_step_fraction=step, **settings)
+            problem.solve(
+                solver="CLARABEL",
+                warm_start=False,
+                max_threads=1,
+                max_step_fraction=step,
+                **settings,
+            )
             return float(problem.solver_stats.solve_time)
         except references.cp.SolverError:
             continue
     return float("nan")
 
 
-def along(model: Any, points: list[dict[str, Any]], X: Any, y: Any, **arguments: Any) -> list[float]:
+def along(
+    model: Any, points: list[dict[str, Any]], X: Any, y: Any, **arguments: Any
+) -> list[float]:
     return [fitted.objective_ for fitted in model._fit_path(X, y, points, **arguments)]
 
 
@@ -53,13 +61,27 @@ def linear_models() -> Iterator[Row]:
         problem = references.threshold_problem(model, X, y, differences)[0]
         theirs = statistics.median(clarabel_seconds(problem) for _ in range(3))
         name = f"{kind.__name__}-R"
-        yield Row(f"{name}, one cold fit", "Clarabel", ours, theirs, 200, objectives(model.objective_, problem.value))
+        yield Row(
+            f"{name}, one cold fit",
+            "Clarabel",
+            ours,
+            theirs,
+            200,
+            objectives(model.objective_, problem.value),
+        )
         points = grid_points(model, {"lam" if kind is POM else "C": POWERS, "alpha": POWERS})
         ours, values = timed(partial(along, kind(), points, X, y, comparisons=votes))
-        sample = [references.threshold_problem(kind(**point), X, y, differences)[0] for point in points[4::8]]
+        sample = [
+            references.threshold_problem(kind(**point), X, y, differences)[0]
+            for point in points[4::8]
+        ]
         theirs = float(np.nanmean([clarabel_seconds(each) for each in sample])) * len(points)
-        reached = excess(values[4::8], [np.nan if each.value is None else each.value for each in sample])
-        yield Row(f"{name}, the 49-point grid", "Clarabel, on 6 points", ours, theirs, 1000, reached)
+        reached = excess(
+            values[4::8], [np.nan if each.value is None else each.value for each in sample]
+        )
+        yield Row(
+            f"{name}, the 49-point grid", "Clarabel, on 6 points", ours, theirs, 1000, reached
+        )
 
 
 def svlor() -> Iterator[Row]:
@@ -74,7 +96,14 @@ def svlor() -> Iterator[Row]:
         theirs, _ = timed(partial(peer.fit, rows * side[:, None], side, cost), warm_up=False)
         w = peer.coef_[0]
         value = w @ w / 2 + cost @ np.maximum(1 - rows @ w, 0)
-        yield Row("SVLOR-R, one cold fit", f"LinearSVC, {setting} tol", ours, theirs, 30, objectives(model.objective_, value))
+        yield Row(
+            "SVLOR-R, one cold fit",
+            f"LinearSVC, {setting} tol",
+            ours,
+            theirs,
+            30,
+            objectives(model.objective_, value),
+        )
 
 
 def pom() -> Iterator[Row]:
@@ -87,7 +116,11 @@ def pom() -> Iterator[Row]:
     for n in (2000, 200_000):
         X, y, _ = synthetic(n)
         ours, model = timed(partial(POM(lam=0).fit, X, y))
-        peers = {"skordinal": by_skordinal, "mord": mord.LogisticAT(alpha=0).fit, "statsmodels": by_statsmodels}
+        peers = {
+            "skordinal": by_skordinal,
+            "mord": mord.LogisticAT(alpha=0).fit,
+            "statsmodels": by_statsmodels,
+        }
         times = {name: timed(partial(fit, X, y), 0.5, warm_up=False) for name, fit in peers.items()}
         fastest = min(times, key=lambda name: times[name][0])
         theirs, peer = times[fastest]
@@ -99,16 +132,31 @@ def pom() -> Iterator[Row]:
 def svorim() -> Iterator[Row]:
     X, y, _ = synthetic(2000)
     sign, sigma = np.where(y > np.arange(4)[:, None], 1, -1), np.sqrt(X.shape[1])
-    for kernel, settings, target in (("linear", {"C": X.shape[1]}, 50), ("rbf", {"gamma": 0.5 / sigma**2}, 2)):
+    for kernel, settings, target in (
+        ("linear", {"C": X.shape[1]}, 50),
+        ("rbf", {"gamma": 0.5 / sigma**2}, 2),
+    ):
         ours, model = timed(partial(SVORIM(kernel=kernel, sigma=sigma, max_rank=2000).fit, X, y))
-        theirs, peer = timed(partial(skordinal.SVOR(kernel=kernel, **settings).fit, X, y), warm_up=False)
+        theirs, peer = timed(
+            partial(skordinal.SVOR(kernel=kernel, **settings).fit, X, y), warm_up=False
+        )
         scores = peer.predict_projection(X)
         if kernel == "linear":
             size = np.sum(np.linalg.lstsq(X, scores)[0] ** 2)
         else:
             size = scores @ np.linalg.solve(rbf_kernel(X, gamma=0.5 / sigma**2), scores)
-        value = size / 2 + np.maximum(1 - sign * (scores - np.ravel(peer.thresholds_)[:, None]), 0).sum()
-        yield Row(f"SVORIM, {kernel}, 2,000 rows", "skordinal", ours, theirs, target, objectives(model.objective_, value))
+        value = (
+            size / 2
+            + np.maximum(1 - sign * (scores - np.ravel(peer.thresholds_)[:, None]), 0).sum()
+        )
+        yield Row(
+            f"SVORIM, {kernel}, 2,000 rows",
+            "skordinal",
+            ours,
+            theirs,
+            target,
+            objectives(model.objective_, value),
+        )
 
 
 def svorim_plus() -> Iterator[Row]:
@@ -118,21 +166,47 @@ def svorim_plus() -> Iterator[Row]:
         "machine_cpu": (table.X[rows][:, [0, 4, 5]], table.grade[rows], table.X[rows, 1:4], 16),
         "laser": (past, graded(now, grade_cuts(now)), future, 6),
     }
-    points = grid_points(SVORIMPlus(), dict.fromkeys(("C", "gamma", "sigma", "sigma_star"), POWERS[1:-1]))
+    points = grid_points(
+        SVORIMPlus(), dict.fromkeys(("C", "gamma", "sigma", "sigma_star"), POWERS[1:-1])
+    )
     for name, (X, y, privileged, n_sampled) in problems.items():
         X, privileged = Scaling.fit(X).apply(X), Scaling.fit(privileged).apply(privileged)
         SVORIMPlus().fit(X, y, privileged=privileged)
-        ours, values = timed(partial(along, SVORIMPlus(), points, X, y, privileged=privileged), warm_up=False)
+        ours, values = timed(
+            partial(along, SVORIMPlus(), points, X, y, privileged=privileged), warm_up=False
+        )
         sampled = np.random.default_rng(0).permutation(len(points))[:n_sampled]
-        sample = [references.privileged_problem(SVORIMPlus(**points[at]), X, y, privileged)[0] for at in sampled]
+        sample = [
+            references.privileged_problem(SVORIMPlus(**points[at]), X, y, privileged)[0]
+            for at in sampled
+        ]
         times = [clarabel_seconds(each, tol_gap_rel=1e-6, tol_gap_abs=1e-9) for each in sample]
-        reached = excess([values[at] for at in sampled], [np.nan if each.value is None else each.value for each in sample])
+        reached = excess(
+            [values[at] for at in sampled],
+            [np.nan if each.value is None else each.value for each in sample],
+        )
         work = f"SVORIM+, the 625-point grid, {len(X)} rows of {name}"
-        yield Row(work, f"Clarabel, on {n_sampled} points", ours, float(np.nanmean(times)) * len(points), 100, reached)
+        yield Row(
+            work,
+            f"Clarabel, on {n_sampled} points",
+            ours,
+            float(np.nanmean(times)) * len(points),
+            100,
+            reached,
+        )
 
 
 @numba.njit(fastmath={"contract"})
-def _exhaustive(points: Any, left: Any, right: Any, columns: Any, first: Any, second: Any, skip_own: bool, found: Any) -> None:
+def _exhaustive(
+    points: Any,
+    left: Any,
+    right: Any,
+    columns: Any,
+    first: Any,
+    second: Any,
+    skip_own: bool,
+    found: Any,
+) -> None:
     """Each query's distances to all items, and then a look at every couple."""
     distance, keys = np.empty((2, columns.shape[1])), np.empty(found.shape[1])
     for query in range(len(left)):
@@ -157,7 +231,16 @@ def _exhaustive(points: Any, left: Any, right: Any, columns: Any, first: Any, se
                     bound = keys[-1] * 1e-9
 
 
-def exhaustive_couples(points: Any, left: Any, right: Any, items: Any, above: Any, below: Any, k: int, skip_own: bool = False) -> Any:
+def exhaustive_couples(
+    points: Any,
+    left: Any,
+    right: Any,
+    items: Any,
+    above: Any,
+    below: Any,
+    k: int,
+    skip_own: bool = False,
+) -> Any:
     found = np.empty((len(left), k), np.int64)
     first, second = np.r_[above, below].astype(np.uint32), np.r_[below, above].astype(np.uint32)
     _exhaustive(points, left, right, items.T.copy(), first, second, skip_own, found)
@@ -174,5 +257,14 @@ def dmlnn() -> Iterator[Row]:
     with patch("ordcore.models.dmlnn.nearest_couples", exhaustive_couples):
         fit_and_predict("BS")
         theirs, (other_value, other) = timed(partial(fit_and_predict, "CO2-10"), warm_up=False)
-    reached = f"{objectives(value, other_value)}; {np.mean(predicted == other):.0%} of predictions equal"
-    yield Row("DMLNN-R, fit and predict", "the same with exhaustive couple search", ours, theirs, 5, reached)
+    reached = (
+        f"{objectives(value, other_value)}; {np.mean(predicted == other):.0%} of predictions equal"
+    )
+    yield Row(
+        "DMLNN-R, fit and predict",
+        "the same with exhaustive couple search",
+        ours,
+        theirs,
+        5,
+        reached,
+    )

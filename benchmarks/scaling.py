@@ -21,13 +21,17 @@ from benchmarks.peers import POWERS, along
 from benchmarks.timing import Row, objectives, timed
 from ordcore import LDLOR, POM, SVLOR, SVOREX, SVORIM
 from ordcore.search import grid_points
-from ordcore.solvers.hinges import add_violated, slacks
+from ordcore.solvers.hinges import smoothed_pass
 from ordcore.solvers.problem import add_gradient, node_scores
 from ordcore.studies.steps import Plan
 from ordcore.studies.task import Task
 
 BASE = {"n_labels": 1000, "n_items": 10_000, "n_votes": 100_000}
-GROWN = {"labels": ({"n_labels": 10_000}, "n_labels"), "items": ({}, "n_items"), "comparisons": ({}, "n_votes")}
+GROWN = {
+    "labels": ({"n_labels": 10_000}, "n_labels"),
+    "items": ({}, "n_items"),
+    "comparisons": ({}, "n_votes"),
+}
 
 
 def peak_mib(work: Callable[[], Any]) -> float:
@@ -50,7 +54,18 @@ def growth() -> Iterator[Row]:
             note = f"{kind.__name__}-R grows most of the five"
             large, little = (timed(fit, 0.5)[0] for fit in fits)
             times.append(Row(f"Time, {work}", beside, large, little, 12, note, is_limit=True))
-            memories.append(Row(f"Memory, {work}", beside, peak_mib(fits[0]), peak_mib(fits[1]), 12, note, True, "MiB"))
+            memories.append(
+                Row(
+                    f"Memory, {work}",
+                    beside,
+                    peak_mib(fits[0]),
+                    peak_mib(fits[1]),
+                    12,
+                    note,
+                    True,
+                    "MiB",
+                )
+            )
         yield from (max(rows, key=lambda row: row.ratio) for rows in (times, memories))
 
 
@@ -61,7 +76,14 @@ def threads() -> Iterator[Row]:
         with patch.dict(os.environ, ORDCORE_NUM_THREADS=count):
             results.append(timed(partial(SVORIM(alpha=1000).fit, X, y, comparisons=votes), 3))
     (two, first), (one, second) = results
-    yield Row("SVORIM-R, a million comparisons, two threads", "one thread", two, one, 1.5, objectives(first.objective_, second.objective_))
+    yield Row(
+        "SVORIM-R, a million comparisons, two threads",
+        "one thread",
+        two,
+        one,
+        1.5,
+        objectives(first.objective_, second.objective_),
+    )
 
 
 def passes() -> Iterator[str]:
@@ -70,9 +92,7 @@ def passes() -> Iterator[str]:
     design = model._prepare(model._read(X, y, None, votes))
 
     def one_pass() -> None:
-        scores = node_scores(design.items, model.coef_)
-        forces = np.zeros(len(scores))
-        add_violated(design.unit_votes, slacks(design.unit_votes, scores, 1.0), 0.0, forces)
+        forces = smoothed_pass(design.unit_votes, node_scores(design.items, model.coef_), 0.01)[1]
         add_gradient(design.items, forces, np.zeros(X.shape[1]))
 
     floor, costs = timed(one_pass, 0.3)[0], []
@@ -88,10 +108,17 @@ def passes() -> Iterator[str]:
 
 def usage(*arguments: object, **options: Any) -> tuple[float, float]:
     """The CPU seconds and peak MiB of a Python process."""
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
+    process = subprocess.Popen(
+        [sys.executable, *map(str, arguments)],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        **options,
+    )
     _, status, used = os.wait4(process.pid, 0)
     assert status == 0, arguments
-    return used.ru_utime + used.ru_stime, used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return used.ru_utime + used.ru_stime, used.ru_maxrss / (
+        2**20 if sys.platform == "darwin" else 2**10
+    )
 
 
 def compilation() -> Iterator[str]:
@@ -101,7 +128,9 @@ def compilation() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as cache:
         for name in ("POM", "DMLNN", "SVORIMPlus", "Fusion"):
             code = fit.replace("%s", name, 1).replace("%s", "" if name == "SVORIMPlus" else votes)
-            first, second = (usage("-c", code, env=os.environ | {"NUMBA_CACHE_DIR": cache})[0] for _ in "12")
+            first, second = (
+                usage("-c", code, env=os.environ | {"NUMBA_CACHE_DIR": cache})[0] for _ in "12"
+            )
             costs.append(f"{first - second:.0f} s for {name}")
     yield f"Compilation, from an empty cache and in this order, takes {', '.join(costs)}."
 
@@ -111,32 +140,68 @@ def job_overhead() -> Iterator[Row]:
     from ordcore.studies.comparisons.protocol import fit_fold
 
     with tempfile.TemporaryDirectory() as folder:
-        methods = [name + end for name in ("DMLNN", "POM", "SVLOR", "SVOREX", "SVORIM", "LDLOR") for end in ("", "-R")]
+        methods = [
+            name + end
+            for name in ("DMLNN", "POM", "SVLOR", "SVOREX", "SVORIM", "LDLOR")
+            for end in ("", "-R")
+        ]
         study = {"studies": ["comparisons"], "comparisons": {"methods": methods, "folds": 2}}
         Path(folder, "study.yaml").write_text(json.dumps(study))
         bare = [usage("-c", "import sklearn, numba")[0] for _ in range(3)]
-        whole = usage("-m", "ordcore", "run", "--config", f"{folder}/study.yaml", "--out", folder, "--cores", 1)[0]
+        whole = usage(
+            "-m",
+            "ordcore",
+            "run",
+            "--config",
+            f"{folder}/study.yaml",
+            "--out",
+            folder,
+            "--cores",
+            1,
+        )[0]
         bare += [usage("-c", "import sklearn, numba")[0] for _ in range(3)]
         plan = Plan.read(Path(folder))
         assert plan is not None
-        tasks = [Task.of(step, Path(folder)) for step in plan.steps.values() if step.rule == "train"]
+        tasks = [
+            Task.of(step, Path(folder)) for step in plan.steps.values() if step.rule == "train"
+        ]
         fits = timed(lambda: [fit_fold(task, fold) for task in tasks for fold in (0, 1)], 0.1)[0]
     note = f"over {len(plan.steps)} jobs, {len(tasks)} of them training"
-    yield Row("Overhead of a job", "importing scikit-learn and Numba", (whole - fits) / len(plan.steps), statistics.median(bare), 1.2, note, is_limit=True)
+    yield Row(
+        "Overhead of a job",
+        "importing scikit-learn and Numba",
+        (whole - fits) / len(plan.steps),
+        statistics.median(bare),
+        1.2,
+        note,
+        is_limit=True,
+    )
 
 
 def grading() -> Iterator[Row]:
     X, y, votes = synthetic(1000, 99_000, 1_000_000, width=50)
     items = pd.DataFrame(np.vstack([votes.items, X]).round(4)).add_prefix("x")
     items["grade"] = [""] * len(votes.items) + y.tolist()
-    winner, loser = np.where(votes.outcome > 0, [votes.first, votes.second], [votes.second, votes.first])
+    winner, loser = np.where(
+        votes.outcome > 0, [votes.first, votes.second], [votes.second, votes.first]
+    )
     results = []
     with tempfile.TemporaryDirectory() as folder:
         items.to_csv(f"{folder}/items.csv", index_label="id")
         for count in (1_000_000, 100_000):
-            pd.DataFrame({"winner": winner, "loser": loser})[:count].to_csv(f"{folder}/votes.csv", index=False)
-            files = f"{folder}/items.csv", "--comparisons", f"{folder}/votes.csv", "--out", f"{folder}/out.csv"
-            results.append(usage("-m", "ordcore", "grade", *files, "--label", "grade", "--method", "POM-R"))
+            pd.DataFrame({"winner": winner, "loser": loser})[:count].to_csv(
+                f"{folder}/votes.csv", index=False
+            )
+            files = (
+                f"{folder}/items.csv",
+                "--comparisons",
+                f"{folder}/votes.csv",
+                "--out",
+                f"{folder}/out.csv",
+            )
+            results.append(
+                usage("-m", "ordcore", "grade", *files, "--label", "grade", "--method", "POM-R")
+            )
     work = "`grade` by POM-R: 100,000 items, 50 features, a million votes"
     yield Row(work, "100,000 votes", results[0][0], results[1][0], 12, is_limit=True)
     yield Row("The same, peak memory", "2 GiB", results[0][1], 2048, 1, is_limit=True, unit="MiB")

@@ -25,7 +25,7 @@ SNAKEMAKE_LOG = "work/logs/snakemake.log"
 # Where the output is not a terminal, a line of progress at most this often.
 LINE_SECONDS = 10
 # Every use of a solver compiles one of these files.
-ENTRY_KERNELS = ("solvers/smoothing.py", "solvers/interior.py", "solvers/neighbours.py")
+ENTRY_KERNELS = ("solvers/interior.py", "solvers/neighbours.py")
 
 
 def show_plan(session: Session) -> None:

@@ -91,7 +91,8 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
         rows = np.flatnonzero((position != grades.BLANK) & (weight > 0))
         grades.require_two(self.classes_[np.flatnonzero(np.bincount(position[rows]))])
         votes = read_comparisons(comparisons, table, getattr(self, "feature_names_in_", None))
-        return TrainingSet(table[rows], position[rows], weight[rows], rows, strict_votes(votes))
+        labelled = table.copy() if len(rows) == len(table) else table[rows]
+        return TrainingSet(labelled, position[rows], weight[rows], rows, strict_votes(votes))
 
     def _read_rows(self, X: Any, reset: bool = False) -> Floats:
         table = validate_data(

@@ -9,7 +9,8 @@ from ordcore.folds import stratified_splits
 from ordcore.models.link import Link, on_full_scale
 from ordcore.models.training_set import TrainingSet
 from ordcore.solvers.arrays import Floats
-from ordcore.solvers.cumulative_link import fit_link
+from ordcore.solvers.cumulative_link import solve_link
+from ordcore.solvers.likelihood import base_rate_cuts
 from ordcore.solvers.problem import Labels
 
 FOLDS = 5
@@ -46,12 +47,12 @@ def _calibrate(model: Any, data: TrainingSet) -> Link:
             centre, spread = _standard(scores, data.weight)
             held_out[test] = (scores[test] - centre) / spread
     labels = Labels(data.grade, data.weight, len(data.present))
-    slope, cuts = fit_link(held_out[:, None], labels, RIDGE)
-    if slope[0] < 0:  # Held-out scores that run backwards are chance: give the base rates.
-        slope, cuts = fit_link(0.0 * held_out[:, None], labels, RIDGE)
+    link = solve_link(held_out[:, None], labels, RIDGE, 1e-10).variables
+    if link[0] < 0:  # Held-out scores that run backwards are chance: give the base rates.
+        link = np.append(0.0, base_rate_cuts(labels))
     centre, spread = _standard(model._scores(data.X), data.weight)
-    cuts = on_full_scale(cuts + slope[0] * centre / spread, data.present, len(model.classes_))
-    return Link(float(slope[0] / spread), cuts)
+    slope = float(link[0] / spread)
+    return Link(slope, on_full_scale(link[1:] + slope * centre, data.present, len(model.classes_)))
 
 
 def _standard(scores: Floats, weight: Floats) -> tuple[float, float]:

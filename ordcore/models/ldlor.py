@@ -104,7 +104,7 @@ class LDLOR(HingeModel):
         under_steps = make_terms(
             np.arange(rho - n_steps, rho), np.full(n_steps, rho), np.full(n_steps, 2.0 * C), 0.0
         )
-        terms = NO_TERMS, under_steps, votes
+        terms = under_steps, votes
         pull = np.array([-float(C)])
         problem = Problem(design.items, 1.0, pull, terms, design.labels, 0.0, False)
         return solve(problem, self.tol, design.radius, start)

@@ -99,12 +99,12 @@ class POM(HingeModel):
 
     def _solve(self, design: Design, start: Floats | None) -> Solution:
         lasso = self.penalty == "l1" and self.lam > 0
-        terms = NO_TERMS, scaled(design.own, self.lam) if lasso else NO_TERMS
+        penalty = scaled(design.own, self.lam) if lasso else NO_TERMS
         problem = Problem(
             design.items,
             0.0 if lasso else float(self.lam),
             np.zeros(design.labels.n_grades - 1),
-            (*terms, design.votes(self.alpha)),
+            (penalty, design.votes(self.alpha)),
             design.labels,
             0.0,
             True,

@@ -8,7 +8,7 @@ import pandas as pd
 from ordcore.models.hinge_model import Design, MarginModel
 from ordcore.models.training_set import TrainingSet
 from ordcore.solvers.arrays import Floats
-from ordcore.solvers.problem import NO_TERMS, Problem
+from ordcore.solvers.problem import Problem
 from ordcore.solvers.score import solve
 from ordcore.solvers.solution import Solution
 
@@ -41,7 +41,7 @@ class SVLOR(MarginModel):
         )
 
     def _solve(self, design: Design, start: Floats | None) -> Solution:
-        labels, terms = design.labels, (NO_TERMS, NO_TERMS, design.votes(self.alpha))
+        labels, terms = design.labels, (design.votes(self.alpha),)
         problem = Problem(design.items, 1.0, np.zeros(0), terms, labels, float(self.C), False)
         solution = solve(problem, self.tol, design.radius, start)
         scores = design.label_scores(solution.variables)

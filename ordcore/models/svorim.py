@@ -10,7 +10,7 @@ from ordcore.models.training_set import TrainingSet
 from ordcore.solvers.arrays import Floats
 from ordcore.solvers.cuts import best_cuts
 from ordcore.solvers.pairwise_dual import solve_dual
-from ordcore.solvers.problem import NO_TERMS, Labels, Problem
+from ordcore.solvers.problem import Labels, Problem
 from ordcore.solvers.rbf import rbf
 from ordcore.solvers.score import solve
 from ordcore.solvers.solution import Solution
@@ -70,7 +70,7 @@ class SVORIM(MarginModel):
         return solution
 
     def _solve_primal(self, design: Design, start: Floats | None) -> Solution:
-        terms = scaled(design.own, self.C), NO_TERMS, design.votes(self.alpha)
+        terms = scaled(design.own, self.C), design.votes(self.alpha)
         free = np.zeros(design.labels.n_grades - 1)
         problem = Problem(design.items, 1.0, free, terms, design.labels, 0.0, False)
         solution = solve(problem, self.tol, design.radius, start)

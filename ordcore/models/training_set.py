@@ -86,17 +86,23 @@ def read_comparisons(comparisons: Any, X: Floats, names: NDArray[Any] | None) ->
 def strict_votes(votes: Comparisons) -> Votes:
     """Leave out ties, and the items that no other vote names."""
     kept = (votes.outcome != 0) & (votes.weight > 0) & (votes.first != votes.second)
-    first, second, forward = votes.first[kept], votes.second[kept], votes.outcome[kept] > 0
-    used = np.zeros(len(votes.items), bool)
+    parts = votes.first, votes.second, votes.outcome, votes.weight
+    first, second, outcome, weight = parts if kept.all() else (part[kept] for part in parts)
+    return Votes(*_among_used(votes.items, first, second, outcome), weight / (weight.sum() or 1.0))
+
+
+def _among_used(
+    items: Floats, first: Ints, second: Ints, outcome: Ints
+) -> tuple[Floats, Ints, Ints]:
+    used = np.zeros(len(items), bool)
     used[first] = used[second] = True
+    if (outcome < 0).any():
+        swap = (first - second) * (outcome < 0)
+        first, second = first - swap, second + swap
+    if used.all():
+        return items, first, second
     renumbered = np.cumsum(used) - 1
-    weight = votes.weight[kept]
-    return Votes(
-        votes.items if used.all() else votes.items[used],
-        renumbered[np.where(forward, first, second)],
-        renumbered[np.where(forward, second, first)],
-        weight / weight.sum() if len(weight) else weight,
-    )
+    return items[used], renumbered[first], renumbered[second]
 
 
 def _warn_of_scale(X: Floats, items: Floats) -> None:

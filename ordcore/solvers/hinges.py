@@ -9,7 +9,7 @@ import numpy as np
 
 from ordcore.solvers.arrays import Floats, Indices
 from ordcore.solvers.jit import kernel
-from ordcore.solvers.problem import Terms
+from ordcore.solvers.problem import Band, Terms
 
 
 @kernel
@@ -22,13 +22,16 @@ def slacks(terms: Terms, scores: Floats, margin: float) -> Floats:
 
 
 @kernel
-def add_smoothed_gradient(terms: Terms, slack: Floats, mu: float, node_gradient: Floats) -> None:
-    first, second, cost = terms.first, terms.second, terms.cost
-    steepness = 0.5 / mu
-    for k in range(len(slack)):
+def smoothed_pass(terms: Terms, scores: Floats, mu: float) -> tuple[Floats, Floats]:
+    """The slacks, and the gradient at each node."""
+    first, second, cost, margin = terms
+    slack, node_gradient, steepness = np.empty(len(cost)), np.zeros(len(scores)), 0.5 / mu
+    for k in range(len(cost)):
+        slack[k] = margin - (scores[first[k]] - scores[second[k]])
         force = cost[k] * min(max(0.5 + slack[k] * steepness, 0.0), 1.0)
         node_gradient[first[k]] -= force
         node_gradient[second[k]] += force
+    return slack, node_gradient
 
 
 @kernel
@@ -43,7 +46,7 @@ def smoothed_slope(cost: Floats, slack: Floats, change: Floats, step: float, mu:
 
 
 @kernel
-def band(terms: Terms, slack: Floats, mu: float, limit: int) -> tuple[Terms, int]:
+def band(terms: Terms, slack: Floats, mu: float, limit: int) -> Band:
     """The terms in the band and their number; past `limit`, a sample with the costs scaled up."""
     inside = np.empty(len(slack) + 1, np.uint32)
     count = 0
@@ -58,20 +61,20 @@ def band(terms: Terms, slack: Floats, mu: float, limit: int) -> tuple[Terms, int
         term = inside[k * count // kept]
         first[k], second[k] = terms.first[term], terms.second[term]
         cost[k] = terms.cost[term] * (count / kept)
-    return Terms(first, second, cost, terms.margin), count
+    return first, second, cost, count
 
 
 @kernel
-def add_violated(terms: Terms, slack: Floats, width: float, node_gradient: Floats) -> float:
+def violated(terms: Terms, slack: Floats, width: float, n_nodes: int) -> tuple[float, Floats]:
     """The value and gradient of the terms whose slack exceeds `width`."""
     first, second, cost = terms.first, terms.second, terms.cost
-    value = 0.0
+    value, node_gradient = 0.0, np.zeros(n_nodes)
     for k in range(len(slack)):
         force = cost[k] * (slack[k] > width)
         value += force * slack[k]
         node_gradient[first[k]] -= force
         node_gradient[second[k]] += force
-    return value
+    return value, node_gradient
 
 
 @kernel

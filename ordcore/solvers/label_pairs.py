@@ -8,7 +8,7 @@ import numpy as np
 
 from ordcore.solvers.arrays import Floats, Indices, Ints
 from ordcore.solvers.jit import kernel, strict_kernel
-from ordcore.solvers.problem import Labels, Terms
+from ordcore.solvers.problem import Band, Labels
 
 
 @strict_kernel
@@ -80,9 +80,7 @@ def add_pair_gradient(
 
 
 @kernel
-def pair_band(
-    labels: Labels, cost: float, scores: Floats, width: float, limit: int
-) -> tuple[Terms, int]:
+def pair_band(labels: Labels, cost: float, scores: Floats, width: float, limit: int) -> Band:
     """The pairs in the band and their number; past `limit`, a sample with the costs scaled up."""
     order, start, stop = _runs(labels, scores, width)
     n = len(order)
@@ -112,4 +110,4 @@ def pair_band(
             count, kept = seen, min(seen, limit)
             first, second = np.empty(kept, np.uint32), np.empty(kept, np.uint32)
             costs = np.empty(kept)
-    return Terms(first, second, costs, 1.0), count
+    return first, second, costs, count

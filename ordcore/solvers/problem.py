@@ -15,7 +15,11 @@ import numpy as np
 
 from ordcore.solvers.arrays import Floats, Indices, Ints
 from ordcore.solvers.jit import kernel
-from ordcore.solvers.linalg import add_rows, multiply
+from ordcore.solvers.linalg import add_outer_products, add_rows, multiply
+from ordcore.solvers.threads import slices, spread
+
+# What one thread takes at a time.
+CHUNK_TERMS, CHUNK_CELLS = 2**18, 2**19
 
 
 class Terms(NamedTuple):
@@ -25,6 +29,16 @@ class Terms(NamedTuple):
     second: Indices
     cost: Floats
     margin: float
+
+    def chunks(self) -> list["Terms"]:
+        if len(self.cost) <= CHUNK_TERMS:
+            return [self]
+        parts = slices(len(self.cost), CHUNK_TERMS)
+        return [Terms(self.first[p], self.second[p], self.cost[p], self.margin) for p in parts]
+
+
+# Some terms as (first, second, cost), and the number of which they are a sample.
+Band = tuple[Indices, Indices, Floats, int]
 
 
 class Labels(NamedTuple):
@@ -39,8 +53,8 @@ class Problem(NamedTuple):
     items: Floats
     ridge: float
     pull: Floats
-    # Three families, since their numbers and costs can differ by orders of magnitude.
-    terms: tuple[Terms, Terms, Terms]
+    # Families are kept apart, since their numbers and costs can differ by orders of magnitude.
+    terms: tuple[Terms, ...]
     labels: Labels
     pair_cost: float
     likelihood: bool
@@ -59,23 +73,37 @@ def make_terms(first: object, second: object, cost: object, margin: float = 1.0)
 NO_TERMS = make_terms([], [], [])
 
 
-@kernel
 def node_scores(items: Floats, variables: Floats) -> Floats:
     n_items, width = items.shape
     scores = np.empty(n_items + len(variables) - width)
-    multiply(items, variables, scores)
-    for j in range(len(variables) - width):
-        scores[n_items + j] = variables[width + j]
+    scores[n_items:] = variables[width:]
+    spread(lambda part: multiply(items[part], variables, scores[part]), _row_chunks(items))
     return scores
 
 
-@kernel
 def add_gradient(items: Floats, node_gradient: Floats, gradient: Floats) -> None:
     """The chain rule, from the nodes' scores to the variables."""
     n_items, width = items.shape
-    add_rows(items, node_gradient, gradient)
-    for j in range(len(gradient) - width):
-        gradient[width + j] += node_gradient[n_items + j]
+
+    def of_chunk(part: slice) -> Floats:
+        total = np.zeros(width)
+        add_rows(items[part], node_gradient[part], total)
+        return total
+
+    for total in spread(of_chunk, _row_chunks(items)):
+        gradient[:width] += total
+    gradient[width:] += node_gradient[n_items:]
+
+
+def _row_chunks(items: Floats) -> list[slice]:
+    return slices(len(items), CHUNK_CELLS // max(items.shape[1], 1))
+
+
+def add_curvature(
+    items: Floats, first: Indices, second: Indices, weight: Floats, hessian: Floats
+) -> None:
+    """Of weight / 2 * the squared difference of each pair's scores."""
+    add_outer_products(difference_rows(items, len(hessian), first, second), weight, hessian)
 
 
 @kernel

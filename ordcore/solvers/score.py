@@ -5,9 +5,12 @@ exactly for the few terms near their kink, and its multipliers bound the optimum
 other terms turn out to matter, the working set grows and that is repeated.
 """
 
+from functools import partial
+
 import numpy as np
 
 from ordcore.solvers.arrays import Floats
+from ordcore.solvers.cumulative_link import solve_link
 from ordcore.solvers.hinges import hinge_sum
 from ordcore.solvers.interior import interior_point, residual_penalty
 from ordcore.solvers.label_pairs import add_pair_gradient
@@ -16,6 +19,7 @@ from ordcore.solvers.linalg import cholesky, cholesky_solve
 from ordcore.solvers.problem import Problem, node_scores
 from ordcore.solvers.smoothing import approach, smooth_model, smooth_value
 from ordcore.solvers.solution import Solution, gap_scale, relative_gap
+from ordcore.solvers.threads import spread
 from ordcore.solvers.working_set import WorkingSet, count_terms, working_set
 
 MAX_ROUNDS = 60
@@ -30,16 +34,25 @@ def objective(problem: Problem, z: Floats) -> float:
 
 def solve(problem: Problem, tol: float, radius: float, start: Floats | None = None) -> Solution:
     """Minimise to a relative gap of `tol`. No row of `problem.items` is longer than `radius`."""
+    problem = problem._replace(terms=tuple(terms for terms in problem.terms if len(terms.cost)))
+    if problem.likelihood and not problem.terms:
+        labelled = problem.items[: len(problem.labels.grade)]
+        return solve_link(labelled, problem.labels, problem.ridge, tol, start)
     z = _cold_start(problem) if start is None else start
-    size, n_terms = 200 + 4 * len(z), count_terms(problem)
+    n_terms = count_terms(problem)
+    size = 160 + 4 * len(z) + int(np.sqrt(n_terms) / 2)
     mu, n_iter = 2.0 if start is None else 0.3, 0
     if n_terms > 2 * size or problem.likelihood:
-        z, mu, n_iter = approach(problem, z, mu, 0.02 * size / max(n_terms, size), size * 2 // 3)
+        z, mu, n_iter = approach(
+            problem, z, start is not None, 0.02 * size / max(n_terms, size), size * 2 // 3
+        )
     if n_terms <= 2 * size:
         size = 2 * size
-    value, bound, failures = objective(problem, z), -np.inf, 0
+    value, bound, failures = np.inf, -np.inf, 0
     for _ in range(MAX_ROUNDS):
         scores = node_scores(problem.items, z)
+        if value == np.inf:
+            value = smooth_value(problem, z, scores) + _hinge_value(problem, scores)
         terms = working_set(problem, z, scores, size, mu)
         reach = _reach(problem, z, value, radius)
         move, force, steps = _solve_reduced(problem, z, scores, terms, mu, tol, reach)
@@ -65,7 +78,8 @@ def _cold_start(problem: Problem) -> Floats:
 
 
 def _hinge_value(problem: Problem, scores: Floats) -> float:
-    value = sum(hinge_sum(terms, scores) for terms in problem.terms)
+    each = partial(hinge_sum, scores=scores)
+    value = sum((sum(spread(each, terms.chunks())) for terms in problem.terms), 0.0)
     if problem.pair_cost > 0:
         unused = np.zeros(len(scores))
         value += add_pair_gradient(problem.labels, problem.pair_cost, scores, 0.0, False, unused)
@@ -89,7 +103,7 @@ def _solve_reduced(
 ) -> tuple[Floats, Floats, int]:
     gradient, hessian = smooth_model(problem, z, scores)
     gradient += terms.outside_gradient
-    if not len(terms.cost):
+    if not len(terms.cost):  # No pair of labels is near its kink.
         return -cholesky_solve(cholesky(hessian), gradient), terms.cost, 1
     offset = smooth_value(problem, z, scores) + terms.outside_value
     return interior_point(

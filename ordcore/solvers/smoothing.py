@@ -4,160 +4,173 @@ The smoothing shrinks as the steps do. Only terms in the band have curvature, an
 those is enough for a direction, since the line search uses every term.
 """
 
+from collections.abc import Callable
+from functools import partial
+from math import sqrt
+
 import numpy as np
 
 from ordcore.solvers.arrays import Floats
-from ordcore.solvers.hinges import add_smoothed_gradient, band, slacks, smoothed_slope
-from ordcore.solvers.jit import kernel
+from ordcore.solvers.hinges import band, slacks, smoothed_pass, smoothed_slope
 from ordcore.solvers.label_pairs import add_pair_gradient, pair_band
 from ordcore.solvers.likelihood import (
     add_likelihood_gradient,
     add_likelihood_hessian,
     likelihood_value,
 )
-from ordcore.solvers.linalg import add_outer_products, cholesky, cholesky_solve, dot
-from ordcore.solvers.problem import Problem, Terms, add_gradient, difference_rows, node_scores
+from ordcore.solvers.linalg import cholesky, cholesky_solve
+from ordcore.solvers.problem import Band, Problem, Terms, add_curvature, add_gradient, node_scores
+from ordcore.solvers.threads import spread
 
 MAX_STEPS = 60
-Slacks = tuple[Floats, Floats, Floats]
+COLD_MU, WIDEST_WARM_MU = 2.0, 0.5
 
 
-@kernel
 def smooth_model(problem: Problem, z: Floats, scores: Floats) -> tuple[Floats, Floats]:
     """The gradient and Hessian of the part of the objective that has no hinges."""
-    width = problem.items.shape[1]
-    gradient, hessian = np.empty(len(z)), np.zeros((len(z), len(z)))
-    for j in range(width):
-        gradient[j] = problem.ridge * z[j]
-        hessian[j, j] = problem.ridge
-    for j in range(len(problem.pull)):
-        gradient[width + j] = problem.pull[j]
+    width, hessian = problem.items.shape[1], np.zeros((len(z), len(z)))
+    gradient = np.concatenate([problem.ridge * z[:width], problem.pull])
+    hessian.flat[: width * (len(z) + 1) : len(z) + 1] = problem.ridge
     if problem.likelihood:
-        node_gradient = np.zeros(len(scores))
-        add_likelihood_gradient(problem.labels, scores, node_gradient)
-        add_gradient(problem.items, node_gradient, gradient)
-        add_likelihood_hessian(problem.items, problem.labels, scores, hessian)
+        labelled, own = _of_labels(problem, scores)
+        node_gradient = np.zeros(len(own))
+        add_likelihood_gradient(problem.labels, own, node_gradient)
+        add_gradient(labelled, node_gradient, gradient)
+        add_likelihood_hessian(labelled, problem.labels, own, hessian)
     return gradient, hessian
 
 
-@kernel
+def _of_labels(problem: Problem, scores: Floats) -> tuple[Floats, Floats]:
+    """The labelled rows, and their scores followed by the free variables."""
+    n = len(problem.labels.grade)
+    return problem.items[:n], np.concatenate([scores[:n], scores[len(problem.items) :]])
+
+
 def smooth_value(problem: Problem, z: Floats, scores: Floats) -> float:
-    width = problem.items.shape[1]
-    value = 0.5 * problem.ridge * dot(z[:width], z[:width]) + dot(problem.pull, z[width:])
+    w, free = z[: problem.items.shape[1]], z[problem.items.shape[1] :]
+    value = float(0.5 * problem.ridge * w.dot(w) + problem.pull.dot(free))
     return value + (likelihood_value(problem.labels, scores) if problem.likelihood else 0.0)
 
 
-@kernel
 def approach(
-    problem: Problem, start: Floats, mu: float, mu_floor: float, band_size: int
+    problem: Problem, z: Floats, warm: bool, mu_floor: float, band_size: int
 ) -> tuple[Floats, float, int]:
     """Step until no family has more than `band_size` terms in the band. Return z, mu, steps."""
-    items, terms = problem.items, problem.terms
-    z = start.copy()
-    scores = node_scores(items, z)
-    slack = (
-        slacks(terms[0], scores, terms[0].margin),
-        slacks(terms[1], scores, terms[1].margin),
-        slacks(terms[2], scores, terms[2].margin),
-    )
-    steps = 0
-    while steps < MAX_STEPS:
-        steps += 1
-        gradient, hessian, in_band = _smoothed_model(problem, z, scores, slack, mu, 2 * band_size)
-        direction = cholesky_solve(cholesky(hessian), gradient)
-        for j in range(len(z)):
-            direction[j] = -direction[j]
-        first_slope = dot(gradient, direction)
+    families = [terms.chunks() for terms in problem.terms]
+    # A warm start may be nearly right, and much smoothing would lead it away.
+    mu = min(150 * mu_floor, WIDEST_WARM_MU) if warm else COLD_MU
+    scores, n_items = node_scores(problem.items, z), len(problem.items)
+    for steps in range(1, MAX_STEPS + 1):
+        gradient, hessian, slack, in_band = _model(problem, families, z, scores, mu, 2 * band_size)
+        direction = -cholesky_solve(cholesky(hessian), gradient)
+        first_slope = float(gradient.dot(direction))
         if not first_slope < 0.0:
             break
-        shift = node_scores(items, direction)
-        change = (
-            slacks(terms[0], shift, 0.0),
-            slacks(terms[1], shift, 0.0),
-            slacks(terms[2], shift, 0.0),
+        shift = node_scores(problem.items, direction)
+        step = _line_search(
+            _slope(problem, families, slack, z, direction, scores, shift, mu), first_slope
         )
-        step = _line_search(problem, z, direction, scores, shift, slack, change, mu, first_slope)
-        _advance(z, direction, step)
-        _advance(scores, shift, step)
-        for family in range(3):
-            _advance(slack[family], change[family], step)
-        # A short step along a long direction shows a poor model, not convergence.
-        move = max(step, np.sqrt(step)) * _spread(shift, len(items))
-        if move < 0.3 * mu and (in_band <= band_size or mu <= mu_floor):
+        z, scores = z + step * direction, scores + step * shift
+        # How far a typical slack moved. A short step along a long direction shows a poor model.
+        on_items, on_free = shift[:n_items], shift[n_items:]
+        move = sqrt(on_items.dot(on_items) / n_items + on_free.dot(on_free) / max(len(on_free), 1))
+        move *= max(step, sqrt(step))
+        if move < mu and (in_band <= band_size or mu <= mu_floor):
             break
-        if in_band > band_size:
-            wanted = 0.7 * mu * band_size / in_band
-            mu = min(mu, max(move, 0.2 * mu, wanted, mu_floor))
+        if warm and steps == 1 and move > mu:
+            mu = min(move, WIDEST_WARM_MU)
+        elif in_band > band_size:
+            mu = min(mu, max(move, 0.2 * mu, 0.7 * mu * band_size / in_band, mu_floor))
     return z, mu, steps
 
 
-@kernel
-def _advance(values: Floats, change: Floats, step: float) -> None:
-    for k in range(len(values)):
-        values[k] += step * change[k]
-
-
-@kernel
-def _spread(shift: Floats, n_items: int) -> float:
-    """How far a typical slack moves when the scores move by `shift`."""
-    on_items, on_free = shift[:n_items], shift[n_items:]
-    return np.sqrt(dot(on_items, on_items) / n_items + dot(on_free, on_free) / max(len(on_free), 1))
-
-
-@kernel
-def _smoothed_model(
-    problem: Problem, z: Floats, scores: Floats, slack: Slacks, mu: float, sample_size: int
-) -> tuple[Floats, Floats, int]:
+def _model(
+    problem: Problem,
+    families: list[list[Terms]],
+    z: Floats,
+    scores: Floats,
+    mu: float,
+    sample_size: int,
+) -> tuple[Floats, Floats, list[list[Floats]], int]:
+    """The gradient, the Hessian, each chunk's slacks, and the most terms a family has in the band."""
     gradient, hessian = smooth_model(problem, z, scores)
-    node_gradient = np.zeros(len(scores))
-    in_band = 0
-    for family in range(3):
-        add_smoothed_gradient(problem.terms[family], slack[family], mu, node_gradient)
-        sample, count = band(problem.terms[family], slack[family], mu, sample_size)
-        _add_curvature(problem.items, sample, mu, hessian)
-        in_band = max(in_band, count)
+    node_gradient, bands, all_slacks = np.zeros(len(scores)), [], []
+    for chunks in families:
+        passes = spread(partial(_chunk_model, scores, mu, sample_size // len(chunks) + 1), chunks)
+        all_slacks.append([slack for slack, _, _ in passes])
+        bands.append([sample for _, _, sample in passes])
+        for _, forces, _ in passes:
+            node_gradient += forces
     if problem.pair_cost > 0.0:
-        add_pair_gradient(problem.labels, problem.pair_cost, scores, mu, mu > 0.0, node_gradient)
-        sample, count = pair_band(problem.labels, problem.pair_cost, scores, mu, sample_size)
-        _add_curvature(problem.items, sample, mu, hessian)
-        in_band = max(in_band, count)
+        add_pair_gradient(problem.labels, problem.pair_cost, scores, mu, True, node_gradient)
+        bands.append([pair_band(problem.labels, problem.pair_cost, scores, mu, sample_size)])
+    if not bands:
+        return gradient, hessian, all_slacks, 0
+    for first, second, cost, _ in (sample for family in bands for sample in family):
+        add_curvature(problem.items, first, second, cost * (0.5 / mu), hessian)
     add_gradient(problem.items, node_gradient, gradient)
     # A threshold with no term in the band has no curvature: let it move by about the band's width.
-    for j in range(problem.items.shape[1], len(z)):
-        hessian[j, j] += (0.01 if hessian[j, j] > 0.0 else 0.5) * abs(gradient[j]) / mu
-    return gradient, hessian, in_band
+    width = problem.items.shape[1]
+    free = hessian.reshape(-1)[width * (len(z) + 1) :: len(z) + 1]
+    free += np.where(free > 0, 0.01 / mu, 0.5 / mu) * np.abs(gradient[width:])
+    return gradient, hessian, all_slacks, max(sum(each[-1] for each in family) for family in bands)
 
 
-@kernel
-def _add_curvature(items: Floats, sample: Terms, mu: float, hessian: Floats) -> None:
-    for k in range(len(sample.cost)):
-        sample.cost[k] *= 0.5 / mu
-    rows = difference_rows(items, len(hessian), sample.first, sample.second)
-    add_outer_products(rows, sample.cost, hessian)
+def _chunk_model(
+    scores: Floats, mu: float, limit: int, terms: Terms
+) -> tuple[Floats, Floats, Band]:
+    slack, node_gradient = smoothed_pass(terms, scores, mu)
+    return slack, node_gradient, band(terms, slack, mu, limit)
 
 
-@kernel
-def _line_search(
+def _slope(
     problem: Problem,
+    families: list[list[Terms]],
+    slack: list[list[Floats]],
     z: Floats,
     direction: Floats,
     scores: Floats,
     shift: Floats,
-    slack: Slacks,
-    change: Slacks,
     mu: float,
-    first_slope: float,
-) -> float:
-    """A step at which the slope is nearly zero, by safeguarded secants."""
+) -> Callable[[float], float]:
+    """The smoothed objective's derivative along `direction`, as a function of the step."""
     width = problem.items.shape[1]
-    level = problem.ridge * dot(z[:width], direction[:width]) + dot(problem.pull, direction[width:])
-    growth = problem.ridge * dot(direction[:width], direction[:width])
+    turn = direction[:width]
+    level = float(problem.ridge * z[:width].dot(turn) + problem.pull.dot(direction[width:]))
+    growth = float(problem.ridge * turn.dot(turn))
+    lines = [
+        (
+            [terms.cost for terms in chunks],
+            own,
+            spread(lambda terms: slacks(terms, shift, 0.0), chunks),
+        )
+        for chunks, own in zip(families, slack, strict=True)
+    ]
+    with_labels = problem.likelihood or problem.pair_cost > 0.0
+    if with_labels:
+        scores, along = _of_labels(problem, scores)[1], _of_labels(problem, shift)[1]
+
+    def slope(step: float) -> float:
+        total = level + step * growth
+        for line in lines:
+            total += sum(spread(lambda *parts: smoothed_slope(*parts, step, mu), *line))
+        if not with_labels:
+            return total
+        moved, forces = scores + step * along, np.zeros(len(scores))
+        if problem.pair_cost > 0.0:
+            add_pair_gradient(problem.labels, problem.pair_cost, moved, mu, True, forces)
+        elif not add_likelihood_gradient(problem.labels, moved, forces):
+            return np.inf
+        return total + float(forces.dot(along))
+
+    return slope
+
+
+def _line_search(slope_at: Callable[[float], float], first_slope: float) -> float:
+    """A step at which the slope is nearly zero, by safeguarded secants."""
     low, low_slope, high, high_slope, step = 0.0, first_slope, np.inf, np.inf, 1.0
     for _ in range(60):
-        slope = level + step * growth + _label_slope(problem, scores, shift, step, mu)
-        for family in range(3):
-            cost = problem.terms[family].cost
-            slope += smoothed_slope(cost, slack[family], change[family], step, mu)
+        slope = slope_at(step)
         if abs(slope) <= -0.15 * first_slope:
             return step
         if slope < 0.0:
@@ -170,17 +183,3 @@ def _line_search(
             share = low_slope / (low_slope - high_slope) if high_slope < np.inf else 0.5
             step = low + (high - low) * min(max(share, 0.05), 0.7)
     return low
-
-
-@kernel
-def _label_slope(problem: Problem, scores: Floats, shift: Floats, step: float, mu: float) -> float:
-    if not problem.likelihood and problem.pair_cost == 0.0:
-        return 0.0
-    moved = scores.copy()
-    _advance(moved, shift, step)
-    node_gradient = np.zeros(len(scores))
-    if problem.pair_cost > 0.0:
-        add_pair_gradient(problem.labels, problem.pair_cost, moved, mu, mu > 0.0, node_gradient)
-    if problem.likelihood and not add_likelihood_gradient(problem.labels, moved, node_gradient):
-        return np.inf
-    return dot(node_gradient, shift)

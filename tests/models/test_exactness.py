@@ -195,3 +195,22 @@ def test_pruned_couple_search_matches_brute_force(levels):
 def test_dmlnn_without_triplets_keeps_the_euclidean_metric():
     model = DMLNN(n_neighbors=1).fit([[0, 0], [1, 0], [5, 5], [6, 5]], [0, 0, 1, 1])
     np.testing.assert_array_equal(model.metric_, np.eye(2))
+
+
+def test_threads_do_not_change_a_bit(monkeypatch):
+    X, y, A, B = random_problem(0, m=300_000)
+    fits = []
+    for count in "12":
+        monkeypatch.setenv("ORDCORE_NUM_THREADS", count)
+        fits.append(SVORIM(alpha=1000).fit(X, y, comparisons=(A, B)))
+    assert fits[0].coef_.tolist() == fits[1].coef_.tolist()
+    problem = references.threshold_problem(fits[0], X, y, A - B)
+    reached = references.value_at(*problem, fits[0].coef_, fits[0].thresholds_)
+    assert reached == pytest.approx(fits[0].objective_, rel=1e-7)
+
+
+def test_svlor_takes_100_000_labels():
+    X, y, *_ = random_problem(0, n=100_000, noise=2)
+    large, small = SVLOR().fit(X, y), SVLOR().fit(X[:5000], y[:5000])
+    assert large.gap_ <= 1e-6
+    np.testing.assert_allclose(large.coef_, small.coef_, atol=0.05)

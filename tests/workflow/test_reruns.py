@@ -50,8 +50,7 @@ def test_code_of_one_method_even_without_snakemakes_own_records(lab):
     assert len(list(lab.out.glob("work/folds/comparisons/BS/DMLNN/*"))) == 2
 
 
-def test_a_shared_kernel_is_compiled_afresh_into_its_callers(lab):
-    # Only compiled code in another file calls this kernel.
+def test_a_shared_kernel(lab):
     lab.edit(
         "ordcore/solvers/hinges.py",
         "    slope = 0.0\n",
@@ -63,6 +62,16 @@ def test_a_shared_kernel_is_compiled_afresh_into_its_callers(lab):
             "fresh kernel"
             in (lab.out / f"work/logs/train/comparisons/BS/{method}/0.log").read_text()
         )
+
+
+def test_an_edited_kernel_is_compiled_afresh_into_callers_in_other_files(lab):
+    # In so small a fit, only the compiled interior-point method calls this kernel.
+    (lab.folder / "fit.py").write_text("import ordcore; ordcore.SVORIM().fit([[0], [1]], [0, 1])")
+    assert not lab.command(module="fit").stdout
+    line = "    solution = right.copy()\n"
+    lab.edit("ordcore/solvers/linalg.py", line, line + '    print("fresh kernel")\n')
+    first, second = (lab.command(module="fit") for _ in range(2))
+    assert "fresh kernel" in first.stdout and "compiling" not in second.stderr
 
 
 def test_plotting_code(lab):

@@ -26,8 +26,8 @@ entropy:
 
 # Beyond the papers, with --study.
 noise:
-  datasets: [TO, BS, EU, SW, LE, WR, CA, HO5, HO10]
-  flipped: [0, 0.1, 0.2, 0.35, 0.5]
+  datasets: [TO, BS, EU, SW, LE, WR, CA, HO5]
+  flipped: [0, 0.2, 0.35, 0.5]
 
 active:
   datasets: [TO, BS, LE, CA, HO5, BA1-5, CO2-5]

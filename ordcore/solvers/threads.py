@@ -1,0 +1,35 @@
+"""Spread a large pass over threads. The chunks are fixed, so no sum depends on their number."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+MAX_THREADS = 8
+
+
+def spread(work: Callable[..., Result], *columns: Sequence[Any]) -> list[Result]:
+    """Like `map`. The work must be a kernel or the like, which lets other threads run."""
+    if len(columns[0]) == 1 or (count := thread_count()) == 1:
+        return list(map(work, *columns))
+    return list(_pool(os.getpid(), count).map(work, *columns))
+
+
+def slices(length: int, most: int) -> list[slice]:
+    """Equal parts of at most `most`: one, or an even number."""
+    count = 1 if length <= most else 2 * -(-length // (2 * most))
+    return [slice(length * at // count, length * (at + 1) // count) for at in range(count)]
+
+
+def thread_count() -> int:
+    """Job schedulers and joblib set OMP_NUM_THREADS."""
+    stated = os.environ.get("ORDCORE_NUM_THREADS") or os.environ.get("OMP_NUM_THREADS", "")
+    return max(int(stated), 1) if stated.isdigit() else min(os.cpu_count() or 1, MAX_THREADS)
+
+
+@cache
+def _pool(process: int, count: int) -> ThreadPoolExecutor:
+    """One for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(count, "ordcore")
