@@ -34,7 +34,7 @@ def fit_item_terms(
     parts = [(duels.where(fold != k), duels.where(fold == k)) for k in range(N_FOLDS)]
     best_loss, best, best_leads = np.inf, 0.0, np.zeros(len(fold))
     for variance in VARIANCES:
-        loss, leads = 0.0, np.empty(len(fold))
+        leads = np.empty(len(fold))
         for k, (seen, unseen) in enumerate(parts):
             strength = _gain(variance) * base
             terms, left = fit_items(strength, variance, seen)
@@ -47,7 +47,17 @@ def fit_item_terms(
         if loss >= best_loss:
             break
         best_loss, best, best_leads = loss, variance, leads
-    return ItemTerms(_gain(best), best, *fit_items(_gain(best) * base, best, duels)), best_leads
+    return _with_fitted_gain(base, best, duels), best_leads
+
+
+def _with_fitted_gain(base: Floats, variance: float, duels: Duels) -> ItemTerms:
+    """The terms must not follow the features' score, or new items would be spread wrongly."""
+    gain, centred = _gain(variance), base - base.mean()
+    terms, left = fit_items(gain * base, variance, duels)
+    for _ in range(3):
+        gain += float(centred @ terms / (centred @ centred + 1e-6 * len(base)))
+        terms, left = fit_items(gain * base, variance, duels)
+    return ItemTerms(gain, variance, terms, left)
 
 
 def _gain(variance: float) -> float:

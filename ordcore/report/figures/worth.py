@@ -72,7 +72,7 @@ def cost(summary: Summary) -> Figure:
             axes.scatter(
                 rows[f"Cost at {price:g}"], rows[measure], 28, faces, edgecolors=colours, lw=1.3
             )
-            axes.set(title=f"a comparison costs {price:g} labels", xlabel="total cost")
+            axes.set(title=f"comparison price: {price:g}", xlabel="total cost")
         row[0].set_ylabel(f"{measure} on {dataset}\n{', '.join(rows['Method'].unique())}")
     figure.colorbar(dots, ax=grid, label="labels", pad=0.015)
     return _with_omissions(figure, summary)
@@ -104,9 +104,10 @@ def equal_cost(summary: Summary) -> Figure:
                 levels = MaxNLocator(5).tick_values(total.min(), total.max())
                 levels = [at for at in levels if total.min() + margin < at < total.max() - margin]
                 lines = axes.contour(labels, pairs, total, levels, colors="#de8f05", linewidths=2)
-                for text in axes.clabel(lines, fmt="%g", fontsize=9, colors="black"):
-                    text.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 1})
-            axes.set(title=f"a comparison costs {price:g} labels", xlabel="labels")
+                for level, (line, *_) in zip(levels, lines.allsegs, strict=True):
+                    box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+                    axes.text(*line.mean(axis=0), f"{level:g}", ha="center", va="center", bbox=box)
+            axes.set(title=f"comparison price: {price:g}", xlabel="labels")
         row[0].set_ylabel("comparisons")
         figure.colorbar(mesh, ax=row, label=f"{measure} of {method} on {dataset}", pad=0.015)
     return _with_omissions(figure, summary)
