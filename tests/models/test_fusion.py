@@ -159,3 +159,12 @@ def test_questions_lean_to_doubt_and_never_repeat():
     assert (
         sorted(pick_pairs(few, np.array([[1, 0]]), 99, rng)) == list(combinations(range(5), 2))[1:]
     )
+
+
+def test_one_vote_an_item_is_not_memorised():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1700, 8))
+    outcome = np.sign(X[:350, 0] - X[350:700, 0] + 0.4 * rng.normal(size=350))
+    votes = Comparisons(X[:700], np.arange(350), np.arange(350, 700), outcome)
+    score = Fusion().fit(X[:2], [0, 1], comparisons=votes)._predictor.describe.votes(X[700:])
+    assert np.corrcoef(score, X[700:, 0])[0, 1] > 0.95

@@ -16,7 +16,8 @@ N_LANDMARKS = 300
 PENALTY_STEP = 4.0
 MAX_AXES = 100
 # Closer to interpolation than this, first-order held-out scores are too good to be true.
-MAX_LEVERAGE = 0.65
+# With few duels for each item, it is the duels that are interpolated first.
+MAX_LEVERAGE, MAX_DUEL_LEVERAGE = 0.65, 1 / 3
 
 
 class Basis(NamedTuple):
@@ -118,9 +119,11 @@ def _best_penalty(basis: Basis, features: Floats, duels: Duels, penalty: float) 
         similarity(basis.landmarks, basis.landmarks) + 1e-6 * prior[width:, width:]
     )
 
+    limit = min(MAX_LEVERAGE, MAX_DUEL_LEVERAGE * len(duels.won) / len(features))
+
     def at(penalty: float, start: Floats) -> Candidate:
         fit = fit_features(features, penalty * prior, duels, start)
-        loss = fit_blend(fit.held_out[:, None], duels)[1] if fit.leverage < MAX_LEVERAGE else np.inf
+        loss = fit_blend(fit.held_out[:, None], duels)[1] if fit.leverage < limit else np.inf
         return Candidate(loss, basis, penalty, fit, centre)
 
     best = at(penalty, np.zeros(len(prior)))
