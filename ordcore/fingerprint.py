@@ -38,6 +38,15 @@ def closure_hashes(files: Iterable[Path], folder: Path | None = None) -> dict[st
     return dict(sorted(hashes.items()))
 
 
+def bytes_hash(names: Iterable[str], folder: Path | None = None) -> str:
+    """Of the files that `closure_hashes` named, as they are. It is far quicker to check."""
+    digest = hashlib.sha256()
+    for name in names:
+        file = (PACKAGE.parent if name.startswith(f"{PACKAGE.name}/") else folder or Path()) / name
+        digest.update(file.read_bytes() if file.is_file() else b"")
+    return digest.hexdigest()
+
+
 def closure_hash(file: Path) -> str:
     """One hash for `file` and all that it imports from ordcore."""
     return hashlib.sha256(repr(closure_hashes([file])).encode()).hexdigest()

@@ -7,7 +7,7 @@ from urllib.parse import urlparse
 
 from ordcore.datasets import catalogue
 from ordcore.errors import InputError, unknown_name
-from ordcore.fingerprint import module_file
+from ordcore.fingerprint import bytes_hash, module_file
 from ordcore.storage import file_hash, value_hash
 from ordcore.studies import methods
 from ordcore.studies.config import Config
@@ -23,7 +23,7 @@ class Planner:
         self.config = config
         self.steps: dict[str, Step] = {}
         self._recipes: dict[str, str] = {}
-        self._code: dict[str, dict[str, str]] = {}
+        self._code: dict[str, tuple[dict[str, str], str]] = {}
         for name in config["datasets"].keys() & catalogue.datasets().keys():
             raise InputError(f"Dataset {name} is built in. Give yours another name.")
 
@@ -37,10 +37,11 @@ class Planner:
         key = repr([sources, folder])
         if key not in self._code:
             try:
-                self._code[key] = step.current_code()
+                code = step.current_code()
             except SyntaxError as error:
                 raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}.") from None
-        step.code = self._code[key]
+            self._code[key] = code, bytes_hash(code, folder)
+        step.code, step.context["bytes"] = self._code[key]
         inputs = {role: [self._recipes[f] for f in files] for role, files in step.inputs.items()}
         step.recipe = value_hash([step.id, step.params, step.code, inputs, step.outputs])
         self._recipes |= dict.fromkeys(step.outputs, step.recipe)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ordcore.errors import InputError
-from ordcore.fingerprint import closure_hashes
+from ordcore.fingerprint import bytes_hash, closure_hashes
 from ordcore.storage import check_version, read_json, write_json
 
 # The version of the layout of a results folder, its plan, records and manifests.
@@ -54,6 +54,9 @@ class Step:
 
     def require_unchanged_code(self) -> None:
         """Or the result would be filed under the hash of code that did not make it."""
+        folder = self.context.get("folder")
+        if bytes_hash(self.code, Path(folder) if folder else None) == self.context.get("bytes"):
+            return
         now = self.current_code()
         if changed := [file for file in now | self.code if now.get(file) != self.code.get(file)]:
             raise InputError(f"{changed[0]} was edited after the run began. Run it again.")

@@ -1,6 +1,7 @@
 """What the rules ask of the plan: each job's inputs, command and resources."""
 
 import math
+import os
 import shlex
 import sys
 from collections.abc import Callable
@@ -27,7 +28,7 @@ class Wiring:
         self._session: Session | None = None
         self._stale: dict[str, str] = {}
         if not workflow.is_main_process:  # On a compute node, follow the plan as it was saved.
-            self.out = Path(config["out"])
+            self.out = Path(os.fsdecode(bytes.fromhex(config["results"][1:])))
             plan = Plan.read(self.out)
             assert plan is not None, f"{self.out} has no plan"
         else:
@@ -41,8 +42,8 @@ class Wiring:
 
     def _take_over_reruns(self, workflow: Any, plan: Plan) -> None:
         """Snakemake's own records can be lost, and its lock outlives a killed run."""
-        workflow.config_settings.config = {"out": str(self.out)}  # For the compute nodes.
-        workflow.config_settings.config_args = None
+        # For the compute nodes. In hex, a path passes unchanged through a shell and YAML.
+        workflow.config_settings.config_args = [f"results=x{os.fsencode(self.out).hex()}"]
         execute, stale = workflow.execute, {plan.steps[id].outputs[0] for id in self._stale}
 
         def execute_by_our_records(*arguments: Any, **options: Any) -> Any:

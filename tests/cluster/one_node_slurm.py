@@ -71,7 +71,7 @@ def running(log, *command):
     try:
         yield process
     except BaseException:
-        print(f"--- {log.name}\n{log.read_text()[-2500:]}")
+        print(f"--- {log.name}\n{log.read_text()[-1500:]}")
         raise
     finally:
         process.terminate()
@@ -87,6 +87,8 @@ def cluster(home):
         with SLURM_CONF.open("x") as file:
             stack.callback(SLURM_CONF.unlink)
             file.write(SETTINGS.format(home=home, ports=[free_port(), free_port()]))
+        for folder in ("state", "spool"):
+            (home / folder).mkdir()
         (home / "munge.key").touch(0o600)
         (home / "munge.key").write_bytes(os.urandom(128))
         files = [f"--{name}-file={home}/munge.{name}" for name in ("key", "pid", "seed")]
@@ -127,13 +129,17 @@ def check(home):
         "--default-resources",
         "slurm_partition=tiny",
     ]
-    subprocess.run([*run, "--out", "local"], cwd=home, check=True)
     with running(home / "ordcore.log", *submit) as study:
         cancelled = wait_for(lambda: output_of("squeue", "-h", "-o", "%i").split(), "a job")[0]
         subprocess.run(["scancel", cancelled], check=True)
-        assert study.wait(900) == 0, "the study failed"
+        if study.wait(900) != 0:
+            logs = (home / "cluster").glob(".snakemake/slurm_logs/**/*.log")
+            raise SystemExit(
+                "\n".join(["The study failed.", *(f.read_text()[-2500:] for f in logs)])
+            )
     listed = output_of("squeue", "-h", "--states=all", "--sort=i", "-o", "%i %T %m %l %P")
     print(listed)
+    subprocess.run([*run, "--out", "local"], cwd=home, check=True)
     jobs = {id: rest for id, *rest in map(str.split, listed.splitlines())}
     assert (home / "cluster/scores.csv").read_text() == (home / "local/scores.csv").read_text()
     assert jobs[cancelled][0] == "CANCELLED" and all(job[-1] == "tiny" for job in jobs.values())
