@@ -73,6 +73,6 @@ def as_weights(values: object, count: int, name: str, unit: str) -> Floats:
     bad = np.flatnonzero(~((weights >= 0) & (weights < LARGEST)))
     if len(bad):
         raise InputError(
-            f"{name} is {weights[bad[0]]:g} in row {bad[0]}; it must be finite and not negative."
+            f"{name} is {weights[bad[0]]:g} in row {bad[0]}; it must be from 0 to {LARGEST:g}."
         )
     return weights

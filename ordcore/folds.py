@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ordcore.errors import InputError
 from ordcore.solvers.arrays import Ints
 
 
@@ -17,7 +18,12 @@ def stream(*names: object) -> np.random.Generator:
 def as_generator(random_state: Any) -> np.random.Generator:
     if isinstance(random_state, np.random.RandomState):
         random_state = random_state.randint(2**31)
-    return np.random.default_rng(random_state)
+    try:
+        return np.random.default_rng(random_state)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"random_state must be a whole number from 0, not {random_state!r}."
+        ) from None
 
 
 def deal(grade: Ints, n_folds: int, rng: np.random.Generator) -> Ints:

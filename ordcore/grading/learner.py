@@ -1,7 +1,7 @@
 """The methods on offer, each fitted to any subset of a project's labels, tuning included."""
 
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -101,14 +101,7 @@ class Learner:
                 model._prepare(model._read(project.X, y, None, self.votes, project.ids)),
             )
         model, material = copy(self._fusion[0]), self._fusion[1]
-        kept = np.isin(material.data.rows, rows)
-        part = replace(
-            material,
-            data=material.data.subset(np.flatnonzero(kept)),
-            ids=material.ids[kept],
-            unlabelled=np.vstack([material.unlabelled, material.data.X[~kept]]),
-        )
-        model._record(model._solve(part, None))
+        model._record(model._solve(material.with_labels(rows), None))
         return model
 
     def _grid(self, model: Any) -> Any:

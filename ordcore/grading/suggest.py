@@ -44,9 +44,8 @@ def suggest(project: Project, prices: Prices, spend: float, n_labels: int | None
     if n_labels is None:
         n_labels = _labels_to_buy(project, model, prices, spend)
     rng = stream("questions", len(project.labelled), len(asked))
-    beliefs = Beliefs(
-        model.latent(project.X, project.ids), model.predict_proba(project.X, project.ids)
-    )
+    known = project.labelled
+    beliefs = Beliefs.of(model, project.X, project.ids, known, project.position[known])
     labels = pick_labels(beliefs, project.labelled, n_labels, rng)
     n_pairs = int((spend - len(labels) * prices.label) / prices.comparison + 1e-9)
     return [*((row,) for row in labels), *pick_pairs(beliefs, asked, n_pairs, rng)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
@@ -32,6 +33,15 @@ class Material:
     unlabelled: Floats
     stage: VoteStage | None
     seed: int
+
+    def with_labels(self, rows: Ints) -> "Material":
+        """With only these rows of X labelled. What the votes taught involves no label."""
+        kept = np.isin(self.data.rows, rows)
+        ids = None if self.ids is None else self.ids[kept]
+        unlabelled = np.vstack([self.unlabelled, self.data.X[~kept]])
+        return Material(
+            self.data.subset(np.flatnonzero(kept)), ids, unlabelled, self.stage, self.seed
+        )
 
 
 class Fusion(OrdinalClassifier):
@@ -106,6 +116,10 @@ class Fusion(OrdinalClassifier):
             raise InputError(f"X has {table.shape[1]:,} features; Fusion takes {MAX_FEATURES:,}.")
         votes = read_comparisons(comparisons, table, getattr(self, "feature_names_in_", None))
         keys = _keys(ids, len(table))
+        if keys is not None and len(
+            again := np.flatnonzero(pd.Index(keys).duplicated() & (keys != ""))
+        ):
+            raise InputError(f"ids repeats {str(keys[again[0]])!r} in row {again[0]}.")
         if keys is not None and len(votes.first) and votes.ids is None:
             raise InputError("ids were given for X, so Comparisons needs ids for its items too.")
         weighed = (

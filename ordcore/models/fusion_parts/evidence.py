@@ -13,6 +13,8 @@ from ordcore.solvers.arrays import Floats, Ints
 from ordcore.solvers.duels import Duels
 
 PARTNERS = 8
+# Past this many times the typical weight, more of the same duel adds little: its items are the same.
+SATURATION = 10
 
 
 @dataclass
@@ -80,4 +82,6 @@ def _merged(
     starts = np.flatnonzero(np.append(True, np.diff(keys, axis=1).any(axis=0)))
     total, wins = (np.add.reduceat(each[order], starts) for each in (weight, weight * won))
     low, high, rater = keys[:, starts]
-    return Duels(low.astype(np.uint32), high.astype(np.uint32), wins / total, total), rater
+    knee = SATURATION * np.median(total)
+    damped = np.where(total > knee, knee * (1 + 0.2 * np.log(total / knee)), total)
+    return Duels(low.astype(np.uint32), high.astype(np.uint32), wins / total, damped), rater

@@ -7,7 +7,7 @@ the most doubtful fills a batch with outliers and near-twins.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,13 @@ class Beliefs(NamedTuple):
 
     scores: Floats
     chances: Floats
+
+    @classmethod
+    def of(cls, model: Any, X: Floats, ids: Any, labelled: Ints, positions: Ints) -> Self:
+        """The grade of a labelled item is sure, whatever the model thinks."""
+        chances = model.predict_proba(X, ids)
+        chances[labelled] = np.eye(chances.shape[1])[positions]
+        return cls(model.latent(X, ids), chances)
 
     @property
     def doubt(self) -> Floats:

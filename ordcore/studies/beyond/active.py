@@ -52,26 +52,27 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
             cost = settings["label_cost"] * len(labelled) + len(pairs)
             result.absorb(part, f"{arm}{round_}", {"arm": arm, "cost": cost, **counts})
             result.arrays |= {f"{arm}/labelled": pool[labelled], f"{arm}/pairs": pool[pairs]}
-            adviser = fitted["mae"] if arm == "suggested" else None
-            labelled, pairs = _ask(adviser, X, labelled, pairs, batch, rng)
+            beliefs = None
+            if arm == "suggested" and fitted["mae"] is not None:
+                beliefs = Beliefs.of(fitted["mae"], X, None, labelled, grade[labelled])
+            labelled, pairs = _ask(beliefs, X, labelled, pairs, batch, rng)
     return result
 
 
 def _ask(
-    adviser: Any,
+    beliefs: Beliefs | None,
     X: Any,
     labelled: Ints,
     pairs: Ints,
     batch: dict[str, int],
     rng: np.random.Generator,
 ) -> tuple[Ints, Ints]:
-    if adviser is None:
+    if beliefs is None:
         labels = rng.permutation(np.setdiff1d(np.arange(len(X)), labelled))[
             : batch["labels"]
         ].tolist()
         asked = _random_pairs(len(X), pairs, batch["comparisons"], rng)
     else:
-        beliefs = Beliefs(adviser.latent(X), adviser.predict_proba(X))
         labels = pick_labels(beliefs, labelled, batch["labels"], rng)
         asked = pick_pairs(beliefs, pairs, batch["comparisons"], rng)
     return np.array([*labelled, *labels], np.int64), np.array([*pairs, *asked], np.int64).reshape(
