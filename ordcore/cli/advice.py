@@ -1,5 +1,6 @@
 """`ordcore suggest` and `ordcore budget`."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -52,7 +53,6 @@ def suggest(
         )
     outputs.check_outputs([out], request.files)
     check_kind(out)
-    suggesting.require_no_answers(out)
     with options.plain_warnings():
         project = options.read_aloud(request)
         if project.id_column is None:
@@ -62,10 +62,11 @@ def suggest(
     n_labels = sum(len(question) == 1 for question in questions)
     n_pairs = len(questions) - n_labels
     cost = n_labels * label_cost + n_pairs * comparison_cost
-    print(
-        f"Wrote {out}: {n_labels} items to label and {n_pairs} pairs to compare, for "
-        f"{cost:g} of {spend:g}."
-    )
+    print(f"Wrote {out}: {n_labels} to label and {n_pairs} to compare, for {cost:g} of {spend:g}.")
+    if out.suffix.lower() != ".xlsx" and any(re.fullmatch(r"0\d+", id) for id in project.ids):
+        print(
+            "A spreadsheet program would drop the ids' leading zeros from a CSV. For one, use .xlsx."
+        )
     if labels and n_labels < labels:
         print(f"Only {n_labels} unlabelled items were there to choose from.")
     print(

@@ -105,9 +105,8 @@ def example(
     from ordcore.grading import outputs
 
     files = {folder / file.name: file.read_bytes() for file in sorted(EXAMPLE.glob("*.csv"))}
-    outputs.check_outputs(files, [])
     for path, content in files.items():
-        if path.exists() and path.read_bytes() != content:
+        if path.exists() and (path.is_dir() or path.read_bytes() != content):
             raise InputError(f"{path} exists, and would be overwritten. Choose another folder.")
     outputs.write_all(files)
     print(f"Wrote {' and '.join(map(str, files))}.")

@@ -149,8 +149,7 @@ def fit_surfaces(curves: Curves) -> Surfaces:
     weight = np.sqrt(curves.labels * (1 + 2 * curves.votes / curves.votes.max()))
     for _ in range(RESAMPLES):
         shares = rng.dirichlet(np.ones(n_items))
-        smooth = curves.smooth_errors @ shares
-        target = smooth * (weight @ curves.errors @ shares) / max(weight @ smooth, 1e-12)
+        target = curves.smooth_errors @ shares
         options = []
         for power, worth in product(POWERS, WORTHS):
             terms = [
@@ -159,7 +158,11 @@ def fit_surfaces(curves: Curves) -> Surfaces:
                 (curves.labels + worth * curves.votes) ** -power,
             ]
             coef, misfit = nnls(np.column_stack(terms) * weight[:, None], target * weight)
-            options.append((misfit, [*coef, power, worth]))
+            # Scaled to pass through the fullest point, where the forecast starts.
+            start = (curves.errors[-1] @ shares + 0.1 / n_items) / max(
+                np.column_stack(terms)[-1] @ coef, 1e-12
+            )
+            options.append((misfit, [*(start * coef), power, worth]))
         fits.append(min(options)[1])
     return Surfaces(np.array(fits))
 
@@ -193,6 +196,8 @@ def answer(project: Project, advice: Advice, spend: float) -> list[str]:
             f"{split}; buy part of that, and ask again."
         )
     lines = [opening, f"The best number of labels probably lies between {low:,} and {high:,}."]
+    if np.ptp(advice.errors.mean(axis=0)) < 0.02:
+        lines.append("The split hardly matters: all are forecast to be within 0.02 of each other.")
     lines.append("Forecast MAE with 80% intervals, all extrapolated beyond the data:")
     lines.append(f"  as things are: {forecast(advice.error_now)}")
     for name, at in (("as advised", best), ("most labels", -1), ("only comparisons", 0)):

@@ -52,7 +52,7 @@ def _votes_run_backwards(grading: Grading) -> bool:
         return False
     first, second = (grading.project.position[side] for side in (votes.first, votes.second))
     agreement = np.sign(first - second) * votes.outcome * (np.minimum(first, second) >= 0)
-    return bool(agreement.sum() < -2 * np.sqrt(np.abs(agreement).sum()))
+    return bool(agreement @ votes.weight < -2 * np.sqrt(np.abs(agreement) @ votes.weight))
 
 
 def estimates_title(grading: Grading) -> str:

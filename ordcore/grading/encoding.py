@@ -14,8 +14,12 @@ from ordcore.inputs.text import TextFeatures
 from ordcore.solvers.arrays import Floats
 from ordcore.storage import Arrays
 
-# A new item's value this many standard deviations out is probably in other units.
-FAR = 50
+
+def _is_far(scaled: Floats) -> bool:
+    """In training the mean was 0 and the spread 1. Many rows show a shift that one cannot."""
+    shifted = abs(scaled.mean()) > 1.5 + 8 / np.sqrt(len(scaled))
+    squeezed = len(scaled) >= 10 and 0 < scaled.std() < 0.05 and abs(scaled.mean()) > 0.5
+    return bool(np.abs(scaled).max() > 50 + np.sqrt(len(scaled)) or shifted or squeezed)
 
 
 @dataclass
@@ -51,11 +55,13 @@ class Encoding:
         encoded = encode_features(sheet, self.features)
         encoded.X = self.scaling.apply(self._with_text(sheet, encoded.X))
         for feature, block in zip(self.features, self.blocks().values(), strict=False):
-            values = np.abs(encoded.X[:, block])
-            if feature.levels is None and (values.max() > FAR or np.median(values) > FAR / 5):
+            values = encoded.X[:, block.start]
+            if encoded.blanks.get(sheet.find(feature.column)) == len(values):
+                encoded.warnings.append(f"Column {feature.column!r} is blank in every row.")
+            elif feature.levels is None and _is_far(values):
                 encoded.warnings.append(
                     f"Column {feature.column!r} is far outside what training saw, most of all in "
-                    f"row {sheet.lines[int(values.argmax())]}. Are the units the same?"
+                    f"row {sheet.lines[int(np.abs(values).argmax())]}. Are the units the same?"
                 )
         return encoded
 

@@ -99,7 +99,7 @@ def _rows(
     id_column: str | None, ids: list[str], grades: list[str], given: Ints, found: Assessment
 ) -> Rows:
     header = ["grade", "source", "score", *(f"p_{grade}" for grade in grades)]
-    clashes = id_column is None or folded(id_column) in map(folded, header)
+    name = "row" if id_column is None else id_column
     position = np.where(given >= 0, given, found.position)
     numbers = np.column_stack([found.score, found.probabilities]).tolist()
     rows = [
@@ -111,4 +111,4 @@ def _rows(
         ]
         for id, at, known, values in zip(ids, position, given >= 0, numbers, strict=True)
     ]
-    return ["id" if clashes else str(id_column), *header], rows
+    return ["id" if folded(name) in map(folded, header) else name, *header], rows

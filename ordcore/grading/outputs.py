@@ -1,11 +1,14 @@
 """Write a command's files all together or not at all, and never over an input."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ordcore.errors import InputError
+from ordcore.inputs.sheet import read_sheet
+from ordcore.inputs.votes import LAYOUTS
 from ordcore.storage import stage
 
 
@@ -25,7 +28,25 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
         folder = next(parent for parent in path.resolve().parents if parent.exists())
         if not folder.is_dir() or not os.access(path if path.exists() else folder, os.W_OK):
             raise InputError(f"Cannot write {path}.")
+        if path.exists() and _may_hold_answers(path):
+            raise InputError(f"{path} has answers in it, which would be lost. Choose another name.")
         taken[path] = "another output"
+
+
+def _may_hold_answers(path: Path) -> bool:
+    """Votes cost money, so a file of them is never replaced, even one that cannot be read."""
+    with path.open("rb") as file:
+        opening = file.read(10_000).replace(b"\0", b"").lower()
+    named = re.search(rb"item.?a\W+item.?b|winner\W+loser", opening) is not None
+    if not named and not opening.startswith(b"pk"):
+        return False
+    try:
+        sheet = read_sheet(path, LAYOUTS)
+    except InputError:
+        return named
+    of_votes = any(all(map(sheet.get, layout)) for layout in LAYOUTS)
+    answers = filter(None, map(sheet.get, ("choice", "grade", "winner")))
+    return of_votes and any(any(sheet.columns[name]) for name in answers)
 
 
 def write_all(files: Mapping[Path, bytes]) -> None:

@@ -12,6 +12,7 @@ from ordcore.inputs.columns import Options, resolve
 from ordcore.inputs.features import choose_features, encode_features
 from ordcore.inputs.ids import id_column, read_ids
 from ordcore.inputs.labels import read_grades
+from ordcore.inputs.numbers import is_blank
 from ordcore.inputs.scaling import Scaling
 from ordcore.inputs.sheet import Sheet, read_sheet
 from ordcore.inputs.votes import VoteFile, read_votes
@@ -140,7 +141,7 @@ def _read_items(request: Request) -> Project:
     )
     if named["--privileged"]:
         project.privileged = _privileged(sheet, named["--privileged"], kinds, project.labelled)
-    _note_leaks(project)
+    _check_blanks(project, sheet)
     return project
 
 
@@ -164,13 +165,25 @@ def _privileged(
     return scaled
 
 
-def _note_leaks(project: Project) -> None:
+def _check_blanks(project: Project, sheet: Sheet) -> None:
     """A column filled in only for the graded items would flatter the estimated error."""
-    graded = project.position >= 0
-    for name, block in project.encoding.blocks().items():
-        blank = project.blanks.get(name, 0) >= (~graded).sum() > 0
-        if blank and not project.X[~graded, block].any():
+    graded, texts = project.position >= 0, [text.column for text in project.encoding.texts]
+    ticks = [each.column for each in project.encoding.features if len(each.levels or ()) == 1]
+    for name in [*project.blanks, *ticks, *texts]:
+        blank = np.array([is_blank(cell) for cell in sheet.columns[name]])
+        if name in texts and blank.any():
+            sheet.notes.append(f"Column {name!r} has no text in {blank.sum():,} rows.")
+        if (~graded).sum() < 5 or not graded.any():
+            continue
+        among_graded, among_others = blank[graded].mean(), blank[~graded].mean()
+        problem = (
+            f"{name!r} is blank for {among_others:.0%} of the ungraded items, but for "
+            f"{among_graded:.0%} of the graded ones"
+        )
+        if among_others >= 0.95 and among_graded <= 0.5:
             raise InputError(
-                f"{project.name}: column {name!r} is blank for every ungraded item, so it cannot "
-                "help to grade them. Name it in --privileged or --ignore."
+                f"{project.name}: column {problem}, so it cannot help to grade them. "
+                "Name it in --privileged or --ignore."
             )
+        if among_others - among_graded > 0.4:
+            sheet.notes.append(f"Column {problem}, so the estimated error may be too low.")

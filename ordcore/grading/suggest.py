@@ -1,6 +1,5 @@
 """The next items to label and pairs to compare, as a file to be filled in."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from ordcore.grading.budget import Prices
 from ordcore.grading.grade import Rows
 from ordcore.grading.learner import Learner
 from ordcore.grading.project import Project
-from ordcore.inputs.sheet import read_sheet
 from ordcore.models.fusion_parts.evidence import as_keys
 from ordcore.models.fusion_parts.questions import (
     Beliefs,
@@ -75,14 +73,3 @@ def question_rows(project: Project, questions: list[Question]) -> Rows:
             ["label", *names, "", "", ""] if len(names) == 1 else ["compare", *names, "", ""]
         )
     return HEADER, rows
-
-
-def require_no_answers(path: Path) -> None:
-    """Answers cost money, so a file that has any is never replaced."""
-    try:
-        sheet = read_sheet(path, [HEADER[1:4]])
-    except InputError:
-        return
-    answers = filter(None, map(sheet.get, ("choice", "grade", "winner")))
-    if any(any(sheet.columns[name]) for name in answers):
-        raise InputError(f"{path} has answers in it, which would be lost. Choose another --out.")

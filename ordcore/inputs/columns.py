@@ -1,6 +1,7 @@
 """What kind of thing a column holds: numbers, categories, free text, or only names."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -14,9 +15,10 @@ from ordcore.solvers.arrays import Floats
 MAX_CATEGORIES = 1000
 LARGEST = 1e30
 ID_NAME = re.compile(
-    r"(.*[ _.-])?(id|key|index|idx|no\.?|nr\.?|#)|id[ _.-].*|unnamed: \d+"
+    r"(.*[ _.-])?(id|key|index|idx|no\.?|nr\.?|#|code|number)|id[ _.-].*|unnamed: \d+"
     r"|(row|item|sample|case|record|serial)?[ _]?(id|num|number|code)?"
 )
+WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*\s*([^\d\s.,]\D{0,9})")
 
 
 class Options(NamedTuple):
@@ -68,7 +70,9 @@ def _best_reading(sheet: Sheet, name: str) -> Reading:
         return point
     marks = marks_shown(sheet.columns.values())
     example = cells[differing[0]]
-    if not marks and (sheet.delimiter == "," or (sheet.delimiter != ";" and "." in example)):
+    # 950 beside 1.020 looks like thousands.
+    plain = "." in example and not any(cell.isdigit() and len(cell) == 3 for cell in cells)
+    if not marks and (sheet.delimiter == "," or (sheet.delimiter != ";" and plain)):
         marks = {"."}
     if len(marks) != 1:
         raise InputError(
@@ -79,9 +83,11 @@ def _best_reading(sheet: Sheet, name: str) -> Reading:
     return point if marks == {"."} else comma
 
 
-def categories_in(sheet: Sheet, name: str) -> list[str]:
-    """The folded cells, with "" for blanks."""
-    forms = {cell: "" if is_blank(cell) else folded(cell) for cell in set(sheet.columns[name])}
+def categories_in(sheet: Sheet, name: str, levels: Collection[str] = ()) -> list[str]:
+    """The folded cells, with "" for blanks. Beside +, a - is a result and not a blank."""
+    found = set(sheet.columns[name])
+    signs = {"-", "--"} if {"+", "++", "+++"} & {*found, *levels} else set()
+    forms = {cell: "" if is_blank(cell) and cell not in signs else folded(cell) for cell in found}
     return [forms[cell] for cell in sheet.columns[name]]
 
 
@@ -106,8 +112,16 @@ def kind_of(sheet: Sheet, name: str, options: Options) -> str:
             f"{sheet.name}: column {name!r} is named like an id, but its values repeat. Name it "
             f"in {options.ignore}, {options.categorical} or {options.numeric}."
         )
-    if 2 * numeric >= len(sample):
+    kinds = {cell for cell in sample if read_number(cell, ".") or read_number(cell, ",")}
+    if 2 * numeric >= len(sample) or len(kinds) > max(2, len(set(sample)) / 2):
         return "number"
+    units = Counter(match[1] for cell in set(sample) if (match := WITH_UNIT.fullmatch(cell)))
+    for unit, count in units.most_common(1):
+        if count > max(2, len(set(sample)) / 2):
+            raise InputError(
+                f"{sheet.name}: column {name!r} holds numbers followed by {unit!r}. Remove that "
+                f"from its cells, or name it in {options.categorical}."
+            )
     if len(cells) >= 10 and len(distinct) > 0.6 * len(cells):
         raise InputError(
             f"{sheet.name}: column {name!r} has {len(distinct):,} different values in "

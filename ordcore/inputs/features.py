@@ -80,12 +80,14 @@ def encode_features(sheet: Sheet, features: Sequence[Feature], advice: str = "")
             block[:, 0] = columns.numbers_in(sheet, name, advice)
             blanks = int(np.isnan(block).sum())
         else:
-            cells = columns.categories_in(sheet, name)
+            cells = columns.categories_in(sheet, name, feature.levels)
             place = {level: at for at, level in enumerate(feature.levels)}
             level = np.array([place.get(cell, -1) for cell in cells])
             block[level >= 0, level[level >= 0]] = 1.0
             block[level < 0] = np.nan
             blanks = cells.count("")
+            if len(feature.levels) == 1:  # A tick, whose absence is the other category.
+                block[np.array(cells) == ""], blanks = 0.0, 0
             if unseen := sorted(set(cells) - set(place) - {""}):
                 encoded.warnings.append(
                     f"Column {name!r} has categories that training never saw "

@@ -1,5 +1,7 @@
 """The names of the items."""
 
+import re
+
 from ordcore.errors import InputError
 from ordcore.inputs.sheet import Sheet, folded
 
@@ -13,7 +15,12 @@ def id_column(sheet: Sheet, stated: str | None) -> str | None:
     for name in filter(None, map(sheet.get, USUAL_HEADERS)):
         if folded(name) != "item" or len(set(sheet.columns[name])) == len(sheet.lines):
             return name
-    return None
+    named = [
+        name
+        for name, cells in sheet.columns.items()
+        if re.search(r"[ _.-]id$", folded(name)) and len(set(cells) - {""}) == len(cells)
+    ]
+    return named[0] if len(named) == 1 else None
 
 
 def read_ids(sheet: Sheet, name: str | None) -> list[str]:

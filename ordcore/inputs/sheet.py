@@ -127,13 +127,28 @@ def _table(all_rows: Iterable[Row], layouts: Layouts, sheet: Sheet) -> Sheet:
             cells = (cells + [""] * len(header))[: len(header)]
         if cells[last_named] == header[last_named] and list(map(folded, cells)) == names:
             raise InputError(f"{sheet.name}, row {line} repeats the header. Remove it.")
+        if line - (sheet.lines or [line])[-1] > 1:
+            _require_whole_rows(sheet, [column[-1] for column in cells_by_column])
         sheet.lines.append(line)
         for column, cell in zip(cells_by_column, cells, strict=True):
             column.append(cell)
     if not sheet.lines:
         raise InputError(f"{sheet.name} has a header but no rows.")
+    last = [column[-1] for column in cells_by_column]
+    _require_whole_rows(sheet, last)
+    first = next(column for column in cells_by_column if column[-1])
+    if folded(first[-1]) in ("total", "totals", "sum", "mean") and first.count(first[-1]) == 1:
+        raise InputError(f"{sheet.where(-1)} looks like a summary, not an item. Remove it.")
     _name_columns(sheet, header, cells_by_column)
     return sheet
+
+
+def _require_whole_rows(sheet: Sheet, cells: list[str]) -> None:
+    """Two stray quotation marks make one cell of all the rows between them."""
+    for cell in cells if sheet.delimiter and len(cells) > 2 else []:
+        counts = [part.count(sheet.delimiter) for part in cell.splitlines()]
+        if len(counts) > 2 and {counts[0] + counts[-1], *counts[1:-1]} == {len(cells) - 1}:
+            raise InputError(f"{sheet.where(-1)}: a stray quotation mark swallows the next rows.")
 
 
 def _name_columns(sheet: Sheet, header: list[str], cells_by_column: list[list[str]]) -> None:

@@ -7,6 +7,7 @@ import zipfile
 from typing import Any
 
 import openpyxl
+from openpyxl.utils import range_boundaries
 
 from ordcore.errors import InputError
 from ordcore.inputs.numbers import Exact
@@ -30,7 +31,7 @@ def read_workbook(content: bytes, name: str) -> dict[str, list[Row]]:
                 )
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             return {
-                sheet.title: _rows(sheet)
+                sheet.title: _rows(sheet, archive.read(sheet._worksheet_path))
                 for sheet in book.worksheets
                 if sheet.sheet_state == "visible"
             }
@@ -45,9 +46,16 @@ def _has_uncomputed_formula(xml: bytes) -> bool:
     return b"<f" in xml and re.search(empty, xml) is not None
 
 
-def _rows(sheet: Any) -> list[Row]:
+def _rows(sheet: Any, xml: bytes) -> list[Row]:
     sheet.reset_dimensions()  # Some writers state a size that would cut the table short.
     rows = [[_text(cell) for cell in row] for row in sheet.iter_rows()]
+    for span in re.findall(rb'<mergeCell ref="([A-Z0-9:]+)"', xml):
+        left, top, right, bottom = range_boundaries(span.decode())
+        # A cell merged down a column holds for each of those rows.
+        for row in rows[top:bottom] if left == right and len(rows[top - 1]) >= left else []:
+            if any(row):
+                row += [""] * (left - len(row))
+                row[left - 1] = rows[top - 1][left - 1]
     for row in rows:
         while row and not row[-1]:
             row.pop()

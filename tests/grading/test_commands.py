@@ -174,6 +174,8 @@ def test_predict_warns_of_new_categories_units_and_reused_ids(cli, items):
         == 1
     )
     assert len(read("again.csv").dropna()) == 300
+    save(items.assign(age_weeks=items["age_weeks"] + "%"), "new.csv")
+    assert "'age_weeks' is far outside" in cli("predict model new.csv --out again.csv").err
     save(items.drop(columns=["salt", "ph"]), "new.csv")
     assert "lacks 'salt', 'ph'" in cli("predict model new.csv --out again.csv", 2).err
 
@@ -285,6 +287,12 @@ def test_suggested_questions_can_be_answered_and_fed_back(cli, items, votes):
     told = cli(f"grade {BOTH} --comparisons ask.csv --method LDLOR-R --out out.csv").out
     assert "43 given" in told and "ask.csv: 50 votes used" in told and "no answer: 10" in told
     assert "has answers in it" in cli(f"suggest {BOTH} {PRICES} --spend 100 --out ask.csv", 2).err
+
+
+def test_a_file_of_answers_is_not_overwritten_even_if_it_is_broken(cli):
+    for text in ("compare,001,002,a,", "compare,001,002,a,,smelled odd"):
+        Path("ask.csv").write_text(f"question,item_a,item_b,choice,grade\n{text}")
+        assert "has answers in it" in cli(f"grade {ITEMS} --out ask.csv", 2).err
 
 
 def test_suggest_buys_more_of_what_is_cheaper(cli):

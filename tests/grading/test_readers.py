@@ -131,7 +131,12 @@ def test_a_workbooks_numbers_and_padded_ids(tmp_path):
         ('x,grade\n"1,1\n2,2', "line 2: a quotation mark"),
         ("x,grade\n1,1\nx,grade\n2,2", "row 3 repeats the header"),
         ("id,x,grade\na,1,1\nb,2,2\na,3,1", "row 4: the id 'a' repeats row 2"),
-        ("x,y,grade\n1,5,1\n2,6,2\n3,,", "'y' is blank for every ungraded item"),
+        ("x,y,grade\n1,5,1\n2,6,2\n" + "3,,\n" * 5, "'y' is blank for 100% of the ungraded"),
+        ("x,grade\n" + "n.d.,1\n" * 9 + "1.5,2\n2.5,2\n3,2", "'n.d.' in the numeric column"),
+        ("x,grade\n1 wk,1\n2 wk,2\n3 wk,1", "numbers followed by 'wk'"),
+        ("x\tgrade\n950\t1\n1.020\t2", "could be 1.02 or 1020"),
+        ("id,x,grade\na,1,1\nb,2,2\nTotal,3,", "row 4 looks like a summary"),
+        ('x,y,grade\n1,"big,1\n2,small,2\n3,12",1\n4,a,2', "row 2: a stray quotation mark"),
         ("x,grade\n", "no rows"),
         ("", "is empty"),
         (b"x,grade\n\xf5\xee\xf0\xee\xf8\xee,1", "Save it as UTF-8"),
@@ -161,7 +166,8 @@ def test_row_numbers_and_ids_are_not_features(tmp_path):
     )
     request = Request(written(tmp_path, ",n,sample_id,lot,x,grade\n" + rows), "grade")
     project = read_project(request)
-    assert list(project.encoding.blocks()) == ["x"] and len(project.notes) == 4
+    assert list(project.encoding.blocks()) == ["x"] and project.id_column == "sample_id"
+    assert len(project.notes) == 3
     request.numeric, request.categorical = ["n"], ["x"]
     assert read_project(request).X.shape[1] == 1 + 4
 
@@ -201,3 +207,28 @@ def test_votes_in_every_form(tmp_path):
 def test_bad_votes_are_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read_votes(written(tmp_path, text), ["a", "b", "007"], [])
+
+
+def test_signs_ticks_and_merged_cells_are_categories(tmp_path):
+    rows = [
+        ["mould", "raw", "milk", "grade"],
+        ["-", "x", "cow", 1],
+        ["+", None, None, 2],
+        ["-", None, "ewe", None],
+    ]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(rows)))
+    book.active.merge_cells("C2:C3")
+    book.save(tmp_path / "a.xlsx")
+    project = read_project(Request(tmp_path / "a.xlsx", "grade"))
+    assert (project.X > 0).astype(int).tolist() == [
+        [0, 1, 1, 1, 0],
+        [1, 0, 0, 1, 0],
+        [0, 1, 0, 0, 1],
+    ]
+    assert not project.blanks
+
+
+def test_notes_on_the_graded_items_alone_are_refused(tmp_path):
+    path = written(tmp_path, "x,notes,grade\n" + "1,very sour,1\n2,very rich,2\n3,,\n" * 5)
+    with pytest.raises(InputError, match="'notes' is blank for 100% of the ungraded"):
+        read_project(Request(path, "grade", text=["notes"]))

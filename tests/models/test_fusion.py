@@ -168,3 +168,9 @@ def test_one_vote_an_item_is_not_memorised():
     votes = Comparisons(X[:700], np.arange(350), np.arange(350, 700), outcome)
     score = Fusion().fit(X[:2], [0, 1], comparisons=votes)._predictor.describe.votes(X[700:])
     assert np.corrcoef(score, X[700:, 0])[0, 1] > 0.95
+
+
+def test_one_huge_count_does_not_take_over():
+    outcome = world()[-1]
+    wrong = np.append(-outcome[0], outcome[1:])
+    assert error(wrong, weight=np.append(1e6, np.ones(len(wrong) - 1)))[0] < 0.5 * error()[0]
