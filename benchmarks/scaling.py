@@ -23,7 +23,7 @@ from ordcore import LDLOR, POM, SVLOR, SVOREX, SVORIM
 from ordcore.search import grid_points
 from ordcore.solvers.hinges import smoothed_pass
 from ordcore.solvers.problem import add_gradient, node_scores
-from ordcore.studies.steps import Plan
+from ordcore.studies.steps import Plan, read_record
 from ordcore.studies.task import Task
 
 BASE = {"n_labels": 1000, "n_items": 10_000, "n_votes": 100_000}
@@ -101,7 +101,8 @@ def passes() -> Iterator[str]:
         seconds = timed(partial(along, kind(), points, X, y, comparisons=votes))[0] / len(points)
         costs.append(f"{seconds / floor:.0f} for {kind.__name__}-R")
     yield (
-        f"One pass over the fold's {len(votes.first):,} comparisons, for the loss and its gradient, "
+        f"One pass over the fold's {len(votes.first):,} comparisons, for the loss and its "
+        "gradient, "
         f"takes {floor * 1e3:.2f} ms. In such passes, a warm fit costs {', '.join(costs)}."
     )
 
@@ -145,7 +146,10 @@ def job_overhead() -> Iterator[Row]:
             for name in ("DMLNN", "POM", "SVLOR", "SVOREX", "SVORIM", "LDLOR")
             for end in ("", "-R")
         ]
-        study = {"studies": ["comparisons"], "comparisons": {"methods": methods, "folds": 2}}
+        study = {
+            "studies": ["comparisons"],
+            "comparisons": {"methods": methods, "datasets": ["BS", "SW", "HO5"], "folds": 2},
+        }
         Path(folder, "study.yaml").write_text(json.dumps(study))
         bare = [usage("-c", "import sklearn, numba")[0] for _ in range(3)]
         whole = usage(
@@ -166,11 +170,17 @@ def job_overhead() -> Iterator[Row]:
             Task.of(step, Path(folder)) for step in plan.steps.values() if step.rule == "train"
         ]
         fits = timed(lambda: [fit_fold(task, fold) for task in tasks for fold in (0, 1)], 0.1)[0]
-    note = f"over {len(plan.steps)} jobs, {len(tasks)} of them training"
+        others = [
+            read_record(Path(folder), step) or {}
+            for step in plan.steps.values()
+            if step.rule != "train"
+        ]
+    whole -= sum(record["cpu_seconds"] for record in others)
+    note = f"{len(tasks)} training jobs on the bundled sets, Snakemake's time included"
     yield Row(
         "Overhead of a job",
         "importing scikit-learn and Numba",
-        (whole - fits) / len(plan.steps),
+        (whole - fits) / len(tasks),
         statistics.median(bare),
         1.2,
         note,

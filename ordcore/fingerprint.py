@@ -35,6 +35,9 @@ def closure_hashes(files: Iterable[Path], folder: Path | None = None) -> dict[st
         if name not in hashes:
             hashes[name], imports = _read(file, file.read_bytes())
             waiting.extend(_imported_files(imports, file, None if ours else root))
+            if not ours:  # Importing a module runs its packages' code too.
+                packages = (each for each in file.parents if root in each.parents)
+                waiting.extend(filter(Path.is_file, (each / "__init__.py" for each in packages)))
     return dict(sorted(hashes.items()))
 
 

@@ -80,10 +80,18 @@ def _score(name: str, model: Any, X: Any, y: Any) -> float:
     if name == "log_loss":
         return -log_loss(y, *_with_unseen_grades(model.predict_proba(X), scale, y))
     # Numbers that were merely sorted keep their distances, though training may have lacked some.
-    last = model.steps[-1][1] if hasattr(model, "steps") else model
-    declared = getattr(last, "_declared", False) or scale.dtype.kind not in "iuf"
+    declared = _has_declared_order(model) or scale.dtype.kind not in "iuf"
     value = _BY_NAME[name](y, model.predict(X), scale if declared else None)
     return value if name == "c_index" else -value
+
+
+def _has_declared_order(model: Any) -> bool:
+    inner = (
+        model.steps[-1][1] if hasattr(model, "steps") else getattr(model, "best_estimator_", None)
+    )
+    if hasattr(model, "_declared") or inner is None:
+        return bool(getattr(model, "_declared", False))
+    return _has_declared_order(inner)
 
 
 def _with_unseen_grades(table: Floats, scale: NDArray[Any], y: Any) -> tuple[Floats, list[Any]]:

@@ -1,5 +1,6 @@
 """An estimator that picks its own parameters."""
 
+from inspect import signature
 from numbers import Integral
 from typing import Any, Self
 
@@ -165,5 +166,7 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 def _check_once(model: Any, point: Any, X: Any, grade: Ints, size: int, arguments: Any) -> None:
     """Check the whole input first, so that an error names the user's row and not a fold's."""
     if hasattr(model, "_read"):
+        for name in arguments.keys() - signature(model.fit).parameters.keys():
+            raise InputError(f"{type(model).__name__}.fit takes no {name}.")
         blanked = np.where(grade == grades.BLANK, np.nan, grade)
         search.on_positions(model, size).set_params(**point)._read(X, blanked, **arguments)

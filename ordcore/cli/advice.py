@@ -65,7 +65,8 @@ def suggest(
     print(f"Wrote {out}: {n_labels} to label and {n_pairs} to compare, for {cost:g} of {spend:g}.")
     if out.suffix.lower() != ".xlsx" and any(re.fullmatch(r"0\d+", id) for id in project.ids):
         print(
-            "A spreadsheet program would drop the ids' leading zeros from a CSV. For one, use .xlsx."
+            "A spreadsheet program would drop the ids' leading zeros from a CSV. For one, "
+            "use .xlsx."
         )
     if labels and n_labels < labels:
         print(f"Only {n_labels} unlabelled items were there to choose from.")

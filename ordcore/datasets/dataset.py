@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -24,9 +24,12 @@ class Dataset:
     extra: Arrays = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def standardized(self) -> Floats:
-        """Scaled as a whole, as in the comparison paper."""
-        return Scaling.fit(self.X).apply(self.X)
+    def standardized(self, rows: Any = slice(None)) -> Floats:
+        """Scaled from `rows`; by default from all, as in the comparison paper."""
+        scaling = Scaling.fit(self.X[rows])
+        return (scaling.together(self.extra["block"]) if "block" in self.extra else scaling).apply(
+            self.X
+        )
 
     def to_bytes(self) -> bytes:
         meta = {"columns": self.columns, "grades": self.grades, "notes": self.notes}

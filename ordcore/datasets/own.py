@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ordcore.datasets.dataset import Dataset, bin_by_rank
 from ordcore.errors import InputError
@@ -79,6 +80,11 @@ def _grades(sheet: Sheet, target: str, entry: Mapping[str, Any]) -> tuple[list[s
         )
     grade = np.full(len(values), -1)
     grade[known] = bin_by_rank(values[known], entry["bins"], stream("bins", known.sum()))
+    spans = pd.Series(grade[known]).groupby(values[known]).transform("nunique")
+    if split := int((spans > 1).sum()):
+        sheet.notes.append(
+            f"{split} rows tie in {target!r} across a cut, and were graded at random."
+        )
     return [str(each + 1) for each in range(entry["bins"])], grade
 
 

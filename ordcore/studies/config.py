@@ -1,12 +1,14 @@
 """The config: the default, then a preset, then the user's files, merged key by key and checked."""
 
 import json
+import math
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
+from jsonschema.validators import extend
 from ruamel.yaml import YAML, YAMLError
 
 from ordcore.errors import InputError, unknown_name
@@ -14,6 +16,14 @@ from ordcore.inputs.text_files import decode
 from ordcore.studies.layout import DEFAULT_CONFIG, PRESETS, SCHEMA
 
 Config = dict[str, Any]
+# JSON Schema lets 2.0 pass as a whole number, and NaN as a number.
+_TYPES = {
+    "integer": lambda _, value: type(value) is int,
+    "number": lambda _, value: type(value) in (int, float) and math.isfinite(value),
+}
+_Validator = extend(
+    Draft202012Validator, type_checker=Draft202012Validator.TYPE_CHECKER.redefine_many(_TYPES)
+)
 
 
 def load_config(
@@ -28,9 +38,15 @@ def load_config(
             raise unknown_name("preset", preset, presets)
         config = merged(config, _read(presets[preset]))
     for file in files:
-        config = merged(config, _with_paths(_read(file), file.resolve().parent))
+        # A heading with nothing under it adds nothing.
+        own = {
+            key: value
+            for key, value in _read(file).items()
+            if value is not None or key not in config
+        }
+        config = merged(config, _with_paths(own, file.resolve().parent))
     config = merged(config, _with_paths(json.loads(json.dumps(overrides or {})), Path.cwd()))
-    validator = Draft202012Validator(_read(SCHEMA))
+    validator = _Validator(_read(SCHEMA))
     errors = sorted(validator.iter_errors(config), key=lambda each: each.validator == "required")
     if errors:
         raise _explained(errors[0])
@@ -38,9 +54,7 @@ def load_config(
 
 
 def merged(base: Config, changes: Config) -> Config:
-    """Lists are replaced whole. A null removes a key, and a new estimator its old settings."""
-    if changes.get("estimator", base.get("estimator")) != base.get("estimator"):
-        base = {}
+    """Lists are replaced whole, and a null removes a key."""
     result = dict(base)
     for key, value in changes.items():
         if isinstance(value, dict) and isinstance(base.get(key), dict):
@@ -102,6 +116,7 @@ def _explained(error: ValidationError) -> InputError:
         shown = "" if isinstance(value, dict) else f"{value!r} "
         return InputError(f"Config{inside}: {shown}{schema['error']}.")
     message = re.sub(r"is not of type '(\w+)'", r"is not \1", error.message)
+    message = message.replace("is a required property", "is missing or empty, and needs a value")
     words = {"array": "a list", "object": "a mapping", "integer": "a whole number"}
     words |= {"number": "a number", "string": "text", "boolean": "true or false"}
     for kind, word in words.items():

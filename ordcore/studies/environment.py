@@ -11,22 +11,19 @@ from typing import Any
 
 from ordcore.fingerprint import PACKAGE
 
-PACKAGES = {"sklearn": "scikit-learn"} | {
-    name: name for name in ("ordcore", "numpy", "scipy", "numba", "llvmlite", "pandas")
-}
-PACKAGES |= {name: name for name in ("matplotlib", "seaborn", "jinja2")}
-
 
 def environment(git: Mapping[str, Any]) -> dict[str, Any]:
-    """The versions are those of the packages that this process has loaded."""
-    loaded = {
-        name: sys.modules[module] for module, name in PACKAGES.items() if module in sys.modules
+    """The versions are those of all the packages that this process has loaded."""
+    versions = {
+        "scikit-learn" if name == "sklearn" else name: vars(module).get("__version__")
+        for name, module in list(sys.modules.items())
+        if name.isidentifier() and name[0] != "_" and name not in sys.stdlib_module_names and module
     }
     return {
         "python": platform.python_version(),
         "executable": sys.executable,
         "platform": f"{platform.system()} {platform.machine()}",
-        "packages": {name: package.__version__ for name, package in sorted(loaded.items())},
+        "packages": {name: v for name, v in sorted(versions.items()) if isinstance(v, str)},
         "git": git,
         "slurm_job": os.environ.get("SLURM_JOB_ID"),
     }

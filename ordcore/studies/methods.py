@@ -1,6 +1,7 @@
 """From a method's entry in the config to its code and its estimator."""
 
 import sys
+import traceback
 from collections.abc import Mapping
 from importlib import import_module, metadata
 from importlib.util import find_spec
@@ -74,8 +75,10 @@ def build(method: Method, seed: int = 0) -> Any:
             raise unknown_name(f"parameter of {name}", key, maker._get_param_names())
     try:
         model = maker.set_params(**params) if not callable(maker) else maker(**params)
-    except (TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"Estimator {reference} cannot be built: {error}.") from None
+    except Exception as error:
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{Path(where.filename).name}, line {where.lineno}"
+        raise InputError(f"Estimator {reference} cannot be built: {error!r} at {place}.") from None
     if not all(hasattr(model, needed) for needed in ("fit", "predict", "get_params")):
         raise InputError(f"Estimator {reference} lacks fit, predict or get_params.")
     seeds = {

@@ -30,9 +30,21 @@ def _check(method: Method) -> None:
     for argument in ("comparisons", "privileged"):
         if method.get(argument) and argument not in accepted and not open_ended:
             raise InputError(f"it has `{argument}: true`, but its fit takes no {argument}.")
+    if method.get("probabilities") and not hasattr(model, "predict_proba"):
+        raise InputError("it has `probabilities: true`, but no predict_proba.")
+    for name in method.get("params", {}).keys() & method.get("grid", {}).keys():
+        raise InputError(
+            f"{name} is fixed in `params`, but its grid tunes it. Set `{name}: null` in the grid."
+        )
     points = grid_points(model, method.get("grid", {}))
     if hasattr(model, "_check_parameters"):
         model = clone(model)
         for point in points:
             vars(model).update(point)
             model._check_parameters()
+    elif hasattr(model, "_parameter_constraints"):
+        try:
+            for point in points:
+                clone(model).set_params(**point)._validate_params()
+        except ValueError as error:
+            raise InputError(str(error)) from None

@@ -27,6 +27,8 @@ from ordcore.studies.methods import package_version
 from ordcore.studies.steps import FORMAT, Step
 from ordcore.studies.task import Memo, Task
 
+SLOW_SECONDS = 10
+
 
 def run(step: Step) -> list[str]:
     protocol, task = import_module(step.params["protocol"]), Task.of(step, Path())
@@ -45,7 +47,8 @@ def run(step: Step) -> list[str]:
         key = value_hash([made_from, fold])
         file = folder / f"{fold}-{key[:16]}.npz"
         scratch = file.with_suffix(".inner")
-        _remove(old for old in folder.glob(f"{fold}-*") if old not in (file, scratch))
+        others = set(folder.glob(f"{fold}-*")) - {file, scratch}
+        _remove(old for old in others if not _was_slow(old))
         meta = _cached(file, key)
         print(f"fold {fold}: {'kept' if meta else 'fitting'} {file}", flush=True)
         if meta is None:
@@ -85,6 +88,14 @@ def _fit(protocol: Any, task: Task, fold: int, recalled: list[float]) -> tuple[d
     meta = {"scores": result.scores, "details": result.details, "warnings": messages[:20]}
     seconds = round(time.process_time() - started + sum(recalled), 3)
     return meta | {"seconds": seconds, "peak_memory_mb": peak_memory_mb()}, result.arrays
+
+
+def _was_slow(file: Path) -> bool:
+    """Such a fold is worth keeping for the config that made it, should that come back."""
+    try:
+        return bool(unpack(file, "fold", FORMAT)[0]["seconds"] > SLOW_SECONDS)
+    except (FileNotFoundError, DamagedFile):
+        return False
 
 
 def _cached(file: Path, key: str) -> dict[str, Any] | None:

@@ -39,10 +39,18 @@ def verify(out: Path, sample: int, seed: int | None) -> Verdict:
         for fold, file in zip(step.params["folds"], record["folds"], strict=False)
         if {file, *step.input_files} <= sound
     ]
+    for step, _, _ in folds:
+        _follow_config(step, out)
     for index in sorted(np.random.default_rng(seed).permutation(len(folds))[:sample]):
         verdict.refitted.append(folds[index][2])
         verdict.problems += _refit(out, *folds[index])
     return verdict
+
+
+def _follow_config(step: Step, out: Path) -> None:
+    """A user's estimator may have moved along with the results."""
+    if not Path(step.context["config_folder"]).is_dir():
+        step.context["config_folder"] = str(out.resolve().parent)
 
 
 def _rehash(plan: Plan, out: Path, verdict: Verdict) -> set[str]:
@@ -85,8 +93,8 @@ def _refit(out: Path, step: Step, fold: int, file: str) -> Iterator[str]:
             warnings.simplefilter("ignore")
             task = Task.of(step, out)
             result = import_module(step.params["protocol"]).fit_fold(task, fold)
-    except InputError as error:
-        yield f"{file} cannot be refitted: {error}"
+    except Exception as error:  # A user's estimator can raise anything.
+        yield f"{file} cannot be refitted (--sample 0 only re-hashes): {str(error).rstrip('.')}"
         return
     # Models may differ in their last bits between processors. Predictions and scores may not.
     differing = [

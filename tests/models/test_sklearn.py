@@ -154,3 +154,9 @@ def test_a_pipeline_scales_the_tuple_form():
     np.testing.assert_allclose(pipeline[-1].coef_, expected.coef_)
     with pytest.warns(UserWarning, match="transform_input"):
         Pipeline(clone(pipeline).steps).fit(raw, Y, pom__comparisons=(above, below))
+
+
+def test_a_scorer_finds_the_order_behind_a_wrapper():
+    model, y, scoring = POM(order=[1, 2, 10]), np.array([1, 2, 10])[Y], metrics.scorer("mae")
+    wrapped = GridSearchCV(model, {"lam": [1]}, cv=2).fit(X, y)
+    assert scoring(wrapped, X, y[::-1]) == scoring(model.fit(X, y), X, y[::-1]) > -2

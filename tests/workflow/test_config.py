@@ -2,6 +2,7 @@ import pytest
 from commands import ordcore
 
 from ordcore.errors import InputError
+from ordcore.fingerprint import closure_hashes
 from ordcore.studies.config import load_config
 from ordcore.studies.session import Session
 
@@ -45,6 +46,11 @@ def with_method(entry):
             "datasets: {a: {path: a.csv, target: y}}\ncomparisons: {datasets: [a]}",
             "no file .*a.csv",
         ),
+        ("comparisons: {folds: 2.0}", "2.0 is not a whole number"),
+        ("comparisons: {label_share: .nan}", "nan is not a number"),
+        ("methods: {POM: {params: {lam: 5}}}", "lam is fixed in `params`, but its grid"),
+        (with_method("{estimator: sklearn.svm.SVC, params: {C: -1}}"), "'C' parameter"),
+        (with_method("{estimator: ordcore.POM, baseline: SVLOR}"), "not in comparisons.methods"),
         ("studies: [votes]", "from a folder"),
     ],
 )
@@ -82,3 +88,24 @@ def test_someone_elses_file_is_not_overwritten(tmp_path):
     (tmp_path / "out" / "scores.csv").write_text("mine")
     with pytest.raises(InputError, match="not made by ordcore"):
         session_of("", tmp_path)
+
+
+def test_a_new_estimator_keeps_the_rest_of_its_entry(tmp_path):
+    text = "datasets:\nmethods: {POM-R: {estimator: ordcore.models.pom.POM}}"
+    method = session_of(text, tmp_path).plan.config["methods"]["POM-R"]
+    assert method["comparisons"] and "alpha" in method["grid"]
+
+
+def test_a_users_packages_are_part_of_their_code(tmp_path):
+    (tmp_path / "helpers").mkdir()
+    for name, text in {
+        "own": "import helpers.util",
+        "helpers/util": "",
+        "helpers/__init__": "",
+    }.items():
+        (tmp_path / f"{name}.py").write_text(text)
+    assert list(closure_hashes([tmp_path / "own.py"], tmp_path)) == [
+        "helpers/__init__.py",
+        "helpers/util.py",
+        "own.py",
+    ]

@@ -9,7 +9,6 @@ import numpy as np
 
 from ordcore.comparisons import Comparisons
 from ordcore.errors import InputError
-from ordcore.inputs.scaling import Scaling
 from ordcore.models.fusion_parts.questions import Beliefs, pick_labels, pick_pairs
 from ordcore.solvers.arrays import Ints
 from ordcore.studies.fitting import Trial, tune_and_score
@@ -26,7 +25,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
             f"Study active, dataset {task.name}: {total['labels']} labels and "
             f"{total['comparisons']} comparisons are more than its {len(pool)} items can supply."
         )
-    scaled = Scaling.fit(dataset.X[pool]).apply(dataset.X)
+    scaled = dataset.standardized(pool)
     X, grade, result = scaled[pool], dataset.grade[pool], FoldResult()
     for arm in ("random", "suggested"):
         rng = task.stream(fold, "questions")  # Both arms start from the same random questions.

@@ -8,7 +8,6 @@ import numpy as np
 from ordcore.comparisons import Comparisons
 from ordcore.errors import InputError
 from ordcore.folds import stratified_splits
-from ordcore.inputs.scaling import Scaling
 from ordcore.solvers.arrays import Floats, Ints
 from ordcore.studies.fitting import Trial, score_fitted, tune_and_score
 from ordcore.studies.task import FoldResult, Task
@@ -21,7 +20,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
             f"Study votes, dataset {task.name}: {n_labels} labels leave none of its "
             f"{len(train)} training items to grade."
         )
-    X = Scaling.fit(dataset.X[train]).together(dataset.extra["block"]).apply(dataset.X)
+    X = dataset.standardized(train)
     votes, labelled = _votes_among(task, X, train), train[:n_labels]
     groups = {
         "new": task.split[f"{fold}/test"],

@@ -14,6 +14,7 @@ from ordcore.studies.steps import FORMAT
 from ordcore.studies.summary import MEASURE_NAMES, Table
 
 MEASURE_HEADER = [MEASURE_NAMES[measure] for measure in PAPER_MEASURES]
+FEW_DATASETS = 10
 NO_PAIRS = "Empty, since no method has another to be compared with."
 NOT_PUBLISHED = "Empty, since the paper has none of these methods on these datasets."
 
@@ -71,6 +72,8 @@ def wilcoxon_table(results: Results, pairs: list[tuple[str, str]], title: str) -
         for name, other in pairs
     ]
     note = "One-sided p-values for the method's error being the lower; below 0.05 in bold."
+    if len(results.datasets) < FEW_DATASETS:
+        note += " They use the paper's normal approximation, which is too bold for so few datasets."
     table = Table(title, ["Method", "Against", *MEASURE_HEADER], rows, note if rows else NO_PAIRS)
     return table.mark_significant(range(2, 5))
 

@@ -5,6 +5,7 @@ from math import prod
 from typing import Any
 
 from ordcore.errors import InputError, unknown_name
+from ordcore.studies.config import load_config
 from ordcore.studies.planner import Planner
 
 TABLES = (
@@ -65,9 +66,23 @@ def plan(planner: Planner) -> None:
         for name, method in methods.items()
     }
     params = {"datasets": section["datasets"], "methods": list(methods), "roles": roles}
+    params["unlike_paper"] = _unlike_paper(section, methods)
     planner.summarise(
         "comparisons", "ordcore.studies.comparisons.statistics", inputs, params, TABLES, FIGURES
     )
+
+
+def _unlike_paper(section: Mapping[str, Any], methods: Mapping[str, Any]) -> list[str]:
+    """The settings in which this study departs from the default, which follows the paper."""
+    default = load_config()
+    keys = [
+        key
+        for key in ("folds", "label_share", "group_size")
+        if section[key] != default["comparisons"][key]
+    ]
+    return keys + [
+        name for name, method in methods.items() if method != default["methods"].get(name, method)
+    ]
 
 
 def shared_split(planner: Planner, dataset: str, study: str) -> str:
@@ -99,6 +114,8 @@ def _baseline(planner: Planner, name: str, methods: Mapping[str, Mapping[str, An
         raise unknown_name(f"baseline of {name}:", stated, planner.config["methods"])
     if stated in methods:
         return str(stated)
+    if stated is not None and name != "FUSION":
+        raise InputError(f"The baseline of {name}, {stated}, is not in comparisons.methods.")
     if name.endswith("-R") and name[:-2] in methods:
         return name[:-2]
     first = next(iter(methods))

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from ordcore.comparisons import Comparisons
-from ordcore.inputs.scaling import Scaling
 from ordcore.measures import log_loss
 from ordcore.solvers.arrays import Floats, Ints
 from ordcore.studies.fitting import Trial, inner_splits, tune_and_score
@@ -25,10 +24,9 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
 
 
 def scaled_features(task: Task, fold: int) -> Floats:
-    X = task.dataset.X
     if task.settings["scaling"] == "all":
         return task.dataset.standardized()
-    return Scaling.fit(X[task.split["fold"] != fold]).apply(X)
+    return task.dataset.standardized(task.split["fold"] != fold)
 
 
 def make_trial(task: Task, fold: int, pairs: Ints) -> Trial:

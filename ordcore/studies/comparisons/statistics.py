@@ -1,13 +1,13 @@
 """The statistics step of the comparison study."""
 
 from itertools import combinations
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from ordcore.studies.comparisons import paper_tables as paper
-from ordcore.studies.comparisons.paper_tables import MEASURE_HEADER, NO_PAIRS
+from ordcore.studies.comparisons.paper_tables import FEW_DATASETS, MEASURE_HEADER, NO_PAIRS
 from ordcore.studies.comparisons.results import PAPER_MEASURES, Results
 from ordcore.studies.manifests import folds_of, score_rows
 from ordcore.studies.significance import critical_difference, holm, mean_ranks, wilcoxon
@@ -31,6 +31,9 @@ def run(step: Step) -> None:
     roles = {name: params["roles"][name] for name in params["methods"]}
     results = Results.of(pd.DataFrame(score_rows(folds)), params["datasets"], roles)
     averages, cells = paper.beside_published(results, pd.read_csv(step.inputs["published"][0]))
+    unlike = averages.rows and params["unlike_paper"]
+    for table in (averages, cells) if unlike else ():
+        table.note += f" Not like for like, since the config changes {', '.join(unlike)}."
     gains = results.pairs(paper_tests_only=True)
     tables = {
         "table1_datasets": paper.datasets_table(
@@ -63,18 +66,21 @@ def run(step: Step) -> None:
         },
         "reliability": _reliability(folds),
     }
-    findings = _findings(results, tables)
+    findings = _findings(results, [] if unlike else averages.records())
     Summary("Labels plus comparisons", findings, tables, CAPTIONS, plotted).write(step.outputs[0])
 
 
-def _findings(results: Results, tables: dict[str, Table]) -> list[str]:
+def _findings(results: Results, beside_paper: list[dict[str, Any]]) -> list[str]:
     mae = results.means["mae"]
     average, n = mae.mean(), len(results.datasets)
     over = f"over {n} datasets" if n > 1 else f"on {results.datasets[0]}"
     findings = [f"{average.idxmin()} has the lowest mean MAE {over}: {average.min():.3f}."]
     if twins := results.twins():
         change = np.array([average[name] - average[plain] for name, plain in twins])
-        tests = [wilcoxon(mae[name], mae[plain], "less") for name, plain in twins]
+        tests = [
+            wilcoxon(mae[name], mae[plain], "less", method=_method(results))
+            for name, plain in twins
+        ]
         p_values = [p for p in tests if isinstance(p, float)]
         verdict = (
             f"significant at 5% for {sum(p < 0.05 for p in p_values)}"
@@ -85,13 +91,18 @@ def _findings(results: Results, tables: dict[str, Table]) -> list[str]:
             f"Simulated, noise-free comparisons lower the mean MAE of {(change < 0).sum()} of "
             f"{len(twins)} methods ({verdict}); the average change is {change.mean():+.3f}."
         )
-    if rows := tables["published_averages"].records():
+    if rows := beside_paper:
         ours, theirs = (np.mean([row[key] for row in rows]) for key in ("MAE", "MAE (paper)"))
         findings.append(
             f"On the paper's own methods and datasets, MAE averages {ours:.3f} here "
             f"and {theirs:.3f} there."
         )
     return findings
+
+
+def _method(results: Results) -> Literal["auto", "asymptotic"]:
+    """On a few datasets the paper's normal approximation finds what no exact test could."""
+    return "auto" if len(results.datasets) < FEW_DATASETS else "asymptotic"
 
 
 def _ranks_table(results: Results) -> Table:
@@ -107,7 +118,12 @@ def _holm_table(results: Results) -> Table:
     order = results.means["mae"].mean().sort_values(kind="stable").index
     pairs = list(combinations(order, 2))
     columns = [
-        holm([wilcoxon(means[name], means[other], "two-sided") for name, other in pairs])
+        holm(
+            [
+                wilcoxon(means[name], means[other], "two-sided", method=_method(results))
+                for name, other in pairs
+            ]
+        )
         for means in (results.means[measure] for measure in PAPER_MEASURES)
     ]
     rows = [[*pair, *p_values] for pair, *p_values in zip(pairs, *columns, strict=True)]

@@ -54,7 +54,8 @@ def _method(planner: Planner, name: str) -> dict[str, Any]:
     section = planner.config["privileged"]
     if name == "SVORIM":
         grid = _baseline_grid(section)
-        return {"estimator": "ordcore.SVORIM", "params": {"kernel": "rbf"}, "grid": grid}
+        own = planner.config["methods"].get(name, {"estimator": "ordcore.SVORIM"})
+        return own | {"params": {"kernel": "rbf"} | own.get("params", {}), "grid": grid}
     method = planner.method(name)
     if method.get("comparisons"):
         raise InputError(f"Method {name} needs comparisons, and the privileged study has none.")

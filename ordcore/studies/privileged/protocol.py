@@ -12,9 +12,9 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
         key.partition("/")[2]: a for key, a in task.split.items() if key.startswith(f"{fold}/")
     }
     X, privileged, train = task.split["X"], task.split["privileged"], split["train"]
+    X = task.dataset.standardized(train) if task.dataset.X.size else Scaling.fit(X[train]).apply(X)
     if "hidden" in split:
         X, privileged = np.delete(X, split["hidden"], axis=1), X[:, split["hidden"]]
-    X = Scaling.fit(X[train]).apply(X)
     trial = Trial(
         X[train],
         split["train_grade"],

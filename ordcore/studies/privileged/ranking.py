@@ -8,7 +8,6 @@ from ordcore import search
 from ordcore.datasets.dataset import Dataset
 from ordcore.errors import InputError
 from ordcore.folds import stream
-from ordcore.inputs.scaling import Scaling
 from ordcore.measures import MEASURES
 from ordcore.models.svorim import SVORIM
 from ordcore.solvers.arrays import Floats
@@ -26,8 +25,8 @@ def run(step: Step) -> None:
         raise InputError(f"Dataset {params['dataset']} has one feature, so none can be privileged.")
     arrays = make_split(dataset, params)
     for at in range(params["design"]["trials"]):
-        X, grade = dataset.X[arrays[f"{at}/train"]], arrays[f"{at}/train_grade"]
-        X, inner = Scaling.fit(X).apply(X), inner_splits(arrays[f"{at}/inner"])
+        train, grade = arrays[f"{at}/train"], arrays[f"{at}/train_grade"]
+        X, inner = dataset.standardized(train)[train], inner_splits(arrays[f"{at}/inner"])
         trial = Trial(X, grade, len(dataset.grades), inner, X[:0], grade[:0])
         rng = stream(params["seed"], params["dataset"], at, "ranking")
         importance = arrays[f"{at}/importance"] = permutation_importance(trial, params["grid"], rng)

@@ -50,6 +50,8 @@ def _points(task: Task, fold: int, bits: float) -> tuple[list[Point], dict[str, 
     most = sizes[fold] if task.settings["study"] == "amount" else np.min(sizes, axis=0).tolist()
     wanted = wanted_points(task.settings, *sizes[fold], bits)
     if not task.method.get("comparisons"):  # Its labels are all that can vary.
+        if task.settings["study"] == "entropy":
+            wanted = wanted_points({**task.settings, "label_shares": [1]}, *sizes[fold], bits)
         wanted = [point | {"n_comparisons": 0} for point in wanted]
         if task.settings["study"] == "amount":
             wanted = [wanted[0] | {"share": 0}]

@@ -148,7 +148,7 @@ def _entropy(means: pd.DataFrame, measure: str, params: dict[str, Any]) -> Summa
     findings = []
     for (dataset, method), rows in means.groupby(["Dataset", "Method"], sort=False):
         grid = rows.pivot(index="Bits", columns="Label share", values=measure).dropna()
-        if len(grid):
+        if len(grid) and grid.shape[1] > 1:
             curve = grid.mean()
             findings.append(
                 f"At equal bits on {dataset}, {method}'s {measure} is {curve.iloc[0]:.3f} with "
