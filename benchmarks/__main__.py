@@ -81,7 +81,8 @@ def main() -> None:
     rows = [result for result in results if isinstance(result, Row)]
     cpu = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", cpu.read_text()) if cpu.exists() else None
-    machine = f"Measured on {os.cpu_count()} cores of {model[1] if model else platform.machine()}, with Python {platform.python_version()}."
+    processor, python = model[1] if model else platform.machine(), platform.python_version()
+    machine = f"Measured on {os.cpu_count()} cores of {processor}, with Python {python}."
     table = "\n".join([HEADER, *(row.markdown() for row in rows)])
     measured = "\n\n".join(
         [machine, table, *(result for result in results if isinstance(result, str))]

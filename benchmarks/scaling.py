@@ -123,12 +123,13 @@ def usage(*arguments: object, **options: Any) -> tuple[float, float]:
 
 
 def compilation() -> Iterator[str]:
-    fit = "import ordcore; ordcore.%s().fit([[i % 7, i] for i in range(300)], [i // 100 for i in range(300)]%s)"
-    votes = ", comparisons=([[i % 5, i + 1] for i in range(300)], [[i % 3, i] for i in range(300)])"
+    data = "import numpy as np, ordcore; X = np.random.default_rng(0).normal(size=(2000, 3)); "
+    data += "y = np.digitize(X[:200, 0], [0, 1]); "
     costs = []
     with tempfile.TemporaryDirectory() as cache:
         for name in ("POM", "DMLNN", "SVORIMPlus", "Fusion"):
-            code = fit.replace("%s", name, 1).replace("%s", "" if name == "SVORIMPlus" else votes)
+            votes = "" if name == "SVORIMPlus" else "comparisons=(X + [1, 0, 0], X[::-1])"
+            code = f"{data}ordcore.{name}().fit(X[:200], y, {votes})"
             first, second = (
                 usage("-c", code, env=os.environ | {"NUMBA_CACHE_DIR": cache})[0] for _ in "12"
             )

@@ -35,7 +35,7 @@ def smoothed_pass(terms: Terms, scores: Floats, mu: float) -> tuple[Floats, Floa
 
 
 @kernel
-def smoothed_slope(cost: Floats, slack: Floats, change: Floats, step: float, mu: float) -> float:
+def smoothed_slope(step: float, mu: float, cost: Floats, slack: Floats, change: Floats) -> float:
     """The derivative along a line on which the slacks are slack + step * change."""
     steepness = 0.5 / mu
     slope = 0.0

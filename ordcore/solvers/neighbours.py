@@ -10,6 +10,8 @@ from ordcore.solvers.jit import strict_kernel
 
 # The most distances kept for reuse: 64 MiB.
 CACHE_CELLS = 2**23
+# Distances are worked out for this many points at once, and this many items at a time.
+BATCH, BLOCK = 16, 512
 
 
 def nearest_rows(points: Floats, table: Floats, k: int, skip_own: bool = False) -> Ints:
@@ -36,7 +38,7 @@ def nearest_couples(
     """
     first, second = np.concatenate([above, below]), np.concatenate([below, above])
     couples = np.argsort(first, kind="stable")
-    starts = np.searchsorted(first[couples], np.arange(len(items) + 1))
+    starts = np.searchsorted(first[couples], np.arange(len(items) + 1)).astype(np.uint32)
     found = np.empty((len(left), min(k, len(first) - skip_own)), np.int64)
     _nearest_couples(
         np.ascontiguousarray(points),
@@ -53,15 +55,30 @@ def nearest_couples(
 
 
 @strict_kernel
-def _distances(point: Floats, columns: Floats, out: Floats) -> None:
-    for i in range(len(out)):
-        out[i] = 0.0
-    for j in range(len(point)):
-        value, column = point[j], columns[j]
-        for i in range(len(out)):
-            out[i] += (column[i] - value) * (column[i] - value)
-    for i in range(len(out)):
-        out[i] = np.sqrt(out[i])
+def _distances(points: Floats, wanted: Ints, columns: Floats, out: Floats, rows: Ints) -> None:
+    """Fill out[rows] for points[wanted]. Several points share each block of items in the cache."""
+    width = len(columns)
+    for start in range(0, columns.shape[1], BLOCK):
+        stop = start + BLOCK
+        for at in range(len(wanted)):
+            point, own = points[wanted[at]], out[rows[at], start:stop]
+            for i in range(len(own)):
+                own[i] = 0.0
+            for j in range(0, width - 2, 3):
+                a, b, c = (
+                    columns[j, start:stop],
+                    columns[j + 1, start:stop],
+                    columns[j + 2, start:stop],
+                )
+                x, y, z = point[j], point[j + 1], point[j + 2]
+                for i in range(len(own)):
+                    own[i] = own[i] + (a[i] - x) ** 2 + (b[i] - y) ** 2 + (c[i] - z) ** 2
+            for j in range(width - width % 3, width):
+                a, x = columns[j, start:stop], point[j]
+                for i in range(len(own)):
+                    own[i] += (a[i] - x) ** 2
+            for i in range(len(own)):
+                own[i] = np.sqrt(own[i])
 
 
 @strict_kernel
@@ -79,9 +96,12 @@ def _offer(distance: float, index: int, keys: Floats, best: Ints) -> float:
 
 @strict_kernel
 def _nearest_rows(points: Floats, columns: Floats, skip_own: bool, found: Ints) -> None:
-    distance, keys = np.empty(columns.shape[1]), np.empty(found.shape[1])
+    batch, keys = np.empty((BATCH, columns.shape[1])), np.empty(found.shape[1])
     for point in range(len(points)):
-        _distances(points[point], columns, distance)
+        if point % BATCH == 0:
+            wanted = np.arange(point, min(point + BATCH, len(points)))
+            _distances(points, wanted, columns, batch, np.arange(len(wanted)))
+        distance = batch[point % BATCH]
         best, bound = found[point], np.inf
         for at in range(len(keys)):
             keys[at], best[at] = np.inf, -1
@@ -102,11 +122,11 @@ def _shortlist(distance: Floats, close: Indices) -> tuple[int, float]:
                 nearest[at] = nearest[at - 1]
                 at -= 1
             nearest[at] = value
-    count = 0
+    count, radius = 0, nearest[rank - 1]
     for item in range(len(distance)):
-        close[count] = item
-        count += distance[item] <= nearest[rank - 1]
-    return count, nearest[rank - 1]
+        close[np.uint64(count)] = item
+        count += distance[item] <= radius
+    return count, radius
 
 
 @strict_kernel
@@ -115,7 +135,7 @@ def _nearest_couples(
     left: Ints,
     right: Ints,
     columns: Floats,
-    starts: Ints,
+    starts: Indices,
     couples: Ints,
     partners: Indices,
     skip_own: bool,
@@ -123,19 +143,25 @@ def _nearest_couples(
 ) -> None:
     """A couple within `bound` has a member within half of it, so only those items are opened."""
     n_items, n_votes = columns.shape[1], len(couples) // 2
-    n_slots = max(2, min(len(points), CACHE_CELLS // n_items))
+    n_slots = max(4 * BATCH, min(len(points), CACHE_CELLS // n_items))
     distance, close = np.empty((n_slots, n_items)), np.empty((n_slots, n_items + 1), np.uint32)
     n_close, radius = np.zeros(n_slots, np.int64), np.zeros(n_slots)
     slot_of, point_in, next_slot = np.full(len(points), -1), np.full(n_slots, -1), 0
-    keys = np.empty(found.shape[1])
+    keys, further = np.empty(found.shape[1]), np.empty(n_items + 1, np.uint32)
+    wanted, slots = np.empty(BATCH, np.int64), np.empty(BATCH, np.int64)
     for query in range(len(left)):
-        for point, other in ((left[query], right[query]), (right[query], left[query])):
-            if slot_of[point] < 0:
-                slot = (next_slot + (next_slot == slot_of[other])) % n_slots
-                if point_in[slot] >= 0:
-                    slot_of[point_in[slot]] = -1
-                slot_of[point], point_in[slot], next_slot = slot, point, (slot + 1) % n_slots
-                _distances(points[point], columns, distance[slot])
+        while slot_of[left[query]] < 0 or slot_of[right[query]] < 0:
+            count = 0  # Look ahead for more points that will be missed. The oldest make way.
+            for end in range(2 * query, 2 * min(query + 8 * BATCH, len(left))):
+                point = right[end // 2] if end % 2 else left[end // 2]
+                if slot_of[point] < 0 and count < BATCH:
+                    if point_in[next_slot] >= 0:
+                        slot_of[point_in[next_slot]] = -1
+                    slot_of[point], point_in[next_slot] = next_slot, point
+                    wanted[count], slots[count] = point, next_slot
+                    count, next_slot = count + 1, (next_slot + 1) % n_slots
+            _distances(points, wanted[:count], columns, distance, slots)
+            for slot in slots[:count]:
                 n_close[slot], radius[slot] = _shortlist(distance[slot], close[slot])
         best, bound = found[query], np.inf
         for at in range(len(keys)):
@@ -147,9 +173,14 @@ def _nearest_couples(
             if turn > 1 and 0.5 * bound <= radius[own]:
                 continue
             near, other_side, listed = distance[own], distance[far], close[own]
-            for entry in range(n_close[own] if turn < 2 else n_items):
-                item = np.int64(listed[entry]) if turn < 2 else entry
-                if near[item] > 0.5 * bound or (turn > 1 and near[item] <= radius[own]):
+            count = n_close[own]
+            if turn > 1:
+                count, listed, inner, outer = 0, further, radius[own], 0.5 * bound
+                for other in range(n_items):
+                    further[np.uint64(count)] = other
+                    count += (near[other] > inner) & (near[other] <= outer)
+            for item in listed[:count]:
+                if near[item] > 0.5 * bound:
                     continue
                 for link in range(starts[item], starts[item + 1]):
                     total = near[item] + other_side[partners[link]]

@@ -92,7 +92,7 @@ def _model(
     mu: float,
     sample_size: int,
 ) -> tuple[Floats, Floats, list[list[Floats]], int]:
-    """The gradient, the Hessian, each chunk's slacks, and the most terms a family has in the band."""
+    """The gradient, the Hessian, each chunk's slacks, and the fullest band's count."""
     gradient, hessian = smooth_model(problem, z, scores)
     node_gradient, bands, all_slacks = np.zeros(len(scores)), [], []
     for chunks in families:
@@ -153,7 +153,7 @@ def _slope(
     def slope(step: float) -> float:
         total = level + step * growth
         for line in lines:
-            total += sum(spread(lambda *parts: smoothed_slope(*parts, step, mu), *line))
+            total += sum(spread(partial(smoothed_slope, step, mu), *line))
         if not with_labels:
             return total
         moved, forces = scores + step * along, np.zeros(len(scores))

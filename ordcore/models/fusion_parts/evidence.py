@@ -13,7 +13,7 @@ from ordcore.solvers.arrays import Floats, Ints
 from ordcore.solvers.duels import Duels
 
 PARTNERS = 8
-# Past this many times the typical weight, more of the same duel adds little: its items are the same.
+# Past this many times the typical weight, more of the same duel says little that is new.
 SATURATION = 10
 
 

@@ -31,7 +31,7 @@ def run(step: Step) -> None:
     roles = {name: params["roles"][name] for name in params["methods"]}
     results = Results.of(pd.DataFrame(score_rows(folds)), params["datasets"], roles)
     averages, cells = paper.beside_published(results, pd.read_csv(step.inputs["published"][0]))
-    unlike = averages.rows and params["unlike_paper"]
+    unlike = params["unlike_paper"] if averages.rows else []
     for table in (averages, cells) if unlike else ():
         table.note += f" Not like for like, since the config changes {', '.join(unlike)}."
     gains = results.pairs(paper_tests_only=True)
