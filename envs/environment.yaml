@@ -1,7 +1,6 @@
 # What the jobs need under `--sdm conda`. They load ordcore itself from where the run started.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - charset-normalizer>=3.4
