@@ -87,8 +87,14 @@ def categories_in(sheet: Sheet, name: str, levels: Collection[str] = ()) -> list
     """The folded cells, with "" for blanks. Beside +, a - is a result and not a blank."""
     found = set(sheet.columns[name])
     signs = {"-", "--"} if {"+", "++", "+++"} & {*found, *levels} else set()
-    forms = {cell: "" if is_blank(cell) and cell not in signs else folded(cell) for cell in found}
+    forms = {
+        cell: "" if is_blank(cell) and cell not in signs else _category(cell) for cell in found
+    }
     return [forms[cell] for cell in sheet.columns[name]]
+
+
+def _category(cell: str) -> str:
+    return folded(cell).rstrip(".,;") or folded(cell)
 
 
 def kind_of(sheet: Sheet, name: str, options: Options) -> str:

@@ -30,8 +30,11 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
 
     def get(self, wanted: str) -> str | None:
-        """The header that means `wanted`, whatever its case and spacing."""
-        return next((name for name in self.columns if folded(name) == folded(wanted)), None)
+        """The header that means `wanted`, whatever its case, spacing and underscores."""
+        for form in (folded, lambda text: folded(text.replace("_", " "))):
+            if found := [name for name in self.columns if form(name) == form(wanted)]:
+                return found[0]
+        return None
 
     def find(self, wanted: str) -> str:
         if (name := self.get(wanted)) is None:

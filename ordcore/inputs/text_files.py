@@ -22,7 +22,7 @@ Row = tuple[int, list[str]]
 
 def decode(content: bytes, name: str) -> tuple[str, str]:
     """The text, and the name of its encoding."""
-    wide = content.startswith(WIDE_MARKS) or b"\0" in content[:4096]
+    wide = content.startswith(WIDE_MARKS) or content[:100].count(b"\0") > 10
     if not wide:
         try:
             return _checked(content.decode("utf-8-sig"), name), "UTF-8"

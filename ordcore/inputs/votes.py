@@ -16,8 +16,9 @@ from ordcore.inputs.numbers import is_blank
 from ordcore.inputs.sheet import Sheet, folded, read_sheet
 from ordcore.solvers.arrays import Floats, Ints
 
-LAYOUTS = [("winner", "loser")] + [
-    (f"item{s}a", f"item{s}b", "choice") for s in ("_", " ", "-", "")
+LAYOUTS = [
+    ("winner", "loser"),
+    *((f"item{s}a", f"item{s}b", "choice") for s in ("_", " ", "-", "")),
 ]
 CHOICES = {"a": 1, "b": -1, "tie": 0}
 UNANSWERED = 2
@@ -43,13 +44,13 @@ class VoteFile:
 
 def read_votes(path: Path, ids: list[str], grades: list[str]) -> VoteFile:
     sheet = read_sheet(path, LAYOUTS)
-    layouts = [layout for layout in LAYOUTS if all(map(sheet.get, layout))]
+    layouts = list({tuple(map(sheet.find, each)) for each in LAYOUTS if all(map(sheet.get, each))})
     if len(layouts) != 1:
         raise InputError(
             f"{sheet.name} must have either the columns winner,loser or item_a,item_b,choice. "
             f"It has: {listing(sheet.columns)}."
         )
-    names, place = [sheet.find(name) for name in layouts[0]], {id: at for at, id in enumerate(ids)}
+    names, place = list(layouts[0]), {id: at for at, id in enumerate(ids)}
     optional = {name: sheet.get(name) for name in ("rater", "count", "grade", "question")}
     if unused := [name for name in sheet.columns if name not in (*names, *optional.values())]:
         sheet.notes.append(f"Not used: {listing(map(repr, unused))}.")
@@ -97,7 +98,7 @@ def read_votes(path: Path, ids: list[str], grades: list[str]) -> VoteFile:
 
 def _outcome(sheet: Sheet, names: list[str], row: int) -> int:
     first, second, choice = (sheet.columns[name][row] for name in names)
-    by_word = CHOICES.get(choice.lower())
+    by_word = CHOICES.get(choice if choice in CHOICES else folded(choice))
     by_id = 1 if choice == first else -1 if choice == second else None
     if by_word is not None and by_id is not None and by_word != by_id and first != second:
         raise InputError(

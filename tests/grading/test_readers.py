@@ -139,6 +139,7 @@ def test_a_workbooks_numbers_and_padded_ids(tmp_path):
         ('x,y,grade\n1,"big,1\n2,small,2\n3,12",1\n4,a,2', "row 2: a stray quotation mark"),
         ("x,grade\n", "no rows"),
         ("", "is empty"),
+        ("x,grade\n1,1\n2\0,2", "NUL characters"),
         (b"x,grade\n\xf5\xee\xf0\xee\xf8\xee,1", "Save it as UTF-8"),
         (b"PK\x03\x04junk", "not an xlsx"),
         (workbook([["x", "grade"], ["=1+1", 1]]), "never computed"),
@@ -232,3 +233,10 @@ def test_notes_on_the_graded_items_alone_are_refused(tmp_path):
     path = written(tmp_path, "x,notes,grade\n" + "1,very sour,1\n2,very rich,2\n3,,\n" * 5)
     with pytest.raises(InputError, match="'notes' is blank for 100% of the ungraded"):
         read_project(Request(path, "grade", text=["notes"]))
+
+
+def test_a_full_stop_makes_no_new_category_and_an_underscore_is_a_space(tmp_path):
+    project = read_project(
+        Request(written(tmp_path, "milk,The Grade\ncow,1\nCow.,2\newe,1"), "the_grade")
+    )
+    assert project.encoding.features[0].levels == ["cow", "ewe"]
