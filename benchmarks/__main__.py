@@ -19,6 +19,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 CASES = {
     case.__name__: case
     for case in (
+        scaling.threads,
         *(
             peers.linear_models,
             peers.svlor,
@@ -27,7 +28,7 @@ CASES = {
             peers.svorim_plus,
             peers.dmlnn,
         ),
-        *(scaling.threads, scaling.growth, scaling.grading, scaling.job_overhead),
+        *(scaling.growth, scaling.grading, scaling.job_overhead),
         *(scaling.passes, scaling.compilation),
     )
 }

@@ -92,7 +92,7 @@ def svlor() -> Iterator[Row]:
     side = 1 - 2 * (np.arange(len(rows)) % 2)
     ours, model = timed(lambda: SVLOR().fit(X, y, comparisons=votes))
     for tol, setting in ((0.1, "loose"), (1e-4, "default")):
-        peer = LinearSVC(loss="hinge", fit_intercept=False, tol=tol, max_iter=10**6, random_state=0)
+        peer = LinearSVC(loss="hinge", fit_intercept=False, tol=tol, max_iter=10**5, random_state=0)
         theirs, _ = timed(partial(peer.fit, rows * side[:, None], side, cost), warm_up=False)
         w = peer.coef_[0]
         value = w @ w / 2 + cost @ np.maximum(1 - rows @ w, 0)
