@@ -82,6 +82,5 @@ def _merged(
     starts = np.flatnonzero(np.append(True, np.diff(keys, axis=1).any(axis=0)))
     total, wins = (np.add.reduceat(each[order], starts) for each in (weight, weight * won))
     low, high, rater = keys[:, starts]
-    knee = SATURATION * np.median(total)
-    damped = np.where(total > knee, knee * (1 + 0.2 * np.log(total / knee)), total)
+    damped = np.minimum(total, SATURATION * np.median(total))
     return Duels(low.astype(np.uint32), high.astype(np.uint32), wins / total, damped), rater
