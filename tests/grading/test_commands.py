@@ -304,9 +304,7 @@ def test_suggest_buys_more_of_what_is_cheaper(cli):
 
 
 def test_budget_answers_plainly_and_marks_what_is_extrapolated(cli):
-    told = cli(
-        f"budget {BOTH} {PRICES} --spend 300 --method DMLNN-R --out curves.csv --report page.html"
-    ).out
+    told = cli(f"budget {BOTH} {PRICES} --spend 300 --out curves.csv --report page.html").out
     curves = pd.read_csv("curves.csv")
     measured, advised = (
         curves[curves["kind"] == "measured"],

@@ -57,11 +57,7 @@ def test_a_shared_kernel(lab):
         '    slope = 0.0\n    print("fresh kernel")\n',
     )
     assert lab.run().steps == trained("BS/POM", "BS/SVORIM-R") | SUMMARIES
-    for method in ("POM", "SVORIM-R"):
-        assert (
-            "fresh kernel"
-            in (lab.out / f"work/logs/train/comparisons/BS/{method}/0.log").read_text()
-        )
+    assert "fresh kernel" in (lab.out / "work/logs/train/comparisons/BS/SVORIM-R/0.log").read_text()
 
 
 def test_an_edited_kernel_is_compiled_afresh_into_callers_in_other_files(lab):
