@@ -73,13 +73,11 @@ class Learner:
         if self.method == "FUSION":
             return self._fit_fusion(model, rows)
         arguments: dict[str, Any] = {} if self.votes is None else {"comparisons": self.votes}
+        rows = project.in_fixed_order(rows)
         if self.privileged is not None:
             arguments["privileged"] = self.privileged[rows]
-        rows_order = np.lexsort([*project.X[rows].T, project.position[rows]])
-        if "privileged" in arguments:
-            arguments["privileged"] = arguments["privileged"][rows_order]
-        X, y = project.X[rows[rows_order]], project.position[rows[rows_order]]
-        if grid := self._grid(model):
+        X, y = project.X[rows], project.position[rows]
+        if grid := self._grid():
             return Tuned(model, grid).fit(X, y, **arguments).best_estimator_
         return model.fit(X, y, **arguments)
 
@@ -104,7 +102,7 @@ class Learner:
         model._record(model._solve(material.with_labels(rows), None))
         return model
 
-    def _grid(self, model: Any) -> Any:
+    def _grid(self) -> Any:
         if self.method == "SVORIM+":
             # Standardised rows are about the root of twice their length apart.
             grid: dict[str, list[Any]] = {"C": POWERS[2:5]}

@@ -61,6 +61,10 @@ class Project:
     def labelled(self) -> Ints:
         return np.flatnonzero(self.position >= 0)
 
+    def in_fixed_order(self, rows: Ints) -> Ints:
+        """Sorted by grade and features, so that the order of the file's rows does not matter."""
+        return rows[np.lexsort([*self.X[rows].T, self.position[rows]])]
+
     def votes(self) -> Comparisons | None:
         files = self.vote_files
         if not sum(len(file.first) for file in files):

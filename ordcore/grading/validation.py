@@ -23,8 +23,7 @@ class Estimate(NamedTuple):
 
 def label_folds(project: Project, repeat: int = 0) -> list[tuple[Ints, Ints]]:
     """Training and test items. They do not depend on the order of the rows."""
-    rows = project.labelled
-    rows = rows[np.lexsort([*project.X[rows].T, project.position[rows]])]
+    rows = project.in_fixed_order(project.labelled)
     splits = stratified_splits(project.position[rows], N_FOLDS, stream("labels", repeat))
     return [(rows[train], rows[test]) for train, test in splits]
 
