@@ -64,5 +64,5 @@ def map_features(
             f"{cells / 2**27:.1f} GiB, and the limit is {MAX_CELLS / 2**27:.0f} GiB. "
             f"Set max_rank to {MAX_CELLS // len(rows)} or less, or use the linear kernel."
         )
-    features, chosen, _ = rbf_features(rows, sigma, max_rank)
+    features, chosen = rbf_features(rows, sigma, max_rank)
     return features, FeatureMap(rows[chosen], features[chosen], sigma)

@@ -17,10 +17,10 @@ def rbf(left: Floats, right: Floats, sigma: float) -> Floats:
     return np.asarray(np.exp(exponent, out=exponent))
 
 
-def rbf_features(rows: Floats, sigma: float, max_rank: int) -> tuple[Floats, Ints, float]:
+def rbf_features(rows: Floats, sigma: float, max_rank: int) -> tuple[Floats, Ints]:
     """Pivoted Cholesky: each landmark is the row that those before it explain worst.
 
-    Return the features, the landmarks' rows, and the most that is left of any diagonal entry.
+    Return the features, and the landmarks' rows.
     """
     columns = np.empty((min(max_rank, len(rows)), len(rows)))
     left = np.ones(len(rows))
@@ -36,4 +36,4 @@ def rbf_features(rows: Floats, sigma: float, max_rank: int) -> tuple[Floats, Int
         left -= column * column
         left[pivot] = 0.0
         landmarks.append(pivot)
-    return columns[: len(landmarks)].T.copy(), np.array(landmarks), float(left.max())
+    return columns[: len(landmarks)].T.copy(), np.array(landmarks)
