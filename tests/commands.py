@@ -74,6 +74,10 @@ class Lab:
         done.fits = sorted("/".join(f.parts[2:4]) for f in new if f.parts[0] == "folds")
         return done
 
+    def plain_snakemake(self, **options):
+        arguments = "--snakefile", self.source / "Snakefile", "--configfile", "study.yaml"
+        return self.command(*arguments, "--cores", 1, module="snakemake", **options)
+
     def start(self):
         command = [sys.executable, "-m", "ordcore", "run", "--config", "study.yaml", "--cores", "2"]
         return subprocess.Popen(

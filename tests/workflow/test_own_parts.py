@@ -129,15 +129,7 @@ def test_a_second_run_waits_and_then_has_nothing_to_do(undisturbed, tmp_path):
         wait_for(tmp_path / "waiting")
         second = lab.start()
         assert "Waiting" in second.stdout.readline()
-        plain = lab.command(
-            "--snakefile",
-            lab.source / "Snakefile",
-            "-c1",
-            "--configfile",
-            "study.yaml",
-            module="snakemake",
-            status=1,
-        )
+        plain = lab.plain_snakemake(status=1)
         assert "Another run is using" in plain.output
     finally:
         (tmp_path / "gate").unlink()

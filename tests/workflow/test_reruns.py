@@ -26,15 +26,7 @@ def test_moving_touching_and_commenting_recompute_nothing(lab):
     lab.edit("ordcore/solvers/hinges.py", "The value and gradient", "Value and gradient")
     done = lab.run()
     assert not done.steps and "Nothing to do" in done.output
-    plain = lab.command(
-        "--snakefile",
-        lab.source / "Snakefile",
-        "--cores",
-        1,
-        "--configfile",
-        "study.yaml",
-        module="snakemake",
-    )
+    plain = lab.plain_snakemake()
     assert "Nothing to be done" in plain.output
 
 
@@ -124,13 +116,5 @@ def test_one_core_other_job_sizes_and_plain_snakemake_give_the_same_scores(lab):
     before = lab.scores()
     shutil.rmtree(lab.out)
     lab.configure(comparisons={"folds_per_job": 1})
-    lab.command(
-        "--snakefile",
-        lab.source / "Snakefile",
-        "--cores",
-        1,
-        "--configfile",
-        "study.yaml",
-        module="snakemake",
-    )
+    lab.plain_snakemake()
     assert lab.scores() == before and "Nothing to do" in lab.run().output
