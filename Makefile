@@ -16,7 +16,8 @@ lint: $(ENVIRONMENT)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/snakemake --lint
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/snakemake --lint --config out=$(VENV)/lint
 
 bench: $(ENVIRONMENT)
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,34 +1,37 @@
-"""Plain `snakemake --cores N` does what `ordcore run` does, from config.yaml.
+"""ordcore's studies. Plain `snakemake --cores N` does what `ordcore run` does, from config.yaml.
 
 Use `--configfile FILE` for your own config, and `--config preset=paper out=DIR mirror=DIR` for the
-options of those names. ordcore/studies/plan.py turns the config into steps; the rules run them.
+options of those names. docs/snakemake.md shows how to use this workflow as a module.
 """
 
-from ordcore.studies.wiring import Wiring
+from ordcore.pipeline import snakefile as ordcore_snakefile
+from ordcore.studies.registry import STUDIES as ORDCORE_STUDIES
 
-wiring = Wiring(workflow, config)
+ORDCORE_CONFIG = ordcore_snakefile.read_config(config, workflow.configfiles, ORDCORE_STUDIES)
+
+if "out" in ORDCORE_CONFIG:
+
+    pathvars:
+        results=ordcore_snakefile.results_path(config, ORDCORE_CONFIG),
 
 
-workdir: wiring.out
+# This locks the results folder, and writes there the recipe that each job takes as an input.
+PLAN = ordcore_snakefile.load_plan(
+    workflow.pathvars.get("results"), ORDCORE_CONFIG, workflow.configfiles, ORDCORE_STUDIES
+)
 
 
-wildcard_constraints:
-    study="[^/]+",
-    dataset="[^/]+",
-    method="[^/]+",
-    part=r"\d+",
+envvars:
+    "ORDCORE_LOCKED",
 
 
 rule all:
     input:
-        wiring.plan.results(),
+        expand("<results>/{file}", file=PLAN.results()),
 
 
+include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/training.smk"
 include: "workflow/rules/statistics.smk"
 include: "workflow/rules/report.smk"
-
-
-onstart:
-    wiring.begin()

@@ -69,20 +69,8 @@ votes:
 #   mine: {path: mine.csv, target: grade, order: [poor, fair, good]}
 datasets: {}
 
-# Any scikit-learn estimator can join these, such as
+# Additions to the built-in methods, which ordcore/models/registry.py lists with their grids, and
+# changes to them. Any scikit-learn estimator can join, such as
 #   forest: {estimator: sklearn.ensemble.RandomForestClassifier, grid: {max_depth: [3, 8]}}
-methods:
-  POM: {estimator: ordcore.POM, grid: {lam: &powers [0.001, 0.01, 0.1, 1, 10, 100, 1000]}}
-  POM-R: {estimator: ordcore.POM, comparisons: true, probabilities: true, grid: {lam: *powers, alpha: *powers}}
-  SVLOR: {estimator: ordcore.SVLOR, grid: {C: *powers}}
-  SVLOR-R: {estimator: ordcore.SVLOR, comparisons: true, grid: {C: *powers, alpha: *powers}}
-  SVOREX: {estimator: ordcore.SVOREX, grid: {C: *powers}}
-  SVOREX-R: {estimator: ordcore.SVOREX, comparisons: true, grid: {C: *powers, alpha: *powers}}
-  SVORIM: {estimator: ordcore.SVORIM, grid: {C: *powers}}
-  SVORIM-R: {estimator: ordcore.SVORIM, comparisons: true, grid: {C: *powers, alpha: *powers}}
-  LDLOR: {estimator: ordcore.LDLOR}  # without comparisons, C changes no prediction
-  LDLOR-R: {estimator: ordcore.LDLOR, comparisons: true, grid: {C: *powers, alpha: *powers}}
-  DMLNN: {estimator: ordcore.DMLNN}
-  DMLNN-R: {estimator: ordcore.DMLNN, comparisons: true}
-  SVORIM+: {estimator: ordcore.SVORIMPlus, privileged: true}  # with privileged.grid
-  FUSION: {estimator: ordcore.Fusion, comparisons: true, probabilities: true, baseline: POM-R, paper_tests: false}
+#   POM: {grid: {lam: [0.1, 1, 10]}}
+methods: {}

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ordcore import Comparisons
+from ordcore.core.folds import assign_folds
 from ordcore.datasets import built_in, catalogue, download
 from ordcore.datasets.dataset import Dataset
-from ordcore.folds import deal
-from ordcore.studies.comparisons.split import label_count, simulated_pairs
+from ordcore.evaluation.splits import rounded, simulated_pairs
 
 mirror: Path | None = None
 
@@ -29,9 +29,9 @@ def dataset(name: str) -> Dataset:
 def study_fold(name: str) -> tuple[Any, Any, Comparisons, Any]:
     """Labelled rows, their grades, the simulated comparisons, and the test rows."""
     data, rng = dataset(name), np.random.default_rng(0)
-    X, fold = data.standardized(), deal(data.grade, 10, rng)
+    X, fold = data.standardized(), assign_folds(data.grade, 10, rng)
     train = rng.permutation(np.flatnonzero(fold != 0))
-    labelled, rest = np.split(train, [label_count(len(train), 0.05)])
+    labelled, rest = np.split(train, [rounded(0.05 * len(train))])
     pairs = simulated_pairs(np.arange(len(rest)), data.grade[rest], 10)
     return X[labelled], data.grade[labelled], Comparisons(X[rest], *pairs.T), X[fold == 0]
 

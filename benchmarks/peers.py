@@ -18,8 +18,8 @@ from benchmarks.data import dataset, study_fold, synthetic
 from benchmarks.timing import Row, objectives, timed
 from ordcore import DMLNN, LDLOR, POM, SVLOR, SVOREX, SVORIM, SVORIMPlus
 from ordcore.datasets.series import grade_cuts, graded, windows
+from ordcore.evaluation.grid_search import grid_points
 from ordcore.inputs.scaling import Scaling
-from ordcore.search import grid_points
 from tests import references
 
 POWERS = [10.0**power for power in range(-3, 4)]

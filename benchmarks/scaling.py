@@ -20,11 +20,11 @@ from benchmarks.data import study_fold, synthetic
 from benchmarks.peers import POWERS, along
 from benchmarks.timing import Row, objectives, timed
 from ordcore import LDLOR, POM, SVLOR, SVOREX, SVORIM
-from ordcore.search import grid_points
-from ordcore.solvers.hinges import smoothed_pass
-from ordcore.solvers.problem import add_gradient, node_scores
-from ordcore.studies.steps import Plan, read_record
-from ordcore.studies.task import Task
+from ordcore.evaluation.grid_search import grid_points
+from ordcore.pipeline.records import read_records
+from ordcore.pipeline.task import Task
+from ordcore.solvers.threshold.hinges import smoothed_pass
+from ordcore.solvers.threshold.problem import add_gradient, node_scores
 
 BASE = {"n_labels": 1000, "n_items": 10_000, "n_votes": 100_000}
 GROWN = {
@@ -165,18 +165,14 @@ def job_overhead() -> Iterator[Row]:
             1,
         )[0]
         bare += [usage("-c", "import sklearn, numba")[0] for _ in range(3)]
-        plan = Plan.read(Path(folder))
-        assert plan is not None
+        records = read_records(Path(folder)).values()
         tasks = [
-            Task.of(step, Path(folder)) for step in plan.steps.values() if step.rule == "train"
+            Task.of(record["params"], *(Path(folder, file) for file in record["inputs"]), ".")
+            for record in records
+            if record["folds"]
         ]
         fits = timed(lambda: [fit_fold(task, fold) for task in tasks for fold in (0, 1)], 0.1)[0]
-        others = [
-            read_record(Path(folder), step) or {}
-            for step in plan.steps.values()
-            if step.rule != "train"
-        ]
-    whole -= sum(record["cpu_seconds"] for record in others)
+    whole -= sum(record["cpu_seconds"] for record in records if not record["folds"])
     note = f"{len(tasks)} training jobs on the bundled sets, Snakemake's time included"
     yield Row(
         "Overhead of a job",

@@ -4,6 +4,7 @@ channels:
 dependencies:
   - python=3.12
   - charset-normalizer>=3.4
+  - filelock>=4
   - jinja2>=3.1
   - matplotlib-base>=3.9
   - numba>=0.63
@@ -11,7 +12,10 @@ dependencies:
   - openpyxl>=3.1
   - pandas>=2.2
   - platformdirs>=4
-  - pooch>=1.8
+  - requests>=2.31
+  - ruamel.yaml>=0.18
   - scikit-learn>=1.7
   - scipy>=1.15
   - seaborn-base>=0.13
+  - tabulate>=0.9
+  - urllib3>=2

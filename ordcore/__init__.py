@@ -3,54 +3,37 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from ordcore import metrics
-    from ordcore.comparisons import Comparisons
-    from ordcore.models.dmlnn import DMLNN
-    from ordcore.models.fusion import Fusion
-    from ordcore.models.ldlor import LDLOR
-    from ordcore.models.pom import POM
-    from ordcore.models.svlor import SVLOR
-    from ordcore.models.svorex import SVOREX
-    from ordcore.models.svorim import SVORIM
-    from ordcore.models.svorim_plus import SVORIMPlus
-    from ordcore.tuning import Tuned
+from ordcore.models.registry import METHODS as _METHODS
+
+if TYPE_CHECKING:  # For editors and type checkers.
+    from ordcore import metrics as metrics
+    from ordcore.core.comparisons import Comparisons as Comparisons
+    from ordcore.evaluation.tuned import Tuned as Tuned
+    from ordcore.models.dmlnn import DMLNN as DMLNN
+    from ordcore.models.fusion import Fusion as Fusion
+    from ordcore.models.ldlor import LDLOR as LDLOR
+    from ordcore.models.pom import POM as POM
+    from ordcore.models.svlor import SVLOR as SVLOR
+    from ordcore.models.svorex import SVOREX as SVOREX
+    from ordcore.models.svorim import SVORIM as SVORIM
+    from ordcore.models.svorim_plus import SVORIMPlus as SVORIMPlus
 
 __version__ = "0.1.0"
-__all__ = [
-    "DMLNN",
-    "LDLOR",
-    "POM",
-    "SVLOR",
-    "SVOREX",
-    "SVORIM",
-    "Comparisons",
-    "Fusion",
-    "SVORIMPlus",
-    "Tuned",
-    "metrics",
-]
 
-# Loaded on first use, so that importing the package is quick.
-_HOMES = {
-    "Comparisons": "comparisons",
-    "DMLNN": "models.dmlnn",
-    "Fusion": "models.fusion",
-    "LDLOR": "models.ldlor",
-    "POM": "models.pom",
-    "SVLOR": "models.svlor",
-    "SVOREX": "models.svorex",
-    "SVORIM": "models.svorim",
-    "SVORIMPlus": "models.svorim_plus",
-    "Tuned": "tuning",
+# The module of each public name. They load on first use, so that importing ordcore is quick.
+_MODULES = {method.class_name: method.module for method in _METHODS.values()} | {
+    "Comparisons": "ordcore.core.comparisons",
+    "SNAKEFILE": "ordcore.pipeline.workflow_files",
+    "Tuned": "ordcore.evaluation.tuned",
 }
+__all__ = sorted([*_MODULES, "metrics"])
 
 
 def __getattr__(name: str) -> Any:
     if name == "metrics":
         return import_module("ordcore.metrics")
-    if name in _HOMES:
-        return getattr(import_module(f"ordcore.{_HOMES[name]}"), name)
+    if name in _MODULES:
+        return getattr(import_module(_MODULES[name]), name)
     raise AttributeError(f"module 'ordcore' has no attribute {name!r}")
 
 

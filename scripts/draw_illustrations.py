@@ -7,10 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ordcore import DMLNN, LDLOR, SVORIM
+from ordcore.core.folds import assign_folds
+from ordcore.core.randomness import stream
 from ordcore.datasets import built_in, catalogue
-from ordcore.folds import deal, stream
+from ordcore.evaluation.splits import rounded, simulated_pairs
 from ordcore.report.figures.canvas import COLOURS, MARKERS, image_bytes, panels, shared_legend
-from ordcore.studies.comparisons.split import label_count, simulated_pairs
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 GRADES = ["poor", "fair", "good"]
@@ -88,9 +89,9 @@ def metric_figure() -> Figure:
 
 def split_figure() -> Figure:
     data = built_in.load(catalogue.datasets()["HO5"], [catalogue.BUNDLED / "housing.csv"])
-    grade, fold = data.grade, deal(data.grade, 10, stream(0, "HO5", "folds"))
+    grade, fold = data.grade, assign_folds(data.grade, 10, stream(0, "HO5", "folds"))
     train = stream(0, "HO5", 0, "labels").permutation(np.flatnonzero(fold != 0))
-    labelled, rest = np.split(train, [label_count(len(train), 0.05)])
+    labelled, rest = np.split(train, [rounded(0.05 * len(train))])
     figure, [[whole, group]] = panels(1, 2, 11, 4.6, width_ratios=[2.3, 1])
     parts = {
         "labelled": labelled,

@@ -4,6 +4,7 @@ The samples of earlier versions stay as they are: the tests prove that they stil
 """
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -13,8 +14,9 @@ from pathlib import Path
 import pandas as pd
 
 from ordcore.cli.grade import EXAMPLE
+from ordcore.core.storage import file_hash
 from ordcore.grading.model_file import FORMAT as MODEL_FORMAT
-from ordcore.studies.steps import FORMAT as RESULTS_FORMAT
+from ordcore.pipeline.layout import FORMAT as RESULTS_FORMAT
 
 SAMPLES = Path(__file__).resolve().parents[1] / "tests" / "samples"
 STUDY = {
@@ -36,13 +38,29 @@ STUDY = {
 }
 
 
+def remove_paths(results: Path, folder: str) -> None:
+    for unneeded in (".snakemake", "work/logs", "work/recipes", "work/run"):
+        shutil.rmtree(results / unneeded)
+    provenance, record = results / "provenance.json", results / "work/records/provenance.json"
+    before = str(file_hash(provenance))
+    for file in (provenance, *results.glob("work/records/**/*.json")):
+        text = file.read_text().replace(folder, "/path/to/study")
+        file.write_text(text.replace(str(SAMPLES.parents[1]), "/path/to/ordcore"))
+    record.write_text(record.read_text().replace(before, str(file_hash(provenance))))
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(shutil.copytree(EXAMPLE, Path(scratch, "example")))
 
+        # The results record the path of their Python, and a sample must not hold this machine's.
+        Path(scratch, "sitecustomize.py").write_text('import sys; sys.executable = "python"')
+        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+        environment = os.environ | {"PYTHONPATH": scratch, "PATH": path}
+
         def ordcore(line: str, *more: object) -> None:
             command = [sys.executable, "-m", "ordcore", *line.split(), *map(str, more)]
-            subprocess.run(command, cwd=folder, check=True)
+            subprocess.run(command, cwd=folder, check=True, env=environment)
 
         new_items = SAMPLES / "new-items.csv"
         if not new_items.exists():
@@ -58,8 +76,7 @@ def main() -> None:
         if not (archive := SAMPLES / f"results-{RESULTS_FORMAT}.zip").exists():
             (folder / "study.yaml").write_text(json.dumps(STUDY))
             ordcore("run --config study.yaml")
-            for unneeded in (".snakemake", "work/logs"):
-                shutil.rmtree(folder / "results" / unneeded)
+            remove_paths(folder / "results", str(folder))
             shutil.make_archive(str(archive.with_suffix("")), "zip", folder / "results")
 
 

@@ -1,13 +1,15 @@
 """Run the real command line."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import yaml
 from problems import ROOT
+
+from ordcore.pipeline.config import merged
 
 TINY = {
     "studies": ["comparisons"],
@@ -40,11 +42,11 @@ class Lab:
     @classmethod
     def new(cls, folder, config=TINY):
         lab = cls(folder)
-        for name in ("ordcore", "workflow", "envs"):
+        for name in ("ordcore", "workflow", "profiles", "envs"):
             shutil.copytree(ROOT / name, lab.source / name)
         for name in ("Snakefile", "config.yaml"):
             shutil.copy(ROOT / name, lab.source)
-        (folder / "study.yaml").write_text(yaml.safe_dump(config))
+        (folder / "study.yaml").write_text(json.dumps(config))
         return lab
 
     def copy_to(self, folder):
@@ -52,10 +54,8 @@ class Lab:
         return Lab(folder)
 
     def configure(self, **changes):
-        from ordcore.studies.config import merged
-
         file = self.folder / "study.yaml"
-        file.write_text(yaml.safe_dump(merged(yaml.safe_load(file.read_text()), changes)))
+        file.write_text(json.dumps(merged(json.loads(file.read_text()), changes)))
 
     def edit(self, file, old, new):
         path = self.source / file
@@ -66,17 +66,22 @@ class Lab:
         return ordcore(*arguments, cwd=self.folder, source=self.source, **options)
 
     def run(self, *arguments, **options):
+        return self._watched("run", "--config", "study.yaml", "--cores", 2, *arguments, **options)
+
+    def snakemake(self, *arguments, snakefile=None, **options):
+        """Plain Snakemake, on our Snakefile with study.yaml, or on the user's `snakefile`."""
+        ours = self.source / "Snakefile", "--configfile", "study.yaml"
+        workflow = "--snakefile", *([snakefile] if snakefile else ours)
+        return self._watched(*arguments, "--cores", 2, *workflow, module="snakemake", **options)
+
+    def _watched(self, *arguments, **options):
         """The finished command, with the `steps` that ran and the `fits` that were made."""
         before = self._written()
-        done = self.command("run", "--config", "study.yaml", "--cores", 2, *arguments, **options)
-        new = [file for file, stamp in self._written().items() if before.get(file) != stamp]
+        done = self.command(*arguments, **options)
+        new = [file for file, content in self._written().items() if before.get(file) != content]
         done.steps = {"/".join(f.with_suffix("").parts[1:]) for f in new if f.parts[0] == "records"}
         done.fits = sorted("/".join(f.parts[2:4]) for f in new if f.parts[0] == "folds")
         return done
-
-    def plain_snakemake(self, **options):
-        arguments = "--snakefile", self.source / "Snakefile", "--configfile", "study.yaml"
-        return self.command(*arguments, "--cores", 1, module="snakemake", **options)
 
     def start(self):
         command = [sys.executable, "-m", "ordcore", "run", "--config", "study.yaml", "--cores", "2"]
@@ -93,7 +98,8 @@ class Lab:
     def scores(self):
         return (self.out / "scores.csv").read_text()
 
-    def _written(self) -> dict[Path, int]:
+    def _written(self) -> dict[Path, bytes]:
+        """Records and folds hold their own timings, so one that is made again differs."""
         work = self.out / "work"
         files = [*work.glob("records/**/*.json"), *work.glob("folds/**/*.npz")]
-        return {file.relative_to(work): file.stat().st_mtime_ns for file in files}
+        return {file.relative_to(work): file.read_bytes() for file in files}

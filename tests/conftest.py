@@ -1,11 +1,18 @@
 import os
+import sys
+from types import SimpleNamespace
 
 # Before NumPy loads: the tests run in parallel already.
 for library in ("OMP", "OPENBLAS", "MKL"):
     os.environ.setdefault(f"{library}_NUM_THREADS", "1")
 
-import pytest  # noqa: E402
-from hypothesis import settings  # noqa: E402
+import pandas as pd
+import pytest
+from commands import Lab
+from hypothesis import settings
+
+from ordcore.cli.grade import EXAMPLE
+from ordcore.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -14,3 +21,43 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def private_download_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("ORDCORE_CACHE", str(tmp_path_factory.mktemp("downloads")))
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Call the command's own entry point, in a folder that holds the example."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(line, status=0):
+        monkeypatch.setattr(sys, "argv", ["ordcore", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        assert stop.value.code == status, out + err
+        return SimpleNamespace(out=out, err=err)
+
+    call("example .")
+    return call
+
+
+@pytest.fixture
+def items():
+    return pd.read_csv(EXAMPLE / "items.csv", dtype=str, keep_default_na=False)
+
+
+@pytest.fixture
+def votes():
+    return pd.read_csv(EXAMPLE / "votes.csv", dtype=str)
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    lab = Lab.new(tmp_path_factory.mktemp("finished"))
+    lab.run()
+    return lab
+
+
+@pytest.fixture
+def lab(finished, tmp_path):
+    """A finished tiny study, moved to a path with a space in it."""
+    return finished.copy_to(tmp_path / "my lab")

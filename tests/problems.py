@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import ordcore
+from ordcore.core.folds import assign_folds
 from ordcore.datasets import built_in, catalogue
-from ordcore.folds import deal
-from ordcore.studies.comparisons.split import simulated_pairs
+from ordcore.evaluation.splits import simulated_pairs
 
 ROOT = Path(__file__).parents[1]
 MIRROR = Path(os.environ.get("ORDCORE_TEST_MIRROR", ROOT.parent / "shared" / "data" / "raw"))
@@ -43,7 +43,7 @@ def load(name):
 def real_fold(name):
     """Labelled rows, the sides of the comparisons, and test rows, by the study's protocol."""
     data, rng = load(name), np.random.default_rng(0)
-    X, fold = data.standardized(), deal(data.grade, 10, rng)
+    X, fold = data.standardized(), assign_folds(data.grade, 10, rng)
     train = rng.permutation(np.flatnonzero(fold != 0))
     labelled, rest = np.split(train, [round(0.05 * len(train))])
     above, below = simulated_pairs(rest, data.grade, 10).T

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ordcore.cli import options
-from ordcore.errors import InputError
+from ordcore.core.errors import InputError
 
 
 def suggest(
@@ -98,7 +98,7 @@ def budget(
     from ordcore.grading import budget as budgeting
     from ordcore.grading import outputs
     from ordcore.grading.learner import choose_method
-    from ordcore.report.own_pages import budget_page, curves_table
+    from ordcore.report.grading_pages import budget_page, curves_table
     from ordcore.report.sheets import check_kind, sheet_bytes
 
     request = options.request_of(

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ordcore.cli import options
-from ordcore.errors import InputError
+from ordcore.core.errors import InputError
 
 Out = Annotated[
     Path, typer.Option(metavar="FILE", help="Where to write the grades: .csv, .tsv or .xlsx.")
@@ -62,7 +62,7 @@ def grade(
         if save_model:
             files[save_model] = result.saved().to_bytes()
         if report:
-            from ordcore.report.own_pages import grading_page
+            from ordcore.report.grading_pages import grading_page
 
             files[report] = grading_page(result)
     outputs.write_all(files)

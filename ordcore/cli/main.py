@@ -7,7 +7,7 @@ import typer
 
 from ordcore import __version__
 from ordcore.cli import advice, grade, provenance, run
-from ordcore.errors import InputError
+from ordcore.core.errors import InputError
 
 app = typer.Typer(
     add_completion=False,

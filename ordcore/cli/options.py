@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ordcore.errors import InputError
+from ordcore.core.errors import InputError
 
 if TYPE_CHECKING:
     from ordcore.grading.project import Project, Request

@@ -13,7 +13,7 @@ def trace(
     as_json: Annotated[bool, typer.Option("--json", help="Print every record in full.")] = False,
 ) -> None:
     """Walk from a result back to the raw downloads."""
-    from ordcore.studies import trace as tracing
+    from ordcore.pipeline import trace as tracing
 
     found = tracing.trace(file)
     if as_json:
@@ -35,7 +35,7 @@ def _software(environment: dict[str, Any]) -> str:
 
 
 def _details(step: dict[str, Any]) -> str:
-    from ordcore.storage import value_hash
+    from ordcore.core.storage import value_hash
 
     params = step["params"]
     if "sha256" in params:
@@ -55,12 +55,15 @@ def verify(
     seed: Annotated[int | None, typer.Option(min=0, help="Fixes the sample.")] = None,
 ) -> None:
     """Re-hash every file of a run, and refit a sample of its folds."""
-    from ordcore.studies import verify as verifying
+    from ordcore.pipeline import verify as verifying
+    from ordcore.studies.registry import STUDIES
 
-    verdict = verifying.verify(folder, sample, seed)
+    verdict = verifying.verify(folder, sample, seed, STUDIES)
     print(f"Hashed {verdict.n_files} files, and refitted {len(verdict.refitted)} folds.")
     for file in verdict.refitted:
         print(f"  refitted {file}")
+    for place in verdict.code_folders:
+        print(f"  checked the estimators' code in {place}")
     for problem in verdict.problems:
         print(f"Mismatch: {problem}.", file=sys.stderr)
     if verdict.problems:

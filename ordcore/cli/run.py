@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ordcore.errors import InputError
+from ordcore.core.errors import InputError
 
 
 def run(
@@ -31,32 +31,22 @@ def run(
     ] = False,
 ) -> None:
     """Run the studies, recomputing only what has changed."""
-    from ordcore.cli import run_report
-    from ordcore.studies import snakemake_call
-    from ordcore.studies.config import load_config
-    from ordcore.studies.session import Session
+    from ordcore.pipeline.config import load_config
+    from ordcore.pipeline.run import Request, Run
+    from ordcore.pipeline.snakemake_call import SnakemakeCall
+    from ordcore.report import terminal
+    from ordcore.studies.registry import STUDIES
 
     extra = snakemake_args or []
     if extra and "--" not in sys.argv:
         raise InputError(f"Unexpected argument {extra[0]!r}. A config is given as --config FILE.")
-    arguments = snakemake_call.arguments(profile, cores, extra)
+    call = SnakemakeCall.of(profile, cores, extra)
     paths = {key: str(path) for key, path in (("out", out), ("mirror", mirror)) if path}
-    settings = load_config(preset, [config] if config else [], paths)
-    session = Session(settings, study or [], config.resolve().parent if config else None)
-    session.check_methods()
+    settings = load_config(STUDIES, preset, [config] if config else [], paths)
+    folder = Path(settings.get("out", "results")).resolve()
+    request = Request(folder, settings, STUDIES, study or [], config and config.resolve().parent)
     if dry_run:
-        run_report.show_plan(session)
-        return
-    if not session.lock(wait=False):
-        print(f"Another run, or a job of one, is using {session.out}. Waiting.", flush=True)
-        session.lock(wait=True)
-    session.refresh()
-    if extra:  # Snakemake may be asked for anything, so it speaks for itself.
-        status = snakemake_call.call(session, arguments)
-        raise typer.Exit(status if not status else run_report.show_failures(session))
-    if session.stale:
-        with run_report.progress(session):
-            status = snakemake_call.call(session, arguments)
-        if status:
-            raise typer.Exit(run_report.show_failures(session))
-    run_report.show_summary(session)
+        terminal.show_plan(Run(request))
+    else:
+        # The user's arguments may ask Snakemake for anything, so then it speaks for itself.
+        raise typer.Exit(terminal.run_and_show(request, call, quiet=not extra))

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ordcore.datasets.dataset import Dataset, bin_by_rank
+from ordcore.core.randomness import stream
+from ordcore.datasets.dataset import Dataset, Series, bin_by_rank
 from ordcore.datasets.readers import READERS
-from ordcore.folds import stream
 
 
 def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
     table = pd.concat([READERS[entry["reader"]](file) for file in files], ignore_index=True)
     target = table.pop(table.columns[-1])
     if "window" in entry:
-        months = {str(name): table[name].to_numpy(np.int64) for name in table}
-        return Dataset.of_series(target.to_numpy(np.float64), [], **months)
+        month = table["month"].to_numpy(np.int64) if "month" in table else None
+        return Dataset.of_series(Series(target.to_numpy(np.float64), month), [])
     if "bins" in entry:
         grades = list(range(1, entry["bins"] + 1))
         grade = bin_by_rank(target.to_numpy(np.float64), entry["bins"], stream("bins", len(target)))

@@ -4,14 +4,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ordcore.core.yaml_files import parse_yaml
 
 BUNDLED = Path(__file__).with_name("bundled")
+# The keys of an entry that say how the privileged study divides the dataset.
+TRIAL_KEYS = ("train_rows", "folds", "rolling", "rolling_months", "blocks")
 
 
 @cache
 def _catalogue() -> dict[str, Any]:
-    return dict(yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text()))
+    return dict(parse_yaml(Path(__file__).with_suffix(".yaml").read_text()))
 
 
 def datasets() -> dict[str, dict[str, Any]]:

@@ -2,52 +2,87 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.storage import pack, unpack
 from ordcore.inputs.scaling import Scaling
-from ordcore.solvers.arrays import Floats, Ints
-from ordcore.storage import Arrays, pack, unpack
 
 FORMAT = 1
+# The stored names of the fields of Votes, in their order.
+_VOTE_KEYS = ("first", "second", "outcome", "count", "rater")
+
+
+class Series(NamedTuple):
+    """Values in time, oldest first. The split cuts them into patterns and grades those."""
+
+    values: Floats
+    # For each value, its month, counted from 0.
+    month: Ints | None = None
+
+
+class Votes(NamedTuple):
+    """People's votes between rows of the dataset."""
+
+    first: Ints
+    second: Ints
+    outcome: Ints
+    weight: Floats
+    rater: Ints
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """A table has `X`, with NaN for blanks, and grades as positions. A series is in `extra`."""
+    """A table has `X`, with NaN for blanks, and grades as positions. A series has `series` only."""
 
     X: Floats
     grade: Ints
     columns: list[str]
     grades: list[str]
-    extra: Arrays = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # A number for each feature. Those made from one text column share theirs, and scale together.
+    block: Ints | None = None
+    privileged: Floats | None = None
+    series: Series | None = None
+    votes: Votes | None = None
 
     def standardized(self, rows: Any = slice(None)) -> Floats:
         """Scaled from `rows`; by default from all, as in the comparison paper."""
         scaling = Scaling.fit(self.X[rows])
-        return (scaling.together(self.extra["block"]) if "block" in self.extra else scaling).apply(
-            self.X
-        )
+        return (scaling if self.block is None else scaling.together(self.block)).apply(self.X)
 
     def to_bytes(self) -> bytes:
         meta = {"columns": self.columns, "grades": self.grades, "notes": self.notes}
-        arrays = {"X": self.X, "standardized": self.standardized(), "grade": self.grade}
-        return pack("dataset", FORMAT, meta, arrays | self.extra)
+        arrays: dict[str, Any] = {"X": self.X, "standardized": self.standardized()}
+        arrays |= {"grade": self.grade, "block": self.block, "privileged": self.privileged}
+        if self.series is not None:
+            arrays |= {"series": self.series.values, "month": self.series.month}
+        if self.votes is not None:
+            arrays |= dict(zip(_VOTE_KEYS, self.votes, strict=True))
+        present = {name: array for name, array in arrays.items() if array is not None}
+        return pack("dataset", FORMAT, meta, present)
 
     @classmethod
-    def read(cls, path: str | Path) -> Self:
-        meta, arrays = unpack(Path(path), "dataset", FORMAT)
-        del arrays["standardized"]
-        X, grade = arrays.pop("X"), arrays.pop("grade")
-        return cls(X, grade, meta["columns"], meta["grades"], arrays, meta["notes"])
+    def read(cls, path: Path) -> Self:
+        meta, arrays = unpack(path, "dataset", FORMAT)
+        return cls(
+            arrays["X"],
+            arrays["grade"],
+            meta["columns"],
+            meta["grades"],
+            meta["notes"],
+            arrays.get("block"),
+            arrays.get("privileged"),
+            Series(arrays["series"], arrays.get("month")) if "series" in arrays else None,
+            Votes(*(arrays[key] for key in _VOTE_KEYS)) if "first" in arrays else None,
+        )
 
     @classmethod
-    def of_series(cls, series: Floats, notes: list[str], **extra: Ints) -> Self:
+    def of_series(cls, series: Series, notes: list[str]) -> Self:
         grades = ["large fall", "fall", "rise", "large rise"]
-        arrays: Arrays = {"series": series, **extra}
-        return cls(np.empty((0, 0)), np.empty(0, np.int64), [], grades, arrays, notes)
+        return cls(np.empty((0, 0)), np.empty(0, np.int64), [], grades, notes, series=series)
 
 
 def bin_by_rank(values: Floats, n_bins: int, rng: np.random.Generator) -> Ints:

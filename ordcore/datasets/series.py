@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ordcore.errors import InputError
-from ordcore.solvers.arrays import Floats, Ints
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.errors import InputError
 
 
 class Patterns(NamedTuple):

@@ -1,6 +1,6 @@
 """How to spend more: learning curves on the user's own data, and a surface fitted to them.
 
-    error(n labels, m votes) = floor + a / n^p + b / (n + worth * m)^p
+    error(n labels, m votes) = floor + a / n^p + b / (n + vote_value * m)^p
 
 The first part is what only labels can fix, such as the thresholds. The second is the score, to
 which a vote adds a share of a label. Resampling the labelled items gives the uncertainty.
@@ -14,16 +14,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import nnls
 
-from ordcore.comparisons import Comparisons
-from ordcore.folds import stream
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.comparisons import Comparisons
+from ordcore.core.randomness import stream
 from ordcore.grading.learner import Learner
 from ordcore.grading.project import Project
 from ordcore.grading.validation import interval, label_folds
-from ordcore.solvers.arrays import Floats, Ints
 
 MIN_LABELS, MIN_VOTES = 15, 40
 LABEL_SHARES, VOTE_SHARES = (0.3, 0.55, 1.0), (0.0, 0.1, 0.35, 1.0)
-POWERS, WORTHS = (0.5, 1.0), (0.0, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7)
+POWERS, VOTE_VALUES = (0.5, 1.0), (0.0, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7)
 RESAMPLES = 200
 
 
@@ -47,13 +47,13 @@ class Curves:
 
 
 class Surfaces(NamedTuple):
-    """Rows of (floor, a, b, p, worth), one for each resample."""
+    """Rows of (floor, a, b, p, vote_value), one for each resample."""
 
     fits: Floats
 
     def __call__(self, labels: Floats, votes: Floats) -> Floats:
-        floor, a, b, power, worth = self.fits.T[:, :, None]
-        return np.asarray(floor + a / labels**power + b / (labels + worth * votes) ** power)
+        floor, a, b, power, vote_value = self.fits.T[:, :, None]
+        return np.asarray(floor + a / labels**power + b / (labels + vote_value * votes) ** power)
 
 
 @dataclass
@@ -151,18 +151,18 @@ def fit_surfaces(curves: Curves) -> Surfaces:
         shares = rng.dirichlet(np.ones(n_items))
         target = curves.smooth_errors @ shares
         options = []
-        for power, worth in product(POWERS, WORTHS):
+        for power, vote_value in product(POWERS, VOTE_VALUES):
             terms = [
                 0 * weight + 1,
                 curves.labels**-power,
-                (curves.labels + worth * curves.votes) ** -power,
+                (curves.labels + vote_value * curves.votes) ** -power,
             ]
             coef, misfit = nnls(np.column_stack(terms) * weight[:, None], target * weight)
             # Scaled to pass through the fullest point, where the forecast starts.
             start = (curves.errors[-1] @ shares + 0.1 / n_items) / max(
                 np.column_stack(terms)[-1] @ coef, 1e-12
             )
-            options.append((misfit, [*(start * coef), power, worth]))
+            options.append((misfit, [*(start * coef), power, vote_value]))
         fits.append(min(options)[1])
     return Surfaces(np.array(fits))
 

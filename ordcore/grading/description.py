@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ordcore.comparisons import Comparisons
-from ordcore.errors import listing
+from ordcore.core.comparisons import Comparisons
+from ordcore.core.errors import listing
 from ordcore.grading.project import Project
 
 

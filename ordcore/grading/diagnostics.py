@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ordcore.errors import listing
-from ordcore.folds import stream
+from ordcore.core.errors import listing
+from ordcore.core.randomness import stream
+from ordcore.evaluation.measures import confusion
 from ordcore.grading.grade import Grading
 from ordcore.grading.validation import N_FOLDS
-from ordcore.measures import confusion
 
 N_SHOWN = 10
 SAMPLE = 500
@@ -19,13 +19,13 @@ Rows = list[list[Any]]
 
 def verdict(grading: Grading) -> list[str]:
     """Plain remarks on the estimates."""
-    own, *others = grading.estimates.values()
+    estimate, *others = grading.estimates.values()
     remarks = []
-    if own.mae >= others[-1].mae:
+    if estimate.mae >= others[-1].mae:
         remarks.append(
             "The model does no better than always guessing the median. Do not rely on it."
         )
-    elif own.high >= others[-1].mae:
+    elif estimate.high >= others[-1].mae:
         remarks.append("The interval includes the error of always guessing the median.")
     if (n := len(grading.project.labelled)) < FEW_LABELS:
         remarks.append(f"With {n} labels these estimates are rough.")

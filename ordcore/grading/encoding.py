@@ -6,17 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from ordcore.errors import InputError, listing
+from ordcore.core.arrays import Floats
+from ordcore.core.errors import InputError, listing
+from ordcore.core.storage import Arrays
 from ordcore.inputs.features import Encoded, Feature, encode_features
 from ordcore.inputs.scaling import Scaling
 from ordcore.inputs.sheet import Sheet
 from ordcore.inputs.text import TextFeatures
-from ordcore.solvers.arrays import Floats
-from ordcore.storage import Arrays
 
 
 def _is_far(scaled: Floats) -> bool:
-    """In training the mean was 0 and the spread 1. Many rows show a shift that one cannot."""
+    """Whether a new column is far from its training mean of 0 and spread of 1."""
     shifted = abs(scaled.mean()) > 1.5 + 8 / np.sqrt(len(scaled))
     squeezed = len(scaled) >= 10 and 0 < scaled.std() < 0.05 and abs(scaled.mean()) > 0.5
     return bool(np.abs(scaled).max() > 50 + np.sqrt(len(scaled)) or shifted or squeezed)
@@ -99,5 +99,6 @@ class Encoding:
             )
             for at, text in enumerate(meta["texts"])
         ]
+        features = [Feature(each["column"], each["levels"]) for each in meta["features"]]
         scaling = Scaling(arrays["scaling/mean"], arrays["scaling/factor"])
-        return cls([Feature(**feature) for feature in meta["features"]], texts, scaling)
+        return cls(features, texts, scaling)

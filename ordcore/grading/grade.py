@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ordcore.core.arrays import Ints
 from ordcore.grading.description import describe_blanks
 from ordcore.grading.learner import Assessment, Learner, assess
 from ordcore.grading.model_file import SavedModel, signatures
@@ -16,7 +17,6 @@ from ordcore.inputs.columns import Options
 from ordcore.inputs.ids import read_ids
 from ordcore.inputs.labels import read_grades
 from ordcore.inputs.sheet import folded, read_sheet
-from ordcore.solvers.arrays import Ints
 
 Rows = tuple[list[str], list[list[Any]]]
 

@@ -7,13 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from ordcore import __version__
-from ordcore.errors import InputError
+from ordcore.core.arrays import Floats
+from ordcore.core.errors import InputError
+from ordcore.core.storage import DamagedFile, pack, unpack
 from ordcore.grading.encoding import Encoding
-from ordcore.grading.learner import estimator_class
-from ordcore.models.calibration import Calibration
-from ordcore.models.link import Link
-from ordcore.solvers.arrays import Floats
-from ordcore.storage import DamagedFile, pack, unpack
+from ordcore.models import stored
+from ordcore.models.registry import METHODS
 
 FORMAT = 1
 
@@ -32,13 +31,15 @@ class SavedModel:
 
     def to_bytes(self) -> bytes:
         meta, arrays = self.encoding.stored()
-        arrays |= {f"model/{name}": array for name, array in self.estimator._arrays().items()}
-        if hasattr(self.estimator, "_calibration"):
-            link = self.estimator._calibration.link()
-            arrays |= {"link/slope": np.array(link.slope), "link/cuts": link.cuts}
-        plain = ("method", "grades", "label_column", "id_column", "signatures")
-        meta |= {name: getattr(self, name) for name in plain} | {"ordcore": __version__}
-        return pack("model", FORMAT, meta, arrays)
+        meta |= {
+            "method": self.method,
+            "grades": self.grades,
+            "label_column": self.label_column,
+            "id_column": self.id_column,
+            "signatures": self.signatures,
+            "ordcore": __version__,
+        }
+        return pack("model", FORMAT, meta, arrays | stored.to_arrays(self.estimator))
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -47,15 +48,9 @@ class SavedModel:
         except FileNotFoundError:
             raise InputError(f"There is no model file {path}.") from None
         try:
-            encoding, estimator = Encoding.restored(meta, arrays), estimator_class(meta["method"])()
-            estimator.classes_, estimator.objective_ = np.arange(len(meta["grades"])), np.nan
-            estimator.n_features_in_ = len(encoding.scaling.mean)
-            estimator._restore(
-                {n.removeprefix("model/"): a for n, a in arrays.items() if n.startswith("model/")}
-            )
-            if "link/cuts" in arrays:
-                link = Link(float(arrays["link/slope"]), arrays["link/cuts"])
-                estimator._calibration = Calibration(None, None, link)
+            encoding, kind = Encoding.restored(meta, arrays), METHODS[meta["method"]]
+            sizes = len(meta["grades"]), len(encoding.scaling.mean)
+            estimator = stored.from_arrays(kind.estimator_class(), *sizes, arrays)
             names = meta["grades"], meta["label_column"], meta["id_column"]
             return cls(meta["method"], estimator, encoding, *names, meta["signatures"])
         except (KeyError, TypeError, ValueError, AttributeError) as error:

@@ -6,14 +6,14 @@ import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ordcore.errors import InputError
+from ordcore.core.errors import InputError
+from ordcore.core.storage import stage
 from ordcore.inputs.sheet import read_sheet
 from ordcore.inputs.votes import LAYOUTS
-from ordcore.storage import stage
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
-    """Before any work is done."""
+    """Refuse an output that cannot or must not be written, before any work is done."""
     taken = dict.fromkeys(inputs, "an input")
     for path in filter(None, outputs):
         if path.exists() and not path.is_file():
@@ -34,7 +34,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
 
 
 def _may_hold_answers(path: Path) -> bool:
-    """Votes cost money, so a file of them is never replaced, even one that cannot be read."""
+    """Whether the file has votes, or looks like an unreadable file of them."""
     with path.open("rb") as file:
         opening = file.read(10_000).replace(b"\0", b"").lower()
     named = re.search(rb"item.?a\W+item.?b|winner\W+loser", opening) is not None

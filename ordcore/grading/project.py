@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ordcore.comparisons import Comparisons
-from ordcore.errors import InputError, listing
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.comparisons import Comparisons
+from ordcore.core.errors import InputError, listing
 from ordcore.grading.encoding import Encoding
 from ordcore.inputs.columns import Options, resolve
 from ordcore.inputs.features import choose_features, encode_features
@@ -16,7 +17,6 @@ from ordcore.inputs.numbers import is_blank
 from ordcore.inputs.scaling import Scaling
 from ordcore.inputs.sheet import Sheet, read_sheet
 from ordcore.inputs.votes import VoteFile, read_votes
-from ordcore.solvers.arrays import Floats, Ints
 
 OPTIONS = Options(ignore="--id or --ignore")
 
@@ -170,7 +170,7 @@ def _privileged(
 
 
 def _check_blanks(project: Project, sheet: Sheet) -> None:
-    """A column filled in only for the graded items would flatter the estimated error."""
+    """Refuse or note a column that only the graded items fill in, as it flatters the estimate."""
     graded, texts = project.position >= 0, [text.column for text in project.encoding.texts]
     ticks = [each.column for each in project.encoding.features if len(each.levels or ()) == 1]
     for name in [*project.blanks, *ticks, *texts]:

@@ -4,18 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from ordcore.errors import InputError
-from ordcore.folds import stream
+from ordcore.core.errors import InputError
+from ordcore.core.randomness import stream
 from ordcore.grading.budget import Prices
 from ordcore.grading.grade import Rows
 from ordcore.grading.learner import Learner
 from ordcore.grading.project import Project
-from ordcore.models.fusion_parts.evidence import as_keys
-from ordcore.models.fusion_parts.questions import (
+from ordcore.models.fusion.questions import (
     Beliefs,
-    fixable_variances,
     pick_labels,
     pick_pairs,
+    reducible_variances,
 )
 
 HEADER = ["question", "item_a", "item_b", "choice", "grade"]
@@ -25,7 +24,7 @@ Question = tuple[int, ...]
 
 
 def suggest(project: Project, prices: Prices, spend: float, n_labels: int | None) -> list[Question]:
-    """The mix is the one that is worth most for the money, unless `n_labels` fixes it."""
+    """The questions to ask. The mix gains most for the money, unless `n_labels` fixes it."""
     if spend / min(prices) > MAX_QUESTIONS:
         raise InputError(
             f"That could be {spend / min(prices):,.0f} questions, and the limit is "
@@ -50,12 +49,11 @@ def suggest(project: Project, prices: Prices, spend: float, n_labels: int | None
 
 
 def _labels_to_buy(project: Project, model: Any, prices: Prices, spend: float) -> int:
-    """Each kind's part of the doubt is taken to shrink in proportion to its number."""
+    """The number that leaves least variance, if each kind's part of it falls as 1 / its count."""
     most, votes = int(spend / prices.label + 1e-9), project.votes()
     if votes is None:  # Nothing shows yet what a vote is worth.
         return most // 2 if prices.comparison < prices.label else most
-    ids = as_keys(np.array(project.ids, object))
-    by_labels, by_votes = fixable_variances(model._predictor, model._stage, project.X, ids)
+    by_labels, by_votes = reducible_variances(model, project.X, project.ids)
     labels = np.arange(most + 1)
     pairs = np.floor((spend - labels * prices.label) / prices.comparison + 1e-9)
     left = by_labels / (1 + labels / len(project.labelled)) + by_votes / (

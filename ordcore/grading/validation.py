@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ordcore.folds import stratified_splits, stream
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.folds import stratified_splits
+from ordcore.core.randomness import stream
 from ordcore.grading.learner import Assessment, Learner
 from ordcore.grading.project import Project
-from ordcore.solvers.arrays import Floats, Ints
 
 N_FOLDS = 5
 
@@ -29,7 +30,7 @@ def label_folds(project: Project, repeat: int = 0) -> list[tuple[Ints, Ints]]:
 
 
 def cross_validate(learner: Learner) -> Assessment:
-    """For each labelled item in turn. The method is tuned afresh inside every fold."""
+    """Held-out predictions for the labelled items. The method is tuned afresh inside every fold."""
     folds = label_folds(learner.project)
     order = np.argsort(np.concatenate([test for _, test in folds]))
     parts = zip(*(learner.predict(train, test) for train, test in folds), strict=True)
@@ -52,7 +53,10 @@ def estimate(project: Project, predicted: Ints) -> Estimate:
 
 
 def interval(errors: Floats) -> tuple[float, float]:
-    """With two more hits and two misses, after Agresti and Coull: no errors is not certainty."""
+    """A 95% interval for the mean error.
+
+    It adds two hits and two misses, after Agresti and Coull, so that it has width without errors.
+    """
     padded, mean = np.append(errors, [0, 0, 1, 1]), float(errors.mean())
     reach = 1.96 * padded.std(ddof=1) / np.sqrt(len(padded))
     return max(min(padded.mean() - reach, mean), 0.0), max(padded.mean() + reach, mean)

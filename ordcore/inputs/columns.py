@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ordcore.errors import InputError
+from ordcore.core.arrays import Floats
+from ordcore.core.errors import InputError
 from ordcore.inputs.numbers import Reading, is_blank, marks_shown, read_number, read_numbers
 from ordcore.inputs.sheet import Sheet, folded
-from ordcore.solvers.arrays import Floats
 
 MAX_CATEGORIES = 1000
 LARGEST = 1e30

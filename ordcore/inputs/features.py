@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ordcore.errors import InputError, listing
+from ordcore.core.arrays import Floats
+from ordcore.core.errors import InputError, listing
 from ordcore.inputs import columns
 from ordcore.inputs.columns import Options
 from ordcore.inputs.sheet import Sheet
-from ordcore.solvers.arrays import Floats
 
 MAX_FEATURES = 5000
 MAX_CELLS = 2**27

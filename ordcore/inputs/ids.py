@@ -2,7 +2,7 @@
 
 import re
 
-from ordcore.errors import InputError
+from ordcore.core.errors import InputError
 from ordcore.inputs.sheet import Sheet, folded
 
 USUAL_HEADERS = ("id", "item", "item_id", "item id")

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ordcore.errors import InputError, listing
+from ordcore.core.arrays import Ints
+from ordcore.core.errors import InputError, listing
 from ordcore.inputs.columns import Options
 from ordcore.inputs.numbers import is_blank, read_number
 from ordcore.inputs.sheet import Sheet, folded
-from ordcore.solvers.arrays import Ints
 
 MAX_GRADES = 101
 

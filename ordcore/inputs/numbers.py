@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ordcore.solvers.arrays import Floats
+from ordcore.core.arrays import Floats
 
 # "none" is not among them, since it is often a grade or a category.
 BLANKS = frozenset(

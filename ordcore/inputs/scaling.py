@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ordcore.solvers.arrays import Floats, Ints
+from ordcore.core.arrays import Floats, Ints
 
 
 class Scaling(NamedTuple):

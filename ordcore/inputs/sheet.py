@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
-from ordcore.errors import InputError, unknown_name
+from ordcore.core.errors import InputError, unknown_name
 from ordcore.inputs.text_files import DELIMITERS, Row, decode, likely_delimiters, split_rows
 
 MAX_BYTES = 2**30

@@ -10,9 +10,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from ordcore.errors import InputError
+from ordcore.core.arrays import Floats
+from ordcore.core.errors import InputError
 from ordcore.inputs.numbers import is_blank
-from ordcore.solvers.arrays import Floats
 
 MAX_COMPONENTS = 100
 MAX_TERMS = 10_000

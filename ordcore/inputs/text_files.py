@@ -11,7 +11,7 @@ from typing import Any
 
 from charset_normalizer import from_bytes
 
-from ordcore.errors import InputError
+from ordcore.core.errors import InputError
 
 # In order of preference: commas also occur inside numbers and sentences.
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ordcore.errors import InputError, listing
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.errors import InputError, listing
 from ordcore.inputs.columns import Options, numbers_in
 from ordcore.inputs.ids import rows_named
 from ordcore.inputs.labels import read_grades
 from ordcore.inputs.numbers import is_blank
 from ordcore.inputs.sheet import Sheet, folded, read_sheet
-from ordcore.solvers.arrays import Floats, Ints
 
 LAYOUTS = [
     ("winner", "loser"),

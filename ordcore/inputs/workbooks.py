@@ -9,7 +9,7 @@ from typing import Any
 import openpyxl
 from openpyxl.utils import range_boundaries
 
-from ordcore.errors import InputError
+from ordcore.core.errors import InputError
 from ordcore.inputs.numbers import Exact
 from ordcore.inputs.text_files import Row
 

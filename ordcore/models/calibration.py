@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ordcore.folds import stratified_splits
+from ordcore.core.arrays import Floats
+from ordcore.core.folds import stratified_splits
 from ordcore.models.link import Link, on_full_scale
 from ordcore.models.training_set import TrainingSet
-from ordcore.solvers.arrays import Floats
-from ordcore.solvers.cumulative_link import solve_link
-from ordcore.solvers.likelihood import base_rate_cuts
-from ordcore.solvers.problem import Labels
+from ordcore.solvers.threshold.cumulative_link import solve_link
+from ordcore.solvers.threshold.likelihood import base_rate_cuts
+from ordcore.solvers.threshold.problem import Labels
 
 FOLDS = 5
 # On scores of unit spread. It keeps the slope finite when a few labels happen to be separable.

@@ -8,15 +8,15 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ordcore.checks import require_count, require_positive
-from ordcore.errors import InputError
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.checks import require_count, require_positive
+from ordcore.core.errors import InputError
 from ordcore.models.base import OrdinalClassifier
 from ordcore.models.training_set import TrainingSet, Votes
-from ordcore.solvers.arrays import Floats, Ints
-from ordcore.solvers.metric import MAX_WIDTH, learn_metric
-from ordcore.solvers.neighbours import nearest_couples, nearest_rows
+from ordcore.solvers.metric_learning.neighbours import nearest_couples, nearest_rows
+from ordcore.solvers.metric_learning.solver import MAX_WIDTH, learn_metric
+from ordcore.solvers.metric_learning.triplets import Triplets
 from ordcore.solvers.solution import Solution
-from ordcore.solvers.triplets import Triplets
 
 # Features times distances in the search for neighbours: some minutes of work.
 MAX_WORK = 1e12
@@ -110,9 +110,17 @@ class DMLNN(OrdinalClassifier):
         else:
             solution = Solution(np.eye(data.X.shape[1]), self.lam * data.X.shape[1], 0.0, 0)
         self._restore(
-            {"factor": solution.variables, "X": data.X, "position": data.position}
-            | {"weight": data.weight, "sizes": np.array([self.n_neighbors, self.n_couples])}
-            | vars(data.votes)
+            {
+                "factor": solution.variables,
+                "X": data.X,
+                "position": data.position,
+                "weight": data.weight,
+                "sizes": np.array([self.n_neighbors, self.n_couples]),
+                "items": data.votes.items,
+                "above": data.votes.above,
+                "below": data.votes.below,
+                "share": data.votes.share,
+            }
         )
         return solution
 
@@ -172,7 +180,7 @@ def _is_least(regret: Floats) -> NDArray[np.bool_]:
 
 def _label_triplets(data: TrainingSet, k: int) -> Family:
     """A neighbour must be nearer than another if its grade lies on the way to the other's."""
-    near = nearest_rows(data.X, data.X, k, skip_own=True)
+    near = nearest_rows(data.X, data.X, k, skip_self=True)
     step = data.position[near] - data.position[:, None]
     close, far = step[:, :, None], step[:, None, :]
     anchor, j, m = np.nonzero((np.abs(close) < np.abs(far)) & (close * far >= 0))
@@ -186,7 +194,7 @@ def _couple_triplets(votes: Votes, k: int, offset: int) -> Family:
     above, below, n_votes = votes.above, votes.below, len(votes.share)
     if not n_votes:
         return Family(np.empty((0, 4, 2), np.int64), np.empty(0))
-    near = nearest_couples(votes.items, above, below, votes.items, above, below, k, skip_own=True)
+    near = nearest_couples(votes.items, above, below, votes.items, above, below, k, skip_self=True)
     first, second = np.concatenate([above, below]), np.concatenate([below, above])
     anchor, j, m = np.nonzero((near < n_votes)[:, :, None] & (near >= n_votes)[:, None, :])
     ends = []

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from ordcore.errors import InputError
-from ordcore.solvers.arrays import Floats
+from ordcore.core.arrays import Floats
+from ordcore.core.errors import InputError
 from ordcore.solvers.rbf import rbf, rbf_features
 
 KERNELS = ("linear", "rbf")

@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ordcore.checks import require_choice, require_count, require_positive
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.checks import require_choice, require_count, require_positive
 from ordcore.models.feature_map import KERNELS, FeatureMap, map_features
 from ordcore.models.threshold import ThresholdClassifier
 from ordcore.models.training_set import TrainingSet
-from ordcore.solvers.arrays import Floats, Ints
-from ordcore.solvers.problem import NO_TERMS, Labels, Terms, make_terms
+from ordcore.solvers.threshold.problem import NO_TERMS, Labels, Terms, make_terms
 
 KERNEL_DOC = """alpha : float
         The weight of the comparisons.
@@ -40,7 +40,7 @@ class Design:
     present: Ints
     unit_votes: Terms
     # What a model works out once for all points of a grid.
-    own: Any = None
+    precomputed: Any = None
     radius: float = field(init=False)
 
     def __post_init__(self) -> None:

@@ -4,13 +4,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ordcore.checks import require_positive
+from ordcore.core.arrays import Floats
+from ordcore.core.checks import require_positive
 from ordcore.models.hinge_model import Design, HingeModel
 from ordcore.models.training_set import TrainingSet
-from ordcore.solvers.arrays import Floats
-from ordcore.solvers.problem import NO_TERMS, Problem, Terms, make_terms
-from ordcore.solvers.score import solve
 from ordcore.solvers.solution import Solution, gap_scale, relative_gap
+from ordcore.solvers.threshold.problem import NO_TERMS, Problem, Terms, make_terms
+from ordcore.solvers.threshold.solver import solve
 
 
 class LDLOR(HingeModel):
@@ -72,11 +72,11 @@ class LDLOR(HingeModel):
         spread, axes = np.linalg.eigh(within.T @ within)
         whitening = axes / np.sqrt(2 * (np.maximum(spread, 0.0) + self.ridge))
         design.set_items(np.vstack([design.items, np.diff(means, axis=0)]) @ whitening)
-        design.own = whitening, means
+        design.precomputed = whitening, means
         return design
 
     def _solve(self, design: Design, start: Floats | None) -> Solution:
-        whitening, means = design.own
+        whitening, means = design.precomputed
         votes = design.votes(self.alpha)
         if len(votes.cost):
             solution = self._minimise(design, self.C, votes, start)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from ordcore.solvers.arrays import Floats, Ints
+from ordcore.core.arrays import Floats, Ints
 
 
 class Link(NamedTuple):

@@ -6,16 +6,16 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from ordcore.checks import require_choice, require_positive
-from ordcore.errors import InputError
+from ordcore.core.arrays import Floats
+from ordcore.core.checks import require_choice, require_positive
+from ordcore.core.errors import InputError
 from ordcore.models.calibration import Calibration
 from ordcore.models.hinge_model import Design, HingeModel, scaled
 from ordcore.models.link import Link
 from ordcore.models.training_set import TrainingSet
-from ordcore.solvers.arrays import Floats
-from ordcore.solvers.problem import NO_TERMS, Problem, make_terms
-from ordcore.solvers.score import objective, solve
 from ordcore.solvers.solution import Solution, gap_scale
+from ordcore.solvers.threshold.problem import NO_TERMS, Problem, make_terms
+from ordcore.solvers.threshold.solver import objective, solve
 
 
 class POM(HingeModel):
@@ -94,12 +94,12 @@ class POM(HingeModel):
             n_items, width = design.items.shape
             design.set_items(np.vstack([design.items, np.eye(width + 1, width)]))
             unit, zero = n_items + np.arange(width), np.full(width, n_items + width)
-            design.own = make_terms([*unit, *zero], [*zero, *unit], np.ones(2 * width), 0.0)
+            design.precomputed = make_terms([*unit, *zero], [*zero, *unit], np.ones(2 * width), 0.0)
         return design
 
     def _solve(self, design: Design, start: Floats | None) -> Solution:
         lasso = self.penalty == "l1" and self.lam > 0
-        penalty = scaled(design.own, self.lam) if lasso else NO_TERMS
+        penalty = scaled(design.precomputed, self.lam) if lasso else NO_TERMS
         problem = Problem(
             design.items,
             0.0 if lasso else float(self.lam),

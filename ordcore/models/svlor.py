@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ordcore.core.arrays import Floats
 from ordcore.models.hinge_model import Design, MarginModel
 from ordcore.models.training_set import TrainingSet
-from ordcore.solvers.arrays import Floats
-from ordcore.solvers.problem import Problem
-from ordcore.solvers.score import solve
 from ordcore.solvers.solution import Solution
+from ordcore.solvers.threshold.problem import Problem
+from ordcore.solvers.threshold.solver import solve
 
 
 class SVLOR(MarginModel):

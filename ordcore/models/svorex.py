@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from ordcore.core.arrays import Floats
 from ordcore.models.hinge_model import Design, MarginModel, scaled, threshold_terms
 from ordcore.models.training_set import TrainingSet
-from ordcore.solvers.arrays import Floats
-from ordcore.solvers.cuts import best_cuts
-from ordcore.solvers.problem import Problem, make_terms
-from ordcore.solvers.score import solve
 from ordcore.solvers.solution import Solution
+from ordcore.solvers.threshold.cuts import best_cuts
+from ordcore.solvers.threshold.problem import Problem, make_terms
+from ordcore.solvers.threshold.solver import solve
 
 
 class SVOREX(MarginModel):
@@ -36,11 +36,11 @@ class SVOREX(MarginModel):
         # A hinge dearer than all that the labels could gain enforces the order exactly.
         nodes = len(design.items) + np.arange(top)
         in_order = make_terms(nodes[1:], nodes[:-1], np.full(top - 1, 2 * data.weight.sum()), 0.0)
-        design.own = threshold_terms(design, row, cut), in_order
+        design.precomputed = threshold_terms(design, row, cut), in_order
         return design
 
     def _solve(self, design: Design, start: Floats | None) -> Solution:
-        hinges, in_order = design.own
+        hinges, in_order = design.precomputed
         terms = scaled(hinges, self.C), scaled(in_order, self.C), design.votes(self.alpha)
         free = np.zeros(design.labels.n_grades - 1)
         problem = Problem(design.items, 1.0, free, terms, design.labels, 0.0, False)

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ordcore.core.arrays import Floats
 from ordcore.models.feature_map import Score
 from ordcore.models.hinge_model import Design, MarginModel, scaled, threshold_terms
 from ordcore.models.training_set import TrainingSet
-from ordcore.solvers.arrays import Floats
-from ordcore.solvers.cuts import best_cuts
-from ordcore.solvers.pairwise_dual import solve_dual
-from ordcore.solvers.problem import Labels, Problem
 from ordcore.solvers.rbf import rbf
-from ordcore.solvers.score import solve
 from ordcore.solvers.solution import Solution
+from ordcore.solvers.threshold.cuts import best_cuts
+from ordcore.solvers.threshold.pairwise_dual import solve_dual
+from ordcore.solvers.threshold.problem import Labels, Problem
+from ordcore.solvers.threshold.solver import solve
 
 
 @dataclass
@@ -49,7 +49,7 @@ class SVORIM(MarginModel):
     def _design(self, data: TrainingSet) -> Design:
         design = super()._prepare(data)
         cut, row = np.indices((design.labels.n_grades - 1, len(data.X))).reshape(2, -1)
-        design.own = threshold_terms(design, row, cut)
+        design.precomputed = threshold_terms(design, row, cut)
         return design
 
     def _solve(self, prepared: Design | Kernelised, start: Floats | None) -> Solution:
@@ -70,7 +70,7 @@ class SVORIM(MarginModel):
         return solution
 
     def _solve_primal(self, design: Design, start: Floats | None) -> Solution:
-        terms = scaled(design.own, self.C), design.votes(self.alpha)
+        terms = scaled(design.precomputed, self.C), design.votes(self.alpha)
         free = np.zeros(design.labels.n_grades - 1)
         problem = Problem(design.items, 1.0, free, terms, design.labels, 0.0, False)
         solution = solve(problem, self.tol, design.radius, start)

@@ -7,14 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from ordcore.checks import as_numbers, require_choice, require_finite, require_positive
-from ordcore.errors import InputError
+from ordcore.core.arrays import Floats
+from ordcore.core.checks import as_numbers, require_choice, require_finite, require_positive
+from ordcore.core.errors import InputError
 from ordcore.models.feature_map import KERNELS, Score
 from ordcore.models.threshold import ThresholdClassifier
 from ordcore.models.training_set import TrainingSet
-from ordcore.solvers.arrays import Floats
-from ordcore.solvers.privileged import ALPHA, PrivilegedProblem, best_cuts, solve_privileged
-from ordcore.solvers.privileged_kernels import ScoreKernel, SlackKernel, score_kernel, slack_kernel
+from ordcore.solvers.privileged.kernels import ScoreKernel, SlackKernel, score_kernel, slack_kernel
+from ordcore.solvers.privileged.solver import ALPHA, PrivilegedProblem, best_cuts, solve_privileged
 from ordcore.solvers.solution import Solution
 
 MAX_BYTES = 4 * 2**30

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from ordcore.core.arrays import Floats, Ints
 from ordcore.models.base import OrdinalClassifier
 from ordcore.models.feature_map import Score
 from ordcore.models.link import on_full_scale
-from ordcore.solvers.arrays import Floats, Ints
 
 
 class ThresholdClassifier(OrdinalClassifier):

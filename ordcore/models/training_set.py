@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ordcore.comparisons import Comparisons, as_comparisons
-from ordcore.errors import InputError, listing
-from ordcore.solvers.arrays import Floats, Ints
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.comparisons import Comparisons, as_comparisons
+from ordcore.core.errors import InputError, listing
 
 # How many times wider, narrower or further off than X the compared items may lie in silence.
 SCALE_RATIO = 4.0
@@ -67,9 +67,9 @@ def read_comparisons(comparisons: Any, X: Floats, names: NDArray[Any] | None) ->
         raise InputError(
             f"The compared items have {votes.items.shape[1]} features, but X has {X.shape[1]}."
         )
-    if names is not None and votes._columns is not None and votes._columns != list(names):
+    if names is not None and votes.column_names is not None and votes.column_names != list(names):
         raise InputError(
-            f"The compared items have the columns {listing(votes._columns)}, but X has "
+            f"The compared items have the columns {listing(votes.column_names)}, but X has "
             f"{listing(names)}. They must be the same, in the same order."
         )
     same = np.flatnonzero(votes.first == votes.second)
@@ -112,9 +112,9 @@ def _warn_of_scale(X: Floats, items: Floats) -> None:
     varied = (np.ptp(X, axis=0) > 0) & (np.ptp(items, axis=0) > 0)
     if not varied.any():
         return
-    own, theirs = X[:, varied].std(axis=0) + 1e-300, items[:, varied].std(axis=0) + 1e-300
-    apart = np.abs(X.mean(axis=0) - items.mean(axis=0))[varied] / np.maximum(own, theirs)
-    ratio = np.maximum(np.maximum(own / theirs, theirs / own), 2 * apart)
+    spread, item_spread = X[:, varied].std(axis=0) + 1e-300, items[:, varied].std(axis=0) + 1e-300
+    apart = np.abs(X.mean(axis=0) - items.mean(axis=0))[varied] / np.maximum(spread, item_spread)
+    ratio = np.maximum(np.maximum(spread / item_spread, item_spread / spread), 2 * apart)
     if np.median(ratio) > SCALE_RATIO:
         warnings.warn(
             "The compared items are on a very different scale from X. Transform both in the same "

@@ -2,22 +2,28 @@
 
 import json
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
+from ordcore.core.storage import write_bytes
+from ordcore.evaluation.measures import MEASURES
+from ordcore.pipeline.job import Job
+from ordcore.pipeline.summary import Summary, Table
 from ordcore.report.html import render
-from ordcore.storage import write_bytes
-from ordcore.studies.steps import Step
-from ordcore.studies.summary import Summary, Table
 
 
-def run(step: Step) -> None:
-    studies = {Path(file).stem: Summary.read(file) for file in step.inputs["summary"]}
-    pictures = {Path(file).stem: Path(file).read_bytes() for file in step.inputs["figures"]}
-    manifests = [json.loads(Path(file).read_bytes()) for file in step.inputs["fits"]]
+def run(job: Job) -> None:
+    studies = {file.stem: Summary.read(file) for file in job.inputs.summaries}
+    pictures = {file.stem: file.read_bytes() for file in job.inputs.figures}
+    manifests = [json.loads(file.read_bytes()) for file in job.inputs.fits]
     provenance = [_software(manifests), _origins(manifests)]
-    page = render("study.html", studies=studies, pictures=pictures, provenance=provenance)
-    write_bytes(Path(step.outputs[0]), page)
+    page = render(
+        "study.html",
+        studies=studies,
+        pictures=pictures,
+        provenance=provenance,
+        measures=MEASURES.values(),
+    )
+    write_bytes(job.outputs[0], page)
 
 
 def _software(manifests: list[dict[str, Any]]) -> Table:

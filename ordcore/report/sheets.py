@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ordcore.errors import InputError
+from ordcore.core.errors import InputError
 from ordcore.report.cells import csv_bytes
 
 MAX_XLSX_ROWS = 1_048_575

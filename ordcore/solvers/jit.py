@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from filelock import FileLock
 from numba.core.caching import _CacheLocator
 from numba.core.compiler_lock import global_compiler_lock
 
 from ordcore.solvers.cache_folder import compiled_folder
+from ordcore.solvers.kernel_files import KernelFiles
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _held: set[Path] = set()
@@ -27,6 +29,9 @@ class HashLocator(_CacheLocator):
     @classmethod
     def from_function(cls, function: Callable[..., Any], source: str) -> "HashLocator":
         return cls(source)
+
+    def ensure_cache_path(self) -> None:
+        """KernelFiles makes the folder when it writes, and copes if it cannot."""
 
     def get_cache_path(self) -> str:
         return str(self._folder)
@@ -56,17 +61,18 @@ def _compile(function: Function, fastmath: set[str] | bool) -> Function:
     try:
         options: dict[str, Any] = {"fastmath": fastmath, "no_cfunc_wrapper": True}
         compiler = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
-        return cast(Function, _compiling_once(compiler(function)))
+        return cast(Function, _with_shared_cache(compiler(function)))
     finally:
         config.CACHE_LOCATOR_CLASSES = others
 
 
-def _compiling_once(dispatcher: Any) -> Any:
-    """Make processes take turns, so that one compiles and the others load what it made."""
+def _with_shared_cache(dispatcher: Any) -> Any:
+    """Cache in KernelFiles, and let processes take turns, so that only one of them compiles."""
     if not hasattr(dispatcher, "_cache"):  # NUMBA_DISABLE_JIT
         return dispatcher
     load_or_compile, compile_now = dispatcher.compile, dispatcher._compiler.compile
     folder = Path(dispatcher._cache.cache_path)
+    dispatcher._cache._cache_file = KernelFiles(folder, dispatcher._cache._impl.filename_base)
 
     def in_turn(signature: Any) -> Any:
         with global_compiler_lock, _turn(folder):
@@ -86,11 +92,8 @@ def _turn(folder: Path) -> Iterator[None]:
         if folder not in _held:
             _held.add(folder)
             stack.callback(_held.remove, folder)
-            with suppress(ImportError, OSError):  # Without locks, work is repeated and no more.
-                import fcntl
-
-                folder.mkdir(parents=True, exist_ok=True)
-                fcntl.flock(stack.enter_context((folder / "lock").open("a")), fcntl.LOCK_EX)
+            with suppress(NotImplementedError, OSError):  # Without locks, work is only repeated.
+                stack.enter_context(FileLock(folder / "lock", fallback_to_soft=False))
         yield
 
 

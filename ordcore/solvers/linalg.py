@@ -12,7 +12,7 @@ from llvmlite.binding import add_symbol
 from numba import types
 from numba.extending import get_cython_function_address
 
-from ordcore.solvers.arrays import Floats
+from ordcore.core.arrays import Floats
 from ordcore.solvers.jit import kernel
 
 UPPER, PLAIN, LEFT, TRANSPOSED = ord("U"), ord("N"), ord("L"), ord("T")

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ordcore.solvers.arrays import Floats, Ints
+from ordcore.core.arrays import Floats, Ints
 
 # A row whose kernel with itself is explained to this is in the span of the landmarks.
 EXACT = 1e-13

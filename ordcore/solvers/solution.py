@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ordcore.solvers.arrays import Floats
+from ordcore.core.arrays import Floats
 
 # Allows for the rounding in the sums from which a gap is worked out.
 ROUNDING = 1e-12

@@ -1,1 +1,1 @@
-"""One module for each workflow step, with the cache and provenance."""
+"""A folder for each study, named as in the config. The files beside them are shared."""

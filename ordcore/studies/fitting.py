@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ordcore import search
-from ordcore.measures import MEASURES, errors
-from ordcore.solvers.arrays import Floats, Ints
-from ordcore.studies.task import FoldResult, Memo
+from ordcore.core.arrays import Floats, Ints
+from ordcore.evaluation import grid_search
+from ordcore.evaluation.measures import MEASURES, errors
+from ordcore.models import interface
+from ordcore.pipeline.task import FoldResult, Memo
 
 
 @dataclass
@@ -27,25 +28,18 @@ class Trial:
     arguments: dict[str, Any] = field(default_factory=dict)
 
 
-def inner_splits(fold_of_row: Ints) -> list[tuple[Ints, Ints]]:
-    return [
-        (np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
-        for fold in np.unique(fold_of_row)
-    ]
-
-
 def tune_and_score(
     model: Any, grid: Any, trial: Trial, memo: Memo, tuned_on: str | None = None
 ) -> tuple[FoldResult, dict[str, Any]]:
     """The result, and each measure's fitted model. Each measure tunes for itself by default."""
-    points = search.grid_points(model, grid)
+    points = grid_search.grid_points(model, grid)
     winners, tuning = dict.fromkeys(MEASURES, 0), {}
     if len(points) > 1:
         table = tuning_errors(model, points, trial, memo)
         tuning = {"tuning_errors": table, "tuning_points": np.array(list(map(repr, points)))}
         for measure in MEASURES:
             column = list(MEASURES).index(tuned_on or measure)
-            winners[measure] = search.best_point(model, points, table[:, :, column])[0]
+            winners[measure] = grid_search.best_point(model, points, table[:, :, column])[0]
     refits = {index: refit(model, points[index], trial) for index in sorted(set(winners.values()))}
     fitted = {measure: refits[index] for measure, index in winners.items()}
     result = score_fitted(fitted, trial)
@@ -53,13 +47,13 @@ def tune_and_score(
     result.details["chosen"] = {measure: points[index] for measure, index in winners.items()}
     for index, refitted in refits.items():
         users = "+".join(measure for measure in winners if winners[measure] == index)
-        stored = refitted._arrays() if hasattr(refitted, "_arrays") else {}
+        stored = interface.fitted_arrays(refitted)
         result.arrays |= {f"model/{users}/{name}": array for name, array in stored.items()}
     return result, fitted
 
 
 def score_fitted(fitted: Mapping[str, Any], trial: Trial, **arguments: Any) -> FoldResult:
-    """Each measure, from its own model."""
+    """Score the test rows. `fitted` has the model for each measure."""
     result = FoldResult(arrays={"true": trial.grade_test})
     predictions: dict[tuple[int, str], Ints] = {}
     for column, measure in enumerate(MEASURES):
@@ -75,19 +69,19 @@ def score_fitted(fitted: Mapping[str, Any], trial: Trial, **arguments: Any) -> F
     return result
 
 
-def tuning_errors(model: Any, points: list[search.Point], trial: Trial, memo: Memo) -> Floats:
-    """Of shape (inner folds, points, measures)."""
-    on = partial(search.split_errors, model, points, trial.X, trial.grade, trial.n_grades)
+def tuning_errors(model: Any, points: list[grid_search.Point], trial: Trial, memo: Memo) -> Floats:
+    """The errors on the inner folds, of shape (inner folds, points, measures)."""
+    on = partial(grid_search.split_errors, model, points, trial.X, trial.grade, trial.n_grades)
     return np.array(
         [memo(str(at), partial(on, split, trial.arguments)) for at, split in enumerate(trial.inner)]
     )
 
 
 def refit(model: Any, point: Mapping[str, Any], trial: Trial) -> Any:
-    """None if the labels have one grade only, which is then the prediction."""
+    """Fit to all labelled rows. None if they have one grade, which is then the prediction."""
     if np.ptp(trial.grade) == 0:
         return None
-    fitted = search.on_positions(model, trial.n_grades).set_params(**point)
+    fitted = grid_search.on_positions(model, trial.n_grades).set_params(**point)
     fitted.fit(trial.X, trial.grade, **trial.arguments)
     return fitted
 
@@ -95,10 +89,10 @@ def refit(model: Any, point: Mapping[str, Any], trial: Trial) -> Any:
 def predict(fitted: Any, trial: Trial, **decision: Any) -> Ints:
     if fitted is None:
         return np.full(len(trial.X_test), trial.grade[0])
-    return search.predict_positions(fitted, trial.X_test, trial.n_grades, **decision)
+    return grid_search.predict_positions(fitted, trial.X_test, trial.n_grades, **decision)
 
 
 def _decision(fitted: Any, measure: str) -> dict[str, str]:
-    """A model that can decide for a measure is told which."""
+    """The argument that tells `predict` which measure to aim for, if it takes one."""
     asks = fitted is not None and "measure" in signature(fitted.predict).parameters
-    return {"measure": measure} if asks else {}
+    return {"measure": MEASURES[measure].decision} if asks else {}

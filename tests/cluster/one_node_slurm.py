@@ -14,6 +14,8 @@ import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from ordcore.pipeline.workflow_files import PROFILES
+
 # The executor plugin's jobs look for it here and nowhere else.
 SLURM_CONF = Path("/etc/slurm/slurm.conf")
 SETTINGS = """ClusterName=ordcore
@@ -43,6 +45,15 @@ STUDY = {
     "studies": ["comparisons"],
     "comparisons": {"datasets": ["BS", "LE"], "methods": ["POM", "LDLOR", "DMLNN-R"], "folds": 2},
 }
+RUN = [sys.executable, "-m", "ordcore", "run", "--config", "study.yaml"]
+OUT = "on cluster"
+BROKEN = """
+from sklearn.dummy import DummyClassifier
+
+class Broken(DummyClassifier):
+    def fit(self, X, y):
+        raise RuntimeError("out of cheese")
+"""
 
 
 def output_of(*command):
@@ -109,42 +120,37 @@ def cluster(home):
         yield
 
 
-def check(home):
-    (home / "study.yaml").write_text(json.dumps(STUDY))
-    run = [sys.executable, "-m", "ordcore", "run", "--config", "study.yaml"]
+def submission(profile, *snakemake_arguments):
     quick = [
         "--slurm-init-seconds-before-status-checks",
         "3",
         "--seconds-between-status-checks",
         "3",
     ]
-    submit = [
-        *run,
-        "--out",
-        "cluster",
-        "--profile",
-        "slurm",
-        "--",
-        *quick,
-        "--default-resources",
-        "slurm_partition=tiny",
-    ]
+    partition = ["--default-resources", "slurm_partition=tiny"]
+    options = ["--out", OUT, "--profile", profile, "--cores", "50"]
+    return [*RUN, *options, "--", *quick, *partition, *snakemake_arguments]
+
+
+def check_a_cancelled_job(home):
+    (home / "study.yaml").write_text(json.dumps(STUDY))
+    submit = submission("slurm")
     with running(home / "ordcore.log", *submit) as study:
         cancelled = wait_for(lambda: output_of("squeue", "-h", "-o", "%i").split(), "a job")[0]
         subprocess.run(["scancel", cancelled], check=True)
         if study.wait(900) != 0:
-            logs = (home / "cluster").glob(".snakemake/slurm_logs/**/*.log")
+            logs = (home / OUT).glob(".snakemake/slurm_logs/**/*.log")
             raise SystemExit(
                 "\n".join(["The study failed.", *(f.read_text()[-2500:] for f in logs)])
             )
     listed = output_of("squeue", "-h", "--states=all", "--sort=i", "-o", "%i %T %m %l %P")
     print(listed)
-    subprocess.run([*run, "--out", "local"], cwd=home, check=True)
+    subprocess.run([*RUN, "--out", "local"], cwd=home, check=True)
     jobs = {id: rest for id, *rest in map(str.split, listed.splitlines())}
-    assert (home / "cluster/scores.csv").read_text() == (home / "local/scores.csv").read_text()
+    assert (home / OUT / "scores.csv").read_text() == (home / "local/scores.csv").read_text()
     assert jobs[cancelled][0] == "CANCELLED" and all(job[-1] == "tiny" for job in jobs.values())
 
-    provenance = json.loads((home / "cluster/provenance.json").read_text())
+    provenance = json.loads((home / OUT / "provenance.json").read_text())
     where = {
         id: provenance["environments"][step["environment"]]["slurm_job"]
         for id, step in provenance["steps"].items()
@@ -154,6 +160,28 @@ def check(home):
     retried = jobs[where["split/comparisons/BS"]]
     assert int(retried[1].rstrip("M")) > 1.9 * int(jobs[cancelled][1].rstrip("M")), "no more memory"
     print("The cluster's scores equal the local ones, and the cancelled job was retried.")
+
+
+def check_a_failure_in_a_group(home):
+    """With a copy of the profile, under another name."""
+    profile = shutil.copytree(PROFILES / "slurm", home / "our-profile")
+    (home / "mine.py").write_text(BROKEN)
+    neighbours = ["LDLOR-R", "DMLNN", "SVORIM"]
+    section = STUDY["comparisons"] | {"datasets": ["BS"], "methods": ["broken", *neighbours]}
+    methods = {"broken": {"estimator": "mine.py:Broken"}}
+    (home / "study.yaml").write_text(
+        json.dumps(STUDY | {"comparisons": section, "methods": methods})
+    )
+    submit = submission(profile, "--retries", "0")
+    done = subprocess.run(submit, cwd=home, capture_output=True, text=True, timeout=900)
+    blamed = [line.split()[1] for line in done.stderr.splitlines() if line.startswith("  job ")]
+    assert done.returncode == 1 and "Error: RuntimeError: out of cheese" in done.stderr, done.stderr
+    assert blamed == ["train/comparisons/BS/broken/0,"], done.stderr
+    assert "Error in group small" in done.stderr, "not grouped"
+    for method in neighbours:
+        assert (home / OUT / f"work/fits/comparisons/BS/{method}/0.json").exists(), method
+    assert set(output_of("squeue", "-h", "--states=all", "-o", "%C").split()) == {"1"}
+    print("The failed method was named, its neighbours finished, and each job had one CPU.")
 
 
 def main():
@@ -172,7 +200,8 @@ def main():
     with tempfile.TemporaryDirectory(prefix="ordcore-slurm-") as scratch:
         Path(scratch).chmod(0o755)
         with cluster(Path(scratch)):
-            check(Path(scratch))
+            check_a_cancelled_job(Path(scratch))
+            check_a_failure_in_a_group(Path(scratch))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import pytest
 from problems import ALL_MODELS, PAPER_MODELS, THRESHOLD_MODELS, VOTING_MODELS, random_problem
 
 from ordcore import DMLNN, LDLOR, POM, SVORIM, Comparisons, Fusion, SVORIMPlus
-from ordcore.solvers.neighbours import nearest_rows
+from ordcore.solvers.metric_learning.neighbours import nearest_rows
 
 WORDS = np.array(["poor", "fair", "good"], dtype=object)
 X, Y, A, B = random_problem(0, grades=3, noise=0.2)
@@ -75,7 +75,14 @@ def test_twelve_separable_rows_of_thirty_features(model):
 def test_constant_and_one_hot_columns(model):
     table = np.column_stack([X, np.ones(len(X)), np.eye(3)[np.arange(len(X)) % 3]])
     assert model().fit(table, Y).score(table, Y) > 0.6
-    assert set(model().fit(np.ones((len(X), 2)), Y).predict([[1, 1]])) <= {0, 1, 2}
+
+
+@each_model
+@pytest.mark.filterwarnings("error")
+def test_constant_features_give_the_base_rates(model):
+    y = np.tile([1, 0, 1, 2, 1], 6)
+    fitted = model().fit(np.ones((30, 2)), y)
+    np.testing.assert_allclose(fitted.predict_proba([[1, 1]]), [[0.2, 0.6, 0.2]], atol=0.05)
 
 
 @each_model
@@ -111,7 +118,7 @@ def test_cycles_groups_and_twins_fit_and_self_votes_warn(model):
 
 def test_nothing_is_its_own_neighbour():
     rows = np.array([[0.0], [0.0], [1.0]])
-    assert nearest_rows(rows, rows, 5, skip_own=True).tolist() == [[1, 2], [0, 2], [0, 1]]
+    assert nearest_rows(rows, rows, 5, skip_self=True).tolist() == [[1, 2], [0, 2], [0, 1]]
     assert DMLNN().fit(rows, [0, 1, 1]).predict(rows).tolist() == [1, 1, 1]
 
 

@@ -10,8 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from ordcore import DMLNN, LDLOR, POM, SVLOR, SVOREX, SVORIM, Comparisons
-from ordcore.search import grid_points
-from ordcore.solvers.neighbours import nearest_couples
+from ordcore.evaluation.grid_search import grid_points
 
 MAKERS = {
     "POM": POM,
@@ -24,17 +23,19 @@ MAKERS = {
 CORNERS = [*product((1e-3, 1e3), repeat=2), (1, 1), (1e-3, None), (1e3, None)]
 
 
-def assert_optimal(model, X, y, differences, features=None, **weights):
+def assert_optimal(model, X, y, differences, features=None, tol=1e-6, **weights):
     parts = references.threshold_problem(
         model, X if features is None else features, y, differences, **weights
     )
     best = references.reference_optimum(*parts)
     scale = max(abs(model.objective_), 1e-9)
-    assert model.gap_ <= model.tol
+    assert model.gap_ <= tol
+    assert (model.objective_ - best) / scale <= tol
+    # The gap that the model claims must be a true bound.
     assert (model.objective_ - best) / scale <= model.gap_ + 1e-11
     if features is None:
         reached = references.value_at(*parts, model.coef_, model.thresholds_)
-        assert reached == pytest.approx(model.objective_, rel=model.tol, abs=1e-12)
+        assert reached == pytest.approx(model.objective_, rel=tol, abs=1e-12)
     else:
         assert model.objective_ == pytest.approx(best, rel=1e-5)
 
@@ -68,7 +69,9 @@ def test_many_labels_match_clarabel(name):
 @pytest.mark.parametrize("name", MAKERS)
 def test_gap_bounds_the_error_of_an_early_stop(name):
     X, y, A, B = random_problem(4, m=2000)
-    assert_optimal(MAKERS[name](1, 10, tol=0.05).fit(X, y, comparisons=(A, B)), X, y, A - B)
+    assert_optimal(
+        MAKERS[name](1, 10, tol=0.05).fit(X, y, comparisons=(A, B)), X, y, A - B, tol=0.05
+    )
 
 
 @pytest.mark.parametrize("name", ["POM", "SVLOR", "SVOREX", "SVORIM", "LDLOR"])
@@ -175,21 +178,6 @@ def test_augmented_knn_matches_brute_force(name):
     L = axes * np.sqrt(values.clip(0))
     expected = references.augmented_knn(X_test @ L, X @ L, y, A @ L, B @ L)
     np.testing.assert_array_equal(model.predict(X_test), expected)
-
-
-@pytest.mark.parametrize("levels", [3, 10**6])
-def test_pruned_couple_search_matches_brute_force(levels):
-    rng = np.random.default_rng(0)
-    items, (above, below) = (
-        rng.integers(levels, size=(600, 4)) / levels,
-        rng.integers(600, size=(2, 400)),
-    )
-    found = nearest_couples(items, above, below, items, above, below, 5, skip_own=True)
-    first, second = items[np.r_[above, below]], items[np.r_[below, above]]
-    for couple, row in enumerate(found):
-        distances = references.couple_distances(first[couple], second[couple], first, second)
-        distances[couple] = np.inf
-        assert row.tolist() == references.nearest(distances, 5).tolist()
 
 
 def test_dmlnn_without_triplets_keeps_the_euclidean_metric():

@@ -3,14 +3,10 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 
 from ordcore import POM, Comparisons, Fusion, metrics
-from ordcore.models.fusion_parts.questions import Beliefs, pick_labels, pick_pairs
-from ordcore.solvers.duel_ridge import GAIN, fit_features, fit_items
-from ordcore.solvers.duels import Duels, duel_loss
+from ordcore.models.fusion.questions import Beliefs, pick_labels, pick_pairs
 
 N, LABELS = 400, 40
 
@@ -100,50 +96,8 @@ def test_ties_pull_scores_together():
     X, *_, outcome = world()
     tied = np.where(np.arange(len(outcome)) % 2, 0, outcome)
     with_ties, without = error(tied)[1], error(outcome, weight=np.abs(tied))[1]
-    spreads = [model._predictor.describe.votes(X).std() for model in (with_ties, without)]
+    spreads = [model._predictor.features.votes(X).std() for model in (with_ties, without)]
     assert spreads[0] < 0.5 * spreads[1]
-
-
-def small_duels():
-    rng = np.random.default_rng(0)
-    features, (first, second) = (
-        rng.normal(size=(60, 3)),
-        rng.integers(60, size=(2, 500)).astype(np.uint32),
-    )
-    won = rng.random(500) < expit((features[first] - features[second]) @ [1, -1, 0])
-    return features - features.mean(axis=0), Duels(first, second, won * 1.0, np.ones(500))
-
-
-def test_the_ridge_solvers_agree_with_others():
-    features, duels = small_duels()
-    theirs = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-10).fit(
-        duels.leads(features), duels.won
-    )
-    ours = fit_features(features, 2 * np.eye(3), duels, np.zeros(3))
-    values = [
-        duel_loss(duels, features @ coef) + coef @ coef for coef in (ours.coef, theirs.coef_[0])
-    ]
-    assert values[0] == pytest.approx(values[1], rel=GAIN)
-    base = features[:, 0].copy()
-    best = minimize(
-        lambda terms: duel_loss(duels, base + terms) + terms @ terms / 4, np.zeros(60)
-    ).x
-    np.testing.assert_allclose(fit_items(base, 2.0, duels)[0], best, atol=0.02)
-
-
-def test_held_out_scores_follow_real_refits():
-    features, duels = small_duels()
-    fit = fit_features(features, np.eye(3), duels, np.zeros(3))
-    refits = [
-        features[item]
-        @ LogisticRegression(fit_intercept=False, tol=1e-10)
-        .fit(rest.leads(features), rest.won)
-        .coef_[0]
-        for item in range(60)
-        for rest in [duels.where((duels.first != item) & (duels.second != item))]
-    ]
-    scores = features @ fit.coef
-    assert np.abs(fit.held_out - refits).mean() < 0.8 * np.abs(scores - refits).mean()
 
 
 def test_questions_lean_to_doubt_and_never_repeat():
@@ -166,7 +120,7 @@ def test_one_vote_an_item_is_not_memorised():
     X = rng.normal(size=(1700, 8))
     outcome = np.sign(X[:350, 0] - X[350:700, 0] + 0.4 * rng.normal(size=350))
     votes = Comparisons(X[:700], np.arange(350), np.arange(350, 700), outcome)
-    score = Fusion().fit(X[:2], [0, 1], comparisons=votes)._predictor.describe.votes(X[700:])
+    score = Fusion().fit(X[:2], [0, 1], comparisons=votes)._predictor.features.votes(X[700:])
     assert np.corrcoef(score, X[700:, 0])[0, 1] > 0.95
 
 

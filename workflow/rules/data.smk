@@ -1,56 +1,71 @@
-# On the submitting host, since compute nodes often have no network.
+# Fetch or copy a file, and check its hash. On the submitting host, as nodes often have no network.
 rule download:
+    input:
+        recipe="<results>/work/recipes/download/{file}.json",
     output:
-        "work/raw/{file}",
+        raw="<results>/work/raw/{file}",
+        record="<results>/work/records/download/{file}.json",
     log:
-        "work/logs/download/{file}.log",
+        "<results>/work/logs/download/{file}.log",
     params:
-        command=wiring.command("download/{file}"),
+        python=ORDCORE_PYTHON,
     resources:
-        mem_mb=wiring.memory_mb("download/{file}"),
-        runtime=wiring.minutes("download/{file}"),
+        mem_mb=job_memory,
+        runtime=job_minutes,
     localrule: True
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.command} > {log:q} 2>&1"
+        "{params.python} ordcore.pipeline.steps.download"
+        " --out {output.raw:q}"
+        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
 
 
+# Encode a dataset as numbers and grades.
 rule standardize:
     input:
-        wiring.inputs("standardize/{dataset}"),
+        recipe="<results>/work/recipes/standardize/{dataset}.json",
+        raw=lambda w: expand("<results>/work/raw/{file}", file=PLAN.raw_files[w.dataset]),
     output:
-        "work/data/{dataset}.npz",
+        data="<results>/work/data/{dataset}.npz",
+        record="<results>/work/records/standardize/{dataset}.json",
     log:
-        "work/logs/standardize/{dataset}.log",
+        "<results>/work/logs/standardize/{dataset}.log",
     params:
-        command=wiring.command("standardize/{dataset}"),
+        python=ORDCORE_PYTHON,
     resources:
-        mem_mb=wiring.memory_mb("standardize/{dataset}"),
-        runtime=wiring.minutes("standardize/{dataset}"),
+        mem_mb=job_memory,
+        runtime=job_minutes,
     group:
         "prepare"
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.command} > {log:q} 2>&1"
+        "{params.python} ordcore.pipeline.steps.standardize"
+        " --raw {input.raw:q} --out {output.data:q}"
+        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
 
 
+# Draw the folds, the rows that keep their labels, and the pairs.
 rule split:
     input:
-        wiring.inputs("split/{study}/{dataset}"),
+        recipe="<results>/work/recipes/split/{study}/{dataset}.json",
+        data="<results>/work/data/{dataset}.npz",
     output:
-        "work/splits/{study}/{dataset}.npz",
+        split="<results>/work/splits/{study}/{dataset}.npz",
+        record="<results>/work/records/split/{study}/{dataset}.json",
     log:
-        "work/logs/split/{study}/{dataset}.log",
+        "<results>/work/logs/split/{study}/{dataset}.log",
     params:
-        command=wiring.command("split/{study}/{dataset}"),
+        python=ORDCORE_PYTHON,
     resources:
-        mem_mb=wiring.memory_mb("split/{study}/{dataset}"),
-        runtime=wiring.minutes("split/{study}/{dataset}"),
+        mem_mb=job_memory,
+        runtime=job_minutes,
     group:
         "prepare"
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.command} > {log:q} 2>&1"
+        "{params.python} ordcore.pipeline.steps.split"
+        " --data {input.data:q} --out {output.split:q}"
+        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"

@@ -1,83 +1,115 @@
-for study in wiring.studies():
+# The names of tables and figures differ by study, so each study has rules of its own.
+for study_name in PLAN.studies:
 
+    # Write each table as CSV, Markdown and LaTeX.
     rule:
         name:
-            f"tables_{study}"
+            f"tables_{study_name}"
         input:
-            wiring.inputs(f"tables/{study}"),
+            recipe=f"<results>/work/recipes/tables/{study_name}.json",
+            summary=f"<results>/work/statistics/{study_name}.json",
         output:
-            [report(file, category=study) for file in wiring.outputs(f"tables/{study}")],
+            tables=[
+                report(f"<results>/{file}", category=study_name)
+                for file in PLAN.studies[study_name].table_files()
+            ],
+            record=f"<results>/work/records/tables/{study_name}.json",
         log:
-            f"work/logs/tables/{study}.log",
+            f"<results>/work/logs/tables/{study_name}.log",
         params:
-            command=wiring.command(f"tables/{study}"),
+            python=ORDCORE_PYTHON,
         resources:
-            mem_mb=wiring.memory_mb(f"tables/{study}"),
-            runtime=wiring.minutes(f"tables/{study}"),
+            mem_mb=job_memory,
+            runtime=job_minutes,
         group:
             "summaries"
         conda:
             "../../envs/environment.yaml"
         shell:
-            "{params.command} > {log:q} 2>&1"
+            "{params.python} ordcore.report.tables"
+            " --summaries {input.summary:q} --out {output.tables:q}"
+            " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
 
-    rule:
-        name:
-            f"figures_{study}"
-        input:
-            wiring.inputs(f"figures/{study}"),
-        output:
-            [report(file, category=study) for file in wiring.outputs(f"figures/{study}")],
-        log:
-            f"work/logs/figures/{study}.log",
-        params:
-            command=wiring.command(f"figures/{study}"),
-        resources:
-            mem_mb=wiring.memory_mb(f"figures/{study}"),
-            runtime=wiring.minutes(f"figures/{study}"),
-        group:
-            "summaries"
-        conda:
-            "../../envs/environment.yaml"
-        shell:
-            "{params.command} > {log:q} 2>&1"
+    if PLAN.studies[study_name].figures:
+
+        # Draw each figure as PNG and PDF.
+        rule:
+            name:
+                f"figures_{study_name}"
+            input:
+                recipe=f"<results>/work/recipes/figures/{study_name}.json",
+                summary=f"<results>/work/statistics/{study_name}.json",
+            output:
+                figures=[
+                    report(f"<results>/{file}", category=study_name)
+                    for file in PLAN.studies[study_name].figure_files()
+                ],
+                record=f"<results>/work/records/figures/{study_name}.json",
+            log:
+                f"<results>/work/logs/figures/{study_name}.log",
+            params:
+                python=ORDCORE_PYTHON,
+            resources:
+                mem_mb=job_memory,
+                runtime=job_minutes,
+            group:
+                "summaries"
+            conda:
+                "../../envs/environment.yaml"
+            shell:
+                "{params.python} ordcore.report.figures.draw"
+                " --summaries {input.summary:q} --out {output.figures:q}"
+                " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
 
 
+# Put all findings, tables and figures on one page.
 rule report:
     input:
-        wiring.inputs("report"),
+        recipe="<results>/work/recipes/report.json",
+        summaries=expand("<results>/work/statistics/{study}.json", study=list(PLAN.studies)),
+        figures=[f"<results>/{file}" for file in PLAN.results() if file.endswith(".png")],
+        fits=fit_files(*PLAN.studies),
     output:
-        "report.html",
+        page="<results>/report.html",
+        record="<results>/work/records/report.json",
     log:
-        "work/logs/report.log",
+        "<results>/work/logs/report.log",
     params:
-        command=wiring.command("report"),
+        python=ORDCORE_PYTHON,
     resources:
-        mem_mb=wiring.memory_mb("report"),
-        runtime=wiring.minutes("report"),
+        mem_mb=job_memory,
+        runtime=job_minutes,
     group:
         "summaries"
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.command} > {log:q} 2>&1"
+        "{params.python} ordcore.report.page"
+        " --summaries {input.summaries:q} --figures {input.figures:q} --fits {input.fits:q}"
+        " --out {output.page:q}"
+        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
 
 
+# Gather the config and every job's record.
 rule provenance:
     input:
-        wiring.inputs("provenance"),
+        recipe="<results>/work/recipes/provenance.json",
+        records=[f"<results>/work/records/{job}.json" for job in PLAN.jobs if job != "provenance"],
     output:
-        "provenance.json",
+        provenance="<results>/provenance.json",
+        record="<results>/work/records/provenance.json",
     log:
-        "work/logs/provenance.log",
+        "<results>/work/logs/provenance.log",
     params:
-        command=wiring.command("provenance"),
+        python=ORDCORE_PYTHON,
     resources:
-        mem_mb=wiring.memory_mb("provenance"),
-        runtime=wiring.minutes("provenance"),
+        mem_mb=job_memory,
+        runtime=job_minutes,
     group:
         "summaries"
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.command} > {log:q} 2>&1"
+        "{params.python} ordcore.pipeline.steps.provenance"
+        " --records {input.records:q} --out {output.provenance:q}"
+        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"

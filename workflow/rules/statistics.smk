@@ -1,38 +1,52 @@
+# Gather every fold's scores in one table.
 rule scores:
     input:
-        wiring.inputs("scores"),
+        recipe="<results>/work/recipes/scores.json",
+        fits=fit_files(*PLAN.studies),
     output:
-        report("scores.csv", category="Scores"),
+        scores=report("<results>/scores.csv", category="Scores"),
+        record="<results>/work/records/scores.json",
     log:
-        "work/logs/scores.log",
+        "<results>/work/logs/scores.log",
     params:
-        command=wiring.command("scores"),
+        python=ORDCORE_PYTHON,
     resources:
-        mem_mb=wiring.memory_mb("scores"),
-        runtime=wiring.minutes("scores"),
+        mem_mb=job_memory,
+        runtime=job_minutes,
     group:
         "summaries"
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.command} > {log:q} 2>&1"
+        "{params.python} ordcore.pipeline.steps.scores"
+        " --fits {input.fits:q} --out {output.scores:q}"
+        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
 
 
+# Average a study's scores, and test the differences.
 rule statistics:
     input:
-        wiring.inputs("statistics/{study}"),
+        recipe="<results>/work/recipes/statistics/{study}.json",
+        fits=lambda w: fit_files(w.study),
+        data=lambda w: data_files(w.study),
+        splits=lambda w: split_files(w.study),
+        published=lambda w: expand("<results>/work/raw/{file}", file=PLAN.studies[w.study].published),
     output:
-        "work/statistics/{study}.json",
+        summary="<results>/work/statistics/{study}.json",
+        record="<results>/work/records/statistics/{study}.json",
     log:
-        "work/logs/statistics/{study}.log",
+        "<results>/work/logs/statistics/{study}.log",
     params:
-        command=wiring.command("statistics/{study}"),
+        python=ORDCORE_PYTHON,
     resources:
-        mem_mb=wiring.memory_mb("statistics/{study}"),
-        runtime=wiring.minutes("statistics/{study}"),
+        mem_mb=job_memory,
+        runtime=job_minutes,
     group:
         "summaries"
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.command} > {log:q} 2>&1"
+        "{params.python} ordcore.pipeline.steps.statistics"
+        " --fits {input.fits:q} --data {input.data:q} --splits {input.splits:q}"
+        " --published {input.published:q} --out {output.summary:q}"
+        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"

@@ -1,19 +1,25 @@
-# The output is a manifest. Snakemake deletes outputs before a rerun, so the folds are not among them.
+# Tune, fit and score one method on each fold. The manifest lists the folds' files. They are not
+# outputs, since Snakemake would delete them before a rerun.
 rule train:
     input:
-        wiring.inputs("train/{study}/{dataset}/{method}/{part}"),
+        recipe="<results>/work/recipes/train/{study}/{dataset}/{method}/{part}.json",
+        data="<results>/work/data/{dataset}.npz",
+        split=lambda w: split_file(w.study, w.dataset),
     output:
-        "work/fits/{study}/{dataset}/{method}/{part}.json",
+        manifest="<results>/work/fits/{study}/{dataset}/{method}/{part}.json",
+        record="<results>/work/records/train/{study}/{dataset}/{method}/{part}.json",
     log:
-        "work/logs/train/{study}/{dataset}/{method}/{part}.log",
+        "<results>/work/logs/train/{study}/{dataset}/{method}/{part}.log",
     params:
-        command=wiring.command("train/{study}/{dataset}/{method}/{part}"),
+        python=ORDCORE_PYTHON,
     resources:
-        mem_mb=wiring.memory_mb("train/{study}/{dataset}/{method}/{part}"),
-        runtime=wiring.minutes("train/{study}/{dataset}/{method}/{part}"),
+        mem_mb=job_memory,
+        runtime=job_minutes,
     group:
-        wiring.group("train/{study}/{dataset}/{method}/{part}")
+        training_group
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.command} > {log:q} 2>&1"
+        "{params.python} ordcore.pipeline.steps.train"
+        " --data {input.data:q} --splits {input.split:q} --out {output.manifest:q}"
+        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"

@@ -1,1 +1,1 @@
-"""One module of figures for each family of studies."""
+"""Figures. A study that needs more than a line chart has a module of its name, with `FIGURES`."""

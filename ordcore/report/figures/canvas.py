@@ -1,18 +1,13 @@
-"""The look that all figures share, and writing them."""
+"""The look that all figures share."""
 
 import io
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
 import numpy as np
 import seaborn as sns
 from matplotlib.figure import Figure
-
-from ordcore.storage import write_bytes
-from ordcore.studies.steps import Step
-from ordcore.studies.summary import Summary
 
 matplotlib.use("agg")
 sns.set_theme(style="whitegrid", palette="colorblind", font="DejaVu Sans", font_scale=0.9)
@@ -76,11 +71,3 @@ def image_bytes(figure: Figure, kind: str = "png") -> bytes:
     undated = {"CreationDate": None} if kind == "pdf" else {}
     figure.savefig(buffer, format=kind, dpi=130, metadata=undated)
     return buffer.getvalue()
-
-
-def draw_all(step: Step, drawers: Mapping[str, Callable[[Summary], Figure]]) -> None:
-    summary = Summary.read(step.inputs["summary"][0])
-    files = list(map(Path, step.outputs))
-    figures = {name: drawers[name](summary) for name in dict.fromkeys(file.stem for file in files)}
-    for file in files:
-        write_bytes(file, image_bytes(figures[file.stem], file.suffix[1:]))

@@ -1,27 +1,14 @@
 """The figures of the comparison study."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from ordcore.report.figures.canvas import DIVERGING, draw_all, explanation, numbers, panels, styles
-from ordcore.studies.steps import Step
-from ordcore.studies.summary import Summary
-
-
-def run(step: Step) -> None:
-    drawers: dict[str, Any] = {
-        "figure5_differences": partial(differences, kind="absolute"),
-        "figure6_relative_differences": partial(differences, kind="relative"),
-        "critical_difference": critical_difference,
-        "time_against_error": time_against_error,
-        "reliability": reliability,
-    }
-    draw_all(step, drawers)
+from ordcore.pipeline.summary import Summary
+from ordcore.report.figures.canvas import DIVERGING, explanation, numbers, panels, styles
 
 
 def differences(summary: Summary, kind: str) -> Figure:
@@ -107,3 +94,12 @@ def reliability(summary: Summary) -> Figure:
     axes.set(xlabel="stated probability", ylabel="share that came true", aspect="equal")
     axes.legend(loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False)
     return figure
+
+
+FIGURES = {
+    "figure5_differences": partial(differences, kind="absolute"),
+    "figure6_relative_differences": partial(differences, kind="relative"),
+    "critical_difference": critical_difference,
+    "time_against_error": time_against_error,
+    "reliability": reliability,
+}

@@ -4,13 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ordcore.report.figures.canvas import COLOURS, draw_all, explanation, panels
-from ordcore.studies.steps import Step
-from ordcore.studies.summary import Summary
-
-
-def run(step: Step) -> None:
-    draw_all(step, {"privileged_differences": differences})
+from ordcore.pipeline.summary import Summary
+from ordcore.report.figures.canvas import COLOURS, explanation, panels
 
 
 def differences(summary: Summary) -> Figure:
@@ -18,7 +13,7 @@ def differences(summary: Summary) -> Figure:
     if frame.empty:
         return explanation("The study has one method, so there is nothing to compare.")
     methods, lines = list(frame["method"].unique()), frame.groupby(["dataset", "method"]).ngroups
-    figure, grid = panels(1, 3, 10, 1.6 + 0.45 * lines, sharey=True)
+    figure, grid = panels(1, frame["measure"].nunique(), 10, 1.6 + 0.45 * lines, sharey=True)
     for axes, (measure, rows) in zip(grid[0], frame.groupby("measure", sort=False), strict=True):
         groups = rows.groupby(["dataset", "method"], sort=False)["difference"]
         for at, ((_, method), values) in enumerate(groups):
@@ -38,3 +33,6 @@ def differences(summary: Summary) -> Figure:
         trial + mean, ["a trial", "mean"], loc="outside upper right", ncols=2, frameon=False
     )
     return figure
+
+
+FIGURES = {"privileged_differences": differences}

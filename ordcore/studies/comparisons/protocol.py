@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ordcore.comparisons import Comparisons
-from ordcore.measures import log_loss
-from ordcore.solvers.arrays import Floats, Ints
-from ordcore.studies.fitting import Trial, inner_splits, tune_and_score
-from ordcore.studies.task import FoldResult, Task
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.comparisons import Comparisons
+from ordcore.core.folds import splits_of
+from ordcore.evaluation.measures import log_loss
+from ordcore.pipeline.task import FoldResult, Task
+from ordcore.studies.fitting import Trial, tune_and_score
 
 RELIABILITY_BINS = 10
 
@@ -32,7 +33,7 @@ def scaled_features(task: Task, fold: int) -> Floats:
 def make_trial(task: Task, fold: int, pairs: Ints) -> Trial:
     X, grade = scaled_features(task, fold), task.dataset.grade
     labelled, test = task.split[f"{fold}/labelled"], task.split["fold"] == fold
-    inner, n_grades = inner_splits(task.split[f"{fold}/inner"]), len(task.dataset.grades)
+    inner, n_grades = splits_of(task.split[f"{fold}/inner"]), len(task.dataset.grades)
     arguments = votes_argument(task, X, pairs)
     return Trial(X[labelled], grade[labelled], n_grades, inner, X[test], grade[test], arguments)
 

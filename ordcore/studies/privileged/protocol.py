@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ordcore.core.folds import splits_of
 from ordcore.inputs.scaling import Scaling
-from ordcore.studies.fitting import Trial, inner_splits, tune_and_score
-from ordcore.studies.task import FoldResult, Task
+from ordcore.pipeline.task import FoldResult, Task
+from ordcore.studies.fitting import Trial, tune_and_score
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:
@@ -19,7 +20,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
         X[train],
         split["train_grade"],
         len(task.dataset.grades),
-        inner_splits(split["inner"]),
+        splits_of(split["inner"]),
         X[split["test"]],
         split["test_grade"],
     )

@@ -1,45 +1,47 @@
-"""The split step for a table that names no privileged columns: its best half become them."""
+"""The split of a table that names no privileged columns: its most telling half become them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from ordcore import search
+from ordcore.core.arrays import Floats
+from ordcore.core.errors import InputError
+from ordcore.core.folds import splits_of
+from ordcore.core.randomness import stream
+from ordcore.core.storage import Arrays
 from ordcore.datasets.dataset import Dataset
-from ordcore.errors import InputError
-from ordcore.folds import stream
-from ordcore.measures import MEASURES
+from ordcore.evaluation import grid_search
+from ordcore.evaluation.measures import MEASURES
 from ordcore.models.svorim import SVORIM
-from ordcore.solvers.arrays import Floats
-from ordcore.studies.fitting import Trial, inner_splits, predict, refit, tuning_errors
-from ordcore.studies.privileged.split import make_split
-from ordcore.studies.steps import Step
-from ordcore.studies.task import write_split
+from ordcore.studies.fitting import Trial, predict, refit, tuning_errors
+from ordcore.studies.privileged import split
 
 SHUFFLES = 20
 
 
-def run(step: Step) -> None:
-    dataset, params = Dataset.read(step.inputs["data"][0]), step.params
+def make_split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
     if dataset.X.shape[1] < 2:
         raise InputError(f"Dataset {params['dataset']} has one feature, so none can be privileged.")
-    arrays = make_split(dataset, params)
+    arrays = split.make_split(dataset, params)
     for at in range(params["design"]["trials"]):
         train, grade = arrays[f"{at}/train"], arrays[f"{at}/train_grade"]
-        X, inner = dataset.standardized(train)[train], inner_splits(arrays[f"{at}/inner"])
+        X, inner = dataset.standardized(train)[train], splits_of(arrays[f"{at}/inner"])
         trial = Trial(X, grade, len(dataset.grades), inner, X[:0], grade[:0])
         rng = stream(params["seed"], params["dataset"], at, "ranking")
         importance = arrays[f"{at}/importance"] = permutation_importance(trial, params["grid"], rng)
         arrays[f"{at}/hidden"] = np.sort(np.argsort(-importance, kind="stable")[: X.shape[1] // 2])
-    write_split(step, arrays)
+    return arrays
 
 
 def permutation_importance(trial: Trial, grid: Any, rng: np.random.Generator) -> Floats:
     """A tuned SVORIM's held-out MAE with each feature shuffled, within the training rows."""
     model = SVORIM(kernel="rbf")
-    points = search.grid_points(model, grid)
+    points = grid_search.grid_points(model, grid)
     errors = tuning_errors(model, points, trial, lambda _, compute: compute())
-    best = points[search.best_point(model, points, errors[:, :, list(MEASURES).index("mae")])[0]]
+    best = points[
+        grid_search.best_point(model, points, errors[:, :, list(MEASURES).index("mae")])[0]
+    ]
     X, grade = trial.X, trial.grade
     total = np.zeros(X.shape[1])
     for train, test in trial.inner:

@@ -1,24 +1,19 @@
-"""The split step: each trial's training and test rows, their grades, and the inner folds."""
+"""Each trial's training and test rows, their grades, and the inner folds."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from ordcore.core.arrays import Ints
+from ordcore.core.errors import InputError
+from ordcore.core.folds import assign_folds, stratified_splits
+from ordcore.core.randomness import stream
+from ordcore.core.storage import Arrays
 from ordcore.datasets.dataset import Dataset
 from ordcore.datasets.series import grade_cuts, graded, windows
-from ordcore.errors import InputError
-from ordcore.folds import deal, stratified_splits, stream
-from ordcore.solvers.arrays import Ints
-from ordcore.storage import Arrays
-from ordcore.studies.steps import Step
-from ordcore.studies.task import write_split
 
 Trials = list[tuple[Ints, Ints]]
-
-
-def run(step: Step) -> None:
-    write_split(step, make_split(Dataset.read(step.inputs["data"][0]), step.params))
 
 
 def make_split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
@@ -30,13 +25,16 @@ def make_split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
 
 def _split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
     design, names = params["design"], (params["seed"], params["dataset"])
-    if design["window"] is None:
-        grade = dataset.grade
-        arrays = {"X": dataset.X, "privileged": dataset.extra.get("privileged", dataset.X[:, :0])}
+    arrays: Arrays
+    if dataset.series is None:
+        grade, month = dataset.grade, None
+        privileged = dataset.X[:, :0] if dataset.privileged is None else dataset.privileged
+        arrays = {"X": dataset.X, "privileged": privileged}
     else:
-        past, now, future = windows(dataset.extra["series"], design["window"])
+        month = dataset.series.month
+        past, now, future = windows(dataset.series.values, design["window"])
         grade, arrays = np.zeros(len(now), np.int64), {"X": past, "privileged": future}
-    trials = _trials(design, grade, dataset.extra.get("month"), stream(*names, "trials"))
+    trials = _trials(design, grade, month, stream(*names, "trials"))
     for at, (train, test) in enumerate(trials):
         if len(train) < max(4, params["inner_folds"]):
             raise InputError(f"Trial {at} would have only {len(train)} rows to train on.")
@@ -51,7 +49,7 @@ def _split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
             grade = graded(now, arrays[f"{at}/cuts"])
         arrays |= {f"{at}/train": train, f"{at}/test": test}
         arrays |= {f"{at}/train_grade": grade[train], f"{at}/test_grade": grade[test]}
-        arrays[f"{at}/inner"] = deal(
+        arrays[f"{at}/inner"] = assign_folds(
             grade[train], params["inner_folds"], stream(*names, at, "inner")
         )
     return arrays

@@ -1,4 +1,4 @@
-"""The statistics step of the study of privileged features."""
+"""The findings and tables of the study of privileged features."""
 
 from pathlib import Path
 from typing import Any
@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ordcore.measures import MEASURES, errors
-from ordcore.solvers.arrays import Ints
-from ordcore.storage import unpack
-from ordcore.studies.manifests import folds_of, score_rows
-from ordcore.studies.significance import wilcoxon
-from ordcore.studies.steps import FORMAT, Step
-from ordcore.studies.summary import MEASURE_NAMES, Summary, Table
+from ordcore.core.arrays import Ints
+from ordcore.evaluation.measures import MEASURES, errors
+from ordcore.evaluation.significance import wilcoxon
+from ordcore.pipeline.fold_cache import read_fold
+from ordcore.pipeline.study_results import StudyResults
+from ordcore.pipeline.summary import Summary, Table
+from ordcore.pipeline.task import read_split
 
-SHOWN = ("mze", "mae", "mmae")
+# The paper has no C-index.
+SHOWN = [measure for measure in MEASURES if measure != "c_error"]
 PUBLISHED = {"svorim": "SVORIM (paper)", "svorim_plus": "SVORIM+ (paper)", "p_value": "p (paper)"}
 TRIAL_WORDS = {
     "folds": "k-fold",
@@ -24,13 +25,13 @@ TRIAL_WORDS = {
 }
 
 
-def run(step: Step) -> None:
-    folds, params = list(folds_of(step.inputs["fits"])), step.params
+def summarise(results: StudyResults) -> Summary:
+    folds, params = results.folds, results.params
     designs, methods = params["designs"], params["methods"]
-    frame = pd.DataFrame(score_rows(folds)).astype({"value": float})
+    frame = results.scores()
     scores = frame.pivot(index=["dataset", "measure", "fold"], columns="method", values="value")
     scores = scores[methods].sort_index()
-    paper = pd.read_csv(step.inputs["published"][0]).set_index(["dataset", "measure"])
+    paper = pd.read_csv(results.published).set_index(["dataset", "measure"])
     series = [name for name in params["datasets"] if designs[name]["window"]]
 
     def table(title: str, datasets: list[str], note: str) -> Table:
@@ -45,7 +46,7 @@ def run(step: Step) -> None:
         "privileged_table1_benchmarks": table(
             "Table 1. Benchmarks", [name for name in params["datasets"] if name not in series], ""
         ),
-        "privileged_table2_series": _series_table(step, series),
+        "privileged_table2_series": _series_table(results, series),
         "privileged_table3_series": table(
             "Table 3. Series",
             series,
@@ -54,20 +55,20 @@ def run(step: Step) -> None:
         ),
     }
     differences = [
-        {"dataset": name, "measure": MEASURE_NAMES[measure], "method": method, "difference": value}
+        {"dataset": name, "measure": MEASURES[measure].title, "method": method, "difference": value}
         for name in params["datasets"]
         for measure in SHOWN
         for method in methods[1:]
         for value in (scores[method] - scores[methods[0]]).loc[name, measure]
     ]
     caption = f"Each trial's error minus that of {methods[0]}. Left of zero is a gain."
-    Summary(
+    return Summary(
         "Privileged features",
         _findings(scores, params["datasets"]),
         tables,
         {"privileged_differences": caption},
-        {"differences": differences, "baseline": methods[0]},
-    ).write(step.outputs[0])
+        plotted={"differences": differences, "baseline": methods[0]},
+    )
 
 
 def _test(trials: pd.DataFrame, method: str) -> float | str:
@@ -86,7 +87,7 @@ def _score_rows(dataset: str, scores: pd.DataFrame, paper: pd.DataFrame | None) 
         trials = scores.loc[dataset, measure]
         p_values = [_test(trials, method) for method in trials.columns[1:]]
         cells = [*trials.mean(), *trials.std(), *p_values, *_published(paper, dataset, measure)]
-        rows.append([dataset, MEASURE_NAMES[measure], *cells])
+        rows.append([dataset, MEASURES[measure].title, *cells])
     return rows
 
 
@@ -101,12 +102,12 @@ def _ensemble_rows(
     by_method = []
     for method in methods:
         files = [f["file"] for f in folds if (f["dataset"], f["method"]) == (dataset, method)]
-        arrays = [unpack(Path(file), "fold", FORMAT)[1] for file in files]
+        arrays = [read_fold(Path(file))[1] for file in files]
         true, vote = arrays[0]["true"], lower_median(np.array([a["predicted/mae"] for a in arrays]))
         values = errors(true, vote, max(true.max(), vote.max()) + 1)
         by_method.append(dict(zip(MEASURES, values, strict=True)))
     return [
-        [f"{dataset} (ensemble)", MEASURE_NAMES[measure], *(each[measure] for each in by_method)]
+        [f"{dataset} (ensemble)", MEASURES[measure].title, *(each[measure] for each in by_method)]
         + [None] * (2 * len(methods) - 1)
         + _published(paper, dataset, measure)
         for measure in SHOWN
@@ -126,11 +127,10 @@ def _scores_table(title: str, methods: list[str], rows: list[list[Any]], note: s
     return table.mark_significant(range(len(header) - len(tests), len(header)))
 
 
-def _series_table(step: Step, series: list[str]) -> Table:
-    files = dict(zip(step.params["datasets"], step.inputs["splits"], strict=True))
+def _series_table(results: StudyResults, series: list[str]) -> Table:
     rows = []
     for name in series:
-        design, split = step.params["designs"][name], unpack(Path(files[name]), "split", FORMAT)[1]
+        design, split = results.params["designs"][name], read_split(results.split_files[name])
         sizes = [
             round(np.mean([len(split[f"{at}/{part}"]) for at in range(design["trials"])]))
             for part in ("train", "test")

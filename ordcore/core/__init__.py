@@ -1,0 +1,1 @@
+"""What every layer uses: errors, checks, array types, grades, comparisons and safe writing."""

@@ -1,0 +1,111 @@
+"""Hashes of code that follow imports and ignore comments, docstrings and layout.
+
+They key both the cached results and Numba's compiled code. Imports are found by reading the
+source, so nothing is executed.
+"""
+
+import ast
+import hashlib
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def module_file(name: str, folder: Path | None = None) -> Path | None:
+    """The source of a module of ours, or of one that lies in a user's `folder`."""
+    root = PACKAGE.parent if name.partition(".")[0] == PACKAGE.name else folder
+    if root is None:
+        return None
+    stem = root.joinpath(*name.split("."))
+    candidates = (stem / "__init__.py", stem.parent / f"{stem.name}.py")
+    return next((file for file in candidates if file.is_file()), None)
+
+
+def closure_hashes(files: Iterable[Path], folder: Path | None = None) -> dict[str, str]:
+    """The hash of each of `files` and of all that they import from ordcore or from `folder`."""
+    hashes: dict[str, str] = {}
+    waiting = [file.resolve() for file in files]
+    while waiting:
+        file = waiting.pop()
+        ours = file.is_relative_to(PACKAGE)
+        root = PACKAGE.parent if ours else folder or file.parent
+        name = file.relative_to(root).as_posix() if file.is_relative_to(root) else file.name
+        if name not in hashes:
+            hashes[name], imports = _read(file, file.read_bytes())
+            waiting.extend(_imported_files(imports, file, None if ours else root))
+            if file == PACKAGE / "__init__.py":  # It loads any model, by name.
+                waiting.extend((PACKAGE / "models").rglob("*.py"))
+            if not ours:  # Importing a module runs its packages' code too.
+                packages = (each for each in file.parents if root in each.parents)
+                waiting.extend(filter(Path.is_file, (each / "__init__.py" for each in packages)))
+    return dict(sorted(hashes.items()))
+
+
+def bytes_hash(names: Iterable[str], folder: Path | None = None) -> str:
+    """One hash of the raw bytes of the files that `closure_hashes` named. It is far quicker."""
+    digest = hashlib.sha256()
+    for name in names:
+        file = (PACKAGE.parent if name.startswith(f"{PACKAGE.name}/") else folder or Path()) / name
+        digest.update(file.read_bytes() if file.is_file() else b"")
+    return digest.hexdigest()
+
+
+def closure_hash(file: Path) -> str:
+    """One hash for `file` and all that it imports from ordcore."""
+    return hashlib.sha256(repr(closure_hashes([file])).encode()).hexdigest()
+
+
+Import = ast.Import | ast.ImportFrom
+
+
+@cache
+def _read(file: Path, source: bytes) -> tuple[str, list[Import]]:
+    tree = ast.parse(source, filename=str(file))
+    imports: list[Import] = []
+    # The top package names its lazily loaded modules under TYPE_CHECKING.
+    text = _dump(tree, imports, keep_typing=file == PACKAGE / "__init__.py")
+    return hashlib.sha256(text.encode()).hexdigest()[:20], imports
+
+
+def _dump(node: object, imports: list[Import], keep_typing: bool) -> str:
+    """Like `ast.dump`, but the same in every Python version, since empty fields are left out."""
+    if isinstance(node, list):
+        kept = (each for each in node if not _has_no_effect(each, keep_typing))
+        return "[" + ",".join(_dump(each, imports, keep_typing) for each in kept) + "]"
+    if not isinstance(node, ast.AST):
+        return repr(node)
+    if isinstance(node, Import):
+        imports.append(node)
+    if isinstance(node, ast.Constant):
+        return ascii(node.value)
+    fields = (
+        f"{name}={_dump(value, imports, keep_typing)}"
+        for name, value in sorted(ast.iter_fields(node))
+        if value is not None and value != []
+    )
+    return f"{type(node).__name__}({','.join(fields)})"
+
+
+def _has_no_effect(node: object, keep_typing: bool) -> bool:
+    if isinstance(node, ast.Expr):
+        return isinstance(node.value, ast.Constant)
+    if isinstance(node, ast.If) and isinstance(node.test, ast.Name) and not node.orelse:
+        return node.test.id == "TYPE_CHECKING" and not keep_typing
+    return False
+
+
+def _imported_files(imports: list[Import], file: Path, folder: Path | None) -> Iterator[Path]:
+    for statement in imports:
+        for alias in statement.names:
+            root, names = folder, [alias.name]
+            if isinstance(statement, ast.ImportFrom):
+                module = statement.module or "__init__"
+                member = f"{statement.module}.{alias.name}" if statement.module else alias.name
+                names = [member, module]
+                if statement.level:
+                    root = file.parents[statement.level - 1]
+            found = next(filter(None, (module_file(name, root) for name in names)), None)
+            if found:
+                yield found

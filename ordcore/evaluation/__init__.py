@@ -1,0 +1,1 @@
+"""Measures, splits, tuning and significance tests."""

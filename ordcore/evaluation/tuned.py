@@ -1,0 +1,182 @@
+"""An estimator that picks its own parameters."""
+
+from inspect import signature
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.model_selection import check_cv
+from sklearn.utils import _safe_indexing
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ordcore.core import grades
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.checks import require_choice
+from ordcore.core.errors import InputError
+from ordcore.core.folds import stratified_splits
+from ordcore.core.randomness import as_generator
+from ordcore.evaluation import grid_search
+from ordcore.evaluation.measures import MEASURES
+from ordcore.models import interface
+
+
+class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+    """Grid search by cross-validation of the labelled rows, warm-started along the grid.
+
+    All comparisons stay in every inner fit. Ties go to the largest `alpha`, then to the values
+    nearest 1, then to the smaller ones. The winner is refitted on all rows.
+
+    Parameters
+    ----------
+    model : an estimator of ours, a pipeline, or any scikit-learn classifier or regressor
+    grid : dict of lists, or a list of such dicts
+    measure : "mae", "mze", "mmae" or "c_error" ("c_index" picks the same winner)
+    cv : int or splitter
+    random_state : seeds the folds, if `cv` is a number
+    order : the grades from low to high; by default the model's own
+
+    Attributes
+    ----------
+    best_params_, best_estimator_, classes_
+    best_error_ : the winner's mean error. It is optimistic, since it was the least of many.
+
+    Examples
+    --------
+    >>> from ordcore import POM
+    >>> X, y = [[x] for x in range(12)], [0] * 4 + [1] * 4 + [2] * 4
+    >>> Tuned(POM(), {"lam": [0.1, 1000]}).fit(X, y).best_params_
+    {'lam': 0.1}
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        grid: Any,
+        measure: str = "mae",
+        cv: Any = 3,
+        random_state: Any = 0,
+        order: Any = None,
+    ) -> None:
+        self.model = model
+        self.grid = grid
+        self.measure = measure
+        self.cv = cv
+        self.random_state = random_state
+        self.order = order
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        comparisons: Any = None,
+        privileged: Any = None,
+        groups: Any = None,
+        **arguments: Any,
+    ) -> Self:
+        """`groups` goes to the splitter, and every other argument to the model's `fit`."""
+        require_choice(self, "measure", [*MEASURES, "c_index"])
+        named = {"sample_weight": sample_weight, "comparisons": comparisons}
+        named["privileged"] = privileged
+        arguments |= {name: value for name, value in named.items() if value is not None}
+        points = grid_search.grid_points(self.model, self.grid)
+        order_names = grid_search.order_parameters(self.model)
+        order = self.order
+        if order is None and order_names:
+            order = self.model.get_params()[order_names[-1]]
+        X = X if hasattr(X, "shape") else np.asarray(X)
+        validate_data(self, X, skip_check_array=True)
+        self.classes_, grade = grades.encode(y, order)
+        self._declared = grades.declared_order(y, order) is not None
+        if X.shape[:1] != grade.shape:
+            raise InputError(f"X has shape {X.shape}, but y has {len(grade)} rows.")
+        labelled = np.flatnonzero(grade != grades.BLANK)
+        grades.require_two(self.classes_[np.unique(grade[labelled])])
+
+        winner, self.best_error_ = self._search(points, X, grade, groups, arguments)
+        self.best_params_ = points[winner]
+        final = clone(self.model).set_params(**self.best_params_)
+        final.set_params(**dict.fromkeys(order_names, self.classes_.tolist()))
+        self._on_positions = not order_names
+        target = grade[labelled] if self._on_positions else self.classes_[grade[labelled]]
+        final.fit(
+            _safe_indexing(X, labelled),
+            target,
+            **grid_search.take_rows(arguments, labelled, len(grade)),
+        )
+        self.best_estimator_ = final
+        return self
+
+    def predict(self, X: Any, **arguments: Any) -> NDArray[Any]:
+        check_is_fitted(self, "best_estimator_")
+        if not self._on_positions:
+            return np.asarray(self.best_estimator_.predict(X, **arguments))
+        size = len(self.classes_)
+        return self.classes_[
+            grid_search.predict_positions(self.best_estimator_, X, size, **arguments)
+        ]
+
+    @available_if(lambda self: hasattr(self.model, "predict_proba"))
+    def predict_proba(self, X: Any, **arguments: Any) -> Floats:
+        """One column for each of `classes_`."""
+        check_is_fitted(self, "best_estimator_")
+        chances = np.asarray(self.best_estimator_.predict_proba(X, **arguments))
+        if not self._on_positions:
+            return chances
+        table = np.zeros((len(chances), len(self.classes_)))
+        table[:, self.best_estimator_.classes_] = chances
+        return table
+
+    @available_if(lambda self: hasattr(self.model, "latent"))
+    def latent(self, X: Any, **arguments: Any) -> Floats:
+        check_is_fitted(self, "best_estimator_")
+        return np.asarray(self.best_estimator_.latent(X, **arguments))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy on the labelled rows."""
+        return grades.accuracy(y, self.predict(X), sample_weight)
+
+    def _search(
+        self, points: list[grid_search.Point], X: Any, grade: Ints, groups: Any, arguments: Any
+    ) -> tuple[int, float]:
+        _check_once(self.model, points[0], X, grade, len(self.classes_), arguments)
+        column = list(MEASURES).index("c_error" if self.measure == "c_index" else self.measure)
+        errors = [
+            grid_search.split_errors(
+                self.model, points, X, grade, len(self.classes_), split, arguments
+            )
+            for split in self._splits(X, grade, groups)
+        ]
+        if not errors:
+            raise InputError("No fold of cv has labelled rows for both training and testing.")
+        return grid_search.best_point(self.model, points, np.array(errors)[:, :, column])
+
+    def _splits(self, X: Any, grade: Ints, groups: Any) -> list[tuple[Ints, Ints]]:
+        labelled = np.flatnonzero(grade != grades.BLANK)
+        if isinstance(self.cv, Integral):
+            if int(self.cv) < 2:
+                raise InputError(f"cv must be at least 2, not {self.cv}.")
+            if groups is not None:
+                raise InputError("groups needs a splitter as cv, such as GroupKFold.")
+            rng = as_generator(self.random_state)
+            splits = stratified_splits(grade[labelled], int(self.cv), rng)
+            return [(labelled[train], labelled[test]) for train, test in splits]
+        rows = np.arange(len(grade))
+        splits = [
+            (np.intersect1d(rows[train], labelled), np.intersect1d(rows[test], labelled))
+            for train, test in check_cv(self.cv).split(X, grade, groups)
+        ]
+        return [(train, test) for train, test in splits if len(train) and len(test)]
+
+
+def _check_once(model: Any, point: Any, X: Any, grade: Ints, size: int, arguments: Any) -> None:
+    """Check the whole input first, so that an error names the user's row and not a fold's."""
+    if interface.is_ours(model):
+        for name in arguments.keys() - signature(model.fit).parameters.keys():
+            raise InputError(f"{type(model).__name__}.fit takes no {name}.")
+        blanked = np.where(grade == grades.BLANK, np.nan, grade)
+        first = grid_search.on_positions(model, size).set_params(**point)
+        interface.check_input(first, X, blanked, **arguments)

@@ -1,0 +1,112 @@
+"""Which labels and comparisons would teach a fitted `Fusion` most.
+
+Labels go to items whose grade is in doubt, spread along the score so that every threshold gets
+some. A comparison sets a doubtful item against one that is surely of a grade it may have: the
+answer is then nearly a label. Picks are drawn at random with these leanings, since always taking
+the most doubtful fills a batch with outliers and near-twins.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.models.fusion.estimator import Fusion
+from ordcore.models.fusion.evidence import as_keys
+from ordcore.models.fusion.item_terms import BLUR
+
+SAMPLE = 2000
+
+
+class Beliefs(NamedTuple):
+    """The model's score and grade probabilities for each item that may be asked about."""
+
+    scores: Floats
+    chances: Floats
+
+    @classmethod
+    def of(cls, model: Any, X: Floats, ids: Any, labelled: Ints, positions: Ints) -> Self:
+        """From a fitted model. A labelled item gets probability 1 for its given grade."""
+        chances = model.predict_proba(X, ids)
+        chances[labelled] = np.eye(chances.shape[1])[positions]
+        return cls(model.latent(X, ids), chances)
+
+    @property
+    def doubt(self) -> Floats:
+        """How unsure each item's grade is: P(below) * P(above), summed over the thresholds."""
+        below = self.chances.cumsum(axis=1)[:, :-1].clip(max=1.0)
+        return np.asarray((below * (1 - below)).sum(axis=1) + 1e-6)
+
+
+def pick_labels(
+    beliefs: Beliefs, labelled: Ints, count: int, rng: np.random.Generator
+) -> list[int]:
+    """The rows to label next: `count` of them, unless the unlabelled items run out."""
+    weight, order = beliefs.doubt**2, np.argsort(beliefs.scores, kind="stable")
+    weight[labelled] = 0.0
+    picked: list[int] = []
+    while len(picked) < count and weight.any():
+        running, wanted = weight[order].cumsum(), count - len(picked)
+        marks = (np.arange(wanted) + 1 - rng.random()) / wanted * running[-1]
+        new = np.unique(order[running.searchsorted(marks.clip(max=running[-1]))])
+        picked += new.tolist()
+        weight[new] = 0.0
+    return picked
+
+
+def pick_pairs(
+    beliefs: Beliefs, asked: Ints, count: int, rng: np.random.Generator
+) -> list[tuple[int, int]]:
+    """Pairs not among the rows of `asked`, the lower index first."""
+    n = len(beliefs.scores)
+    seen = {(low, high) for low, high in np.sort(asked, axis=1).tolist() if low != high}
+    count = min(count, n * (n - 1) // 2 - len(seen))
+    times = np.bincount(asked.ravel(), minlength=n)
+    picked: list[tuple[int, int]] = []
+    leaning = 1.0
+    while len(picked) < count:
+        before = len(picked)
+        for pair in _draw_pairs(beliefs, times, min(count - before + 5, n // 2), leaning, rng):
+            if pair[0] != pair[1] and pair not in seen and len(picked) < count:
+                seen.add(pair)
+                picked.append(pair)
+                times[list(pair)] += 1
+        if len(picked) == before:  # The good pairs are used up.
+            leaning *= 0.5
+    return picked
+
+
+def _draw_pairs(
+    beliefs: Beliefs, times: Ints, count: int, leaning: float, rng: np.random.Generator
+) -> Iterator[tuple[int, int]]:
+    weight = (beliefs.doubt**3 / (1 + times) ** 2) ** leaning
+    items = np.argsort(rng.exponential(size=len(weight)) / weight)[:count]
+    sureness = ((beliefs.chances + 1e-9) ** (4 * leaning)).T.cumsum(axis=1)
+    for item in items.tolist():
+        grade = beliefs.chances[item, :-1].cumsum().searchsorted(rng.random())
+        partner = int(sureness[grade].searchsorted(rng.random() * sureness[grade, -1]))
+        yield min(item, partner), max(item, partner)
+
+
+def reducible_variances(model: Fusion, X: Floats, ids: list[str]) -> tuple[float, float]:
+    """How much variance more labels could remove, and how much more votes could.
+
+    The variance is that of the items' distances from the thresholds. The model must have had votes.
+    """
+    predictor, stage, step = model._predictor, model._stage, len(X) // SAMPLE + 1
+    assert stage is not None
+    X, grades = X[::step], predictor.grades
+    features, sharpness = predictor.features(X, as_keys(np.array(ids[::step], object)))
+    below = grades.cumulative(features, sharpness)
+    weight = below * (1 - below) + 1e-9
+    by_labels = sum(
+        share * grades.margins(at, features)[1] for at, share in enumerate(grades.shares)
+    )
+    smooth = stage.fit.smooth
+    whitened = solve_triangular(smooth.fit.factor, (smooth.basis(X) - smooth.centre).T, lower=True)
+    in_score = (whitened**2).sum(axis=0) + (sharpness**-2 - 1) / BLUR
+    trust = grades.shares @ (grades.means[:, 0] ** 2 + grades.covariances[:, 0, 0])
+    by_votes = trust * np.average(in_score, weights=weight.sum(axis=1))
+    return float(np.average(by_labels, weights=weight)), float(by_votes)

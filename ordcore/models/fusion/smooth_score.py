@@ -1,0 +1,156 @@
+"""A linear plus RBF score, learned from duels, with its view, metric, width and penalty chosen.
+
+Each choice is judged by the duels' loss under scores that leave each item's own duels out.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.models.fusion.views import View
+from ordcore.solvers.paired.duel_ridge import RidgeFit, fit_blend, fit_features
+from ordcore.solvers.paired.duels import Duels
+
+N_LANDMARKS = 300
+PENALTY_STEP = 4.0
+MAX_AXES = 100
+# Closer to interpolation than this, first-order held-out scores are too good to be true.
+# With few duels for each item, it is the duels that are interpolated first.
+MAX_LEVERAGE, MAX_DUEL_LEVERAGE = 0.65, 1 / 3
+
+
+class Basis(NamedTuple):
+    """Linear features, then the similarity to each landmark. `axes` is the learned metric."""
+
+    view: View
+    axes: Floats
+    landmarks: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        return self.of_viewed(self.view(X))
+
+    def of_viewed(self, viewed: Floats) -> Floats:
+        rows, width = viewed @ self.axes, self.axes.shape[1]
+        features = np.empty((len(rows), width + len(self.landmarks)))
+        features[:, :width] = rows
+        for at in range(0, len(rows), 2048):
+            features[at : at + 2048, width:] = similarity(rows[at : at + 2048], self.landmarks)
+        return features
+
+
+class SmoothScore(NamedTuple):
+    basis: Basis
+    coef: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        parts = [self.basis(X[at : at + 4096]) @ self.coef for at in range(0, len(X), 4096)]
+        return np.concatenate([np.empty(0), *parts])
+
+
+class Candidate(NamedTuple):
+    loss: float
+    basis: Basis
+    penalty: float
+    fit: RidgeFit
+    centre: Floats
+
+
+def similarity(rows: Floats, landmarks: Floats) -> Floats:
+    exponent = rows @ landmarks.T
+    exponent -= 0.5 * (rows**2).sum(axis=1)[:, None]
+    exponent -= 0.5 * (landmarks**2).sum(axis=1)
+    return np.asarray(np.exp(np.clip(exponent, -60.0, 0.0, out=exponent), out=exponent))
+
+
+def pick_landmarks(X: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """Distinct rows, at random."""
+    drawn = rng.permutation(len(X))[: 10 * count]
+    return drawn[np.sort(np.unique(X[drawn], axis=0, return_index=True)[1])[:count]]
+
+
+def search_smooth(
+    X: Floats, duels: Duels, views: dict[str, View], rng: np.random.Generator
+) -> tuple[Candidate, Candidate]:
+    """The best linear score, and the best that has landmarks too."""
+    chosen, identity = pick_landmarks(X, N_LANDMARKS, rng), np.eye(X.shape[1])
+    viewed = {id(view): view(X) for view in views.values()}
+
+    def attempt(view: View, axes: Floats, penalty: float, curved: bool = True) -> Candidate:
+        rows = viewed[id(view)]
+        basis = Basis(view, axes, rows[chosen if curved else chosen[:0]] @ axes)
+        return _best_penalty(basis, basis.of_viewed(rows), duels, penalty)
+
+    def least(*candidates: Candidate) -> Candidate:
+        return min(candidates, key=lambda candidate: candidate.loss)
+
+    linear = least(*(attempt(view, identity, 0.1, curved=False) for view in views.values()))
+    best = attempt(linear.basis.view, identity, 0.1)
+    others = [view for view in views.values() if view is not linear.basis.view]
+    best = least(best, *(attempt(view, identity, best.penalty) for view in others))
+    view = best.basis.view
+    # A metric learned from all items flatters their held-out scores, by about its size.
+    full = len(X) > 20 * X.shape[1] and X.shape[1] <= MAX_AXES
+    handicap = 1 + X.shape[1] / len(X)
+    for power in (0.25, 0.5):
+        axes = _relevant_axes(best, viewed[id(view)], power, full)
+        trial = attempt(view, axes, best.penalty)
+        if trial.loss * handicap >= best.loss:
+            break
+        best, handicap = trial, 1.0
+    for factor in (2.0, 0.5):
+        start = best
+        for _ in range(2):
+            trial = attempt(view, best.basis.axes * factor, best.penalty * factor**2)
+            if trial.loss >= best.loss:
+                break
+            best = trial
+        if best is not start:
+            break
+    return linear, best
+
+
+def _best_penalty(basis: Basis, features: Floats, duels: Duels, penalty: float) -> Candidate:
+    """Walk the penalty down, or else up, for as long as the held-out loss falls."""
+    centre, width = features.mean(axis=0), basis.axes.shape[1]
+    features -= centre
+    prior = np.eye(features.shape[1])
+    prior[width:, width:] = (
+        similarity(basis.landmarks, basis.landmarks) + 1e-6 * prior[width:, width:]
+    )
+
+    limit = min(MAX_LEVERAGE, MAX_DUEL_LEVERAGE * len(duels.won) / len(features))
+
+    def at(penalty: float, start: Floats) -> Candidate:
+        fit = fit_features(features, penalty * prior, duels, start)
+        loss = fit_blend(fit.held_out[:, None], duels)[1] if fit.leverage < limit else np.inf
+        return Candidate(loss, basis, penalty, fit, centre)
+
+    best = at(penalty, np.zeros(len(prior)))
+    while best.loss == np.inf:
+        best = at(best.penalty * PENALTY_STEP, best.fit.coef)
+    first = best
+    for factor in (1 / PENALTY_STEP, PENALTY_STEP):
+        while 1e-5 < best.penalty * factor < 1e6:
+            trial = at(best.penalty * factor, best.fit.coef)
+            before, best = best, trial if trial.loss < best.loss else best
+            if not trial.loss < 0.995 * before.loss:
+                break
+        if best is not first:
+            break
+    return best
+
+
+def _relevant_axes(candidate: Candidate, viewed: Floats, power: float, full: bool) -> Floats:
+    """Stretch the directions in which the score changes most: its mean outer gradient product."""
+    basis, coef = candidate.basis, candidate.fit.coef
+    viewed = viewed[:: len(viewed) // 3000 + 1]
+    rows, width = viewed @ basis.axes, basis.axes.shape[1]
+    pulls = similarity(rows, basis.landmarks) * coef[width:]
+    slopes = (
+        coef[:width] + pulls @ basis.landmarks - pulls.sum(axis=1)[:, None] * rows
+    ) @ basis.axes.T
+    outer = slopes.T @ slopes
+    sizes, directions = np.linalg.eigh(outer) if full else (np.diag(outer), np.eye(len(outer)))
+    axes = directions * (np.maximum(sizes, 0.0) / (sizes.mean() or 1.0) + 1e-3) ** power
+    return np.asarray(axes / (np.sqrt((viewed @ axes).var(axis=0).sum()) or 1.0))

@@ -1,0 +1,56 @@
+"""What the features say of who wins a duel: a blend of a linear, a smooth and a tree score."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ordcore.core.arrays import Floats
+from ordcore.models.fusion.smooth_score import Candidate, SmoothScore, search_smooth
+from ordcore.models.fusion.tree_score import TreeScore, fit_trees
+from ordcore.models.fusion.views import View
+from ordcore.solvers.paired.duel_ridge import fit_blend
+from ordcore.solvers.paired.duels import Duels
+
+MIN_ITEMS_FOR_TREES = 150
+
+
+class VoteScore(NamedTuple):
+    """In logits of winning. The parts' weights are folded into them."""
+
+    linear: SmoothScore
+    smooth: SmoothScore
+    trees: TreeScore
+    offset: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        return self.linear(X) + self.smooth(X) + self.trees(X) + self.offset
+
+
+class VoteFit(NamedTuple):
+    score: VoteScore
+    # Each item's score without its own duels: how it would fare as a new item.
+    held_out: Floats
+    smooth: Candidate
+
+
+def fit_vote_score(
+    X: Floats, duels: Duels, views: dict[str, View], rng: np.random.Generator
+) -> VoteFit:
+    linear, smooth = search_smooth(X, duels, views, rng)
+    trees = TreeScore(np.zeros((0, 1), np.int64), np.zeros((0, 1)), np.zeros((0, 2)))
+    by_trees = np.zeros(len(X))
+    if len(X) >= MIN_ITEMS_FOR_TREES:
+        trees, by_trees = fit_trees(X, duels, rng)
+    columns = np.column_stack([linear.fit.held_out, smooth.fit.held_out, by_trees])
+    weights = fit_blend(columns, duels)[0]
+    if weights[2] == 0:
+        trees = TreeScore._make(part[:0] for part in trees)
+    score = VoteScore(
+        SmoothScore(linear.basis, weights[0] * linear.fit.coef),
+        SmoothScore(smooth.basis, weights[1] * smooth.fit.coef),
+        trees._replace(values=weights[2] * trees.values),
+        np.zeros(1),
+    )
+    held_out, step = columns @ weights, len(X) // 5000 + 1
+    offset = np.mean(held_out[::step] - score(X[::step]), keepdims=True)
+    return VoteFit(score._replace(offset=offset), held_out, smooth)

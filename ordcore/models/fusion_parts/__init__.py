@@ -1,1 +1,0 @@
-"""The stages of `Fusion`, from the votes to a decision."""

@@ -1,0 +1,33 @@
+"""A fitted estimator as named arrays, and back. The names are part of the model file's format."""
+
+from typing import Any
+
+import numpy as np
+
+from ordcore.core.storage import Arrays
+from ordcore.models.base import OrdinalClassifier
+from ordcore.models.calibration import Calibration
+from ordcore.models.link import Link
+
+
+def to_arrays(model: OrdinalClassifier) -> Arrays:
+    """All that the model needs for grades and probabilities."""
+    arrays = {f"model/{name}": array for name, array in model._arrays().items()}
+    if hasattr(model, "_calibration"):
+        link = model._calibration.link()
+        arrays |= {"link/slope": np.array(link.slope), "link/cuts": link.cuts}
+    return arrays
+
+
+def from_arrays(estimator_class: Any, n_grades: int, n_features: int, arrays: Arrays) -> Any:
+    """An estimator that predicts positions from 0."""
+    model = estimator_class()
+    model.classes_, model.objective_ = np.arange(n_grades), np.nan
+    model.n_features_in_ = n_features
+    model._restore(
+        {name.removeprefix("model/"): a for name, a in arrays.items() if name.startswith("model/")}
+    )
+    if "link/cuts" in arrays:
+        link = Link(float(arrays["link/slope"]), arrays["link/cuts"])
+        model._calibration = Calibration(None, None, link)
+    return model

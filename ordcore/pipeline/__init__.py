@@ -1,0 +1,1 @@
+"""What runs the studies: config, recipes, records and the fold cache; trace and verify."""

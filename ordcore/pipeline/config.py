@@ -1,0 +1,150 @@
+"""The config: the defaults, then a preset, then the user's files, merged key by key and checked."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAMLError
+
+from ordcore.core.errors import InputError, unknown_name
+from ordcore.core.yaml_files import parse_yaml, parse_yaml_as_text
+from ordcore.inputs.text_files import decode
+from ordcore.models.registry import METHODS
+from ordcore.pipeline.config_schema import Schema, check_config, config_schema, numbers_for_text
+from ordcore.pipeline.study import Studies
+from ordcore.pipeline.workflow_files import DEFAULT_CONFIG, PRESETS
+
+Config = dict[str, Any]
+
+
+def load_config(
+    studies: Studies,
+    preset: str | None = None,
+    files: Iterable[Path] = (),
+    overrides: Mapping[str, Any] | None = None,
+) -> Config:
+    """Paths become absolute: from a file's own folder, or for `overrides` from the current one."""
+    config, schema = default_config(), config_schema(studies)
+    if preset is not None:
+        presets = {file.stem: file for file in PRESETS.glob("*.yaml")}
+        if preset not in presets:
+            raise unknown_name("preset", preset, presets)
+        config = merged(config, _read(presets[preset])[0])
+    layers = [read_layer(file, schema) for file in files]
+    layers.append(_completed(_copy(overrides or {}), {}, schema, Path.cwd()))
+    for layer in layers:
+        # A heading with nothing under it adds nothing.
+        config = merged(
+            config, {k: v for k, v in layer.items() if v is not None or k not in config}
+        )
+    check_config(config, schema)
+    return config
+
+
+def default_config() -> Config:
+    methods = {name: method.config_entry() for name, method in METHODS.items()}
+    return merged(_copy({"methods": methods}), _read(DEFAULT_CONFIG)[0])
+
+
+def read_layer(file: Path, schema: Schema, section: str | None = None) -> Config:
+    """One of the user's files, or one section of it."""
+    layer, as_text = (each if section is None else each[section] for each in _read(file))
+    return _completed(layer, as_text, schema, file.resolve().parent)
+
+
+def merged(base: Config, changes: Config) -> Config:
+    """Lists are replaced whole, and a null removes a key."""
+    result = dict(base)
+    for key, value in changes.items():
+        if isinstance(value, dict) and isinstance(base.get(key), dict):
+            result[key] = merged(base[key], value)
+        elif value is None and key in base:
+            del result[key]
+        else:
+            result[key] = value
+    return result
+
+
+def method_entry(config: Mapping[str, Any], name: str) -> dict[str, Any]:
+    if name not in config["methods"]:
+        raise unknown_name("method", name, config["methods"])
+    return dict(config["methods"][name])
+
+
+def without_paths(config: Config) -> Config:
+    """A copy that stays the same when the user's folder is moved."""
+    config = _copy(config)
+    for holder, key in list(_paths(config)):
+        del holder[key]
+    return config
+
+
+def _read(file: Path) -> tuple[Config, Any]:
+    """The content, and the same with every value as it was written."""
+    try:
+        text = decode(file.read_bytes(), str(file))[0]
+        content, as_text = parse_yaml(text), parse_yaml_as_text(text)
+        content = _copy({} if content is None else _with_keys_as_written(content, as_text))
+    except OSError as error:
+        raise InputError(f"Cannot read the config {file}: {error.strerror}.") from None
+    except (YAMLError, ValueError, TypeError) as error:
+        line = getattr(getattr(error, "problem_mark", None), "line", None)
+        where = f"{file}, line {line + 1}" if line is not None else str(file)
+        problem = getattr(error, "problem", None) or error
+        raise InputError(f"{where}: not valid YAML: {problem}.") from None
+    if not isinstance(content, dict):
+        raise InputError(f"The config {file} must be a mapping of keys to values.")
+    return content, as_text
+
+
+def _with_keys_as_written(content: Any, as_text: Any) -> Any:
+    """So that the name 007 does not become 7. A mapping with a merge key is left as it is."""
+    if not (isinstance(content, dict) and isinstance(as_text, dict)) or "<<" in as_text:
+        return content
+    return {
+        written if isinstance(key, int | float) and not isinstance(key, bool) else key: (
+            _with_keys_as_written(value, as_text[written])
+        )
+        for (key, value), written in zip(content.items(), as_text, strict=True)
+    }
+
+
+def _copy(value: Any) -> Any:
+    """Through JSON, so that anchors share nothing and a date is plain text."""
+    return json.loads(json.dumps(value, default=str))
+
+
+def _completed(layer: Config, as_text: Any, schema: Schema, folder: Path) -> Config:
+    """Turn a number that stands for a name, such as 2026.10, into text; and make paths absolute."""
+    for *parents, last in list(numbers_for_text(layer, schema)):
+        holder = reduce(getitem, parents, layer)
+        holder[last] = str(holder[last])
+        with suppress(LookupError):  # It did not come from a file.
+            holder[last] = reduce(getitem, parents, as_text)[last]
+    for method in _entries(layer.get("methods")):
+        if "estimator" in method:
+            method.setdefault("folder", ".")
+    for holder, key in _paths(layer):
+        path = folder / Path(holder[key]).expanduser()
+        # A link to the results is kept, as Snakemake's targets are spelt with it.
+        holder[key] = os.path.abspath(path) if key == "out" else str(path.resolve())
+    return layer
+
+
+def _paths(config: Config) -> Iterator[tuple[Config, str]]:
+    """Each path's mapping and key. Any study's `folder` is one."""
+    places = [(config, "out"), (config, "mirror")]
+    places += [(dataset, "path") for dataset in _entries(config.get("datasets"))]
+    places += [(each, "folder") for each in (*_entries(config), *_entries(config.get("methods")))]
+    return ((holder, key) for holder, key in places if isinstance(holder.get(key), str))
+
+
+def _entries(section: Any) -> list[Config]:
+    """The schema reports anything of the wrong shape."""
+    values = section.values() if isinstance(section, dict) else []
+    return [entry for entry in values if isinstance(entry, dict)]

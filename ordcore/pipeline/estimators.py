@@ -1,0 +1,89 @@
+"""From a method's entry in the config to its code and its estimator."""
+
+import sys
+import traceback
+from collections.abc import Mapping
+from importlib import import_module, metadata
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from ordcore.core.code_hashes import module_file
+from ordcore.core.errors import InputError, unknown_name
+
+Method = Mapping[str, Any]
+
+
+def locate(method: Method) -> tuple[str, str, Path | None]:
+    """The estimator's module and name, and the folder to import from if it is a user's file."""
+    reference, folder = method["estimator"], Path(method.get("folder", "."))
+    if ".py:" in reference:
+        file, _, name = reference.rpartition(":")
+        if not (folder / file).is_file():
+            raise InputError(f"Estimator {reference}: there is no file {folder / file}.")
+        return Path(file).stem, name, (folder / file).resolve().parent
+    module, _, name = reference.replace(":", ".").rpartition(".")
+    top = module.partition(".")[0]
+    if module == "ordcore":
+        # By name, or every fit's code would include every model's.
+        public = import_module("ordcore").__all__
+        if name not in public:
+            raise unknown_name("estimator", reference, [f"ordcore.{each}" for each in public])
+    if top == "ordcore":
+        return module, name, None
+    if module_file(module, folder):
+        return module, name, folder
+    spec = find_spec(top) if top.isidentifier() else None
+    if spec is None:
+        raise InputError(
+            f"Estimator {reference}: {module!r} is not installed, and is not a file in {folder}."
+        )
+    origin = Path(spec.origin or next(iter(spec.submodule_search_locations or ["."])))
+    if {"site-packages", "dist-packages"} & set(origin.parts):
+        return module, name, None
+    # An editable install or the like: its source can change while its version does not.
+    return module, name, origin.parents[origin.name == "__init__.py"]
+
+
+def package_version(method: Method) -> str | None:
+    """The version of an installed estimator's package, which stands in for a hash of its code."""
+    module, _, folder = locate(method)
+    top = module.partition(".")[0]
+    if folder is not None or top == "ordcore":
+        return None
+    names = ["scikit-learn"] if top == "sklearn" else metadata.packages_distributions().get(top, [])
+    return " ".join(f"{name} {metadata.version(name)}" for name in sorted(set(names)))
+
+
+def build(method: Method, seed: int = 0) -> Any:
+    """The estimator, with `seed` wherever a random_state was left open."""
+    module, name, folder = locate(method)
+    reference = method["estimator"]
+    if folder is not None and str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+    try:
+        home = import_module(module)
+    except Exception as error:  # A user's file can raise anything.
+        raise InputError(f"Estimator {reference} cannot be imported: {error!r}.") from error
+    if folder is not None and Path(home.__file__ or "").resolve() != module_file(module, folder):
+        raise InputError(f"Estimator {reference}: {module!r} is another module's name. Rename it.")
+    if not hasattr(home, name):
+        raise unknown_name(f"name in {module}:", name, (n for n in dir(home) if n[0] != "_"))
+    maker, params = getattr(home, name), method.get("params", {})
+    if isinstance(maker, type) and hasattr(maker, "_get_param_names"):
+        for key in params.keys() - maker._get_param_names():
+            raise unknown_name(f"parameter of {name}", key, maker._get_param_names())
+    try:
+        model = maker.set_params(**params) if not callable(maker) else maker(**params)
+    except Exception as error:
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{Path(where.filename).name}, line {where.lineno}"
+        raise InputError(f"Estimator {reference} cannot be built: {error!r} at {place}.") from None
+    if not all(hasattr(model, needed) for needed in ("fit", "predict", "get_params")):
+        raise InputError(f"Estimator {reference} lacks fit, predict or get_params.")
+    seeds = {
+        key: seed
+        for key, value in model.get_params().items()
+        if key.rpartition("__")[2] == "random_state" and value is None
+    }
+    return model.set_params(**seeds) if seeds else model

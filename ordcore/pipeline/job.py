@@ -1,0 +1,47 @@
+"""What a step is given: its recipe, and the files that its rule names."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from ordcore.pipeline.recipes import Recipe
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Each field is an option of the rules' commands, such as --data."""
+
+    raw: list[Path]
+    data: list[Path]
+    splits: list[Path]
+    fits: list[Path]
+    published: list[Path]
+    summaries: list[Path]
+    figures: list[Path]
+    records: list[Path]
+
+
+@dataclass(frozen=True)
+class Job:
+    """Paths are relative to the results folder, in which the job runs."""
+
+    # The rule's wildcards, as in "comparisons/BS/POM/0".
+    name: str
+    recipe: Recipe
+    inputs: Inputs
+    outputs: list[Path]
+    # The merged config, and the git commits of ordcore and of the config.
+    config: dict[str, Any]
+    git: dict[str, Any]
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return self.recipe.params
+
+    def module(self) -> ModuleType:
+        """The dataset's loader, or the part of a study, that does this job's work."""
+        module = import_module(self.recipe.locations.module)
+        self.recipe.code.require_unchanged()
+        return module

@@ -1,0 +1,51 @@
+"""The bookkeeping files of a results folder. The rules name every other file.
+
+A job's id is its rule and its wildcards, as in "train/comparisons/BS/POM/0".
+"""
+
+from pathlib import Path
+
+# The version of a results folder: its records, manifests, splits, folds and provenance.
+FORMAT = 2
+PROVENANCE_FILE = "provenance.json"
+RECIPES = "work/recipes"
+RECORDS = "work/records"
+RUN_LOCK = "work/run.lock"
+# These describe the run in hand, and are written afresh by the next.
+PLAN_FILE = "work/run/plan.json"
+STALE_LIST = "work/run/stale.json"
+SNAKEMAKE_CONFIG = "work/run/snakemake.json"
+SNAKEMAKE_LOG = "work/logs/snakemake.log"
+
+
+def recipe_file(job: str) -> str:
+    return f"{RECIPES}/{job}.json"
+
+
+def record_file(job: str) -> str:
+    return f"{RECORDS}/{job}.json"
+
+
+def log_file(job: str) -> str:
+    return f"work/logs/{job}.log"
+
+
+def locate_recipe(file: str) -> tuple[Path, str]:
+    """The results folder and the job's id, from the path of its recipe."""
+    folder, _, job = file.rpartition(f"{RECIPES}/")
+    return Path(folder), job.removesuffix(".json")
+
+
+def jobs_under(folder: Path) -> list[str]:
+    """The ids of the recipes, or the records, in a folder."""
+    files = sorted(folder.rglob("*.json"))
+    return [file.relative_to(folder).with_suffix("").as_posix() for file in files]
+
+
+def rule_of(job: str) -> str:
+    return job.partition("/")[0]
+
+
+def is_result(file: str) -> bool:
+    """Whether people read it. The other files are intermediates."""
+    return not file.startswith("work/")

@@ -1,0 +1,40 @@
+"""Read the records of earlier formats as today's. The files on disk are left as they are."""
+
+from collections.abc import Mapping
+from typing import Any
+
+# Format 1 kept the plan of its run here.
+FORMAT_1_PLAN = "work/plan.json"
+_FORMAT_1_LOADERS = {
+    "ordcore.datasets.built_in": "catalogue",
+    "ordcore.datasets.own": "table",
+    "ordcore.datasets.voted": "votes",
+}
+
+
+def upgrade_record(
+    job: str, record: dict[str, Any], config: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """`config` is that of the run, where it is known."""
+    return _from_format_1(job, record, config) if record["format"] == 1 else record
+
+
+def _from_format_1(
+    job: str, record: dict[str, Any], config: Mapping[str, Any] | None
+) -> dict[str, Any]:
+    """It named a dataset's loader and a study's protocol by their modules."""
+    params, added = dict(record["params"]), {}
+    if "loader" in params:
+        params["loader"] = _FORMAT_1_LOADERS.get(params["loader"])
+    if params.pop("protocol", None):
+        _, params["study"], _, method, _ = job.split("/")
+        folder = config and config["methods"].get(method, {}).get("folder")
+        # It did not say where the folder lay from the results. Beside them is the default.
+        added["estimator_folders"] = ["..", folder] if folder else [".."]
+    folds = {
+        file: fold if isinstance(fold, dict) else {"sha256": fold, "fold": number}
+        for (file, fold), number in zip(
+            record["folds"].items(), params["folds"] if record["folds"] else [], strict=False
+        )
+    }
+    return record | added | {"params": params, "folds": folds}

@@ -1,0 +1,61 @@
+"""What the rules need to know of a config: the values of their wildcards, and each job's size."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from ordcore.core.errors import InputError
+from ordcore.core.storage import read_json, write_json
+from ordcore.pipeline.layout import PLAN_FILE, PROVENANCE_FILE
+
+
+@dataclass
+class StudyPlan:
+    # For each dataset, the study whose split it uses.
+    split_owners: dict[str, str]
+    # Each training job, as "study/dataset/method/part".
+    fits: list[str]
+    # The raw files of a paper's results.
+    published: list[str]
+    tables: list[str]
+    figures: list[str]
+
+    def table_files(self) -> list[str]:
+        return [f"tables/{name}.{kind}" for name in self.tables for kind in ("csv", "md", "tex")]
+
+    def figure_files(self) -> list[str]:
+        return [f"figures/{name}.{kind}" for name in self.figures for kind in ("png", "pdf")]
+
+
+@dataclass
+class Plan:
+    config: dict[str, Any]
+    git: dict[str, Any]
+    studies: dict[str, StudyPlan] = field(default_factory=dict)
+    # For each dataset, its files under work/raw.
+    raw_files: dict[str, list[str]] = field(default_factory=dict)
+    # For each job, a guess at what it needs. Every job comes after those whose files it reads.
+    memory_mb: dict[str, int] = field(default_factory=dict)
+    seconds: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def jobs(self) -> list[str]:
+        return list(self.seconds)
+
+    def results(self) -> list[str]:
+        """The files that people read."""
+        files = ["scores.csv", "report.html", PROVENANCE_FILE]
+        for study in self.studies.values():
+            files += [*study.table_files(), *study.figure_files()]
+        return files
+
+    def write(self, out: Path) -> None:
+        """For the jobs and the compute nodes, which a later edit to the config must not reach."""
+        write_json(out / PLAN_FILE, asdict(self))
+
+    @classmethod
+    def read(cls, out: Path) -> Self:
+        if (content := read_json(out / PLAN_FILE)) is None:
+            raise InputError(f"{out / PLAN_FILE} is missing or damaged. Run it again.")
+        studies = {name: StudyPlan(**study) for name, study in content["studies"].items()}
+        return cls(**content | {"studies": studies})

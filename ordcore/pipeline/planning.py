@@ -1,0 +1,173 @@
+"""From a config to the recipe of every job. Which job reads which file is for the rules to say."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ordcore.core.code_hashes import PACKAGE
+from ordcore.core.errors import InputError
+from ordcore.core.storage import file_hash, value_hash
+from ordcore.datasets import catalogue
+from ordcore.datasets.sources import LOADERS, RawFile, Source, catalogue_file
+from ordcore.models.registry import METHODS
+from ordcore.pipeline import estimators
+from ordcore.pipeline.config import Config, without_paths
+from ordcore.pipeline.layout import rule_of
+from ordcore.pipeline.plan import Plan, StudyPlan
+from ordcore.pipeline.recipes import Code, Locations, Recipe
+from ordcore.pipeline.study import Split, Study, Training
+
+# The module that each rule runs, from which its code is hashed.
+RULE_MODULES = {
+    "download": "ordcore.pipeline.steps.download",
+    "standardize": "ordcore.pipeline.steps.standardize",
+    "split": "ordcore.pipeline.steps.split",
+    "train": "ordcore.pipeline.steps.train",
+    "statistics": "ordcore.pipeline.steps.statistics",
+    "tables": "ordcore.report.tables",
+    "figures": "ordcore.report.figures.draw",
+    "scores": "ordcore.pipeline.steps.scores",
+    "report": "ordcore.report.page",
+    "provenance": "ordcore.pipeline.steps.provenance",
+}
+# Keys of a method's entry, and of a dataset's, that cannot change a fit or an encoding.
+NOT_FOR_TRAINING = ("baseline", "paper_tests", "folder")
+NOT_FOR_ENCODING = ("path", "url", "sha256", "rows", "features", *catalogue.TRIAL_KEYS)
+BASE_MEMORY_MB = 600
+
+
+class Planner:
+    """Add the studies, and then the summaries. That fills `plan` and `recipes`."""
+
+    def __init__(self, config: Config, git: dict[str, Any]) -> None:
+        for name in config["datasets"].keys() & catalogue.datasets().keys():
+            raise InputError(f"Dataset {name} is built in. Give yours another name.")
+        self._config = config
+        self._code: dict[tuple[object, ...], Code] = {}
+        self.recipes: dict[str, Recipe] = {}
+        self.plan = Plan({k: v for k, v in config.items() if k not in ("out", "mirror")}, git)
+
+    def add_study(self, name: str, study: Study) -> None:
+        if name not in self._config:
+            raise InputError(f"The config has no section `{name}`, which that study needs.")
+        wanted = study.jobs(self._config)
+        fits = [fit for each in wanted.trainings for fit in self._train(name, study, each)]
+        owners = {each.split.source.name: each.split.owner for each in wanted.trainings}
+        published = [wanted.published] if wanted.published else []
+        for file in published:
+            self._download(catalogue_file(file), file)
+        params = {**wanted.params, "fits": value_hash([fits, owners, published])}
+        self._add(f"statistics/{name}", params, Locations(study.statistics))
+        self._add(f"tables/{name}", {"tables": wanted.tables})
+        if wanted.figures:
+            drawings = Locations(f"ordcore.report.figures.{name}")
+            self._add(f"figures/{name}", {"figures": wanted.figures}, drawings, seconds=15)
+        self.plan.studies[name] = StudyPlan(
+            owners, fits, published, list(wanted.tables), list(wanted.figures)
+        )
+
+    def add_summaries(self) -> None:
+        """The jobs that span all studies."""
+        self.plan.config["studies"] = list(self.plan.studies)
+        fits = {"fits": value_hash([study.fits for study in self.plan.studies.values()])}
+        templates = sorted((PACKAGE / "report" / "templates").glob("*"))
+        self._add("scores", fits)
+        self._add("report", fits | {"templates": {f.name: file_hash(f) for f in templates}})
+        self._add("provenance", fits | {"config": without_paths(self.plan.config)})
+
+    def _add(
+        self,
+        job: str,
+        params: Mapping[str, Any],
+        locations: Locations | None = None,
+        estimator: tuple[str, Path | None] = ("", None),
+        memory_mb: int = BASE_MEMORY_MB,
+        seconds: float = 5.0,
+    ) -> None:
+        """`estimator` is the module of a training job's estimator, and its folder if a user's."""
+        locations = locations or Locations()
+        modules = list(filter(None, (RULE_MODULES[rule_of(job)], locations.module, estimator[0])))
+        key = *modules, estimator[1]
+        if key not in self._code:
+            self._code[key] = Code.of(modules, estimator[1])
+        # Through JSON, so that the params equal those that a record gives back.
+        self.recipes[job] = Recipe(json.loads(json.dumps(params)), self._code[key], locations)
+        self.plan.memory_mb[job], self.plan.seconds[job] = memory_mb, seconds
+
+    def _download(self, file: RawFile, dataset: str) -> None:
+        params: dict[str, Any] = {"url": file.url, "sha256": file.sha256}
+        if file.path is not None:
+            try:
+                params = {"sha256": file_hash(file.path)}
+            except OSError as error:
+                raise InputError(f"Dataset {dataset}: {file.path}: {error.strerror}.") from None
+        locations = Locations(
+            source_file=str(file.path) if file.path else None,
+            mirror=self._config.get("mirror"),
+            dataset=dataset,
+        )
+        self._add(f"download/{file.name}", params, locations)
+
+    def _standardize(self, source: Source) -> None:
+        if source.name in self.plan.raw_files:
+            return
+        for file in source.files:
+            self._download(file, source.name)
+        self.plan.raw_files[source.name] = [file.name for file in source.files]
+        entry = {key: value for key, value in source.entry.items() if key not in NOT_FOR_ENCODING}
+        self._add(
+            f"standardize/{source.name}",
+            {"loader": source.loader, "entry": entry},
+            Locations(LOADERS[source.loader]),
+            memory_mb=_memory_mb(source),
+        )
+
+    def _split(self, split: Split) -> None:
+        self._standardize(split.source)
+        self._add(
+            f"split/{split.owner}/{split.source.name}",
+            {"seed": self._config["seed"], "dataset": split.source.name, **split.params},
+            Locations(split.module),
+            memory_mb=_memory_mb(split.source),
+        )
+
+    def _train(self, name: str, study: Study, training: Training) -> Sequence[str]:
+        """One job for all folds, or for every `folds_per_job` of them. Returns their names."""
+        self._split(training.split)
+        source, entry = training.split.source, training.entry
+        params = {
+            "study": name,
+            "dataset": source.name,
+            "split": training.split.owner,
+            "method": {key: value for key, value in entry.items() if key not in NOT_FOR_TRAINING},
+            "package": estimators.package_version(entry),
+            "settings": training.settings,
+            "seed": self._config["seed"],
+        }
+        per_job = self._config[name].get("folds_per_job") or training.n_folds
+        names = []
+        for part, first in enumerate(range(0, training.n_folds, per_job)):
+            folds = list(range(first, min(first + per_job, training.n_folds)))
+            names.append(f"{name}/{source.name}/{training.method}/{part}")
+            self._add(
+                f"train/{names[-1]}",
+                params | {"folds": folds},
+                Locations(study.protocol, estimator_folder=entry.get("folder", ".")),
+                _estimator_code(entry),
+                _memory_mb(source) + 200,
+                3 + len(folds) * training.fold_seconds,
+            )
+        return names
+
+
+def _estimator_code(entry: Mapping[str, Any]) -> tuple[str, Path | None]:
+    """For `ordcore.POM`, its own file and not the whole package."""
+    module, name, folder = estimators.locate(entry)
+    ours = {method.class_name: method.module for method in METHODS.values()}
+    return ours.get(name, module) if module == "ordcore" else module, folder
+
+
+def _memory_mb(source: Source) -> int:
+    rows, features = source.size()
+    return BASE_MEMORY_MB + rows * (features + 20) // 1500 + features**2 // 20

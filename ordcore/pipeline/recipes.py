@@ -1,0 +1,72 @@
+"""A job's recipe: the parameters and code that decide its outputs, beside its input files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from ordcore.core.code_hashes import bytes_hash, closure_hashes, module_file
+from ordcore.core.errors import InputError
+from ordcore.core.storage import value_hash
+
+
+@dataclass(frozen=True)
+class Code:
+    """Some modules, and all that they import from ordcore or from a user's `folder`."""
+
+    modules: list[str]
+    folder: str | None
+    # The hash of each file's syntax tree.
+    hashes: dict[str, str]
+    # One hash of the files' bytes, with which a job can tell quickly that none was edited.
+    bytes_hash: str
+
+    @classmethod
+    def of(cls, modules: Sequence[str], folder: Path | None = None) -> Self:
+        files = filter(None, (module_file(module, folder) for module in modules))
+        try:
+            hashes = closure_hashes(files, folder)
+        except SyntaxError as error:
+            raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}.") from None
+        return cls(
+            list(modules), str(folder) if folder else None, hashes, bytes_hash(hashes, folder)
+        )
+
+    def require_unchanged(self) -> None:
+        """Stop a job whose result would be filed under the hash of code that did not make it."""
+        folder = Path(self.folder) if self.folder else None
+        if bytes_hash(self.hashes, folder) == self.bytes_hash:
+            return
+        now = self.of(self.modules, folder).hashes
+        for file in now | self.hashes:
+            if now.get(file) != self.hashes.get(file):
+                raise InputError(f"{file} was edited after the run began. Run it again.")
+
+
+@dataclass(frozen=True)
+class Locations:
+    """Where a job finds things. Moving them changes no output, so it reruns nothing."""
+
+    # The module that a general step hands its work to: a dataset's loader, or a part of a study.
+    module: str = ""
+    # For a download: the local file to copy, or a mirror; and the dataset to name in a message.
+    source_file: str | None = None
+    mirror: str | None = None
+    dataset: str = ""
+    # For training: the folder that a user's `estimator` is named from.
+    estimator_folder: str = "."
+
+
+@dataclass(frozen=True)
+class Recipe:
+    params: dict[str, Any]
+    code: Code
+    locations: Locations
+
+    @property
+    def digest(self) -> str:
+        return value_hash([self.params, self.code.hashes])
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any]) -> Self:
+        return cls(content["params"], Code(**content["code"]), Locations(**content["locations"]))

@@ -1,0 +1,103 @@
+"""What each finished job wrote about itself, and provenance.json, which gathers those records."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NotRequired, TypedDict, cast
+
+from ordcore.core.storage import check_version, read_json, value_hash
+from ordcore.pipeline.layout import FORMAT, PROVENANCE_FILE, RECORDS, jobs_under, record_file
+from ordcore.pipeline.migrations import upgrade_record
+
+
+class FoldRecord(TypedDict):
+    sha256: str
+    fold: int
+    # A record of format 1 has these only in provenance.json.
+    chosen: NotRequired[Any]
+    environment: NotRequired[dict[str, Any]]
+    cpu_seconds: NotRequired[float]
+    peak_memory_mb: NotRequired[float]
+
+
+class Record(TypedDict):
+    """These keys are stored, so they never change. Each file maps to its SHA-256."""
+
+    format: int
+    recipe: str
+    params: dict[str, Any]
+    code: dict[str, str]
+    inputs: dict[str, str]
+    outputs: dict[str, str]
+    folds: dict[str, FoldRecord]
+    environment: dict[str, Any]
+    finished: str
+    seconds: float
+    cpu_seconds: float
+    peak_memory_mb: float
+    copied_from: NotRequired[str]
+    # Where a user's estimator was named from: relative to the results folder, and in full.
+    estimator_folders: NotRequired[list[str]]
+
+
+def fold_hashes(record: Record) -> dict[str, str]:
+    return {file: fold["sha256"] for file, fold in record["folds"].items()}
+
+
+def read_record(out: Path, job: str) -> Record | None:
+    """In today's format. None if it is absent or damaged."""
+    content = read_json(out / record_file(job))
+    if not isinstance(content, dict) or not isinstance(content.get("format"), int):
+        return None
+    check_version(out / record_file(job), content["format"], FORMAT)
+    if not Record.__required_keys__ <= content.keys():
+        return None
+    return cast(Record, upgrade_record(job, content))
+
+
+def read_records(out: Path) -> dict[str, Record]:
+    """Every whole record in the folder, by job."""
+    found = {job: read_record(out, job) for job in jobs_under(out / RECORDS)}
+    return {job: record for job, record in found.items() if record}
+
+
+def as_provenance(records: Mapping[str, Record]) -> dict[str, Any]:
+    """Many jobs share an environment or a list of code, so each is given once, under its hash."""
+    shared: dict[str, dict[str, Any]] = {"environments": {}, "code": {}}
+
+    def share(kind: str, value: Any) -> str:
+        key = value_hash(value)[:16]
+        shared[kind][key] = value
+        return key
+
+    steps = {
+        job: {
+            **record,
+            "environment": share("environments", record["environment"]),
+            "code": share("code", record["code"]),
+            "folds": {
+                file: {**fold, "environment": share("environments", fold["environment"])}
+                for file, fold in record["folds"].items()
+            },
+        }
+        for job, record in records.items()
+    }
+    return {"steps": steps, **shared}
+
+
+def read_provenance(out: Path) -> dict[str, Record] | None:
+    """The records in provenance.json, in today's format. None if it is absent or damaged."""
+    content = read_json(out / PROVENANCE_FILE)
+    try:
+        check_version(out / PROVENANCE_FILE, content["format"], FORMAT)
+        for step in content["steps"].values():
+            step["code"] = content["code"][step["code"]]
+            for holder in (step, *step["folds"].values()):
+                holder["environment"] = content["environments"][holder["environment"]]
+            if not Record.__required_keys__ <= step.keys():
+                return None
+        return {
+            job: cast(Record, upgrade_record(job, step, content["config"]))
+            for job, step in content["steps"].items()
+        }
+    except (AttributeError, KeyError, TypeError):
+        return None

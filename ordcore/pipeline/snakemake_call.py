@@ -1,0 +1,137 @@
+"""Call Snakemake for `ordcore run`."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Self
+
+from ruamel.yaml import YAMLError
+
+from ordcore.core.errors import InputError, unknown_name
+from ordcore.core.storage import write_json
+from ordcore.core.yaml_files import parse_yaml
+from ordcore.pipeline import slurm
+from ordcore.pipeline.layout import SNAKEMAKE_CONFIG, rule_of
+from ordcore.pipeline.progress import Progress
+from ordcore.pipeline.run import Run
+from ordcore.pipeline.workflow_files import DEFAULT_PROFILE, PROFILES, SNAKEFILE
+
+# Snakemake's options that `ordcore run` sets, and what to give it instead.
+RESERVED = dict.fromkeys(("--config", "-C", "--configfile", "--configfiles"), "--config FILE")
+RESERVED |= dict.fromkeys(("--directory", "-d"), "--out DIR")
+# Their values are paths, which a user means from where they stand.
+PATH_OPTIONS = ("--report", "--conda-prefix")
+UNGROUPED = ("--group-components", "prepare=1", "small=1")
+
+
+@dataclass(frozen=True)
+class SnakemakeCall:
+    arguments: list[str]
+    on_cluster: bool
+
+    @classmethod
+    def of(cls, profile: str, cores: int | None, extra: Sequence[str]) -> Self:
+        """`profile` is the name of one of ours, or a folder. `extra` are the user's arguments."""
+        known = {folder.name: folder for folder in PROFILES.iterdir()}
+        folder = known.get(profile, Path(profile).resolve())
+        if not folder.is_dir():
+            raise unknown_name("profile", profile, known)
+        settings = _profile_settings(folder) | _options(extra)
+        arguments = [*_with_absolute_paths(extra), "--profile", str(folder)]
+        if "workflow-profile" not in settings:
+            arguments += ["--workflow-profile", str(DEFAULT_PROFILE)]
+        executor = settings.get("executor") or settings.get("e") or "local"
+        if executor == "slurm":
+            arguments += slurm.arguments(settings.get("slurm-status-command"))
+        on_cluster = executor not in ("local", "dryrun", "touch")
+        if cores is not None:
+            arguments += ["--jobs" if on_cluster else "--cores", str(cores)]
+        return cls(arguments, on_cluster)
+
+    def execute(self, run: Run, progress: Progress, output: IO[str] | None = None) -> bool:
+        """Whether Snakemake succeeded. Its own messages go to `output`, or to the screen."""
+        succeeded = self._call(run, [], output)
+        if succeeded or not self.on_cluster or not (failed := progress.failures()):
+            return succeeded
+        # Snakemake stops a group at its first failure. Give the other members a job each.
+        others = set(map(rule_of, set(progress.unfinished()) - failed.keys()))
+        if others & {"standardize", "split", "train"}:
+            Run(run.request).prepare()
+            return self._call(run, UNGROUPED, output)
+        return False
+
+    def _call(self, run: Run, more: Sequence[str], output: IO[str] | None) -> bool:
+        # In a file, a path passes unchanged through YAML and a cluster's shells.
+        write_json(run.out / SNAKEMAKE_CONFIG, {"out": str(run.out)})
+        command = [sys.executable, "-P", "-m", "snakemake"]
+        command += [_as_target(argument, run) for argument in self.arguments]
+        command += [*more, "--snakefile", SNAKEFILE, "--directory", str(run.out)]
+        command += ["--configfile", str(run.out / SNAKEMAKE_CONFIG)]
+        # Snakemake starts its own helpers by name.
+        path = os.pathsep.join([os.environ.get("PATH", ""), str(Path(sys.executable).parent)])
+        environment = os.environ | {"PATH": path}
+        with subprocess.Popen(command, stdout=output, stderr=output, env=environment) as snakemake:
+            return _wait(snakemake) == 0
+
+
+def _wait(snakemake: subprocess.Popen[bytes]) -> int:
+    """Pass on a request to stop, and let Snakemake cancel its jobs before we go."""
+
+    def stop(number: int, frame: object) -> None:
+        snakemake.terminate()
+        sys.exit(128 + number)
+
+    before = signal.signal(signal.SIGTERM, stop)
+    try:
+        return snakemake.wait()
+    except KeyboardInterrupt:  # The terminal has told Snakemake too.
+        snakemake.wait()
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _profile_settings(folder: Path) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for file in sorted(folder.glob("config*.yaml"), reverse=True):
+        try:
+            settings |= parse_yaml(file.read_text()) or {}
+        except (YAMLError, TypeError, ValueError) as error:
+            raise InputError(f"The profile {file} is not a YAML mapping: {error}") from None
+    return settings
+
+
+def _options(extra: Sequence[str]) -> dict[str, str]:
+    """Each option, without its dashes, and the word that follows it."""
+    options = {}
+    for argument, following in zip(extra, [*extra[1:], ""], strict=False):
+        option, _, value = argument.partition("=")
+        if option in RESERVED:
+            raise InputError(
+                f"In place of Snakemake's {option}, give ordcore run {RESERVED[option]}."
+            )
+        if option.startswith("-"):
+            options[option.lstrip("-")] = value or following
+    return options
+
+
+def _with_absolute_paths(extra: Sequence[str]) -> list[str]:
+    passed = list(extra)
+    for at, argument in enumerate(extra):
+        if at and extra[at - 1] in PATH_OPTIONS and not argument.startswith("-"):
+            passed[at] = os.path.abspath(argument)
+        elif argument == "--report" and "".join(extra[at + 1 : at + 2])[:1] in "-":
+            passed[at] = "--report=snakemake_report.html"  # Its default name is our own report's.
+    return passed
+
+
+def _as_target(argument: str, run: Run) -> str:
+    """A file of the run may be named from the current folder, or from the results folder."""
+    for file in (os.path.relpath(Path(argument).resolve(), run.out), argument):
+        if file.startswith("work/") or file in run.plan.results():
+            return str(run.out / file)
+    return argument

@@ -1,0 +1,80 @@
+"""Which finished jobs no longer hold, by their records and hashes. File times play no part."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ordcore.core.errors import listing
+from ordcore.core.storage import file_hash
+from ordcore.pipeline.layout import is_result, record_file
+from ordcore.pipeline.recipes import Recipe
+from ordcore.pipeline.records import Record, fold_hashes
+
+
+@dataclass
+class Staleness:
+    # Why each job must run, in the order of the recipes.
+    reasons: dict[str, str] = field(default_factory=dict)
+    damaged_folds: list[str] = field(default_factory=list)
+    # Of jobs that otherwise hold. Snakemake makes such a file again once a job needs it.
+    damaged_intermediates: list[str] = field(default_factory=list)
+
+
+def find_stale(
+    out: Path, recipes: Mapping[str, Recipe], records: Mapping[str, Record]
+) -> Staleness:
+    """Each recipe must come after those of the jobs whose files it reads."""
+    found = Staleness()
+    # What the jobs that still hold have written.
+    current: dict[str, str | None] = {}
+    for job, recipe in recipes.items():
+        if (record := records.get(job)) is None:
+            found.reasons[job] = "it has not run yet"
+            continue
+        folds, outputs = _damage(out, fold_hashes(record)), _damage(out, record["outputs"])
+        found.damaged_folds += folds
+        at_once = folds | {file: state for file, state in outputs.items() if is_result(file)}
+        reason = _change(recipe, record, current) or next(
+            (f"{file} is {state}" for file, state in at_once.items()), None
+        )
+        if reason:
+            found.reasons[job] = reason
+            continue
+        found.damaged_intermediates += [file for file in outputs if outputs[file] == "damaged"]
+        current |= {**record["outputs"], record_file(job): file_hash(out / record_file(job))}
+    return found
+
+
+def _damage(out: Path, hashes: Mapping[str, str]) -> dict[str, str]:
+    found = {file: file_hash(out / file) for file in hashes}
+    return {
+        file: "damaged" if sha256 else "missing"
+        for file, sha256 in found.items()
+        if sha256 != hashes[file]
+    }
+
+
+def _change(recipe: Recipe, record: Record, current: Mapping[str, str | None]) -> str | None:
+    if changed := _differences(record["code"], recipe.code.hashes):
+        return f"its code changed: {listing(changed, 3)}"
+    if record["recipe"] != recipe.digest:
+        changed = _differences(record["params"], recipe.params)
+        return "its file changed" if changed == ["sha256"] else f"changed: {listing(changed, 3)}"
+    for file, sha256 in record["inputs"].items():
+        if file not in current:
+            return "an input will be made again"
+        if current[file] != sha256:
+            return f"its input {file} changed"
+    return None
+
+
+def _differences(old: Any, new: Any, path: str = "") -> list[str]:
+    """The dotted keys at which two nested mappings differ."""
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return [] if repr(old) == repr(new) else [path]
+    return [
+        found
+        for key in sorted(old.keys() | new.keys())
+        for found in _differences(old.get(key), new.get(key), f"{path}.{key}" if path else key)
+    ]

@@ -1,0 +1,1 @@
+"""A module for each rule of the workflow. Each has `run(job)`."""

@@ -1,0 +1,25 @@
+"""The scores step: every fold's scores in one sorted table."""
+
+import csv
+import io
+from typing import Any
+
+from ordcore.core.storage import write_bytes
+from ordcore.pipeline.job import Job
+from ordcore.pipeline.manifests import KEY_COLUMNS, folds_of, score_rows
+
+
+def run(job: Job) -> None:
+    rows = score_rows(folds_of(job.inputs.fits))
+    varied = sorted({name for row in rows for name in row} - {*KEY_COLUMNS, "value"})
+
+    def place(row: dict[str, Any]) -> list[Any]:
+        return [row[name] for name in KEY_COLUMNS] + [
+            (name in row, row.get(name)) for name in varied
+        ]
+
+    text = io.StringIO()
+    writer = csv.DictWriter(text, [*KEY_COLUMNS, "value", *varied], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(sorted(rows, key=place))
+    write_bytes(job.outputs[0], text.getvalue().encode())

@@ -1,0 +1,79 @@
+"""What a study is to the pipeline, and how it says what to train."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from importlib.resources import files
+from typing import Any
+
+from ordcore.core.yaml_files import parse_yaml
+from ordcore.datasets.sources import Source
+
+
+@dataclass(frozen=True)
+class Split:
+    """How one dataset is divided. Studies that name the same `owner` share the file."""
+
+    owner: str
+    source: Source
+    # It has `make_split(dataset, params)`. The params gain `seed` and `dataset`.
+    module: str
+    params: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Training:
+    """One method, fitted to every fold of one split."""
+
+    split: Split
+    method: str
+    # The method's entry in the config.
+    entry: Mapping[str, Any]
+    # What the study's `fit_fold` finds in `task.settings`.
+    settings: Mapping[str, Any]
+    n_folds: int
+    # A rough guess, for the time limit on a cluster.
+    fold_seconds: float = 5.0
+
+
+@dataclass(frozen=True)
+class StudyJobs:
+    trainings: Sequence[Training]
+    # The keys of the summary's tables and captions, which become the names of their files.
+    tables: Sequence[str]
+    figures: Sequence[str] = ()
+    # What the study's `summarise` finds in `results.params`.
+    params: Mapping[str, Any] = field(default_factory=dict)
+    # A bundled file of a paper's results.
+    published: str | None = None
+
+
+@dataclass(frozen=True)
+class Study:
+    """A package with four files. Each is loaded only by the jobs that need it.
+
+    schema.yaml     the JSON Schema of its section of the config
+    jobs.py         `jobs(config) -> StudyJobs`
+    protocol.py     `fit_fold(task, fold) -> FoldResult`
+    statistics.py   `summarise(results) -> Summary`
+    """
+
+    package: str
+
+    @property
+    def protocol(self) -> str:
+        return f"{self.package}.protocol"
+
+    @property
+    def statistics(self) -> str:
+        return f"{self.package}.statistics"
+
+    def schema(self) -> dict[str, Any]:
+        return dict(parse_yaml((files(self.package) / "schema.yaml").read_text()))
+
+    def jobs(self, config: Mapping[str, Any]) -> StudyJobs:
+        found: StudyJobs = import_module(f"{self.package}.jobs").jobs(config)
+        return found
+
+
+Studies = Mapping[str, Study]

@@ -1,0 +1,1 @@
+"""Scores fitted to paired comparisons, for Fusion."""

@@ -1,0 +1,121 @@
+"""The one problem that every threshold model is a case of.
+
+The variables are z = (w, t): coefficients, then a few unpenalised numbers such as thresholds.
+Each *node* has a score: node i < len(items) scores items[i] . w, and the nodes after those are t.
+
+    minimise   ridge / 2 * |w|^2 + pull . t
+             + sum over terms of cost * max(0, margin - (score[first] - score[second]))
+             + pair_cost * sum over labels i above j of weight[i] * weight[j] * the same hinge
+             + the cumulative-logit negative log-likelihood of the labels, if `likelihood`
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ordcore.core.arrays import Floats, Indices, Ints
+from ordcore.solvers.jit import kernel
+from ordcore.solvers.linalg import add_outer_products, add_rows, multiply
+from ordcore.solvers.threads import slices, spread
+
+# What one thread takes at a time.
+CHUNK_TERMS, CHUNK_CELLS = 2**18, 2**19
+
+
+class Terms(NamedTuple):
+    """Hinges between nodes."""
+
+    first: Indices
+    second: Indices
+    cost: Floats
+    margin: float
+
+    def chunks(self) -> list["Terms"]:
+        if len(self.cost) <= CHUNK_TERMS:
+            return [self]
+        parts = slices(len(self.cost), CHUNK_TERMS)
+        return [Terms(self.first[p], self.second[p], self.cost[p], self.margin) for p in parts]
+
+
+# Some terms as (first, second, cost), and the number of which they are a sample.
+Band = tuple[Indices, Indices, Floats, int]
+
+
+class Labels(NamedTuple):
+    """The grades of the first rows of `items`. Every grade below `n_grades` occurs."""
+
+    grade: Ints
+    weight: Floats
+    n_grades: int
+
+
+class Problem(NamedTuple):
+    items: Floats
+    ridge: float
+    pull: Floats
+    # Families are kept apart, since their numbers and costs can differ by orders of magnitude.
+    terms: tuple[Terms, ...]
+    labels: Labels
+    pair_cost: float
+    likelihood: bool
+
+
+def make_terms(first: object, second: object, cost: object, margin: float = 1.0) -> Terms:
+    """Terms with the exact types that the kernels are compiled for."""
+    return Terms(
+        np.require(first, np.uint32, ["C", "W"]),
+        np.require(second, np.uint32, ["C", "W"]),
+        np.require(cost, np.float64, ["C", "W"]),
+        float(margin),
+    )
+
+
+NO_TERMS = make_terms([], [], [])
+
+
+def node_scores(items: Floats, variables: Floats) -> Floats:
+    n_items, width = items.shape
+    scores = np.empty(n_items + len(variables) - width)
+    scores[n_items:] = variables[width:]
+    spread(lambda part: multiply(items[part], variables, scores[part]), _row_chunks(items))
+    return scores
+
+
+def add_gradient(items: Floats, node_gradient: Floats, gradient: Floats) -> None:
+    """The chain rule, from the nodes' scores to the variables."""
+    n_items, width = items.shape
+
+    def of_chunk(part: slice) -> Floats:
+        total = np.zeros(width)
+        add_rows(items[part], node_gradient[part], total)
+        return total
+
+    for total in spread(of_chunk, _row_chunks(items)):
+        gradient[:width] += total
+    gradient[width:] += node_gradient[n_items:]
+
+
+def _row_chunks(items: Floats) -> list[slice]:
+    return slices(len(items), CHUNK_CELLS // max(items.shape[1], 1))
+
+
+def add_curvature(
+    items: Floats, first: Indices, second: Indices, weight: Floats, hessian: Floats
+) -> None:
+    """Of weight / 2 * the squared difference of each pair's scores."""
+    add_outer_products(difference_rows(items, len(hessian), first, second), weight, hessian)
+
+
+@kernel
+def difference_rows(items: Floats, n_variables: int, first: Indices, second: Indices) -> Floats:
+    """For each pair of nodes, the row whose product with z is the difference of their scores."""
+    n_items, width = items.shape
+    rows = np.zeros((len(first), n_variables))
+    for k in range(len(first)):
+        for node, sign in ((first[k], 1.0), (second[k], -1.0)):
+            if node < n_items:
+                for j in range(width):
+                    rows[k, j] += sign * items[node, j]
+            else:
+                rows[k, width + np.int64(node) - n_items] += sign
+    return rows

@@ -1,0 +1,96 @@
+"""The terms near their kink, kept as hinges, and the rest, replaced by their linear piece.
+
+A hinge is nowhere below either of its pieces, so the reduced problem bounds the full one from
+below, and equals it for as long as no term outside the set crosses its kink.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ordcore.core.arrays import Floats, Indices
+from ordcore.solvers.threads import spread
+from ordcore.solvers.threshold.hinges import band, slacks, violated
+from ordcore.solvers.threshold.label_pairs import add_pair_gradient, pair_band
+from ordcore.solvers.threshold.problem import Band, Problem, Terms, add_gradient, difference_rows
+
+# The most numbers that the rows of one family may hold: 256 MiB.
+MAX_CELLS = 2**25
+
+
+class WorkingSet(NamedTuple):
+    rows: Floats
+    slack: Floats
+    cost: Floats
+    outside_value: float
+    outside_gradient: Floats
+
+
+def count_terms(problem: Problem) -> int:
+    """The size of the largest family of terms."""
+    sizes = [len(terms.cost) for terms in problem.terms]
+    if problem.pair_cost > 0:
+        counts = np.bincount(problem.labels.grade)
+        sizes.append(int(counts.sum() ** 2 - counts @ counts) // 2)
+    return max(sizes, default=0)
+
+
+def working_set(problem: Problem, z: Floats, scores: Floats, size: int, mu: float) -> WorkingSet:
+    """From each family, about `size` terms nearest their kink, and any others within `mu` of it."""
+    limit = max(MAX_CELLS // len(z), 1)
+    value, node_gradient, chosen = 0.0, np.zeros(len(scores)), []
+    for terms in problem.terms:
+        chunks = terms.chunks()
+        each = partial(_split_chunk, scores, size // len(chunks) + 1, mu, limit // len(chunks) + 1)
+        for own_value, own_gradient, kept in spread(each, chunks):
+            value += own_value
+            node_gradient += own_gradient
+            chosen.append(kept)
+    if problem.pair_cost > 0:
+        labels, cost = problem.labels, problem.pair_cost
+        width = _width_for_pairs(problem, scores, min(size, count_terms(problem)), mu, limit)
+        value += add_pair_gradient(labels, cost, scores, width, False, node_gradient)
+        chosen.append(_kept(pair_band(labels, cost, scores, width, limit), 1.0, scores))
+    gradient = np.zeros(len(z))
+    add_gradient(problem.items, node_gradient, gradient)
+    if not chosen:
+        return WorkingSet(np.empty((0, len(z))), np.empty(0), np.empty(0), value, gradient)
+    first, second, costs, slack = map(np.concatenate, zip(*chosen, strict=True))
+    return WorkingSet(
+        difference_rows(problem.items, len(z), first, second), slack, costs, value, gradient
+    )
+
+
+Kept = tuple[Indices, Indices, Floats, Floats]
+
+
+def _split_chunk(
+    scores: Floats, size: int, mu: float, limit: int, terms: Terms
+) -> tuple[float, Floats, Kept]:
+    slack, width, size = slacks(terms, scores, terms.margin), np.inf, min(size, limit - 1)
+    if len(slack) > size:
+        stride = 1 + size // 100 if len(slack) > 8 * size else 1  # A sample will do.
+        width = max(
+            float(np.partition(np.abs(slack[::stride]), size // stride)[size // stride]), mu
+        )
+    kept = _kept(band(terms, slack, width, limit), terms.margin, scores)
+    return *violated(terms, slack, width, len(scores)), kept
+
+
+def _kept(sample: Band, margin: float, scores: Floats) -> Kept:
+    """If too many terms tie to keep them all, the rest count as zero: still a lower bound."""
+    first, second, cost, count = sample
+    cost = cost if len(cost) == count else cost * (len(cost) / count)
+    return first, second, cost, margin - (scores[first] - scores[second])
+
+
+def _width_for_pairs(problem: Problem, scores: Floats, size: int, mu: float, limit: int) -> float:
+    widest = 2.0 + 2.0 * float(np.abs(scores).max())
+    width = mu
+    while width < widest:
+        count = pair_band(problem.labels, problem.pair_cost, scores, width, 0)[-1]
+        if count >= min(size, limit // 4):
+            break
+        width *= min(max(size / (count + 1), 1.3), 4.0)
+    return width

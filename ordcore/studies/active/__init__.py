@@ -1,0 +1,1 @@
+"""Suggested questions against random ones, at equal cost."""

@@ -1,0 +1,89 @@
+"""One draw of the active study: rounds of suggested questions, beside as many random ones.
+
+Answers are simulated from the hidden grades. A pair of equal grade is a tie, and is paid for.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ordcore.core.arrays import Ints
+from ordcore.core.comparisons import Comparisons
+from ordcore.core.errors import InputError
+from ordcore.models.fusion.questions import Beliefs, pick_labels, pick_pairs
+from ordcore.pipeline.task import FoldResult, Task
+from ordcore.studies.fitting import Trial, tune_and_score
+
+
+def fit_fold(task: Task, fold: int) -> FoldResult:
+    settings, dataset = task.settings, task.dataset
+    pool, test = task.split[f"{fold}/train"], task.split[f"{fold}/test"]
+    start, batch = settings["start"], settings["batch"]
+    total = {kind: start[kind] + settings["rounds"] * batch[kind] for kind in start}
+    if total["labels"] > len(pool) or 2 * total["comparisons"] > len(pool) * (len(pool) - 1):
+        raise InputError(
+            f"Study active, dataset {task.name}: {total['labels']} labels and "
+            f"{total['comparisons']} comparisons are more than its {len(pool)} items can supply."
+        )
+    scaled = dataset.standardized(pool)
+    X, grade, result = scaled[pool], dataset.grade[pool], FoldResult()
+    for arm in ("random", "suggested"):
+        rng = task.stream(fold, "questions")  # Both arms start from the same random questions.
+        labelled, pairs = _ask(
+            None, X, np.empty(0, np.int64), np.empty((0, 2), np.int64), start, rng
+        )
+        for round_ in range(settings["rounds"] + 1):
+            first, second = pairs.T
+            votes = Comparisons(X, first, second, np.sign(grade[first] - grade[second]))
+            trial = Trial(
+                X[labelled],
+                grade[labelled],
+                len(dataset.grades),
+                [],
+                scaled[test],
+                dataset.grade[test],
+                {"comparisons": votes},
+            )
+            part, fitted = tune_and_score(task.model(fold), {}, trial, task.memo)
+            if round_ < settings["rounds"]:  # Only the last model is kept, as each is large.
+                part.arrays = {k: a for k, a in part.arrays.items() if not k.startswith("model/")}
+            counts = {"n_labels": len(labelled), "n_comparisons": len(pairs)}
+            cost = settings["label_cost"] * len(labelled) + len(pairs)
+            result.add_point(part, f"{arm}{round_}", {"arm": arm, "cost": cost, **counts})
+            result.arrays |= {f"{arm}/labelled": pool[labelled], f"{arm}/pairs": pool[pairs]}
+            beliefs = None
+            if arm == "suggested" and fitted["mae"] is not None:
+                beliefs = Beliefs.of(fitted["mae"], X, None, labelled, grade[labelled])
+            labelled, pairs = _ask(beliefs, X, labelled, pairs, batch, rng)
+    return result
+
+
+def _ask(
+    beliefs: Beliefs | None,
+    X: Any,
+    labelled: Ints,
+    pairs: Ints,
+    batch: dict[str, int],
+    rng: np.random.Generator,
+) -> tuple[Ints, Ints]:
+    if beliefs is None:
+        labels = rng.permutation(np.setdiff1d(np.arange(len(X)), labelled))[
+            : batch["labels"]
+        ].tolist()
+        asked = _random_pairs(len(X), pairs, batch["comparisons"], rng)
+    else:
+        labels = pick_labels(beliefs, labelled, batch["labels"], rng)
+        asked = pick_pairs(beliefs, pairs, batch["comparisons"], rng)
+    return np.array([*labelled, *labels], np.int64), np.array([*pairs, *asked], np.int64).reshape(
+        -1, 2
+    )
+
+
+def _random_pairs(
+    n: int, asked: Ints, count: int, rng: np.random.Generator
+) -> list[tuple[int, int]]:
+    seen = dict.fromkeys((low, high) for low, high in asked.tolist())
+    while len(seen) < min(len(asked) + count, n * (n - 1) // 2):
+        low, high = sorted(rng.choice(n, 2, replace=False).tolist())
+        seen[low, high] = None
+    return list(seen)[len(asked) :]

@@ -1,0 +1,1 @@
+"""How the error falls as simulated comparisons are added to fixed labels."""

@@ -1,1 +1,0 @@
-"""Studies that the papers leave open: noisy votes, chosen questions, and real votes."""

@@ -1,0 +1,1 @@
+"""How to divide a budget between labels and simulated comparisons."""

@@ -1,0 +1,1 @@
+"""Labels against simulated comparisons, at equal bits of information."""

@@ -1,0 +1,1 @@
+"""How the methods cope as more of the simulated votes are flipped."""

@@ -1,0 +1,30 @@
+"""One fold of the noise study: no votes, then votes of which a growing share is flipped."""
+
+import numpy as np
+
+from ordcore.core.arrays import Ints
+from ordcore.pipeline.task import FoldResult, Task
+from ordcore.studies.comparisons.protocol import make_trial
+from ordcore.studies.fitting import tune_and_score
+
+
+def fit_fold(task: Task, fold: int) -> FoldResult:
+    pairs, result = task.split[f"{fold}/pairs"], FoldResult()
+    order = task.stream(fold, "flips").permutation(len(pairs))
+    points = [({"n_comparisons": 0}, pairs[:0])]
+    for share in task.settings["flipped"] if task.method.get("comparisons") else []:
+        points.append(
+            ({"n_comparisons": len(pairs), "flipped": share}, flipped(pairs, order, share))
+        )
+    for at, (varied, given) in enumerate(points):
+        trial = make_trial(task, fold, given)
+        part = tune_and_score(
+            task.model(fold), task.method.get("grid", {}), trial, task.memo_at(at)
+        )
+        result.add_point(part[0], str(at), varied)
+    return result
+
+
+def flipped(pairs: Ints, order: Ints, share: float) -> Ints:
+    """The pairs flipped at a smaller share are flipped at a larger one too."""
+    return np.where((order < round(share * len(pairs)))[:, None], pairs[:, ::-1], pairs)

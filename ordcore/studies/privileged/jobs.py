@@ -1,0 +1,67 @@
+"""What the study of privileged features trains."""
+
+from collections.abc import Mapping
+from math import prod
+from typing import Any
+
+from ordcore.core.errors import InputError
+from ordcore.datasets.catalogue import TRIAL_KEYS
+from ordcore.datasets.sources import find_dataset
+from ordcore.pipeline.config import Config, method_entry
+from ordcore.pipeline.study import Split, StudyJobs, Training
+
+TABLES = ("privileged_table1_benchmarks", "privileged_table2_series", "privileged_table3_series")
+FIGURES = ("privileged_differences",)
+DEFAULT_FOLDS = 10
+
+
+def jobs(config: Config) -> StudyJobs:
+    section = config["privileged"]
+    methods = {name: _method(config, name) for name in section["methods"]}
+    trainings, designs = [], {}
+    for dataset in section["datasets"]:
+        source = find_dataset(config, dataset)
+        design = designs[dataset] = trial_design(source.entry, section)
+        params = {"design": design, "inner_folds": section["inner_folds"]}
+        module = "ordcore.studies.privileged.split"
+        if "window" not in source.entry and not source.entry.get("privileged"):
+            module, params["grid"] = "ordcore.studies.privileged.ranking", _baseline_grid(section)
+        split = Split("privileged", source, module, params)
+        fit_seconds = 0.004 + (source.size()[0] / 1000) ** 3
+        for name, method in methods.items():
+            n_fits = section["inner_folds"] * prod(map(len, method.get("grid", {}).values()))
+            seconds = n_fits * fit_seconds
+            trainings.append(Training(split, name, method, {}, design["trials"], seconds))
+    params = {"datasets": section["datasets"], "methods": section["methods"], "designs": designs}
+    return StudyJobs(trainings, TABLES, FIGURES, params, "published_privileged_scores.csv")
+
+
+def trial_design(entry: Mapping[str, Any], section: Mapping[str, Any]) -> dict[str, Any]:
+    """How a dataset is divided into trials: the kind of division, and its sizes."""
+    kind = next((key for key in TRIAL_KEYS if key in entry), "folds")
+    if kind == "folds":
+        sizes = {"trials": entry.get("folds", DEFAULT_FOLDS)}
+    elif kind == "train_rows":
+        sizes = {"train": entry["train_rows"], "trials": section["trials"]}
+    else:
+        sizes = entry[kind]
+    return {"kind": kind, "window": entry.get("window"), **sizes}
+
+
+def _baseline_grid(section: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: values for name, values in section["grid"].items() if name in ("C", "sigma")}
+
+
+def _method(config: Config, name: str) -> dict[str, Any]:
+    """The paper's two methods share the study's grid, and here SVORIM has the RBF kernel."""
+    section = config["privileged"]
+    if name == "SVORIM":
+        method = dict(config["methods"].get(name, {"estimator": "ordcore.SVORIM"}))
+        params = {"kernel": "rbf"} | method.get("params", {})
+        return method | {"params": params, "grid": _baseline_grid(section)}
+    method = method_entry(config, name)
+    if method.get("comparisons"):
+        raise InputError(f"Method {name} needs comparisons, and the privileged study has none.")
+    if name == "SVORIM+":
+        method["grid"] = section["grid"] | method.get("grid", {})
+    return method

@@ -1,0 +1,15 @@
+"""The studies, in the order of the report. `Study` says what each folder holds."""
+
+from ordcore.pipeline.study import Study
+
+# The keys are the config's and are stored in results folders, so they never change.
+STUDIES = {
+    "comparisons": Study("ordcore.studies.comparisons"),
+    "privileged": Study("ordcore.studies.privileged"),
+    "amount": Study("ordcore.studies.amount"),
+    "cost": Study("ordcore.studies.cost"),
+    "entropy": Study("ordcore.studies.entropy"),
+    "noise": Study("ordcore.studies.noise"),
+    "active": Study("ordcore.studies.active"),
+    "votes": Study("ordcore.studies.votes"),
+}

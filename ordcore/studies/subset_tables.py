@@ -1,0 +1,50 @@
+"""What the summaries of the amount, cost and entropy studies share."""
+
+from typing import Any
+
+import pandas as pd
+
+from ordcore.core.errors import listing
+from ordcore.evaluation.measures import MEASURES, titles
+from ordcore.pipeline.study_results import StudyResults
+from ordcore.pipeline.summary import Summary
+
+HEADERS = {"dataset": "Dataset", "method": "Method", "share": "Share", "entropy": "Bits"}
+HEADERS |= {"label_share": "Label share", "n_labels": "Labels", "n_comparisons": "Comparisons"}
+
+
+def point_means(results: StudyResults, varied: list[str]) -> tuple[pd.DataFrame, str]:
+    """Each point's means over the folds, and the column of the measure that the figures show."""
+    keys, scores = ["dataset", "method", *varied], results.scores()
+    values = scores.groupby([*keys, "measure"], sort=False)["value"].mean().unstack(sort=False)
+    counts = [name for name in ("n_labels", "n_comparisons") if name not in varied]
+    sizes = scores.groupby(keys, sort=False)[counts].mean().round().astype(int)
+    means = sizes.join(values[list(MEASURES)]).reset_index().rename(columns=HEADERS | titles())
+    return means, titles()[results.params["measure"]]
+
+
+def with_omissions(summary: Summary, table: str, results: StudyResults) -> Summary:
+    """Name the points that a fold was too small for, in the findings, the table and the figures."""
+    missing = _left_out(results.folds)
+    summary.findings += missing
+    summary.tables[table].note += " ".join(["", *missing])
+    summary.plotted = {key: results.params[key] for key in ("prices", "voting")}
+    summary.plotted |= {"measure": titles()[results.params["measure"]], "left_out": missing}
+    return summary
+
+
+def _left_out(folds: list[dict[str, Any]]) -> list[str]:
+    asked: dict[str, set[tuple[int, int]]] = {}
+    most = {}
+    for fold in folds:
+        for point in fold["details"]["left_out"]["points"]:
+            asked.setdefault(fold["dataset"], set()).add(
+                (point["n_labels"], point["n_comparisons"])
+            )
+            most[fold["dataset"]] = fold["details"]["left_out"]["most"]
+    return [
+        f"Left out on {name}, where a fold has {most[name][0]} labels and {most[name][1]} "
+        f"comparisons: {len(points)} points, with (labels, comparisons) of "
+        f"{listing(sorted(points), 3)}."
+        for name, points in asked.items()
+    ]

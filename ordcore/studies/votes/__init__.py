@@ -1,0 +1,1 @@
+"""What people's real votes add to a few labels."""

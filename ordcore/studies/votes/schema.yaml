@@ -1,0 +1,29 @@
+# The config's `votes` section. The $defs are in workflow/config.schema.yaml.
+type: object
+additionalProperties: false
+required: [datasets, methods, labels, held_out, draws, columns]
+properties:
+  folder: {type: string}
+  datasets:
+    type: array
+    minItems: 1
+    uniqueItems: true
+    items: {$ref: "#/$defs/name"}
+  methods: {$ref: "#/$defs/names"}
+  folds_per_job: {$ref: "#/$defs/count"}
+  labels: {type: integer, minimum: 3}
+  held_out: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+  draws: {$ref: "#/$defs/count"}
+  columns:
+    type: object
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        id: {type: string}
+        target: {type: string}
+        order: {$ref: "#/$defs/order"}
+        ignore: {$ref: "#/$defs/columns"}
+        numeric: {$ref: "#/$defs/columns"}
+        categorical: {$ref: "#/$defs/columns"}
+        text: {$ref: "#/$defs/columns"}

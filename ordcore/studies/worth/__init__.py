@@ -1,1 +1,0 @@
-"""What a comparison is worth: the amount, cost and entropy studies."""

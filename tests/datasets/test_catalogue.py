@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from problems import MIRROR, load, needs_mirror
+
+from ordcore.core.storage import file_hash
+from ordcore.datasets import catalogue
+
+
+@pytest.mark.parametrize(
+    ("name", "features", "counts"),
+    [
+        ("BS", 4, [288, 49, 288]),
+        ("SW", 10, [32, 352, 399, 217]),
+        ("LE", 4, [93, 280, 403, 197, 27]),
+        ("HO5", 13, [102, 101, 101, 101, 101]),
+        ("machine_cpu", 6, [42, 42, 42, 42, 41]),
+        pytest.param("TO", 2, [35, 87, 79, 68, 31], marks=needs_mirror),
+        pytest.param("EU", 91, [180, 107, 130, 214, 105], marks=needs_mirror),
+        pytest.param("WR", 11, [10, 53, 681, 638, 199, 18], marks=needs_mirror),
+        pytest.param("CA", 21, [1210, 384, 69, 65], marks=needs_mirror),
+        pytest.param("AB5", 10, [836, 835, 836, 835, 835], marks=needs_mirror),
+        pytest.param("BA2-5", 32, [1639, 1638, 1639, 1638, 1638], marks=needs_mirror),
+    ],
+)
+def test_datasets_have_their_known_shape(name, features, counts):
+    data = load(name)
+    assert data.X.shape[1] == features and np.bincount(data.grade).tolist() == counts
+
+
+@needs_mirror
+def test_every_pinned_hash_is_that_of_the_real_file():
+    for entry in catalogue.datasets().values():
+        for file in entry["files"]:
+            pin = catalogue.download_of(file)
+            assert (
+                file_hash(MIRROR / file) == pin["sha256"]
+                if pin
+                else (catalogue.BUNDLED / file).exists()
+            )

@@ -1,0 +1,91 @@
+"""Model files and question sheets that a release wrote, and files that are not whole."""
+
+import os
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from problems import ROOT
+
+from ordcore.core.storage import pack, unpack
+from ordcore.grading.model_file import SavedModel
+
+
+def read(name):
+    return pd.read_csv(name, dtype={"id": str})
+
+
+def test_a_file_that_is_not_a_model_is_refused(cli):
+    whole = (ROOT / "tests/samples/model-1-POM-R.ordcore").read_bytes()
+    meta, arrays = unpack(ROOT / "tests/samples/model-1-POM-R.ordcore", "model", 1)
+    for content, message in (
+        (pickle.dumps(os.getcwd), "not an ordcore model"),
+        (whole[:-50], "damaged"),
+        (pack("model", 1, meta | {"format": 2}, arrays), "Upgrade ordcore"),
+        (pack("model", 1, meta, {}), "not a whole model"),
+    ):
+        Path("model").write_bytes(content)
+        assert message in cli("predict model items.csv --out out.csv", 2).err
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "FUSION",
+        "FUSION-many-labels",
+        "FUSION-no-votes",
+        "POM-R",
+        "SVLOR-R",
+        "SVOREX-R",
+        "SVORIM-R",
+        "LDLOR",
+        "DMLNN-R",
+        "SVORIM+",
+    ],
+)
+def test_model_files_of_format_1_predict_as_they_did(cli, method):
+    Path("samples").symlink_to(ROOT / "tests/samples")
+    cli(f"predict samples/model-1-{method}.ordcore samples/new-items.csv --out out.csv")
+    pd.testing.assert_frame_equal(read("out.csv"), read(f"samples/model-1-{method}.csv"), atol=1e-7)
+
+
+@pytest.mark.parametrize("sample", ["FUSION-many-labels", "DMLNN-R", "SVORIM+"])
+def test_a_model_is_written_under_the_released_names(tmp_path, sample):
+    released = ROOT / f"tests/samples/model-1-{sample}.ordcore"
+    (tmp_path / "again").write_bytes(SavedModel.read(released).to_bytes())
+    before, after = (unpack(file, "model", 1)[1] for file in (released, tmp_path / "again"))
+    np.testing.assert_equal(after, before)
+
+
+def test_a_new_fit_has_the_released_names(cli):
+    read = "items.csv --label grade --order poor,fair,good --text notes --comparisons votes.csv"
+    cli(f"grade {read} --method DMLNN-R --out out.csv --save-model new")
+    files = Path("new"), ROOT / "tests/samples/model-1-DMLNN-R.ordcore"
+    new, released = (unpack(file, "model", 1) for file in files)
+    assert new[0].keys() == released[0].keys() and new[1].keys() == released[1].keys()
+
+
+@pytest.mark.parametrize(
+    ("renamed", "message"),
+    [(None, "lacks one of its scores"), ("describe.by_labels.", "unknown part")],
+)
+def test_a_fusion_model_without_one_of_its_scores_is_refused(cli, renamed, message):
+    meta, arrays = unpack(ROOT / "tests/samples/model-1-FUSION-many-labels.ordcore", "model", 1)
+    for name in [name for name in arrays if "describe.labels." in name]:
+        array = arrays.pop(name)
+        if renamed:
+            arrays[name.replace("describe.labels.", renamed)] = array
+    Path("model").write_bytes(pack("model", 1, meta, arrays))
+    assert message in cli("predict model items.csv --out out.csv", 2).err
+
+
+def test_a_released_question_sheet_is_read_once_answered(cli):
+    sheet = pd.read_csv(ROOT / "tests/samples/questions-1.csv", dtype=str)
+    sheet.loc[sheet["question"] == "label", "grade"] = "fair"
+    sheet.loc[sheet["question"] == "compare", "choice"] = "a"
+    sheet.to_csv("answers.csv", index=False)
+    read = "items.csv --label grade --order poor,fair,good --ignore notes"
+    told = cli(f"grade {read} --comparisons answers.csv --method DMLNN-R --out out.csv").out
+    assert "42 given" in told and "answers.csv: 20 votes used" in told

@@ -1,0 +1,47 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ordcore.grading.learner import Learner
+from ordcore.grading.project import Request, read_project
+from ordcore.grading.validation import cross_validate, estimate, interval
+
+
+def save(table, name):
+    table.to_csv(name, index=False)
+
+
+@pytest.mark.parametrize("method", ["POM-R", "FUSION"])
+def test_a_held_out_label_has_no_part_in_its_own_prediction(cli, method):
+    request = Request(
+        Path("items.csv"),
+        "grade",
+        order=["poor", "fair", "good"],
+        comparisons=[Path("votes.csv")],
+        ignore=["notes"],
+    )
+    project = read_project(request)
+    train, test = project.labelled[10:], project.labelled[:10]
+    before = Learner(project, method, project.votes(), None).predict(train, test)
+    project.position[test] = (project.position[test] + 1) % 3
+    after = Learner(project, method, project.votes(), None).predict(train, test)
+    np.testing.assert_array_equal(before.probabilities, after.probabilities)
+
+
+def test_tuning_does_not_flatter_the_error_on_pure_noise(tmp_path):
+    errors = []
+    for seed in range(6):
+        noise = pd.DataFrame(np.random.default_rng(seed).normal(size=(30, 20))).add_prefix("x")
+        save(noise.assign(grade=np.arange(30) % 2), tmp_path / "noise.csv")
+        project = read_project(Request(tmp_path / "noise.csv", "grade"))
+        errors.append(
+            estimate(project, cross_validate(Learner(project, "POM", None, None)).position).mae
+        )
+    assert np.mean(errors) > 0.43
+
+
+def test_the_interval_covers_the_true_error():
+    draws = np.random.default_rng(0).choice([0.0, 1, 2], (2000, 30), p=[0.8, 0.17, 0.03])
+    assert 0.92 < np.mean([low <= 0.23 <= high for low, high in map(interval, draws)]) < 0.995

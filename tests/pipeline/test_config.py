@@ -1,0 +1,149 @@
+from textwrap import dedent, indent
+
+import pytest
+from commands import ordcore
+from snakemake.common.configfile import load_configfile
+
+from ordcore.core.errors import InputError
+from ordcore.pipeline.config import load_config
+from ordcore.pipeline.run import Request, Run, start
+from ordcore.pipeline.snakemake_config import config_from_snakemake
+from ordcore.studies.registry import STUDIES
+
+
+def request_of(text, folder, preset=None):
+    (folder / "study.yaml").write_text(text)
+    config = load_config(STUDIES, preset, [folder / "study.yaml"])
+    return Request(folder / "out", config, STUDIES)
+
+
+def run_of(*arguments):
+    return Run(request_of(*arguments))
+
+
+def with_method(entry):
+    return f"comparisons: {{methods: [x]}}\nmethods: {{x: {entry}}}"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("sead: 1", "Did you mean 'seed'"),
+        ("comparisons: {fold: 3}", "under comparisons.*Did you mean 'folds'"),
+        ("comparisons: {methods: [SVORIN-R]}", "Did you mean 'SVORIM-R'"),
+        ("comparisons: {datasets: [CO2_10]}", "Did you mean 'CO2-10'"),
+        ("studies: [comparison]", "Did you mean 'comparisons'"),
+        ("comparisons: {folds: ten}", "comparisons.folds: 'ten' is not a whole number"),
+        ("comparisons: {datasets: [soi]}", "is a series"),
+        ("seed: 1\nseed: 2", "line 2.*duplicate"),
+        ("- a list", "must be a mapping"),
+        ("amount: {shares: [1.5]}", "not a share"),
+        ("methods: {POM: {grid: {lamb: [1]}}}", "Method POM.*Did you mean 'lam'"),
+        ("methods: {SVLOR: {grid: {C: [-1]}}}", "C must be a positive"),
+        (with_method("{estimator: ordcore.PMO}"), "Did you mean 'ordcore.POM'"),
+        (with_method("{estimator: sklearn.svm.SVX}"), "Did you mean 'SV"),
+        (with_method("{estimator: nowhere.Model}"), "not installed"),
+        (with_method("{estimator: sklearn.svm.SVC, comparisons: true}"), "takes no comparisons"),
+        ("datasets: {BS: {path: a.csv, target: y}}", "built in"),
+        ("datasets: {../up: {path: a.csv, target: y}}", "cannot be a name"),
+        ("datasets: {'a;touch b': {path: a.csv, target: y}}", "cannot be a name"),
+        ("methods: {$(true): {estimator: ordcore.POM}}", "cannot be a name"),
+        ("datasets: {a: {target: y}}", "either `path`"),
+        (
+            "datasets: {a: {path: a.csv, target: y}}\ncomparisons: {datasets: [a]}",
+            "no file .*a.csv",
+        ),
+        ("comparisons: {folds: 2.0}", "2.0 is not a whole number"),
+        ("comparisons: {label_share: .nan}", "nan is not a number"),
+        ("methods: {POM: {params: {lam: 5}}}", "lam is fixed in `params`, but its grid"),
+        (with_method("{estimator: sklearn.svm.SVC, params: {C: -1}}"), "'C' parameter"),
+        (with_method("{estimator: ordcore.POM, baseline: SVLOR}"), "not in comparisons.methods"),
+        ("studies: [votes]", "from a folder"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        start(request_of(text, tmp_path), when_busy=pytest.fail)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_mistake_exits_with_status_2_and_one_line(tmp_path):
+    done = ordcore("run", "--preset", "papre", cwd=tmp_path, status=2)
+    assert done.output == "Error: Unknown preset 'papre'. Did you mean 'paper'? Valid: paper.\n"
+
+
+def test_overrides_merge_key_by_key(tmp_path):
+    config = run_of(
+        "methods: {POM-R: {grid: {lam: [1e-3]}}, POM: {grid: null}}", tmp_path, "paper"
+    ).plan.config
+    grid = config["methods"]["POM-R"]["grid"]
+    assert (
+        grid["lam"] == [0.001]
+        and len(grid["alpha"]) == 7
+        and "grid" not in config["methods"]["POM"]
+    )
+    assert len(config["comparisons"]["datasets"]) == 19 and config["comparisons"]["folds"] == 10
+
+
+def test_the_default_needs_no_download(tmp_path):
+    steps = run_of("", tmp_path).recipes.values()
+    assert len(steps) > 80 and not any("url" in step.params for step in steps)
+
+
+def test_someone_elses_file_is_not_overwritten(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "scores.csv").write_text("mine")
+    with pytest.raises(InputError, match="not made by ordcore"):
+        run_of("", tmp_path)
+
+
+def test_a_new_estimator_keeps_the_rest_of_its_entry(tmp_path):
+    text = "datasets:\nmethods: {POM-R: {estimator: ordcore.models.pom.POM}}"
+    method = run_of(text, tmp_path).plan.config["methods"]["POM-R"]
+    assert method["comparisons"] and "alpha" in method["grid"]
+
+
+def test_a_name_that_yaml_reads_as_a_number_is_kept_as_written(tmp_path):
+    text = """
+        out: 2026.10
+        mirror: 2026_12_25
+        datasets: {007: {path: 1e3, target: 2024, ignore: [1.50], order: [1, 2.5]}}
+        comparisons: {datasets: [2024]}
+    """
+    config = request_of(dedent(text), tmp_path).config
+    assert [config["out"], config["mirror"]] == [f"{tmp_path}/2026.10", f"{tmp_path}/2026_12_25"]
+    entry = {"path": f"{tmp_path}/1e3", "target": "2024", "ignore": ["1.50"], "order": [1, 2.5]}
+    assert config["datasets"] == {"007": entry} and config["comparisons"]["datasets"] == ["2024"]
+
+
+def test_a_method_from_a_package_depends_on_none_of_our_solvers(tmp_path):
+    recipes = run_of(with_method("{estimator: sklearn.svm.SVC}"), tmp_path).recipes
+    hashed = recipes["train/comparisons/BS/x/0"].code.hashes
+    assert "ordcore/evaluation/grid_search.py" in hashed
+    assert not [file for file in hashed if "solvers/" in file or "registry" in file]
+
+
+def test_a_new_version_of_an_estimators_package_changes_its_recipes_alone(tmp_path, monkeypatch):
+    text = with_method("{estimator: sklearn.svm.SVC}")
+    before = run_of(text, tmp_path).recipes
+    monkeypatch.setattr("importlib.metadata.version", lambda name: "99")
+    after = run_of(text, tmp_path).recipes
+    changed = [job for job in before if before[job].digest != after[job].digest]
+    assert len(changed) == 5 and all(job.endswith("/x/0") for job in changed)
+
+
+@pytest.mark.parametrize("section", [None, "ordcore"])
+def test_snakemakes_config_means_what_the_file_says(tmp_path, section):
+    text = "seed: 1\ndatasets: {a: {path: a.csv, target: y, order: [no, yes]}}\n"
+    text += "methods: {POM: {grid: {lam: [1e-3]}}}\n"
+    file = tmp_path / "study.yaml"
+    file.write_text(f"{section}:\n{indent(text, '  ')}" if section else text + "my_own_key: 1")
+    given = load_configfile(file)
+    given = given[section] if section else given | {"seed": 2}
+    config = config_from_snakemake(given, [file], STUDIES)
+    assert config["datasets"]["a"]["path"] == str(tmp_path / "a.csv")
+    assert config["datasets"]["a"]["order"] == ["no", "yes"]
+    assert config["methods"]["POM"]["grid"] == {"lam": [0.001]}
+    assert config["seed"] == (1 if section else 2)
+    with pytest.raises(InputError, match="Did you mean 'studies'"):
+        config_from_snakemake({"studis": ["cost"]}, [], STUDIES)

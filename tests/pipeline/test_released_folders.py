@@ -1,0 +1,52 @@
+"""Results folders that a release wrote still pass `trace` and `verify`."""
+
+import json
+import shutil
+
+import pytest
+from commands import ordcore
+from problems import ROOT
+
+
+def unpacked(sample, folder):
+    shutil.unpack_archive(ROOT / f"tests/samples/{sample}.zip", folder)
+    return folder
+
+
+@pytest.mark.parametrize(("sample", "raw"), [("results-1", "own"), ("results-2", "user")])
+def test_a_small_folder_of_each_format(tmp_path, sample, raw):
+    unpacked(sample, tmp_path)
+    assert "refitted 4 folds" in ordcore("verify", ".", cwd=tmp_path).output
+    assert f"download/{raw}/sample" in ordcore("trace", "tables/table3_mae.md", cwd=tmp_path).output
+
+
+def test_every_fold_of_every_study_of_format_1_refits(tmp_path):
+    unpacked("results-1-every-study", tmp_path)
+    told = ordcore("verify", "results", "--sample", 99, cwd=tmp_path).stdout
+    studies = {line.split("/")[2] for line in told.splitlines() if "refitted work" in line}
+    assert "refitted 28 folds" in told and len(studies) == 8
+    found = json.loads(ordcore("trace", "results/tables/votes.csv", "--json", cwd=tmp_path).stdout)
+    steps = {step["step"]: step["params"] for step in found["steps"]}
+    assert steps["standardize/simulated"]["loader"] == "votes"
+    assert steps["train/votes/simulated/LDLOR-R/0"]["study"] == "votes"
+
+
+def test_an_unfinished_folder_of_format_1_is_traced_and_refitted_from_its_records(tmp_path):
+    (unpacked("results-1", tmp_path) / "provenance.json").unlink()
+    assert "download/own/sample" in ordcore("trace", "scores.csv", cwd=tmp_path).output
+    done = ordcore("verify", ".", cwd=tmp_path, status=1)
+    assert "refitted 4 folds" in done.stdout and "refit" not in done.stderr
+
+
+def test_a_dry_run_leaves_a_folder_of_format_1_whole(tmp_path):
+    unpacked("results-1-every-study", tmp_path)
+    told = ordcore("run", "--config", "study.yaml", "--", "--dry-run", cwd=tmp_path).output
+    assert "rule train:" in told
+    assert "Everything matches" in ordcore("verify", "results", "--sample", 0, cwd=tmp_path).output
+
+
+@pytest.mark.parametrize("command", ["run --out .", "verify .", "trace scores.csv"])
+def test_a_later_format_is_refused(tmp_path, command):
+    file = unpacked("results-2", tmp_path) / "provenance.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"format": 99}))
+    assert "Upgrade ordcore" in ordcore(*command.split(), cwd=tmp_path, status=2).output

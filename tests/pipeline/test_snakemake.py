@@ -1,0 +1,119 @@
+"""Snakemake's own options work, and the workflow can be part of a user's."""
+
+import json
+import shutil
+
+import pytest
+from commands import TINY, Lab
+
+USER_RULE = """
+rule count_scores:
+    input:
+        "my results/scores.csv",
+    output:
+        "count.txt",
+    shell:
+        "wc -l < {input:q} > {output}"
+"""
+MODULE = """
+import ordcore
+
+configfile: "study.yaml"
+
+module studies:
+    snakefile: ordcore.SNAKEFILE
+    config: config
+
+use rule * from studies as ordcore_*
+"""
+INCLUDE = """
+import ordcore
+
+configfile: "study.yaml"
+
+include: ordcore.SNAKEFILE
+"""
+
+
+def results(lab):
+    files = [*lab.out.glob("*.*"), *lab.out.glob("tables/*"), *lab.out.glob("figures/*")]
+    return {file: file.read_bytes() for file in files if file.is_file()}
+
+
+def pending(lab):
+    rows = [line.split("\t") for line in lab.snakemake("--summary").stdout.splitlines()]
+    return {row[0] for row in rows if row[-1] == "update pending"}
+
+
+def test_after_an_edit_summary_is_true_touch_loses_nothing_and_a_target_is_made_again(lab):
+    assert not pending(lab)
+    before, table = results(lab), "results/tables/table3_mae.tex"
+    lab.configure(methods={"POM": {"grid": {"lam": [1000]}}})
+    stale = pending(lab)
+    assert {table, "results/scores.csv", "results/work/fits/comparisons/BS/POM/0.json"} <= stale
+    assert "results/work/fits/comparisons/BS/DMLNN/0.json" not in stale
+    assert not lab.snakemake("--touch").steps
+    assert results(lab) == before and pending(lab) == stale
+    done = lab.snakemake(table, "--rerun-triggers", "mtime")
+    assert done.steps == {
+        "train/comparisons/BS/POM/0",
+        "statistics/comparisons",
+        "tables/comparisons",
+    }
+    assert (lab.folder / table).read_bytes() != before[lab.folder / table]
+    assert not (lab.out / "scores.csv").exists()
+
+
+def test_rerun_triggers_decide_whether_an_edited_rule_runs(lab):
+    rule, target = "--out {output.scores:q}", "results/scores.csv"
+    assert lab.run("--", target, "--force").steps == {"scores"}
+    lab.edit("workflow/rules/statistics.smk", rule, f" {rule}")
+    assert not lab.run("--", "scores.csv", "--rerun-triggers", "mtime").steps
+    assert lab.run("--", target, "--rerun-triggers", "code").steps == {"scores"}
+    # Its record is new, so the provenance that quotes it is stale.
+    assert lab.run().steps == {"provenance"}
+
+
+def test_a_folder_named_by_a_number_keeps_its_name(lab):
+    lab.out.rename(lab.folder / "2026.10")
+    done = lab.snakemake("2026.10/scores.csv", "--config", "out=2026.10")
+    assert "Nothing to be done" in done.output and not (lab.folder / "2026.1").exists()
+
+
+@pytest.mark.parametrize("opening", [MODULE, INCLUDE], ids=["module", "include"])
+def test_a_users_workflow_takes_our_outputs(tmp_path, opening):
+    one = TINY["comparisons"] | {"methods": ["DMLNN"]}
+    lab = Lab.new(tmp_path, TINY | {"comparisons": one, "out": "my results", "mine": 1})
+    (tmp_path / "Snakefile").write_text(opening + USER_RULE)
+
+    def count():
+        lab.snakemake("count.txt", snakefile="Snakefile")
+        return int((tmp_path / "count.txt").read_text())
+
+    assert count() == 1 + 2 * 4
+    lab.configure(comparisons={"folds": 3})
+    shutil.rmtree(tmp_path / ".snakemake")
+    assert count() == 1 + 3 * 4
+    assert "Nothing to be done" in lab.snakemake("count.txt", snakefile="Snakefile").output
+
+
+def test_a_job_stops_if_its_code_was_edited_after_the_run_began(lab):
+    (lab.folder / "Snakefile").write_text(
+        INCLUDE + 'onstart:\n    shell("echo X = 1 >> source/ordcore/pipeline/steps/scores.py")\n'
+    )
+    lab.snakemake("results/scores.csv", "--force", snakefile="Snakefile", status=1)
+    assert (
+        "scores.py was edited after the run began" in (lab.out / "work/logs/scores.log").read_text()
+    )
+
+
+def test_a_study_that_is_taken_out_leaves_no_stale_results(lab):
+    record = lab.out / "work/records/tables/cost.json"
+    content = json.loads((lab.out / "work/records/tables/comparisons.json").read_text())
+    record.write_text(
+        json.dumps(content | {"outputs": {"tables/cost.csv": "0", "../study.yaml": "0"}})
+    )
+    (lab.out / "tables/cost.csv").touch()
+    (lab.out / "provenance.json").unlink()
+    assert lab.run().steps == {"provenance"}
+    assert not (lab.out / "tables/cost.csv").exists() and (lab.folder / "study.yaml").exists()

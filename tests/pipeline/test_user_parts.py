@@ -1,0 +1,162 @@
+"""A user's data and estimators in a study; and failures, kills and rival runs."""
+
+import os
+import resource
+import signal
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from commands import Lab
+
+ESTIMATOR = """
+import os, pathlib, time
+from sklearn.tree import DecisionTreeClassifier
+from helper import DEPTH
+
+class Tree(DecisionTreeClassifier):
+    def fit(self, X, y):
+        gate = pathlib.Path(__file__).with_name("gate")
+        while gate.exists() and list(pathlib.Path("work/folds").glob("*/mine/tree/0-*.npz")):
+            gate.with_name("waiting").touch()
+            time.sleep(0.05)
+        if gate.with_name("fail").exists() and X.shape[1] == 4:
+            raise RuntimeError("out of cheese")
+        return super().set_params(max_depth=DEPTH) and super().fit(X, y)
+"""
+CONFIG = {
+    "studies": ["comparisons"],
+    "comparisons": {
+        "datasets": ["mine"],
+        "methods": ["LDLOR", "tree"],
+        "folds": 3,
+        "label_share": 0.3,
+    },
+    "datasets": {
+        "mine": {"path": "mine.csv", "target": "Grade", "order": ["none", "some", "<lots>"]}
+    },
+    "methods": {"tree": {"estimator": "mine.py:Tree", "grid": {"criterion": ["gini", "entropy"]}}},
+}
+
+
+def user_lab(folder):
+    lab = Lab.new(folder, CONFIG)
+    x = np.random.default_rng(0).normal(size=(90, 2)).round(2)
+    grade = np.array(["none", "some", "<lots>"])[np.digitize(x[:, 0], [-0.5, 0.5])]
+    table = pd.DataFrame({"no": range(90), "x": x[:, 0], "z": x[:, 1], "grade": grade})
+    table.to_csv(folder / "mine.csv", sep=";", decimal=",", index=False)
+    (folder / "mine.py").write_text(ESTIMATOR)
+    (folder / "helper.py").write_text("DEPTH = 2\n")
+    return lab
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    lab = user_lab(tmp_path_factory.mktemp("user"))
+    lab.first_output = lab.run().output
+    return lab
+
+
+def wait_for(file):
+    deadline = time.monotonic() + 240
+    while not file.exists():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_user_parts_are_in_the_tables(undisturbed):
+    assert "'no' looks like a row number" in undisturbed.first_output
+    tables = undisturbed.out / "tables"
+    for table in (
+        "table2_mze",
+        "friedman",
+        "table5_wilcoxon_methods",
+        "table6_median_differences",
+        "table7_wilcoxon_gain",
+        "holm",
+        "mean_ranks",
+    ):
+        assert "tree" in (tables / f"{table}.csv").read_text()
+    assert pd.read_csv(tables / "table1_datasets.csv").iloc[0, :4].tolist() == ["mine", 90, 2, 3]
+    assert pd.read_csv(tables / "table3_mae.csv")["tree"][0] < 0.2
+    assert "no test: fewer than 3" in (tables / "friedman.md").read_text()
+
+
+def test_editing_user_code_or_data_reruns_just_its_jobs(undisturbed, tmp_path):
+    lab = undisturbed.copy_to(tmp_path)
+    lab.configure(comparisons={"datasets": ["mine", "BS"]})
+    (lab.folder / "fail").touch()
+    failed = lab.run(status=1)
+    assert failed.fits == ["BS/LDLOR"] * 3 and not (lab.out / "scores.csv").exists()
+    assert "out of cheese" in failed.output
+    assert (
+        "job train/comparisons/BS/tree/0, log results/work/logs/train/comparisons/BS/tree/0.log"
+        in failed.output
+    )
+    (lab.folder / "fail").unlink()
+    (lab.folder / "helper.py").write_text("DEPTH = 1\n")
+    assert set(lab.run().fits) == {"BS/tree", "mine/tree"}
+    data = lab.folder / "mine.csv"
+    data.write_text(data.read_text().replace("none", "some", 1))
+    assert set(lab.run().fits) == {"mine/LDLOR", "mine/tree"}
+
+
+@pytest.mark.parametrize("kill", [os.kill, os.killpg])
+def test_after_a_kill_the_same_command_finishes_and_keeps_the_folds(undisturbed, tmp_path, kill):
+    lab = user_lab(tmp_path)
+    (tmp_path / "gate").touch()
+    first = lab.start()
+    try:
+        wait_for(tmp_path / "waiting")
+        kill(first.pid, signal.SIGKILL)
+        first.wait()
+        fold = next(lab.out.glob("work/folds/*/mine/tree/0-*.npz"))
+        written, second = fold.stat().st_mtime_ns, lab.start()
+        if kill is os.kill:  # Its job lives on.
+            assert "Waiting" in second.stdout.readline()
+    finally:
+        (tmp_path / "gate").unlink()
+    assert second.wait(240) == 0, second.stdout.read()
+    assert lab.scores() == undisturbed.scores() and fold.stat().st_mtime_ns == written
+
+
+def test_a_second_run_waits_and_then_has_nothing_to_do(undisturbed, tmp_path):
+    lab = user_lab(tmp_path)
+    (tmp_path / "gate").touch()
+    first = lab.start()
+    try:
+        wait_for(tmp_path / "waiting")
+        second = lab.start()
+        assert "Waiting" in second.stdout.readline()
+        plain = lab.snakemake(status=1)
+        assert "Another run is using" in plain.output
+    finally:
+        (tmp_path / "gate").unlink()
+    assert first.wait(240) == second.wait(240) == 0
+    assert "Nothing to do" in second.stdout.read() and lab.scores() == undisturbed.scores()
+
+
+def test_a_write_that_is_cut_short_is_never_trusted(undisturbed, tmp_path):
+    lab = undisturbed.copy_to(tmp_path)
+    whole = (lab.out / "report.html").read_bytes()
+    (lab.out / "report.html").unlink()
+    limit = (len(whole) // 2,) * 2  # As on a full disk, the write fails halfway.
+    failed = lab.run(status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
+    assert "File too large" in failed.output
+    assert not (lab.out / "report.html").exists() and not list(lab.out.rglob("*.partial"))
+    assert lab.run().steps == {"report", "provenance"}
+    assert (lab.out / "report.html").read_bytes() == whole
+
+
+def test_verify_checks_the_code_in_a_copy_and_not_the_original(undisturbed, tmp_path):
+    lab = undisturbed.copy_to(tmp_path)
+    assert f"code in {tmp_path}\n" in lab.command("verify", "results", "--sample", 0).output
+    (tmp_path / "helper.py").write_text("DEPTH = 1\n")
+    told = lab.command("verify", "results", "--sample", 99, status=1).stderr
+    assert f"{tmp_path / 'helper.py'} is not the code that made the results" in told
+    assert told.count("differs from a refit") == 3
+
+
+def test_moving_a_users_data_and_code_recomputes_nothing(undisturbed, tmp_path):
+    assert "Nothing to do" in undisturbed.copy_to(tmp_path).run().output

@@ -1,0 +1,103 @@
+"""Every study at once, through to the page."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from browser import measure, needs_chromium
+from commands import Lab
+
+STUDIES = ["comparisons", "privileged", "amount", "cost", "entropy", "noise", "active", "votes"]
+ONE = {"datasets": ["table"], "methods": ["DMLNN-R"]}
+CONFIG = {
+    "studies": STUDIES,
+    "comparisons": {
+        "datasets": ["table", "BS"],
+        "methods": ["LDLOR", "LDLOR-R"],
+        "folds": 2,
+        "label_share": 0.2,
+    },
+    "privileged": {
+        "datasets": ["table", "series"],
+        "grid": {"C": [1], "gamma": [1], "sigma": [3], "sigma_star": [1, 3]},
+    },
+    "amount": ONE | {"shares": [0, 1]},
+    "cost": ONE | {"labels": [6, 12, 13], "comparisons": [0, 50]},
+    "entropy": ONE | {"totals": [10, 18], "label_shares": [0.5, 1]},
+    "noise": ONE | {"flipped": [0, 0.5]},
+    "active": {"datasets": ["table"], "draws": 1, "rounds": 1},
+    "votes": {"folder": ".", "datasets": ["real"], "methods": ["FUSION"], "draws": 2},
+    "datasets": {
+        "table": {"path": "real_items.csv", "target": "target", "privileged": ["hint"], "folds": 3},
+        "series": {
+            "path": "series.csv",
+            "target": "level",
+            "window": 2,
+            "rolling": {"train": 40, "test": 10, "trials": 3},
+        },
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def everything(tmp_path_factory):
+    lab, rng = Lab.new(tmp_path_factory.mktemp("everything"), CONFIG), np.random.default_rng(0)
+    x, z, hint = rng.normal(size=(3, 120))
+    items = {
+        "item": np.arange(120),
+        "x": x,
+        "z": z,
+        "hint": hint,
+        "target": np.digitize(x + 0.3 * hint, [-0.4, 0.4]),
+    }
+    pd.DataFrame(items).to_csv(lab.folder / "real_items.csv", index=False)
+    a, b = rng.integers(120, size=(2, 500))
+    pd.DataFrame({"item_a": a, "item_b": b, "choice": np.where(x[a] > x[b], "a", "b")}).to_csv(
+        lab.folder / "real_pairs.csv", index=False
+    )
+    pd.DataFrame({"level": np.sin(np.arange(90)) + 0.1 * x[:90]}).to_csv(
+        lab.folder / "series.csv", index=False
+    )
+    lab.output = lab.run().output
+    return lab
+
+
+def test_scores_hold_every_study_sorted(everything):
+    scores = pd.read_csv(everything.out / "scores.csv")
+    keys = ["study", "dataset", "method", "fold", "measure"]
+    assert list(scores.columns[:6]) == [*keys, "value"] and set(scores["study"]) == set(STUDIES)
+    assert (
+        scores.equals(scores.sort_values(keys, kind="stable"))
+        and not scores.drop(columns="value").duplicated().any()
+    )
+    series = scores.query("dataset == 'series' and measure == 'mae'")
+    assert len(series) == 6 and series["value"].mean() < 0.5
+    table = pd.read_csv(everything.out / "tables/table3_mae.csv", index_col=0)
+    own = scores.query(
+        "study == 'comparisons' and dataset == 'BS' and method == 'LDLOR' and measure == 'mae'"
+    )
+    assert table.at["BS", "LDLOR"] == pytest.approx(own["value"].mean())
+    assert "Averages over BS," in (everything.out / "tables/published_averages.md").read_text()
+
+
+def test_points_left_out_are_told(everything):
+    assert "Left out on table, where a fold has 12 labels" in everything.output
+    assert "(13, 50)" in (everything.out / "tables/cost.md").read_text()
+
+
+def test_choosing_one_study_keeps_the_others_and_every_fold_refits(everything):
+    assert not everything.run("--study", "cost").steps
+    assert "Everything matches" in everything.command("verify", "results", "--sample", 99).output
+
+
+@needs_chromium
+@pytest.mark.parametrize("width", [375, 1280])
+def test_the_report_works_offline_in_a_browser(everything, width, tmp_path):
+    page = everything.out / "report.html"
+    assert not re.search(r"""(src|href)=["'](?!data:|#)""", page.read_text())
+    seen = measure(page, width, tmp_path)
+    assert seen["overflow"] == 0 and seen["tables"] > 20 and seen["marked"] > 10
+    assert len(seen["images"]) == len(list(everything.out.glob("figures/*.png"))) and all(
+        seen["images"]
+    )

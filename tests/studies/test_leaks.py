@@ -1,0 +1,145 @@
+"""Nothing of a test row reaches a fit: not its features, its grade, its votes or its future.
+
+Each test changes all that a fold's test rows hold, and expects the very same fitted arrays.
+"""
+
+from dataclasses import replace
+from importlib import import_module
+
+import numpy as np
+import pytest
+from problems import load
+
+from ordcore.datasets import catalogue
+from ordcore.datasets.dataset import Dataset, Series, Votes
+from ordcore.pipeline.config import default_config
+from ordcore.pipeline.task import Task
+from ordcore.studies import draws
+from ordcore.studies.comparisons import split as comparisons_split
+from ordcore.studies.privileged import ranking
+from ordcore.studies.privileged import split as privileged_split
+from ordcore.studies.privileged.jobs import trial_design
+from ordcore.studies.registry import STUDIES
+
+CONFIG = default_config()
+METHODS = CONFIG["methods"]
+NAMES = {"seed": 0, "dataset": "D"}
+
+
+def made_up_table():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100, 5))
+    score = X[:, 1] - X[:, 3]
+    first, second = rng.permuted(np.tile(np.arange(100), (400, 1)), axis=1)[:, :2].T
+    outcome = np.sign(score[first] - score[second]).astype(int)
+    votes = Votes(first, second, outcome, np.ones(400), np.zeros(400, int))
+    return Dataset(X, np.digitize(score, [-0.7, 0.7]), list("abcde"), list("123"), votes=votes)
+
+
+def with_other_rows(data, rows):
+    """These rows get other features, grades and privileged values, and their votes are reversed."""
+    changed = np.isin(np.arange(len(data.X)), rows)
+    X = np.where(changed[:, None], 1e3 * np.random.default_rng(1).normal(size=data.X.shape), data.X)
+    other = replace(data, X=X, grade=np.where(changed, (data.grade + 1) % 3, data.grade))
+    if data.privileged is not None:
+        other = replace(other, privileged=np.where(changed[:, None], 50.0, data.privileged))
+    if (votes := data.votes) is not None:
+        sign = np.where(changed[votes.first] | changed[votes.second], -1, 1)
+        other = replace(other, votes=votes._replace(outcome=sign * votes.outcome))
+    return other
+
+
+def assert_same_fits(study, task, other, fold=0):
+    protocol = import_module(STUDIES[study].protocol)
+    first, second = protocol.fit_fold(task, fold), protocol.fit_fold(other, fold)
+    fitted = [name for name in first.arrays if name.startswith(("model/", "tuning"))]
+    assert fitted and first.scores != second.scores
+    for name in fitted:
+        np.testing.assert_array_equal(first.arrays[name], second.arrays[name])
+    return first
+
+
+@pytest.mark.parametrize(
+    ("study", "method", "settings"),
+    [
+        *(("comparisons", method, {}) for method in CONFIG["comparisons"]["methods"]),
+        ("amount", "DMLNN-R", {"shares": [0.1]}),
+        ("cost", "SVORIM-R", {"labels": [15], "comparisons": [50]}),
+        ("entropy", "DMLNN-R", {"totals": [60], "label_shares": [0.5], "label_entropy": 2}),
+        ("noise", "DMLNN-R", {"flipped": [0.2]}),
+    ],
+)
+def test_studies_of_simulated_comparisons(study, method, settings):
+    data = load("HO5")
+    split = comparisons_split.make_split(data, CONFIG["comparisons"] | NAMES)
+    settings = settings | {"scaling": "train", "inner_folds": 3}
+    task = Task(data, split, METHODS[method], settings, 0, "D")
+    other = with_other_rows(data, np.flatnonzero(split["fold"] == 0))
+    assert_same_fits(study, task, replace(task, dataset=other))
+
+
+@pytest.mark.parametrize("study", ["votes", "active"])
+def test_studies_of_random_draws(study):
+    data, questions = made_up_table(), {"labels": 8, "comparisons": 30}
+    split = draws.make_split(data, {"draws": 1, "held_out": 0.25} | NAMES)
+    settings = {"labels": 20, "start": questions, "batch": questions, "rounds": 1, "label_cost": 1}
+    task = Task(data, split, METHODS["FUSION"], settings, 0, "D")
+    assert_same_fits(study, task, replace(task, dataset=with_other_rows(data, split["0/test"])))
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_privileged_tables(named):
+    data, module = made_up_table(), privileged_split if named else ranking
+    if named:
+        data = replace(data, privileged=data.X[:, 3:] + 1)
+    design = {"kind": "train_rows", "window": None, "train": 70, "trials": 1}
+    params = {"design": design, "inner_folds": 5, "grid": {"C": [1, 10], "sigma": [3]}} | NAMES
+    split = module.make_split(data, params)
+    other = with_other_rows(data, split["0/test"])
+    again, method = module.make_split(other, params), METHODS["SVORIM+"] | {"grid": {"C": [1, 10]}}
+    tasks = Task(data, split, method, {}, 0, "D"), Task(other, again, method, {}, 0, "D")
+    result = assert_same_fits("privileged", *tasks)
+    landmarks = next(array for name, array in result.arrays.items() if name.endswith("landmarks"))
+    assert landmarks.shape == (70, 5 if named else 3)
+    if not named:
+        assert split["0/hidden"].tolist() == [1, 3]
+        assert again["0/importance"].tolist() == split["0/importance"].tolist()
+
+
+def made_up_series(name, length):
+    """A random walk, the catalogue's design for that name, and its split."""
+    values = np.random.default_rng(0).normal(size=length).cumsum()
+    data = Dataset.of_series(Series(values, np.arange(length) // 21), [])
+    params = {"design": trial_design(catalogue.datasets()[name], {}), "inner_folds": 5} | NAMES
+    return data, params, privileged_split.make_split(data, params)
+
+
+@pytest.mark.parametrize(
+    ("name", "length", "trials", "train", "test"),
+    [
+        ("soi", 1800, 7, 295, 200),
+        ("laser", 10_093, 10, 500, 4874),
+        ("wine_sales", 142, 10, 118, 13),
+        ("ftse100", 48 * 21, 36, 247, 16),
+    ],
+)
+def test_series_trials_have_the_papers_sizes(name, length, trials, train, test):
+    _, params, split = made_up_series(name, length)
+    design = params["design"]
+    assert design["trials"] == trials
+    assert (len(split[f"{trials - 1}/train"]), len(split[f"{trials - 1}/test"])) == (train, test)
+    for at in range(trials if "rolling" in design["kind"] else 0):
+        assert split[f"{at}/train"].max() + design["window"] == split[f"{at}/test"].min() - 1
+
+
+@pytest.mark.parametrize(("name", "length"), [("soi", 1800), ("ftse100", 48 * 21)])
+def test_a_rolling_trial_never_sees_its_test_period(name, length):
+    data, params, split = made_up_series(name, length)
+    values = data.series.values.copy()
+    # Pattern i is about the step into this value.
+    first_tested = split["3/test"].min() + params["design"]["window"] + 1
+    values[first_tested:] = 50 * np.random.default_rng(1).normal(size=length - first_tested)
+    other = replace(data, series=data.series._replace(values=values))
+    again = privileged_split.make_split(other, params)
+    tasks = (Task(d, s, METHODS["SVORIM+"], {}, 0, "D") for d, s in ((data, split), (other, again)))
+    assert_same_fits("privileged", *tasks, fold=3)

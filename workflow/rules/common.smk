@@ -1,0 +1,40 @@
+# Every rule has a recipe among its inputs: the job's parameters, and the hashes of its code. The
+# recipe is written anew whenever the job must run. Every job leaves a record of what it read and wrote.
+
+from snakemake.settings.types import DeploymentMethod
+
+ORDCORE_PYTHON = ordcore_snakefile.job_command(
+    DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+)
+
+
+def fit_files(*studies):
+    fits = [fit for study in studies for fit in PLAN.studies[study].fits]
+    return expand("<results>/work/fits/{fit}.json", fit=fits)
+
+
+def data_files(study):
+    return expand("<results>/work/data/{dataset}.npz", dataset=list(PLAN.studies[study].split_owners))
+
+
+def split_file(study, dataset):
+    """Studies may share a split. It lies under the name of the one that owns it."""
+    return f"<results>/work/splits/{PLAN.studies[study].split_owners[dataset]}/{dataset}.npz"
+
+
+def split_files(study):
+    return [split_file(study, dataset) for dataset in PLAN.studies[study].split_owners]
+
+
+def training_group(wildcards):
+    """Jobs that should take under a minute share one job on a cluster."""
+    job = f"train/{wildcards.study}/{wildcards.dataset}/{wildcards.method}/{wildcards.part}"
+    return "small" if PLAN.seconds.get(job, 0) < 60 else None
+
+
+def job_memory(wildcards, input, attempt):
+    return ordcore_snakefile.memory_mb(PLAN, input.recipe, attempt)
+
+
+def job_minutes(wildcards, input, attempt):
+    return ordcore_snakefile.minutes(PLAN, input.recipe, attempt)
