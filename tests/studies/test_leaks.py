@@ -107,8 +107,8 @@ def test_privileged_tables(named):
 
 
 def made_up_series(name, length):
-    """A random walk, the catalogue's design for that name, and its split."""
-    values = np.random.default_rng(0).normal(size=length).cumsum()
+    """A random walk quoted to three places, the catalogue's design for that name, and its split."""
+    values = np.random.default_rng(0).normal(size=length).cumsum().round(3)
     data = Dataset.of_series(Series(values, np.arange(length) // 21), [])
     params = {"design": trial_design(catalogue.datasets()[name], {}), "inner_folds": 5} | NAMES
     return data, params, privileged_split.make_split(data, params)
