@@ -4,10 +4,10 @@ Use `--configfile FILE` for your own config, and `--config preset=paper out=DIR 
 options of those names. docs/snakemake.md shows how to use this workflow as a module.
 """
 
-from ordcore.pipeline import snakefile as ordcore_snakefile
+from ordcore.pipeline.engine import snakefile as ordcore_snakefile
 from ordcore.studies.registry import STUDIES as ORDCORE_STUDIES
 
-ORDCORE_CONFIG = ordcore_snakefile.read_config(config, workflow.configfiles, ORDCORE_STUDIES)
+ORDCORE_CONFIG = ordcore_snakefile.read_config(config, workflow, ORDCORE_STUDIES)
 
 if "out" in ORDCORE_CONFIG:
 
@@ -16,13 +16,7 @@ if "out" in ORDCORE_CONFIG:
 
 
 # This locks the results folder, and writes there the recipe that each job takes as an input.
-PLAN = ordcore_snakefile.load_plan(
-    workflow.pathvars.get("results"), ORDCORE_CONFIG, workflow.configfiles, ORDCORE_STUDIES
-)
-
-
-envvars:
-    "ORDCORE_LOCKED",
+PLAN = ordcore_snakefile.load_plan(ORDCORE_CONFIG, workflow, ORDCORE_STUDIES)
 
 
 rule all:

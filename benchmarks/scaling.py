@@ -21,7 +21,7 @@ from benchmarks.peers import POWERS, along
 from benchmarks.timing import Row, objectives, timed
 from ordcore import LDLOR, POM, SVLOR, SVOREX, SVORIM
 from ordcore.evaluation.grid_search import grid_points
-from ordcore.pipeline.records import read_records
+from ordcore.pipeline.provenance.records import read_records
 from ordcore.pipeline.task import Task
 from ordcore.solvers.threshold.hinges import smoothed_pass
 from ordcore.solvers.threshold.problem import add_gradient, node_scores

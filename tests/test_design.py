@@ -5,7 +5,7 @@ import re
 
 from problems import ROOT
 
-from ordcore.pipeline.planning import RULE_MODULES
+from ordcore.pipeline.reruns.recipe_builder import RULE_MODULES
 
 SOURCES = {file: ast.parse(file.read_text()) for file in (ROOT / "ordcore").rglob("*.py")}
 WORKFLOW = "\n".join(f.read_text() for f in [ROOT / "Snakefile", *ROOT.glob("workflow/rules/*")])

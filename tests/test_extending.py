@@ -16,14 +16,29 @@ MEASURES = {
     "far_off": Measure(far_off, "Far off", "the share of items off by two grades or more"),
 """
 METHOD = """
-from ordcore.models.dmlnn import DMLNN
+import numpy as np
+
+from ordcore.models.feature_map import Score
+from ordcore.models.threshold import ThresholdClassifier
+from ordcore.solvers.solution import Solution
 
 
-class Nearest(DMLNN):
-    pass
+class Rounded(ThresholdClassifier):
+    def __init__(self, lam=1.0, *, order=None, tol=1e-6):
+        self.lam, self.order, self.tol = lam, order, tol
+
+    def _prepare(self, data):
+        return data
+
+    def _solve(self, data, start):
+        X, y = data.X - data.X.mean(axis=0), data.grade - data.grade.mean()
+        w = np.linalg.solve(X.T @ X + self.lam * np.eye(X.shape[1]), X.T @ y)
+        cuts = np.arange(len(data.present) - 1) + 0.5 - data.grade.mean() + data.X.mean(axis=0) @ w
+        self._keep(Score(w), cuts, data.present)
+        return Solution(w, ((X @ w - y) ** 2).sum() + self.lam * w @ w, 0.0, 1)
 """
 METHOD_ENTRY = """METHODS = {
-    "NEAREST": Method("nearest", "Nearest", {"n_neighbors": [1, 3]}),
+    "ROUNDED": Method("rounded", "Rounded", {"lam": [0.1, 1]}),
 """
 STUDY_ENTRY = """STUDIES = {
     "share": Study("ordcore.studies.share"),
@@ -62,11 +77,11 @@ def summarise(results):
 
 @pytest.fixture(scope="module")
 def extended(tmp_path_factory):
-    section = {"datasets": ["BS"], "methods": ["NEAREST"]}
+    section = {"datasets": ["HO5"], "methods": ["ROUNDED"]}
     config = {"studies": ["comparisons", "share"], "comparisons": section | {"folds": 2}}
     lab = Lab.new(tmp_path_factory.mktemp("extended"), config | {"share": section})
     lab.edit("ordcore/evaluation/measures.py", "MEASURES = {\n", MEASURE)
-    (lab.source / "ordcore/models/nearest.py").write_text(METHOD)
+    (lab.source / "ordcore/models/rounded.py").write_text(METHOD)
     lab.edit("ordcore/models/registry.py", "METHODS = {\n", METHOD_ENTRY)
     (lab.source / "ordcore/studies/share").mkdir()
     for name, text in STUDY.items():
@@ -81,7 +96,7 @@ def test_all_three_reach_the_scores_tables_and_report(extended):
     assert scores.groupby("study").size().to_dict() == {"comparisons": 2, "share": 4}
     table = pd.read_csv(extended.out / "tables/far_off.csv", index_col=0)
     mean = scores.query("study == 'comparisons'")["value"].mean()
-    assert table.at["BS", "NEAREST"] == pytest.approx(mean) and mean > 0
+    assert table.at["HO5", "ROUNDED"] == pytest.approx(mean) and mean > 0
     assert "Far off" in (extended.out / "tables/share.md").read_text()
     page = (extended.out / "report.html").read_text()
     assert "Far off is the share of items" in page and page.count("<img") == 6
@@ -90,14 +105,14 @@ def test_all_three_reach_the_scores_tables_and_report(extended):
 def test_the_measure_and_method_reach_python_and_grade(extended):
     (extended.folder / "use.py").write_text(
         "import ordcore\n"
-        "model = ordcore.Tuned(ordcore.Nearest(), {'n_neighbors': [1, 2]}, measure='far_off')\n"
+        "model = ordcore.Tuned(ordcore.Rounded(), {'lam': [0.1, 1]}, measure='far_off')\n"
         "print(model.fit([[x] for x in range(9)], [0, 0, 0, 1, 1, 1, 2, 2, 2]).best_error_)\n"
         "print(ordcore.metrics.far_off([0, 1, 2, 2], [2, 1, 1, 2]))\n"
     )
     assert extended.command(module="use").stdout.split() == ["0.0", "0.25"]
     items = ROOT / "ordcore/example/items.csv"
     read = ["--label", "grade", "--order", "poor,fair,good", "--ignore", "notes", "--out", "a.csv"]
-    extended.command("grade", items, *read, "--method", "nearest", "--save-model", "model")
+    extended.command("grade", items, *read, "--method", "rounded", "--save-model", "model")
     extended.command("predict", "model", items, "--out", "b.csv")
     graded, predicted = (pd.read_csv(extended.folder / name) for name in ("a.csv", "b.csv"))
     pd.testing.assert_frame_equal(graded, predicted)

@@ -13,7 +13,7 @@ def trace(
     as_json: Annotated[bool, typer.Option("--json", help="Print every record in full.")] = False,
 ) -> None:
     """Walk from a result back to the raw downloads."""
-    from ordcore.pipeline import trace as tracing
+    from ordcore.pipeline.provenance import trace as tracing
 
     found = tracing.trace(file)
     if as_json:
@@ -55,15 +55,19 @@ def verify(
     seed: Annotated[int | None, typer.Option(min=0, help="Fixes the sample.")] = None,
 ) -> None:
     """Re-hash every file of a run, and refit a sample of its folds."""
-    from ordcore.pipeline import verify as verifying
+    from ordcore.pipeline.provenance import verify as verifying
     from ordcore.studies.registry import STUDIES
 
     verdict = verifying.verify(folder, sample, seed, STUDIES)
     print(f"Hashed {verdict.n_files} files, and refitted {len(verdict.refitted)} folds.")
     for file in verdict.refitted:
         print(f"  refitted {file}")
-    for place in verdict.code_folders:
-        print(f"  checked the estimators' code in {place}")
+    for place, came_along in verdict.code_folders.items():
+        if came_along:
+            print(f"  checked the estimators' code in {place}")
+        else:
+            warning = f"The estimators' code is not with these results. Checked that in {place}."
+            print(f"Warning: {warning}", file=sys.stderr)
     for problem in verdict.problems:
         print(f"Mismatch: {problem}.", file=sys.stderr)
     if verdict.problems:

@@ -32,8 +32,10 @@ def run(
 ) -> None:
     """Run the studies, recomputing only what has changed."""
     from ordcore.pipeline.config import load_config
-    from ordcore.pipeline.run import Request, Run
-    from ordcore.pipeline.snakemake_call import SnakemakeCall
+    from ordcore.pipeline.engine.call import SnakemakeCall
+    from ordcore.pipeline.engine.progress import Progress
+    from ordcore.pipeline.layout import SNAKEMAKE_LOG
+    from ordcore.pipeline.run import Request, Run, start
     from ordcore.report import terminal
     from ordcore.studies.registry import STUDIES
 
@@ -47,6 +49,17 @@ def run(
     request = Request(folder, settings, STUDIES, study or [], config and config.resolve().parent)
     if dry_run:
         terminal.show_plan(Run(request))
+        return
+    started = start(request, when_busy=lambda: terminal.show_waiting(folder))
+    progress = Progress(started)
+    if extra:  # Snakemake may be asked for anything, so it speaks for itself.
+        if not call.execute(started, progress):
+            raise typer.Exit(terminal.show_failures(started, progress, None))
+    elif not started.stale.reasons:
+        terminal.show_plan(started)
     else:
-        # The user's arguments may ask Snakemake for anything, so then it speaks for itself.
-        raise typer.Exit(terminal.run_and_show(request, call, quiet=not extra))
+        with terminal.showing_progress(started, progress):
+            succeeded = call.execute_all(started, progress)
+        if not succeeded:
+            raise typer.Exit(terminal.show_failures(started, progress, folder / SNAKEMAKE_LOG))
+        terminal.show_summary(started)

@@ -172,6 +172,18 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return [(train, test) for train, test in splits if len(train) and len(test)]
 
 
+def has_declared_order(model: Any) -> bool:
+    """Whether a fitted model, perhaps in a pipeline or a search, was told the grades' order."""
+    if interface.is_ours(model):
+        return interface.has_declared_order(model)
+    if isinstance(model, Tuned):
+        return model._declared
+    inner = (
+        model.steps[-1][1] if hasattr(model, "steps") else getattr(model, "best_estimator_", None)
+    )
+    return inner is not None and has_declared_order(inner)
+
+
 def _check_once(model: Any, point: Any, X: Any, grade: Ints, size: int, arguments: Any) -> None:
     """Check the whole input first, so that an error names the user's row and not a fold's."""
     if interface.is_ours(model):

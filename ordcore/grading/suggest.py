@@ -49,7 +49,7 @@ def suggest(project: Project, prices: Prices, spend: float, n_labels: int | None
 
 
 def _labels_to_buy(project: Project, model: Any, prices: Prices, spend: float) -> int:
-    """The number that leaves least variance, if each kind's part of it falls as 1 / its count."""
+    """The number that minimises the variance, if its label and vote terms fall as 1 / count."""
     most, votes = int(spend / prices.label + 1e-9), project.votes()
     if votes is None:  # Nothing shows yet what a vote is worth.
         return most // 2 if prices.comparison < prices.label else most

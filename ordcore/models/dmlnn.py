@@ -22,7 +22,7 @@ from ordcore.solvers.solution import Solution
 MAX_WORK = 1e12
 
 
-class Family(NamedTuple):
+class TripletSet(NamedTuple):
     """Triplets as rows of four pairs of items (near, near, far, far). The shares sum to 1."""
 
     pairs: Ints
@@ -80,7 +80,7 @@ class DMLNN(OrdinalClassifier):
         require_positive(self, "lam")
         require_positive(self, "alpha", "beta", allow_zero=True)
 
-    def _prepare(self, data: TrainingSet) -> tuple[TrainingSet, Family, Family]:
+    def _prepare(self, data: TrainingSet) -> tuple[TrainingSet, TripletSet, TripletSet]:
         items, item = np.unique(data.votes.items, axis=0, return_inverse=True)
         votes = Votes(items, item[data.votes.above], item[data.votes.below], data.votes.share)
         work = data.X.shape[1] * (len(data.X) ** 2 + 2 * len(votes.share) * len(items))
@@ -94,7 +94,7 @@ class DMLNN(OrdinalClassifier):
         couples = _couple_triplets(votes, int(self.n_couples), len(data.X))
         return replace(data, votes=votes), labels, couples
 
-    def _solve(self, prepared: tuple[TrainingSet, Family, Family], start: Any) -> Solution:
+    def _solve(self, prepared: tuple[TrainingSet, TripletSet, TripletSet], start: Any) -> Solution:
         data, labels, couples = prepared
         cost = np.concatenate([self.alpha * labels.share, self.beta * couples.share])
         if cost.any():
@@ -178,7 +178,7 @@ def _is_least(regret: Floats) -> NDArray[np.bool_]:
     return np.asarray(regret <= regret.min(axis=1, keepdims=True) + 1e-9)
 
 
-def _label_triplets(data: TrainingSet, k: int) -> Family:
+def _label_triplets(data: TrainingSet, k: int) -> TripletSet:
     """A neighbour must be nearer than another if its grade lies on the way to the other's."""
     near = nearest_rows(data.X, data.X, k, skip_self=True)
     step = data.position[near] - data.position[:, None]
@@ -186,25 +186,25 @@ def _label_triplets(data: TrainingSet, k: int) -> Family:
     anchor, j, m = np.nonzero((np.abs(close) < np.abs(far)) & (close * far >= 0))
     zero = np.zeros_like(anchor)
     ends = [anchor, near[anchor, j], zero, zero, anchor, near[anchor, m], zero, zero]
-    return _family(ends, data.weight[anchor])
+    return _triplet_set(ends, data.weight[anchor])
 
 
-def _couple_triplets(votes: Votes, k: int, offset: int) -> Family:
+def _couple_triplets(votes: Votes, k: int, offset: int) -> TripletSet:
     """A couple must be nearer if it points the same way. Reversed anchors would add nothing."""
     above, below, n_votes = votes.above, votes.below, len(votes.share)
     if not n_votes:
-        return Family(np.empty((0, 4, 2), np.int64), np.empty(0))
+        return TripletSet(np.empty((0, 4, 2), np.int64), np.empty(0))
     near = nearest_couples(votes.items, above, below, votes.items, above, below, k, skip_self=True)
     first, second = np.concatenate([above, below]), np.concatenate([below, above])
     anchor, j, m = np.nonzero((near < n_votes)[:, :, None] & (near >= n_votes)[:, None, :])
     ends = []
     for couple in (near[anchor, j], near[anchor, m]):
         ends += [above[anchor], first[couple], below[anchor], second[couple]]
-    return _family([offset + end for end in ends], votes.share[anchor])
+    return _triplet_set([offset + end for end in ends], votes.share[anchor])
 
 
-def _family(ends: list[Ints], weight: Floats) -> Family:
-    return Family(np.stack(ends, axis=1).reshape(-1, 4, 2), weight / (weight.sum() or 1.0))
+def _triplet_set(ends: list[Ints], weight: Floats) -> TripletSet:
+    return TripletSet(np.stack(ends, axis=1).reshape(-1, 4, 2), weight / (weight.sum() or 1.0))
 
 
 def _numbered(items: Floats, pairs: Ints, cost: Floats) -> Triplets:

@@ -1,4 +1,4 @@
-"""What the layers above may ask of our estimators, beyond scikit-learn's interface.
+"""What other layers may ask of our estimators, beyond scikit-learn's interface.
 
 These are functions and not methods, so that the estimators' public surface stays small. Each
 accepts any estimator unless it says otherwise. Nothing here imports a model or a solver, so editing

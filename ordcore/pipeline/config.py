@@ -36,7 +36,7 @@ def load_config(
             raise unknown_name("preset", preset, presets)
         config = merged(config, _read(presets[preset])[0])
     layers = [read_layer(file, schema) for file in files]
-    layers.append(_completed(_copy(overrides or {}), {}, schema, Path.cwd()))
+    layers.append(_with_names_and_paths(_copy(overrides or {}), {}, schema, Path.cwd()))
     for layer in layers:
         # A heading with nothing under it adds nothing.
         config = merged(
@@ -54,7 +54,7 @@ def default_config() -> Config:
 def read_layer(file: Path, schema: Schema, section: str | None = None) -> Config:
     """One of the user's files, or one section of it."""
     layer, as_text = (each if section is None else each[section] for each in _read(file))
-    return _completed(layer, as_text, schema, file.resolve().parent)
+    return _with_names_and_paths(layer, as_text, schema, file.resolve().parent)
 
 
 def merged(base: Config, changes: Config) -> Config:
@@ -119,7 +119,7 @@ def _copy(value: Any) -> Any:
     return json.loads(json.dumps(value, default=str))
 
 
-def _completed(layer: Config, as_text: Any, schema: Schema, folder: Path) -> Config:
+def _with_names_and_paths(layer: Config, as_text: Any, schema: Schema, folder: Path) -> Config:
     """Turn a number that stands for a name, such as 2026.10, into text; and make paths absolute."""
     for *parents, last in list(numbers_for_text(layer, schema)):
         holder = reduce(getitem, parents, layer)

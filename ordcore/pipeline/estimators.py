@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Mapping
 from importlib import import_module, metadata
 from importlib.util import find_spec
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -70,9 +71,11 @@ def build(method: Method, seed: int = 0) -> Any:
     if not hasattr(home, name):
         raise unknown_name(f"name in {module}:", name, (n for n in dir(home) if n[0] != "_"))
     maker, params = getattr(home, name), method.get("params", {})
-    if isinstance(maker, type) and hasattr(maker, "_get_param_names"):
-        for key in params.keys() - maker._get_param_names():
-            raise unknown_name(f"parameter of {name}", key, maker._get_param_names())
+    if isinstance(maker, type) and hasattr(maker, "get_params"):
+        accepted = signature(maker).parameters
+        open_ended = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
+        for key in () if open_ended else params.keys() - accepted.keys():
+            raise unknown_name(f"parameter of {name}", key, accepted)
     try:
         model = maker.set_params(**params) if not callable(maker) else maker(**params)
     except Exception as error:

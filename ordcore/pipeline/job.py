@@ -6,7 +6,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ordcore.pipeline.recipes import Recipe
+from ordcore.pipeline.reruns.recipes import Recipe
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,6 @@ if __name__ == "__main__":
     assert spec is not None and spec.loader is not None
     sys.modules["ordcore"] = module_from_spec(spec)
     spec.loader.exec_module(sys.modules["ordcore"])
-    status = import_module("ordcore.pipeline.runner").main(sys.argv[1:])
+    status = import_module("ordcore.pipeline.run_job").main(sys.argv[1:])
     gc.freeze()  # Nor is there any need to search for garbage on the way out.
     sys.exit(status)

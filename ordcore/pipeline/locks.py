@@ -13,15 +13,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ordcore.core.errors import InputError
-from ordcore.core.storage import value_hash
 from ordcore.pipeline.layout import RUN_LOCK
 
-# Tells the processes of a run, here and on compute nodes, which folders the run has locked.
-LOCKED_VARIABLE = "ORDCORE_LOCKED"
-# Each of those processes holds a lock of its own in here.
+# Set by `ordcore run` for the Snakemake that it starts: the folder is locked, and has its recipes.
+PREPARED_VARIABLE = "ORDCORE_PREPARED"
+# Every other process of a run, here or on a compute node, holds a lock of its own in here.
 MEMBERS = "work/run/members"
 NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
+_locked: set[Path] = set()
 _until_exit = ExitStack()
 atexit.register(_until_exit.close)
 
@@ -31,34 +31,32 @@ def lock_folder(out: Path, wait: bool) -> bool:
 
     The jobs of a killed run may still be writing, so they make it busy too.
     """
+    if out.resolve() in _locked:  # A module is read once for each `use rule`.
+        return True
     try:
         with ExitStack() as stack:
-            stack.enter_context(taking_turns(out / RUN_LOCK, wait))
+            stack.enter_context(file_lock(out / RUN_LOCK, wait))
             for member in (out / MEMBERS).glob("*.lock"):
-                with taking_turns(member, wait):
+                with file_lock(member, wait):
                     member.unlink(missing_ok=True)
             _until_exit.push(stack.pop_all())
     except Timeout:
         return False
     except OSError as error:
         raise InputError(f"Cannot write in {out}: {error.strerror}.") from None
-    os.environ[LOCKED_VARIABLE] = os.environ.get(LOCKED_VARIABLE, "") + _token(out)
+    _locked.add(out.resolve())
     return True
-
-
-def locked_by_our_run(out: Path) -> bool:
-    return _token(out) in os.environ.get(LOCKED_VARIABLE, "")
 
 
 def join_run(out: Path) -> None:
     """Keep other runs out until this process ends, even if the one that started it is killed."""
     file = out.absolute() / MEMBERS / f"{os.urandom(8).hex()}.lock"
     _until_exit.callback(file.unlink, missing_ok=True)
-    _until_exit.enter_context(taking_turns(file))
+    _until_exit.enter_context(file_lock(file))
 
 
 @contextmanager
-def taking_turns(file: Path, wait: bool = True) -> Iterator[None]:
+def file_lock(file: Path, wait: bool = True) -> Iterator[None]:
     lock = FileLock(file, blocking=wait, thread_local=False, fallback_to_soft=False)
     try:
         lock.acquire()
@@ -70,8 +68,3 @@ def taking_turns(file: Path, wait: bool = True) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-def _token(out: Path) -> str:
-    """Plain characters, which pass unchanged through a scheduler's shell."""
-    return f"_{value_hash(str(out.resolve()))[:16]}"

@@ -10,6 +10,14 @@ from ordcore.pipeline.layout import PLAN_FILE, PROVENANCE_FILE
 
 
 @dataclass
+class Estimate:
+    """What a job is expected to need, for the request to a cluster."""
+
+    memory_mb: int
+    seconds: float
+
+
+@dataclass
 class StudyPlan:
     # For each dataset, the study whose split it uses.
     split_owners: dict[str, str]
@@ -34,13 +42,8 @@ class Plan:
     studies: dict[str, StudyPlan] = field(default_factory=dict)
     # For each dataset, its files under work/raw.
     raw_files: dict[str, list[str]] = field(default_factory=dict)
-    # For each job, a guess at what it needs. Every job comes after those whose files it reads.
-    memory_mb: dict[str, int] = field(default_factory=dict)
-    seconds: dict[str, float] = field(default_factory=dict)
-
-    @property
-    def jobs(self) -> list[str]:
-        return list(self.seconds)
+    # Every job comes after those whose files it reads.
+    jobs: dict[str, Estimate] = field(default_factory=dict)
 
     def results(self) -> list[str]:
         """The files that people read."""
@@ -58,4 +61,5 @@ class Plan:
         if (content := read_json(out / PLAN_FILE)) is None:
             raise InputError(f"{out / PLAN_FILE} is missing or damaged. Run it again.")
         studies = {name: StudyPlan(**study) for name, study in content["studies"].items()}
-        return cls(**content | {"studies": studies})
+        jobs = {job: Estimate(**estimate) for job, estimate in content["jobs"].items()}
+        return cls(**content | {"studies": studies, "jobs": jobs})

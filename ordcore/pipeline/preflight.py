@@ -9,7 +9,7 @@ from ordcore.core.errors import InputError
 from ordcore.evaluation.grid_search import grid_points
 from ordcore.models import interface
 from ordcore.pipeline.estimators import Method, build
-from ordcore.pipeline.recipes import Recipe
+from ordcore.pipeline.reruns.recipes import Recipe
 
 
 def check_methods(recipes: Mapping[str, Recipe]) -> None:

@@ -1,6 +1,6 @@
 """One run: its plan and recipes, what is stale, and making the results folder ready for it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,15 +8,15 @@ from typing import Any
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.storage import check_version, read_json
 from ordcore.pipeline.config import Config
-from ordcore.pipeline.environment import git_state
 from ordcore.pipeline.layout import FORMAT, PROVENANCE_FILE, RECORDS, RUN_LOCK, is_result, rule_of
 from ordcore.pipeline.locks import lock_folder
-from ordcore.pipeline.migrations import FORMAT_1_PLAN
-from ordcore.pipeline.planning import Planner
-from ordcore.pipeline.recipe_files import write_recipes
-from ordcore.pipeline.records import read_records
-from ordcore.pipeline.stale_files import list_for_deletion
-from ordcore.pipeline.staleness import find_stale
+from ordcore.pipeline.provenance.environment import git_state
+from ordcore.pipeline.provenance.migrations import FORMAT_1_PLAN
+from ordcore.pipeline.provenance.records import read_records
+from ordcore.pipeline.reruns.cleanup import list_for_deletion
+from ordcore.pipeline.reruns.recipe_builder import RecipeBuilder
+from ordcore.pipeline.reruns.staleness import find_stale
+from ordcore.pipeline.reruns.triggers import write_recipes
 from ordcore.pipeline.study import Studies
 
 
@@ -32,19 +32,19 @@ class Request:
 
 
 class Run:
-    """Making one checks the request and reads the folder. It writes nothing."""
+    """A checked request, with its plan and its stale jobs. Constructing it writes nothing."""
 
     def __init__(self, request: Request) -> None:
         self.request, self.out = request, request.out
         _check_request(request)
         self._records = read_records(self.out)
-        planner = Planner(request.config, git_state(request.config_folder))
+        builder = RecipeBuilder(request.config, git_state(request.config_folder))
         for name, study in request.studies.items():
             wanted = name in (request.chosen or request.config["studies"])
             if wanted or (request.chosen and self._is_trained(name)):
-                planner.add_study(name, study)
-        planner.add_summaries()
-        self.plan, self.recipes = planner.plan, planner.recipes
+                builder.add_study(name, study)
+        builder.add_summaries()
+        self.plan, self.recipes = builder.plan, builder.recipes
         self._refuse_to_overwrite()
         self.stale = find_stale(self.out, self.recipes, self._records)
         if training := [job for job in self.stale.reasons if rule_of(job) == "train"]:
@@ -58,28 +58,32 @@ class Run:
             (self.out / file).replace(self.out / f"{file}.damaged")
         self.plan.write(self.out)
         write_recipes(self.out, self.recipes, self._records, self.stale.reasons)
-        stale_results = [
-            file
-            for job, record in self._records.items()
-            if job in self.stale.reasons or job not in self.recipes
-            for file in filter(is_result, record["outputs"])
-        ]
-        list_for_deletion(self.out, [*stale_results, *self.stale.damaged_folds, FORMAT_1_PLAN])
+        stale = [job for job in self._records if job in self.stale.reasons]
+        files = [*self._results_of(stale), *self.orphans(), *self.stale.damaged_folds]
+        list_for_deletion(self.out, [*files, FORMAT_1_PLAN])
+
+    def orphans(self) -> list[str]:
+        """The results of an earlier run that no job of this one makes."""
+        return sorted(set(self._results_of(self._records)) - set(self.plan.results()))
+
+    def _results_of(self, jobs: Iterable[str]) -> list[str]:
+        return [file for job in jobs for file in self._records[job]["outputs"] if is_result(file)]
 
     def _is_trained(self, study: str) -> bool:
         if f"statistics/{study}" not in self._records:
             return False
-        planner = Planner(self.request.config, {})
+        builder = RecipeBuilder(self.request.config, {})
         try:
-            planner.add_study(study, self.request.studies[study])
+            builder.add_study(study, self.request.studies[study])
         except InputError:
             return False
-        stale = find_stale(self.out, planner.recipes, self._records)
+        stale = find_stale(self.out, builder.recipes, self._records)
         return "train" not in map(rule_of, stale.reasons)
 
     def _refuse_to_overwrite(self) -> None:
-        raw = [job.replace("download", "work/raw", 1) for job in self.recipes if "download/" in job]
-        files = [self.out / file for file in (*self.plan.results(), *raw)]
+        raw = [f"work/raw/{file}" for files in self.plan.raw_files.values() for file in files]
+        data = [f"work/data/{dataset}.npz" for dataset in self.plan.raw_files]
+        files = [self.out / file for file in (*self.plan.results(), *raw, *data)]
         for file in [] if _is_results_folder(self.out) else files:
             if file.exists():
                 raise InputError(

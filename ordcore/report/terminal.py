@@ -12,12 +12,11 @@ import rich.progress
 from rich.console import Console
 
 from ordcore.core.code_hashes import PACKAGE
-from ordcore.pipeline.layout import SNAKEMAKE_LOG, log_file, rule_of
+from ordcore.pipeline.engine.progress import Progress
+from ordcore.pipeline.layout import log_file, rule_of
 from ordcore.pipeline.manifests import folds_of
-from ordcore.pipeline.progress import Progress
-from ordcore.pipeline.run import Request, Run, start
-from ordcore.pipeline.runner import MISTAKE
-from ordcore.pipeline.snakemake_call import SnakemakeCall
+from ordcore.pipeline.run import Run
+from ordcore.pipeline.run_job import MISTAKE
 from ordcore.pipeline.summary import Summary
 from ordcore.solvers.cache_folder import compiled_folder
 
@@ -42,28 +41,12 @@ def show_plan(run: Run) -> None:
         print(f"{file} is damaged, and would be made again if a step needs it.")
 
 
-def run_and_show(request: Request, call: SnakemakeCall, quiet: bool) -> int:
-    """Returns the exit status. With `quiet`, Snakemake's own messages go to a log."""
-    waiting = f"Another run, or a job of one, is using {request.out}. Waiting."
-    run = start(request, when_busy=lambda: print(waiting, flush=True))
-    progress = Progress(run)
-    if not quiet:
-        return 0 if call.execute(run, progress) else _show_failures(run, progress, None)
-    if not run.stale.reasons:
-        show_plan(run)
-        return 0
-    log = run.out / SNAKEMAKE_LOG
-    log.parent.mkdir(parents=True, exist_ok=True)
-    with _showing_progress(run, progress), log.open("w") as output:
-        succeeded = call.execute(run, progress, output)
-    if not succeeded:
-        return _show_failures(run, progress, log)
-    _show_summary(run)
-    return 0
+def show_waiting(out: Path) -> None:
+    print(f"Another run, or a job of one, is using {out}. Waiting.", flush=True)
 
 
 @contextmanager
-def _showing_progress(run: Run, progress: Progress) -> Iterator[None]:
+def showing_progress(run: Run, progress: Progress) -> Iterator[None]:
     jobs = run.stale.reasons
     print(f"Running {len(jobs)} of {len(run.recipes)} steps in {_short(run.out)}.", flush=True)
     code = {file for job in jobs for file in run.recipes[job].code.hashes}
@@ -103,7 +86,7 @@ def _watch(progress: Progress, total: int, stop: threading.Event) -> None:
                 told, last_line = line, time.monotonic()
 
 
-def _show_failures(run: Run, progress: Progress, snakemake_log: Path | None) -> int:
+def show_failures(run: Run, progress: Progress, snakemake_log: Path | None) -> int:
     """Name each job that failed and its log. Returns the exit status."""
     jobs_by_cause: dict[str, list[str]] = defaultdict(list)
     for job, cause in progress.failures().items():
@@ -122,7 +105,7 @@ def _show_failures(run: Run, progress: Progress, snakemake_log: Path | None) -> 
     return 2 if jobs_by_cause and all(cause.startswith(MISTAKE) for cause in jobs_by_cause) else 1
 
 
-def _show_summary(run: Run) -> None:
+def show_summary(run: Run) -> None:
     out, ran = run.out, run.stale.reasons
     for dataset in run.plan.raw_files:
         if (job := f"standardize/{dataset}") in ran:

@@ -28,11 +28,11 @@ def assert_optimal(model, X, y, differences, features=None, tol=1e-6, **weights)
         model, X if features is None else features, y, differences, **weights
     )
     best = references.reference_optimum(*parts)
-    scale = max(abs(model.objective_), 1e-9)
+    scale = max(abs(best), 1e-9)
     assert model.gap_ <= tol
     assert (model.objective_ - best) / scale <= tol
-    # The gap that the model claims must be a true bound.
-    assert (model.objective_ - best) / scale <= model.gap_ + 1e-11
+    # The gap that the model claims, as a share of its own objective, must be a true bound.
+    assert (model.objective_ - best) / max(abs(model.objective_), 1e-9) <= model.gap_ + 1e-11
     if features is None:
         reached = references.value_at(*parts, model.coef_, model.thresholds_)
         assert reached == pytest.approx(model.objective_, rel=tol, abs=1e-12)

@@ -3,11 +3,12 @@ from textwrap import dedent, indent
 import pytest
 from commands import ordcore
 from snakemake.common.configfile import load_configfile
+from snakemake.utils import update_config
 
 from ordcore.core.errors import InputError
 from ordcore.pipeline.config import load_config
+from ordcore.pipeline.engine.config_reader import config_from_snakemake
 from ordcore.pipeline.run import Request, Run, start
-from ordcore.pipeline.snakemake_config import config_from_snakemake
 from ordcore.studies.registry import STUDIES
 
 
@@ -140,10 +141,23 @@ def test_snakemakes_config_means_what_the_file_says(tmp_path, section):
     file.write_text(f"{section}:\n{indent(text, '  ')}" if section else text + "my_own_key: 1")
     given = load_configfile(file)
     given = given[section] if section else given | {"seed": 2}
-    config = config_from_snakemake(given, [file], STUDIES)
+    config = config_from_snakemake(given, [file], STUDIES, shared=True)
     assert config["datasets"]["a"]["path"] == str(tmp_path / "a.csv")
     assert config["datasets"]["a"]["order"] == ["no", "yes"]
     assert config["methods"]["POM"]["grid"] == {"lam": [0.001]}
     assert config["seed"] == (1 if section else 2)
     with pytest.raises(InputError, match="Did you mean 'studies'"):
-        config_from_snakemake({"studis": ["cost"]}, [], STUDIES)
+        config_from_snakemake({"studis": ["cost"]}, [], STUDIES, shared=False)
+
+
+def test_each_value_of_snakemakes_config_is_read_from_the_file_that_gave_it(tmp_path):
+    first, second = tmp_path / "study.yaml", tmp_path / "sub" / "other.yaml"
+    second.parent.mkdir()
+    first.write_text("out: a\nmirror: raw\nmethods: {m: {estimator: 'm.py:M', grid: {C: [1]}}}")
+    second.write_text("mirror: raw\nmethods: {m: {grid: {C: [1e-3]}}}")
+    given = load_configfile(first)
+    update_config(given, load_configfile(second))
+    config = config_from_snakemake(given, [first, second], STUDIES, shared=False)
+    assert [config["out"], config["mirror"]] == [f"{tmp_path}/a", f"{tmp_path}/sub/raw"]
+    method = {"estimator": "m.py:M", "grid": {"C": [0.001]}, "folder": str(tmp_path)}
+    assert config["methods"]["m"] == method

@@ -4,7 +4,7 @@ import sys
 
 from ordcore.core.storage import file_hash, pack, unpack
 from ordcore.datasets.catalogue import BUNDLED
-from ordcore.pipeline.environment import git_state
+from ordcore.pipeline.provenance.environment import git_state
 
 
 def test_trace_walks_from_a_figure_to_the_raw_file(finished):

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from ordcore.core.errors import InputError
-from ordcore.pipeline.snakemake_call import SnakemakeCall
+from ordcore.pipeline.engine.call import SnakemakeCall
 from ordcore.pipeline.workflow_files import PROFILES
 
 
@@ -22,7 +22,7 @@ def cluster(tmp_path, monkeypatch):
             (tmp_path / name).chmod(0o755)
 
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr("ordcore.pipeline.slurm.find_spec", lambda name: name)
+    monkeypatch.setattr("ordcore.pipeline.engine.slurm.find_spec", lambda name: name)
     return set_up
 
 
@@ -42,7 +42,10 @@ def test_cores_are_jobs_under_any_name_of_the_profile(cluster, tmp_path):
 def test_sacct_is_used_wherever_it_answers(cluster):
     cluster(accounting=True, min_job_age=2)
     assert "--slurm-status-command sacct" in line()
-    assert "sacct" not in line(extra=["--slurm-status-command", "squeue"]).split()
+    squeue = ["--slurm-status-command", "squeue"]
+    assert line(extra=squeue).endswith("sacct")
+    cluster(accounting=True)
+    assert line(extra=squeue).endswith("squeue")
     cluster(accounting=False)
     assert "--slurm-status-command squeue" in line()
 

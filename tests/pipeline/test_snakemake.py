@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 from commands import TINY, Lab
@@ -32,6 +33,19 @@ import ordcore
 configfile: "study.yaml"
 
 include: ordcore.SNAKEFILE
+"""
+SWEEP = """
+import json, pathlib, ordcore
+from snakemake.api import SnakemakeApi
+from snakemake.settings.types import ConfigSettings, ResourceSettings
+
+seeds = []
+for seed in (1, 2):
+    with SnakemakeApi() as api:
+        settings = ConfigSettings(config={"seed": seed}, configfiles=[pathlib.Path("study.yaml")])
+        api.workflow(ResourceSettings(), settings, snakefile=pathlib.Path(ordcore.SNAKEFILE)).dag()
+    seeds.append(json.load(open("results/work/run/plan.json"))["config"]["seed"])
+print(*seeds)
 """
 
 
@@ -107,13 +121,24 @@ def test_a_job_stops_if_its_code_was_edited_after_the_run_began(lab):
     )
 
 
-def test_a_study_that_is_taken_out_leaves_no_stale_results(lab):
-    record = lab.out / "work/records/tables/cost.json"
-    content = json.loads((lab.out / "work/records/tables/comparisons.json").read_text())
-    record.write_text(
-        json.dumps(content | {"outputs": {"tables/cost.csv": "0", "../study.yaml": "0"}})
-    )
-    (lab.out / "tables/cost.csv").touch()
-    (lab.out / "provenance.json").unlink()
-    assert lab.run().steps == {"provenance"}
-    assert not (lab.out / "tables/cost.csv").exists() and (lab.folder / "study.yaml").exists()
+def test_the_results_of_a_study_that_is_taken_out_are_named_and_then_deleted(lab):
+    lab.configure(studies=["amount"], amount={"methods": ["DMLNN"]})
+    assert "left from a study that is not in the config" in lab.snakemake("-n").stderr
+    assert (lab.out / "tables/holm.csv").exists()
+    lab.snakemake("results/work/raw/balance_scale.csv", "--force")
+    assert not list(lab.out.glob("tables/*")) and not (lab.out / "scores.csv").exists()
+
+
+def test_a_second_workflow_in_one_process_has_its_own_config(lab):
+    (lab.folder / "sweep.py").write_text(SWEEP)
+    assert lab.command(module="sweep").stdout.split()[-2:] == ["1", "2"]
+
+
+def test_a_second_plain_run_is_refused_before_it_decides_or_writes_anything(lab):
+    lab.configure(seed=1)
+    rival = f"{sys.executable} -m snakemake --config seed=2 --cores 1 > rival.log 2>&1 || true"
+    (lab.folder / "Snakefile").write_text(f"{INCLUDE}onstart:\n    shell({rival!r})\n")
+    lab.snakemake("results/work/splits/comparisons/BS.npz", snakefile="Snakefile")
+    assert "Another run is using" in (lab.folder / "rival.log").read_text()
+    record = json.loads((lab.out / "work/records/split/comparisons/BS.json").read_text())
+    assert record["params"]["seed"] == 1

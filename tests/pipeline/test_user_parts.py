@@ -156,6 +156,9 @@ def test_verify_checks_the_code_in_a_copy_and_not_the_original(undisturbed, tmp_
     told = lab.command("verify", "results", "--sample", 99, status=1).stderr
     assert f"{tmp_path / 'helper.py'} is not the code that made the results" in told
     assert told.count("differs from a refit") == 3
+    (tmp_path / "mine.py").unlink()
+    told = lab.command("verify", "results", "--sample", 0).stderr
+    assert f"not with these results. Checked that in {undisturbed.folder}" in told
 
 
 def test_moving_a_users_data_and_code_recomputes_nothing(undisturbed, tmp_path):

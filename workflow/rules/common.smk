@@ -1,11 +1,7 @@
 # Every rule has a recipe among its inputs: the job's parameters, and the hashes of its code. The
 # recipe is written anew whenever the job must run. Every job leaves a record of what it read and wrote.
 
-from snakemake.settings.types import DeploymentMethod
-
-ORDCORE_PYTHON = ordcore_snakefile.job_command(
-    DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-)
+ORDCORE_PYTHON = ordcore_snakefile.job_command(workflow)
 
 
 def fit_files(*studies):
@@ -29,7 +25,7 @@ def split_files(study):
 def training_group(wildcards):
     """Jobs that should take under a minute share one job on a cluster."""
     job = f"train/{wildcards.study}/{wildcards.dataset}/{wildcards.method}/{wildcards.part}"
-    return "small" if PLAN.seconds.get(job, 0) < 60 else None
+    return "small" if job in PLAN.jobs and PLAN.jobs[job].seconds < 60 else None
 
 
 def job_memory(wildcards, input, attempt):

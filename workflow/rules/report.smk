@@ -80,7 +80,7 @@ rule report:
         mem_mb=job_memory,
         runtime=job_minutes,
     group:
-        "summaries"
+        "report"
     conda:
         "../../envs/environment.yaml"
     shell:
@@ -106,7 +106,7 @@ rule provenance:
         mem_mb=job_memory,
         runtime=job_minutes,
     group:
-        "summaries"
+        "report"
     conda:
         "../../envs/environment.yaml"
     shell:

@@ -13,8 +13,6 @@ rule scores:
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
-    group:
-        "summaries"
     conda:
         "../../envs/environment.yaml"
     shell:

@@ -1,4 +1,7 @@
-"""The votes as duels, in an order that does not depend on how they were listed."""
+"""The votes as duels, in an order that does not depend on how they were listed.
+
+A duel is all of one rater's votes on one pair of items: their total weight, and the share won.
+"""
 
 from dataclasses import dataclass
 from typing import Any

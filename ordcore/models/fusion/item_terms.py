@@ -29,7 +29,7 @@ class ItemTerms(NamedTuple):
 def fit_item_terms(
     base: Floats, duels: Duels, rng: np.random.Generator
 ) -> tuple[ItemTerms, Floats]:
-    """The terms, and each duel's lead as predicted without that duel."""
+    """The terms, and each duel's logit as predicted without that duel."""
     fold = rng.permutation(len(duels.won)) % N_FOLDS
     parts = [(duels.where(fold != k), duels.where(fold == k)) for k in range(N_FOLDS)]
     best_loss, best, best_leads = np.inf, 0.0, np.zeros(len(fold))
@@ -69,7 +69,7 @@ def _gain(variance: float) -> float:
 
 
 def rater_trust(duels: Duels, leads: Floats, rater: Ints) -> Floats:
-    """Each rater's logistic slope on the held-out leads: 0 for one who guesses or is perverse."""
+    """Each rater's logistic slope on the held-out logits: 0 for one who guesses or reverses."""
     slope = np.ones(rater.max() + 1)
     for _ in range(25):
         chance = expit(slope[rater] * leads)

@@ -1,11 +1,11 @@
 """A fitted `Fusion` as named arrays, and back.
 
-The names are part of the model file's format, and of a fold's. They are spelt out here so that
-the classes and fields that they fill can be renamed freely.
+The names are part of the model file's format, and of a fold's. They are the keys below, and
+never change. The classes and fields that they fill can be renamed freely.
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
@@ -18,35 +18,47 @@ from ordcore.models.fusion.tree_score import TreeScore
 from ordcore.models.fusion.views import View
 from ordcore.models.fusion.vote_score import VoteScore
 
-# A class, and for each of its fields in order the stored name, with the layout of any parts.
-Layout = tuple[Any, dict[str, "Layout | None"]]
 
-_VIEW: Layout = View, dict.fromkeys(["knots", "values"])
-_BASIS: Layout = Basis, {"view": _VIEW, "axes": None, "landmarks": None}
-_SMOOTH: Layout = SmoothScore, {"basis": _BASIS, "coef": None}
-_TREES: Layout = TreeScore, dict.fromkeys(["features", "cuts", "values"])
-_SCORE: Layout = (
-    VoteScore,
-    {"linear": _SMOOTH, "smooth": _SMOOTH, "trees": _TREES, "offset": None},
-)
-_KNOWN: Layout = (
-    KnownItems,
-    dict.fromkeys(["ids", "strengths", "variances", "gain", "prior_variance"]),
-)
-_FEATURES: Layout = (
-    GradeFeatures,
-    {
-        "basis": _BASIS,
-        "reduction": None,
-        "centre": None,
-        "votes": _SCORE,
-        "known": _KNOWN,
-        "labels": _SCORE,
-    },
-)
-_GRADES: Layout = GradeModel, dict.fromkeys(["shares", "means", "covariances"])
-_DECIDER: Layout = Decider, dict.fromkeys(["shares", "rank_cuts"])
-_PREDICTOR: Layout = Predictor, {"describe": _FEATURES, "grades": _GRADES, "decide": _DECIDER}
+class Part(NamedTuple):
+    """What a stored name holds: a field of its parent, and unless that is an array, its parts."""
+
+    field: str
+    kind: Any = None
+    parts: Any = None
+
+
+_VIEW = {"knots": Part("knots"), "values": Part("values")}
+_BASIS = {"view": Part("view", View, _VIEW), "axes": Part("axes"), "landmarks": Part("landmarks")}
+_SMOOTH = {"basis": Part("basis", Basis, _BASIS), "coef": Part("coef")}
+_TREES = {"features": Part("features"), "cuts": Part("cuts"), "values": Part("values")}
+_SCORE = {
+    "linear": Part("linear", SmoothScore, _SMOOTH),
+    "smooth": Part("smooth", SmoothScore, _SMOOTH),
+    "trees": Part("trees", TreeScore, _TREES),
+    "offset": Part("offset"),
+}
+_KNOWN = {
+    "ids": Part("ids"),
+    "strengths": Part("strengths"),
+    "variances": Part("variances"),
+    "gain": Part("gain"),
+    "prior_variance": Part("prior_variance"),
+}
+_FEATURES = {
+    "basis": Part("basis", Basis, _BASIS),
+    "reduction": Part("reduction"),
+    "centre": Part("centre"),
+    "votes": Part("votes", VoteScore, _SCORE),
+    "known": Part("known", KnownItems, _KNOWN),
+    "labels": Part("labels", VoteScore, _SCORE),
+}
+_GRADES = {"shares": Part("shares"), "means": Part("means"), "covariances": Part("covariances")}
+_DECIDER = {"shares": Part("shares"), "rank_cuts": Part("rank_cuts")}
+_PREDICTOR = {
+    "describe": Part("features", GradeFeatures, _FEATURES),
+    "grades": Part("grades", GradeModel, _GRADES),
+    "decide": Part("decide", Decider, _DECIDER),
+}
 # A model lacks these if it had no votes, no ids, or few labels.
 _OPTIONAL = ("describe.votes", "describe.known", "describe.labels")
 
@@ -57,7 +69,7 @@ def to_arrays(predictor: Predictor) -> Arrays:
 
 def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Predictor:
     """Raises KeyError or ValueError unless the arrays are exactly those of a whole model."""
-    predictor: Predictor = _assemble(arrays, _PREDICTOR, "")
+    predictor = Predictor(**_fields(arrays, _PREDICTOR, ""))
     if unused := arrays.keys() - to_arrays(predictor).keys():
         raise ValueError(f"it has an unknown part, {min(unused)}")
     n_cuts = len(predictor.decide.shares) - 1
@@ -66,24 +78,25 @@ def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Predictor:
     return predictor
 
 
-def _flatten(value: Any, layout: Layout, prefix: str) -> Arrays:
+def _flatten(parent: Any, parts: Mapping[str, Part], prefix: str) -> Arrays:
     arrays = {}
-    for (name, inner), part in zip(layout[1].items(), value, strict=True):
-        if inner is None:
-            arrays[prefix + name] = part
-        elif part is not None:
-            arrays |= _flatten(part, inner, f"{prefix}{name}.")
+    for name, part in parts.items():
+        value = getattr(parent, part.field)
+        if part.kind is None:
+            arrays[prefix + name] = value
+        elif value is not None:
+            arrays |= _flatten(value, part.parts, f"{prefix}{name}.")
     return arrays
 
 
-def _assemble(arrays: Mapping[str, NDArray[Any]], layout: Layout, prefix: str) -> Any:
-    parts: list[Any] = []
-    for name, inner in layout[1].items():
+def _fields(
+    arrays: Mapping[str, NDArray[Any]], parts: Mapping[str, Part], prefix: str
+) -> dict[str, Any]:
+    fields = {}
+    for name, part in parts.items():
         key = prefix + name
-        if inner is None:
-            parts.append(arrays[key])
-        elif key in _OPTIONAL and not any(each.startswith(f"{key}.") for each in arrays):
-            parts.append(None)
-        else:
-            parts.append(_assemble(arrays, inner, f"{key}."))
-    return layout[0](*parts)
+        if part.kind is None:
+            fields[part.field] = arrays[key]
+        elif key not in _OPTIONAL or any(each.startswith(f"{key}.") for each in arrays):
+            fields[part.field] = part.kind(**_fields(arrays, part.parts, f"{key}."))
+    return fields

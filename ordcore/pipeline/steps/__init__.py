@@ -1,1 +1,1 @@
-"""A module for each rule of the workflow. Each has `run(job)`."""
+"""What the rules run, but for the three in ordcore.report. Each module has `run(job)`."""

@@ -6,7 +6,7 @@ from ordcore.core.errors import InputError
 from ordcore.core.storage import write_json
 from ordcore.pipeline.job import Job
 from ordcore.pipeline.layout import FORMAT, RECORDS
-from ordcore.pipeline.records import as_provenance, read_record
+from ordcore.pipeline.provenance.records import as_provenance, read_record
 
 
 def run(job: Job) -> None:

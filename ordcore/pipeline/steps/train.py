@@ -10,15 +10,15 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ordcore.core.storage import file_hash, value_hash, write_json
-from ordcore.pipeline.environment import environment, peak_memory_mb
 from ordcore.pipeline.estimators import package_version
 from ordcore.pipeline.fold_cache import CachedFold
 from ordcore.pipeline.job import Job
 from ordcore.pipeline.layout import FORMAT
+from ordcore.pipeline.provenance.environment import environment, peak_memory_mb
 from ordcore.pipeline.task import Task
 
 if TYPE_CHECKING:
-    from ordcore.pipeline.records import FoldRecord
+    from ordcore.pipeline.provenance.records import FoldRecord
 
 IN_MANIFEST = ("fold", "scores", "details", "warnings", "seconds", "peak_memory_mb", "environment")
 

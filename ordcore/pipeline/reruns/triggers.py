@@ -1,7 +1,7 @@
 """Write the recipes where the rules take them as inputs, which is how Snakemake learns what to run.
 
 Snakemake runs a job when an input is newer than an output. So a job that must run gets a new recipe
-file, and the inputs of a job that still holds are made no newer than its outputs.
+file, and the inputs of any other job are backdated to be no newer than its outputs.
 """
 
 import os
@@ -13,8 +13,8 @@ from pathlib import Path
 
 from ordcore.core.storage import read_json, value_hash, write_json
 from ordcore.pipeline.layout import RECIPES, jobs_under, recipe_file, record_file
-from ordcore.pipeline.recipes import Recipe
-from ordcore.pipeline.records import Record
+from ordcore.pipeline.provenance.records import Record
+from ordcore.pipeline.reruns.recipes import Recipe
 
 # The coarsest clock of any file system in use.
 TICK_NS = 2 * 10**9
@@ -25,13 +25,13 @@ def write_recipes(
 ) -> None:
     for job in set(jobs_under(out / RECIPES)) - recipes.keys():
         (out / recipe_file(job)).unlink()
-    # Last job first, as ageing an input can oblige us to age the inputs of the job that made it.
+    # Last job first, as backdating an input affects the job that made it.
     for job, recipe in reversed(list(recipes.items())):
         file, content = out / recipe_file(job), asdict(recipe)
         if job in stale:
             # Snakemake overlooks a newer input whose checksum it knows, as it would after --touch.
             write_json(file, {"recipe": content, "requested": time.time_ns()})
-            _age(out / record_file(job), file.stat().st_mtime_ns - TICK_NS)
+            _backdate(out / record_file(job), file.stat().st_mtime_ns - TICK_NS)
             continue
         written = read_json(file)
         if not isinstance(written, dict) or value_hash(written.get("recipe")) != value_hash(
@@ -41,14 +41,14 @@ def write_recipes(
         outputs = [out / name for name in (record_file(job), *records[job]["outputs"])]
         oldest = min(output.stat().st_mtime_ns for output in outputs if output.exists())
         for name in (recipe_file(job), *records[job]["inputs"]):
-            _age(out / name, oldest)
+            _backdate(out / name, oldest)
 
 
 def read_recipe(out: Path, job: str) -> Recipe:
     return Recipe.from_json(read_json(out / recipe_file(job))["recipe"])
 
 
-def _age(file: Path, latest_ns: int) -> None:
+def _backdate(file: Path, latest_ns: int) -> None:
     # The file may be absent, or a colleague's. At worst a job then runs and finds its folds cached.
     with suppress(OSError):
         if file.stat().st_mtime_ns > latest_ns:

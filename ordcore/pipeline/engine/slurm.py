@@ -21,20 +21,24 @@ def arguments(status_command: str | None) -> list[str]:
         raise InputError("Submitting to SLURM needs the extra ordcore[slurm]. Install it.")
     if which("sbatch") is None:
         raise InputError("Submitting to SLURM needs sbatch, and this machine has none on its PATH.")
-    return [] if status_command else ["--slurm-status-command", choose_status_command()]
+    return ["--slurm-status-command", _status_command(status_command)]
 
 
-def choose_status_command() -> str:
+def _status_command(preferred: str | None) -> str:
+    found = re.search(r"^MinJobAge\s*=\s*(\d+)", _output("scontrol", "show", "config") or "", re.M)
+    # 0 means never to SLURM, but the plugin takes it for too short, and turns to sacct.
+    squeue_will_do = found is None or int(found[1]) >= LEAST_JOB_AGE
+    if preferred == "squeue" and squeue_will_do:
+        return "squeue"
     if _output("sacct", "-X", "--noheader", "--starttime", "now") is not None:
         return "sacct"
-    found = re.search(r"^MinJobAge\s*=\s*(\d+)", _output("scontrol", "show", "config") or "", re.M)
-    if found and int(found[1]) < LEAST_JOB_AGE:
-        raise InputError(
-            f"This cluster's sacct does not answer, and its MinJobAge is {found[1]} seconds, so "
-            "Snakemake could miss the end of a job and wait for ever. Ask for accounting or a "
-            "MinJobAge of 300, or run inside one allocation, without the profile."
-        )
-    return "squeue"
+    if found is None or squeue_will_do:
+        return "squeue"
+    raise InputError(
+        f"This cluster's sacct does not answer, and its MinJobAge is {found[1]} seconds, so "
+        "Snakemake could miss the end of a job and wait for ever. Ask for accounting or a "
+        "MinJobAge of 300, or run inside one allocation, without the profile."
+    )
 
 
 def _output(*command: str) -> str | None:

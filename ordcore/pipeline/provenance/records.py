@@ -6,7 +6,7 @@ from typing import Any, NotRequired, TypedDict, cast
 
 from ordcore.core.storage import check_version, read_json, value_hash
 from ordcore.pipeline.layout import FORMAT, PROVENANCE_FILE, RECORDS, jobs_under, record_file
-from ordcore.pipeline.migrations import upgrade_record
+from ordcore.pipeline.provenance.migrations import upgrade_record
 
 
 class FoldRecord(TypedDict):

@@ -14,9 +14,11 @@ from ruamel.yaml import YAMLError
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.storage import write_json
 from ordcore.core.yaml_files import parse_yaml
-from ordcore.pipeline import slurm
-from ordcore.pipeline.layout import SNAKEMAKE_CONFIG, rule_of
-from ordcore.pipeline.progress import Progress
+from ordcore.pipeline.engine import slurm
+from ordcore.pipeline.engine.progress import Progress
+from ordcore.pipeline.layout import SNAKEMAKE_CONFIG, SNAKEMAKE_LOG, rule_of
+from ordcore.pipeline.locks import PREPARED_VARIABLE
+from ordcore.pipeline.reruns.cleanup import delete_listed
 from ordcore.pipeline.run import Run
 from ordcore.pipeline.workflow_files import DEFAULT_PROFILE, PROFILES, SNAKEFILE
 
@@ -25,7 +27,9 @@ RESERVED = dict.fromkeys(("--config", "-C", "--configfile", "--configfiles"), "-
 RESERVED |= dict.fromkeys(("--directory", "-d"), "--out DIR")
 # Their values are paths, which a user means from where they stand.
 PATH_OPTIONS = ("--report", "--conda-prefix")
-UNGROUPED = ("--group-components", "prepare=1", "small=1")
+UNGROUPED = ("--group-components", "prepare=1", "small=1", "summaries=1")
+# The rules whose jobs can share a group with unrelated ones.
+GROUPED_RULES = ({"standardize", "split"}, {"train"}, {"statistics", "tables", "figures"})
 
 
 @dataclass(frozen=True)
@@ -59,10 +63,17 @@ class SnakemakeCall:
             return succeeded
         # Snakemake stops a group at its first failure. Give the other members a job each.
         others = set(map(rule_of, set(progress.unfinished()) - failed.keys()))
-        if others & {"standardize", "split", "train"}:
+        if any(rules & others and rules & set(map(rule_of, failed)) for rules in GROUPED_RULES):
             Run(run.request).prepare()
             return self._call(run, UNGROUPED, output)
         return False
+
+    def execute_all(self, run: Run, progress: Progress) -> bool:
+        """Whether every stale job has now run. Snakemake's own messages go to a log."""
+        delete_listed(run.out)
+        (run.out / SNAKEMAKE_LOG).parent.mkdir(parents=True, exist_ok=True)
+        with (run.out / SNAKEMAKE_LOG).open("w") as log:
+            return self.execute(run, progress, log) and not progress.unfinished()
 
     def _call(self, run: Run, more: Sequence[str], output: IO[str] | None) -> bool:
         # In a file, a path passes unchanged through YAML and a cluster's shells.
@@ -73,7 +84,7 @@ class SnakemakeCall:
         command += ["--configfile", str(run.out / SNAKEMAKE_CONFIG)]
         # Snakemake starts its own helpers by name.
         path = os.pathsep.join([os.environ.get("PATH", ""), str(Path(sys.executable).parent)])
-        environment = os.environ | {"PATH": path}
+        environment = os.environ | {"PATH": path, PREPARED_VARIABLE: "1"}
         with subprocess.Popen(command, stdout=output, stderr=output, env=environment) as snakemake:
             return _wait(snakemake) == 0
 

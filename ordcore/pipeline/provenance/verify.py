@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
+from os.path import isabs
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,8 @@ from ordcore.core.storage import file_hash
 from ordcore.pipeline.estimators import locate
 from ordcore.pipeline.fold_cache import read_fold
 from ordcore.pipeline.layout import PROVENANCE_FILE, record_file
-from ordcore.pipeline.recipes import Code
-from ordcore.pipeline.records import Record, fold_hashes, read_provenance, read_records
+from ordcore.pipeline.provenance.records import Record, fold_hashes, read_provenance, read_records
+from ordcore.pipeline.reruns.recipes import Code
 from ordcore.pipeline.study import Studies
 from ordcore.pipeline.task import Task
 
@@ -26,8 +27,8 @@ from ordcore.pipeline.task import Task
 class Verdict:
     n_files: int = 0
     refitted: list[str] = field(default_factory=list)
-    # The folders whose copy of a user's code was checked.
-    code_folders: list[str] = field(default_factory=list)
+    # Each folder in which a user's code was checked, and whether it came with the results.
+    code_folders: dict[str, bool] = field(default_factory=dict)
     # Each names a file.
     problems: list[str] = field(default_factory=list)
 
@@ -111,8 +112,9 @@ def _check_user_code(out: Path, trained: list[Record], verdict: Verdict) -> None
             continue
         if folder is None:
             continue
-        if str(folder) not in verdict.code_folders:
-            verdict.code_folders.append(str(folder))
+        relative = [each for each in record.get("estimator_folders", []) if not isabs(each)]
+        nearby = {str((out / each).resolve()) for each in relative}
+        verdict.code_folders[str(folder)] = method["folder"] in nearby
         try:
             now = Code.of([module], folder).hashes
         except InputError as error:

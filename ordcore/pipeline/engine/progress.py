@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ordcore.pipeline.layout import log_file, record_file
 from ordcore.pipeline.run import Run
-from ordcore.pipeline.runner import FINISHED, MISTAKE
+from ordcore.pipeline.run_job import FINISHED, MISTAKE
 
 
 class Progress:

@@ -14,8 +14,8 @@ from ordcore.models.registry import METHODS
 from ordcore.pipeline import estimators
 from ordcore.pipeline.config import Config, without_paths
 from ordcore.pipeline.layout import rule_of
-from ordcore.pipeline.plan import Plan, StudyPlan
-from ordcore.pipeline.recipes import Code, Locations, Recipe
+from ordcore.pipeline.plan import Estimate, Plan, StudyPlan
+from ordcore.pipeline.reruns.recipes import Code, Locations, Recipe
 from ordcore.pipeline.study import Split, Study, Training
 
 # The module that each rule runs, from which its code is hashed.
@@ -37,8 +37,8 @@ NOT_FOR_ENCODING = ("path", "url", "sha256", "rows", "features", *catalogue.TRIA
 BASE_MEMORY_MB = 600
 
 
-class Planner:
-    """Add the studies, and then the summaries. That fills `plan` and `recipes`."""
+class RecipeBuilder:
+    """Builds `plan` and each job's entry in `recipes`. Add the studies, and then the summaries."""
 
     def __init__(self, config: Config, git: dict[str, Any]) -> None:
         for name in config["datasets"].keys() & catalogue.datasets().keys():
@@ -93,7 +93,7 @@ class Planner:
             self._code[key] = Code.of(modules, estimator[1])
         # Through JSON, so that the params equal those that a record gives back.
         self.recipes[job] = Recipe(json.loads(json.dumps(params)), self._code[key], locations)
-        self.plan.memory_mb[job], self.plan.seconds[job] = memory_mb, seconds
+        self.plan.jobs[job] = Estimate(memory_mb, seconds)
 
     def _download(self, file: RawFile, dataset: str) -> None:
         params: dict[str, Any] = {"url": file.url, "sha256": file.sha256}

@@ -12,14 +12,14 @@ from pathlib import Path
 
 from ordcore.core.errors import InputError
 from ordcore.core.storage import file_hash, write_json
-from ordcore.pipeline.environment import environment, peak_memory_mb
 from ordcore.pipeline.job import Inputs, Job
 from ordcore.pipeline.layout import FORMAT, locate_recipe
 from ordcore.pipeline.locks import join_run
 from ordcore.pipeline.plan import Plan
-from ordcore.pipeline.recipe_files import read_recipe
-from ordcore.pipeline.records import FoldRecord, Record
-from ordcore.pipeline.stale_files import delete_listed
+from ordcore.pipeline.provenance.environment import environment, peak_memory_mb
+from ordcore.pipeline.provenance.records import FoldRecord, Record
+from ordcore.pipeline.reruns.cleanup import delete_listed
+from ordcore.pipeline.reruns.triggers import read_recipe
 
 # How the last line of a job's log begins, if it finished, or failed through a user's mistake.
 FINISHED, MISTAKE = "Finished.", "Mistake: "
@@ -31,7 +31,7 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument("module", help="It has `run(job)`.")
     parser.add_argument("--recipe", required=True)
     parser.add_argument("--record", required=True)
-    parser.add_argument("--out", nargs="+", required=True)
+    parser.add_argument("--out", nargs="*", required=True)
     for role in fields(Inputs):
         parser.add_argument(f"--{role.name}", nargs="*", default=[])
     given = vars(parser.parse_args(arguments))

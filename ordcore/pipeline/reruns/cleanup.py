@@ -1,6 +1,6 @@
 """Stale files are listed when a run is planned, and deleted when its first job starts.
 
-So a run that fails leaves no stale result behind, while a dry run or --touch loses nothing.
+So a job that fails leaves no stale result behind, while a dry run or --touch loses nothing.
 """
 
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ordcore.core.storage import read_json, write_json
 from ordcore.pipeline.layout import STALE_LIST
-from ordcore.pipeline.locks import taking_turns
+from ordcore.pipeline.locks import file_lock
 
 
 def list_for_deletion(out: Path, files: Iterable[str]) -> None:
@@ -21,7 +21,7 @@ def list_for_deletion(out: Path, files: Iterable[str]) -> None:
 
 def delete_listed(out: Path) -> None:
     # Under a lock, or a slow job could delete what a quick one has just made again.
-    with taking_turns(out / f"{STALE_LIST}.lock"):
+    with file_lock(out / f"{STALE_LIST}.lock"):
         for name in read_json(out / STALE_LIST) or []:
             if (out / name).parent.resolve().is_relative_to(out.resolve()):
                 (out / name).unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Which finished jobs no longer hold, by their records and hashes. File times play no part."""
+"""Find the jobs whose recorded code, parameters or files are out of date, by hashes alone."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,8 +8,8 @@ from typing import Any
 from ordcore.core.errors import listing
 from ordcore.core.storage import file_hash
 from ordcore.pipeline.layout import is_result, record_file
-from ordcore.pipeline.recipes import Recipe
-from ordcore.pipeline.records import Record, fold_hashes
+from ordcore.pipeline.provenance.records import Record, fold_hashes
+from ordcore.pipeline.reruns.recipes import Recipe
 
 
 @dataclass
@@ -17,7 +17,7 @@ class Staleness:
     # Why each job must run, in the order of the recipes.
     reasons: dict[str, str] = field(default_factory=dict)
     damaged_folds: list[str] = field(default_factory=list)
-    # Of jobs that otherwise hold. Snakemake makes such a file again once a job needs it.
+    # Of jobs that are otherwise current. Snakemake makes such a file again once a job needs it.
     damaged_intermediates: list[str] = field(default_factory=list)
 
 
@@ -26,7 +26,7 @@ def find_stale(
 ) -> Staleness:
     """Each recipe must come after those of the jobs whose files it reads."""
     found = Staleness()
-    # What the jobs that still hold have written.
+    # What the jobs that are current have written.
     current: dict[str, str | None] = {}
     for job, recipe in recipes.items():
         if (record := records.get(job)) is None:
@@ -34,9 +34,9 @@ def find_stale(
             continue
         folds, outputs = _damage(out, fold_hashes(record)), _damage(out, record["outputs"])
         found.damaged_folds += folds
-        at_once = folds | {file: state for file, state in outputs.items() if is_result(file)}
+        needing_rerun = folds | {file: state for file, state in outputs.items() if is_result(file)}
         reason = _change(recipe, record, current) or next(
-            (f"{file} is {state}" for file, state in at_once.items()), None
+            (f"{file} is {state}" for file, state in needing_rerun.items()), None
         )
         if reason:
             found.reasons[job] = reason

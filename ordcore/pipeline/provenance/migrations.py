@@ -1,6 +1,7 @@
 """Read the records of earlier formats as today's. The files on disk are left as they are."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 # Format 1 kept the plan of its run here.
@@ -29,8 +30,9 @@ def _from_format_1(
     if params.pop("protocol", None):
         _, params["study"], _, method, _ = job.split("/")
         folder = config and config["methods"].get(method, {}).get("folder")
-        # It did not say where the folder lay from the results. Beside them is the default.
-        added["estimator_folders"] = ["..", folder] if folder else [".."]
+        # It did not say where that folder lay from the results, so try the usual places.
+        near = ["..", "../..", "../../..", f"../{Path(folder or '').name}"]
+        added["estimator_folders"] = [*near, folder] if folder else near
     folds = {
         file: fold if isinstance(fold, dict) else {"sha256": fold, "fold": number}
         for (file, fold), number in zip(

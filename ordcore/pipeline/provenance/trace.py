@@ -7,7 +7,7 @@ from typing import Any
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.storage import file_hash
 from ordcore.pipeline.layout import PROVENANCE_FILE, RECORDS, is_result
-from ordcore.pipeline.records import fold_hashes, read_provenance, read_records
+from ordcore.pipeline.provenance.records import fold_hashes, read_provenance, read_records
 
 
 def results_folder(file: Path) -> Path:

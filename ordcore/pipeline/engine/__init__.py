@@ -1,0 +1,1 @@
+"""All that knows of Snakemake: what the Snakefile calls, and how `ordcore run` calls it."""

@@ -1,0 +1,103 @@
+"""What the Snakefile calls before it states the rules.
+
+Only this file looks at Snakemake's `workflow` object, and it reads only public attributes.
+"""
+
+import math
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from snakemake.exceptions import WorkflowError
+from snakemake.settings.types import DeploymentMethod
+
+from ordcore.core.code_hashes import PACKAGE
+from ordcore.core.errors import InputError, listing
+from ordcore.pipeline.config import Config
+from ordcore.pipeline.engine.config_reader import config_from_snakemake
+from ordcore.pipeline.layout import locate_recipe
+from ordcore.pipeline.locks import PREPARED_VARIABLE, join_run
+from ordcore.pipeline.plan import Plan
+from ordcore.pipeline.study import Studies
+from ordcore.pipeline.workflow_files import ROOT
+
+
+def read_config(given: Mapping[str, Any], workflow: Any, studies: Studies) -> Config:
+    """Snakemake's `config`, over our defaults."""
+    inside_another = Path(workflow.basedir).resolve() != ROOT
+    with _as_workflow_error():
+        return config_from_snakemake(given, _config_files(workflow), studies, inside_another)
+
+
+def results_path(given: Mapping[str, Any], config: Config) -> str:
+    """`out` as the rules should spell it, so that a user's targets match: relative if theirs is."""
+    relative = os.path.relpath(config["out"])
+    path = config["out"] if os.path.isabs(str(given.get("out"))) or relative == "." else relative
+    if set(path) & set("{}<>"):
+        raise WorkflowError(f"Snakemake would read {path} as a pattern. Choose another folder.")
+    return str(path)
+
+
+def load_plan(config: Config, workflow: Any, studies: Studies) -> Plan:
+    """Lock the folder and write the recipes, unless the process that started this one has."""
+    out = Path(workflow.pathvars.get("results")).absolute()
+
+    def refuse() -> None:
+        raise InputError(f"Another run is using {out}. Try again when it ends.")
+
+    with _as_workflow_error():
+        if os.environ.pop(PREPARED_VARIABLE, None) or not workflow.is_main_process:
+            join_run(out)
+            return Plan.read(out)
+        from ordcore.pipeline.run import Request, start  # A compute node starts quicker without.
+
+        files = _config_files(workflow)
+        folder = files[-1].resolve().parent if files else None
+        run = start(Request(out, config, studies, (), folder), refuse)
+    if orphans := [file for file in run.orphans() if (out / file).exists()]:
+        # No rule makes them now, so Snakemake would take them for a user's source files.
+        print(
+            f"Warning: {listing(orphans, 5)} in {out} are left from a study that is not in the "
+            "config. They may be stale, and the next of ordcore's jobs to run deletes them.",
+            file=sys.stderr,
+        )
+    return run.plan
+
+
+def job_command(workflow: Any) -> str:
+    """The start of every rule's command, to which it adds a module and its files.
+
+    The paths go through the environment, as Snakemake reruns a job whose params change.
+    """
+    uses_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+    os.environ["ORDCORE_PYTHON"] = "python" if uses_conda else sys.executable
+    os.environ["ORDCORE_LAUNCH"] = str(PACKAGE / "pipeline" / "launch.py")
+    return '"$ORDCORE_PYTHON" -P "$ORDCORE_LAUNCH"'
+
+
+def memory_mb(plan: Plan, recipe: str, attempt: int) -> int:
+    """The job's estimated memory, doubled on each retry."""
+    return plan.jobs[locate_recipe(recipe)[1]].memory_mb << attempt - 1
+
+
+def minutes(plan: Plan, recipe: str, attempt: int) -> int:
+    """Four times the job's estimated time, with time to compile; doubled on each retry."""
+    return (5 + math.ceil(plan.jobs[locate_recipe(recipe)[1]].seconds / 15)) << attempt - 1
+
+
+def _config_files(workflow: Any) -> list[Path]:
+    """Those of the command line come last, as they override those of `configfile:`."""
+    stated = list(workflow.overwrite_configfiles or [])
+    return [Path(file) for file in (*(f for f in workflow.configfiles if f not in stated), *stated)]
+
+
+@contextmanager
+def _as_workflow_error() -> Iterator[None]:
+    """Snakemake shows its own kind of error without a traceback."""
+    try:
+        yield
+    except InputError as error:
+        raise WorkflowError(str(error)) from None
