@@ -11,4 +11,15 @@ def parse_yaml(text: str) -> Any:
 
 def parse_yaml_as_text(text: str) -> Any:
     """The same structure, with every value as it was written."""
-    return YAML(typ="base").load(text)
+    return _with_merges(YAML(typ="base").load(text))
+
+
+def _with_merges(content: Any) -> Any:
+    """Resolve the merge key `<<`, which the loader that keeps text takes for an ordinary key."""
+    if not isinstance(content, dict):
+        return content
+    sources = content.get("<<", [])
+    merged: dict[str, Any] = {}
+    for source in reversed(sources) if isinstance(sources, list) else [sources]:
+        merged |= _with_merges(source)
+    return merged | {key: _with_merges(value) for key, value in content.items() if key != "<<"}

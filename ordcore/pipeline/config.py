@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
@@ -51,10 +51,16 @@ def default_config() -> Config:
     return merged(_copy({"methods": methods}), _read(DEFAULT_CONFIG)[0])
 
 
-def read_layer(file: Path, schema: Schema, section: str | None = None) -> Config:
-    """One of the user's files, or one section of it."""
-    layer, as_text = (each if section is None else each[section] for each in _read(file))
+def read_layer(file: Path, schema: Schema, section: Sequence[str] = ()) -> Config:
+    """One of the user's files, or the part of it that the keys in `section` lead to."""
+    layer, as_text = (reduce(getitem, section, each) for each in _read(file))
     return _with_names_and_paths(layer, as_text, schema, file.resolve().parent)
+
+
+def parse_layer(text: str, source: str, schema: Schema, section: Sequence[str] = ()) -> Config:
+    """The same for settings that are not in a file. Their paths are from the current folder."""
+    layer, as_text = (reduce(getitem, section, each) for each in _parse(text, source))
+    return _with_names_and_paths(layer, as_text, schema, Path.cwd())
 
 
 def merged(base: Config, changes: Config) -> Config:
@@ -85,26 +91,30 @@ def without_paths(config: Config) -> Config:
 
 
 def _read(file: Path) -> tuple[Config, Any]:
-    """The content, and the same with every value as it was written."""
     try:
-        text = decode(file.read_bytes(), str(file))[0]
-        content, as_text = parse_yaml(text), parse_yaml_as_text(text)
-        content = _copy({} if content is None else _with_keys_as_written(content, as_text))
+        return _parse(decode(file.read_bytes(), str(file))[0], str(file))
     except OSError as error:
         raise InputError(f"Cannot read the config {file}: {error.strerror}.") from None
+
+
+def _parse(text: str, source: str) -> tuple[Config, Any]:
+    """The content, and the same with every value as it was written."""
+    try:
+        content, as_text = parse_yaml(text), parse_yaml_as_text(text)
+        content = _copy({} if content is None else _with_keys_as_written(content, as_text))
     except (YAMLError, ValueError, TypeError) as error:
         line = getattr(getattr(error, "problem_mark", None), "line", None)
-        where = f"{file}, line {line + 1}" if line is not None else str(file)
+        where = f"{source}, line {line + 1}" if line is not None else source
         problem = getattr(error, "problem", None) or error
         raise InputError(f"{where}: not valid YAML: {problem}.") from None
     if not isinstance(content, dict):
-        raise InputError(f"The config {file} must be a mapping of keys to values.")
+        raise InputError(f"The config {source} must be a mapping of keys to values.")
     return content, as_text
 
 
 def _with_keys_as_written(content: Any, as_text: Any) -> Any:
-    """So that the name 007 does not become 7. A mapping with a merge key is left as it is."""
-    if not (isinstance(content, dict) and isinstance(as_text, dict)) or "<<" in as_text:
+    """So that the name 007 does not become 7."""
+    if not (isinstance(content, dict) and isinstance(as_text, dict)):
         return content
     return {
         written if isinstance(key, int | float) and not isinstance(key, bool) else key: (

@@ -2,6 +2,7 @@ from textwrap import dedent, indent
 
 import pytest
 from commands import ordcore
+from snakemake.cli import parse_config
 from snakemake.common.configfile import load_configfile
 from snakemake.utils import update_config
 
@@ -148,6 +149,54 @@ def test_snakemakes_config_means_what_the_file_says(tmp_path, section):
     assert config["seed"] == (1 if section else 2)
     with pytest.raises(InputError, match="Did you mean 'studies'"):
         config_from_snakemake({"studis": ["cost"]}, [], STUDIES, shared=False)
+
+
+SECTIONS = """
+tools:
+  first: &first
+    out: 2026.10
+    seed: 010
+    datasets: {a: {path: a.csv, target: 007, order: [no, yes]}}
+    methods: {POM: {grid: {lam: [1e-3]}}}
+  second:
+    <<: *first
+    out: b
+"""
+
+
+@pytest.mark.parametrize(
+    ("section", "changes", "out"),
+    [
+        ("first", {}, "sub/2026.10"),
+        ("first", {"out": "other"}, "other"),
+        ("second", {"seed": 8, "studies": ["cost"], "out": "other"}, "other"),
+    ],
+)
+def test_a_modules_section_is_read_as_written_however_it_is_passed(
+    tmp_path, monkeypatch, section, changes, out
+):
+    monkeypatch.chdir(tmp_path)
+    file = tmp_path / "sub" / "all.yaml"
+    file.parent.mkdir()
+    file.write_text(SECTIONS)
+    given = load_configfile(file)["tools"][section] | changes
+    config = config_from_snakemake(given, [file], STUDIES, shared=True)
+    dataset = {"path": f"{tmp_path}/sub/a.csv", "target": "007", "order": ["no", "yes"]}
+    assert config["datasets"]["a"] == dataset
+    assert config["methods"]["POM"]["grid"] == {"lam": [0.001]}
+    assert (config["out"], config["seed"]) == (f"{tmp_path}/{out}", 10)
+
+
+@pytest.mark.parametrize("section", [None, "ordcore"])
+def test_nested_values_after_config_have_their_types(section):
+    settings = ["comparisons={folds: 3}", "methods={POM: {grid: {lam: [1e-3]}}}"]
+    if section:
+        settings = [f"{section}={{{', '.join(settings).replace('=', ': ')}}}"]
+    settings.append("mine=[not YAML")
+    given = parse_config(settings)
+    config = config_from_snakemake(given.get(section, given), [], STUDIES, True, settings)
+    assert config["comparisons"]["folds"] == 3
+    assert config["methods"]["POM"]["grid"] == {"lam": [0.001]}
 
 
 def test_each_value_of_snakemakes_config_is_read_from_the_file_that_gave_it(tmp_path):

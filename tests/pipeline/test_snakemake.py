@@ -111,6 +111,16 @@ def test_a_users_workflow_takes_our_outputs(tmp_path, opening):
     assert "Nothing to be done" in lab.snakemake("count.txt", snakefile="Snakefile").output
 
 
+def test_two_modules_with_different_configs_each_need_a_folder(lab):
+    second = MODULE.replace("studies", "again").replace("ordcore_*", "again_*")
+    for changes, status in (('"seed": 1', 1), ('"seed": 1, "out": "other"', 0)):
+        other = second.replace("config: config", f"config: {{**config, {changes}}}")
+        (lab.folder / "Snakefile").write_text(MODULE + other)
+        done = lab.snakemake("-n", snakefile="Snakefile", status=status)
+        assert ("Give each its own out" in done.output) == bool(status)
+    assert json.loads((lab.folder / "other/work/run/plan.json").read_text())["config"]["seed"] == 1
+
+
 def test_a_job_stops_if_its_code_was_edited_after_the_run_began(lab):
     (lab.folder / "Snakefile").write_text(
         INCLUDE + 'onstart:\n    shell("echo X = 1 >> source/ordcore/pipeline/steps/scores.py")\n'

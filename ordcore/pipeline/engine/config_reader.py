@@ -1,43 +1,49 @@
 """Make Snakemake's `config` mean what the same text means to `ordcore run`.
 
 Snakemake reads YAML 1.1, in which 1e-3 is text and `no` is false, and it forgets which file a
-relative path came from. So a value that is still as a file gave it is read again from that file.
+relative path came from. After --config it reads 2026.10 as 2026.1, and a nested number as text.
+So a value that is still as a file or --config gave it is read again from there.
 """
 
 import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ruamel.yaml import YAMLError
 from snakemake.common.configfile import load_configfile
 
-from ordcore.core.errors import unknown_name
-from ordcore.pipeline.config import Config, load_config, read_layer
-from ordcore.pipeline.config_schema import config_schema
+from ordcore.core.errors import InputError, unknown_name
+from ordcore.core.yaml_files import parse_yaml_as_text
+from ordcore.pipeline.config import Config, load_config, parse_layer, read_layer
+from ordcore.pipeline.config_schema import Schema, config_schema
 from ordcore.pipeline.study import Studies
 
 
 class Reading(NamedTuple):
-    """A value in one config file, as Snakemake read it and as ordcore does."""
+    """A value in one config file or setting, as Snakemake read it and as ordcore does."""
 
     snakemake: Any
     ordcore: Any
 
 
 def config_from_snakemake(
-    given: Mapping[str, Any], files: Sequence[Path], studies: Studies, shared: bool
+    given: Mapping[str, Any],
+    files: Sequence[Path],
+    studies: Studies,
+    shared: bool,
+    settings: Sequence[str] = (),
 ) -> Config:
-    """Later `files` take precedence. `shared` says that a user's rules have keys in it too."""
-    schema, readings = config_schema(studies), []
-    for file in files:
-        content = load_configfile(file)
-        # A module is often given one section of the user's file.
-        section = next((key for key, value in content.items() if value == given), None)
-        part = content if section is None else content[section]
-        if part.keys() & given.keys() and "__use_yte__" not in file.read_text(errors="replace"):
-            readings.append(Reading(_plain(part), read_layer(file, schema, section)))
-    layer = _as_written(_plain(given), readings) | _from_command_line(given)
+    """Later `files` take precedence, and then the KEY=VALUE `settings` of --config.
+
+    `shared` says that a user's rules have keys in `given` too.
+    """
+    schema, given = config_schema(studies), _plain(given)
+    readings = [each for file in files for each in _file_readings(file, given, schema)]
+    readings += [each for text in settings for each in _setting_readings(text, given, schema)]
+    layer = dict(_as_written(given, readings))
     preset = layer.pop("preset", None)
     layer.pop("pathvars", None)
     for key in sorted(layer.keys() - schema["properties"].keys()) if shared else []:
@@ -64,15 +70,45 @@ def _as_written(given: Any, readings: Sequence[Reading]) -> Any:
     return written
 
 
-def _from_command_line(given: Mapping[str, Any]) -> dict[str, str]:
-    """The paths after --config, as typed. `out=2026.10` arrives as 2026.1, another folder."""
-    settings = (argument.removeprefix("--config=").partition("=") for argument in sys.argv)
-    return {
-        key: text
-        for key, _, text in settings
-        if key in ("out", "mirror")
-        and (given.get(key) == text or isinstance(given.get(key), int | float))
-    }
+def _file_readings(file: Path, given: Config, schema: Schema) -> Iterator[Reading]:
+    if "__use_yte__" in file.read_text(errors="replace"):  # A template: only Snakemake reads it.
+        return
+    for keys, section in _sections(_plain(load_configfile(file)), given):
+        try:
+            yield Reading(section, read_layer(file, schema, keys))
+        except KeyError:
+            raise InputError(
+                f"{file}: Snakemake reads a heading as {'.'.join(keys)}. Put it in quotes."
+            ) from None
+
+
+def _setting_readings(setting: str, given: Config, schema: Schema) -> Iterator[Reading]:
+    key, _, text = setting.partition("=")
+    if key in ("out", "mirror") and isinstance(given.get(key), int | float):
+        yield Reading({key: given[key]}, {key: text})
+    elif text.startswith(("{", "[")):
+        document = f"{key}: {text}"
+        with suppress(YAMLError):  # Then Snakemake has kept it as text.
+            for keys, section in _sections(parse_yaml_as_text(document), given):
+                yield Reading(section, parse_layer(document, f"--config {key}", schema, keys))
+    else:
+        yield Reading({key: text}, {key: text})
+
+
+def _sections(content: Config, given: Config) -> list[tuple[tuple[str, ...], Config]]:
+    """Each mapping, at any depth, that a module's config may come from; the most alike last."""
+
+    def walk(keys: tuple[str, ...], section: Config) -> Iterator[tuple[tuple[str, ...], Config]]:
+        if section.keys() & given.keys():
+            yield keys, section
+        for key, value in section.items():
+            if isinstance(value, dict):
+                yield from walk((*keys, key), value)
+
+    def alike(section: Config) -> int:
+        return sum(key in section and section[key] == value for key, value in given.items())
+
+    return sorted(walk((), content), key=lambda found: alike(found[1]))
 
 
 def _plain(config: Mapping[str, Any]) -> Config:

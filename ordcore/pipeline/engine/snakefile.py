@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from snakemake.exceptions import WorkflowError
 from snakemake.settings.types import DeploymentMethod
@@ -25,25 +25,49 @@ from ordcore.pipeline.study import Studies
 from ordcore.pipeline.workflow_files import ROOT
 
 
+class Claim(NamedTuple):
+    """The workflow, and the config in it, that a results folder was prepared for."""
+
+    workflow: Any
+    config: Config
+    plan: Plan
+
+
+_claims: dict[Path, Claim] = {}
+
+
 def read_config(given: Mapping[str, Any], workflow: Any, studies: Studies) -> Config:
     """Snakemake's `config`, over our defaults."""
     inside_another = Path(workflow.basedir).resolve() != ROOT
     with _as_workflow_error():
-        return config_from_snakemake(given, _config_files(workflow), studies, inside_another)
+        files, settings = _config_files(workflow), workflow.config_settings.config_args
+        return config_from_snakemake(given, files, studies, inside_another, settings)
 
 
 def results_path(given: Mapping[str, Any], config: Config) -> str:
     """`out` as the rules should spell it, so that a user's targets match: relative if theirs is."""
     relative = os.path.relpath(config["out"])
     path = config["out"] if os.path.isabs(str(given.get("out"))) or relative == "." else relative
-    if set(path) & set("{}<>"):
-        raise WorkflowError(f"Snakemake would read {path} as a pattern. Choose another folder.")
+    _refuse_pattern(path)
     return str(path)
 
 
 def load_plan(config: Config, workflow: Any, studies: Studies) -> Plan:
+    """The plan for the results folder. A module is read once for each `use rule`."""
+    path = workflow.pathvars.apply("<results>")
+    _refuse_pattern(path)
+    out = Path(path).absolute()
+    claim = _claims.get(out.resolve())
+    if claim is None or claim.workflow is not workflow:
+        plan = _prepare(out, config, workflow, studies)
+        claim = _claims[out.resolve()] = Claim(workflow, config, plan)
+    if claim.config != config:
+        raise WorkflowError(f"Two modules with different configs use {out}. Give each its own out.")
+    return claim.plan
+
+
+def _prepare(out: Path, config: Config, workflow: Any, studies: Studies) -> Plan:
     """Lock the folder and write the recipes, unless the process that started this one has."""
-    out = Path(workflow.pathvars.get("results")).absolute()
 
     def refuse() -> None:
         raise InputError(f"Another run is using {out}. Try again when it ends.")
@@ -88,6 +112,11 @@ def minutes(plan: Plan, recipe: str, attempt: int) -> int:
     return (5 + math.ceil(plan.jobs[locate_recipe(recipe)[1]].seconds / 15)) << attempt - 1
 
 
+def _refuse_pattern(path: str) -> None:
+    if set(path) & set("{}<>"):
+        raise WorkflowError(f"Snakemake would read {path} as a pattern. Choose another folder.")
+
+
 def _config_files(workflow: Any) -> list[Path]:
     """Those of the command line come last, as they override those of `configfile:`."""
     stated = list(workflow.overwrite_configfiles or [])
@@ -96,7 +125,7 @@ def _config_files(workflow: Any) -> list[Path]:
 
 @contextmanager
 def _as_workflow_error() -> Iterator[None]:
-    """Snakemake shows its own kind of error without a traceback."""
+    """Snakemake leads with the message of its own kind of error, and the Snakefile's line."""
     try:
         yield
     except InputError as error:
