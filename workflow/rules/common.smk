@@ -1,4 +1,4 @@
-# Every rule has a recipe among its inputs: the job's parameters, and the hashes of its code. The
+# Every job takes a recipe as an input, which holds its parameters and the hashes of its code. The
 # recipe is written anew whenever the job must run. Every job leaves a record of what it read and wrote.
 
 ORDCORE_PYTHON = ordcore_snakefile.job_command(workflow)
