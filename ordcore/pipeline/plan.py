@@ -42,6 +42,8 @@ class Plan:
     studies: dict[str, StudyPlan] = field(default_factory=dict)
     # For each dataset, its files under work/raw.
     raw_files: dict[str, list[str]] = field(default_factory=dict)
+    # For each of those that is a copy of a user's own file, that file's path.
+    user_files: dict[str, str] = field(default_factory=dict)
     # Every job comes after those whose files it reads.
     jobs: dict[str, Estimate] = field(default_factory=dict)
 

@@ -187,6 +187,33 @@ def test_a_modules_section_is_read_as_written_however_it_is_passed(
     assert (config["out"], config["seed"]) == (f"{tmp_path}/{out}", 10)
 
 
+def two_experiments(folder, more_for_b):
+    parts = "datasets: {d: {path: d.csv, target: y}}, methods: {m: {estimator: 'm.py:M'}}"
+    files = [folder / name / "study.yaml" for name in "ab"]
+    for file, more in zip(files, ("", more_for_b), strict=True):
+        file.parent.mkdir()
+        file.write_text(f"{file.parent.name}: {{{more}{parts}}}")
+    return files, load_configfile(files[0]) | load_configfile(files[1])
+
+
+@pytest.mark.parametrize("section", "ab")
+def test_a_module_takes_no_path_from_another_section(tmp_path, section):
+    files, sections = two_experiments(tmp_path, "seed: 1, ")
+    config = config_from_snakemake(sections[section], files, STUDIES, shared=True)
+    assert config["datasets"]["d"]["path"] == f"{tmp_path}/{section}/d.csv"
+    assert config["methods"]["m"]["folder"] == f"{tmp_path}/{section}"
+
+
+@pytest.mark.parametrize(
+    ("changes", "key"),
+    [({}, "datasets.d.path"), ({"datasets": {}}, "methods.m.estimator")],
+)
+def test_a_path_that_two_sections_could_have_given_is_refused(tmp_path, changes, key):
+    files, sections = two_experiments(tmp_path, "")
+    with pytest.raises(InputError, match=f"whether this module was given a.{key} .* or b.{key}"):
+        config_from_snakemake(sections["a"] | changes, files, STUDIES, shared=True)
+
+
 @pytest.mark.parametrize("section", [None, "ordcore"])
 def test_nested_values_after_config_have_their_types(section):
     settings = ["comparisons={folds: 3}", "methods={POM: {grid: {lam: [1e-3]}}}"]

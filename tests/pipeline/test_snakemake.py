@@ -121,6 +121,33 @@ def test_two_modules_with_different_configs_each_need_a_folder(lab):
     assert json.loads((lab.folder / "other/work/run/plan.json").read_text())["config"]["seed"] == 1
 
 
+def test_data_that_a_users_rule_makes_again_is_never_silently_stale(tmp_path):
+    mine = {"datasets": ["mine"], "methods": ["DMLNN"], "folds": 2, "label_share": 0.5}
+    datasets = {"mine": {"path": "items.csv", "target": "grade", "order": [0, 1, 2]}}
+    lab = Lab.new(tmp_path, TINY | {"comparisons": mine, "datasets": datasets})
+    rule = 'rule clean:\n  input: "raw.csv"\n  output: "items.csv"\n  shell: "cp {input} {output}"'
+    (tmp_path / "Snakefile").write_text(MODULE + rule)
+    rows = "x,grade\n" + "".join(f"{x / 7},{x % 3}\n" for x in range(60))
+    for name in ("raw.csv", "items.csv"):
+        (tmp_path / name).write_text(rows)
+    target = "results/work/data/mine.npz"
+    lab.snakemake(target, snakefile="Snakefile")
+    (tmp_path / "raw.csv").write_text(rows + "9.5,2\n")
+    lab.snakemake(target, snakefile="Snakefile", status=1)
+    assert "Run it again" in (lab.out / "work/logs/download/user/mine.log").read_text()
+    assert "standardize/mine" in lab.snakemake(target, snakefile="Snakefile").steps
+    assert (lab.out / "work/raw/user/mine").read_text().endswith("9.5,2\n")
+    assert "Nothing to be done" in lab.snakemake(target, snakefile="Snakefile").output
+
+
+def test_a_workdir_may_follow_the_config_file(tmp_path):
+    lab = Lab.new(tmp_path)
+    (tmp_path / "Snakefile").write_text(MODULE.replace("module", 'workdir: "inner"\nmodule'))
+    lab.snakemake("-n", snakefile="Snakefile")
+    plan = json.loads((tmp_path / "inner/results/work/run/plan.json").read_text())
+    assert plan["config"]["methods"]["POM"]["grid"] == TINY["methods"]["POM"]["grid"]
+
+
 def test_a_job_stops_if_its_code_was_edited_after_the_run_began(lab):
     (lab.folder / "Snakefile").write_text(
         INCLUDE + 'onstart:\n    shell("echo X = 1 >> source/ordcore/pipeline/steps/scores.py")\n'

@@ -2,6 +2,7 @@
 # recipe is written anew whenever the job must run. Every job leaves a record of what it read and wrote.
 
 ORDCORE_PYTHON = ordcore_snakefile.job_command(workflow)
+ORDCORE_USER_FILES = ordcore_snakefile.user_file_inputs(PLAN, workflow)
 
 
 def fit_files(*studies):

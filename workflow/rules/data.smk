@@ -2,6 +2,7 @@
 rule download:
     input:
         recipe="<results>/work/recipes/download/{file}.json",
+        original=lambda w: ORDCORE_USER_FILES.get(w.file, []),
     output:
         raw="<results>/work/raw/{file}",
         record="<results>/work/records/download/{file}.json",

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from ruamel.yaml import YAMLError
 from snakemake.common.configfile import load_configfile
+from snakemake.utils import update_config
 
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.yaml_files import parse_yaml_as_text
@@ -21,10 +22,14 @@ from ordcore.pipeline.config import Config, load_config, parse_layer, read_layer
 from ordcore.pipeline.config_schema import Schema, config_schema
 from ordcore.pipeline.study import Studies
 
+# The keys that lead to a part of the user's config. A module is often given one such section.
+Keys = tuple[str, ...]
+
 
 class Reading(NamedTuple):
-    """A value in one config file or setting, as Snakemake read it and as ordcore does."""
+    """A value in a section of one file or setting, as Snakemake read it and as ordcore does."""
 
+    section: Keys
     snakemake: Any
     ordcore: Any
 
@@ -43,7 +48,7 @@ def config_from_snakemake(
     schema, given = config_schema(studies), _plain(given)
     readings = [each for file in files for each in _file_readings(file, given, schema)]
     readings += [each for text in settings for each in _setting_readings(text, given, schema)]
-    layer = dict(_as_written(given, readings))
+    layer = dict(_as_written(given, _of_sections_given_whole(given, readings) or readings))
     preset = layer.pop("preset", None)
     layer.pop("pathvars", None)
     for key in sorted(layer.keys() - schema["properties"].keys()) if shared else []:
@@ -53,21 +58,53 @@ def config_from_snakemake(
     return load_config(studies, preset, overrides=layer)
 
 
-def _as_written(given: Any, readings: Sequence[Reading]) -> Any:
+def _of_sections_given_whole(given: Config, readings: Sequence[Reading]) -> list[Reading]:
+    """Empty if the Snakefile has changed a section or put several together."""
+    sections: dict[Keys, Config] = {}
+    for each in readings:
+        update_config(sections.setdefault(each.section, {}), each.snakemake)
+    return [each for each in readings if sections[each.section] == given]
+
+
+def _as_written(given: Any, readings: Sequence[Reading], keys: Keys = ()) -> Any:
+    latest = list({each.section: each for each in readings}.values())
+    same = [each for each in latest if each.snakemake == given]
     if not isinstance(given, dict):
-        return next((each.ordcore for each in reversed(readings) if each.snakemake == given), given)
-    readings = [each for each in readings if all(isinstance(part, dict) for part in each)]
-    if readings and readings[-1].snakemake == given:  # Keys such as 007 are kept as written too.
-        return readings[-1].ordcore
-    written = {}
-    for key, value in given.items():
-        having = [each for each in readings if key in each.snakemake and key in each.ordcore]
-        written[key] = _as_written(value, [Reading(a[key], b[key]) for a, b in having])
+        return _only_meaning(same, keys) if same else given
+    if same and all(each in same and each.ordcore == same[0].ordcore for each in latest):
+        return same[0].ordcore  # Keys such as 007 are kept as written too.
+    written = {key: _as_written(given[key], _under(key, readings), (*keys, key)) for key in given}
     # A method's `estimator` is named from the folder of the file that gave it.
-    for each in readings if "folder" not in given else []:
-        if "folder" in each.ordcore and each.snakemake.get("estimator") == given.get("estimator"):
-            written["folder"] = each.ordcore["folder"]
+    folders = {
+        each.section: each._replace(ordcore=each.ordcore["folder"])
+        for each in readings
+        if keys[:-1] == ("methods",)
+        and any(named.snakemake == given.get("estimator") for named in _under("estimator", [each]))
+    }
+    if folders and "folder" not in given:
+        written["folder"] = _only_meaning(list(folders.values()), (*keys, "estimator"))
     return written
+
+
+def _under(key: str, readings: Sequence[Reading]) -> list[Reading]:
+    return [
+        Reading(section, snakemake[key], ordcore[key])
+        for section, snakemake, ordcore in readings
+        if all(isinstance(part, dict) and key in part for part in (snakemake, ordcore))
+    ]
+
+
+def _only_meaning(readings: Sequence[Reading], keys: Keys) -> Any:
+    first = readings[0]
+    for other in readings:
+        if other.ordcore != first.ordcore:
+            places = [".".join((*each.section, *keys)) for each in (first, other)]
+            raise InputError(
+                f"Cannot tell whether this module was given {places[0]} ({first.ordcore}) or "
+                f"{places[1]} ({other.ordcore}), which look the same to Snakemake. Write them "
+                "differently, for example as absolute paths."
+            )
+    return first.ordcore
 
 
 def _file_readings(file: Path, given: Config, schema: Schema) -> Iterator[Reading]:
@@ -75,7 +112,7 @@ def _file_readings(file: Path, given: Config, schema: Schema) -> Iterator[Readin
         return
     for keys, section in _sections(_plain(load_configfile(file)), given):
         try:
-            yield Reading(section, read_layer(file, schema, keys))
+            yield Reading(keys, section, read_layer(file, schema, keys))
         except KeyError:
             raise InputError(
                 f"{file}: Snakemake reads a heading as {'.'.join(keys)}. Put it in quotes."
@@ -84,31 +121,24 @@ def _file_readings(file: Path, given: Config, schema: Schema) -> Iterator[Readin
 
 def _setting_readings(setting: str, given: Config, schema: Schema) -> Iterator[Reading]:
     key, _, text = setting.partition("=")
-    if key in ("out", "mirror") and isinstance(given.get(key), int | float):
-        yield Reading({key: given[key]}, {key: text})
-    elif text.startswith(("{", "[")):
+    if text.startswith(("{", "[")):
         document = f"{key}: {text}"
         with suppress(YAMLError):  # Then Snakemake has kept it as text.
             for keys, section in _sections(parse_yaml_as_text(document), given):
-                yield Reading(section, parse_layer(document, f"--config {key}", schema, keys))
+                yield Reading(keys, section, parse_layer(document, f"--config {key}", schema, keys))
+    elif isinstance(number := given.get(key), int | float):
+        yield Reading((), {key: number}, {key: text if key in ("out", "mirror") else number})
     else:
-        yield Reading({key: text}, {key: text})
+        yield Reading((), {key: text}, {key: text})
 
 
-def _sections(content: Config, given: Config) -> list[tuple[tuple[str, ...], Config]]:
-    """Each mapping, at any depth, that a module's config may come from; the most alike last."""
-
-    def walk(keys: tuple[str, ...], section: Config) -> Iterator[tuple[tuple[str, ...], Config]]:
-        if section.keys() & given.keys():
-            yield keys, section
-        for key, value in section.items():
-            if isinstance(value, dict):
-                yield from walk((*keys, key), value)
-
-    def alike(section: Config) -> int:
-        return sum(key in section and section[key] == value for key, value in given.items())
-
-    return sorted(walk((), content), key=lambda found: alike(found[1]))
+def _sections(content: Config, given: Config, keys: Keys = ()) -> Iterator[tuple[Keys, Config]]:
+    """Each mapping, at any depth, that some of `given` may come from."""
+    if content.keys() & given.keys():
+        yield keys, content
+    for key, value in content.items():
+        if isinstance(value, dict):
+            yield from _sections(value, given, (*keys, key))
 
 
 def _plain(config: Mapping[str, Any]) -> Config:

@@ -38,10 +38,9 @@ _claims: dict[Path, Claim] = {}
 
 def read_config(given: Mapping[str, Any], workflow: Any, studies: Studies) -> Config:
     """Snakemake's `config`, over our defaults."""
-    inside_another = Path(workflow.basedir).resolve() != ROOT
     with _as_workflow_error():
         files, settings = _config_files(workflow), workflow.config_settings.config_args
-        return config_from_snakemake(given, files, studies, inside_another, settings)
+        return config_from_snakemake(given, files, studies, _inside_another(workflow), settings)
 
 
 def results_path(given: Mapping[str, Any], config: Config) -> str:
@@ -91,6 +90,15 @@ def _prepare(out: Path, config: Config, workflow: Any, studies: Studies) -> Plan
     return run.plan
 
 
+def user_file_inputs(plan: Plan, workflow: Any) -> dict[str, str]:
+    """For each raw file, the user's original, which a rule of theirs may make.
+
+    Outside a user's workflow no rule can, so the file's hash in the recipe is enough.
+    """
+    files = plan.user_files if _inside_another(workflow) else {}
+    return {name: os.path.relpath(path) for name, path in files.items()}
+
+
 def job_command(workflow: Any) -> str:
     """The start of every rule's command, to which it adds a module and its files.
 
@@ -112,6 +120,10 @@ def minutes(plan: Plan, recipe: str, attempt: int) -> int:
     return (5 + math.ceil(plan.jobs[locate_recipe(recipe)[1]].seconds / 15)) << attempt - 1
 
 
+def _inside_another(workflow: Any) -> bool:
+    return Path(workflow.basedir).resolve() != ROOT
+
+
 def _refuse_pattern(path: str) -> None:
     if set(path) & set("{}<>"):
         raise WorkflowError(f"Snakemake would read {path} as a pattern. Choose another folder.")
@@ -120,7 +132,11 @@ def _refuse_pattern(path: str) -> None:
 def _config_files(workflow: Any) -> list[Path]:
     """Those of the command line come last, as they override those of `configfile:`."""
     stated = list(workflow.overwrite_configfiles or [])
-    return [Path(file) for file in (*(f for f in workflow.configfiles if f not in stated), *stated)]
+    files = [
+        Path(file) for file in (*(f for f in workflow.configfiles if f not in stated), *stated)
+    ]
+    # A `workdir:` may have come after the `configfile:`.
+    return [file if file.exists() else workflow.workdir_init / file for file in files]
 
 
 @contextmanager

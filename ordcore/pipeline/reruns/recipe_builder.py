@@ -102,6 +102,8 @@ class RecipeBuilder:
                 params = {"sha256": file_hash(file.path)}
             except OSError as error:
                 raise InputError(f"Dataset {dataset}: {file.path}: {error.strerror}.") from None
+            if not file.path.is_relative_to(PACKAGE):
+                self.plan.user_files[file.name] = str(file.path)
         locations = Locations(
             source_file=str(file.path) if file.path else None,
             mirror=self._config.get("mirror"),
