@@ -60,7 +60,7 @@ def jobs(config):
 from ordcore.studies.subsets import fit_points, fold_size
 
 def fit_fold(task, fold):
-    points = [{"n_labels": n, "n_comparisons": 0} for n in (8, 14)]
+    points = [{"n_labels": n, "n_comparisons": 0} for n in (8, 12)]
     return fit_points(task, fold, "share", points, fold_size(task, fold))
 """,
     "statistics.py": """
