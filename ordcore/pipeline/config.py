@@ -36,7 +36,7 @@ def load_config(
             raise unknown_name("preset", preset, presets)
         config = merged(config, _read(presets[preset])[0])
     layers = [read_layer(file, schema) for file in files]
-    layers.append(_with_names_and_paths(_copy(overrides or {}), {}, schema, Path.cwd()))
+    layers.append(_with_names_and_paths(plain_copy(overrides or {}), {}, schema, Path.cwd()))
     for layer in layers:
         # A heading with nothing under it adds nothing.
         config = merged(
@@ -48,7 +48,7 @@ def load_config(
 
 def default_config() -> Config:
     methods = {name: method.config_entry() for name, method in METHODS.items()}
-    return merged(_copy({"methods": methods}), _read(DEFAULT_CONFIG)[0])
+    return merged(plain_copy({"methods": methods}), _read(DEFAULT_CONFIG)[0])
 
 
 def read_layer(file: Path, schema: Schema, section: Sequence[str] = ()) -> Config:
@@ -84,10 +84,15 @@ def method_entry(config: Mapping[str, Any], name: str) -> dict[str, Any]:
 
 def without_paths(config: Config) -> Config:
     """A copy that stays the same when the user's folder is moved."""
-    config = _copy(config)
+    config = plain_copy(config)
     for holder, key in list(_paths(config)):
         del holder[key]
     return config
+
+
+def plain_copy(value: Any) -> Any:
+    """Through JSON, so that anchors share nothing and a date is plain text."""
+    return json.loads(json.dumps(value, default=str))
 
 
 def _read(file: Path) -> tuple[Config, Any]:
@@ -101,7 +106,7 @@ def _parse(text: str, source: str) -> tuple[Config, Any]:
     """The content, and the same with every value as it was written."""
     try:
         content, as_text = parse_yaml(text), parse_yaml_as_text(text)
-        content = _copy({} if content is None else _with_keys_as_written(content, as_text))
+        content = plain_copy({} if content is None else _with_keys_as_written(content, as_text))
     except (YAMLError, ValueError, TypeError) as error:
         line = getattr(getattr(error, "problem_mark", None), "line", None)
         where = f"{source}, line {line + 1}" if line is not None else source
@@ -122,11 +127,6 @@ def _with_keys_as_written(content: Any, as_text: Any) -> Any:
         )
         for (key, value), written in zip(content.items(), as_text, strict=True)
     }
-
-
-def _copy(value: Any) -> Any:
-    """Through JSON, so that anchors share nothing and a date is plain text."""
-    return json.loads(json.dumps(value, default=str))
 
 
 def _with_names_and_paths(layer: Config, as_text: Any, schema: Schema, folder: Path) -> Config:

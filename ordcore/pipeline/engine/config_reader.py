@@ -5,7 +5,6 @@ relative path came from. After --config it reads 2026.10 as 2026.1, and a nested
 So a value that is still as a file or --config gave it is read again from there.
 """
 
-import json
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -18,7 +17,7 @@ from snakemake.utils import update_config
 
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.yaml_files import parse_yaml_as_text
-from ordcore.pipeline.config import Config, load_config, parse_layer, read_layer
+from ordcore.pipeline.config import Config, load_config, parse_layer, plain_copy, read_layer
 from ordcore.pipeline.config_schema import Schema, config_schema
 from ordcore.pipeline.study import Studies
 
@@ -45,7 +44,7 @@ def config_from_snakemake(
 
     `shared` says that a user's rules have keys in `given` too.
     """
-    schema, given = config_schema(studies), _plain(given)
+    schema, given = config_schema(studies), plain_copy(given)
     readings = [each for file in files for each in _file_readings(file, given, schema)]
     readings += [each for text in settings for each in _setting_readings(text, given, schema)]
     layer = dict(_as_written(given, _of_sections_given_whole(given, readings) or readings))
@@ -110,7 +109,7 @@ def _only_meaning(readings: Sequence[Reading], keys: Keys) -> Any:
 def _file_readings(file: Path, given: Config, schema: Schema) -> Iterator[Reading]:
     if "__use_yte__" in file.read_text(errors="replace"):  # A template: only Snakemake reads it.
         return
-    for keys, section in _sections(_plain(load_configfile(file)), given):
+    for keys, section in _sections(plain_copy(load_configfile(file)), given):
         try:
             yield Reading(keys, section, read_layer(file, schema, keys))
         except KeyError:
@@ -139,7 +138,3 @@ def _sections(content: Config, given: Config, keys: Keys = ()) -> Iterator[tuple
     for key, value in content.items():
         if isinstance(value, dict):
             yield from _sections(value, given, (*keys, key))
-
-
-def _plain(config: Mapping[str, Any]) -> Config:
-    return dict(json.loads(json.dumps(config, default=str)))
