@@ -73,16 +73,20 @@ def _as_written(given: Any, readings: Sequence[Reading], keys: Keys = ()) -> Any
     if same and all(each in same and each.ordcore == same[0].ordcore for each in latest):
         return same[0].ordcore  # Keys such as 007 are kept as written too.
     written = {key: _as_written(given[key], _under(key, readings), (*keys, key)) for key in given}
-    # A method's `estimator` is named from the folder of the file that gave it.
+    is_method = keys[:-1] == ("methods",)
+    if is_method and "folder" not in given and (folders := _estimator_folders(given, readings)):
+        written["folder"] = _only_meaning(folders, (*keys, "estimator"))
+    return written
+
+
+def _estimator_folders(method: Config, readings: Sequence[Reading]) -> list[Reading]:
+    """An `estimator` is named from the folder of the file that gave it: each section's last."""
     folders = {
         each.section: each._replace(ordcore=each.ordcore["folder"])
         for each in readings
-        if keys[:-1] == ("methods",)
-        and any(named.snakemake == given.get("estimator") for named in _under("estimator", [each]))
+        if any(named.snakemake == method.get("estimator") for named in _under("estimator", [each]))
     }
-    if folders and "folder" not in given:
-        written["folder"] = _only_meaning(list(folders.values()), (*keys, "estimator"))
-    return written
+    return list(folders.values())
 
 
 def _under(key: str, readings: Sequence[Reading]) -> list[Reading]:
