@@ -11,13 +11,15 @@ comparisons:
   label_share: 0.05  # of the training rows keep their grade
   group_size: 10     # the others give every pair within groups of this size
   scaling: train     # from each fold's training rows; `all` is the paper's, from the whole dataset
+  # docs/protocols.md adds: measures, tune_on, repeats, pairs and focus.
 
 privileged:
-  datasets: [machine_cpu]
+  datasets: [machine_cpu, simulated_noise]
   methods: [SVORIM, SVORIM+]  # the first is the baseline; SVORIM has the RBF kernel here
   trials: 10                  # random splits of a table that has `train_rows`
   inner_folds: 5
-  grid: {C: [1, 100], gamma: [0.1, 10], sigma: [1, 10], sigma_star: [1, 10]}
+  # The part of the paper's grid that does best in the tuning folds. See docs/privileged.md.
+  grid: {C: [1, 10, 100], gamma: [0.1, 10], sigma: [1, 10], sigma_star: [0.01, 1]}
 
 # These three use the folds, labels and pairs of `comparisons`. `measure` is what their figures show.
 amount:

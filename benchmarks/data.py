@@ -10,7 +10,8 @@ from ordcore import Comparisons
 from ordcore.core.folds import assign_folds
 from ordcore.datasets import built_in, catalogue, download
 from ordcore.datasets.dataset import Dataset
-from ordcore.evaluation.splits import rounded, simulated_pairs
+from ordcore.evaluation.pairs import simulated_pairs
+from ordcore.evaluation.splits import rounded
 
 mirror: Path | None = None
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # For editors and type checkers.
     from ordcore.models.svorex import SVOREX as SVOREX
     from ordcore.models.svorim import SVORIM as SVORIM
     from ordcore.models.svorim_plus import SVORIMPlus as SVORIMPlus
+    from ordcore.studies.results import open_results as open_results
 
 __version__ = "0.1.0"
 
@@ -25,6 +26,7 @@ _MODULES = {method.class_name: method.module for method in _METHODS.values()} | 
     "Comparisons": "ordcore.core.comparisons",
     "SNAKEFILE": "ordcore.pipeline.workflow_files",
     "Tuned": "ordcore.evaluation.tuned",
+    "open_results": "ordcore.studies.results",
 }
 __all__ = sorted([*_MODULES, "metrics"])
 

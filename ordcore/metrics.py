@@ -1,4 +1,4 @@
-"""Measures of ordinal error, and scorers for scikit-learn.
+"""Measures for ordered grades, and scorers for scikit-learn.
 
 Distances are steps along `order`, or along an ordered Categorical. Without either, numeric grades
 are as far apart as their values. Rows whose true grade is blank are left out.
@@ -18,10 +18,25 @@ from ordcore.core import grades
 from ordcore.core.arrays import Floats
 from ordcore.core.checks import as_numbers
 from ordcore.core.errors import InputError, unknown_name
-from ordcore.evaluation import measures
+from ordcore.evaluation.measures import MEASURES, Measure, Predictions, user_measure
 from ordcore.evaluation.tuned import has_declared_order
 
-__all__ = ["c_index", "log_loss", "mae", "mmae", "mze", "scorer"]
+__all__ = [
+    "amae",
+    "c_index",
+    "kendall_tau",
+    "log_loss",
+    "mae",
+    "max_mae",
+    "min_sensitivity",
+    "mmae",
+    "mze",
+    "qwk",
+    "rps",
+    "scorer",
+    "spearman",
+    "within_one",
+]
 
 Metric = Callable[..., float]
 MAX_GRADES = 2000
@@ -29,17 +44,52 @@ MAX_GRADES = 2000
 
 def mze(y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
     """Mean zero-one error: the share of wrong grades."""
-    return measures.mze(*_confusion(y_true, y_pred, order))
+    return _measured("mze", y_true, y_pred, order)
 
 
 def mae(y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
     """Mean absolute error, in grades."""
-    return measures.mae(*_confusion(y_true, y_pred, order))
+    return _measured("mae", y_true, y_pred, order)
+
+
+def amae(y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
+    """The MAE of each true grade, averaged over the grades present."""
+    return _measured("amae", y_true, y_pred, order)
 
 
 def mmae(y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
-    """The MAE of each true grade, averaged over the grades present."""
-    return measures.mmae(*_confusion(y_true, y_pred, order))
+    """The same as `amae`. What other authors call MMAE is `max_mae`."""
+    return _measured("mmae", y_true, y_pred, order)
+
+
+def max_mae(y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
+    """The largest MAE of any true grade that is present."""
+    return _measured("max_mae", y_true, y_pred, order)
+
+
+def within_one(y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
+    """The share of predictions that are at most one grade off."""
+    return _measured("within_one", y_true, y_pred, order)
+
+
+def min_sensitivity(y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
+    """The lowest recall of any true grade that is present."""
+    return _measured("min_sensitivity", y_true, y_pred, order)
+
+
+def qwk(y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
+    """Cohen's kappa with quadratic weights. It is NaN if only one grade occurs."""
+    return _measured("qwk", y_true, y_pred, order)
+
+
+def kendall_tau(y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
+    """Kendall's tau-b. It is NaN if all true grades are equal, and else 0 if all predicted are."""
+    return _measured("kendall_tau", y_true, y_pred, order)
+
+
+def spearman(y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
+    """Spearman's rho. It is NaN if all true grades are equal, and else 0 if all predicted are."""
+    return _measured("spearman", y_true, y_pred, order)
 
 
 def c_index(y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
@@ -47,48 +97,53 @@ def c_index(y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
 
     It is NaN if all true grades are equal.
     """
-    return 1.0 - measures.c_error(*_confusion(y_true, y_pred, order))
+    return 1.0 - _measured("c_error", y_true, y_pred, order)
 
 
 def log_loss(y_true: ArrayLike, probabilities: ArrayLike, order: Any = None) -> float:
     """Log loss, with the columns in the scale's order, as `predict_proba` gives them."""
-    scale, true = grades.encode(y_true, order)
-    table = as_numbers(probabilities, "probabilities", 2)
-    if table.shape != (len(true), len(scale)):
-        raise InputError(
-            f"probabilities has shape {table.shape}, but there are {len(true)} rows and "
-            f"{len(scale)} grades. Pass order=model.classes_."
-        )
-    labelled = true != grades.BLANK
-    return measures.log_loss(true[labelled], table[labelled])
+    return _measured("log_loss", y_true, probabilities, order)
 
 
-def scorer(name: str) -> Callable[[Any, Any, Any], float]:
-    """A value for `scoring=`: "mze", "mae", "mmae", "c_index" or "log_loss".
+def rps(y_true: ArrayLike, probabilities: ArrayLike, order: Any = None) -> float:
+    """The ranked probability score: squared errors of the cumulative probabilities, summed."""
+    return _measured("rps", y_true, probabilities, order)
 
-    Greater is better, so all but the C-index are negated. The order is the fitted model's.
+
+def scorer(name: str | Metric) -> Callable[[Any, Any, Any], float]:
+    """A value for `scoring=`, from a measure's name or from your own function.
+
+    The function takes true and predicted positions on the scale, and gives an error. Greater is
+    better, so errors are negated. The order is the fitted model's.
     """
-    if name not in _BY_NAME:
-        raise unknown_name("measure", name, _BY_NAME)
-    return partial(_score, name)
+    if callable(name):
+        return partial(_score, user_measure(getattr(name, "__name__", "given"), name))
+    known = MEASURES | {"c_index": Measure(_c_index, "C", "", higher_is_better=True)}
+    if name not in known:
+        raise unknown_name("measure", name, known)
+    return partial(_score, known[name])
 
 
-def _registered(name: str, y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
-    return measures.MEASURES[name].function(*_confusion(y_true, y_pred, order))
+def _measured(name: str, y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
+    read = _read_probabilities if MEASURES[name].needs_probabilities else _read_predictions
+    return MEASURES[name].value(read(y_true, y_pred, order))
 
 
-_BY_NAME: dict[str, Metric] = {name: partial(_registered, name) for name in measures.MEASURES}
-_BY_NAME |= {"c_index": c_index, "log_loss": log_loss}
+def _c_index(predictions: Predictions) -> float:
+    return 1.0 - MEASURES["c_error"].value(predictions)
 
 
-def _score(name: str, model: Any, X: Any, y: Any) -> float:
+def _score(measure: Measure, model: Any, X: Any, y: Any) -> float:
     scale = model.classes_
-    if name == "log_loss":
-        return -log_loss(y, *_with_unseen_grades(model.predict_proba(X), scale, y))
     # Numbers that were merely sorted keep their distances, though training may have lacked some.
     declared = has_declared_order(model) or scale.dtype.kind not in "iuf"
-    value = _BY_NAME[name](y, model.predict(X), scale if declared else None)
-    return value if name == "c_index" else -value
+    if measure.needs_probabilities:
+        table, known = _with_unseen_grades(model.predict_proba(X), scale, y)
+        place = np.arange(len(known)) if declared else np.argsort(known)
+        predictions = _read_probabilities(y, table[:, place], [known[at] for at in place])
+    else:
+        predictions = _read_predictions(y, model.predict(X), scale if declared else None)
+    return -measure.sign * measure.value(predictions)
 
 
 def _with_unseen_grades(table: Floats, scale: NDArray[Any], y: Any) -> tuple[Floats, list[Any]]:
@@ -98,7 +153,19 @@ def _with_unseen_grades(table: Floats, scale: NDArray[Any], y: Any) -> tuple[Flo
     return np.pad(table, ((0, 0), (0, len(unseen)))), known + unseen
 
 
-def _confusion(y_true: Any, y_pred: Any, order: Any) -> tuple[Floats, Floats]:
+def _read_probabilities(y_true: Any, probabilities: Any, order: Any) -> Predictions:
+    scale, true = grades.encode(y_true, order)
+    table = as_numbers(probabilities, "probabilities", 2)
+    if table.shape != (len(true), len(scale)):
+        raise InputError(
+            f"probabilities has shape {table.shape}, but there are {len(true)} rows and "
+            f"{len(scale)} grades. Pass order=model.classes_."
+        )
+    true, table = true[true != grades.BLANK], table[true != grades.BLANK]
+    return Predictions(true, table.argmax(axis=1), len(scale), table)
+
+
+def _read_predictions(y_true: Any, y_pred: Any, order: Any) -> Predictions:
     true_values, predictions = (
         grades.as_column(y_true, "y_true"),
         grades.as_column(y_pred, "y_pred"),
@@ -121,13 +188,12 @@ def _confusion(y_true: Any, y_pred: Any, order: Any) -> tuple[Floats, Floats]:
     unpredicted = np.flatnonzero(labelled & (predicted == grades.BLANK))
     if len(unpredicted):
         raise InputError(f"y_pred is blank in row {unpredicted[0]}.")
-    steps = scale * 1.0 if by_value and scale.dtype.kind in "iuf" else np.arange(float(len(scale)))
-    table = measures.confusion(true[labelled], predicted[labelled], len(scale))
-    return table, np.abs(steps[:, None] - steps)
+    steps = scale * 1.0 if by_value and scale.dtype.kind in "iuf" else None
+    return Predictions(true[labelled], predicted[labelled], len(scale), steps=steps)
 
 
 def __getattr__(name: str) -> Metric:
     """Any other registered measure."""
-    if name not in _BY_NAME:
+    if name not in MEASURES:
         raise AttributeError(f"module 'ordcore.metrics' has no attribute {name!r}")
-    return _BY_NAME[name]
+    return partial(_measured, name)

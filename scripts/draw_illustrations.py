@@ -10,7 +10,8 @@ from ordcore import DMLNN, LDLOR, SVORIM
 from ordcore.core.folds import assign_folds
 from ordcore.core.randomness import stream
 from ordcore.datasets import built_in, catalogue
-from ordcore.evaluation.splits import rounded, simulated_pairs
+from ordcore.evaluation.pairs import simulated_pairs
+from ordcore.evaluation.splits import rounded
 from ordcore.report.figures.canvas import COLOURS, MARKERS, image_bytes, panels, shared_legend
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"

@@ -10,7 +10,7 @@ import pytest
 import ordcore
 from ordcore.core.folds import assign_folds
 from ordcore.datasets import built_in, catalogue
-from ordcore.evaluation.splits import simulated_pairs
+from ordcore.evaluation.pairs import simulated_pairs
 
 ROOT = Path(__file__).parents[1]
 MIRROR = Path(os.environ.get("ORDCORE_TEST_MIRROR", ROOT.parent / "shared" / "data" / "raw"))

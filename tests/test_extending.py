@@ -8,8 +8,8 @@ from commands import Lab
 from problems import ROOT
 
 MEASURE = """
-def far_off(table, distance):
-    return float(table[distance > 1].sum() / table.sum())
+def far_off(p):
+    return float(p.table[p.distance > 1].sum() / p.table.sum())
 
 
 MEASURES = {
@@ -51,10 +51,11 @@ properties: {datasets: {$ref: "#/$defs/names"}, methods: {$ref: "#/$defs/names"}
 """,
     "jobs.py": """
 from ordcore.pipeline.study import StudyJobs
-from ordcore.studies.comparisons.jobs import on_shared_split
+from ordcore.studies.shared_split import on_shared_split
 
 def jobs(config):
-    return StudyJobs(on_shared_split(config, "share", {"inner_folds": 2}), ["share"], ["share"])
+    trainings = on_shared_split(config, "share", {"inner_folds": 2})
+    return StudyJobs(trainings, ["share"], ["share"], measures=["mae", "far_off"])
 """,
     "protocol.py": """
 from ordcore.studies.subsets import fit_points, fold_size
@@ -78,7 +79,8 @@ def summarise(results):
 @pytest.fixture(scope="module")
 def extended(tmp_path_factory):
     section = {"datasets": ["HO5"], "methods": ["ROUNDED"]}
-    config = {"studies": ["comparisons", "share"], "comparisons": section | {"folds": 2}}
+    main = section | {"folds": 2, "measures": ["far_off"]}
+    config = {"studies": ["comparisons", "share"], "comparisons": main}
     lab = Lab.new(tmp_path_factory.mktemp("extended"), config | {"share": section})
     lab.edit("ordcore/evaluation/measures.py", "MEASURES = {\n", MEASURE)
     (lab.source / "ordcore/models/rounded.py").write_text(METHOD)
@@ -99,7 +101,7 @@ def test_all_three_reach_the_scores_tables_and_report(extended):
     assert table.at["HO5", "ROUNDED"] == pytest.approx(mean) and mean > 0
     assert "Far off" in (extended.out / "tables/share.md").read_text()
     page = (extended.out / "report.html").read_text()
-    assert "Far off is the share of items" in page and page.count("<img") == 6
+    assert "Far off is the share of items" in page and page.count("<img") == 8
 
 
 def test_the_measure_and_method_reach_python_and_grade(extended):

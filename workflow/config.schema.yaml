@@ -20,12 +20,18 @@ properties:
     additionalProperties:
       type: object
       additionalProperties: false
-      required: [target]
       properties:
         path: {type: string}
         url: {type: string, pattern: '^https?://.+/[^/]+$', error: is not the http or https address of a file}
         sha256: {type: string, pattern: '^[0-9a-fA-F]{64}$', error: is not a SHA-256 hash}
+        licence: {type: string}
+        train: {type: string}
+        test: {type: string}
+        format: {enum: [table, orca]}
+        comparisons: {type: string}
         target: {type: string}
+        id: {type: string}
+        groups: {type: string, error: is not the name of one column}
         order: {$ref: "#/$defs/order"}
         bins: {type: integer, minimum: 2, maximum: 100}
         ignore: {$ref: "#/$defs/columns"}
@@ -42,8 +48,26 @@ properties:
           required: [train, test, trials]
           properties: {train: {$ref: "#/$defs/count"}, test: {$ref: "#/$defs/count"}, trials: {$ref: "#/$defs/count"}}
       allOf:
-        - oneOf: [{required: [path]}, {required: [url, sha256]}]
-          error: give either `path`, or `url` and `sha256`
+        - oneOf: [{required: [path]}, {required: [url, sha256]}, {required: [train]}]
+          error: give either `path`, or `url` and `sha256`, or `train` and `test`
+        - dependentRequired: {train: [test], test: [train], format: [train]}
+          error: given partitions need both `train` and `test`, and only they have a `format`
+        - if: {required: [format], properties: {format: {const: orca}}}
+          then:
+            propertyNames:
+              not: {enum: [target, id, groups, ignore, numeric, categorical, text, privileged]}
+              error: names a column, but ORCA's files have no header. Their last column is the grade
+          else: {required: [target]}
+        - if: {required: [train]}
+          then:
+            propertyNames:
+              not: {enum: [bins, window, folds, train_rows, comparisons]}
+              error: cannot be used with given partitions
+        - if: {required: [window]}
+          then:
+            propertyNames:
+              not: {enum: [groups, comparisons]}
+              error: cannot be used with a series
         - not: {anyOf: [{required: [order, bins]}, {required: [order, window]}, {required: [bins, window]}]}
           error: give only one of `order`, `bins` and `window`
         - not: {anyOf: [{required: [train_rows, folds]}, {required: [train_rows, window]}, {required: [rolling, folds]}, {required: [privileged, window]}]}
@@ -68,6 +92,7 @@ properties:
         comparisons: {type: boolean}
         privileged: {type: boolean}
         probabilities: {type: boolean}
+        all_labels: {type: boolean}
         baseline: {type: string}
         paper_tests: {type: boolean}
 

@@ -24,6 +24,8 @@ for command in (
     run.run,
     provenance.trace,
     provenance.verify,
+    provenance.diff,
+    provenance.archive,
 ):
     app.command()(command)
 

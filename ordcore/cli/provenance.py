@@ -1,4 +1,4 @@
-"""`ordcore trace` and `ordcore verify`."""
+"""`ordcore trace`, `verify`, `diff` and `archive`."""
 
 import json
 import sys
@@ -29,9 +29,15 @@ def trace(
 
 
 def _software(environment: dict[str, Any]) -> str:
-    git = environment["git"]
-    commit = f"commit {git['commit'][:12]}" if git["commit"] else "no git commit"
-    return f"Python {environment['python']}, {commit}{' (dirty)' if git['dirty'] else ''}"
+    from ordcore.pipeline.provenance.environment import commit_text
+
+    parts = [f"Python {environment['python']}"]
+    for whose, git in (
+        ("your", environment["git"].get("config")),
+        ("ordcore's", environment["git"]),
+    ):
+        parts += [f"{whose} commit {text}" for text in filter(None, [commit_text(git)])]
+    return ", ".join(parts if parts[1:] else [*parts, "no git commit"])
 
 
 def _details(step: dict[str, Any]) -> str:
@@ -64,12 +70,42 @@ def verify(
         print(f"  refitted {file}")
     for place, came_along in verdict.code_folders.items():
         if came_along:
-            print(f"  checked the estimators' code in {place}")
+            print(f"  checked the study's own code in {place}")
         else:
-            warning = f"The estimators' code is not with these results. Checked that in {place}."
+            warning = f"The study's own code is not with these results. Checked that in {place}."
             print(f"Warning: {warning}", file=sys.stderr)
+    for url in verdict.by_url:
+        print(f"  not refitted, as the archive gives its data only by address: {url}")
     for problem in verdict.problems:
         print(f"Mismatch: {problem}.", file=sys.stderr)
     if verdict.problems:
         raise typer.Exit(1)
     print("Everything matches.")
+
+
+def diff(
+    first: Annotated[Path, typer.Argument(metavar="DIR", help="The earlier results folder.")],
+    second: Annotated[Path, typer.Argument(metavar="DIR", help="The later one.")],
+    show_all: Annotated[bool, typer.Option("--all", help="Do not shorten long lists.")] = False,
+) -> None:
+    """Say what changed between two runs, in config, data, code and scores."""
+    from ordcore.pipeline.provenance.diff import Changes
+    from ordcore.report.changes import changes_text
+
+    print(changes_text(Changes.between(first, second), show_all))
+
+
+def archive(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
+    out: Annotated[Path, typer.Option(metavar="FILE.zip", help="The archive to write.")],
+) -> None:
+    """Pack a run with its config, code, data and package versions, as an RO-Crate."""
+    from ordcore.pipeline.provenance.archive import write_archive
+    from ordcore.studies.registry import STUDIES
+
+    contents = write_archive(folder, out, STUDIES)
+    print(f"Wrote {out}: {contents.n_files} files, {out.stat().st_size / 2**20:.1f} MiB.")
+    for file in contents.code:
+        print(f"  your code: {file}")
+    for url in contents.by_url:
+        print(f"  by URL and hash only, as its licence is unknown: {url}")

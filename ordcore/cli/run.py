@@ -13,7 +13,10 @@ def run(
     snakemake_args: Annotated[
         list[str] | None, typer.Argument(metavar="[-- SNAKEMAKE ARGS]", help="Passed to Snakemake.")
     ] = None,
-    preset: Annotated[str | None, typer.Option(help="`paper` runs both papers in full.")] = None,
+    preset: Annotated[
+        list[str] | None,
+        typer.Option(help="`paper` runs both papers in full; `baselines` adds rivals. Repeatable."),
+    ] = None,
     study: Annotated[
         list[str] | None, typer.Option(help="Run this study only. Repeatable.")
     ] = None,
@@ -48,9 +51,12 @@ def run(
     folder = Path(settings.get("out", "results")).resolve()
     request = Request(folder, settings, STUDIES, study or [], config and config.resolve().parent)
     if dry_run:
-        terminal.show_plan(Run(request))
+        planned = Run(request)
+        terminal.show_unused_keys(planned)
+        terminal.show_plan(planned)
         return
     started = start(request, when_busy=lambda: terminal.show_waiting(folder))
+    terminal.show_unused_keys(started)
     progress = Progress(started)
     if extra:  # Snakemake may be asked for anything, so it speaks for itself.
         if not call.execute(started, progress):

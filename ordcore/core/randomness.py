@@ -14,6 +14,11 @@ def stream(*names: object) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(digest[:16], "big"))
 
 
+def repeat_stream(seed: int, dataset: str, repeat: int, *names: object) -> np.random.Generator:
+    """The first repeat is the same as a run with no repeats."""
+    return stream(seed, dataset, *names, *([f"repeat {repeat}"] if repeat else []))
+
+
 def as_generator(random_state: Any) -> np.random.Generator:
     """A generator from an estimator's `random_state`."""
     if isinstance(random_state, np.random.RandomState):

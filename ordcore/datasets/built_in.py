@@ -24,6 +24,9 @@ def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
     else:
         grades = entry.get("order") or sorted(target.unique())
         grade = np.array([grades.index(value) for value in target])
+    hidden = [table.pop(name) for name in entry.get("privileged", [])]
+    privileged = np.column_stack(hidden) if hidden else None
     features = pd.get_dummies(table, prefix_sep=" = ")
     X = np.ascontiguousarray(features.to_numpy(np.float64))
-    return Dataset(X, grade, list(map(str, features.columns)), list(map(str, grades)))
+    columns = list(map(str, features.columns))
+    return Dataset(X, grade, columns, list(map(str, grades)), privileged=privileged)

@@ -13,7 +13,7 @@ TRIAL_KEYS = ("train_rows", "folds", "rolling", "rolling_months", "blocks")
 
 @cache
 def _catalogue() -> dict[str, Any]:
-    return dict(parse_yaml(Path(__file__).with_suffix(".yaml").read_text()))
+    return dict(parse_yaml(Path(__file__).with_suffix(".yaml").read_bytes().decode()))
 
 
 def datasets() -> dict[str, dict[str, Any]]:
@@ -21,5 +21,5 @@ def datasets() -> dict[str, dict[str, Any]]:
 
 
 def download_of(file: str) -> dict[str, str] | None:
-    """The URL and SHA-256, or None for a bundled file."""
+    """The URL and SHA-256, and any licence and credit; or None for a bundled file."""
     return dict(_catalogue()["downloads"]).get(file)

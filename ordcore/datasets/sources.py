@@ -1,6 +1,6 @@
 """Where a dataset named in a config comes from, and which loader encodes it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,12 +8,20 @@ from urllib.parse import urlparse
 
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.datasets import catalogue
+from ordcore.datasets.partition_files import find_partitions
 
 # Modules with `load(entry, files) -> Dataset`. The keys are stored in results folders.
 LOADERS = {
     "catalogue": "ordcore.datasets.built_in",
     "table": "ordcore.datasets.user_table",
     "votes": "ordcore.datasets.user_votes",
+    "partitions": "ordcore.datasets.user_partitions",
+}
+# Keys of a dataset that only some studies can honour, and what each says of the dataset.
+REFUSALS = {
+    "window": "is a series",
+    "comparisons": "has real votes",
+    "train": "has given partitions",
 }
 
 
@@ -38,8 +46,10 @@ class Source:
 
     def size(self) -> tuple[int, int]:
         """Rows and features. For a user's file, a guess from its length."""
-        if "path" in self.entry:
-            return Path(self.entry["path"]).stat().st_size // 100 + 100, 20
+        if "path" in self.entry or "train" in self.entry:
+            return sum(
+                file.path.stat().st_size for file in self.files if file.path
+            ) // 100 + 100, 20
         return self.entry.get("rows", 10_000), self.entry.get("features", 20)
 
 
@@ -64,16 +74,41 @@ def find_dataset(config: Mapping[str, Any], name: str) -> Source:
     if name not in config["datasets"]:
         raise unknown_name("dataset", name, built_in | config["datasets"])
     entry, place = config["datasets"][name], f"user/{name}"
+    if "train" in entry:
+        return _partitioned(name, entry)
     if "path" in entry:
-        raw = local_file(place, Path(entry["path"]), name)
+        files = [local_file(place, Path(entry["path"]), name)]
     else:
-        raw = RawFile(place, url=entry["url"], sha256=entry["sha256"].lower())
-    file = Path(entry.get("path") or urlparse(entry["url"]).path).name
-    return Source(name, "table", entry | {"file": file}, [raw])
+        files = [RawFile(place, url=entry["url"], sha256=entry["sha256"].lower())]
+    # The files' own names, for messages.
+    names = {"file": Path(entry.get("path") or urlparse(entry["url"]).path).name}
+    if "comparisons" in entry:
+        files.append(local_file(f"user-votes/{name}", Path(entry["comparisons"]), name))
+        names["votes_file"] = Path(entry["comparisons"]).name
+    return Source(name, "table", entry | names, files)
 
 
-def find_table(config: Mapping[str, Any], name: str, study: str) -> Source:
+def find_for_study(
+    config: Mapping[str, Any], name: str, study: str, refused: Collection[str]
+) -> Source:
+    """`refused` are the keys of REFUSALS that the study cannot honour."""
     source = find_dataset(config, name)
-    if "window" in source.entry:
-        raise InputError(f"Dataset {name} is a series, which the {study} study cannot use.")
+    for key in filter(source.entry.__contains__, refused):
+        raise InputError(f"Dataset {name} {REFUSALS[key]}, which the {study} study cannot use.")
     return source
+
+
+def _partitioned(name: str, entry: Mapping[str, Any]) -> Source:
+    """The files are each partition's training set and then its test set."""
+    try:
+        partitions = find_partitions(entry["train"], entry["test"])
+    except InputError as error:
+        raise InputError(f"Dataset {name}: {error}") from None
+    files = [
+        RawFile(f"partitions/{name}/{side}.{number}", path)
+        for number, paths in partitions.items()
+        for side, path in zip(("train", "test"), paths, strict=True)
+    ]
+    names = [path.name for paths in partitions.values() for path in paths]
+    found = {"partitions": list(partitions), "file_names": names}
+    return Source(name, "partitions", {**entry, **found}, files)

@@ -1,6 +1,7 @@
-"""Encode a dataset that a user's config names."""
+"""Encode a table that a user's config names, with its votes if it has any."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,55 +11,124 @@ import pandas as pd
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.core.randomness import stream
-from ordcore.datasets.dataset import Dataset, Series, bin_by_rank
-from ordcore.inputs.columns import Options, numbers_in, resolve
+from ordcore.datasets.dataset import Dataset, Series, Votes, bin_by_rank
+from ordcore.datasets.near_copies import near_copy_warnings
+from ordcore.inputs.columns import Options, categories_in, numbers_in, resolve
 from ordcore.inputs.features import choose_features, encode_features
+from ordcore.inputs.ids import id_column, read_ids
 from ordcore.inputs.labels import read_grades
 from ordcore.inputs.sheet import Sheet, read_sheet
+from ordcore.inputs.votes import read_votes
 
 OPTIONS = Options("`ignore`", "`categorical`", "`numeric`", "`text`", "`order`")
 
 
 def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
-    return encode(read_sheet(files[0], [[entry["target"]]], entry["file"]), entry)
-
-
-def encode(sheet: Sheet, entry: Mapping[str, Any]) -> Dataset:
-    target = sheet.find(entry["target"])
+    """`files` are the table, and then its votes."""
+    sheet = read_sheet(files[0], [[entry["target"]]], entry.get("file"))
     if "window" in entry:
-        return Dataset.of_series(Series(_series(sheet, target)), sheet.notes)
-    roles = {f"`{role}`": entry.get(role, []) for role in ("ignore", "privileged", "text")}
-    named = resolve(sheet, roles | {"`target`": [target]})
-    stated = resolve(sheet, {key: entry.get(key, []) for key in ("numeric", "categorical")})
-    grades, grade = _grades(sheet, target, entry)
-    ordinary = [name for name in sheet.columns if not any(name in each for each in named.values())]
-    X, columns = _features(sheet, ordinary, stated)
-    block = list(range(len(columns)))
-    for name in named["`text`"]:
-        from ordcore.inputs.text import TextFeatures  # scikit-learn is slow to import.
+        return Dataset.of_series(Series(_series(sheet, sheet.find(entry["target"]))), sheet.notes)
+    if len(files) == 1:
+        dataset = encode(sheet, entry, item_names(sheet, entry))
+    else:
+        column = id_column(sheet, entry.get("id"))
+        ids = read_ids(sheet, column)
+        dataset = encode(sheet, {**entry, "id": column}, ids, keep_ungraded=True)
+        dataset = _with_votes(dataset, ids, files[1], entry.get("votes_file"))
+    return replace(dataset, warnings=near_copy_warnings(dataset))
 
-        text = TextFeatures.fit(name, sheet.columns[name])
-        X, columns = np.hstack([X, text.apply(sheet.columns[name])]), columns + text.names
-        block += [len(block)] * len(text.names)
-    if not columns:
+
+def item_names(sheet: Sheet, entry: Mapping[str, Any]) -> list[str] | list[int]:
+    """The ids, or the row numbers from 1. A column that only looks like ids need not be one."""
+    if "id" in entry:
+        return read_ids(sheet, sheet.find(entry["id"]))
+    column = id_column(sheet, None)
+    if column is not None and len(set(sheet.columns[column]) - {""}) == len(sheet.lines):
+        return sheet.columns[column]
+    return list(range(1, len(sheet.lines) + 1))
+
+
+def encode(
+    sheet: Sheet, entry: Mapping[str, Any], items: Sequence[Any], keep_ungraded: bool = False
+) -> Dataset:
+    """`items` names each of the sheet's rows."""
+    target = sheet.find(entry["target"])
+    named, stated = column_roles(sheet, entry)
+    grades, grade = _grades(sheet, target, entry)
+    kept = np.arange(len(grade)) if keep_ungraded else np.flatnonzero(grade >= 0)
+    group = _groups(sheet, sheet.find(entry["groups"]), kept) if "groups" in entry else None
+    X, columns = _features(sheet, ordinary_columns(sheet, named), stated)
+    if not columns and not named["`text`"]:
         raise InputError(f"{sheet.name} has no column left to use as a feature.")
     privileged = None
     if named["`privileged`"]:
-        privileged = _features(sheet, named["`privileged`"], stated)[0]
-        if not privileged.size:
+        privileged = _features(sheet, named["`privileged`"], stated)[0][kept]
+        if not privileged.shape[1]:
             raise InputError(f"{sheet.name}: no privileged column is usable. {sheet.notes[-1]}")
-    graded = grade >= 0
-    if not graded.all():
-        sheet.notes.append(f"{(~graded).sum()} rows have no grade to be scored against: left out.")
-    if len(set(grade[graded])) < 2:
+    if blanks := int((grade < 0).sum()):
+        fate = "used for their votes" if keep_ungraded else "left out"
+        sheet.notes.append(f"{blanks} rows have no grade to be scored against: {fate}.")
+    if len(set(grade[grade >= 0])) < 2:
         raise InputError(f"{sheet.name}: column {target!r} has fewer than two different grades.")
-    known = None if privileged is None else privileged[graded]
-    return Dataset(X[graded], grade[graded], columns, grades, sheet.notes, np.array(block), known)
+    return Dataset(
+        X[kept],
+        grade[kept],
+        columns,
+        grades,
+        sheet.notes,
+        np.arange(len(columns)),
+        privileged,
+        texts={name: [sheet.columns[name][row] for row in kept] for name in named["`text`"]},
+        items=[items[row] for row in kept.tolist()],
+        group=group,
+    )
 
 
-def _features(
-    sheet: Sheet, names: list[str], stated: dict[str, list[str]]
-) -> tuple[Floats, list[str]]:
+Roles = dict[str, list[str]]
+
+
+def column_roles(sheet: Sheet, entry: Mapping[str, Any]) -> tuple[Roles, Roles]:
+    """The columns that are not ordinary features, and those whose kind is stated."""
+    roles = {f"`{role}`": entry.get(role, []) for role in ("ignore", "privileged", "text")}
+    named = resolve(sheet, roles | {"`target`": [entry["target"]]})
+    stated = resolve(sheet, {key: entry.get(key, []) for key in ("numeric", "categorical")})
+    for key in filter(entry.get, ("id", "groups")):
+        column = sheet.find(entry[key])
+        resolve(sheet, {f"`{key}`": [column], "`target`": [entry["target"]]})
+        if not any(column in each for each in stated.values()):
+            named["`ignore`"].append(column)
+    return named, stated
+
+
+def ordinary_columns(sheet: Sheet, named: Roles) -> list[str]:
+    return [name for name in sheet.columns if not any(name in each for each in named.values())]
+
+
+def _groups(sheet: Sheet, name: str, rows: Ints) -> Ints:
+    cells = np.array(categories_in(sheet, name), dtype=object)[rows]
+    if len(blank := rows[cells == ""]):
+        raise InputError(
+            f"{sheet.where(blank[0])}: the group in column {name!r} is blank ({len(blank)} such "
+            "rows in all). Fill it in; a row that stands alone needs a group of its own."
+        )
+    # So that 7, 007 and 7.0, as spreadsheets rewrite them, are one group.
+    spelt = pd.Series(cells).str.replace(r"^0*(\d+)([.,]0+)?$", r"\1", regex=True)
+    return np.asarray(pd.factorize(spelt)[0], np.int64)
+
+
+def _with_votes(dataset: Dataset, ids: list[str], file: Path, name: str | None) -> Dataset:
+    votes = read_votes(file, ids, dataset.grades, name)
+    if not len(votes.first):
+        raise InputError(f"{votes.name} has no vote that can be used.")
+    rater = np.unique(votes.rater or [""] * len(votes.first), return_inverse=True)[1]
+    notes = [f"Votes skipped for {reason}: {count}." for reason, count in votes.skipped.items()]
+    if votes.labels:
+        notes.append(f"{votes.name} also gives {len(votes.labels)} grades, which are not used.")
+    cast = Votes(votes.first, votes.second, votes.outcome, votes.count, rater)
+    return replace(dataset, votes=cast, notes=dataset.notes + votes.notes + notes)
+
+
+def _features(sheet: Sheet, names: list[str], stated: Roles) -> tuple[Floats, list[str]]:
     features = choose_features(sheet, names, OPTIONS, **stated)
     advice = " If the column holds categories, name it in `categorical`."
     encoded = encode_features(sheet, features, advice)

@@ -11,7 +11,7 @@ from sklearn.utils import _safe_indexing
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError, unknown_name
-from ordcore.evaluation.measures import MEASURES, errors
+from ordcore.evaluation.measures import Measure, Predictions
 from ordcore.models import interface
 
 Point = dict[str, Any]
@@ -81,6 +81,20 @@ def predict_positions(model: Any, X: Any, n_grades: int, **arguments: Any) -> In
     return np.clip(np.floor(predicted + 0.5), 0, n_grades - 1).astype(np.int64)
 
 
+def predict_probabilities(model: Any, X: Any, n_grades: int, **arguments: Any) -> Floats:
+    """A column for each position, including those that training lacked."""
+    given = np.asarray(model.predict_proba(X, **arguments), dtype=np.float64)
+    columns = np.asarray(getattr(model, "classes_", range(n_grades))).astype(np.int64)
+    name = f"{type(model).__name__}.predict_proba"
+    if given.shape != (np.shape(X)[0], len(columns)):
+        raise InputError(f"{name} did not give a column for each grade in its classes_.")
+    if not (given.min() >= -1e-9 and np.allclose(given.sum(axis=1), 1, atol=1e-4)):
+        raise InputError(f"{name} gave rows that are negative, blank or do not sum to 1.")
+    table = np.zeros((len(given), n_grades))
+    table[:, columns] = given
+    return table
+
+
 def split_errors(
     model: Any,
     points: Sequence[Point],
@@ -89,12 +103,13 @@ def split_errors(
     n_grades: int,
     split: tuple[Ints, Ints],
     arguments: Mapping[str, Any],
+    measures: Sequence[Measure],
 ) -> Floats:
-    """Each measure (columns) at each point (rows). Infinity marks a point to be skipped."""
+    """Each measure (columns) as an error at each point (rows). Infinity marks a point to skip."""
     train, test = split
     weight = take_rows(arguments, test, len(grade)).get("sample_weight")
     weight = np.asarray(weight, np.float64) if np.iterable(weight) else None
-    predictions = _predictions(
+    outputs = _predictions(
         on_positions(model, n_grades),
         points,
         _safe_indexing(X, train),
@@ -102,11 +117,13 @@ def split_errors(
         n_grades,
         take_rows(arguments, train, len(grade)),
         _safe_indexing(X, test),
+        hasattr(model, "predict_proba") and any(each.needs_probabilities for each in measures),
     )
-    table = np.full((len(points), len(MEASURES)), np.inf)
-    for row, predicted in enumerate(predictions):
+    table = np.full((len(points), len(measures)), np.inf)
+    for row, (predicted, chances) in enumerate(outputs):
         if predicted is not None:
-            table[row] = errors(grade[test], predicted, n_grades, weight)
+            predictions = Predictions(grade[test], predicted, n_grades, chances, weight)
+            table[row] = [each.sign * each.value(predictions) for each in measures]
     return table
 
 
@@ -140,15 +157,29 @@ def _predictions(
     n_grades: int,
     arguments: Mapping[str, Any],
     X_test: Any,
-) -> Iterator[Ints | None]:
+    with_probabilities: bool,
+) -> Iterator[tuple[Ints | None, Floats | None]]:
+    """At each point, the predicted positions and the probabilities."""
+
+    def fitted_at(point: Point) -> Any:
+        fitted = clone(model).set_params(**point)
+        fitted.fit(X, grade, **arguments)
+        return fitted
+
+    def chances(fitted: Any) -> Floats:
+        return predict_probabilities(fitted, X_test, n_grades)
+
     weight = arguments.get("sample_weight")
     seen = np.unique(grade[np.asarray(weight) > 0] if np.iterable(weight) else grade)
     if len(seen) < 2:
-        yield from (np.full(np.shape(X_test)[0], seen.sum()) for _ in points)
+        only = np.full(np.shape(X_test)[0], seen.sum())
+        yield from ((only, np.eye(n_grades)[only] if with_probabilities else None) for _ in points)
     elif interface.is_ours(model):
-        yield from interface.predict_along_grid(model, points, X, grade, arguments, X_test)
+        # A fit along the grid is not calibrated, so probabilities take a fit of their own.
+        along = interface.predict_along_grid(clone(model), points, X, grade, arguments, X_test)
+        for point, predicted in zip(points, along, strict=True):
+            yield predicted, chances(fitted_at(point)) if with_probabilities else None
     else:
-        for point in points:
-            fitted = clone(model).set_params(**point)
-            fitted.fit(X, grade, **arguments)
-            yield predict_positions(fitted, X_test, n_grades)
+        for fitted in map(fitted_at, points):
+            predicted = predict_positions(fitted, X_test, n_grades)
+            yield predicted, chances(fitted) if with_probabilities else None

@@ -10,6 +10,9 @@ from ordcore.core.arrays import Floats
 # Scores that differ by less are equal, and differ only by rounding.
 PLACES = 10
 MIN_PAIRS = 3
+ALPHA = 0.05
+# With fewer datasets, Friedman's test and the normal approximation of Wilcoxon's are unreliable.
+ENOUGH_DATASETS = 10
 
 
 def wilcoxon(
@@ -55,7 +58,7 @@ def mean_ranks(scores: Floats) -> Floats:
 def critical_difference(scores: Floats) -> float | None:
     """Nemenyi's: mean ranks further apart than this differ at the 5% level."""
     n, k = _complete(scores).shape
-    if k < 2 or n < MIN_PAIRS:
+    if k < 2 or n < ENOUGH_DATASETS:
         return None
     return float(stats.studentized_range.ppf(0.95, k, np.inf) * np.sqrt(k * (k + 1) / (12 * n)))
 

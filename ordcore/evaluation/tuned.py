@@ -19,7 +19,7 @@ from ordcore.core.errors import InputError
 from ordcore.core.folds import stratified_splits
 from ordcore.core.randomness import as_generator
 from ordcore.evaluation import grid_search
-from ordcore.evaluation.measures import MEASURES
+from ordcore.evaluation.measures import MEASURES, Measure, user_measure
 from ordcore.models import interface
 
 
@@ -33,7 +33,8 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     ----------
     model : an estimator of ours, a pipeline, or any scikit-learn classifier or regressor
     grid : dict of lists, or a list of such dicts
-    measure : "mae", "mze", "mmae" or "c_error" ("c_index" picks the same winner)
+    measure : the name of one in `ordcore.metrics`, or a function that takes true and predicted
+        positions and gives an error
     cv : int or splitter
     random_state : seeds the folds, if `cv` is a number
     order : the grades from low to high; by default the model's own
@@ -41,7 +42,8 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     Attributes
     ----------
     best_params_, best_estimator_, classes_
-    best_error_ : the winner's mean error. It is optimistic, since it was the least of many.
+    best_error_ : the winner's mean error. It is optimistic, since it was the least of many. A
+        measure of which more is better is negated, and "c_index" gives 1 - C.
 
     Examples
     --------
@@ -55,7 +57,7 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self,
         model: Any,
         grid: Any,
-        measure: str = "mae",
+        measure: Any = "mae",
         cv: Any = 3,
         random_state: Any = 0,
         order: Any = None,
@@ -78,7 +80,7 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         **arguments: Any,
     ) -> Self:
         """`groups` goes to the splitter, and every other argument to the model's `fit`."""
-        require_choice(self, "measure", [*MEASURES, "c_index"])
+        measure = self._chosen_measure()
         named = {"sample_weight": sample_weight, "comparisons": comparisons}
         named["privileged"] = privileged
         arguments |= {name: value for name, value in named.items() if value is not None}
@@ -96,7 +98,7 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         labelled = np.flatnonzero(grade != grades.BLANK)
         grades.require_two(self.classes_[np.unique(grade[labelled])])
 
-        winner, self.best_error_ = self._search(points, X, grade, groups, arguments)
+        winner, self.best_error_ = self._search(measure, points, X, grade, groups, arguments)
         self.best_params_ = points[winner]
         final = clone(self.model).set_params(**self.best_params_)
         final.set_params(**dict.fromkeys(order_names, self.classes_.tolist()))
@@ -139,20 +141,34 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """Accuracy on the labelled rows."""
         return grades.accuracy(y, self.predict(X), sample_weight)
 
+    def _chosen_measure(self) -> Measure:
+        if callable(self.measure):
+            return user_measure(getattr(self.measure, "__name__", "given"), self.measure)
+        require_choice(self, "measure", [*MEASURES, "c_index"])
+        measure = MEASURES["c_error" if self.measure == "c_index" else self.measure]
+        if measure.needs_probabilities and not hasattr(self.model, "predict_proba"):
+            raise InputError(f"{self.measure} needs a model that has predict_proba.")
+        return measure
+
     def _search(
-        self, points: list[grid_search.Point], X: Any, grade: Ints, groups: Any, arguments: Any
+        self,
+        measure: Measure,
+        points: list[grid_search.Point],
+        X: Any,
+        grade: Ints,
+        groups: Any,
+        arguments: Any,
     ) -> tuple[int, float]:
         _check_once(self.model, points[0], X, grade, len(self.classes_), arguments)
-        column = list(MEASURES).index("c_error" if self.measure == "c_index" else self.measure)
         errors = [
             grid_search.split_errors(
-                self.model, points, X, grade, len(self.classes_), split, arguments
+                self.model, points, X, grade, len(self.classes_), split, arguments, [measure]
             )
             for split in self._splits(X, grade, groups)
         ]
         if not errors:
             raise InputError("No fold of cv has labelled rows for both training and testing.")
-        return grid_search.best_point(self.model, points, np.array(errors)[:, :, column])
+        return grid_search.best_point(self.model, points, np.array(errors)[:, :, 0])
 
     def _splits(self, X: Any, grade: Ints, groups: Any) -> list[tuple[Ints, Ints]]:
         labelled = np.flatnonzero(grade != grades.BLANK)

@@ -36,7 +36,7 @@ class TextFeatures:
 
     @classmethod
     def fit(cls, column: str, texts: Sequence[str]) -> Self:
-        """Uses no grades, so it may see every item. Row order does not matter."""
+        """It uses no grades, and row order does not matter."""
         texts = sorted(text for text in texts if not is_blank(text))
         texts, terms, counts = texts[:: len(texts) // SAMPLE + 1], [], []
         for kind in KINDS:

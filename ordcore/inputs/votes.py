@@ -42,8 +42,9 @@ class VoteFile:
     notes: list[str] = field(default_factory=list)
 
 
-def read_votes(path: Path, ids: list[str], grades: list[str]) -> VoteFile:
-    sheet = read_sheet(path, LAYOUTS)
+def read_votes(path: Path, ids: list[str], grades: list[str], file: str | None = None) -> VoteFile:
+    """`file` is its name in messages."""
+    sheet = read_sheet(path, LAYOUTS, file)
     layouts = list({tuple(map(sheet.find, each)) for each in LAYOUTS if all(map(sheet.get, each))})
     if len(layouts) != 1:
         raise InputError(

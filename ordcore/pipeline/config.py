@@ -17,24 +17,27 @@ from ordcore.inputs.text_files import decode
 from ordcore.models.registry import METHODS
 from ordcore.pipeline.config_schema import Schema, check_config, config_schema, numbers_for_text
 from ordcore.pipeline.study import Studies
+from ordcore.pipeline.user_functions import is_function, parts, short_form
 from ordcore.pipeline.workflow_files import DEFAULT_CONFIG, PRESETS
 
 Config = dict[str, Any]
+# The keys of a dataset's entry that name files.
+DATASET_PATHS = ("path", "comparisons", "train", "test")
 
 
 def load_config(
     studies: Studies,
-    preset: str | None = None,
+    preset: str | Sequence[str] | None = None,
     files: Iterable[Path] = (),
     overrides: Mapping[str, Any] | None = None,
 ) -> Config:
     """Paths become absolute: from a file's own folder, or for `overrides` from the current one."""
     config, schema = default_config(), config_schema(studies)
-    if preset is not None:
-        presets = {file.stem: file for file in PRESETS.glob("*.yaml")}
-        if preset not in presets:
-            raise unknown_name("preset", preset, presets)
-        config = merged(config, _read(presets[preset])[0])
+    known = presets()
+    for name in [preset] if isinstance(preset, str) else preset or []:
+        if name not in known:
+            raise unknown_name("preset", name, known)
+        config = merged(config, known[name])
     layers = [read_layer(file, schema) for file in files]
     layers.append(_with_names_and_paths(plain_copy(overrides or {}), {}, schema, Path.cwd()))
     for layer in layers:
@@ -49,6 +52,10 @@ def load_config(
 def default_config() -> Config:
     methods = {name: method.config_entry() for name, method in METHODS.items()}
     return merged(plain_copy({"methods": methods}), _read(DEFAULT_CONFIG)[0])
+
+
+def presets() -> dict[str, Config]:
+    return {file.stem: _read(file)[0] for file in sorted(PRESETS.glob("*.yaml"))}
 
 
 def read_layer(file: Path, schema: Schema, section: Sequence[str] = ()) -> Config:
@@ -87,7 +94,17 @@ def without_paths(config: Config) -> Config:
     config = plain_copy(config)
     for holder, key in list(_paths(config)):
         del holder[key]
+    for holder, place in function_places(config):
+        holder[place] = short_form(holder[place])
     return config
+
+
+def function_places(config: Config) -> Iterator[tuple[Any, Any]]:
+    """The list or mapping, and the place in it, of each "file.py:function" in a study's section."""
+    for section in _entries(config):
+        for holder, place in _places_of_functions(section):
+            if (isinstance(holder, list) or place in holder) and is_function(holder[place]):
+                yield holder, place
 
 
 def plain_copy(value: Any) -> Any:
@@ -143,15 +160,26 @@ def _with_names_and_paths(layer: Config, as_text: Any, schema: Schema, folder: P
         path = folder / Path(holder[key]).expanduser()
         # A link to the results is kept, as Snakemake's targets are spelt with it.
         holder[key] = os.path.abspath(path) if key == "out" else str(path.resolve())
+    for holder, place in function_places(layer):
+        file, name = parts(holder[place])
+        holder[place] = f"{(folder / file.expanduser()).resolve()}:{name}"
     return layer
 
 
 def _paths(config: Config) -> Iterator[tuple[Config, str]]:
     """Each path's mapping and key. Any study's `folder` is one."""
     places = [(config, "out"), (config, "mirror")]
-    places += [(dataset, "path") for dataset in _entries(config.get("datasets"))]
+    places += [(each, key) for each in _entries(config.get("datasets")) for key in DATASET_PATHS]
     places += [(each, "folder") for each in (*_entries(config), *_entries(config.get("methods")))]
     return ((holder, key) for holder, key in places if isinstance(holder.get(key), str))
+
+
+def _places_of_functions(section: Config) -> Iterator[tuple[Any, Any]]:
+    yield section, "tune_on"
+    if isinstance(measures := section.get("measures"), list):
+        yield from ((measures, at) for at in range(len(measures)))
+    if isinstance(section.get("pairs"), dict):
+        yield section["pairs"], "sampler"
 
 
 def _entries(section: Any) -> list[Config]:

@@ -10,7 +10,7 @@ from jsonschema.validators import extend
 
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.yaml_files import parse_yaml
-from ordcore.evaluation.measures import MEASURES
+from ordcore.evaluation.measures import DEFAULT_MEASURES
 from ordcore.pipeline.study import Studies
 from ordcore.pipeline.workflow_files import SCHEMA
 
@@ -28,7 +28,10 @@ _Validator = extend(
 def config_schema(studies: Studies) -> Schema:
     """The general schema, with each study's section and the names in the registries."""
     schema = dict(parse_yaml(SCHEMA.read_text()))
-    schema["$defs"] |= {"study": {"enum": list(studies)}, "measure": {"enum": list(MEASURES)}}
+    schema["$defs"] |= {
+        "study": {"enum": list(studies)},
+        "measure": {"enum": list(DEFAULT_MEASURES)},
+    }
     schema["properties"] |= {name: study.schema() for name, study in studies.items()}
     return schema
 
@@ -60,7 +63,8 @@ def _explained(error: ValidationError) -> InputError:
     if "error" in schema:
         shown = "" if isinstance(value, dict) else f"{value!r} "
         return InputError(f"Config{inside}: {shown}{schema['error']}.")
-    message = re.sub(r"is not of type '(\w+)'", r"is not \1", error.message)
+    message = error.message.replace("'number', 'array'", "'number' or a list of them")
+    message = re.sub(r"is not of type '(\w+)'", r"is not \1", message)
     message = message.replace("is a required property", "is missing or empty, and needs a value")
     words = {"array": "a list", "object": "a mapping", "integer": "a whole number"}
     words |= {"number": "a number", "string": "text", "boolean": "true or false"}

@@ -1,6 +1,5 @@
 """From a method's entry in the config to its code and its estimator."""
 
-import sys
 import traceback
 from collections.abc import Mapping
 from importlib import import_module, metadata
@@ -11,8 +10,11 @@ from typing import Any
 
 from ordcore.core.code_hashes import module_file
 from ordcore.core.errors import InputError, unknown_name
+from ordcore.pipeline.user_functions import import_name
 
 Method = Mapping[str, Any]
+# The extra of ordcore that installs a package.
+EXTRAS = {"skordinal": "baselines"}
 
 
 def locate(method: Method) -> tuple[str, str, Path | None]:
@@ -35,6 +37,11 @@ def locate(method: Method) -> tuple[str, str, Path | None]:
     if module_file(module, folder):
         return module, name, folder
     spec = find_spec(top) if top.isidentifier() else None
+    if spec is None and top in EXTRAS:
+        raise InputError(
+            f"Estimator {reference} needs {top}, which is not installed. In ordcore's folder, run: "
+            f'pip install ".[{EXTRAS[top]}]"'
+        )
     if spec is None:
         raise InputError(
             f"Estimator {reference}: {module!r} is not installed, and is not a file in {folder}."
@@ -60,17 +67,8 @@ def build(method: Method, seed: int = 0) -> Any:
     """The estimator, with `seed` wherever a random_state was left open."""
     module, name, folder = locate(method)
     reference = method["estimator"]
-    if folder is not None and str(folder) not in sys.path:
-        sys.path.insert(0, str(folder))
-    try:
-        home = import_module(module)
-    except Exception as error:  # A user's file can raise anything.
-        raise InputError(f"Estimator {reference} cannot be imported: {error!r}.") from error
-    if folder is not None and Path(home.__file__ or "").resolve() != module_file(module, folder):
-        raise InputError(f"Estimator {reference}: {module!r} is another module's name. Rename it.")
-    if not hasattr(home, name):
-        raise unknown_name(f"name in {module}:", name, (n for n in dir(home) if n[0] != "_"))
-    maker, params = getattr(home, name), method.get("params", {})
+    maker = import_name(module, name, folder, f"Estimator {reference}")
+    params = method.get("params", {})
     if isinstance(maker, type) and hasattr(maker, "get_params"):
         accepted = signature(maker).parameters
         open_ended = any(each.kind is each.VAR_KEYWORD for each in accepted.values())

@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from ordcore.pipeline.reruns.recipes import Recipe
+from ordcore.pipeline.user_functions import Functions, load_functions
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Inputs:
     data: list[Path]
     splits: list[Path]
     fits: list[Path]
+    scores: list[Path]
     published: list[Path]
     summaries: list[Path]
     figures: list[Path]
@@ -39,6 +41,10 @@ class Job:
     @property
     def params(self) -> dict[str, Any]:
         return self.recipe.params
+
+    def functions(self) -> Functions:
+        """The user's functions that this job calls."""
+        return load_functions(self.recipe.locations.function_folders, self.params.get("functions"))
 
     def module(self) -> ModuleType:
         """The dataset's loader, or the part of a study, that does this job's work."""

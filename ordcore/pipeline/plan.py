@@ -32,7 +32,7 @@ class StudyPlan:
         return [f"tables/{name}.{kind}" for name in self.tables for kind in ("csv", "md", "tex")]
 
     def figure_files(self) -> list[str]:
-        return [f"figures/{name}.{kind}" for name in self.figures for kind in ("png", "pdf")]
+        return [f"figures/{name}.{kind}" for name in self.figures for kind in ("png", "pdf", "tex")]
 
 
 @dataclass

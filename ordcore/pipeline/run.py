@@ -1,5 +1,6 @@
 """One run: its plan and recipes, what is stale, and making the results folder ready for it."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,8 @@ from ordcore.pipeline.reruns.recipe_builder import RecipeBuilder
 from ordcore.pipeline.reruns.staleness import find_stale
 from ordcore.pipeline.reruns.triggers import write_recipes
 from ordcore.pipeline.study import Studies
+from ordcore.pipeline.unused_keys import unused_key_notes
+from ordcore.pipeline.user_functions import load_functions
 
 
 @dataclass(frozen=True)
@@ -38,15 +41,19 @@ class Run:
         self.request, self.out = request, request.out
         _check_request(request)
         self._records = read_records(self.out)
-        builder = RecipeBuilder(request.config, git_state(request.config_folder))
+        builder = RecipeBuilder(request.config, git_state(request.config_folder, self.out))
         for name, study in request.studies.items():
             wanted = name in (request.chosen or request.config["studies"])
             if wanted or (request.chosen and self._is_trained(name)):
                 builder.add_study(name, study)
         builder.add_summaries()
         self.plan, self.recipes = builder.plan, builder.recipes
+        self._refuse_shared_names()
+        self.notes = unused_key_notes(request.config, builder.study_jobs)
         self._refuse_to_overwrite()
         self.stale = find_stale(self.out, self.recipes, self._records)
+        for job in self.stale.reasons:
+            load_functions(self.recipes[job].locations.function_folders)
         if training := [job for job in self.stale.reasons if rule_of(job) == "train"]:
             from ordcore.pipeline.preflight import check_methods  # Slow to import.
 
@@ -79,6 +86,12 @@ class Run:
             return False
         stale = find_stale(self.out, builder.recipes, self._records)
         return "train" not in map(rule_of, stale.reasons)
+
+    def _refuse_shared_names(self) -> None:
+        """A user's measure names its table."""
+        for file, count in Counter(map(str.casefold, self.plan.results())).items():
+            if count > 1:
+                raise InputError(f"Two studies would write {file}. Rename your measure.")
 
     def _refuse_to_overwrite(self) -> None:
         raw = [f"work/raw/{file}" for files in self.plan.raw_files.values() for file in files]

@@ -82,6 +82,10 @@ def _run(module: str, job: Job) -> Record:
     if recipe.code.folder:
         folder = recipe.locations.estimator_folder
         record["estimator_folders"] = [os.path.relpath(folder), folder]
+    if folders := recipe.locations.function_folders:
+        record["function_folders"] = {
+            function: [os.path.relpath(folder), folder] for function, folder in folders.items()
+        }
     return record
 
 

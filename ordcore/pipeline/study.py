@@ -8,6 +8,7 @@ from typing import Any
 
 from ordcore.core.yaml_files import parse_yaml
 from ordcore.datasets.sources import Source
+from ordcore.evaluation.measures import DEFAULT_MEASURES
 
 
 @dataclass(frozen=True)
@@ -16,9 +17,11 @@ class Split:
 
     owner: str
     source: Source
-    # It has `make_split(dataset, params)`. The params gain `seed` and `dataset`.
+    # It has `make_split(dataset, params)`. The params gain `seed`, `dataset` and `functions`.
     module: str
     params: Mapping[str, Any]
+    # The user's functions that it calls, as the config names them.
+    functions: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Training:
     n_folds: int
     # A rough guess, for the time limit on a cluster.
     fold_seconds: float = 5.0
+    # The user's functions that it calls, as the config names them.
+    functions: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,11 @@ class StudyJobs:
     params: Mapping[str, Any] = field(default_factory=dict)
     # A bundled file of a paper's results.
     published: str | None = None
+    # As the config names them; and the name of the one that the verdict is about.
+    measures: Sequence[str] = DEFAULT_MEASURES
+    main_measure: str = "mae"
+    # Dotted keys of the config that the study reads past, each with the reason.
+    ignored: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

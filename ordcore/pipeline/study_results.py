@@ -1,19 +1,24 @@
 """What a study's `summarise` is given."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ordcore.datasets.dataset import Dataset
 from ordcore.pipeline.manifests import score_rows
+from ordcore.pipeline.splits import fold_numbers, read_split
 
 
 @dataclass(frozen=True)
 class StudyResults:
     # The `params` of the study's jobs.
     params: dict[str, Any]
-    # Each fold's entry in its manifest: its study, dataset, method, scores, details and file.
+    # Each fold's entry: its study, dataset, method, place, scores, details and file. Where the
+    # study varies nothing, also its `confusion` and `chosen` parameters, for the main measure.
     folds: list[dict[str, Any]]
     # For each dataset, the file of its encoding and that of its split.
     data_files: dict[str, Path]
@@ -21,5 +26,25 @@ class StudyResults:
     published: Path | None
 
     def scores(self) -> pd.DataFrame:
-        """The study's rows of scores.csv."""
-        return pd.DataFrame(score_rows(self.folds)).astype({"value": float})
+        """The study's rows of scores.csv. `trial` tells the folds of all repeats apart."""
+        scores = pd.DataFrame(score_rows(self.folds)).astype({"value": float})
+        return scores.assign(trial=scores.groupby(list(scores.filter(["repeat", "fold"]))).ngroup())
+
+    @cached_property
+    def datasets(self) -> dict[str, Dataset]:
+        return {name: Dataset.read(file) for name, file in self.data_files.items()}
+
+    @cached_property
+    def test_ratios(self) -> dict[str, float]:
+        """For each dataset, its test rows over its graded training rows."""
+        ratios = {}
+        for name, file in self.split_files.items():
+            split, ungraded = read_split(file), np.flatnonzero(self.datasets[name].grade < 0)
+            n_test, n_train = (
+                sum(
+                    len(np.setdiff1d(split[f"{at}/{part}"], ungraded)) for at in fold_numbers(split)
+                )
+                for part in ("test", "train")
+            )
+            ratios[name] = n_test / n_train
+        return ratios

@@ -1,7 +1,8 @@
-"""What a study's statistics step hands to the report: findings, tables and figures' captions."""
+"""What a study's statistics step hands to the report: a verdict, tables and figures' captions."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 from math import isnan
 from pathlib import Path
 from typing import Any, Self
@@ -17,20 +18,49 @@ class Table:
     note: str = ""
     # The (row, column) of each cell to be shown in bold.
     marked: list[Any] = field(default_factory=list)
+    # The (row, column, standard deviation) of each cell that is a mean.
+    deviations: list[Any] = field(default_factory=list)
+    # The rows and columns that only the CSV file has, so that its layout is always the same.
+    csv_only_rows: list[int] = field(default_factory=list)
+    csv_only_columns: list[int] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.rows = [[_plain(cell) for cell in row] for row in self.rows]
 
     @classmethod
     def of(cls, title: str, frame: Any, note: str) -> Self:
-        """From a DataFrame."""
-        return cls(title, list(frame.columns), frame.astype(object).to_numpy().tolist(), note)
+        """From a DataFrame. Its column "sd, NAME" holds the standard deviations of column NAME."""
+        header = [name for name in frame.columns if not name.startswith("sd, ")]
+        table = cls(title, header, frame[header].astype(object).to_numpy().tolist(), note)
+        table.deviations = [
+            (row, column, _plain(value))
+            for column, name in enumerate(header)
+            for row, value in enumerate(frame.get(f"sd, {name}", []))
+        ]
+        return table
 
-    def mark_least(self, columns: range, rows: range | None = None) -> Self:
+    @classmethod
+    def stacked(cls, heading: str, parts: Mapping[str, Self]) -> Self:
+        """Tables with one header, one under another. A new first column holds their keys."""
+        first = next(iter(parts.values()))
+        whole = replace(first, header=[heading, *first.header], rows=[], marked=[], deviations=[])
+        whole.csv_only_rows, whole.csv_only_columns = [], [at + 1 for at in first.csv_only_columns]
+        for key, part in parts.items():
+            above = len(whole.rows)
+            whole.marked += [(above + row, column + 1) for row, column in part.marked]
+            whole.deviations += [(above + row, at + 1, sd) for row, at, sd in part.deviations]
+            whole.csv_only_rows += [above + row for row in part.csv_only_rows]
+            whole.rows += [[key, *row] for row in part.rows]
+        return whole
+
+    def mark_best(self, columns: Any, rows: range | None = None, sign: int = 1) -> Self:
+        """In each row, the least of the columns; or with a `sign` of -1, the greatest."""
         for row in range(len(self.rows)) if rows is None else rows:
             cells = {at: self.rows[row][at] for at in columns if self.rows[row][at] is not None}
-            least = min(cells.values(), default=0.0)
-            self.marked += [(row, at) for at, value in cells.items() if value <= least + 1e-10]
+            best = min((sign * value for value in cells.values()), default=0.0)
+            self.marked += [
+                (row, at) for at, value in cells.items() if sign * value <= best + 1e-10
+            ]
         return self
 
     def mark_significant(self, columns: range) -> Self:
@@ -54,17 +84,27 @@ class LineChart:
     panel: str
     # Half the height of a band round each line.
     band: str | None = None
+    log_x: bool = False
 
 
 @dataclass
 class Summary:
     title: str
+    # What else there is to say after the verdict. Any claim of significance is from its test.
     findings: list[str] = field(default_factory=list)
     tables: dict[str, Table] = field(default_factory=dict)
+    # The first figure leads the study.
     captions: dict[str, str] = field(default_factory=dict)
     charts: dict[str, LineChart] = field(default_factory=dict)
     # Numbers that only a figure shows, for a study that has drawings of its own in ordcore.report.
     plotted: dict[str, Any] = field(default_factory=dict)
+    # The study's one answer, and the test that it rests on.
+    verdict: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    # The keys of the tables and figures that repeat a paper's own analysis. They are shown apart.
+    from_paper: list[str] = field(default_factory=list)
+    # What each of the study's measures means, as a sentence.
+    measures: list[str] = field(default_factory=list)
 
     def write(self, path: Path) -> None:
         write_json(path, asdict(self))

@@ -1,4 +1,4 @@
-"""What a study's protocol is given to fit a fold, and what it gives back."""
+"""What a study's protocol is given to fit a fold."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -7,12 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from ordcore.core.arrays import Floats
-from ordcore.core.randomness import stream
-from ordcore.core.storage import Arrays, unpack
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.randomness import repeat_stream
+from ordcore.core.storage import Arrays
 from ordcore.datasets.dataset import Dataset
 from ordcore.pipeline.estimators import build
-from ordcore.pipeline.layout import FORMAT
+from ordcore.pipeline.splits import place_of, read_split, text_features
+from ordcore.pipeline.user_functions import Functions
 
 # Takes a name and a function. It gives the function's array, or the one that an interrupted job
 # saved under that name.
@@ -29,6 +30,8 @@ class Task:
     seed: int
     # The dataset's name.
     name: str
+    # The user's functions that the settings name.
+    functions: Functions = field(default_factory=dict)
     memo: Memo = lambda name, compute: compute()
 
     @classmethod
@@ -38,8 +41,21 @@ class Task:
         names = params["settings"], params["seed"], params["dataset"]
         return cls(Dataset.read(data), read_split(split), method, *names)
 
+    def scaling_rows(self, fold: int) -> Ints:
+        """The training rows; or, as in the comparison paper, the test rows too."""
+        train = self.split[f"{fold}/train"]
+        if self.settings.get("scaling") == "all":
+            return np.union1d(train, self.split[f"{fold}/test"])
+        return train
+
+    def features(self, fold: int) -> Floats:
+        """Of every row, scaled and with text encoded as this fold's fits see them."""
+        texts = text_features(self.split, self.dataset, fold)
+        return self.dataset.standardized(self.scaling_rows(fold), texts)
+
     def stream(self, fold: int, purpose: str) -> np.random.Generator:
-        return stream(self.seed, self.name, fold, purpose)
+        place = place_of(self.split, fold)
+        return repeat_stream(self.seed, self.name, place.get("repeat", 0), place["fold"], purpose)
 
     def memo_at(self, point: object) -> Memo:
         """The memo for one of several grid searches in a fold."""
@@ -48,22 +64,3 @@ class Task:
     def model(self, fold: int) -> Any:
         """A new estimator, seeded for this fold."""
         return build(self.method, int(self.stream(fold, "model").integers(2**31)))
-
-
-@dataclass
-class FoldResult:
-    # Rows of scores.csv: a measure, its value, and whatever the study varies.
-    scores: list[dict[str, Any]] = field(default_factory=list)
-    # Small facts for the summaries, such as the chosen parameters.
-    details: dict[str, Any] = field(default_factory=dict)
-    arrays: Arrays = field(default_factory=dict)
-
-    def add_point(self, part: "FoldResult", name: str, varied: Mapping[str, Any]) -> None:
-        """Add the result at one point of a study that varies something."""
-        self.scores += [row | dict(varied) for row in part.scores]
-        self.details.setdefault("chosen", {})[name] = part.details.get("chosen")
-        self.arrays |= {f"{key}/at{name}": array for key, array in part.arrays.items()}
-
-
-def read_split(file: Path) -> Arrays:
-    return unpack(file, "split", FORMAT)[1]

@@ -4,7 +4,10 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
+
+from ordcore.pipeline.summary import Table
 
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -16,6 +19,7 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "[": "{[}",
     "]": "{]}",
     "*": "{*}",
+    "±": r"$\pm$",
 }
 # Signs alone are common grades (-, +, ++), and no spreadsheet computes anything from them.
 _HARMLESS = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]+")
@@ -27,6 +31,38 @@ def shown(cell: Any) -> str:
     if isinstance(cell, float):
         return f"{cell:.1e}" if 1e-14 < abs(cell) < 1e-4 else f"{cell:z.4f}"
     return str(cell)
+
+
+@dataclass
+class Grid:
+    """A table as people see it: every cell is text."""
+
+    header: list[str]
+    rows: list[list[str]]
+    # For each cell, whether it is in bold; and for each column, whether it holds numbers.
+    bold: list[list[bool]]
+    numeric: list[bool]
+
+
+def as_grid(table: Table) -> Grid:
+    rows = [at for at in range(len(table.rows)) if at not in table.csv_only_rows]
+    columns = [at for at in range(len(table.header)) if at not in table.csv_only_columns]
+    marked = {tuple(cell) for cell in table.marked}
+    deviations = {(row, column): value for row, column, value in table.deviations}
+    mean_columns = {column for _, column in deviations}
+
+    def text(row: int, column: int) -> str:
+        cell, deviation = table.rows[row][column], deviations.get((row, column))
+        if column not in mean_columns or not isinstance(cell, float):
+            return shown(cell)
+        return f"{cell:z.3f}" + ("" if deviation is None else f" ± {deviation:.3f}")
+
+    return Grid(
+        [table.header[column] for column in columns],
+        [[text(row, column) for column in columns] for row in rows],
+        [[(row, column) in marked for column in columns] for row in rows],
+        [any(isinstance(row[column], int | float) for row in table.rows) for column in columns],
+    )
 
 
 def for_latex(text: str) -> str:

@@ -6,8 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ordcore.report.cells import shown
-from ordcore.report.tables import numeric_columns
+from ordcore.report.cells import as_grid
 
 
 def render(template: str, **values: Any) -> bytes:
@@ -18,8 +17,7 @@ def render(template: str, **values: Any) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"shown": shown, "numeric_columns": numeric_columns, "inline": _inline}
-    templates.filters["marks"] = lambda table: {tuple(cell) for cell in table.marked}
+    templates.filters |= {"as_grid": as_grid, "inline": _inline}
     return templates.get_template(template).render(values).encode()
 
 

@@ -5,8 +5,8 @@ from collections import Counter
 from typing import Any
 
 from ordcore.core.storage import write_bytes
-from ordcore.evaluation.measures import MEASURES
 from ordcore.pipeline.job import Job
+from ordcore.pipeline.provenance.environment import commit_text
 from ordcore.pipeline.summary import Summary, Table
 from ordcore.report.html import render
 
@@ -16,28 +16,24 @@ def run(job: Job) -> None:
     pictures = {file.stem: file.read_bytes() for file in job.inputs.figures}
     manifests = [json.loads(file.read_bytes()) for file in job.inputs.fits]
     provenance = [_software(manifests), _origins(manifests)]
-    page = render(
-        "study.html",
-        studies=studies,
-        pictures=pictures,
-        provenance=provenance,
-        measures=MEASURES.values(),
-    )
+    page = render("study.html", studies=studies, pictures=pictures, provenance=provenance)
     write_bytes(job.outputs[0], page)
 
 
 def _software(manifests: list[dict[str, Any]]) -> Table:
     def described(environment: dict[str, Any]) -> tuple[str, ...]:
         git = environment["git"]
-        commit = (git["commit"] or "not a checkout")[:14] + (" (dirty)" if git["dirty"] else "")
+        commits = commit_text(git.get("config")) or "none", commit_text(git) or "not a checkout"
         packages = ", ".join(
             f"{name} {version}" for name, version in environment["packages"].items()
         )
-        return commit, environment["python"], environment["platform"], packages
+        return *commits, environment["python"], environment["platform"], packages
 
     counts = Counter(described(fold["environment"]) for m in manifests for fold in m["folds"])
     rows = [[count, *software] for software, count in counts.most_common()]
-    return Table("Software", ["Folds", "Git commit", "Python", "Platform", "Packages"], rows)
+    header = ["Folds", "Your commit", "ordcore's commit", "Python", "Platform", "Packages"]
+    note = "Your commit is that of the repository that holds your config, when the fold was fitted."
+    return Table("Software", header, rows, note)
 
 
 def _origins(manifests: list[dict[str, Any]]) -> Table:

@@ -41,6 +41,11 @@ def show_plan(run: Run) -> None:
         print(f"{file} is damaged, and would be made again if a step needs it.")
 
 
+def show_unused_keys(run: Run) -> None:
+    for note in run.notes:
+        print(f"Warning: {note}", file=sys.stderr)
+
+
 def show_waiting(out: Path) -> None:
     print(f"Another run, or a job of one, is using {out}. Waiting.", flush=True)
 
@@ -115,7 +120,8 @@ def show_summary(run: Run) -> None:
     # An intermediate that was deleted and not needed is still absent.
     for file in filter(Path.exists, (out / f"work/statistics/{s}.json" for s in run.plan.studies)):
         summary = Summary.read(file)
-        print(f"\n{summary.title}", *summary.findings, sep="\n  ")
+        warnings = [f"Warning: {each}" for each in summary.warnings]
+        print(f"\n{summary.title}", *warnings, *summary.verdict, *summary.findings, sep="\n  ")
     warned = [
         f"train/{fit}"
         for study in run.plan.studies.values()

@@ -3,11 +3,21 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ordcore.core.errors import InputError
+from ordcore.core.randomness import stream
 from ordcore.core.storage import Arrays
 from ordcore.datasets.dataset import Dataset
-from ordcore.evaluation.splits import random_draws
+from ordcore.evaluation.splits import random_cut
 
 
 def make_split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
-    sizes = len(dataset.grade), params["draws"], params["held_out"]
-    return random_draws(*sizes, params["seed"], params["dataset"])
+    """For each draw, its test rows, and its training rows in random order."""
+    n_rows = len(dataset.grade)
+    if not (n_test := int(n_rows * params["held_out"])):
+        raise InputError(f"It has {n_rows} rows, too few to hold any out.")
+    arrays: Arrays = {}
+    for draw in range(params["draws"]):
+        rng = stream(params["seed"], params["dataset"], draw, "draw")
+        test, train = random_cut(n_rows, dataset.group, n_test, rng)
+        arrays |= {f"{draw}/test": test, f"{draw}/train": train}
+    return arrays

@@ -1,5 +1,6 @@
-"""Tune a method on one training set, refit each measure's winner, and score it."""
+"""Tune a method on one training set, refit each measure's winner, and predict the test rows."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,9 +11,14 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.evaluation import grid_search
-from ordcore.evaluation.measures import MEASURES, errors
+from ordcore.evaluation.measures import DEFAULT_MEASURES, MEASURES, Measure
 from ordcore.models import interface
-from ordcore.pipeline.task import FoldResult, Memo
+from ordcore.pipeline.fold_result import WHOLE, FoldResult
+from ordcore.pipeline.task import Memo
+
+# The measures to aim for, by name. Each gets its own predictions.
+Aims = Mapping[str, Measure]
+DEFAULT_AIMS: Aims = {name: MEASURES[name] for name in DEFAULT_MEASURES}
 
 
 @dataclass
@@ -25,55 +31,86 @@ class Trial:
     inner: Sequence[tuple[Ints, Ints]]
     X_test: Floats
     grade_test: Ints
+    # The test rows' places in the dataset.
+    rows_test: Ints
     arguments: dict[str, Any] = field(default_factory=dict)
+    # For each inner fold, the arguments that it takes in place of those.
+    inner_arguments: Sequence[dict[str, Any]] | None = None
 
 
-def tune_and_score(
-    model: Any, grid: Any, trial: Trial, memo: Memo, tuned_on: str | None = None
-) -> tuple[FoldResult, dict[str, Any]]:
-    """The result, and each measure's fitted model. Each measure tunes for itself by default."""
+def tune_and_predict(
+    model: Any,
+    grid: Any,
+    trial: Trial,
+    memo: Memo,
+    aims: Aims = DEFAULT_AIMS,
+    tuned_on: str | None = None,
+) -> FoldResult:
+    """Each of the `aims` picks its own winner, unless the one named `tuned_on` picks for all."""
     points = grid_search.grid_points(model, grid)
-    winners, tuning = dict.fromkeys(MEASURES, 0), {}
+    winners, tuning = dict.fromkeys(aims, 0), {}
     if len(points) > 1:
-        table = tuning_errors(model, points, trial, memo)
+        table = tuning_errors(model, points, trial, memo, list(aims.values()))
         tuning = {"tuning_errors": table, "tuning_points": np.array(list(map(repr, points)))}
-        for measure in MEASURES:
-            column = list(MEASURES).index(tuned_on or measure)
-            winners[measure] = grid_search.best_point(model, points, table[:, :, column])[0]
+        for name in aims:
+            column = list(aims).index(tuned_on or name)
+            winners[name] = grid_search.best_point(model, points, table[:, :, column])[0]
     refits = {index: refit(model, points[index], trial) for index in sorted(set(winners.values()))}
-    fitted = {measure: refits[index] for measure, index in winners.items()}
-    result = score_fitted(fitted, trial)
+    result = predict_each({name: refits[index] for name, index in winners.items()}, trial, aims)
     result.arrays |= tuning
-    result.details["chosen"] = {measure: points[index] for measure, index in winners.items()}
-    for index, refitted in refits.items():
-        users = "+".join(measure for measure in winners if winners[measure] == index)
-        stored = interface.fitted_arrays(refitted)
-        result.arrays |= {f"model/{users}/{name}": array for name, array in stored.items()}
-    return result, fitted
-
-
-def score_fitted(fitted: Mapping[str, Any], trial: Trial, **arguments: Any) -> FoldResult:
-    """Score the test rows. `fitted` has the model for each measure."""
-    result = FoldResult(arrays={"true": trial.grade_test})
-    predictions: dict[tuple[int, str], Ints] = {}
-    for column, measure in enumerate(MEASURES):
-        decision = _decision(fitted[measure], measure)
-        key = id(fitted[measure]), str(decision)
-        if key not in predictions:
-            predictions[key] = predict(fitted[measure], trial, **decision, **arguments)
-        value = errors(trial.grade_test, predictions[key], trial.n_grades)[column]
-        result.scores.append(
-            {"measure": measure, "value": None if np.isnan(value) else float(value)}
-        )
-        result.arrays[f"predicted/{measure}"] = predictions[key]
+    result.details["chosen"] = {name: points[index] for name, index in winners.items()}
+    for names, fitted in _distinct(result.models[WHOLE]).items():
+        stored = interface.fitted_arrays(fitted)
+        result.arrays |= {f"model/{names}/{key}": array for key, array in stored.items()}
     return result
 
 
-def tuning_errors(model: Any, points: list[grid_search.Point], trial: Trial, memo: Memo) -> Floats:
+def predict_each(
+    fitted: Mapping[str, Any], trial: Trial, aims: Aims = DEFAULT_AIMS, **arguments: Any
+) -> FoldResult:
+    """Predict the test rows. `fitted` has the model for each of the `aims`."""
+    arrays = {"rows": trial.rows_test, "true": trial.grade_test}
+    made: dict[tuple[int, str], Ints] = {}
+    for name, measure in aims.items():
+        decision = decision_for(fitted[name], measure)
+        key = id(fitted[name]), str(decision)
+        if key not in made:
+            made[key] = predict(fitted[name], trial, **decision, **arguments)
+        arrays[f"predicted/{name}"] = made[key]
+    return FoldResult({WHOLE: {}}, {}, arrays, {WHOLE: fitted})
+
+
+def add_probabilities(
+    result: FoldResult, trial: Trial, method: Mapping[str, Any], model: Any
+) -> None:
+    """Store each winner's probabilities, if `model` has any, so that no later use needs a refit."""
+    if not hasattr(model, "predict_proba") or method.get("probabilities") is False:
+        return
+    for names, fitted in _distinct(result.models[WHOLE]).items():
+        if fitted is None:
+            chances = np.eye(trial.n_grades)[predict(fitted, trial)]
+        else:
+            try:
+                chances = grid_search.predict_probabilities(fitted, trial.X_test, trial.n_grades)
+            except Exception as error:  # A user's estimator can raise anything.
+                if method.get("probabilities"):
+                    raise
+                warnings.warn(f"No probabilities were stored: {error!r}", stacklevel=1)
+                return
+        result.arrays[f"probabilities/{names}"] = chances
+
+
+def tuning_errors(
+    model: Any, points: list[grid_search.Point], trial: Trial, memo: Memo, measures: list[Measure]
+) -> Floats:
     """The errors on the inner folds, of shape (inner folds, points, measures)."""
     on = partial(grid_search.split_errors, model, points, trial.X, trial.grade, trial.n_grades)
+    arguments = trial.inner_arguments or [trial.arguments] * len(trial.inner)
     return np.array(
-        [memo(str(at), partial(on, split, trial.arguments)) for at, split in enumerate(trial.inner)]
+        [
+            memo(str(at), partial(on, split, arguments[at], measures))
+            for at, split in enumerate(trial.inner)
+        ]
     )
 
 
@@ -92,7 +129,15 @@ def predict(fitted: Any, trial: Trial, **decision: Any) -> Ints:
     return grid_search.predict_positions(fitted, trial.X_test, trial.n_grades, **decision)
 
 
-def _decision(fitted: Any, measure: str) -> dict[str, str]:
+def decision_for(fitted: Any, measure: Measure) -> dict[str, str]:
     """The argument that tells `predict` which measure to aim for, if it takes one."""
     asks = fitted is not None and "measure" in signature(fitted.predict).parameters
-    return {"measure": MEASURES[measure].decision} if asks else {}
+    return {"measure": measure.decision} if asks else {}
+
+
+def _distinct(fitted: Mapping[str, Any]) -> dict[str, Any]:
+    """Each model once, under the joined names of the measures that it won."""
+    return {
+        "+".join(name for name in fitted if fitted[name] is model): model
+        for model in fitted.values()
+    }

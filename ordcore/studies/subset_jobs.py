@@ -5,7 +5,7 @@ from math import prod
 
 from ordcore.pipeline.config import Config
 from ordcore.pipeline.study import StudyJobs
-from ordcore.studies.comparisons.jobs import on_shared_split
+from ordcore.studies.shared_split import ignored_keys, on_shared_split
 
 
 def subset_jobs(
@@ -21,4 +21,5 @@ def subset_jobs(
     params["voting"] = [
         name for name in section["methods"] if config["methods"][name].get("comparisons")
     ]
-    return StudyJobs(trainings, tables, figures, params)
+    ignored = ignored_keys(config, study, trainings)
+    return StudyJobs(trainings, [*tables, f"{study}_tests"], figures, params, ignored=ignored)

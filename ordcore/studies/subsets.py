@@ -1,16 +1,16 @@
-"""Fit and score one fold on nested subsets of its labels and comparisons."""
+"""Fit one fold on nested subsets of its labels and comparisons."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError
-from ordcore.core.folds import stratified_splits
-from ordcore.pipeline.task import FoldResult, Task
-from ordcore.studies.comparisons.protocol import make_trial, scaled_features, votes_argument
-from ordcore.studies.fitting import tune_and_score
+from ordcore.pipeline.fold_result import FoldResult
+from ordcore.pipeline.splits import fold_numbers, place_of
+from ordcore.pipeline.task import Task
+from ordcore.studies.fitting import tune_and_predict
+from ordcore.studies.trials import make_trial, new_inner_folds
 
 # The sizes of one subset, `n_labels` and `n_comparisons`, and whatever the study derived them from.
 Point = dict[str, Any]
@@ -27,16 +27,16 @@ def fit_points(
             f"fold has only {most[0]} labels and {most[1]} comparisons. Ask for fewer."
         )
     left_out = {"points": [point for point in wanted if point not in points], "most": list(most)}
-    X, whole = scaled_features(task, fold), make_trial(task, fold, task.split[f"{fold}/pairs"])
+    X, labelled = task.features(fold), task.split[f"{fold}/labelled"]
     result, grid = FoldResult(details={"left_out": left_out}), task.method.get("grid", {})
     for at, point in enumerate(points):
         rows, pairs = subsets(task, fold, point["n_labels"], point["n_comparisons"])
-        trial = replace(whole, X=whole.X[rows], grade=whole.grade[rows])
-        trial.arguments = votes_argument(task, X, pairs)
-        if len(rows) < len(whole.X):
-            rng = task.stream(fold, f"inner folds of {len(rows)}")
-            trial.inner = stratified_splits(trial.grade, task.settings["inner_folds"], rng)
-        part = tune_and_score(task.model(fold), grid, trial, task.memo_at(at))[0]
+        inner = task.split[f"{fold}/inner"][rows]
+        if grid and len(rows) < len(labelled):
+            n_folds, purpose = task.settings["inner_folds"], f"inner folds of {len(rows)}"
+            inner = new_inner_folds(task, fold, labelled[rows], n_folds, purpose)
+        trial = make_trial(task, fold, X, labelled[rows], inner, pairs)
+        part = tune_and_predict(task.model(fold), grid, trial, task.memo_at(at))
         result.add_point(part, str(at), point)
     return result
 
@@ -56,5 +56,6 @@ def fold_size(task: Task, fold: int) -> tuple[int, int]:
 
 def smallest_fold_size(task: Task) -> tuple[int, int]:
     """What every fold can supply. Means over the folds are comparable only within that."""
-    sizes = [fold_size(task, fold) for fold in range(task.split["fold"].max() + 1)]
+    shares = [place_of(task.split, fold).get("label_share") for fold in fold_numbers(task.split)]
+    sizes = [fold_size(task, fold) for fold, share in enumerate(shares) if share == shares[0]]
     return min(labels for labels, _ in sizes), min(pairs for _, pairs in sizes)

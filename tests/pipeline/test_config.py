@@ -71,7 +71,8 @@ def test_a_mistake_is_named(tmp_path, text, message):
 
 def test_a_mistake_exits_with_status_2_and_one_line(tmp_path):
     done = ordcore("run", "--preset", "papre", cwd=tmp_path, status=2)
-    assert done.output == "Error: Unknown preset 'papre'. Did you mean 'paper'? Valid: paper.\n"
+    valid = "Valid: baselines, paper."
+    assert done.output == f"Error: Unknown preset 'papre'. Did you mean 'paper'? {valid}\n"
 
 
 def test_overrides_merge_key_by_key(tmp_path):

@@ -4,6 +4,7 @@ import json
 import shutil
 
 SUMMARIES = {
+    "measure/comparisons",
     "scores",
     "statistics/comparisons",
     "tables/comparisons",

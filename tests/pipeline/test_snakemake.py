@@ -71,6 +71,7 @@ def test_after_an_edit_summary_is_true_touch_loses_nothing_and_a_target_is_made_
     done = lab.snakemake(table, "--rerun-triggers", "mtime")
     assert done.steps == {
         "train/comparisons/BS/POM/0",
+        "measure/comparisons",
         "statistics/comparisons",
         "tables/comparisons",
     }

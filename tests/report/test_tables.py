@@ -1,5 +1,6 @@
 from ordcore.pipeline.summary import Table
-from ordcore.report.tables import as_csv, as_latex, as_markdown
+from ordcore.report.latex import as_latex
+from ordcore.report.tables import as_csv, as_markdown
 
 
 def test_a_users_text_stays_text_in_tables():
@@ -7,32 +8,12 @@ def test_a_users_text_stays_text_in_tables():
     assert as_csv(table).decode().startswith("'=SUM(A1),x\n\\input{a}|<script>,-0.5")
     assert r"\\input{a}\|\<script\> | **-0.5000**" in as_markdown(table).decode()
     assert (
-        r"50\% \&" in as_latex(table).decode()
-        and r"\textbackslash{}input\{a\}" in as_latex(table).decode()
+        r"50\% \&" in as_latex(table, "t").decode()
+        and r"\textbackslash{}input\{a\}" in as_latex(table, "t").decode()
     )
 
 
 def test_a_table_without_rows_keeps_its_header_and_says_why():
     table = Table("Tests", ["Method", "p"], [], "Empty, since there is one method.")
-    for text in (as_csv(table), as_markdown(table), as_latex(table)):
+    for text in (as_csv(table), as_markdown(table), as_latex(table, "t")):
         assert b"Method" in text and b"Empty, since there is one method." in text
-
-
-def test_latex_is_a_booktabs_table_with_the_marked_cells_in_bold():
-    table = Table(
-        "MAE", ["Set", "A", "B"], [["x_1", 0.25, None], ["y", 1, 0.5]], "Means.", [(0, 1)]
-    )
-    assert as_latex(table).decode().splitlines() == [
-        r"\begin{table}",
-        r"\centering",
-        r"\caption{MAE. Means.}",
-        r"\begin{tabular}{lrr}",
-        r"\toprule",
-        r"Set & A & B \\",
-        r"\midrule",
-        r"x\_1 & \textbf{0.2500} &  \\",
-        r"y & 1 & 0.5000 \\",
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{table}",
-    ]

@@ -53,7 +53,8 @@ def assert_same_fits(study, task, other, fold=0):
     protocol = import_module(STUDIES[study].protocol)
     first, second = protocol.fit_fold(task, fold), protocol.fit_fold(other, fold)
     fitted = [name for name in first.arrays if name.startswith(("model/", "tuning"))]
-    assert fitted and first.scores != second.scores
+    graded = [name for name in first.arrays if name.startswith("true")]
+    assert fitted and not np.array_equal(first.arrays[graded[0]], second.arrays[graded[0]])
     for name in fitted:
         np.testing.assert_array_equal(first.arrays[name], second.arrays[name])
     return first
@@ -74,7 +75,7 @@ def test_studies_of_simulated_comparisons(study, method, settings):
     split = comparisons_split.make_split(data, CONFIG["comparisons"] | NAMES)
     settings = settings | {"scaling": "train", "inner_folds": 3}
     task = Task(data, split, METHODS[method], settings, 0, "D")
-    other = with_other_rows(data, np.flatnonzero(split["fold"] == 0))
+    other = with_other_rows(data, split["0/test"])
     assert_same_fits(study, task, replace(task, dataset=other))
 
 

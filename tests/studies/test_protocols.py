@@ -10,11 +10,12 @@ from problems import load
 from ordcore.core.errors import InputError
 from ordcore.datasets import catalogue
 from ordcore.datasets.series import grade_cuts, graded, windows
-from ordcore.evaluation.splits import rounded, simulated_pairs
+from ordcore.evaluation.pairs import simulated_pairs
+from ordcore.evaluation.splits import rounded
 from ordcore.pipeline.config import default_config
 from ordcore.pipeline.task import Task
 from ordcore.studies.active.statistics import cost_to_reach
-from ordcore.studies.comparisons import paper_tables, protocol, split
+from ordcore.studies.comparisons import paper_tables, split
 from ordcore.studies.comparisons.means import PAPER_MEASURES, Means
 from ordcore.studies.cost import protocol as cost
 from ordcore.studies.cost.statistics import total_cost
@@ -33,7 +34,10 @@ def task():
 
 
 def test_folds_labels_and_pairs_follow_the_protocol(task):
-    grade, fold = task.dataset.grade, task.split["fold"]
+    grade, fold = task.dataset.grade, np.full(506, -1)
+    for at in range(10):
+        fold[task.split[f"{at}/test"]] = at
+    assert fold.min() == 0
     assert np.ptp(pd.crosstab(fold, grade).to_numpy(), axis=0).max() == 1
     for at in range(10):
         labelled, pairs = task.split[f"{at}/labelled"], task.split[f"{at}/pairs"]
@@ -49,11 +53,9 @@ def test_folds_labels_and_pairs_follow_the_protocol(task):
 
 
 def test_the_papers_scaling_does_see_the_test_rows(task):
-    whole = protocol.scaled_features(replace(task, settings={"scaling": "all"}), 0)
+    whole = replace(task, settings={"scaling": "all"}).features(0)
     np.testing.assert_allclose([whole.mean(axis=0) + 1, whole.std(axis=0)], 1)
-    np.testing.assert_allclose(
-        protocol.scaled_features(task, 0)[task.split["fold"] != 0].std(axis=0), 1
-    )
+    np.testing.assert_allclose(task.features(0)[task.split["0/train"]].std(axis=0), 1)
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +69,7 @@ def published():
         }
         for name in scores["method"].unique()
     }
-    return Means.of(scores, list(scores["dataset"].unique()), roles)
+    return Means.of(scores.assign(trial=0), list(scores["dataset"].unique()), roles)
 
 
 def test_published_scores_give_the_published_wilcoxon_values(published):
@@ -131,7 +133,7 @@ def test_costs_and_entropies_by_hand():
 def test_asking_for_too_much_is_reported_and_never_clipped(task):
     settings = task.settings | {"labels": [23, 24], "comparisons": [10, 5000]}
     result = cost.fit_fold(replace(task, settings=settings), 0)
-    assert {(row["n_labels"], row["n_comparisons"]) for row in result.scores} == {(23, 10)}
+    assert {(row["n_labels"], row["n_comparisons"]) for row in result.points.values()} == {(23, 10)}
     assert len(result.details["left_out"]["points"]) == 3
     with pytest.raises(InputError, match="only 23 labels"):
         cost.fit_fold(replace(task, settings=settings | {"labels": [24]}), 0)

@@ -32,7 +32,7 @@ for study_name in PLAN.studies:
 
     if PLAN.studies[study_name].figures:
 
-        # Draw each figure as PNG and PDF.
+        # Draw each figure as PNG and PDF, with its caption in LaTeX.
         rule:
             name:
                 f"figures_{study_name}"

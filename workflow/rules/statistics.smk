@@ -1,8 +1,31 @@
+# Score the stored predictions of a study's folds. So another measure needs no new fit.
+rule measure:
+    input:
+        recipe="<results>/work/recipes/measure/{study}.json",
+        fits=lambda w: fit_files(w.study),
+    output:
+        scores="<results>/work/scores/{study}.json",
+        record="<results>/work/records/measure/{study}.json",
+    log:
+        "<results>/work/logs/measure/{study}.log",
+    params:
+        python=ORDCORE_PYTHON,
+    resources:
+        mem_mb=job_memory,
+        runtime=job_minutes,
+    conda:
+        "../../envs/environment.yaml"
+    shell:
+        "{params.python} ordcore.pipeline.steps.measure"
+        " --fits {input.fits:q} --out {output.scores:q}"
+        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+
+
 # Gather every fold's scores in one table.
 rule scores:
     input:
         recipe="<results>/work/recipes/scores.json",
-        fits=fit_files(*PLAN.studies),
+        scores=expand("<results>/work/scores/{study}.json", study=list(PLAN.studies)),
     output:
         scores=report("<results>/scores.csv", category="Scores"),
         record="<results>/work/records/scores.json",
@@ -17,7 +40,7 @@ rule scores:
         "../../envs/environment.yaml"
     shell:
         "{params.python} ordcore.pipeline.steps.scores"
-        " --fits {input.fits:q} --out {output.scores:q}"
+        " --scores {input.scores:q} --out {output.scores:q}"
         " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
 
 
@@ -25,7 +48,7 @@ rule scores:
 rule statistics:
     input:
         recipe="<results>/work/recipes/statistics/{study}.json",
-        fits=lambda w: fit_files(w.study),
+        scores="<results>/work/scores/{study}.json",
         data=lambda w: data_files(w.study),
         splits=lambda w: split_files(w.study),
         published=lambda w: expand("<results>/work/raw/{file}", file=PLAN.studies[w.study].published),
@@ -45,6 +68,6 @@ rule statistics:
         "../../envs/environment.yaml"
     shell:
         "{params.python} ordcore.pipeline.steps.statistics"
-        " --fits {input.fits:q} --data {input.data:q} --splits {input.splits:q}"
+        " --scores {input.scores:q} --data {input.data:q} --splits {input.splits:q}"
         " --published {input.published:q} --out {output.summary:q}"
         " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"

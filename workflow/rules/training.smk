@@ -1,4 +1,4 @@
-# Tune, fit and score one method on each fold. The manifest lists the folds' files. They are not
+# Tune and fit one method on each fold, and predict. The manifest lists the folds' files. They are not
 # outputs, since Snakemake would delete them before a rerun.
 rule train:
     input:

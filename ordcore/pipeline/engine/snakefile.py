@@ -80,6 +80,8 @@ def _prepare(out: Path, config: Config, workflow: Any, studies: Studies) -> Plan
         files = _config_files(workflow)
         folder = files[-1].resolve().parent if files else None
         run = start(Request(out, config, studies, (), folder), refuse)
+    for note in run.notes:
+        print(f"Warning: {note}", file=sys.stderr)
     if orphans := [file for file in run.orphans() if (out / file).exists()]:
         # No rule makes them now, so Snakemake would take them for a user's source files.
         print(

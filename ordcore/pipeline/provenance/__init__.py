@@ -1,1 +1,1 @@
-"""How each result was made: the records, and `trace` and `verify`, which read them."""
+"""How each result was made: the records, and the commands that read them."""

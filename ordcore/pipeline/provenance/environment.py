@@ -6,6 +6,7 @@ import resource
 import subprocess
 import sys
 from collections.abc import Mapping
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,16 @@ def environment(git: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def installed_packages() -> dict[str, str]:
+    """The version of each package that came from an index, and so can be installed by name."""
+    found = {
+        each.name: each.version
+        for each in metadata.distributions()
+        if each.name and each.read_text("direct_url.json") is None
+    }
+    return dict(sorted(found.items()))
+
+
 def peak_memory_mb() -> float:
     """The most memory that this process has held so far."""
     status = Path("/proc/self/status")
@@ -37,23 +48,39 @@ def peak_memory_mb() -> float:
     return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, 1)
 
 
-def git_state(config_folder: Path | None) -> dict[str, Any]:
-    """The commit of ordcore, if it is a checkout, and that of the user's config."""
+def git_state(config_folder: Path | None, out: Path | None = None) -> dict[str, Any]:
+    """The commit of ordcore, if it is a checkout, and that of the user's config.
+
+    The results in `out` do not make a tree dirty, and nor does what Python and Snakemake leave.
+    """
     checkout = PACKAGE.parent if (PACKAGE.parent / ".git").exists() else None
-    return _commit(checkout) | {"config": _commit(config_folder)}
+    return _commit(checkout, out) | {"config": _commit(config_folder, out)}
 
 
-def _commit(folder: Path | None) -> dict[str, Any]:
+def commit_text(git: Mapping[str, Any] | None) -> str | None:
+    """A commit of `git_state` as people read it. None outside a repository."""
+    if not git or not git["commit"]:
+        return None
+    return f"{git['commit'][:12]}{' (dirty)' if git['dirty'] else ''}"
+
+
+def _commit(folder: Path | None, out: Path | None) -> dict[str, Any]:
     def git(*arguments: str) -> str:
         command = ["git", "--no-optional-locks", *arguments]
         return subprocess.run(
             command, cwd=folder, capture_output=True, text=True, check=True
-        ).stdout
+        ).stdout.strip()
 
     try:
         if folder is not None:
-            changes = git("status", "--porcelain")
-            return {"commit": git("rev-parse", "HEAD").strip(), "dirty": bool(changes)}
+            top = Path(git("rev-parse", "--show-toplevel"))
+            left_out = [
+                f":(top,exclude,glob)**/{name}/**" for name in ("__pycache__", ".snakemake")
+            ]
+            if out is not None and top in out.resolve().parents:
+                left_out.append(f":(top,exclude,literal){out.resolve().relative_to(top)}")
+            changes = git("status", "--porcelain", "--untracked-files=all", "--", ":/", *left_out)
+            return {"commit": git("rev-parse", "HEAD"), "dirty": bool(changes)}
     except (OSError, subprocess.CalledProcessError):
         pass
     return {"commit": None, "dirty": None}

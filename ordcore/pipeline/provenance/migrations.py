@@ -1,8 +1,12 @@
-"""Read the records of earlier formats as today's. The files on disk are left as they are."""
+"""Read the files of earlier formats as today's. The files on disk are left as they are."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+
+from ordcore.core.storage import Arrays
 
 # Format 1 kept the plan of its run here.
 FORMAT_1_PLAN = "work/plan.json"
@@ -18,6 +22,30 @@ def upgrade_record(
 ) -> dict[str, Any]:
     """`config` is that of the run, where it is known."""
     return _from_format_1(job, record, config) if record["format"] == 1 else record
+
+
+def upgrade_split(arrays: Arrays) -> Arrays:
+    """Format 1 gave only each row's fold, in the studies of simulated comparisons."""
+    if "0/train" in arrays:
+        return arrays
+    added = {}
+    for fold in np.unique(arrays["fold"]):
+        added[f"{fold}/train"] = np.flatnonzero(arrays["fold"] != fold)
+        added[f"{fold}/test"] = np.flatnonzero(arrays["fold"] == fold)
+    return arrays | added
+
+
+def points_of_fold(meta: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """A fold of format 1 held its scores, and what was varied at a point stood beside those."""
+    if "points" in meta:
+        return dict(meta["points"])
+    varied = [
+        {key: value for key, value in row.items() if key not in ("measure", "value")}
+        for row in meta["scores"]
+        if row["measure"] == "mae"
+    ]
+    names = meta["details"]["chosen"] if varied[0] else [""]
+    return dict(zip(names, varied, strict=True))
 
 
 def _from_format_1(

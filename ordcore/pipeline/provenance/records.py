@@ -37,6 +37,8 @@ class Record(TypedDict):
     copied_from: NotRequired[str]
     # Where a user's estimator was named from: relative to the results folder, and in full.
     estimator_folders: NotRequired[list[str]]
+    # The same for each of a user's functions.
+    function_folders: NotRequired[dict[str, list[str]]]
 
 
 def fold_hashes(record: Record) -> dict[str, str]:

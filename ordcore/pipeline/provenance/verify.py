@@ -1,26 +1,27 @@
 """Check a results folder against its records, and refit a sample of its folds."""
 
 import json
-import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-from importlib import import_module
-from os.path import isabs
+from math import isclose
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ordcore.core.errors import InputError
 from ordcore.core.storage import file_hash
-from ordcore.pipeline.estimators import locate
 from ordcore.pipeline.fold_cache import read_fold
+from ordcore.pipeline.fold_result import FoldResult
 from ordcore.pipeline.layout import PROVENANCE_FILE, record_file
+from ordcore.pipeline.manifests import scored_folds
+from ordcore.pipeline.provenance.archive_index import read_index
 from ordcore.pipeline.provenance.records import Record, fold_hashes, read_provenance, read_records
-from ordcore.pipeline.reruns.recipes import Code
+from ordcore.pipeline.provenance.refits import recorded_task, refit
+from ordcore.pipeline.provenance.user_code import UserCode
+from ordcore.pipeline.scoring import find_measures, measure_name, score_fold
 from ordcore.pipeline.study import Studies
-from ordcore.pipeline.task import Task
+from ordcore.pipeline.user_functions import load_functions
 
 
 @dataclass
@@ -29,28 +30,38 @@ class Verdict:
     refitted: list[str] = field(default_factory=list)
     # Each folder in which a user's code was checked, and whether it came with the results.
     code_folders: dict[str, bool] = field(default_factory=dict)
+    # The downloads that an archive gives by URL alone, so that their folds cannot be refitted.
+    by_url: list[str] = field(default_factory=list)
     # Each names a file.
     problems: list[str] = field(default_factory=list)
 
 
-def verify(out: Path, sample: int, seed: int | None, studies: Studies) -> Verdict:
+def verify(
+    out: Path, sample: int, seed: int | None, studies: Studies, code_is_needed: bool = False
+) -> Verdict:
+    """Unless `code_is_needed`, only a refit minds that a user's code cannot be found."""
     if not (out / "work").is_dir() and not (out / PROVENANCE_FILE).exists():
         raise InputError(f"{out} is not a results folder: it has no {PROVENANCE_FILE}.")
     verdict = Verdict()
     records = _records(out, verdict)
     intact = _rehash(out, records, verdict)
-    trained = [record for record in records.values() if record["folds"]]
-    _check_user_code(out, trained, verdict)
+    _check_user_code(out, records, verdict, code_is_needed)
     folds = [
-        (record, file)
-        for record in trained
+        (job, file)
+        for job, record in records.items()
         for file in record["folds"]
         if {file, *record["inputs"]} <= intact
     ]
     for index in sorted(np.random.default_rng(seed).permutation(len(folds))[:sample]):
-        record, file = folds[index]
+        job, file = folds[index]
         verdict.refitted.append(file)
-        verdict.problems += _refit(out, record, file, studies)
+        try:
+            verdict.problems += _refit(out, records, job, file, studies, intact)
+        except Exception as error:  # A user's code can raise anything.
+            cause = str(error).rstrip(".")
+            verdict.problems.append(
+                f"{file} cannot be refitted (--sample 0 only re-hashes): {cause}"
+            )
     return verdict
 
 
@@ -76,80 +87,77 @@ def _claims(record: Record) -> str:
 def _rehash(out: Path, records: Mapping[str, Record], verdict: Verdict) -> set[str]:
     """Returns the files that are as recorded."""
     made = {file: sha for record in records.values() for file, sha in record["outputs"].items()}
-    intact = set()
+    expected: dict[str, str] = {}
     for record in records.values():
+        expected |= record["outputs"] | fold_hashes(record)
         for file, sha256 in record["inputs"].items():
             if made.get(file, sha256) != sha256:
                 output = next(iter(record["outputs"]))
                 verdict.problems.append(f"{output} was made from another {file}")
-        for file, sha256 in (record["outputs"] | fold_hashes(record)).items():
-            verdict.n_files += 1
-            if (found := file_hash(out / file)) == sha256:
-                intact.add(file)
-            else:
-                verdict.problems.append(f"{file} {'has changed' if found else 'is missing'}")
+    if index := read_index(out):
+        absent = {file: url for file, url in index["left_out"].items() if not (out / file).exists()}
+        verdict.by_url = sorted(set(absent.values()))
+        expected = {file: sha for file, sha in expected.items() if file not in absent}
+        expected |= index["files"]
+    verdict.n_files, intact = len(expected), set()
+    for file, sha256 in expected.items():
+        if (found := file_hash(out / file)) == sha256:
+            intact.add(file)
+        else:
+            verdict.problems.append(f"{file} {'has changed' if found else 'is missing'}")
     return intact
 
 
-def _estimator_folder(out: Path, record: Record) -> str:
-    """Where a user's estimator is. A copy that came with the results goes before the original."""
-    folders = [str((out / each).resolve()) for each in record.get("estimator_folders", ["."])]
-    for folder in folders:
-        with suppress(InputError):
-            locate(record["params"]["method"] | {"folder": folder})
-            return folder
-    return folders[0]
-
-
-def _check_user_code(out: Path, trained: list[Record], verdict: Verdict) -> None:
+def _check_user_code(
+    out: Path, records: Mapping[str, Record], verdict: Verdict, is_needed: bool
+) -> None:
     """ordcore's own code changes with each release, so only the refits judge that."""
-    changed = set()
-    for record in trained:
-        method = record["params"]["method"] | {"folder": _estimator_folder(out, record)}
-        try:
-            module, _, folder = locate(method)
-        except InputError:  # A refit reports it, and --sample 0 does without.
-            continue
-        if folder is None:
-            continue
-        relative = [each for each in record.get("estimator_folders", []) if not isabs(each)]
-        nearby = {str((out / each).resolve()) for each in relative}
-        verdict.code_folders[str(folder)] = method["folder"] in nearby
-        try:
-            now = Code.of([module], folder).hashes
-        except InputError as error:
-            changed.add(str(error).rstrip("."))
-            continue
-        for file, recorded in record["code"].items():
-            if not file.startswith("ordcore/") and now.get(file) != recorded:
-                changed.add(f"{folder / file} is not the code that made the results")
-    verdict.problems += sorted(changed)
+    problems, user_code = set(), UserCode(out)
+    for job, record in records.items():
+        for module in user_code.modules(job, record):
+            if module.exists():
+                verdict.code_folders[str(module.folder)] = module.came_along
+            if module.exists() or is_needed:
+                problems.update(module.problems())
+    verdict.problems += sorted(problems)
 
 
-def _refit(out: Path, record: Record, file: str, studies: Studies) -> Iterator[str]:
+def _refit(
+    out: Path,
+    records: Mapping[str, Record],
+    job: str,
+    file: str,
+    studies: Studies,
+    intact: set[str],
+) -> Iterator[str]:
     meta, arrays = read_fold(out / file)
-    data, split = (out / name for name in sorted(record["inputs"]))  # work/data, work/splits
-    try:
-        with warnings.catch_warnings(), threadpool_limits(1):
-            warnings.simplefilter("ignore")
-            task = Task.of(record["params"], data, split, _estimator_folder(out, record))
-            protocol = import_module(studies[record["params"]["study"]].protocol)
-            result = protocol.fit_fold(task, meta["fold"])
-    except Exception as error:  # A user's estimator can raise anything.
-        yield f"{file} cannot be refitted (--sample 0 only re-hashes): {str(error).rstrip('.')}"
-        return
+    task = recorded_task(out, job, records[job])
+    result = refit(task, records[job], meta["fold"], studies)
     # Models may differ in their last bits between processors. Predictions and scores may not.
-    differing = [
-        name
-        for name, array in arrays.items()
-        if name.startswith("predicted/") and not np.array_equal(array, result.arrays.get(name, []))
-    ]
-    # A later release may have more measures than the folder.
-    measures = {row["measure"] for row in meta["scores"]}
-    scores = [row for row in result.scores if row["measure"] in measures]
-    if differing or _rounded(scores) != _rounded(meta["scores"]):
-        yield f"{file} differs from a refit, in its {(differing or ['scores'])[0]}"
+    for name, array in arrays.items():
+        if name.startswith("predicted/") and not np.array_equal(array, result.arrays.get(name, [])):
+            yield f"{file} differs from a refit, in its {name}"
+            return
+    scoring = f"measure/{records[job]['params']['study']}"
+    # A fold of format 1 holds its own scores.
+    recorded, functions = meta.get("scores"), {}
+    if recorded is None and scoring in records and intact >= records[scoring]["outputs"].keys():
+        folds = scored_folds(out / name for name in records[scoring]["outputs"])
+        recorded = next(fold["scores"] for fold in folds if fold["file"] == file)
+        functions = UserCode(out).function_folders(scoring, records[scoring])
+    if recorded and _differs(result, recorded, functions, len(task.dataset.grades)):
+        yield f"{file} differs from a refit, in its scores"
 
 
-def _rounded(scores: object) -> object:
-    return json.loads(json.dumps(scores), parse_float=lambda text: round(float(text), 9))
+def _differs(
+    result: FoldResult, recorded: list[dict[str, Any]], functions: Mapping[str, str], n_grades: int
+) -> bool:
+    by_name = {measure_name(reference): reference for reference in functions}
+    references = dict.fromkeys(by_name.get(row["measure"], row["measure"]) for row in recorded)
+    scores = score_fold(result, find_measures(references, load_functions(functions)), n_grades)
+    return any(
+        (ours["value"] is None) != (theirs["value"] is None)
+        or ours | {"value": 0} != theirs | {"value": 0}
+        or not isclose(ours["value"] or 0, theirs["value"] or 0, rel_tol=1e-6, abs_tol=1e-9)
+        for ours, theirs in zip(scores, recorded, strict=True)
+    )

@@ -11,12 +11,12 @@ from ordcore.core.storage import file_hash, value_hash
 from ordcore.datasets import catalogue
 from ordcore.datasets.sources import LOADERS, RawFile, Source, catalogue_file
 from ordcore.models.registry import METHODS
-from ordcore.pipeline import estimators
-from ordcore.pipeline.config import Config, without_paths
+from ordcore.pipeline import estimators, user_functions
+from ordcore.pipeline.config import DATASET_PATHS, Config, without_paths
 from ordcore.pipeline.layout import rule_of
 from ordcore.pipeline.plan import Estimate, Plan, StudyPlan
 from ordcore.pipeline.reruns.recipes import Code, Locations, Recipe
-from ordcore.pipeline.study import Split, Study, Training
+from ordcore.pipeline.study import Split, Study, StudyJobs, Training
 
 # The module that each rule runs, from which its code is hashed.
 RULE_MODULES = {
@@ -24,6 +24,7 @@ RULE_MODULES = {
     "standardize": "ordcore.pipeline.steps.standardize",
     "split": "ordcore.pipeline.steps.split",
     "train": "ordcore.pipeline.steps.train",
+    "measure": "ordcore.pipeline.steps.measure",
     "statistics": "ordcore.pipeline.steps.statistics",
     "tables": "ordcore.report.tables",
     "figures": "ordcore.report.figures.draw",
@@ -33,7 +34,8 @@ RULE_MODULES = {
 }
 # Keys of a method's entry, and of a dataset's, that cannot change a fit or an encoding.
 NOT_FOR_TRAINING = ("baseline", "paper_tests", "folder")
-NOT_FOR_ENCODING = ("path", "url", "sha256", "rows", "features", *catalogue.TRIAL_KEYS)
+NOT_FOR_ENCODING: tuple[str, ...] = (*DATASET_PATHS, "url", "sha256", "licence", "rows", "features")
+NOT_FOR_ENCODING += catalogue.TRIAL_KEYS
 BASE_MEMORY_MB = 600
 
 
@@ -46,18 +48,25 @@ class RecipeBuilder:
         self._config = config
         self._code: dict[tuple[object, ...], Code] = {}
         self.recipes: dict[str, Recipe] = {}
+        self.study_jobs: dict[str, StudyJobs] = {}
         self.plan = Plan({k: v for k, v in config.items() if k not in ("out", "mirror")}, git)
 
     def add_study(self, name: str, study: Study) -> None:
         if name not in self._config:
             raise InputError(f"The config has no section `{name}`, which that study needs.")
-        wanted = study.jobs(self._config)
+        wanted = self.study_jobs[name] = study.jobs(self._config)
         fits = [fit for each in wanted.trainings for fit in self._train(name, study, each)]
         owners = {each.split.source.name: each.split.owner for each in wanted.trainings}
         published = [wanted.published] if wanted.published else []
         for file in published:
             self._download(catalogue_file(file), file)
-        params = {**wanted.params, "fits": value_hash([fits, owners, published])}
+        measures = {
+            "measures": list(map(user_functions.short_form, wanted.measures)),
+            "main": wanted.main_measure,
+            "fits": value_hash(fits),
+        }
+        self._add(f"measure/{name}", measures, functions=wanted.measures, seconds=5 + len(fits) / 4)
+        params = {**wanted.params, "inputs": value_hash([owners, published])}
         self._add(f"statistics/{name}", params, Locations(study.statistics))
         self._add(f"tables/{name}", {"tables": wanted.tables})
         if wanted.figures:
@@ -84,9 +93,20 @@ class RecipeBuilder:
         estimator: tuple[str, Path | None] = ("", None),
         memory_mb: int = BASE_MEMORY_MB,
         seconds: float = 5.0,
+        functions: Sequence[str] = (),
     ) -> None:
-        """`estimator` is the module of a training job's estimator, and its folder if a user's."""
+        """`estimator` is the module of a training job's estimator, and its folder if a user's.
+
+        Of `functions`, those that are a user's become part of the recipe.
+        """
         locations = locations or Locations()
+        if folders := {
+            user_functions.short_form(each): user_functions.parts(each)[0].parent
+            for each in filter(user_functions.is_function, functions)
+        }:
+            hashes = {each: user_functions.code_hashes(each, at) for each, at in folders.items()}
+            params = {**params, "functions": hashes}
+            locations.function_folders.update({each: str(at) for each, at in folders.items()})
         modules = list(filter(None, (RULE_MODULES[rule_of(job)], locations.module, estimator[0])))
         key = *modules, estimator[1]
         if key not in self._code:
@@ -132,6 +152,8 @@ class RecipeBuilder:
             {"seed": self._config["seed"], "dataset": split.source.name, **split.params},
             Locations(split.module),
             memory_mb=_memory_mb(split.source),
+            seconds=600 if split.source.entry.get("text") else 5,
+            functions=split.functions,
         )
 
     def _train(self, name: str, study: Study, training: Training) -> Sequence[str]:
@@ -159,6 +181,7 @@ class RecipeBuilder:
                 _estimator_code(entry),
                 _memory_mb(source) + 200,
                 3 + len(folds) * training.fold_seconds,
+                training.functions,
             )
         return names
 

@@ -1,7 +1,7 @@
 """A job's recipe: the parameters and code that decide its outputs, beside its input files."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -55,6 +55,8 @@ class Locations:
     dataset: str = ""
     # For training: the folder that a user's `estimator` is named from.
     estimator_folder: str = "."
+    # The folder of each of the user's functions. Their hashes are in the params, as `functions`.
+    function_folders: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

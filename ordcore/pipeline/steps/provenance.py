@@ -6,6 +6,7 @@ from ordcore.core.errors import InputError
 from ordcore.core.storage import write_json
 from ordcore.pipeline.job import Job
 from ordcore.pipeline.layout import FORMAT, RECORDS
+from ordcore.pipeline.provenance.environment import installed_packages
 from ordcore.pipeline.provenance.records import as_provenance, read_record
 
 
@@ -21,5 +22,10 @@ def run(job: Job) -> None:
         for name, sha256 in record["inputs"].items():
             if made.get(name) != sha256:
                 raise InputError(f"{name} changed during the run. Run it again.")
-    opening = {"format": FORMAT, "config": job.config, "git": job.git}
+    opening = {
+        "format": FORMAT,
+        "config": job.config,
+        "git": job.git,
+        "installed": installed_packages(),
+    }
     write_json(job.outputs[0], opening | as_provenance(records))

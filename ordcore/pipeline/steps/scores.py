@@ -6,12 +6,13 @@ from typing import Any
 
 from ordcore.core.storage import write_bytes
 from ordcore.pipeline.job import Job
-from ordcore.pipeline.manifests import KEY_COLUMNS, folds_of, score_rows
+from ordcore.pipeline.manifests import KEY_COLUMNS, score_rows, scored_folds
 
 
 def run(job: Job) -> None:
-    rows = score_rows(folds_of(job.inputs.fits))
-    varied = sorted({name for row in rows for name in row} - {*KEY_COLUMNS, "value"})
+    rows = score_rows(scored_folds(job.inputs.scores))
+    found = {name for row in rows for name in row} - {*KEY_COLUMNS, "value"}
+    varied = sorted(found, key=lambda name: (name == "repeat", name))
 
     def place(row: dict[str, Any]) -> list[Any]:
         return [row[name] for name in KEY_COLUMNS] + [

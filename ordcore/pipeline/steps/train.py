@@ -15,18 +15,20 @@ from ordcore.pipeline.fold_cache import CachedFold
 from ordcore.pipeline.job import Job
 from ordcore.pipeline.layout import FORMAT
 from ordcore.pipeline.provenance.environment import environment, peak_memory_mb
+from ordcore.pipeline.splits import place_of
 from ordcore.pipeline.task import Task
 
 if TYPE_CHECKING:
     from ordcore.pipeline.provenance.records import FoldRecord
 
-IN_MANIFEST = ("fold", "scores", "details", "warnings", "seconds", "peak_memory_mb", "environment")
+IN_MANIFEST = ("fold", "details", "warnings", "seconds", "peak_memory_mb", "environment")
 
 
 def run(job: Job) -> "dict[str, FoldRecord]":
     """Returns the folds' files, for the job's record."""
     data, split, protocol = job.inputs.data[0], job.inputs.splits[0], job.module()
     task = Task.of(job.params, data, split, job.recipe.locations.estimator_folder)
+    task.functions = job.functions()
     task.model(0)  # Now all the code is loaded.
     job.recipe.code.require_unchanged()
     params = {key: value for key, value in job.params.items() if key != "folds"}
@@ -44,7 +46,8 @@ def run(job: Job) -> "dict[str, FoldRecord]":
         meta = cached.read()
         print(f"fold {fold}: {'kept' if meta else 'fitting'} {cached.file}", flush=True)
         meta = meta or _fit(protocol, task, fold, cached, job.git)
-        entry = {"file": cached.file.as_posix(), "sha256": file_hash(cached.file)}
+        entry: dict[str, Any] = {"file": cached.file.as_posix(), "sha256": file_hash(cached.file)}
+        entry |= {"place": place_of(task.split, fold), "n_grades": len(task.dataset.grades)}
         folds.append(entry | {key: meta[key] for key in IN_MANIFEST})
     names = {"study": study, "dataset": dataset, "method": method}
     write_json(job.outputs[0], {"format": FORMAT, **names, "made_from": made_from, "folds": folds})
@@ -62,7 +65,7 @@ def _fit(
     for message in messages:
         print(f"Warning: {message}", flush=True)
     meta = {
-        "scores": result.scores,
+        "points": result.points,
         "details": result.details,
         "warnings": messages[:20],
         "seconds": round(time.process_time() - started + cached.recalled_seconds, 3),

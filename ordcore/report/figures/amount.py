@@ -1,4 +1,4 @@
-"""Figure 7: error against the number of comparisons."""
+"""The amount study's figure: error against the number of comparisons."""
 
 from matplotlib.figure import Figure
 
@@ -11,7 +11,7 @@ def amount(summary: Summary) -> Figure:
     frame, measure = point_table(summary, "amount")
     datasets, looks = frame["Dataset"].unique(), styles(list(frame["Method"].unique()))
     n_rows = (len(datasets) + 1) // 2
-    figure, grid = panels(n_rows, min(len(datasets), 2), 11, 0.4 + 4 * n_rows)
+    figure, grid = panels(n_rows, min(len(datasets), 2), 8, 0.4 + 3.2 * n_rows)
     for axes, dataset in zip(grid.flat, datasets, strict=False):
         for method, rows in frame[frame["Dataset"] == dataset].groupby("Method", sort=False):
             look = looks[str(method)]

@@ -12,10 +12,13 @@ from matplotlib.figure import Figure
 matplotlib.use("agg")
 sns.set_theme(style="whitegrid", palette="colorblind", font="DejaVu Sans", font_scale=0.9)
 matplotlib.rcParams["text.parse_math"] = False  # A user's $ is a dollar.
+matplotlib.rcParams["pdf.fonttype"] = 42  # Publishers refuse the default, Type 3.
 
 # Without its yellow, which is faint on white.
 COLOURS = [sns.color_palette("colorblind")[at] for at in (0, 1, 2, 3, 4, 5, 7, 9, 6)]
 MARKERS = "osD^vP*X<>"
+# In inches. A page's text is a little narrower, so lettering stays legible in print.
+PAGE_WIDTH = 6.5
 DIVERGING, SEQUENTIAL = "RdBu_r", "viridis"
 
 
@@ -29,7 +32,7 @@ def panels(
 
 def explanation(text: str) -> Figure:
     """In place of a figure that has nothing to show."""
-    figure = Figure(figsize=(9, 0.8))
+    figure = Figure(figsize=(PAGE_WIDTH, 0.6))
     figure.text(0.5, 0.5, text, ha="center", va="center")
     return figure
 

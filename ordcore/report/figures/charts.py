@@ -7,15 +7,16 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ordcore.pipeline.summary import LineChart, Table
-from ordcore.report.figures.canvas import panels, shared_legend, styles
+from ordcore.report.figures.canvas import PAGE_WIDTH, panels, shared_legend, styles
 
 
 def panel_for_each(table: Table, keys: list[str]) -> tuple[Figure, Iterator[Any]]:
     """A figure, and for each value of the columns `keys` its axes, that value and its rows."""
     groups = pd.DataFrame(table.records()).groupby(keys, sort=False)
-    n_columns = 2 if groups.ngroups == 4 else min(groups.ngroups, 4 if groups.ngroups > 6 else 3)
+    n_columns = min(groups.ngroups, 3 if groups.ngroups > 6 else 2)
     n_rows = -(-groups.ngroups // n_columns)
-    figure, grid = panels(n_rows, n_columns, 11 if n_columns > 1 else 9, 0.6 + 3 * n_rows)
+    width, height = (9, 1.9) if n_columns > 2 else (PAGE_WIDTH + 0.5, 2.4)
+    figure, grid = panels(n_rows, n_columns, width, 0.8 + height * n_rows)
     for axes in grid.flat[groups.ngroups :]:
         axes.remove()
     return figure, zip(grid.flat, groups, strict=False)
@@ -31,5 +32,10 @@ def line_chart(chart: LineChart, table: Table) -> Figure:
             if chart.band is not None:
                 reach = line[chart.band].astype(float).fillna(0)
                 axes.fill_between(x, y - reach, y + reach, color=look["color"], alpha=0.15, lw=0)
+        if chart.log_x:
+            ticks = sorted(set(rows[chart.x]))
+            axes.set_xscale("log")
+            axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+            axes.minorticks_off()
         axes.set(title=title, xlabel=chart.x, ylabel=chart.y)
     return shared_legend(figure)

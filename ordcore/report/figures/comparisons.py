@@ -8,7 +8,63 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from ordcore.pipeline.summary import Summary
-from ordcore.report.figures.canvas import DIVERGING, explanation, numbers, panels, styles
+from ordcore.report.figures.canvas import (
+    COLOURS,
+    DIVERGING,
+    PAGE_WIDTH,
+    explanation,
+    numbers,
+    panels,
+    styles,
+)
+
+
+def focus(summary: Summary) -> Figure:
+    """A panel for each label share."""
+    parts = summary.plotted["focus"]
+    if not (n_rivals := len(next(iter(parts.values()))["rivals"])):
+        return explanation("The study has one method, so there is nothing to compare.")
+    height = 0.3 + len(parts) * (0.8 + 0.22 * n_rivals)
+    figure, grid = panels(len(parts), 1, PAGE_WIDTH, height, sharex=True)
+    for axes, (share, part) in zip(grid[:, 0], parts.items(), strict=True):
+        for at, (*span, is_significant) in enumerate(part["rivals"].values()):
+            estimate, low, high = numbers(span)
+            face = COLOURS[0] if is_significant else "white"
+            axes.plot([low, high], [at, at], color=COLOURS[0])
+            axes.plot(estimate, at, "o", color=COLOURS[0], markerfacecolor=face)
+        axes.axvline(0, color="0.3", lw=1)
+        axes.set_yticks(range(n_rivals), part["rivals"])
+        axes.set_ylim(n_rivals - 0.5, -0.5)
+        axes.set_title(", ".join(filter(None, [f"{part['leader']} minus each rival", share])))
+    axes.set_xlabel(f"difference in {summary.plotted['measure']}")
+    return figure
+
+
+def confusion(summary: Summary) -> Figure:
+    matrices = summary.plotted["confusion"]
+    n_columns = min(len(matrices), 4 if len(matrices) > 9 else 2 if len(matrices) == 4 else 3)
+    n_rows, side = -(-len(matrices) // n_columns), 3.4 if n_columns == 1 else 2.7
+    figure, grid = panels(n_rows, n_columns, side * n_columns, side * n_rows)
+    for axes, (dataset, matrix) in zip(grid.flat, matrices.items(), strict=False):
+        counts, grades = np.array(matrix["counts"]), matrix["grades"]
+        sns.heatmap(
+            counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
+            ax=axes,
+            cmap="Blues",
+            vmin=0,
+            vmax=1,
+            annot=counts if len(grades) <= 10 else False,
+            fmt="d",
+            annot_kws={"size": 9 if len(grades) <= 5 else 5.5},
+            xticklabels=grades if len(grades) <= 10 else "auto",
+            yticklabels=grades if len(grades) <= 10 else "auto",
+            cbar=False,
+        )
+        axes.tick_params(axis="y", rotation=0)
+        axes.set(title=dataset, xlabel="predicted", ylabel="true")
+    for axes in grid.flat[len(matrices) :]:
+        axes.remove()
+    return figure
 
 
 def differences(summary: Summary, kind: str) -> Figure:
@@ -16,16 +72,18 @@ def differences(summary: Summary, kind: str) -> Figure:
     methods, datasets = plotted["methods"], plotted["datasets"]
     if not methods:
         return explanation("No method has another to be compared with.")
-    width, height = max(9.0, 3 + 0.45 * len(datasets)), 3 * (0.9 + 0.28 * max(len(methods), 3))
-    figure, grid = panels(3, 1, width, height)
-    label = "change in error x 100" if kind == "absolute" else "change in error, %"
+    width, n_panels = max(PAGE_WIDTH, 3 + 0.45 * len(datasets)), len(plotted[kind])
+    figure, grid = panels(n_panels, 1, width, n_panels * (0.9 + 0.28 * max(len(methods), 3)))
+    label = "change x 100" if kind == "absolute" else "change, %"
     for axes, (measure, values) in zip(grid[:, 0], plotted[kind].items(), strict=True):
         values = numbers(values).T
         reach = max(np.nan_to_num(np.abs(values)).max(), 1e-6)
         sns.heatmap(
             values,
             ax=axes,
-            cmap=DIVERGING,
+            cmap=DIVERGING.removesuffix("_r")
+            if plotted["higher_is_better"][measure]
+            else DIVERGING,
             vmin=-reach,
             vmax=reach,
             annot=True,
@@ -44,11 +102,9 @@ def differences(summary: Summary, kind: str) -> Figure:
 
 
 def critical_difference(summary: Summary) -> Figure:
-    rows = summary.tables["mean_ranks"].records()
-    figure, grid = panels(1, 3, 11, 1.5 + 0.3 * len(rows))
-    for axes, (measure, gap) in zip(
-        grid[0], summary.plotted["critical_difference"].items(), strict=True
-    ):
+    rows, gaps = summary.plotted["ranks"], summary.plotted["critical_difference"]
+    figure, grid = panels(1, len(gaps), 1 + 2.8 * len(gaps), 1.5 + 0.25 * len(rows))
+    for axes, (measure, gap) in zip(grid[0], gaps.items(), strict=True):
         ranked = sorted((row[measure], row["Method"]) for row in rows if row[measure] is not None)
         ranks = numbers([rank for rank, _ in ranked])
         axes.plot(ranks, range(len(ranked)), "o")
@@ -61,20 +117,22 @@ def critical_difference(summary: Summary) -> Figure:
         axes.set_yticks(range(len(ranked)), [name for _, name in ranked])
         axes.set_xticks(range(1, len(rows) + 1, 1 + len(rows) // 8))
         axes.set(xlim=(0.5, len(rows) + 1 + spacing * len(runs)), ylim=(len(rows) - 0.5, -0.5))
-        test = f"critical difference {gap:.2f}" if gap else "too few datasets or methods for a test"
+        test = f"critical difference {gap:.2f}" if gap else "too few to test"
         axes.set_xlabel(f"mean rank\n{test}")
         axes.set_title(measure, loc="left", weight="bold")
     return figure
 
 
 def time_against_error(summary: Summary) -> Figure:
-    rows = summary.tables["training_time"].records()
+    rows, measure = summary.plotted["times"], summary.plotted["measure"]
     looks = styles([row["Method"] for row in rows])
-    figure, [[axes]] = panels(1, 1, 9, max(4.2, 0.27 * len(rows)))
+    figure, [[axes]] = panels(1, 1, PAGE_WIDTH, max(3.4, 0.27 * len(rows)))
     for row in rows:
         look = looks[row["Method"]] | {"linestyle": "", "markersize": 9, "markeredgewidth": 1.5}
-        axes.plot(max(row["CPU seconds a fold"], 1e-3), row["MAE"], label=row["Method"], **look)
-    axes.set(xscale="log", xlabel="CPU seconds for a fold", ylabel="mean MAE")
+        axes.plot(
+            max(row["CPU seconds a fold"], 1e-3), numbers(row[measure]), label=row["Method"], **look
+        )
+    axes.set(xscale="log", xlabel="CPU seconds for a fold", ylabel=f"mean {measure}")
     low, high = axes.get_xlim()
     axes.set_xlim(10 ** np.floor(np.log10(low)), 10 ** np.ceil(np.log10(high)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
@@ -87,7 +145,7 @@ def reliability(summary: Summary) -> Figure:
     curves = summary.plotted["reliability"]
     if not curves:
         return explanation("No method of this study has `probabilities: true`.")
-    figure, [[axes]] = panels(1, 1, 9, 4.6)
+    figure, [[axes]] = panels(1, 1, PAGE_WIDTH, 4)
     axes.plot([0, 1], [0, 1], color="0.5", lw=1, label="perfect")
     for name, look in styles(list(curves)).items():
         axes.plot(*curves[name], label=name, **look)
@@ -97,6 +155,8 @@ def reliability(summary: Summary) -> Figure:
 
 
 FIGURES = {
+    "focus": focus,
+    "confusion": confusion,
     "figure5_differences": partial(differences, kind="absolute"),
     "figure6_relative_differences": partial(differences, kind="relative"),
     "critical_difference": critical_difference,

@@ -1,4 +1,4 @@
-"""Figures 8 and 9: error against the cost of labels and comparisons."""
+"""The cost study's figures: error against the cost of labels and comparisons."""
 
 import numpy as np
 from matplotlib.colors import Normalize
@@ -17,7 +17,7 @@ def cost(summary: Summary) -> Figure:
         summary.plotted["prices"],
         Normalize(frame["Labels"].min() - 1, frame["Labels"].max()),
     )
-    figure, grid = panels(groups.ngroups, len(prices), 11, 0.5 + 3.5 * groups.ngroups, sharey="row")
+    figure, grid = panels(groups.ngroups, len(prices), 8, 0.4 + 2.6 * groups.ngroups, sharey="row")
     for row, ((dataset, _), rows) in zip(grid, groups, strict=True):
         for axes, price in zip(row, prices, strict=True):
             dots = axes.scatter([], [], c=[], cmap=SEQUENTIAL, norm=norm)
@@ -26,7 +26,7 @@ def cost(summary: Summary) -> Figure:
             axes.scatter(
                 rows[f"Cost at {price:g}"], rows[measure], 28, faces, edgecolors=colours, lw=1.3
             )
-            axes.set(title=f"comparison price: {price:g}", xlabel="total cost")
+            axes.set(title=f"price {price:g}", xlabel="total cost")
         row[0].set_ylabel(f"{measure} on {dataset}\n{', '.join(rows['Method'].unique())}")
     figure.colorbar(dots, ax=grid, label="labels", pad=0.015)
     return with_omissions(figure, summary)
@@ -38,7 +38,7 @@ def equal_cost(summary: Summary) -> Figure:
     if frame["Labels"].nunique() < 2 or frame["Comparisons"].nunique() < 2:
         return explanation("This needs a method with comparisons, at two amounts of each kind.")
     groups, prices = frame.groupby(["Dataset", "Method"], sort=False), summary.plotted["prices"]
-    figure, grid = panels(groups.ngroups, len(prices), 11, 0.5 + 3.5 * groups.ngroups, sharey="row")
+    figure, grid = panels(groups.ngroups, len(prices), 8, 0.4 + 2.6 * groups.ngroups, sharey="row")
     for row, ((dataset, method), rows) in zip(grid, groups, strict=True):
         cells = rows.pivot(index="Comparisons", columns="Labels", values=measure)
         for axes, price in zip(row, prices, strict=True):
@@ -61,7 +61,7 @@ def equal_cost(summary: Summary) -> Figure:
                 for level, (line, *_) in zip(levels, lines.allsegs, strict=True):
                     box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
                     axes.text(*line.mean(axis=0), f"{level:g}", ha="center", va="center", bbox=box)
-            axes.set(title=f"comparison price: {price:g}", xlabel="labels")
+            axes.set(title=f"price {price:g}", xlabel="labels")
         row[0].set_ylabel("comparisons")
         figure.colorbar(mesh, ax=row, label=f"{measure} of {method} on {dataset}", pad=0.015)
     return with_omissions(figure, summary)

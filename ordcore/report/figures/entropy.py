@@ -1,16 +1,16 @@
-"""Figure 10: error against the bits of information."""
+"""The entropy study's figure: error against the bits of information."""
 
 from matplotlib.figure import Figure
 
 from ordcore.pipeline.summary import Summary
-from ordcore.report.figures.canvas import SEQUENTIAL, panels
+from ordcore.report.figures.canvas import PAGE_WIDTH, SEQUENTIAL, panels
 from ordcore.report.figures.subsets import point_table, with_omissions
 
 
 def entropy(summary: Summary) -> Figure:
     frame, measure = point_table(summary, "entropy")
     groups = frame.groupby(["Dataset", "Method"], sort=False)
-    figure, grid = panels(groups.ngroups, 1, 9, 0.5 + 4 * groups.ngroups)
+    figure, grid = panels(groups.ngroups, 1, PAGE_WIDTH, 0.4 + 3.2 * groups.ngroups)
     for axes, ((dataset, method), rows) in zip(grid[:, 0], groups, strict=True):
         dots = axes.scatter(
             rows["Bits"],

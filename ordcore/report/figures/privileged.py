@@ -13,7 +13,7 @@ def differences(summary: Summary) -> Figure:
     if frame.empty:
         return explanation("The study has one method, so there is nothing to compare.")
     methods, lines = list(frame["method"].unique()), frame.groupby(["dataset", "method"]).ngroups
-    figure, grid = panels(1, frame["measure"].nunique(), 10, 1.6 + 0.45 * lines, sharey=True)
+    figure, grid = panels(1, frame["measure"].nunique(), 7.5, 1.6 + 0.45 * lines, sharey=True)
     for axes, (measure, rows) in zip(grid[0], frame.groupby("measure", sort=False), strict=True):
         groups = rows.groupby(["dataset", "method"], sort=False)["difference"]
         for at, ((_, method), values) in enumerate(groups):

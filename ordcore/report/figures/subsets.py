@@ -17,5 +17,5 @@ def point_table(summary: Summary, table: str) -> tuple[pd.DataFrame, str]:
 def with_omissions(figure: Figure, summary: Summary) -> Figure:
     """Name the points that were left out, under the figure."""
     if notes := summary.plotted["left_out"]:
-        figure.supxlabel("\n".join(textwrap.fill(note, 130) for note in notes), fontsize=8.5)
+        figure.supxlabel("\n".join(textwrap.fill(note, 95) for note in notes), fontsize=8.5)
     return figure

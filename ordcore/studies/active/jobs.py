@@ -1,8 +1,9 @@
 """What the active study trains."""
 
-from ordcore.datasets.sources import find_table
+from ordcore.datasets.sources import REFUSALS, find_for_study
 from ordcore.pipeline.config import Config
 from ordcore.pipeline.study import Split, StudyJobs, Training
+from ordcore.studies.shared_split import ignored_trial_keys
 
 HELD_OUT = 1 / 3
 # The questions come from Fusion, so the study has no other method.
@@ -14,8 +15,11 @@ def jobs(config: Config) -> StudyJobs:
     settings = {key: section[key] for key in ("start", "batch", "rounds", "label_cost")}
     draws, seconds = section["draws"], 2.0 * section["rounds"]
     for dataset in section["datasets"]:
-        source = find_table(config, dataset, "active")
+        source = find_for_study(config, dataset, "active", REFUSALS)
         params = {"draws": draws, "held_out": HELD_OUT}
         split = Split("active", source, "ordcore.studies.draws", params)
         trainings.append(Training(split, "FUSION", FUSION, settings, draws, seconds))
-    return StudyJobs(trainings, ["active_savings", "active"], ["active"], settings)
+    tables = ["active_savings", "active", "active_tests"]
+    ignored = ignored_trial_keys(section["datasets"])
+    ignored |= {f"methods.FUSION.{key}": "it always runs as it is" for key in ("params", "grid")}
+    return StudyJobs(trainings, tables, ["active"], settings, ignored=ignored)

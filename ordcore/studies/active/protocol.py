@@ -11,8 +11,9 @@ from ordcore.core.arrays import Ints
 from ordcore.core.comparisons import Comparisons
 from ordcore.core.errors import InputError
 from ordcore.models.fusion.questions import Beliefs, pick_labels, pick_pairs
-from ordcore.pipeline.task import FoldResult, Task
-from ordcore.studies.fitting import Trial, tune_and_score
+from ordcore.pipeline.fold_result import WHOLE, FoldResult
+from ordcore.pipeline.task import Task
+from ordcore.studies.fitting import Trial, tune_and_predict
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:
@@ -25,7 +26,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
             f"Study active, dataset {task.name}: {total['labels']} labels and "
             f"{total['comparisons']} comparisons are more than its {len(pool)} items can supply."
         )
-    scaled = dataset.standardized(pool)
+    scaled = task.features(fold)
     X, grade, result = scaled[pool], dataset.grade[pool], FoldResult()
     for arm in ("random", "suggested"):
         rng = task.stream(fold, "questions")  # Both arms start from the same random questions.
@@ -42,9 +43,11 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
                 [],
                 scaled[test],
                 dataset.grade[test],
+                test,
                 {"comparisons": votes},
             )
-            part, fitted = tune_and_score(task.model(fold), {}, trial, task.memo)
+            part = tune_and_predict(task.model(fold), {}, trial, task.memo)
+            fitted = part.models[WHOLE]
             if round_ < settings["rounds"]:  # Only the last model is kept, as each is large.
                 part.arrays = {k: a for k, a in part.arrays.items() if not k.startswith("model/")}
             counts = {"n_labels": len(labelled), "n_comparisons": len(pairs)}

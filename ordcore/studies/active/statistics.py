@@ -3,9 +3,11 @@
 import numpy as np
 
 from ordcore.core.arrays import Floats
+from ordcore.evaluation.measures import MEASURES
 from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import LineChart, Summary, Table
 from ordcore.studies.averages import STANDARD_ERROR, fold_means
+from ordcore.studies.contrasts import contrast, extremes, judge
 
 
 def summarise(results: StudyResults) -> Summary:
@@ -39,14 +41,30 @@ def summarise(results: StudyResults) -> Summary:
         f"same mix. The whole cost is {costs[-1]:g}. The average row is read from the averaged "
         "curves."
     )
+    spread = "Mean and standard deviation over the draws."
+    at_the_end = extremes(scores[scores["measure"] == "mae"], "cost")[0]
+    contrasts = [
+        contrast(
+            dataset,
+            "suggested questions against random ones",
+            group[group["arm"] == "suggested"],
+            group[group["arm"] == "random"],
+            results.test_ratios[dataset],
+        )
+        for dataset, group in at_the_end.groupby("dataset", sort=False)
+    ]
+    verdict, tests = judge(contrasts, MEASURES["mae"])
     tables = {
+        "active_tests": tests,
         "active_savings": Table("What suggested questions save", header, rows, note),
-        "active": Table.of("Error by the cost of the questions", means, "Means over the draws."),
+        "active": Table.of("Error by the cost of the questions", means, spread),
     }
     caption = "MAE on held-out items against the cost in comparisons, with one standard error."
     chart = LineChart("active", "Cost", "MAE", line="Arm", panel="Dataset", band=STANDARD_ERROR)
     title = "Choosing the questions"
-    return Summary(title, [finding], tables, {"active": caption}, {"active": chart})
+    return Summary(
+        title, [finding], tables, {"active": caption}, {"active": chart}, verdict=verdict
+    )
 
 
 def cost_to_reach(costs: Floats, errors: Floats, target: float) -> float | None:

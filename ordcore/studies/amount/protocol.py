@@ -1,7 +1,8 @@
 """One fold of the amount study: all its labels, with a growing share of its comparisons."""
 
 from ordcore.evaluation.splits import rounded
-from ordcore.pipeline.task import FoldResult, Task
+from ordcore.pipeline.fold_result import FoldResult
+from ordcore.pipeline.task import Task
 from ordcore.studies.subsets import fit_points, fold_size
 
 

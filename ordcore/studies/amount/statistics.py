@@ -1,8 +1,11 @@
 """The findings and tables of the amount study."""
 
+from collections.abc import Iterator
+
 from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import Summary, Table
-from ordcore.studies.subset_tables import point_means, with_omissions
+from ordcore.studies.contrasts import Contrast, contrast, extremes
+from ordcore.studies.subset_tables import completed, curves, point_means
 
 
 def summarise(results: StudyResults) -> Summary:
@@ -22,9 +25,18 @@ def summarise(results: StudyResults) -> Summary:
             )
         )
     note = (
-        "Means over the folds. The simulated comparisons are nested subsets; the labels are fixed."
+        "Mean and standard deviation over the folds. The simulated comparisons are nested "
+        "subsets; the labels are fixed."
     )
-    caption = f"Figure 7. {measure} as comparisons are added. Dashed lines are without comparisons."
+    caption = f"{measure} as comparisons are added. Dashed lines are without comparisons."
     tables = {"amount": Table.of("Error by the number of comparisons", means, note)}
     summary = Summary("The amount of comparisons", findings, tables, {"figure7_amount": caption})
-    return with_omissions(summary, "amount", results)
+    return completed(summary, "amount", results, list(_contrasts(results)))
+
+
+def _contrasts(results: StudyResults) -> Iterator[Contrast]:
+    for dataset, method, rows in curves(results):
+        if rows["share"].nunique() > 1:
+            most, least = rows["share"].max(), rows["share"].min()
+            name = f"{method} with {most:.0%} of the simulated comparisons against {least:.0%}"
+            yield contrast(dataset, name, *extremes(rows, "share"), results.test_ratios[dataset])

@@ -1,19 +1,28 @@
-"""What the comparison study trains. The other studies of simulated comparisons share its split."""
+"""What the comparison study trains, measures and reports."""
 
-from collections.abc import Mapping
-from math import prod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ordcore.core.errors import InputError, unknown_name
-from ordcore.datasets.sources import Source, find_table
-from ordcore.evaluation.measures import MEASURES
+from ordcore.evaluation.measures import DEFAULT_MEASURES, MEASURES
 from ordcore.models.registry import METHODS
 from ordcore.pipeline.config import Config, default_config, method_entry
-from ordcore.pipeline.study import Split, StudyJobs, Training
+from ordcore.pipeline.scoring import measure_name
+from ordcore.pipeline.study import StudyJobs, Training
+from ordcore.pipeline.user_functions import is_function, short_form
+from ordcore.studies.shared_split import ignored_keys, on_shared_split
 
 # The table of each measure that the paper has. Any other measure's is named after it.
 PAPER_TABLES = {"mze": "table2_mze", "mae": "table3_mae", "c_error": "table4_c_error"}
 OTHER_TABLES = (
+    "focus",
+    "focus_datasets",
+    "holm",
+    "mean_ranks",
+    "confusion",
+    "chosen_parameters",
+    "training_time",
     "table1_datasets",
     "friedman",
     "table5_wilcoxon_methods",
@@ -21,74 +30,122 @@ OTHER_TABLES = (
     "table7_wilcoxon_gain",
     "published_averages",
     "published_datasets",
-    "mean_ranks",
-    "holm",
-    "training_time",
-    "log_loss",
 )
 FIGURES = (
+    "focus",
+    "confusion",
     "figure5_differences",
     "figure6_relative_differences",
     "critical_difference",
     "time_against_error",
     "reliability",
 )
+SWEEP = "learning_curves"
 
 
 def jobs(config: Config) -> StudyJobs:
     section = config["comparisons"]
     methods = {name: method_entry(config, name) for name in section["methods"]}
-    trainings = on_shared_split(config, "comparisons", {})
+    measures = _measures(section)
+    tune_on = _tune_on(section, measures)
+    trainings = [
+        _with_tuning(each, section, measures, tune_on)
+        for each in on_shared_split(config, "comparisons", {})
+    ]
+    names = list(map(measure_name, measures))
+    first = names[0] if "measures" in section else "mae"
+    main = measure_name(tune_on) if tune_on and measure_name(tune_on) in names else first
     roles = {
         name: {
             "comparisons": method.get("comparisons", False),
+            "all_labels": method.get("all_labels", False),
             "baseline": _baseline(config, name, methods),
-            "paper_tests": method.get("paper_tests", True),
+            "paper_tests": method.get("paper_tests", True) and not method.get("all_labels"),
+            "grid": method.get("grid", {}),
         }
         for name, method in methods.items()
     }
-    score_tables = {measure: PAPER_TABLES.get(measure, measure) for measure in MEASURES}
+    score_tables = {name: PAPER_TABLES.get(name, name) for name in names}
     params = {
         "datasets": section["datasets"],
         "methods": list(methods),
         "roles": roles,
+        "measures": names,
+        "main_measure": main,
+        "tuned_on": tune_on and measure_name(tune_on),
+        "focus": _focus(section, methods),
+        "label_share": section["label_share"],
+        "pair_count": section.get("pairs", {}).get("count"),
         "score_tables": score_tables,
         "unlike_paper": _unlike_paper(section, methods),
     }
-    tables = [*score_tables.values(), *OTHER_TABLES]
-    return StudyJobs(trainings, tables, FIGURES, params, "published_comparisons_scores.csv")
+    sweep = [SWEEP] if isinstance(section["label_share"], list) else []
+    return StudyJobs(
+        trainings,
+        list(dict.fromkeys([*score_tables.values(), *OTHER_TABLES, "log_loss", *sweep])),
+        [*sweep, *FIGURES],
+        params,
+        "published_comparisons_scores.csv",
+        measures,
+        main,
+        ignored_keys(config, "comparisons", trainings),
+    )
 
 
-def on_shared_split(
-    config: Config, study: str, settings: Mapping[str, Any], searches: float = 1
-) -> list[Training]:
-    """Each method of a study on each of its datasets, with this study's folds, labels and pairs.
-
-    `searches` is about how many whole grid searches a fold takes.
-    """
-    protocol, trainings = config["comparisons"], []
-    params = {key: protocol[key] for key in ("folds", "inner_folds", "label_share", "group_size")}
-    settings = {**settings, "scaling": protocol["scaling"]}
-    for dataset in config[study]["datasets"]:
-        source = find_table(config, dataset, study)
-        split = Split("comparisons", source, "ordcore.studies.comparisons.split", params)
-        for name in config[study]["methods"]:
-            method = method_entry(config, name)
-            if method.get("privileged"):
-                raise InputError(
-                    f"{method['estimator']} with `privileged: true` is for the privileged study."
-                )
-            seconds = searches * _search_seconds(source, method)
-            trainings.append(Training(split, name, method, settings, protocol["folds"], seconds))
-    return trainings
+def _measures(section: Mapping[str, Any]) -> list[str]:
+    measures = list(section.get("measures", DEFAULT_MEASURES))
+    for at, each in enumerate(measures):
+        _check_measure(each, "measures", measures[:at])
+    return measures
 
 
-def _search_seconds(source: Source, method: Mapping[str, Any]) -> float:
-    rows, features = source.size()
-    n_points = prod(len(values) for values in method.get("grid", {}).values())
-    if method["estimator"].startswith("ordcore.") and n_points > 1:
-        return 3 * n_points * (1e-3 + 1e-6 * rows + 2e-6 * features**2)
-    return (3 * n_points if n_points > 1 else 1) * (0.5 + 5e-4 * rows + 1e-3 * features**2)
+def _tune_on(section: Mapping[str, Any], measures: Sequence[str]) -> str | None:
+    """A function in `measures` may be named without its file."""
+    stated = section.get("tune_on")
+    for each in measures:
+        if stated in (each, measure_name(each)):
+            return each
+    if stated is not None:
+        _check_measure(stated, "tune_on", measures)
+    return stated
+
+
+def _check_measure(reference: str, key: str, others: Sequence[str]) -> None:
+    if reference in MEASURES:
+        return
+    if not is_function(reference):
+        valid = [*MEASURES, *map(measure_name, others), "file.py:function"]
+        raise unknown_name(f"measure in comparisons.{key}:", reference, valid)
+    taken = [*MEASURES, *map(measure_name, others), *PAPER_TABLES.values(), *OTHER_TABLES, SWEEP]
+    if measure_name(reference).casefold() in map(str.casefold, taken):
+        raise InputError(
+            f"The measure {short_form(reference)} has the name of another measure or of a table. "
+            "Rename the function."
+        )
+
+
+def _with_tuning(
+    training: Training, section: Mapping[str, Any], measures: Sequence[str], tune_on: str | None
+) -> Training:
+    """Tell a training only of the measures that can change its predictions."""
+    aims = list(DEFAULT_MEASURES)
+    if tune_on is not None:
+        aims = [tune_on]
+    elif training.entry.get("grid"):
+        aims += sorted(set(measures) - set(aims), key=measure_name)
+    settings = {**training.settings, "aims": list(map(short_form, aims))}
+    if training.entry.get("all_labels"):
+        settings["inner_folds"] = section["inner_folds"]
+    return replace(training, settings=settings, functions=aims)
+
+
+def _focus(section: Mapping[str, Any], methods: Mapping[str, Mapping[str, Any]]) -> str | None:
+    focus: str | None = section.get("focus")
+    if focus is not None and focus not in methods:
+        raise unknown_name("method of the study, in comparisons.focus:", focus, methods)
+    if focus is not None and methods[focus].get("all_labels"):
+        raise InputError(f"The focus, {focus}, has `all_labels: true`, so it is no rival of any.")
+    return focus
 
 
 def _unlike_paper(section: Mapping[str, Any], methods: Mapping[str, Any]) -> list[str]:
@@ -96,8 +153,8 @@ def _unlike_paper(section: Mapping[str, Any], methods: Mapping[str, Any]) -> lis
     default = default_config()
     keys = [
         key
-        for key in ("folds", "label_share", "group_size")
-        if section[key] != default["comparisons"][key]
+        for key in ("folds", "label_share", "group_size", "pairs", "tune_on")
+        if section.get(key) != default["comparisons"].get(key)
     ]
     return keys + [
         name for name, method in methods.items() if method != default["methods"].get(name, method)
@@ -116,5 +173,5 @@ def _baseline(config: Config, name: str, methods: Mapping[str, Mapping[str, Any]
         raise InputError(f"The baseline of {name}, {stated}, is not in comparisons.methods.")
     if name.endswith("-R") and name[:-2] in methods:
         return name[:-2]
-    first = next(iter(methods))
-    return None if f"{name}-R" in methods or name == first else first
+    rivals = [each for each in methods if not methods[each].get("all_labels")]
+    return rivals[0] if name in rivals[1:] and f"{name}-R" not in methods else None

@@ -1,6 +1,7 @@
-"""The comparison study's scores, averaged over folds, and what is known of each method."""
+"""The comparison study's scores at one label share, and what is known of each method."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -10,28 +11,45 @@ PAPER_MEASURES = ("mze", "mae", "c_error")
 
 @dataclass
 class Means:
-    # For each measure, datasets by methods.
-    tables: dict[str, pd.DataFrame]
+    # For each measure, a row for each dataset and trial, and a column for each method.
+    by_fold: dict[str, pd.DataFrame]
+    datasets: list[str]
     roles: dict[str, dict[str, Any]]
 
     @classmethod
     def of(
         cls, scores: pd.DataFrame, datasets: list[str], roles: dict[str, dict[str, Any]]
     ) -> "Means":
-        means = {
-            str(measure): rows.groupby(["dataset", "method"])["value"].mean().unstack()
-            for measure, rows in scores.groupby("measure")
+        by_fold = {
+            str(measure): rows.pivot(index=["dataset", "trial"], columns="method", values="value")
+            for measure, rows in scores.groupby("measure", sort=False)
         }
-        order = {"index": datasets, "columns": list(roles)}
-        return cls({measure: table.reindex(**order) for measure, table in means.items()}, roles)
+        return cls({name: table[list(roles)] for name, table in by_fold.items()}, datasets, roles)
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """For each measure, the means over the folds: datasets by methods."""
+        return {
+            measure: table.groupby("dataset").mean().reindex(self.datasets)
+            for measure, table in self.by_fold.items()
+        }
+
+    def deviations(self, measure: str) -> pd.DataFrame:
+        return self.by_fold[measure].groupby("dataset").std().reindex(self.datasets)
 
     @property
     def methods(self) -> list[str]:
         return list(self.roles)
 
     @property
-    def datasets(self) -> list[str]:
-        return list(self.tables["mae"].index)
+    def rivals(self) -> list[str]:
+        """Those that compete. A method that is given all the labels only sets a mark."""
+        competing = [name for name, role in self.roles.items() if not role.get("all_labels")]
+        return competing or self.methods
+
+    @property
+    def paper_measures(self) -> list[str]:
+        return [measure for measure in PAPER_MEASURES if measure in self.by_fold]
 
     def group(self, with_comparisons: bool) -> list[str]:
         """One of the two groups in the paper's tests."""

@@ -1,90 +1,78 @@
-"""Tables 1 to 7 of the comparison paper, and ours beside its values."""
-
-from pathlib import Path
-from typing import Any
+"""The comparison paper's own tests, and our scores beside its values. No verdict rests on them."""
 
 import numpy as np
 import pandas as pd
 
-from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation.measures import MEASURES
-from ordcore.evaluation.significance import PLACES, friedman, wilcoxon
+from ordcore.evaluation.significance import ENOUGH_DATASETS, friedman, wilcoxon
 from ordcore.pipeline.summary import Table
-from ordcore.pipeline.task import read_split
-from ordcore.studies.comparisons.means import PAPER_MEASURES, Means
+from ordcore.studies.comparisons.means import Means
 
-MEASURE_HEADER = [MEASURES[measure].title for measure in PAPER_MEASURES]
-TITLES = {
-    "mze": "Table 2. Mean zero-one error (MZE)",
-    "mae": "Table 3. Mean absolute error (MAE)",
-    "c_error": "Table 4. 1 minus the C-index",
-}
-FEW_DATASETS = 10
+NAMES = (
+    "friedman",
+    "table5_wilcoxon_methods",
+    "table6_median_differences",
+    "table7_wilcoxon_gain",
+    "published_averages",
+    "published_datasets",
+)
 NO_PAIRS = "Empty, since no method has another to be compared with."
-NOT_PUBLISHED = "Empty, since the paper has none of these methods on these datasets."
+NOT_PUBLISHED = "Empty, since the paper has none of these methods, datasets and measures."
 
 
-def datasets_table(data_files: dict[str, Path], split_files: dict[str, Path]) -> Table:
-    rows, notes = [], []
-    for name, data_file in data_files.items():
-        data, split = Dataset.read(data_file), read_split(split_files[name])
-        counts = ", ".join(map(str, np.bincount(data.grade, minlength=len(data.grades))))
-        per_fold = [
-            round(np.mean([len(array) for key, array in split.items() if key.endswith(part)]))
-            for part in ("/labelled", "/pairs")
-        ]
-        blanks = int(np.isnan(data.X).sum())
-        rows.append([name, *data.X.shape, len(data.grades), counts, blanks, *per_fold])
-        notes += [f"{name}: {note}" for note in data.notes]
-    header = ["Dataset", "Examples", "Features", "Grades", "Examples per grade", "Blanks filled"]
-    note = " ".join(["Labels and simulated comparisons are means over the folds.", *notes])
-    return Table("Table 1. Datasets", [*header, "Labels", "Comparisons"], rows, note)
-
-
-def scores_table(means: Means, measure: str) -> Table:
-    title = TITLES.get(measure, f"{MEASURES[measure].title}: {MEASURES[measure].meaning}")
-    by_dataset = means.tables[measure]
-    wins = {
-        name: (by_dataset[name] - by_dataset[plain]).round(PLACES) < 0
-        for name, plain in means.twins()
-    }
-    rows: list[list[Any]] = [
-        [dataset, *by_dataset.loc[dataset], sum(int(won[dataset]) for won in wins.values())]
-        for dataset in by_dataset.index
+def tables(means: Means, published: pd.DataFrame, unlike: list[str]) -> dict[str, Table]:
+    """`unlike` names the settings in which the study departs from the paper."""
+    averages, cells = beside_published(means, published)
+    for table in (averages, cells) if unlike and averages.rows else ():
+        table.note += f" Not like for like, since the config changes {', '.join(unlike)}."
+    gains = means.pairs(paper_tests_only=True)
+    tests = [
+        friedman_table(means),
+        wilcoxon_table(means, rivals(means), "The paper's Wilcoxon tests between methods"),
+        median_differences_table(means),
+        wilcoxon_table(
+            means, gains, "The paper's Wilcoxon tests of each method against its baseline"
+        ),
     ]
-    rows.append(["Average", *by_dataset.mean(), None])
-    rows.append(
-        ["Wins", *(int(wins[name].sum()) if name in wins else None for name in by_dataset), None]
-    )
-    note = "Means over the folds, the least in bold. A win is a -R method below its plain form."
-    if by_dataset.isna().any().any():
-        note += " A cell is empty where no test fold had two grades."
-    table = Table(title, ["Dataset", *means.methods, "Wins"], rows, note)
-    return table.mark_least(range(1, len(means.methods) + 1), range(len(rows) - 1))
+    for table in [] if means.paper_measures else tests:
+        table.rows, table.note = [], "Empty, since the study has none of the paper's measures."
+    return dict(zip(NAMES, [*tests, averages, cells], strict=True))
+
+
+def finding(averages: Table) -> list[str]:
+    if not averages.rows or "MAE" not in averages.header:
+        return []
+    rows = averages.records()
+    ours, theirs = (np.mean([row[key] for row in rows]) for key in ("MAE", "MAE (paper)"))
+    return [
+        f"On the paper's own methods and datasets, MAE averages {ours:.3f} here "
+        f"and {theirs:.3f} there."
+    ]
 
 
 def friedman_table(means: Means) -> Table:
     rows = []
     for title, with_comparisons in (("Without comparisons", False), ("With comparisons", True)):
         group = means.group(with_comparisons)
-        p_values = [friedman(means.tables[m][group].to_numpy()) for m in PAPER_MEASURES]
+        p_values = [friedman(means.tables[m][group].to_numpy()) for m in means.paper_measures]
         rows.append([title, ", ".join(group), *p_values])
-    note = "The p-value for equal performance within each group; below 0.05 in bold."
-    table = Table("Friedman tests", ["Group", "Methods", *MEASURE_HEADER], rows, note)
-    return table.mark_significant(range(2, 5))
+    note = "The p-value for equal performance within each group." + _too_few(
+        means, "Friedman's test"
+    )
+    return Table("The paper's Friedman tests", ["Group", "Methods", *_titles(means)], rows, note)
 
 
 def wilcoxon_table(means: Means, pairs: list[tuple[str, str]], title: str) -> Table:
-    by_dataset = [means.tables[measure] for measure in PAPER_MEASURES]
+    by_dataset = [means.tables[measure] for measure in means.paper_measures]
     rows = [
         [name, other, *(wilcoxon(each[name], each[other], "less") for each in by_dataset)]
         for name, other in pairs
     ]
-    note = "One-sided p-values for the method's error being the lower; below 0.05 in bold."
-    if len(means.datasets) < FEW_DATASETS:
-        note += " They use the paper's normal approximation, which is too bold for so few datasets."
-    table = Table(title, ["Method", "Against", *MEASURE_HEADER], rows, note if rows else NO_PAIRS)
-    return table.mark_significant(range(2, 5))
+    note = (
+        "One-sided p-values for the method's error being the lower. They are not corrected for "
+        "the number of tests." + _too_few(means, "the paper's normal approximation")
+    )
+    return Table(title, ["Method", "Against", *_titles(means)], rows, note if rows else NO_PAIRS)
 
 
 def rivals(means: Means) -> list[tuple[str, str]]:
@@ -95,14 +83,14 @@ def rivals(means: Means) -> list[tuple[str, str]]:
 
 
 def median_differences_table(means: Means) -> Table:
-    by_dataset = [means.tables[measure] for measure in PAPER_MEASURES]
+    by_dataset = [means.tables[measure] for measure in means.paper_measures]
     rows = [
         [name, other, *((each[other] - each[name]).median() for each in by_dataset)]
         for name, other in means.pairs(paper_tests_only=True)
     ]
     note = "The median over datasets of how much lower the method's error is."
-    header = ["Method", "Against", *MEASURE_HEADER]
-    return Table("Table 6. Median differences", header, rows, note if rows else NO_PAIRS)
+    header = ["Method", "Against", *_titles(means)]
+    return Table("Median differences", header, rows, note if rows else NO_PAIRS)
 
 
 def beside_published(means: Means, published: pd.DataFrame) -> tuple[Table, Table]:
@@ -112,7 +100,7 @@ def beside_published(means: Means, published: pd.DataFrame) -> tuple[Table, Tabl
         [dataset, method]
         + [
             value
-            for measure in PAPER_MEASURES
+            for measure in means.paper_measures
             for value in (
                 means.tables[measure].at[dataset, method],
                 paper[dataset, method, measure],
@@ -120,25 +108,30 @@ def beside_published(means: Means, published: pd.DataFrame) -> tuple[Table, Tabl
         ]
         for dataset in means.datasets
         for method in means.methods
-        if (dataset, method, "mae") in paper.index
+        if means.paper_measures and (dataset, method, "mae") in paper.index
     ]
-    columns = [f"{name}{whose}" for name in MEASURE_HEADER for whose in ("", " (paper)")]
+    columns = [f"{name}{whose}" for name in _titles(means) for whose in ("", " (paper)")]
     cells = pd.DataFrame(rows, columns=["Dataset", "Method", *columns])
-    averages = cells.groupby("Method", sort=False)[columns].mean().reset_index().to_numpy().tolist()
-    note = "Averages over " + ", ".join(cells["Dataset"].unique()) + ", for the paper too."
+    averages = cells.groupby("Method", sort=False)[columns].mean().reset_index()
+    notes = (
+        f"Averages over {', '.join(cells['Dataset'].unique())}, for the paper too.",
+        "The paper's values are as printed. Its folds and labels are not ours.",
+    )
+    overall, by_dataset = notes if rows else (NOT_PUBLISHED, NOT_PUBLISHED)
     return (
-        Table(
-            "Ours beside the paper's",
-            ["Method", *columns],
-            averages,
-            note if rows else NOT_PUBLISHED,
-        ),
-        Table(
-            "Ours beside the paper's, by dataset",
-            list(cells.columns),
-            rows,
-            "The paper's values are as printed. Its folds and labels are not ours."
-            if rows
-            else NOT_PUBLISHED,
-        ),
+        Table.of("Ours beside the paper's", averages, overall),
+        Table.of("Ours beside the paper's, by dataset", cells, by_dataset),
+    )
+
+
+def _titles(means: Means) -> list[str]:
+    return [MEASURES[measure].title for measure in means.paper_measures]
+
+
+def _too_few(means: Means, test: str) -> str:
+    if (count := len(means.datasets)) >= ENOUGH_DATASETS:
+        return ""
+    return (
+        f" There are too few datasets for {test}: {count}, where it needs about "
+        f"{ENOUGH_DATASETS}. Do not rely on these values."
     )

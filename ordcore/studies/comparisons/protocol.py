@@ -1,58 +1,44 @@
-"""Fit and score one fold of the comparison study."""
-
-from typing import Any
+"""Fit one fold of the comparison study."""
 
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.comparisons import Comparisons
-from ordcore.core.folds import splits_of
-from ordcore.evaluation.measures import log_loss
-from ordcore.pipeline.task import FoldResult, Task
-from ordcore.studies.fitting import Trial, tune_and_score
+from ordcore.core.errors import InputError
+from ordcore.evaluation.measures import DEFAULT_MEASURES, MEASURES
+from ordcore.pipeline.fold_result import WHOLE, FoldResult
+from ordcore.pipeline.scoring import find_measures
+from ordcore.pipeline.task import Task
+from ordcore.studies.fitting import Trial, add_probabilities, tune_and_predict
+from ordcore.studies.trials import make_trial, new_inner_folds, stored_trial
 
 RELIABILITY_BINS = 10
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:
-    trial = make_trial(task, fold, task.split[f"{fold}/pairs"])
-    result, fitted = tune_and_score(task.model(fold), task.method.get("grid", {}), trial, task.memo)
+    trial, model, grid = _trial(task, fold), task.model(fold), task.method.get("grid", {})
+    aims = find_measures(task.settings.get("aims", DEFAULT_MEASURES), task.functions)
+    # The one that `tune_on` names, if it is set.
+    main = "mae" if "mae" in aims else next(iter(aims))
+    if grid and aims[main].needs_probabilities and not hasattr(model, "predict_proba"):
+        raise InputError(f"{task.method['estimator']} has no predict_proba to tune on {main}.")
+    result = tune_and_predict(model, grid, trial, task.memo, aims)
+    add_probabilities(result, trial, task.method, model)
     if task.method.get("probabilities"):
-        chances = result.arrays["probabilities"] = _probabilities(fitted["mae"], trial)
-        result.details["log_loss"] = log_loss(trial.grade_test, chances)
-        result.details["reliability"] = _reliability(chances, trial.grade_test)
+        predictions = result.predictions(WHOLE, main, trial.n_grades)
+        assert predictions.probabilities is not None
+        result.details["log_loss"] = MEASURES["log_loss"].value(predictions)
+        result.details["reliability"] = _reliability(predictions.probabilities, trial.grade_test)
     return result
 
 
-def scaled_features(task: Task, fold: int) -> Floats:
-    if task.settings["scaling"] == "all":
-        return task.dataset.standardized()
-    return task.dataset.standardized(task.split["fold"] != fold)
-
-
-def make_trial(task: Task, fold: int, pairs: Ints) -> Trial:
-    X, grade = scaled_features(task, fold), task.dataset.grade
-    labelled, test = task.split[f"{fold}/labelled"], task.split["fold"] == fold
-    inner, n_grades = splits_of(task.split[f"{fold}/inner"]), len(task.dataset.grades)
-    arguments = votes_argument(task, X, pairs)
-    return Trial(X[labelled], grade[labelled], n_grades, inner, X[test], grade[test], arguments)
-
-
-def votes_argument(task: Task, X: Floats, pairs: Ints) -> dict[str, Any]:
-    """The pairs as an argument of `fit`, if the method takes them. It sees no other rows."""
-    if not task.method.get("comparisons"):
-        return {}
-    rows, index = np.unique(pairs, return_inverse=True)
-    return {"comparisons": Comparisons(X[rows], *index.reshape(-1, 2).T)}
-
-
-def _probabilities(fitted: Any, trial: Trial) -> Floats:
-    table = np.zeros((len(trial.X_test), trial.n_grades))
-    if fitted is None:
-        table[:, trial.grade[0]] = 1.0
-    else:
-        table[:, fitted.classes_] = fitted.predict_proba(trial.X_test)
-    return table
+def _trial(task: Task, fold: int) -> Trial:
+    X, pairs = task.features(fold), task.split.get(f"{fold}/pairs")
+    if not task.method.get("all_labels"):
+        return stored_trial(task, fold, X, pairs)
+    train = task.split[f"{fold}/train"]
+    labelled = train[task.dataset.grade[train] >= 0]
+    inner = new_inner_folds(task, fold, labelled, task.settings["inner_folds"], "all labels")
+    return make_trial(task, fold, X, labelled, inner, pairs)
 
 
 def _reliability(chances: Floats, true: Ints) -> list[list[float]]:

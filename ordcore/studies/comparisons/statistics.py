@@ -1,187 +1,210 @@
-"""The findings and tables of the comparison study."""
+"""Put together the summary of the comparison study, at each of its label shares."""
 
-from itertools import combinations
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ordcore.evaluation.significance import critical_difference, holm, mean_ranks, wilcoxon
+from ordcore.evaluation.measures import described
+from ordcore.evaluation.significance import critical_difference
+from ordcore.pipeline.splits import read_split
 from ordcore.pipeline.study_results import StudyResults
-from ordcore.pipeline.summary import Summary, Table
+from ordcore.pipeline.summary import LineChart, Summary, Table
 from ordcore.studies.comparisons import paper_tables as paper
-from ordcore.studies.comparisons.means import PAPER_MEASURES, Means
-from ordcore.studies.comparisons.paper_tables import FEW_DATASETS, MEASURE_HEADER, NO_PAIRS
+from ordcore.studies.comparisons import score_tables, verdict
+from ordcore.studies.comparisons.contest import Contest
+from ordcore.studies.comparisons.means import Means
+from ordcore.studies.fold_tables import Folds, chosen_table, confusion_table, confusions
 
-CAPTIONS = {
-    "figure5_differences": "Figure 5. Each method's error minus its baseline's, times 100. "
-    "Blue is a gain.",
-    "figure6_relative_differences": "Figure 6. The same differences, as a percentage of the "
-    "baseline's error. A cell is empty where that error is 0.",
-    "critical_difference": "Mean ranks over the datasets. A bar joins methods that Nemenyi's test "
-    "cannot tell apart at the 5% level.",
-    "time_against_error": "CPU time for a fold, tuning included, against mean MAE.",
-    "reliability": "Stated probabilities against how often they came true, over all test folds.",
-}
+MAX_PANELS = 3
+PAPER_FIGURES = ("figure5_differences", "figure6_relative_differences", "critical_difference")
+
+
+@dataclass
+class AtShare:
+    """The results at one label share."""
+
+    folds: Folds
+    contest: Contest
+    # For each dataset, its labels and comparisons in a fold.
+    sizes: dict[str, tuple[int, int]]
 
 
 def summarise(results: StudyResults) -> Summary:
-    folds, params = results.folds, results.params
-    roles = {name: params["roles"][name] for name in params["methods"]}
-    means = Means.of(results.scores(), params["datasets"], roles)
-    averages, cells = paper.beside_published(means, pd.read_csv(results.published))
-    unlike = params["unlike_paper"] if averages.rows else []
-    for table in (averages, cells) if unlike else ():
-        table.note += f" Not like for like, since the config changes {', '.join(unlike)}."
-    gains = means.pairs(paper_tests_only=True)
-    tables = {
-        "table1_datasets": paper.datasets_table(results.data_files, results.split_files),
-        **{name: paper.scores_table(means, key) for key, name in params["score_tables"].items()},
-        "friedman": paper.friedman_table(means),
-        "table5_wilcoxon_methods": paper.wilcoxon_table(
-            means, paper.rivals(means), "Table 5. Wilcoxon tests between methods"
-        ),
-        "table6_median_differences": paper.median_differences_table(means),
-        "table7_wilcoxon_gain": paper.wilcoxon_table(
-            means, gains, "Table 7. Wilcoxon tests of each method against its baseline"
-        ),
-        "mean_ranks": _ranks_table(means),
-        "holm": _holm_table(means),
-        "training_time": _time_table(means, folds),
-        "log_loss": _log_loss_table(means, folds),
-        "published_averages": averages,
-        "published_datasets": cells,
-    }
-    plotted = {
-        "differences": _differences(means),
-        "critical_difference": {
-            name: critical_difference(means.tables[measure].to_numpy())
-            for measure, name in zip(PAPER_MEASURES, MEASURE_HEADER, strict=True)
-        },
-        "reliability": _reliability(folds),
-    }
-    findings = _findings(means, [] if unlike else averages.records())
-    return Summary("Labels plus comparisons", findings, tables, CAPTIONS, plotted=plotted)
-
-
-def _findings(means: Means, beside_paper: list[dict[str, Any]]) -> list[str]:
-    mae = means.tables["mae"]
-    average, n = mae.mean(), len(means.datasets)
-    over = f"over {n} datasets" if n > 1 else f"on {means.datasets[0]}"
-    findings = [f"{average.idxmin()} has the lowest mean MAE {over}: {average.min():.3f}."]
-    if twins := means.twins():
-        change = np.array([average[name] - average[plain] for name, plain in twins])
-        tests = [
-            wilcoxon(mae[name], mae[plain], "less", method=_method(means)) for name, plain in twins
+    params, scores = results.params, results.scores()
+    is_sweep = isinstance(params["label_share"], list)
+    shares = sorted(params["label_share"]) if is_sweep else [params["label_share"]]
+    parts = {share: _at_share(results, scores, share) for share in shares}
+    # A figure that has room for one share shows the largest.
+    last, title = parts[shares[-1]], described(params["main_measure"]).title
+    summary = Summary("Labels plus comparisons", from_paper=[*paper.NAMES, *PAPER_FIGURES])
+    tables = {share: _tables(results, part) for share, part in parts.items()}
+    if is_sweep:
+        sizes = {share: part.sizes for share, part in parts.items()}
+        summary.tables["learning_curves"] = score_tables.learning_curves_table(scores, sizes)
+        summary.captions["learning_curves"] = (
+            f"Mean {title} as more training rows keep their label."
+        )
+        summary.charts["learning_curves"] = LineChart(
+            "learning_curves", "Labels", title, line="Method", panel="Dataset", log_x=True
+        )
+    for name, only in tables[shares[0]].items():
+        by_share = {f"{share:g}": each[name] for share, each in tables.items()}
+        summary.tables[name] = Table.stacked("Label share", by_share) if is_sweep else only
+    if len({part.contest.leader for part in parts.values()}) > 1:
+        for table in (summary.tables["focus"], summary.tables["focus_datasets"]):
+            table.title = f"The best method {table.title.partition(' ')[2]}"
+            table.csv_only_columns = []
+    for share, part in parts.items():
+        opening = f"With {100 * share:g}% of the labels: " if is_sweep else ""
+        summary.verdict.append(opening + verdict.standing(part.contest))
+        summary.findings += [
+            opening + each for each in verdict.findings(part.contest, results.datasets)
         ]
-        p_values = [p for p in tests if isinstance(p, float)]
-        verdict = (
-            f"significant at 5% for {sum(p < 0.05 for p in p_values)}"
-            if p_values
-            else str(tests[0])
+    summary.verdict += verdict.basis(last.contest)
+    if not params["unlike_paper"]:
+        summary.findings += paper.finding(summary.tables["published_averages"])
+    summary.warnings += _warnings(results, parts)
+    summary.captions |= _captions(last.contest, f" At a label share of {shares[-1]:g}." * is_sweep)
+    summary.plotted = _plotted(results, last, tables[shares[-1]])
+    summary.plotted["focus"] = {
+        f"{100 * share:g}% of the labels" * is_sweep: verdict.plotted(part.contest)
+        for share, part in parts.items()
+    }
+    return summary
+
+
+def _at_share(results: StudyResults, scores: pd.DataFrame, share: float) -> AtShare:
+    params = results.params
+    folds = [each for each in results.folds if each["place"].get("label_share", share) == share]
+    rows = scores[scores["label_share"] == share] if "label_share" in scores else scores
+    means = Means.of(rows, params["datasets"], {m: params["roles"][m] for m in params["methods"]})
+    sizes = {
+        name: score_tables.fold_sizes(
+            dataset,
+            read_split(results.split_files[name]),
+            sorted({each["fold"] for each in folds if each["dataset"] == name}),
         )
-        findings.append(
-            f"Simulated, noise-free comparisons lower the mean MAE of {(change < 0).sum()} of "
-            f"{len(twins)} methods ({verdict}); the average change is {change.mean():+.3f}."
-        )
-    if rows := beside_paper:
-        ours, theirs = (np.mean([row[key] for row in rows]) for key in ("MAE", "MAE (paper)"))
-        findings.append(
-            f"On the paper's own methods and datasets, MAE averages {ours:.3f} here "
-            f"and {theirs:.3f} there."
-        )
-    return findings
+        for name, dataset in results.datasets.items()
+    }
+    contest = Contest(means, params["main_measure"], params["focus"], results.test_ratios)
+    return AtShare(folds, contest, sizes)
 
 
-def _method(means: Means) -> Literal["auto", "asymptotic"]:
-    """How to get Wilcoxon's p. On few datasets the paper's normal approximation is too bold."""
-    return "auto" if len(means.datasets) < FEW_DATASETS else "asymptotic"
+def _tables(results: StudyResults, part: AtShare) -> dict[str, Table]:
+    params, contest, means = results.params, part.contest, part.contest.means
+    aim = described(params["tuned_on"] or contest.main).title
+    measures = sorted(params["measures"], key=lambda name: name != contest.main)
+    tables = {
+        "focus": verdict.focus_table(contest),
+        "focus_datasets": verdict.focus_datasets_table(contest),
+        **{
+            params["score_tables"][name]: score_tables.scores_table(means, name)
+            for name in measures
+        },
+    }
+    if "log_loss" not in tables:
+        tuned_on = described(params["tuned_on"] or "mae").title
+        tables["log_loss"] = score_tables.log_loss_table(means, part.folds, tuned_on)
+    grids = {name: role["grid"] for name, role in means.roles.items()}
+    return tables | {
+        "holm": verdict.holm_table(contest),
+        "mean_ranks": score_tables.ranks_table(means),
+        "confusion": confusion_table(part.folds, results.datasets, aim),
+        "chosen_parameters": chosen_table(part.folds, grids, aim),
+        "training_time": score_tables.time_table(means, part.folds, contest.main),
+        "table1_datasets": score_tables.datasets_table(results.datasets, part.sizes),
+        **paper.tables(means, pd.read_csv(results.published), params["unlike_paper"]),
+    }
 
 
-def _ranks_table(means: Means) -> Table:
-    ranks = [mean_ranks(means.tables[measure].to_numpy()) for measure in PAPER_MEASURES]
-    rows = [list(row) for row in zip(means.methods, *ranks, strict=True)]
-    table = Table("Mean ranks", ["Method", *MEASURE_HEADER], rows, "Rank 1 is the least error.")
-    for column, rank in enumerate(ranks, 1):
-        table.marked += [(int(row), column) for row in np.flatnonzero(rank == rank.min())]
-    return table
+def _warnings(results: StudyResults, parts: dict[float, AtShare]) -> list[str]:
+    found, asked, largest = [], results.params["pair_count"], max(parts)
+    for name, dataset in results.datasets.items():
+        if (dataset.grade < 0).any() and largest < 1:
+            found.append(
+                f"Dataset {name} is only partly graded, and a fold keeps just "
+                f"{parts[largest].sizes[name][0]} of those labels. To use them all, set "
+                "comparisons.label_share to 1."
+            )
+        short = [
+            f"{part.sizes[name][1]} at a label share of {share:g}"
+            for share, part in parts.items()
+            if dataset.votes is None and part.sizes[name][1] < (asked or 0)
+        ]
+        if short:
+            found.append(
+                f"Dataset {name}: a fold's unlabelled rows give fewer than the {asked} pairs asked "
+                f"for: {', and '.join(short)}."
+            )
+    return found
 
 
-def _holm_table(means: Means) -> Table:
-    order = means.tables["mae"].mean().sort_values(kind="stable").index
-    pairs = list(combinations(order, 2))
-    columns = [
-        holm(
-            [
-                wilcoxon(by_dataset[name], by_dataset[other], "two-sided", method=_method(means))
-                for name, other in pairs
-            ]
-        )
-        for by_dataset in (means.tables[measure] for measure in PAPER_MEASURES)
-    ]
-    rows = [[*pair, *p_values] for pair, *p_values in zip(pairs, *columns, strict=True)]
-    note = (
-        f"Two-sided Wilcoxon p-values, corrected by Holm's method for the {len(pairs)} pairs; "
-        "below 0.05 in bold. The first method has the lower mean MAE."
+def _captions(contest: Contest, at_share: str) -> dict[str, str]:
+    measure = described(contest.main)
+    side = "Right" if measure.higher_is_better else "Left"
+    captions = {
+        "confusion": f"The confusion matrices of {contest.leader}, over all test folds. The shade "
+        "is the share of the true grade.",
+        "time_against_error": f"CPU time for a fold, with tuning, against mean {measure.title}.",
+        "reliability": "Stated probabilities against how often they came true, in all test folds.",
+        "figure5_differences": "Each method's score minus its baseline's, times 100. "
+        "Blue is a gain.",
+        "figure6_relative_differences": "Each method's score minus its baseline's, as a percentage "
+        "of the baseline's. Blue is a gain. A cell is empty where that score is not above 0.",
+        "critical_difference": "Mean ranks over the datasets. A bar joins methods that Nemenyi's "
+        "test cannot tell apart at the 5% level.",
+    }
+    who = contest.leader if contest.has_focus else "the best method"
+    lead = (
+        f"The {measure.title} of {who} minus each rival's, with its 95% interval. {side} of zero, "
+        "the rival is worse. A filled mark is significant after Holm's correction."
     )
-    header = ["Method", "Against", *MEASURE_HEADER]
-    table = Table("Holm-corrected tests", header, rows, note if rows else NO_PAIRS)
-    return table.mark_significant(range(2, 5))
+    return {"focus": lead} | {name: text + at_share for name, text in captions.items()}
 
 
-def _time_table(means: Means, folds: list[dict[str, Any]]) -> Table:
-    frame = pd.DataFrame(folds)
-    seconds = frame.groupby(["method", "dataset"])["seconds"].median().groupby("method").mean()
-    memory = frame.groupby("method")["peak_memory_mb"].max()
-    rows = [
-        [name, seconds[name], round(memory[name]), means.tables["mae"][name].mean()]
-        for name in means.methods
-    ]
-    note = (
-        "Tuning, refits and prediction: the median over folds, which leaves out compilation, "
-        "averaged over datasets."
-    )
-    return Table("Training time", ["Method", "CPU seconds a fold", "Peak MiB", "MAE"], rows, note)
+def _plotted(results: StudyResults, part: AtShare, tables: dict[str, Table]) -> dict[str, Any]:
+    means, main, leader = part.contest.means, part.contest.main, part.contest.leader
+    shown = list(means.tables)[:MAX_PANELS]
+    shown = shown if main in shown else [main, *shown[:-1]]
+    errors = {
+        described(m).title: means.tables[m][means.rivals].dropna(axis=1, how="all") for m in shown
+    }
+    matrices = confusions(part.folds)
+    return {
+        "measure": described(main).title,
+        "confusion": {
+            name: {"grades": dataset.grades, "counts": matrices[name, leader].tolist()}
+            for name, dataset in results.datasets.items()
+        },
+        "differences": _differences(means, shown),
+        "ranks": tables["mean_ranks"].records(),
+        "critical_difference": {t: critical_difference(e.to_numpy()) for t, e in errors.items()},
+        "times": tables["training_time"].records(),
+        "reliability": _reliability(part.folds),
+    }
 
 
-def _log_loss_table(means: Means, folds: list[dict[str, Any]]) -> Table:
-    found = [fold | fold["details"] for fold in folds if "log_loss" in fold["details"]]
-    if not found:
-        return Table(
-            "Log loss", ["Dataset"], [], "Empty, since no method has `probabilities: true`."
-        )
-    by_dataset = pd.DataFrame(found).pivot_table("log_loss", "dataset", "method")
-    by_dataset = by_dataset.loc[
-        means.datasets, [name for name in means.methods if name in by_dataset]
-    ]
-    rows = [[dataset, *row] for dataset, row in by_dataset.iterrows()] + [
-        ["Average", *by_dataset.mean()]
-    ]
-    note = (
-        "Of the model tuned for MAE. A probability of 0, as for an absent grade, counts as 1e-15."
-    )
-    table = Table("Log loss", ["Dataset", *by_dataset.columns], rows, note)
-    return table.mark_least(range(1, by_dataset.shape[1] + 1))
-
-
-def _differences(means: Means) -> dict[str, Any]:
+def _differences(means: Means, measures: list[str]) -> dict[str, Any]:
     twins = means.twins()
     labels = [
         name if (name, base) in twins else f"{name} vs {base}" for name, base in means.pairs()
     ]
     names, baselines = ([pair[side] for pair in means.pairs()] for side in (0, 1))
     plotted: dict[str, Any] = {"datasets": means.datasets, "methods": labels}
-    plotted |= {"absolute": {}, "relative": {}}
-    for measure, title in zip(PAPER_MEASURES, MEASURE_HEADER, strict=True):
-        base = means.tables[measure][baselines].to_numpy()
-        change = 100 * (means.tables[measure][names].to_numpy() - base)
+    plotted |= {"absolute": {}, "relative": {}, "higher_is_better": {}}
+    for name in measures:
+        measure, base = described(name), means.tables[name][baselines].to_numpy()
+        change = 100 * (means.tables[name][names].to_numpy() - base)
         share = change / np.where(base > 0, base, np.nan)
         for kind, values in (("absolute", change), ("relative", share)):
-            plotted[kind][title] = np.ma.masked_invalid(values).tolist()
+            plotted[kind][measure.title] = np.ma.masked_invalid(values).tolist()
+        plotted["higher_is_better"][measure.title] = measure.higher_is_better
     return plotted
 
 
-def _reliability(folds: list[dict[str, Any]]) -> dict[str, list[list[float]]]:
+def _reliability(folds: Folds) -> dict[str, list[list[float]]]:
     """For each method, the mean stated probability in each band and the share that came true."""
     totals: dict[str, Any] = {}
     for fold in folds:

@@ -1,6 +1,7 @@
 """One fold of the cost study: every number of labels with every number of comparisons."""
 
-from ordcore.pipeline.task import FoldResult, Task
+from ordcore.pipeline.fold_result import FoldResult
+from ordcore.pipeline.task import Task
 from ordcore.studies.subsets import fit_points, smallest_fold_size
 
 

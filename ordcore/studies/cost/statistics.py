@@ -1,12 +1,14 @@
 """The findings and tables of the cost study."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import Summary, Table
-from ordcore.studies.subset_tables import point_means, with_omissions
+from ordcore.studies.contrasts import Contrast, contrast, extremes
+from ordcore.studies.subset_tables import completed, curves, point_means
 
 
 def summarise(results: StudyResults) -> Summary:
@@ -47,19 +49,29 @@ def summarise(results: StudyResults) -> Summary:
         "cost": Table.of(
             "Error by labels and comparisons",
             priced,
-            "Means over the folds. A label costs 1, and a simulated comparison the price shown.",
+            "Mean and standard deviation over the folds. A label costs 1, and a simulated "
+            "comparison the price shown.",
         ),
     }
     captions = {
-        "figure8_cost": f"Figure 8. {measure} against the total cost, at each price of a "
+        "figure8_cost": f"{measure} against the total cost, at each price of a "
         "comparison. Hollow circles have no comparisons.",
-        "figure9_equal_cost": f"Figure 9. {measure} by labels and comparisons. Each line joins "
+        "figure9_equal_cost": f"{measure} by labels and comparisons. Each line joins "
         "purchases of the equal cost written on it.",
     }
     summary = Summary("The cost of labels and comparisons", findings, tables, captions)
-    return with_omissions(summary, "cost", results)
+    return completed(summary, "cost", results, list(_contrasts(results)))
 
 
 def total_cost(n_labels: Any, n_comparisons: Any, price: float) -> Any:
     """A label costs 1, and a comparison `price`."""
     return n_labels + price * n_comparisons
+
+
+def _contrasts(results: StudyResults) -> Iterator[Contrast]:
+    """The most of one kind against the least, averaged over the amounts of the other."""
+    for dataset, method, rows in curves(results):
+        for column, kind in (("n_labels", "labels"), ("n_comparisons", "simulated comparisons")):
+            if rows[column].nunique() > 1:
+                name = f"{method} with {rows[column].max()} {kind} against {rows[column].min()}"
+                yield contrast(dataset, name, *extremes(rows, column), results.test_ratios[dataset])

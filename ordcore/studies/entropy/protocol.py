@@ -6,7 +6,8 @@ import numpy as np
 
 from ordcore.core.arrays import Ints
 from ordcore.evaluation.splits import rounded
-from ordcore.pipeline.task import FoldResult, Task
+from ordcore.pipeline.fold_result import FoldResult
+from ordcore.pipeline.task import Task
 from ordcore.studies.subsets import Point, fit_points, smallest_fold_size
 
 

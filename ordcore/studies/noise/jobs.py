@@ -2,10 +2,11 @@
 
 from ordcore.pipeline.config import Config
 from ordcore.pipeline.study import StudyJobs
-from ordcore.studies.comparisons.jobs import on_shared_split
+from ordcore.studies.shared_split import ignored_keys, on_shared_split
 
 
 def jobs(config: Config) -> StudyJobs:
     flipped = sorted(config["noise"]["flipped"])
     trainings = on_shared_split(config, "noise", {"flipped": flipped}, len(flipped))
-    return StudyJobs(trainings, tables=["noise"], figures=["noise"])
+    ignored = ignored_keys(config, "noise", trainings)
+    return StudyJobs(trainings, ["noise", "noise_tests"], ["noise"], ignored=ignored)

@@ -3,9 +3,10 @@
 import numpy as np
 
 from ordcore.core.arrays import Ints
-from ordcore.pipeline.task import FoldResult, Task
-from ordcore.studies.comparisons.protocol import make_trial
-from ordcore.studies.fitting import tune_and_score
+from ordcore.pipeline.fold_result import FoldResult
+from ordcore.pipeline.task import Task
+from ordcore.studies.fitting import tune_and_predict
+from ordcore.studies.trials import stored_trial
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:
@@ -16,12 +17,11 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
         points.append(
             ({"n_comparisons": len(pairs), "flipped": share}, flipped(pairs, order, share))
         )
+    X, grid = task.features(fold), task.method.get("grid", {})
     for at, (varied, given) in enumerate(points):
-        trial = make_trial(task, fold, given)
-        part = tune_and_score(
-            task.model(fold), task.method.get("grid", {}), trial, task.memo_at(at)
-        )
-        result.add_point(part[0], str(at), varied)
+        trial = stored_trial(task, fold, X, given)
+        part = tune_and_predict(task.model(fold), grid, trial, task.memo_at(at))
+        result.add_point(part, str(at), varied)
     return result
 
 

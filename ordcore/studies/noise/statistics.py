@@ -1,8 +1,10 @@
 """The findings and tables of the noise study."""
 
+from ordcore.evaluation.measures import MEASURES
 from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import Summary, Table
 from ordcore.studies.averages import fold_means
+from ordcore.studies.contrasts import contrast, judge
 
 
 def summarise(results: StudyResults) -> Summary:
@@ -19,6 +21,23 @@ def summarise(results: StudyResults) -> Summary:
         flips = f"; with simulated votes flipped, {others}" if others else ""
         findings.append(f"{method}'s MAE is {errors[-1.0]:.3f} without votes{flips}.")
     means["Flipped"] = means["Flipped"].astype(object).where(means["Flipped"] >= 0, "no votes")
-    table = Table.of("Error by the share of flipped votes", means, "At 0.5 the votes are random.")
+    note = "Mean and standard deviation over the folds. At 0.5 the votes are random."
+    table = Table.of("Error by the share of flipped votes", means, note)
     caption = "MAE as simulated votes are flipped. Dashed lines are the same methods without votes."
-    return Summary("Noisy votes", findings, {"noise": table}, {"noise": caption})
+    contrasts = [
+        contrast(
+            dataset,
+            f"{method} with {share:.0%} of the simulated votes flipped against no votes",
+            rows[rows["flipped"] == share],
+            rows[rows["flipped"] < 0],
+            results.test_ratios[dataset],
+        )
+        for (dataset, method), rows in scores[scores["measure"] == "mae"].groupby(
+            ["dataset", "method"], sort=False
+        )
+        for share in rows["flipped"].unique()
+        if share >= 0
+    ]
+    verdict, tests = judge(contrasts, MEASURES["mae"])
+    tables = {"noise": table, "noise_tests": tests}
+    return Summary("Noisy votes", findings, tables, {"noise": caption}, verdict=verdict)

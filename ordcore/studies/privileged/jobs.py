@@ -1,16 +1,25 @@
 """What the study of privileged features trains."""
 
 from collections.abc import Mapping
+from itertools import product
 from math import prod
 from typing import Any
 
 from ordcore.core.errors import InputError
 from ordcore.datasets.catalogue import TRIAL_KEYS
-from ordcore.datasets.sources import find_dataset
+from ordcore.datasets.sources import find_for_study
 from ordcore.pipeline.config import Config, method_entry
 from ordcore.pipeline.study import Split, StudyJobs, Training
 
-TABLES = ("privileged_table1_benchmarks", "privileged_table2_series", "privileged_table3_series")
+TABLES = (
+    "privileged_scores",
+    "privileged_tests",
+    "privileged_confusion",
+    "privileged_chosen_parameters",
+    "privileged_table1_benchmarks",
+    "privileged_table2_series",
+    "privileged_table3_series",
+)
 FIGURES = ("privileged_differences",)
 DEFAULT_FOLDS = 10
 
@@ -20,7 +29,7 @@ def jobs(config: Config) -> StudyJobs:
     methods = {name: _method(config, name) for name in section["methods"]}
     trainings, designs = [], {}
     for dataset in section["datasets"]:
-        source = find_dataset(config, dataset)
+        source = find_for_study(config, dataset, "privileged", ["comparisons"])
         design = designs[dataset] = trial_design(source.entry, section)
         params = {"design": design, "inner_folds": section["inner_folds"]}
         module = "ordcore.studies.privileged.split"
@@ -33,19 +42,32 @@ def jobs(config: Config) -> StudyJobs:
             seconds = n_fits * fit_seconds
             trainings.append(Training(split, name, method, {}, design["trials"], seconds))
     params = {"datasets": section["datasets"], "methods": section["methods"], "designs": designs}
-    return StudyJobs(trainings, TABLES, FIGURES, params, "published_privileged_scores.csv")
+    params["grids"] = {name: method.get("grid", {}) for name, method in methods.items()}
+    published, ignored = "published_privileged_scores.csv", _ignored_keys(methods, designs)
+    return StudyJobs(trainings, TABLES, FIGURES, params, published, ignored=ignored)
 
 
 def trial_design(entry: Mapping[str, Any], section: Mapping[str, Any]) -> dict[str, Any]:
     """How a dataset is divided into trials: the kind of division, and its sizes."""
-    kind = next((key for key in TRIAL_KEYS if key in entry), "folds")
-    if kind == "folds":
+    kind = next((key for key in ("partitions", *TRIAL_KEYS) if key in entry), "folds")
+    if kind == "partitions":
+        sizes = {"trials": len(entry[kind])}
+    elif kind == "folds":
         sizes = {"trials": entry.get("folds", DEFAULT_FOLDS)}
     elif kind == "train_rows":
         sizes = {"train": entry["train_rows"], "trials": section["trials"]}
     else:
         sizes = entry[kind]
     return {"kind": kind, "window": entry.get("window"), **sizes}
+
+
+def _ignored_keys(methods: Mapping[str, Any], designs: Mapping[str, Any]) -> dict[str, str]:
+    ignored = {"methods.SVORIM.grid": "the privileged study tunes SVORIM on privileged.grid"}
+    if all(design["kind"] != "train_rows" for design in designs.values()):
+        ignored["privileged.trials"] = "no dataset has `train_rows`"
+    for name, key in product(methods, ("all_labels", "baseline", "paper_tests")):
+        ignored[f"methods.{name}.{key}"] = "only the comparisons study uses it"
+    return ignored
 
 
 def _baseline_grid(section: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,11 +1,12 @@
-"""Fit and score one trial of the study of privileged features."""
+"""Fit one trial of the study of privileged features."""
 
 import numpy as np
 
 from ordcore.core.folds import splits_of
 from ordcore.inputs.scaling import Scaling
-from ordcore.pipeline.task import FoldResult, Task
-from ordcore.studies.fitting import Trial, tune_and_score
+from ordcore.pipeline.fold_result import FoldResult
+from ordcore.pipeline.task import Task
+from ordcore.studies.fitting import Trial, add_probabilities, tune_and_predict
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:
@@ -13,7 +14,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
         key.partition("/")[2]: a for key, a in task.split.items() if key.startswith(f"{fold}/")
     }
     X, privileged, train = task.split["X"], task.split["privileged"], split["train"]
-    X = task.dataset.standardized(train) if task.dataset.X.size else Scaling.fit(X[train]).apply(X)
+    X = task.features(fold) if task.dataset.series is None else Scaling.fit(X[train]).apply(X)
     if "hidden" in split:
         X, privileged = np.delete(X, split["hidden"], axis=1), X[:, split["hidden"]]
     trial = Trial(
@@ -23,9 +24,13 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
         splits_of(split["inner"]),
         X[split["test"]],
         split["test_grade"],
+        split["test"],
     )
     if task.method.get("privileged"):
         known = privileged[train]
         trial.arguments["privileged"] = Scaling.fit(known).apply(known)
         trial.arguments["privileged"][np.isnan(known).all(axis=1)] = np.nan
-    return tune_and_score(task.model(fold), task.method.get("grid", {}), trial, task.memo, "mae")[0]
+    model, grid = task.model(fold), task.method.get("grid", {})
+    result = tune_and_predict(model, grid, trial, task.memo, tuned_on="mae")
+    add_probabilities(result, trial, task.method, model)
+    return result

@@ -21,13 +21,14 @@ SHUFFLES = 20
 
 
 def make_split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
-    if dataset.X.shape[1] < 2:
-        raise InputError(f"Dataset {params['dataset']} has one feature, so none can be privileged.")
+    if dataset.X.shape[1] < 2 and not dataset.texts:
+        raise InputError("It has one feature, so none can be privileged.")
     arrays = split.make_split(dataset, params)
     for at in range(params["design"]["trials"]):
         train, grade = arrays[f"{at}/train"], arrays[f"{at}/train_grade"]
-        X, inner = dataset.standardized(train)[train], splits_of(arrays[f"{at}/inner"])
-        trial = Trial(X, grade, len(dataset.grades), inner, X[:0], grade[:0])
+        X = dataset.standardized(train, dataset.text_features(train))[train]
+        inner = splits_of(arrays[f"{at}/inner"])
+        trial = Trial(X, grade, len(dataset.grades), inner, X[:0], grade[:0], train[:0])
         rng = stream(params["seed"], params["dataset"], at, "ranking")
         importance = arrays[f"{at}/importance"] = permutation_importance(trial, params["grid"], rng)
         arrays[f"{at}/hidden"] = np.sort(np.argsort(-importance, kind="stable")[: X.shape[1] // 2])
@@ -38,15 +39,13 @@ def permutation_importance(trial: Trial, grid: Any, rng: np.random.Generator) ->
     """A tuned SVORIM's held-out MAE with each feature shuffled, within the training rows."""
     model = SVORIM(kernel="rbf")
     points = grid_search.grid_points(model, grid)
-    errors = tuning_errors(model, points, trial, lambda _, compute: compute())
-    best = points[
-        grid_search.best_point(model, points, errors[:, :, list(MEASURES).index("mae")])[0]
-    ]
+    errors = tuning_errors(model, points, trial, lambda _, compute: compute(), [MEASURES["mae"]])
+    best = points[grid_search.best_point(model, points, errors[:, :, 0])[0]]
     X, grade = trial.X, trial.grade
     total = np.zeros(X.shape[1])
     for train, test in trial.inner:
         rows = np.tile(test, SHUFFLES)
-        part = Trial(X[train], grade[train], trial.n_grades, [], X[rows], grade[rows])
+        part = Trial(X[train], grade[train], trial.n_grades, [], X[rows], grade[rows], rows)
         fitted, donors = refit(model, best, part), rng.integers(len(X), size=len(rows))
         for column in range(X.shape[1]):
             part.X_test[:, column] = X[donors, column]

@@ -7,34 +7,29 @@ import numpy as np
 
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError
-from ordcore.core.folds import assign_folds, stratified_splits
+from ordcore.core.folds import splits_of
 from ordcore.core.randomness import stream
 from ordcore.core.storage import Arrays
 from ordcore.datasets.dataset import Dataset
 from ordcore.datasets.series import grade_cuts, graded, windows
+from ordcore.evaluation.splits import grouped_folds, inner_folds, random_cut
 
 Trials = list[tuple[Ints, Ints]]
 
 
 def make_split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
-    try:
-        return _split(dataset, params)
-    except InputError as error:
-        raise InputError(f"Dataset {params['dataset']}: {error}") from None
-
-
-def _split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
     design, names = params["design"], (params["seed"], params["dataset"])
     arrays: Arrays
     if dataset.series is None:
-        grade, month = dataset.grade, None
+        grade = dataset.grade
         privileged = dataset.X[:, :0] if dataset.privileged is None else dataset.privileged
         arrays = {"X": dataset.X, "privileged": privileged}
     else:
-        month = dataset.series.month
         past, now, future = windows(dataset.series.values, design["window"])
         grade, arrays = np.zeros(len(now), np.int64), {"X": past, "privileged": future}
-    trials = _trials(design, grade, month, stream(*names, "trials"))
+    trials = _trials(design, dataset, grade, stream(*names, "trials"))
+    if dataset.partitions is not None:
+        arrays["place/fold"] = np.array(list(dataset.partitions.rows()))
     for at, (train, test) in enumerate(trials):
         if len(train) < max(4, params["inner_folds"]):
             raise InputError(f"Trial {at} would have only {len(train)} rows to train on.")
@@ -49,13 +44,16 @@ def _split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
             grade = graded(now, arrays[f"{at}/cuts"])
         arrays |= {f"{at}/train": train, f"{at}/test": test}
         arrays |= {f"{at}/train_grade": grade[train], f"{at}/test_grade": grade[test]}
-        arrays[f"{at}/inner"] = assign_folds(
-            grade[train], params["inner_folds"], stream(*names, at, "inner")
-        )
+        rng = stream(*names, at, "inner")
+        arrays[f"{at}/inner"] = inner_folds(train, grade, dataset.group, params["inner_folds"], rng)
     return arrays
 
 
-def _trials(design: Mapping[str, Any], grade: Ints, month: Any, rng: np.random.Generator) -> Trials:
+def _trials(
+    design: Mapping[str, Any], dataset: Dataset, grade: Ints, rng: np.random.Generator
+) -> Trials:
+    if dataset.partitions is not None:
+        return list(dataset.partitions.rows().values())
     kind, n_trials, rows = design["kind"], design["trials"], np.arange(len(grade))
     size, test, window = design.get("train", 0), design.get("test", 0), design["window"]
     needed = {"folds": n_trials, "train_rows": size + 1, "rolling": size + n_trials * test}
@@ -63,10 +61,13 @@ def _trials(design: Mapping[str, Any], grade: Ints, month: Any, rng: np.random.G
         unit = "rows" if window is None else f"patterns (each takes {2 * window + 2} values)"
         raise InputError(f"Its {n_trials} trials need {needed[kind]} {unit}; it has {len(rows)}.")
     if kind == "folds":
-        return stratified_splits(grade, n_trials, rng)
+        trials = splits_of(grouped_folds(grade, dataset.group, n_trials, rng))
+        if len(trials) < n_trials:
+            raise InputError(f"It has {len(trials)} groups, too few for {n_trials} folds.")
+        return trials
     if kind == "train_rows":
-        orders = [rng.permutation(rows) for _ in range(n_trials)]
-        return [(np.sort(order[:size]), np.sort(order[size:])) for order in orders]
+        cuts = [random_cut(len(rows), dataset.group, size, rng) for _ in range(n_trials)]
+        return [(np.sort(train), np.sort(held_out)) for train, held_out in cuts]
     if kind == "blocks":
         held_out = rows[n_trials * size :][:test]
         return [(rows[at * size : (at + 1) * size], held_out) for at in range(n_trials)]
@@ -74,7 +75,8 @@ def _trials(design: Mapping[str, Any], grade: Ints, month: Any, rng: np.random.G
         starts = len(rows) - test * np.arange(n_trials, 0, -1)
         spans = [(rows[start - size : start], rows[start : start + test]) for start in starts]
     else:
-        month = month[window + 1 :][: len(rows)]
+        assert dataset.series is not None and dataset.series.month is not None
+        month = dataset.series.month[window + 1 :][: len(rows)]
         spans = [
             (rows[(month >= at) & (month < at + size)], rows[month == at + size])
             for at in range(n_trials)

@@ -7,15 +7,18 @@ import numpy as np
 import pandas as pd
 
 from ordcore.core.arrays import Ints
-from ordcore.evaluation.measures import MEASURES, errors
+from ordcore.evaluation.measures import MEASURES, Predictions
 from ordcore.evaluation.significance import wilcoxon
 from ordcore.pipeline.fold_cache import read_fold
+from ordcore.pipeline.splits import read_split
 from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import Summary, Table
-from ordcore.pipeline.task import read_split
+from ordcore.studies.averages import STANDARD_ERROR, fold_means
+from ordcore.studies.contrasts import contrast, judge
+from ordcore.studies.fold_tables import chosen_table, confusion_table
 
 # The paper has no C-index.
-SHOWN = [measure for measure in MEASURES if measure != "c_error"]
+SHOWN = ("mze", "mae", "mmae")
 PUBLISHED = {"svorim": "SVORIM (paper)", "svorim_plus": "SVORIM+ (paper)", "p_value": "p (paper)"}
 TRIAL_WORDS = {
     "folds": "k-fold",
@@ -42,13 +45,15 @@ def summarise(results: StudyResults) -> Summary:
             rows += _ensemble_rows(name, folds, methods, paper) if together else []
         return _scores_table(title, methods, rows, note)
 
-    tables = {
+    from_paper = {
         "privileged_table1_benchmarks": table(
-            "Table 1. Benchmarks", [name for name in params["datasets"] if name not in series], ""
+            "The paper's tests on benchmarks",
+            [name for name in params["datasets"] if name not in series],
+            "",
         ),
         "privileged_table2_series": _series_table(results, series),
         "privileged_table3_series": table(
-            "Table 3. Series",
+            "The paper's tests on series",
             series,
             " Neighbouring windows overlap, so the scores of k-fold "
             "trials are optimistic; that is the paper's protocol.",
@@ -62,13 +67,41 @@ def summarise(results: StudyResults) -> Summary:
         for value in (scores[method] - scores[methods[0]]).loc[name, measure]
     ]
     caption = f"Each trial's error minus that of {methods[0]}. Left of zero is a gain."
+    verdict, tests = _verdict(results, frame)
+    means = fold_means(frame, ["method"], with_average=False).drop(columns=STANDARD_ERROR)
+    note = "Mean and standard deviation over the trials."
+    tables = {
+        "privileged_scores": Table.of("Error with privileged features", means, note),
+        "privileged_tests": tests,
+        "privileged_confusion": confusion_table(folds, results.datasets, "MAE"),
+        "privileged_chosen_parameters": chosen_table(folds, params["grids"], "MAE"),
+    }
     return Summary(
         "Privileged features",
         _findings(scores, params["datasets"]),
-        tables,
+        tables | from_paper,
         {"privileged_differences": caption},
         plotted={"differences": differences, "baseline": methods[0]},
+        verdict=verdict,
+        from_paper=list(from_paper),
     )
+
+
+def _verdict(results: StudyResults, scores: pd.DataFrame) -> tuple[list[str], Table]:
+    baseline, *others = results.params["methods"]
+    rows = scores[scores["measure"] == "mae"].groupby(["dataset", "method"])
+    contrasts = [
+        contrast(
+            dataset,
+            f"{method} against {baseline}",
+            rows.get_group((dataset, method)),
+            rows.get_group((dataset, baseline)),
+            results.test_ratios[dataset],
+        )
+        for dataset in results.params["datasets"]
+        for method in others
+    ]
+    return judge(contrasts, MEASURES["mae"])
 
 
 def _test(trials: pd.DataFrame, method: str) -> float | str:
@@ -104,8 +137,8 @@ def _ensemble_rows(
         files = [f["file"] for f in folds if (f["dataset"], f["method"]) == (dataset, method)]
         arrays = [read_fold(Path(file))[1] for file in files]
         true, vote = arrays[0]["true"], lower_median(np.array([a["predicted/mae"] for a in arrays]))
-        values = errors(true, vote, max(true.max(), vote.max()) + 1)
-        by_method.append(dict(zip(MEASURES, values, strict=True)))
+        voted = Predictions(true, vote, max(true.max(), vote.max()) + 1)
+        by_method.append({measure: MEASURES[measure].value(voted) for measure in SHOWN})
     return [
         [f"{dataset} (ensemble)", MEASURES[measure].title, *(each[measure] for each in by_method)]
         + [None] * (2 * len(methods) - 1)
@@ -119,12 +152,12 @@ def _scores_table(title: str, methods: list[str], rows: list[list[Any]], note: s
     header = ["Dataset", "Measure", *methods, *(f"sd, {name}" for name in methods), *tests]
     note = (
         f"Means and standard deviations over the trials. p is a two-sided Wilcoxon test against "
-        f"{methods[0]}. The least error, and p below 0.05, are in bold.{note}"
+        f"{methods[0]}, which takes the trials for independent though they overlap, and so is too "
+        f"small. The least error is in bold.{note}"
     )
     empty = "Empty, since the study has no dataset of this kind."
     table = Table(title, [*header, *PUBLISHED.values()], rows, note if rows else empty)
-    table.mark_least(range(2, 2 + len(methods)))
-    return table.mark_significant(range(len(header) - len(tests), len(header)))
+    return table.mark_best(range(2, 2 + len(methods)))
 
 
 def _series_table(results: StudyResults, series: list[str]) -> Table:
@@ -138,7 +171,7 @@ def _series_table(results: StudyResults, series: list[str]) -> Table:
         rows.append([name, *sizes, design["window"], design["trials"], TRIAL_WORDS[design["kind"]]])
     header = ["Dataset", "Training rows", "Test rows", "Window", "Trials", "Design"]
     note = "Rows are means over the trials." if rows else "Empty, since the study has no series."
-    return Table("Table 2. The series", header, rows, note)
+    return Table("The series", header, rows, note)
 
 
 def _findings(scores: pd.DataFrame, datasets: list[str]) -> list[str]:
@@ -146,12 +179,8 @@ def _findings(scores: pd.DataFrame, datasets: list[str]) -> list[str]:
     trials = [scores.loc[name, "mae"] for name in datasets]
     for method in scores.columns[1:]:
         change = np.array([(each[method] - each[baseline]).mean() for each in trials])
-        sure = np.array(
-            [isinstance(p := _test(each, method), float) and p < 0.05 for each in trials]
-        )
         findings.append(
-            f"{method} has a lower MAE than {baseline} on {(change < 0).sum()} of {len(datasets)} "
-            f"datasets (significantly lower on {(sure & (change < 0)).sum()}, and higher on "
-            f"{(sure & (change > 0)).sum()}); the average change is {change.mean():+.3f}."
+            f"{method} has a lower mean MAE than {baseline} on {(change < 0).sum()} of "
+            f"{len(datasets)} datasets."
         )
     return findings or [f"{baseline} has a mean MAE of {np.mean([t.mean() for t in trials]):.3f}."]

@@ -22,8 +22,12 @@ def jobs(config: Config) -> StudyJobs:
         split = Split("votes", _source(config, dataset), "ordcore.studies.draws", params)
         for name in section["methods"]:
             method = method_entry(config, name)
+            if method.get("all_labels"):
+                raise InputError(
+                    f"{name} has `all_labels: true`, so it is not for the votes study."
+                )
             trainings.append(Training(split, name, method, settings, section["draws"]))
-    return StudyJobs(trainings, tables=["votes"], figures=["votes"])
+    return StudyJobs(trainings, tables=["votes", "votes_tests"], figures=["votes"])
 
 
 def _source(config: Config, dataset: str) -> Source:

@@ -1,16 +1,15 @@
 """One draw of the study of real votes. Held-out items take their votes with them."""
 
-from inspect import signature
-from typing import Any
+from dataclasses import replace
 
-import numpy as np
-
-from ordcore.core.arrays import Floats, Ints
-from ordcore.core.comparisons import Comparisons
 from ordcore.core.errors import InputError
-from ordcore.core.folds import stratified_splits
-from ordcore.pipeline.task import FoldResult, Task
-from ordcore.studies.fitting import Trial, score_fitted, tune_and_score
+from ordcore.pipeline.fold_result import WHOLE, FoldResult
+from ordcore.pipeline.task import Task
+from ordcore.studies.fitting import DEFAULT_AIMS, predict_each, tune_and_predict
+from ordcore.studies.trials import make_trial, new_inner_folds, takes_ids
+from ordcore.studies.votes.items import compared_items
+
+INNER_FOLDS = 3
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:
@@ -20,39 +19,23 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
             f"Study votes, dataset {task.name}: {n_labels} labels leave none of its "
             f"{len(train)} training items to grade."
         )
-    X = dataset.standardized(train)
-    votes, labelled = _votes_among(task, X, train), train[:n_labels]
-    groups = {
-        "new": task.split[f"{fold}/test"],
-        "compared": np.intersect1d(train[n_labels:], [votes.first, votes.second]),
-    }
-    model, result = task.model(fold), FoldResult()
-    takes_ids = "ids" in signature(model.fit).parameters
-    inner = stratified_splits(dataset.grade[labelled], 3, task.stream(fold, "inner"))
+    X, labelled, result = task.features(fold), train[:n_labels], FoldResult()
+    compared = compared_items(dataset, train, n_labels)
+    inner = new_inner_folds(task, fold, labelled, INNER_FOLDS, "inner")
     for used in (False, True) if task.method.get("comparisons") else (False,):
-        arguments: dict[str, Any] = {"comparisons": votes} if used else {}
-        trial = Trial(
-            X[labelled],
-            dataset.grade[labelled],
-            len(dataset.grades),
-            inner,
-            X[groups["new"]],
-            dataset.grade[groups["new"]],
-            arguments | ({"ids": labelled} if takes_ids else {}),
-        )
-        part, fitted = tune_and_score(model, task.method.get("grid", {}), trial, task.memo_at(used))
-        count = {"n_comparisons": len(votes.first) * used}
-        result.add_point(part, f"new{used:d}", {"items": "new", **count})
-        if len(rows := groups["compared"]):
-            trial.X_test, trial.grade_test = X[rows], dataset.grade[rows]
-            part = score_fitted(fitted, trial, **({"ids": rows} if takes_ids else {}))
+        shown = replace(task, method={**task.method, "comparisons": used})
+        trial = make_trial(shown, fold, X, labelled, inner, None)
+        # Compared items are graded with all their votes, so tuning keeps them all too.
+        trial.inner_arguments = trial.inner_arguments if dataset.group is not None else None
+        grid = task.method.get("grid", {})
+        new = tune_and_predict(task.model(fold), grid, trial, task.memo_at(used))
+        count = {"n_comparisons": len(trial.arguments["comparisons"].first) if used else 0}
+        result.add_point(new, f"new{used:d}", {"items": "new", **count})
+        if len(compared):
+            trial.X_test, trial.grade_test = X[compared], dataset.grade[compared]
+            trial.rows_test, ids = compared, {"ids": compared} if takes_ids(task, fold) else {}
+            part = predict_each(new.models[WHOLE], trial, DEFAULT_AIMS, **ids)
+            part.details["chosen"] = new.details["chosen"]
             result.add_point(part, f"compared{used:d}", {"items": "compared", **count})
+    result.details["compared_share"] = len(compared) / len(dataset.grade)
     return result
-
-
-def _votes_among(task: Task, X: Floats, items: Ints) -> Comparisons:
-    votes = task.dataset.votes
-    assert votes is not None
-    kept = np.isin(votes.first, items) & np.isin(votes.second, items)
-    first, second, outcome, weight, rater = (part[kept] for part in votes)
-    return Comparisons(X, first, second, outcome, weight, rater, ids=np.arange(len(X)))

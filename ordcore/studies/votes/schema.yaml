@@ -22,6 +22,7 @@ properties:
       properties:
         id: {type: string}
         target: {type: string}
+        groups: {type: string}
         order: {$ref: "#/$defs/order"}
         ignore: {$ref: "#/$defs/columns"}
         numeric: {$ref: "#/$defs/columns"}

@@ -1,0 +1,45 @@
+"""Find the files of given partitions, from patterns such as train_toy.{fold}."""
+
+import glob
+import re
+from pathlib import Path
+
+from ordcore.core.errors import InputError
+
+FOLD = "{fold}"
+
+
+def find_partitions(train: str, test: str) -> dict[int, tuple[Path, Path]]:
+    """The training and test file of each number. Without {fold} there is one partition."""
+    if (FOLD in train) != (FOLD in test):
+        raise InputError(f"put {FOLD} in both `train` and `test`, or in neither.")
+    if train == test:
+        raise InputError("`train` and `test` name the same files.")
+    found = {train: _numbered_files(train), test: _numbered_files(test)}
+    for pattern, other in ((train, test), (test, train)):
+        if not found[pattern]:
+            hint = f" {FOLD} stands for a whole number." if FOLD in pattern else ""
+            raise InputError(f"there is no file {pattern}.{hint}")
+        for written in sorted(found[other].keys() - found[pattern].keys()):
+            raise InputError(
+                f"partition {written} has {found[other][written].name}, but "
+                f"{pattern.replace(FOLD, written)} is missing."
+            )
+    partitions: dict[int, tuple[Path, Path]] = {}
+    for written in sorted(found[train], key=int):
+        if int(written) in partitions:
+            twin = partitions[int(written)][0]
+            raise InputError(f"{twin} and {found[train][written]} have the same number.")
+        partitions[int(written)] = found[train][written], found[test][written]
+    return partitions
+
+
+def _numbered_files(pattern: str) -> dict[str, Path]:
+    """By their number, as it is written."""
+    if FOLD not in pattern:
+        return {"0": Path(pattern)} if Path(pattern).is_file() else {}
+    first, *rest = map(re.escape, pattern.split(FOLD))
+    exact = re.compile(first + "(?P<fold>[0-9]+)" + "(?P=fold)".join(rest))
+    candidates = glob.glob(glob.escape(pattern).replace(FOLD, "*"))
+    matches = filter(None, map(exact.fullmatch, candidates))
+    return {match["fold"]: Path(match[0]) for match in matches if Path(match[0]).is_file()}

@@ -1,0 +1,187 @@
+"""Write a run as one RO-Crate: its results, config, code, data and package versions.
+
+The results lie at the top of the crate, so that every command takes it unpacked as it is.
+"""
+
+import hashlib
+import io
+import json
+import os
+from dataclasses import dataclass, field
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from rocrate.model import ContextEntity
+from rocrate.rocrate import ROCrate
+
+from ordcore.core.errors import InputError, listing
+from ordcore.datasets import catalogue
+from ordcore.pipeline.layout import PROVENANCE_FILE, record_file, rule_of
+from ordcore.pipeline.provenance.archive_config import PROJECT, portable_config
+from ordcore.pipeline.provenance.archive_index import FORMAT, INDEX_FILE, Index, read_index
+from ordcore.pipeline.provenance.environment import commit_text
+from ordcore.pipeline.provenance.finished import FinishedRun
+from ordcore.pipeline.provenance.user_code import UserCode
+from ordcore.pipeline.provenance.verify import verify
+from ordcore.pipeline.study import Studies
+
+README = f"""# Results of an ordcore study
+
+Open `report.html`. `scores.csv`, `tables/` and `figures/` hold the results, and `{PROVENANCE_FILE}`
+says how each was made. `{PROJECT}/` has the config, and the study's own code and data.
+
+Install `requirements.txt` and the ordcore that it names, and then, in this folder:
+
+    ordcore verify .
+    ordcore run --config {PROJECT}/config.yaml --out ../again
+
+Both run the code in `{PROJECT}/`, so read it first. `ordcore verify . --sample 0` runs none of it.
+`ro-crate-metadata.json` gives the source of each download, and any licence and credit.
+"""
+
+
+@dataclass
+class Contents:
+    """What went into an archive."""
+
+    n_files: int = 0
+    code: list[str] = field(default_factory=list)
+    # The downloads that are given by URL and hash alone.
+    by_url: list[str] = field(default_factory=list)
+
+
+def write_archive(out: Path, target: Path, studies: Studies) -> Contents:
+    run = FinishedRun.read(out)
+    if target.suffix != ".zip" or target.is_dir():
+        raise InputError(f"The archive {target} must be a file whose name ends in .zip.")
+    if read_index(out):
+        raise InputError(f"{out} is already an unpacked archive.")
+    if problems := verify(out, 0, None, studies, code_is_needed=True).problems:
+        raise InputError(f"{out} cannot be archived: {listing(problems, 3)}. Run the study again.")
+    downloads = _downloads(run)
+    left_out = _unlicensed_files(run, downloads)
+    added, code = _user_code(run)
+    contents = Contents(code=list(added), by_url=sorted(set(left_out.values())))
+    added[f"{PROJECT}/config.yaml"], copies = portable_config(run, code)
+    added |= {copy: (out / file).read_bytes() for copy, file in copies.items()}
+    added |= {"requirements.txt": _requirements(run), "README.md": README.encode()}
+    if any(
+        Path(each.get("copied_from", "")).parent.name == "bundled" for each in run.records.values()
+    ):
+        notices = catalogue.BUNDLED.glob("LICENSE-*")
+        added |= {f"licences/{file.name}": file.read_bytes() for file in notices}
+    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in added.items()}
+    index = Index(format=FORMAT, files=hashes, code=code, left_out=left_out)
+    added[INDEX_FILE] = json.dumps(index, indent=1).encode()
+
+    crate = ROCrate()
+    crate.name = f"ordcore results: {', '.join(run.config['studies'])}"
+    crate.description = "The results of an ordcore run, with the config, code and data behind them."
+    crate.license = "Not stated. Ask the author."
+    records = [record_file(job) for job in (*run.records, "provenance")]
+    for name in dict.fromkeys([PROVENANCE_FILE, *run.hashes, *records]):
+        facts = downloads.get(name, {}) | {"sha256": run.hashes.get(name)}
+        facts = {key: value for key, value in facts.items() if value}
+        if name not in left_out:
+            crate.add_file(out / name, name, properties=facts)
+        elif name in downloads:
+            crate.add_file(facts.pop("url"), properties=facts | {"name": Path(name).name})
+    for name, content in added.items():
+        facts = {"sha256": hashlib.sha256(content).hexdigest()}
+        crate.add_file(io.BytesIO(content), name, properties=facts)
+    _describe_run(crate, run)
+    _write(crate, target)
+    contents.n_files = len(crate.data_entities) - len(contents.by_url)
+    return contents
+
+
+def _downloads(run: FinishedRun) -> dict[str, dict[str, Any]]:
+    """For each raw file that came from a URL, its properties in the crate."""
+    found = {}
+    for job, record in run.records.items():
+        if rule_of(job) == "download" and record["params"].get("url"):
+            name = job.removeprefix("download/")
+            entry = catalogue.download_of(name) or run.config["datasets"].get(Path(name).name, {})
+            found[f"work/raw/{name}"] = {
+                "url": record["params"]["url"],
+                "license": entry.get("licence"),
+                "creditText": entry.get("credit"),
+            }
+    return found
+
+
+def _unlicensed_files(run: FinishedRun, downloads: dict[str, dict[str, Any]]) -> dict[str, str]:
+    """With its URL, each download of unknown licence, and each file that holds its rows again."""
+    left_out = {file: facts["url"] for file, facts in downloads.items() if not facts["license"]}
+    for rule in ("standardize", "split"):
+        for record in (each for job, each in run.records.items() if rule_of(job) == rule):
+            for source in record["inputs"].keys() & left_out.keys():
+                left_out |= dict.fromkeys(record["outputs"], left_out[source])
+    return left_out
+
+
+def _user_code(run: FinishedRun) -> tuple[dict[str, bytes], dict[str, dict[str, str]]]:
+    """The files by their names in the archive, and the index's `code`."""
+    files: dict[str, bytes] = {}
+    code: dict[str, dict[str, str]] = {}
+    places: dict[Path, str] = {}
+    user_code = UserCode(run.out)
+    for job, record in run.records.items():
+        for module in user_code.modules(job, record):
+            place = places.setdefault(module.folder, f"{PROJECT}/code{len(places) or ''}")
+            code.setdefault(job, {})[module.reference] = place
+            files |= {f"{place}/{n}": (module.folder / n).read_bytes() for n in module.hashes}
+    return files, code
+
+
+def _requirements(run: FinishedRun) -> bytes:
+    environments = list(run.environments())
+    distributions = {**metadata.packages_distributions(), "scikit-learn": ["scikit-learn"]}
+    # The versions that the jobs loaded. Those of older folds may differ from those at the end.
+    loaded = {
+        (distributions[name][0], version)
+        for each in environments
+        for name, version in each["packages"].items()
+        if name in distributions
+    }
+    pins = dict(run.installed or sorted(loaded))
+    pins.pop("ordcore", None)
+    made_with = {
+        f"# Made with Python {each['python']} on {each['platform']}, and ordcore "
+        f"{each['packages'].get('ordcore', '')} at commit {commit_text(each['git']) or 'unknown'}."
+        for each in environments
+    }
+    differing = [
+        f"# Some steps ran with {name} {version}."
+        for name, version in sorted(loaded)
+        if pins.get(name, version) != version
+    ]
+    lines = [*sorted(made_with), *differing, *(f"{name}=={pins[name]}" for name in sorted(pins))]
+    return ("\n".join(lines) + "\n").encode()
+
+
+def _describe_run(crate: ROCrate, run: FinishedRun) -> None:
+    last = max(run.records.values(), key=lambda record: record["finished"])
+    software = {"@type": "SoftwareApplication", "name": "ordcore"}
+    software["version"] = last["environment"]["packages"].get("ordcore", "unknown")
+    action = {
+        "@type": "CreateAction",
+        "name": "ordcore run",
+        "endTime": last["finished"],
+        "instrument": crate.add(ContextEntity(crate, "#ordcore", software)),
+        "object": crate.get(f"{PROJECT}/config.yaml"),
+        "result": [crate.get(name) for name in ("scores.csv", "report.html")],
+    }
+    crate.root_dataset["mentions"] = crate.add(ContextEntity(crate, "#run", action))
+
+
+def _write(crate: ROCrate, target: Path) -> None:
+    """By rename, so that a failure leaves any earlier archive as it was."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    try:
+        crate.write_zip(partial)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,84 @@
+"""The config that an archive holds: the run's own, naming the files that lie in the archive."""
+
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from ordcore.pipeline.config import Config, default_config, function_places, plain_copy
+from ordcore.pipeline.layout import rule_of
+from ordcore.pipeline.provenance.finished import FinishedRun
+from ordcore.pipeline.user_functions import parts, short_form
+
+# In the archive, the folder of the config, the user's code and the user's data.
+PROJECT = "project"
+
+
+def portable_config(
+    run: FinishedRun, code: Mapping[str, Mapping[str, str]]
+) -> tuple[bytes, dict[str, str]]:
+    """The config, and for each data file that it names, the raw file of which that is a copy.
+
+    `code` gives, for each job, the folder in the archive of each estimator and function.
+    """
+    config, default = plain_copy(run.config), default_config()
+    trained = [job.split("/") for job in run.records if rule_of(job) == "train"]
+    datasets, methods = ({each[at] for each in trained} for at in (2, 3))
+    config["datasets"] = {name: e for name, e in config["datasets"].items() if name in datasets}
+    config["methods"] = {
+        name: entry
+        for name, entry in config["methods"].items()
+        if name in methods or "folder" not in entry or name in default["methods"]
+    }
+    folders = {
+        (job.split("/")[3] if rule_of(job) == "train" else "", reference): Path(folder).name
+        for job, places in code.items()
+        for reference, folder in places.items()
+    }
+    for name, entry in config["methods"].items():
+        entry.pop("folder", None)
+        if folder := folders.get((name, entry["estimator"])):
+            entry |= {"estimator": short_form(entry["estimator"]), "folder": folder}
+    function_folders = {reference: folder for (_, reference), folder in folders.items()}
+    for holder, place in function_places(config):
+        file, name = parts(holder[place])
+        holder[place] = f"{function_folders.get(short_form(holder[place]), '.')}/{file.name}:{name}"
+    copies = _point_at_data(run, config)
+    yaml, text = YAML(typ="safe"), io.StringIO()
+    yaml.dump(_with_removals(config, default), text)
+    return text.getvalue().encode(), copies
+
+
+def _point_at_data(run: FinishedRun, config: Config) -> dict[str, str]:
+    copies: dict[str, str] = {}
+    for job, record in run.records.items():
+        if rule_of(job) != "standardize":
+            continue
+        name, raw = job.partition("/")[2], list(record["inputs"])
+        folder, entry = f"data/{name}", config["datasets"].get(name, {})
+        if record["params"]["loader"] == "votes":
+            config["votes"]["folder"] = "data/votes"
+            copies |= {f"data/votes/{Path(file).name}": file for file in raw}
+        elif "train" in entry:
+            suffixes = {side: Path(entry[side]).suffix for side in ("train", "test")}
+            for side, suffix in suffixes.items():
+                entry[side] = f"{folder}/{side}_{{fold}}{'' if '{' in suffix else suffix}"
+            for file in raw:
+                side, _, number = Path(file).name.partition(".")
+                copies[entry[side].replace("{fold}", number)] = file
+        else:
+            for key, file in zip(("path", "comparisons"), raw, strict=False):
+                if key in entry:
+                    entry[key] = f"{folder}/{'votes/' * (key != 'path')}{Path(entry[key]).name}"
+                    copies[entry[key]] = file
+    return {f"{PROJECT}/{copy}": file for copy, file in copies.items()}
+
+
+def _with_removals(config: Any, default: Any) -> Any:
+    """A config is merged into the default, so a key that the user removed needs its null again."""
+    if not (isinstance(config, dict) and isinstance(default, dict)):
+        return config
+    kept = {key: _with_removals(value, default.get(key)) for key, value in config.items()}
+    return dict.fromkeys(default.keys() - config.keys()) | kept

@@ -1,0 +1,146 @@
+"""What changed between two finished runs: config, data, code, software and scores."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ordcore.pipeline.config import without_paths
+from ordcore.pipeline.layout import rule_of
+from ordcore.pipeline.provenance.environment import commit_text
+from ordcore.pipeline.provenance.finished import FinishedRun
+
+# Scores that differ by less are equal.
+TOLERANCE = 1e-9
+KEYS = ["study", "dataset", "method", "measure"]
+Facts = Mapping[str, str]
+
+
+@dataclass
+class Changes:
+    """The lists hold a line for each change."""
+
+    config: list[str]
+    data: list[str]
+    code: list[str]
+    software: list[str]
+    # By KEYS: `before` and `after`, the means; and `n_changed` of `n`, the scores that differ.
+    scores: pd.DataFrame
+    # How many scores are in both runs, and equal.
+    n_equal: int
+
+    @classmethod
+    def between(cls, first: Path, second: Path) -> Self:
+        before, after = FinishedRun.read(first), FinishedRun.read(second)
+        scores, n_equal = _scores(before.scores(), after.scores())
+        # Our files, and packages, count if both runs used them. The config explains the others.
+        code = _in_both(_code(before), _code(after), lambda file: not file.startswith("ordcore/"))
+        software = _in_both(_software(before), _software(after), lambda name: "commit" in name)
+        return cls(
+            list(_changed_values(_config(before), _config(after))),
+            list(_changed_files(_data(before), _data(after))),
+            list(_changed_files(*code)),
+            list(_changed_values(*software)),
+            scores,
+            n_equal,
+        )
+
+
+def _in_both(before: Facts, after: Facts, is_kept: Callable[[str], bool]) -> tuple[Facts, Facts]:
+    """Without the keys that only one has, except those that `is_kept` accepts."""
+    return (
+        {key: value for key, value in before.items() if key in after or is_kept(key)},
+        {key: value for key, value in after.items() if key in before or is_kept(key)},
+    )
+
+
+def _changed_values(before: Facts, after: Facts) -> Iterator[str]:
+    for key in _differing(before, after):
+        yield f"{key}: {before.get(key, '(not set)')} -> {after.get(key, '(not set)')}"
+
+
+def _changed_files(before: Facts, after: Facts) -> Iterator[str]:
+    """The user's own come first."""
+    for file in sorted(_differing(before, after), key=lambda name: name.startswith("ordcore/")):
+        only = "first" if file not in after else "second" if file not in before else None
+        change = f"only in the {only} run" if only else "changed"
+        yield f"{file}: {change}"
+
+
+def _differing(before: Facts, after: Facts) -> list[str]:
+    return [key for key in sorted({*before, *after}) if before.get(key) != after.get(key)]
+
+
+def _config(run: FinishedRun) -> dict[str, str]:
+    """Paths are left out, since their files are compared by content."""
+
+    def flat(value: Any, key: str) -> Iterator[tuple[str, str]]:
+        if isinstance(value, dict):
+            for name, inner in value.items():
+                yield from flat(inner, f"{key}.{name}" if key else name)
+        else:
+            yield key, json.dumps(value, ensure_ascii=False).replace('"', "")
+
+    return dict(flat(without_paths(run.config), ""))
+
+
+def _data(run: FinishedRun) -> dict[str, str]:
+    downloads = {job: each for job, each in run.records.items() if rule_of(job) == "download"}
+    # Format 1 kept a user's files under another name.
+    return {
+        job.removeprefix("download/").replace("own/", "user/", 1): each["params"]["sha256"]
+        for job, each in downloads.items()
+    }
+
+
+def _code(run: FinishedRun) -> dict[str, str]:
+    hashes: dict[str, str] = {}
+    for record in run.records.values():
+        for code in (record["code"], *record["params"].get("functions", {}).values()):
+            hashes |= code
+    return hashes
+
+
+def _software(run: FinishedRun) -> dict[str, str]:
+    """Folds that were cached may be older than others, so each can have several values."""
+    found: dict[str, set[str]] = {}
+    for environment in run.environments():
+        git = environment["git"]
+        facts = {
+            "your commit": commit_text(git.get("config")),
+            "ordcore's commit": commit_text(git),
+        }
+        facts |= {"Python": environment["python"], **environment["packages"]}
+        for name, value in facts.items():
+            found.setdefault(name, set()).update(filter(None, [value]))
+    return {name: " and ".join(sorted(values)) for name, values in found.items() if values}
+
+
+def _scores(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+    keys = sorted({*before.columns, *after.columns} - {"value"})
+    sides = []
+    for name, scores in (("before", before), ("after", after)):
+        scores = scores.reindex(columns=[*keys, "value"])
+        if "repeat" in keys:  # A run with no repeats is the first repeat.
+            scores["repeat"] = scores["repeat"].fillna(0)
+        places = scores[keys].map(_as_key)
+        sides.append(places.assign(**{name: scores["value"]}))
+    both = sides[0].merge(sides[1], how="outer", on=keys, indicator=True)
+    same = np.isclose(both["before"], both["after"], rtol=0, atol=TOLERANCE, equal_nan=True)
+    both["changed"] = ~same | (both["_merge"] != "both")
+    table = both.groupby(KEYS).agg(
+        before=("before", "mean"),
+        after=("after", "mean"),
+        n_changed=("changed", "sum"),
+        n=("changed", "size"),
+    )
+    return table[table["n_changed"] > 0].reset_index(), int((~both["changed"]).sum())
+
+
+def _as_key(value: Any) -> str:
+    """The same text for 3 and 3.0, as a column with blanks is read as floats."""
+    return value if isinstance(value, str) else "" if pd.isna(value) else repr(float(value))

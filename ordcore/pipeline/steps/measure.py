@@ -1,0 +1,31 @@
+"""The measure step: score the stored predictions of a study's folds. It fits nothing."""
+
+from pathlib import Path
+from typing import Any
+
+from ordcore.core.errors import InputError
+from ordcore.core.storage import write_json
+from ordcore.pipeline.fold_result import WHOLE, FoldResult
+from ordcore.pipeline.job import Job
+from ordcore.pipeline.layout import FORMAT
+from ordcore.pipeline.manifests import folds_of
+from ordcore.pipeline.scoring import find_measures, score_fold
+
+
+def run(job: Job) -> None:
+    measures, main = find_measures(job.params["measures"], job.functions()), job.params["main"]
+    folds: list[dict[str, Any]] = []
+    for fold in folds_of(job.inputs.fits):
+        result, n_grades = FoldResult.read(Path(fold["file"])), fold["n_grades"]
+        try:
+            fold["scores"] = score_fold(result, measures, n_grades)
+        except InputError as error:
+            place = f"Dataset {fold['dataset']}, method {fold['method']}, fold {fold['fold']}"
+            raise InputError(f"{place}: {error}") from None
+        if WHOLE in result.points:
+            aim = result.aim_for(WHOLE, main, measures[main])
+            fold["confusion"] = result.predictions(WHOLE, aim, n_grades).table.astype(int).tolist()
+            fold["chosen"] = result.chosen_at(WHOLE)[aim]
+        del fold["environment"]
+        folds.append(fold)
+    write_json(job.outputs[0], {"format": FORMAT, "folds": folds})

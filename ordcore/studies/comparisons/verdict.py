@@ -1,0 +1,174 @@
+"""What the comparison study concludes, in words and in the tables of its tests."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ordcore.core.errors import listing
+from ordcore.datasets.dataset import Dataset
+from ordcore.evaluation.measures import described
+from ordcore.evaluation.significance import ENOUGH_DATASETS, PLACES
+from ordcore.pipeline.summary import Table
+from ordcore.studies.comparisons.contest import Contest
+from ordcore.studies.comparisons.paper_tables import NO_PAIRS
+from ordcore.studies.contrasts import (
+    DIFFERENCE_HEADER,
+    DIFFERENCE_NOTE,
+    FOLD_TEST,
+    OUTCOMES,
+    cells,
+    outcome,
+)
+
+MAX_NAMES = 20
+WORDING = (
+    "It is significantly better than {}.",
+    "It is significantly worse than {}.",
+    "It cannot be told apart from {}.",
+    "It could not be tested against {}.",
+)
+
+
+def standing(contest: Contest) -> str:
+    """How the leader does against its rivals."""
+    measure, datasets = described(contest.main), contest.means.datasets
+    where = f"over {len(datasets)} datasets" if len(datasets) > 1 else f"on {datasets[0]}"
+    mean = contest.average[contest.leader]
+    if np.isnan(mean):
+        return f"{contest.leader} has no {measure.title} {where}, so there is no verdict."
+    best = "a" if contest.has_focus or not contest.rivals else "the best"
+    sentences = [f"{contest.leader} has {best} mean {measure.title} of {mean:.3f} {where}."]
+    tests = contest.overall[contest.main]
+    for kind, wording in zip(OUTCOMES, WORDING, strict=True):
+        names = [r for r in contest.rivals if outcome(tests[contest.leader, r], measure) == kind]
+        if len(names) == len(contest.rivals) > 3:
+            sentences.append(wording.format(f"all {len(names)} rivals"))
+        elif names:
+            sentences.append(wording.format(listing(names, MAX_NAMES)))
+    return " ".join(sentences)
+
+
+def basis(contest: Contest) -> list[str]:
+    """Which test was made, and how far its answer reaches."""
+    if not contest.rivals:
+        return []
+    n_pairs, n_datasets = len(contest.pairs), len(contest.means.datasets)
+    correction = f", with Holm's correction for {n_pairs} pairs" if n_pairs > 1 else ""
+    sentences = [f"The test is {contest.test}; two-sided at 5%{correction}."]
+    if not contest.is_across_datasets:
+        these = (
+            f"these {n_datasets} datasets, which are" if n_datasets > 1 else "one dataset, which is"
+        )
+        tests = f"{n_pairs} tests across datasets"
+        if n_datasets < ENOUGH_DATASETS:
+            tests = "Friedman's test or any other across datasets"
+        sentences.append(f"It speaks only of {these} too few for {tests}.")
+    return sentences
+
+
+def findings(contest: Contest, datasets: Mapping[str, Dataset]) -> list[str]:
+    """What comparisons add, and what all the labels would."""
+    means, measure, average = contest.means, described(contest.main), contest.average
+    found = []
+    if twins := [pair for pair in means.twins() if average[list(pair)].notna().all()]:
+        change = np.array([average[name] - average[plain] for name, plain in twins])
+        tests = {name: contest.between(name, plain) for name, plain in twins}
+        sure = [
+            name for name, test in tests.items() if test and outcome(test, measure) == OUTCOMES[0]
+        ]
+        how_sure = f" (significantly for {listing(sure, MAX_NAMES) or 'none'})"
+        found.append(
+            f"{_kind_of_votes(datasets)} improve the mean {measure.title} of "
+            f"{(measure.sign * change < 0).sum()} of {len(twins)} methods"
+            f"{how_sure if all(tests.values()) else ''}; "
+            f"the average change is {change.mean():+.3f}."
+        )
+    for name in means.methods:
+        if name not in means.rivals:
+            found.append(f"{name}, which is given every label, reaches {average[name]:.3f}.")
+    return found
+
+
+def focus_table(contest: Contest) -> Table:
+    rows = []
+    for name, tests in contest.overall.items():
+        measure, by_dataset = described(name), contest.means.tables[name]
+        for rival in contest.rivals:
+            worse_by = (measure.sign * (by_dataset[contest.leader] - by_dataset[rival])).round(
+                PLACES
+            )
+            record = "/".join(
+                str(each.sum()) for each in (worse_by < 0, worse_by == 0, worse_by > 0)
+            )
+            rows.append(
+                [measure.title, contest.leader, rival, record, *cells(tests[contest.leader, rival])]
+            )
+    estimate = "Hodges-Lehmann estimate" if contest.is_across_datasets else "mean"
+    note = (
+        f"The method's score minus the rival's: the {estimate} over the datasets, by "
+        f"{contest.test}. W/T/L counts the datasets won, tied and lost."
+    )
+    return _tests_table(
+        "against each rival", contest, ["Measure", "Method", "Rival", "W/T/L"], rows, note
+    )
+
+
+def focus_datasets_table(contest: Contest) -> Table:
+    rows = []
+    for dataset in contest.means.datasets:
+        tests = contest.on_dataset(dataset)
+        rows += [
+            [dataset, contest.leader, r, *cells(tests[contest.leader, r])] for r in contest.rivals
+        ]
+    note = (
+        f"The method's {described(contest.main).title} minus the rival's: the mean over the folds, "
+        f"by {FOLD_TEST}. Each dataset is corrected on its own."
+    )
+    return _tests_table(
+        "against each rival, by dataset", contest, ["Dataset", "Method", "Rival"], rows, note
+    )
+
+
+def holm_table(contest: Contest) -> Table:
+    tests = contest.overall
+    rows = [[*pair, *(each[pair].p for each in tests.values())] for pair in contest.pairs]
+    note = (
+        f"Two-sided p-values by {contest.test}. Each column is corrected by Holm's method for the "
+        f"{len(rows)} pairs; below 0.05 in bold."
+    )
+    if not contest.has_focus:
+        note += f" The first method has the better mean {described(contest.main).title}."
+    header = ["Method", "Against", *(described(name).title for name in tests)]
+    table = Table("Holm-corrected tests", header, rows, note if rows else NO_PAIRS)
+    return table.mark_significant(range(2, len(header)))
+
+
+def plotted(contest: Contest) -> dict[str, Any]:
+    """The lead figure's numbers."""
+    tests = contest.overall[contest.main]
+    rivals = {}
+    for rival in contest.rivals:
+        found = tests[contest.leader, rival]
+        span = np.ma.masked_invalid([found.estimate, found.low, found.high]).tolist()
+        rivals[rival] = [*span, found.is_significant]
+    return {"leader": contest.leader, "rivals": rivals}
+
+
+def _tests_table(
+    title: str, contest: Contest, keys: list[str], rows: list[list[Any]], note: str
+) -> Table:
+    header = [*keys, *DIFFERENCE_HEADER]
+    note = f"{note} {DIFFERENCE_NOTE}" if rows else NO_PAIRS
+    table = Table(f"{contest.leader} {title}", header, rows, note)
+    table.csv_only_columns = [header.index("Method")]
+    return table.mark_significant(range(len(header) - 1, len(header)))
+
+
+def _kind_of_votes(datasets: Mapping[str, Dataset]) -> str:
+    real = [name for name, dataset in datasets.items() if dataset.votes is not None]
+    if not real:
+        return "Simulated, noise-free comparisons"
+    if len(real) == len(datasets):
+        return "The votes"
+    return f"Comparisons (the given votes on {listing(real)}, and simulated ones elsewhere)"

@@ -1,0 +1,77 @@
+"""The verdict of a study that sets one condition against another on the same folds."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from ordcore.core.errors import listing
+from ordcore.evaluation.differences import Difference, FoldDifferences, across_folds, holm_corrected
+from ordcore.evaluation.measures import Measure
+from ordcore.pipeline.summary import Table
+
+FOLD_TEST = "Nadeau and Bengio's corrected t-test for overlapping folds"
+DIFFERENCE_HEADER = ["Difference", "95% low", "95% high", "Effect size", "p"]
+DIFFERENCE_NOTE = (
+    "The effect size is the matched-pairs rank-biserial correlation, from -1 to 1. p is two-sided "
+    "and corrected by Holm's method, and is in bold below 0.05. The intervals are not corrected."
+)
+OUTCOMES = (
+    "Significantly better",
+    "Significantly worse",
+    "No significant difference",
+    "Not tested",
+)
+
+
+class Contrast(NamedTuple):
+    dataset: str
+    # Such as "SVORIM+ against SVORIM".
+    name: str
+    differences: FoldDifferences
+
+
+def contrast(dataset: str, name: str, first: Any, second: Any, test_ratio: float) -> Contrast:
+    """`first` and `second` are rows of `StudyResults.scores`. A trial's rows are averaged."""
+    first, second = (rows.groupby("trial")["value"].mean() for rows in (first, second))
+    return Contrast(dataset, name, FoldDifferences((first - second).to_numpy(float), test_ratio))
+
+
+def judge(contrasts: Sequence[Contrast], measure: Measure) -> tuple[list[str], Table]:
+    """The verdict's sentences, and the table of the tests that it rests on."""
+    found = holm_corrected([across_folds([each.differences]) for each in contrasts])
+    title, header = f"Tests of {measure.title}", ["Dataset", "Comparison", *DIFFERENCE_HEADER]
+    if not found:
+        nothing = "The study has no two conditions to test against each other."
+        return [nothing], Table(title, header, [], nothing)
+    named: dict[str, list[str]] = {each: [] for each in OUTCOMES}
+    rows = []
+    for (dataset, name, _), difference in zip(contrasts, found, strict=True):
+        rows.append([dataset, name, *cells(difference)])
+        named[outcome(difference, measure)].append(
+            f"{name} on {dataset} ({difference.estimate:+z.3f})"
+        )
+    verdict = [f"{kind}: {listing(names, 4)}." for kind, names in named.items() if names]
+    verdict.append(
+        f"These are changes in {measure.title}, by {FOLD_TEST}, with Holm's correction at 5%."
+    )
+    table = Table(title, header, rows, f"By {FOLD_TEST}. {DIFFERENCE_NOTE}")
+    return verdict, table.mark_significant(range(len(header) - 1, len(header)))
+
+
+def outcome(difference: Difference, measure: Measure) -> str:
+    """One of OUTCOMES, for the first of the two conditions."""
+    better, worse, alike, untested = OUTCOMES
+    if difference.is_significant:
+        return better if measure.sign * (difference.estimate or difference.effect) < 0 else worse
+    return untested if isinstance(difference.p, str) and difference.effect != 0 else alike
+
+
+def cells(difference: Difference) -> list[Any]:
+    """Under DIFFERENCE_HEADER."""
+    return [difference.estimate, difference.low, difference.high, difference.effect, difference.p]
+
+
+def extremes(rows: pd.DataFrame, column: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows at the greatest value of a column, and those at the least."""
+    return rows[rows[column] == rows[column].max()], rows[rows[column] == rows[column].min()]

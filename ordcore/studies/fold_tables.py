@@ -1,0 +1,63 @@
+"""Tables of what the folds predicted and chose, in the comparison and privileged studies."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ordcore.core.arrays import Ints
+from ordcore.datasets.dataset import Dataset
+from ordcore.pipeline.summary import Table
+
+Folds = Sequence[Mapping[str, Any]]
+
+
+def confusions(folds: Folds) -> dict[tuple[str, str], Ints]:
+    """For each dataset and method, summed over the folds."""
+    return {
+        key: np.sum([fold["confusion"] for fold in group], axis=0)
+        for key, group in _by_dataset_and_method(folds).items()
+    }
+
+
+def confusion_table(folds: Folds, datasets: Mapping[str, Dataset], measure: str) -> Table:
+    most = max(len(dataset.grades) for dataset in datasets.values())
+    rows = [
+        [dataset, method, grade, *counts, *[None] * (most - len(counts))]
+        for (dataset, method), matrix in confusions(folds).items()
+        for grade, counts in zip(datasets[dataset].grades, matrix, strict=True)
+    ]
+    header = ["Dataset", "Method", "True grade", *(f"As {at + 1}" for at in range(most))]
+    note = (
+        f"Test items of all folds, as predicted for {measure}. The column As 1 counts those that "
+        "were given the lowest grade."
+    )
+    return Table("Confusion matrices", header, rows, note)
+
+
+def chosen_table(folds: Folds, grids: Mapping[str, Mapping[str, list[Any]]], measure: str) -> Table:
+    rows = []
+    for (dataset, method), group in _by_dataset_and_method(folds).items():
+        for name, values in grids[method].items():
+            chosen = [fold["chosen"][name] for fold in group]
+            commonest, count = Counter(map(json.dumps, chosen)).most_common(1)[0]
+            is_range = len(values) > 2 and all(type(each) in (int, float) for each in values)
+            at_ends = (
+                sum(each in (min(values), max(values)) for each in chosen) if is_range else None
+            )
+            rows.append([dataset, method, name, commonest.strip('"'), count, at_ends, len(chosen)])
+    header = ["Dataset", "Method", "Parameter", "Commonest", "Times chosen", "At an end", "Folds"]
+    note = (
+        f"What tuning on {measure} chose. If many folds are at an end of the grid, a wider one may "
+        "do better."
+    )
+    return Table("Chosen parameters", header, rows, note if rows else "Empty, since none is tuned.")
+
+
+def _by_dataset_and_method(folds: Folds) -> dict[tuple[str, str], list[Mapping[str, Any]]]:
+    groups = defaultdict(list)
+    for fold in folds:
+        groups[fold["dataset"], fold["method"]].append(fold)
+    return groups

@@ -1,0 +1,11 @@
+"""A finished run from Python: its scores, its predictions by item, and its fitted models."""
+
+from os import PathLike
+from pathlib import Path
+
+from ordcore.studies.results.reader import Results
+
+
+def open_results(folder: str | PathLike[str] = "results") -> Results:
+    """The results in a folder that `ordcore run` wrote, or in an unpacked archive."""
+    return Results(Path(folder))

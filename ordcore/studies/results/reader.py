@@ -1,0 +1,122 @@
+"""What `open_results` returns."""
+
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordcore.core.errors import InputError, listing, unknown_name
+from ordcore.evaluation.measures import described
+from ordcore.pipeline.layout import rule_of
+from ordcore.pipeline.provenance.finished import FinishedRun
+from ordcore.pipeline.provenance.refits import recorded_task, refit
+from ordcore.pipeline.provenance.user_code import UserCode
+from ordcore.studies.fitting import decision_for
+from ordcore.studies.registry import STUDIES
+from ordcore.studies.results.fold_model import FoldFeatures, FoldModel
+from ordcore.studies.results.stored_folds import StoredFolds, StoredPoint
+
+NAMES = ("study", "dataset", "method")
+
+
+class Results:
+    """A finished run. Every file is checked against its recorded hash as it is read."""
+
+    def __init__(self, folder: Path) -> None:
+        self._run = FinishedRun.read(folder)
+
+    def __repr__(self) -> str:
+        return f"Results({str(self._run.out)!r})"
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """scores.csv: a row for each fold and measure."""
+        return self._run.scores()
+
+    def predictions(
+        self, study: str | None = None, dataset: str | None = None, method: str | None = None
+    ) -> pd.DataFrame:
+        """A row for each test item of each fold, and for each measure that picked a model.
+
+        The columns are study, dataset, method, fold, item, true, predicted, tuned_on, p_<grade> for
+        a method that has probabilities, and those of `scores` for what the study varies.
+        """
+        tables = []
+        for names, jobs in self._jobs(study, dataset, method).items():
+            folds = StoredFolds(self._run, jobs)
+            table = pd.concat(map(folds.table, folds.points()), ignore_index=True)
+            tables.append(
+                pd.DataFrame(dict(zip(NAMES, names, strict=True)), table.index).join(table)
+            )
+        return pd.concat(tables, ignore_index=True)
+
+    def model(self, study: str, dataset: str, method: str, fold: int, **which: Any) -> FoldModel:
+        """A fold's estimator, fitted again with the parameters that its tuning chose.
+
+        `which` are further columns of `predictions`, such as `repeat`, `label_share` or `tuned_on`.
+        By default it is the first repeat, and the model of the study's main measure.
+        """
+        [jobs] = self._jobs(study, dataset, method).values()
+        folds = StoredFolds(self._run, jobs)
+        stored = self._one(list(folds.points()), {"fold": fold, **which}, study)
+        record = self._run.records[stored.job]
+        for module in UserCode(self._run.out).modules(stored.job, record):
+            for problem in module.problems():
+                raise InputError(f"The model cannot be fitted again: {problem}.")
+        chosen = stored.result.chosen_at(stored.point)[stored.aim]
+        task = recorded_task(self._run.out, stored.job, record)
+        task.method = {**task.method, "grid": {name: [value] for name, value in chosen.items()}}
+        result = refit(task, record, stored.fold, STUDIES)
+        now, then = result.arrays_at(stored.point), stored.result.arrays_at(stored.point)
+        if not np.array_equal(now[f"predicted/{stored.aim}"], then[f"predicted/{stored.aim}"]):
+            raise InputError(
+                f"Fitted again, {method} does not repeat its recorded predictions. It draws random "
+                "numbers that no random_state fixes, or a package has changed."
+            )
+        if (estimator := result.models[stored.point][stored.aim]) is None:
+            raise InputError("This fold's labels have one grade, so it fitted no model.")
+        decision = decision_for(estimator, described(stored.aim))
+        return FoldModel.of(
+            estimator, chosen, folds.grades, FoldFeatures(task, stored.fold), decision
+        )
+
+    def _jobs(self, *wanted: str | None) -> dict[tuple[str, ...], list[str]]:
+        """The training jobs of each study, dataset and method. None stands for all."""
+        jobs = defaultdict(list)
+        for job in self._run.records:
+            if rule_of(job) == "train":
+                jobs[tuple(job.split("/")[1:4])].append(job)
+        found = dict(jobs)
+        for at, (kind, name) in enumerate(zip(NAMES, wanted, strict=True)):
+            known = [names[at] for names in found]
+            if name is not None and name not in known:
+                raise unknown_name(kind, name, known)
+            found = {names: each for names, each in found.items() if name in (None, names[at])}
+        return found
+
+    def _one(self, points: list[StoredPoint], which: dict[str, Any], study: str) -> StoredPoint:
+        scoring = self._run.records.get(f"measure/{study}")
+        main = scoring["params"]["main"] if scoring else "mae"
+        # The votes study scores one model on two sets of items.
+        defaults = {"repeat": 0, "tuned_on": main, "items": "new"}
+        for key, value in (defaults | which).items():
+            known = list(dict.fromkeys(each.place[key] for each in points if key in each.place))
+            if value in known:
+                points = [each for each in points if each.place.get(key) == value]
+            elif key in which and known:
+                raise InputError(
+                    f"There is no model with {key}={value!r}. There is: {listing(known)}."
+                )
+            elif key in which:
+                raise unknown_name("column", key, {name for each in points for name in each.place})
+        if len(points) > 1:
+            columns = pd.DataFrame([each.place for each in points])
+            varied = columns.loc[:, columns.nunique(dropna=False) > 1]
+            choices = [
+                f"{name}= one of {listing(varied[name].dropna().unique())}" for name in varied
+            ]
+            raise InputError(f"This fold has several models. Choose with {'; '.join(choices)}.")
+        return points[0]

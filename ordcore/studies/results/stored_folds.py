@@ -1,0 +1,130 @@
+"""The folds of one method on one dataset, with the items and grades that they stand for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ordcore.core.arrays import Ints
+from ordcore.core.errors import InputError
+from ordcore.core.storage import Arrays
+from ordcore.datasets.dataset import Dataset
+from ordcore.datasets.sources import LOADERS
+from ordcore.evaluation.measures import DEFAULT_MEASURES, described
+from ordcore.pipeline.fold_result import FoldResult
+from ordcore.pipeline.provenance.archive_index import read_index
+from ordcore.pipeline.provenance.finished import FinishedRun
+from ordcore.pipeline.scoring import measure_name
+from ordcore.pipeline.splits import place_of, read_split
+from ordcore.studies.votes.items import compared_items
+
+
+@dataclass(frozen=True)
+class StoredPoint:
+    """One set of predictions: a fold, at one point of its study, for one measure."""
+
+    job: str
+    # The fold's number in its split, and the point's name in the fold.
+    fold: int
+    point: str
+    result: FoldResult
+    # The measure whose predictions are stored.
+    aim: str
+    # The columns of scores.csv that say which it is, and `tuned_on`.
+    place: dict[str, Any]
+
+
+class StoredFolds:
+    def __init__(self, run: FinishedRun, jobs: list[str]) -> None:
+        self._run, self._jobs = run, jobs
+        self._params = run.records[jobs[0]]["params"]
+        files = sorted(run.records[jobs[0]]["inputs"])  # work/data, work/splits
+        index = read_index(run.out)
+        if index and files[0] in index["left_out"] and not (run.out / files[0]).exists():
+            url = index["left_out"][files[0]]
+            raise InputError(
+                f"This archive has {self._params['dataset']} only as {url}. "
+                "Run its config to get the items and models."
+            )
+        self.dataset = Dataset.read(run.file(files[0]))
+        self.split: Arrays = read_split(run.file(files[1]))
+
+    @cached_property
+    def grades(self) -> NDArray[Any]:
+        return _as_in_the_file(self.dataset.grades)
+
+    def points(self) -> Iterator[StoredPoint]:
+        for job in self._jobs:
+            for file, entry in self._run.records[job]["folds"].items():
+                result, fold = FoldResult.read(self._run.file(file)), entry["fold"]
+                for point, varied in result.points.items():
+                    for name in self._tuned_on:
+                        aim = result.aim_for(point, name, described(name))
+                        place = place_of(self.split, fold) | varied | {"tuned_on": name}
+                        yield StoredPoint(job, fold, point, result, aim, place)
+
+    def table(self, stored: StoredPoint) -> pd.DataFrame:
+        """A row for each test item."""
+        found = stored.result.predictions(stored.point, stored.aim, len(self.grades))
+        place = dict(stored.place)
+        columns = {
+            "fold": place.pop("fold"),
+            "item": self._items[self.test_rows(stored)],
+            "true": self.grades[found.true],
+            "predicted": self.grades[found.predicted],
+            "tuned_on": place.pop("tuned_on"),
+        }
+        if found.probabilities is not None:
+            names = [f"p_{grade}" for grade in self.dataset.grades]
+            columns |= dict(zip(names, found.probabilities.T, strict=True))
+        return pd.DataFrame(columns | place)
+
+    def test_rows(self, stored: StoredPoint) -> Ints:
+        if (rows := stored.result.arrays_at(stored.point).get("rows")) is not None:
+            return rows
+        # Format 1 did not store them.
+        if stored.place.get("items") == "compared":
+            train = self.split[f"{stored.fold}/train"]
+            return compared_items(self.dataset, train, self._params["settings"]["labels"])
+        return self.split[f"{stored.fold}/test"]
+
+    @cached_property
+    def _tuned_on(self) -> list[str]:
+        aims = self._params["settings"].get("aims", DEFAULT_MEASURES)
+        if self._params["study"] == "privileged":
+            return ["mae"]
+        if len(aims) == 1:
+            return [measure_name(aims[0])]
+        scoring = self._run.records.get(f"measure/{self._params['study']}")
+        return list(map(measure_name, scoring["params"]["measures"] if scoring else aims))
+
+    @cached_property
+    def _items(self) -> NDArray[Any]:
+        if self.dataset.series is not None:
+            # The row whose step from the one before is predicted.
+            return np.arange(len(self.split["X"])) + self.split["X"].shape[1] + 2
+        items, encoding = (
+            self.dataset.items,
+            self._run.records[f"standardize/{self._params['dataset']}"],
+        )
+        if items is None and encoding["params"]["loader"] != "catalogue":
+            # Format 1 did not store them, so read the user's file again.
+            loader = import_module(LOADERS[encoding["params"]["loader"]])
+            files = [self._run.file(name) for name in encoding["inputs"]]
+            items = loader.load(encoding["params"]["entry"], files).items
+        return _as_in_the_file(items or range(1, len(self.dataset.grade) + 1))
+
+
+def _as_in_the_file(values: Any) -> NDArray[Any]:
+    """Numbers if all are plain numbers, as pandas would read them. An id such as 007 stays text."""
+    texts = list(map(str, values))
+    numbers = pd.to_numeric(pd.Series(texts), errors="coerce")
+    for form in (str, "{:.12g}".format):
+        if numbers.notna().all() and list(map(form, numbers)) == texts:
+            return np.asarray(numbers)
+    return np.array(texts, dtype=object)
