@@ -126,7 +126,7 @@ def scorer(name: str | Metric) -> Callable[[Any, Any, Any], float]:
 
 def _measured(name: str, y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
     read = _read_probabilities if MEASURES[name].needs_probabilities else _read_predictions
-    return MEASURES[name].value(read(y_true, y_pred, order))
+    return MEASURES[name].function(read(y_true, y_pred, order))
 
 
 def _c_index(predictions: Predictions) -> float:
@@ -143,7 +143,7 @@ def _score(measure: Measure, model: Any, X: Any, y: Any) -> float:
         predictions = _read_probabilities(y, table[:, place], [known[at] for at in place])
     else:
         predictions = _read_predictions(y, model.predict(X), scale if declared else None)
-    return -measure.sign * measure.value(predictions)
+    return -measure.sign * measure.function(predictions)
 
 
 def _with_unseen_grades(table: Floats, scale: NDArray[Any], y: Any) -> tuple[Floats, list[Any]]:

@@ -64,21 +64,21 @@ def verify(
     from ordcore.pipeline.provenance import verify as verifying
     from ordcore.studies.registry import STUDIES
 
-    verdict = verifying.verify(folder, sample, seed, STUDIES)
-    print(f"Hashed {verdict.n_files} files, and refitted {len(verdict.refitted)} folds.")
-    for file in verdict.refitted:
+    checked = verifying.verify(folder, sample, seed, STUDIES)
+    print(f"Hashed {checked.n_files} files, and refitted {len(checked.refitted)} folds.")
+    for file in checked.refitted:
         print(f"  refitted {file}")
-    for place, came_along in verdict.code_folders.items():
+    for place, came_along in checked.code_folders.items():
         if came_along:
             print(f"  checked the study's own code in {place}")
         else:
             warning = f"The study's own code is not with these results. Checked that in {place}."
             print(f"Warning: {warning}", file=sys.stderr)
-    for url in verdict.by_url:
+    for url in checked.by_url:
         print(f"  not refitted, as the archive gives its data only by address: {url}")
-    for problem in verdict.problems:
+    for problem in checked.problems:
         print(f"Mismatch: {problem}.", file=sys.stderr)
-    if verdict.problems:
+    if checked.problems:
         raise typer.Exit(1)
     print("Everything matches.")
 

@@ -20,7 +20,8 @@ def find_partitions(train: str, test: str) -> dict[int, tuple[Path, Path]]:
         if not found[pattern]:
             hint = f" {FOLD} stands for a whole number." if FOLD in pattern else ""
             raise InputError(f"there is no file {pattern}.{hint}")
-        for written in sorted(found[other].keys() - found[pattern].keys()):
+        if missing := found[other].keys() - found[pattern].keys():
+            written = min(missing, key=int)
             raise InputError(
                 f"partition {written} has {found[other][written].name}, but "
                 f"{pattern.replace(FOLD, written)} is missing."

@@ -93,8 +93,8 @@ def find_for_study(
 ) -> Source:
     """`refused` are the keys of REFUSALS that the study cannot honour."""
     source = find_dataset(config, name)
-    for key in filter(source.entry.__contains__, refused):
-        raise InputError(f"Dataset {name} {REFUSALS[key]}, which the {study} study cannot use.")
+    if causes := [REFUSALS[key] for key in refused if key in source.entry]:
+        raise InputError(f"Dataset {name} {causes[0]}, which the {study} study cannot use.")
     return source
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError, listing
@@ -38,13 +39,14 @@ def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
     dataset = encode(entry, named)
     # Until here each item carries the index of its file, as rows without a grade are left out.
     file_index, items = zip(*(dataset.items or []), strict=True)
-    for index in sorted(set(range(len(files))) - set(file_index)):
-        raise InputError(f"{named[index][1]} has no row with a grade.")
+    if empty := set(range(len(files))) - set(file_index):
+        raise InputError(f"{named[min(empty)][1]} has no row with a grade.")
     index_of_row = np.array(file_index)
     partitions = Partitions(np.array(entry["partitions"])[index_of_row // 2], index_of_row % 2 == 1)
     dataset = replace(dataset, items=list(items), partitions=partitions)
     _require_separate(dataset, partitions, entry)
-    warnings = near_copy_warnings(dataset, np.flatnonzero(index_of_row < 2))
+    warnings = _copy_warnings(dataset, partitions, entry["file_names"])
+    warnings = warnings or near_copy_warnings(dataset, np.flatnonzero(index_of_row < 2))
     numbers = entry["partitions"]
     if gaps := [f"{a} to {b}" for a, b in pairwise(numbers) if b > a + 1]:
         warnings.append(f"The partitions' numbers jump from {listing(gaps)}. Are files missing?")
@@ -74,8 +76,8 @@ def _encode_orca(entry: Mapping[str, Any], files: list[tuple[Path, str]]) -> Dat
             )
     joined = _joined(sheets)
     grades, grade = read_grades(joined, ORCA_TARGET, entry.get("order"), user_table.OPTIONS)
-    for row in np.flatnonzero(grade < 0).tolist():
-        raise InputError(f"{joined.where(row)} has no grade in its last column.")
+    if blank := np.flatnonzero(grade < 0).tolist():
+        raise InputError(f"{joined.where(blank[0])} has no grade in its last column.")
     if len(set(grade)) < 2:
         raise InputError(f"{joined.name}: the last column has fewer than two different grades.")
     columns = [f"x{at + 1}" for at in range(tables[0].shape[1])]
@@ -130,6 +132,21 @@ def _joined(sheets: Sequence[Sheet]) -> JoinedSheet:
     return joined
 
 
+def _copy_warnings(dataset: Dataset, partitions: Partitions, file_names: list[str]) -> list[str]:
+    """If a partition tests on its training rows more often than those repeat one another."""
+    table = pd.DataFrame(dataset.X).join(pd.DataFrame(dataset.texts))
+    content = pd.util.hash_pandas_object(table, index=False).to_numpy()
+    for at, (train, test) in enumerate(partitions.rows().values()):
+        n_copied = np.isin(content[test], content[train]).sum()
+        by_chance = pd.Series(content[train]).duplicated(keep=False).mean()
+        if n_copied > (2 * by_chance + 0.02) * len(test):
+            return [
+                f"{n_copied} of the {len(test)} rows of {file_names[2 * at + 1]} have the very "
+                f"features of a row of {file_names[2 * at]}, so its scores may be too good."
+            ]
+    return []
+
+
 def _require_separate(dataset: Dataset, partitions: Partitions, entry: Mapping[str, Any]) -> None:
     """No group, and no stated id, may be in both files of a partition."""
     items = np.array(dataset.items, dtype=object)
@@ -138,8 +155,8 @@ def _require_separate(dataset: Dataset, partitions: Partitions, entry: Mapping[s
         for key, values in (("id", items), ("groups", dataset.group)):
             if key in entry and values is not None:
                 seen = set(values[train])
-                for row in (row for row in test if values[row] in seen):
+                if shared := [row for row in test if values[row] in seen]:
                     raise InputError(
-                        f"Item {items[row]} of {test_file} has a value of {entry[key]!r} that is "
+                        f"Item {items[shared[0]]} of {test_file} has a value of {entry[key]!r} that is "
                         f"in {train_file} too, so the test set is not new. Divide them again."
                     )

@@ -13,7 +13,7 @@ from ordcore.core.errors import InputError
 from ordcore.core.randomness import stream
 from ordcore.datasets.dataset import Dataset, Series, Votes, bin_by_rank
 from ordcore.datasets.near_copies import near_copy_warnings
-from ordcore.inputs.columns import Options, categories_in, numbers_in, resolve
+from ordcore.inputs.columns import Options, categories_in, kind_of, numbers_in, resolve
 from ordcore.inputs.features import choose_features, encode_features
 from ordcore.inputs.ids import id_column, read_ids
 from ordcore.inputs.labels import read_grades
@@ -21,6 +21,7 @@ from ordcore.inputs.sheet import Sheet, read_sheet
 from ordcore.inputs.votes import read_votes
 
 OPTIONS = Options("`ignore`", "`categorical`", "`numeric`", "`text`", "`order`")
+ID_KINDS = ("id", "row number")
 
 
 def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
@@ -97,6 +98,11 @@ def column_roles(sheet: Sheet, entry: Mapping[str, Any]) -> tuple[Roles, Roles]:
         resolve(sheet, {f"`{key}`": [column], "`target`": [entry["target"]]})
         if not any(column in each for each in stated.values()):
             named["`ignore`"].append(column)
+    # A column that gives the items their names needs no note that it is left out.
+    usual = id_column(sheet, None) or ""
+    is_free = usual in ordinary_columns(sheet, named | stated)
+    if is_free and kind_of(sheet, usual, OPTIONS) in ID_KINDS:
+        named["`ignore`"].append(usual)
     return named, stated
 
 

@@ -45,6 +45,8 @@ def across_folds(datasets: Sequence[FoldDifferences]) -> Difference:
     parts = [(known, ratio) for values, ratio in datasets if len(known := _known(values))]
     if not parts:
         return Difference(nan, nan, nan, nan, "no test: no scores")
+    # A dataset of one fold has no spread to judge by, so it counts only if no other has more.
+    parts = [(values, ratio) for values, ratio in parts if len(values) > 1] or parts
     estimate = float(np.mean([values.mean() for values, _ in parts]))
     effect = _rank_biserial(np.concatenate([values for values, _ in parts]))
     sizes = np.array([len(values) for values, _ in parts])
@@ -62,15 +64,20 @@ def across_folds(datasets: Sequence[FoldDifferences]) -> Difference:
 
 
 def across_datasets(differences: Floats) -> Difference:
-    """Wilcoxon's signed-rank test, with the Hodges-Lehmann estimate and its exact interval."""
-    values = _known(differences)
-    if not len(values):
+    """Wilcoxon's signed-rank test, with the Hodges-Lehmann estimate and its exact interval.
+
+    All three leave out the datasets on which the methods tie.
+    """
+    known = _known(differences)
+    if not len(known):
         return Difference(nan, nan, nan, nan, "no test: no scores")
+    if not len(values := known[known != 0]):
+        return Difference(0.0, nan, nan, 0.0, "no test: all scores are equal")
     first, second = np.triu_indices(len(values))
     averages = np.sort(values[first] + values[second]) / 2
     cut = _signed_rank_cut(len(values))
     low, high = (averages[cut - 1], averages[-cut]) if cut else (nan, nan)
-    p = wilcoxon(values, np.zeros(len(values)), "two-sided", method="auto")
+    p = wilcoxon(known, np.zeros(len(known)), "two-sided", method="auto")
     return Difference(
         float(np.median(averages)), float(low), float(high), _rank_biserial(values), p
     )

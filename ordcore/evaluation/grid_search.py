@@ -1,5 +1,6 @@
 """The cross-validated grid search that `Tuned` and the studies share. Grades are positions here."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from math import log10
 from numbers import Real
@@ -16,6 +17,10 @@ from ordcore.models import interface
 
 Point = dict[str, Any]
 TIE = 1e-12
+
+
+class MisleadingScoresWarning(UserWarning):
+    """A study repeats such a warning above its verdict."""
 
 
 def grid_points(model: Any, grid: Any) -> list[Point]:
@@ -78,6 +83,14 @@ def predict_positions(model: Any, X: Any, n_grades: int, **arguments: Any) -> In
     predicted = np.asarray(model.predict(X, **arguments), dtype=np.float64).ravel()
     if len(predicted) != np.shape(X)[0] or not np.isfinite(predicted).all():
         raise InputError(f"{type(model).__name__}.predict did not give one number for each row.")
+    is_whole = (predicted == np.floor(predicted)).all()
+    if is_whole and len(predicted) and not 0 <= predicted.min() <= predicted.max() < n_grades:
+        warnings.warn(
+            f"{type(model).__name__}.predict gave whole numbers outside 0 to {n_grades - 1}, which "
+            "count as the nearest end. It should give positions from 0, as in the y of its fit.",
+            MisleadingScoresWarning,
+            stacklevel=2,
+        )
     return np.clip(np.floor(predicted + 0.5), 0, n_grades - 1).astype(np.int64)
 
 
@@ -130,7 +143,8 @@ def split_errors(
 def best_point(model: Any, points: Sequence[Point], fold_errors: Floats) -> tuple[int, float]:
     """The winner and its mean, from one measure's errors of shape (folds, points)."""
     defined = ~np.isnan(fold_errors).any(axis=1)
-    means = fold_errors[defined].mean(axis=0) if defined.any() else np.zeros(len(points))
+    means = np.where(np.isinf(fold_errors).any(axis=0), np.inf, 0.0)
+    means = fold_errors[defined].mean(axis=0) if defined.any() else means
     tied = np.flatnonzero(means <= means.min() + TIE).tolist()
     ours = bool(order_parameters(model))
     best = min(tied, key=lambda index: _preference(points[index])) if ours else tied[0]

@@ -48,6 +48,8 @@ class Measure:
     decision: str = "mae"
     higher_is_better: bool = False
     needs_probabilities: bool = False
+    # Among items of one true grade it says nothing, though its formula may give a number.
+    needs_two_grades: bool = False
 
     @property
     def sign(self) -> int:
@@ -55,7 +57,10 @@ class Measure:
         return -1 if self.higher_is_better else 1
 
     def value(self, predictions: Predictions) -> float:
+        """As a study scores it."""
         if self.needs_probabilities and predictions.probabilities is None:
+            return nan
+        if self.needs_two_grades and np.count_nonzero(predictions.table.sum(axis=1)) < 2:
             return nan
         return self.function(predictions)
 
@@ -139,7 +144,13 @@ MEASURES = {
     ),
     "amae": Measure(mmae, "AMAE", "the MAE averaged over the true grades", "mmae"),
     "max_mae": Measure(max_mae, "Max MAE", "the largest MAE of any true grade", "mmae"),
-    "qwk": Measure(qwk, "QWK", "Cohen's kappa with quadratic weights", higher_is_better=True),
+    "qwk": Measure(
+        qwk,
+        "QWK",
+        "Cohen's kappa with quadratic weights",
+        higher_is_better=True,
+        needs_two_grades=True,
+    ),
     "within_one": Measure(
         within_one, "Within one", "the share at most one grade off", higher_is_better=True
     ),

@@ -26,9 +26,15 @@ class StudyResults:
     published: Path | None
 
     def scores(self) -> pd.DataFrame:
-        """The study's rows of scores.csv. `trial` tells the folds of all repeats apart."""
+        """The study's rows of scores.csv, with `trial`, which numbers the different test sets.
+
+        Repeats draw new folds, but those of a given partition all test the same rows.
+        """
         scores = pd.DataFrame(score_rows(self.folds)).astype({"value": float})
-        return scores.assign(trial=scores.groupby(list(scores.filter(["repeat", "fold"]))).ngroup())
+        given = [name for name, dataset in self.datasets.items() if dataset.partitions is not None]
+        places = scores.reindex(columns=["repeat", "fold"], fill_value=0)
+        places.loc[scores["dataset"].isin(given), "repeat"] = 0
+        return scores.assign(trial=places.groupby(["repeat", "fold"]).ngroup())
 
     @cached_property
     def datasets(self) -> dict[str, Dataset]:

@@ -63,9 +63,11 @@ class Table:
             ]
         return self
 
-    def mark_significant(self, columns: range) -> Self:
+    def mark_significant(self, columns: range, below: float) -> Self:
         for at, row in enumerate(self.rows):
-            self.marked += [(at, c) for c in columns if isinstance(row[c], float) and row[c] < 0.05]
+            self.marked += [
+                (at, c) for c in columns if isinstance(row[c], float) and row[c] < below
+            ]
         return self
 
     def records(self) -> list[dict[str, Any]]:

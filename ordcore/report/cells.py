@@ -20,6 +20,12 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "]": "{]}",
     "*": "{*}",
     "±": r"$\pm$",
+    # Common in the names of grades, and unknown to pdfLaTeX.
+    "\N{GREATER-THAN OR EQUAL TO}": r"$\geq$",
+    "\N{LESS-THAN OR EQUAL TO}": r"$\leq$",
+    "\N{ALMOST EQUAL TO}": r"$\approx$",
+    "\N{MINUS SIGN}": "$-$",
+    "\N{BLACK STAR}": r"$\star$",
 }
 # Signs alone are common grades (-, +, ++), and no spreadsheet computes anything from them.
 _HARMLESS = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]+")

@@ -29,7 +29,9 @@ def changes_text(changes: Changes, show_all: bool) -> str:
     ]
     header = [*KEYS, "before", "after", "change", "differing"]
     table = tabulate(rows, header, "plain", disable_numparse=True)
-    lines.append(f"Scores: {scores['n_changed'].sum()} differ, and {changes.n_equal} are the same")
+    n_differing = scores["n_changed"].sum() - changes.n_unmatched
+    unmatched = f"; {changes.n_unmatched} are in one run only" if changes.n_unmatched else ""
+    lines.append(f"Scores: {n_differing} differ, and {changes.n_equal} are the same{unmatched}")
     lines += [f"  {line}" for line in table.splitlines()] + _rest(len(scores), limit)
     return "\n".join(lines)
 

@@ -8,6 +8,7 @@ import pandas as pd
 from ordcore.core.errors import listing
 from ordcore.evaluation.differences import Difference, FoldDifferences, across_folds, holm_corrected
 from ordcore.evaluation.measures import Measure
+from ordcore.evaluation.significance import ALPHA
 from ordcore.pipeline.summary import Table
 
 FOLD_TEST = "Nadeau and Bengio's corrected t-test for overlapping folds"
@@ -56,7 +57,7 @@ def judge(contrasts: Sequence[Contrast], measure: Measure) -> tuple[list[str], T
         f"These are changes in {measure.title}, by {FOLD_TEST}, with Holm's correction at 5%."
     )
     table = Table(title, header, rows, f"By {FOLD_TEST}. {DIFFERENCE_NOTE}")
-    return verdict, table.mark_significant(range(len(header) - 1, len(header)))
+    return verdict, table.mark_significant(range(len(header) - 1, len(header)), ALPHA)
 
 
 def outcome(difference: Difference, measure: Measure) -> str:

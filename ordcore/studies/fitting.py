@@ -54,7 +54,15 @@ def tune_and_predict(
         tuning = {"tuning_errors": table, "tuning_points": np.array(list(map(repr, points)))}
         for name in aims:
             column = list(aims).index(tuned_on or name)
-            winners[name] = grid_search.best_point(model, points, table[:, :, column])[0]
+            winners[name], error = grid_search.best_point(model, points, table[:, :, column])
+            can_be_scored = hasattr(model, "predict_proba") or not aims[name].needs_probabilities
+            if np.isnan(error) and can_be_scored:
+                warnings.warn(
+                    f"In some folds {aims[name].title} was undefined in every tuning fold, for "
+                    "want of two grades, so nothing was tuned for it.",
+                    grid_search.MisleadingScoresWarning,
+                    stacklevel=1,
+                )
     refits = {index: refit(model, points[index], trial) for index in sorted(set(winners.values()))}
     result = predict_each({name: refits[index] for name, index in winners.items()}, trial, aims)
     result.arrays |= tuning
@@ -95,7 +103,8 @@ def add_probabilities(
             except Exception as error:  # A user's estimator can raise anything.
                 if method.get("probabilities"):
                     raise
-                warnings.warn(f"No probabilities were stored: {error!r}", stacklevel=1)
+                message = f"In some folds it gave no probabilities: {error!r}."
+                warnings.warn(message, grid_search.MisleadingScoresWarning, stacklevel=1)
                 return
         result.arrays[f"probabilities/{names}"] = chances
 

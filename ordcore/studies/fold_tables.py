@@ -23,17 +23,19 @@ def confusions(folds: Folds) -> dict[tuple[str, str], Ints]:
 
 
 def confusion_table(folds: Folds, datasets: Mapping[str, Dataset], measure: str) -> Table:
-    most = max(len(dataset.grades) for dataset in datasets.values())
+    scales = {tuple(dataset.grades) for dataset in datasets.values()}
+    most, note = max(map(len, scales)), f"Test items of all folds, as predicted for {measure}."
+    columns, names = next(iter(scales)), {name: each.grades for name, each in datasets.items()}
+    if len(scales) > 1:
+        note += " The grades are numbered from the lowest."
+        columns = tuple(f"#{at + 1}" for at in range(most))
+        names = {key: list(map("{}: {}".format, columns, each)) for key, each in names.items()}
     rows = [
         [dataset, method, grade, *counts, *[None] * (most - len(counts))]
         for (dataset, method), matrix in confusions(folds).items()
-        for grade, counts in zip(datasets[dataset].grades, matrix, strict=True)
+        for grade, counts in zip(names[dataset], matrix, strict=True)
     ]
-    header = ["Dataset", "Method", "True grade", *(f"As {at + 1}" for at in range(most))]
-    note = (
-        f"Test items of all folds, as predicted for {measure}. The column As 1 counts those that "
-        "were given the lowest grade."
-    )
+    header = ["Dataset", "Method", "True grade", *(f"As {name}" for name in columns)]
     return Table("Confusion matrices", header, rows, note)
 
 

@@ -1,19 +1,16 @@
 """Plan trainings on the comparison study's folds, labels and pairs, which others share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from math import prod
 from typing import Any
 
 from ordcore.core.errors import InputError
-from ordcore.datasets.catalogue import TRIAL_KEYS
 from ordcore.datasets.sources import Source, find_for_study
 from ordcore.pipeline.config import Config, method_entry
 from ordcore.pipeline.study import Split, Training
 from ordcore.pipeline.user_functions import short_form
 
 SPLIT_KEYS = ("folds", "inner_folds", "label_share", "group_size", "repeats", "pairs")
-# Keys of the `comparisons` section that are not about the split.
-MAIN_STUDY_KEYS = ("datasets", "methods", "measures", "tune_on", "focus", "folds_per_job")
 
 
 def on_shared_split(
@@ -28,9 +25,8 @@ def on_shared_split(
     shares = protocol["label_share"]
     n_shares = len(shares) if is_main and isinstance(shares, list) else 1
     for dataset in config[study]["datasets"]:
-        source = find_for_study(
-            config, dataset, study, ["window", *["comparisons"] * (not is_main)]
-        )
+        refused = ["window"] if is_main else ["window", "comparisons"]
+        source = find_for_study(config, dataset, study, refused)
         split, partitions = _split(protocol, source), source.entry.get("partitions")
         n_folds = len(partitions) if partitions else protocol["folds"]
         n_folds *= protocol.get("repeats", 1) * n_shares
@@ -39,34 +35,6 @@ def on_shared_split(
             seconds = searches * _search_seconds(source, method)
             trainings.append(Training(split, name, method, settings, n_folds, seconds))
     return trainings
-
-
-def ignored_keys(config: Config, study: str, trainings: Sequence[Training]) -> dict[str, str]:
-    """The keys that do nothing for these trainings, each with the reason."""
-    protocol = config["comparisons"]
-    sources = {each.split.source.name: each.split.source.entry for each in trainings}
-    ignored = ignored_trial_keys(list(sources))
-    if study != "comparisons":
-        reason = "only the comparisons study uses it"
-        ignored |= {f"comparisons.{key}": reason for key in MAIN_STUDY_KEYS}
-    if all("train" in entry for entry in sources.values()):
-        ignored["comparisons.folds"] = "the folds are the given partitions"
-    if not any(each.entry.get("grid") for each in trainings):
-        ignored["comparisons.inner_folds"] = "no method has a grid to tune"
-    pairs, simulating = protocol.get("pairs", {}), ("comparisons.pairs", "comparisons.group_size")
-    if pairs.get("sampler", "groups") != "groups" and "count" in pairs:
-        ignored["comparisons.group_size"] = "the sampler is not `groups`"
-    if all("comparisons" in entry for entry in sources.values()):
-        ignored |= dict.fromkeys(simulating, "the votes are real, and none is simulated")
-    if not any(each.entry.get("comparisons") for each in trainings):
-        voting = [*simulating, *(f"datasets.{name}.comparisons" for name in sources)]
-        ignored |= dict.fromkeys(voting, "no method has `comparisons: true`")
-    return ignored
-
-
-def ignored_trial_keys(datasets: Sequence[str]) -> dict[str, str]:
-    reason = "only the privileged study divides a dataset by that"
-    return {f"datasets.{name}.{key}": reason for name in datasets for key in TRIAL_KEYS}
 
 
 def _split(protocol: Mapping[str, Any], source: Source) -> Split:

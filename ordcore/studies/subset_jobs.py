@@ -5,7 +5,8 @@ from math import prod
 
 from ordcore.pipeline.config import Config
 from ordcore.pipeline.study import StudyJobs
-from ordcore.studies.shared_split import ignored_keys, on_shared_split
+from ordcore.studies.ignored_keys import ignored_keys
+from ordcore.studies.shared_split import on_shared_split
 
 
 def subset_jobs(

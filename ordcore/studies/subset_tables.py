@@ -35,7 +35,7 @@ def curves(results: StudyResults) -> Iterator[tuple[str, str, pd.DataFrame]]:
         yield dataset, method, rows
 
 
-def completed(
+def with_verdict(
     summary: Summary, study: str, results: StudyResults, contrasts: list[Contrast]
 ) -> Summary:
     """Add the verdict, and name the points that a fold was too small for."""

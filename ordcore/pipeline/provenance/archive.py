@@ -129,7 +129,8 @@ def _user_code(run: FinishedRun) -> tuple[dict[str, bytes], dict[str, dict[str, 
     user_code = UserCode(run.out)
     for job, record in run.records.items():
         for module in user_code.modules(job, record):
-            place = places.setdefault(module.folder, f"{PROJECT}/code{len(places) or ''}")
+            new_place = f"{PROJECT}/code{len(places) + 1}" if places else f"{PROJECT}/code"
+            place = places.setdefault(module.folder, new_place)
             code.setdefault(job, {})[module.reference] = place
             files |= {f"{place}/{n}": (module.folder / n).read_bytes() for n in module.hashes}
     return files, code
@@ -145,8 +146,8 @@ def _requirements(run: FinishedRun) -> bytes:
         for name, version in each["packages"].items()
         if name in distributions
     }
-    pins = dict(run.installed or sorted(loaded))
-    pins.pop("ordcore", None)
+    pins = run.installed or {name: f"{name}=={version}" for name, version in sorted(loaded)}
+    pins = {name: line for name, line in pins.items() if name != "ordcore"}
     made_with = {
         f"# Made with Python {each['python']} on {each['platform']}, and ordcore "
         f"{each['packages'].get('ordcore', '')} at commit {commit_text(each['git']) or 'unknown'}."
@@ -155,9 +156,10 @@ def _requirements(run: FinishedRun) -> bytes:
     differing = [
         f"# Some steps ran with {name} {version}."
         for name, version in sorted(loaded)
-        if pins.get(name, version) != version
+        if pins.get(name, "").startswith(f"{name}==")
+        and not pins[name].startswith(f"{name}=={version}")
     ]
-    lines = [*sorted(made_with), *differing, *(f"{name}=={pins[name]}" for name in sorted(pins))]
+    lines = [*sorted(made_with), *differing, *pins.values()]
     return ("\n".join(lines) + "\n").encode()
 
 

@@ -71,7 +71,8 @@ def _point_at_data(run: FinishedRun, config: Config) -> dict[str, str]:
         else:
             for key, file in zip(("path", "comparisons"), raw, strict=False):
                 if key in entry:
-                    entry[key] = f"{folder}/{'votes/' * (key != 'path')}{Path(entry[key]).name}"
+                    place = folder if key == "path" else f"{folder}/votes"
+                    entry[key] = f"{place}/{Path(entry[key]).name}"
                     copies[entry[key]] = file
     return {f"{PROJECT}/{copy}": file for copy, file in copies.items()}
 

@@ -32,11 +32,13 @@ class Changes:
     scores: pd.DataFrame
     # How many scores are in both runs, and equal.
     n_equal: int
+    # How many are in one run only.
+    n_unmatched: int
 
     @classmethod
     def between(cls, first: Path, second: Path) -> Self:
         before, after = FinishedRun.read(first), FinishedRun.read(second)
-        scores, n_equal = _scores(before.scores(), after.scores())
+        scores, n_equal, n_unmatched = _scores(before.scores(), after.scores())
         # Our files, and packages, count if both runs used them. The config explains the others.
         code = _in_both(_code(before), _code(after), lambda file: not file.startswith("ordcore/"))
         software = _in_both(_software(before), _software(after), lambda name: "commit" in name)
@@ -47,6 +49,7 @@ class Changes:
             list(_changed_values(*software)),
             scores,
             n_equal,
+            n_unmatched,
         )
 
 
@@ -98,11 +101,13 @@ def _data(run: FinishedRun) -> dict[str, str]:
 
 
 def _code(run: FinishedRun) -> dict[str, str]:
-    hashes: dict[str, str] = {}
+    """Files in different folders may share a name, so each name has all its hashes."""
+    hashes: dict[str, set[str]] = {}
     for record in run.records.values():
         for code in (record["code"], *record["params"].get("functions", {}).values()):
-            hashes |= code
-    return hashes
+            for file, sha256 in code.items():
+                hashes.setdefault(file, set()).add(sha256)
+    return {file: " ".join(sorted(each)) for file, each in hashes.items()}
 
 
 def _software(run: FinishedRun) -> dict[str, str]:
@@ -120,7 +125,7 @@ def _software(run: FinishedRun) -> dict[str, str]:
     return {name: " and ".join(sorted(values)) for name, values in found.items() if values}
 
 
-def _scores(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+def _scores(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataFrame, int, int]:
     keys = sorted({*before.columns, *after.columns} - {"value"})
     sides = []
     for name, scores in (("before", before), ("after", after)):
@@ -138,7 +143,8 @@ def _scores(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataFrame, in
         n_changed=("changed", "sum"),
         n=("changed", "size"),
     )
-    return table[table["n_changed"] > 0].reset_index(), int((~both["changed"]).sum())
+    n_equal, n_unmatched = (~both["changed"]).sum(), (both["_merge"] != "both").sum()
+    return table[table["n_changed"] > 0].reset_index(), int(n_equal), int(n_unmatched)
 
 
 def _as_key(value: Any) -> str:

@@ -1,5 +1,6 @@
 """The software and resources that a result was made with."""
 
+import json
 import os
 import platform
 import resource
@@ -31,13 +32,21 @@ def environment(git: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def installed_packages() -> dict[str, str]:
-    """The version of each package that came from an index, and so can be installed by name."""
-    found = {
-        each.name: each.version
-        for each in metadata.distributions()
-        if each.name and each.read_text("direct_url.json") is None
-    }
-    return dict(sorted(found.items()))
+    """For each package of the environment, the line of a requirements file that installs it."""
+    return dict(
+        sorted((each.name, _requirement(each)) for each in metadata.distributions() if each.name)
+    )
+
+
+def _requirement(package: metadata.Distribution) -> str:
+    pinned = f"{package.name}=={package.version}"
+    origin = json.loads(package.read_text("direct_url.json") or "{}")
+    if vcs := origin.get("vcs_info"):
+        return f"{package.name} @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
+    # conda's packages name the folder in which they were built.
+    if origin and (package.read_text("INSTALLER") or "").strip() != "conda":
+        return f"# {pinned} came from a file or folder, so an index may have another of that name."
+    return pinned
 
 
 def peak_memory_mb() -> float:

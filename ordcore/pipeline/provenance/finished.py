@@ -20,7 +20,7 @@ class FinishedRun:
     records: dict[str, Record]
     # The SHA-256 of each file that a job wrote.
     hashes: dict[str, str]
-    # The version of each installed package when the run ended. Format 1 did not record them.
+    # The requirement line of each package when the run ended. Format 1 did not record them.
     installed: dict[str, str]
 
     @classmethod

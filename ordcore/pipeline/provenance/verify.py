@@ -25,7 +25,7 @@ from ordcore.pipeline.user_functions import load_functions
 
 
 @dataclass
-class Verdict:
+class Checked:
     n_files: int = 0
     refitted: list[str] = field(default_factory=list)
     # Each folder in which a user's code was checked, and whether it came with the results.
@@ -38,14 +38,14 @@ class Verdict:
 
 def verify(
     out: Path, sample: int, seed: int | None, studies: Studies, code_is_needed: bool = False
-) -> Verdict:
+) -> Checked:
     """Unless `code_is_needed`, only a refit minds that a user's code cannot be found."""
     if not (out / "work").is_dir() and not (out / PROVENANCE_FILE).exists():
         raise InputError(f"{out} is not a results folder: it has no {PROVENANCE_FILE}.")
-    verdict = Verdict()
-    records = _records(out, verdict)
-    intact = _rehash(out, records, verdict)
-    _check_user_code(out, records, verdict, code_is_needed)
+    checked = Checked()
+    records = _records(out, checked)
+    intact = _rehash(out, records, checked)
+    _check_user_code(out, records, checked, code_is_needed)
     folds = [
         (job, file)
         for job, record in records.items()
@@ -54,28 +54,28 @@ def verify(
     ]
     for index in sorted(np.random.default_rng(seed).permutation(len(folds))[:sample]):
         job, file = folds[index]
-        verdict.refitted.append(file)
+        checked.refitted.append(file)
         try:
-            verdict.problems += _refit(out, records, job, file, studies, intact)
+            checked.problems += _refit(out, records, job, file, studies, intact)
         except Exception as error:  # A user's code can raise anything.
             cause = str(error).rstrip(".")
-            verdict.problems.append(
+            checked.problems.append(
                 f"{file} cannot be refitted (--sample 0 only re-hashes): {cause}"
             )
-    return verdict
+    return checked
 
 
-def _records(out: Path, verdict: Verdict) -> dict[str, Record]:
+def _records(out: Path, checked: Checked) -> dict[str, Record]:
     """Those of the run's jobs, after checking that provenance.json and work/records agree."""
     published, on_disk = read_provenance(out), read_records(out)
     if published is None:
-        verdict.problems.append(f"{PROVENANCE_FILE} is missing or damaged, or the run never ended")
+        checked.problems.append(f"{PROVENANCE_FILE} is missing or damaged, or the run never ended")
         return on_disk
     for job in [*published, "provenance"]:
         if job not in on_disk:
-            verdict.problems.append(f"{record_file(job)} is missing or damaged")
+            checked.problems.append(f"{record_file(job)} is missing or damaged")
         elif _claims(published.setdefault(job, on_disk[job])) != _claims(on_disk[job]):
-            verdict.problems.append(f"{record_file(job)} does not match {PROVENANCE_FILE}")
+            checked.problems.append(f"{record_file(job)} does not match {PROVENANCE_FILE}")
     return published
 
 
@@ -84,7 +84,7 @@ def _claims(record: Record) -> str:
     return json.dumps([*parts, fold_hashes(record)], sort_keys=True)
 
 
-def _rehash(out: Path, records: Mapping[str, Record], verdict: Verdict) -> set[str]:
+def _rehash(out: Path, records: Mapping[str, Record], checked: Checked) -> set[str]:
     """Returns the files that are as recorded."""
     made = {file: sha for record in records.values() for file, sha in record["outputs"].items()}
     expected: dict[str, str] = {}
@@ -93,33 +93,33 @@ def _rehash(out: Path, records: Mapping[str, Record], verdict: Verdict) -> set[s
         for file, sha256 in record["inputs"].items():
             if made.get(file, sha256) != sha256:
                 output = next(iter(record["outputs"]))
-                verdict.problems.append(f"{output} was made from another {file}")
+                checked.problems.append(f"{output} was made from another {file}")
     if index := read_index(out):
         absent = {file: url for file, url in index["left_out"].items() if not (out / file).exists()}
-        verdict.by_url = sorted(set(absent.values()))
+        checked.by_url = sorted(set(absent.values()))
         expected = {file: sha for file, sha in expected.items() if file not in absent}
         expected |= index["files"]
-    verdict.n_files, intact = len(expected), set()
+    checked.n_files, intact = len(expected), set()
     for file, sha256 in expected.items():
         if (found := file_hash(out / file)) == sha256:
             intact.add(file)
         else:
-            verdict.problems.append(f"{file} {'has changed' if found else 'is missing'}")
+            checked.problems.append(f"{file} {'has changed' if found else 'is missing'}")
     return intact
 
 
 def _check_user_code(
-    out: Path, records: Mapping[str, Record], verdict: Verdict, is_needed: bool
+    out: Path, records: Mapping[str, Record], checked: Checked, is_needed: bool
 ) -> None:
     """ordcore's own code changes with each release, so only the refits judge that."""
     problems, user_code = set(), UserCode(out)
     for job, record in records.items():
         for module in user_code.modules(job, record):
             if module.exists():
-                verdict.code_folders[str(module.folder)] = module.came_along
+                checked.code_folders[str(module.folder)] = module.came_along
             if module.exists() or is_needed:
                 problems.update(module.problems())
-    verdict.problems += sorted(problems)
+    checked.problems += sorted(problems)
 
 
 def _refit(

@@ -6,6 +6,8 @@ from ordcore.pipeline.manifests import scored_folds
 from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import Table
 
+MAX_CAUTIONS = 10
+
 
 def run(job: Job) -> None:
     results = StudyResults(
@@ -18,6 +20,8 @@ def run(job: Job) -> None:
     summary = job.module().summarise(results)
     for name, dataset in results.datasets.items():
         summary.warnings += [f"Dataset {name}: {warning}" for warning in dataset.warnings]
+    cautions = (f"Method {f['method']}: {text}" for f in results.folds for text in f["cautions"])
+    summary.warnings += list(dict.fromkeys(cautions))[:MAX_CAUTIONS]
     for measure in map(described, results.scores()["measure"].unique()):
         better = "higher" if measure.higher_is_better else "lower"
         summary.measures.append(f"{measure.title} is {measure.meaning}; {better} is better.")

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ordcore.core.storage import file_hash, value_hash, write_json
+from ordcore.evaluation.grid_search import MisleadingScoresWarning
 from ordcore.pipeline.estimators import package_version
 from ordcore.pipeline.fold_cache import CachedFold
 from ordcore.pipeline.job import Job
@@ -21,7 +22,15 @@ from ordcore.pipeline.task import Task
 if TYPE_CHECKING:
     from ordcore.pipeline.provenance.records import FoldRecord
 
-IN_MANIFEST = ("fold", "details", "warnings", "seconds", "peak_memory_mb", "environment")
+IN_MANIFEST = (
+    "fold",
+    "details",
+    "warnings",
+    "cautions",
+    "seconds",
+    "peak_memory_mb",
+    "environment",
+)
 
 
 def run(job: Job) -> "dict[str, FoldRecord]":
@@ -61,18 +70,25 @@ def _fit(
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         result = protocol.fit_fold(task, fold)
-    messages = sorted({" ".join(str(warning.message).split()) for warning in caught})
+    messages = _messages(caught, Warning)
     for message in messages:
         print(f"Warning: {message}", flush=True)
     meta = {
         "points": result.points,
         "details": result.details,
         "warnings": messages[:20],
+        "cautions": _messages(caught, MisleadingScoresWarning)[:3],
         "seconds": round(time.process_time() - started + cached.recalled_seconds, 3),
         "peak_memory_mb": peak_memory_mb(),
         "environment": environment(git),
     }
     return cached.write(meta, result.arrays)
+
+
+def _messages(caught: list[warnings.WarningMessage], kind: type[Warning]) -> list[str]:
+    return sorted(
+        {" ".join(str(w.message).split()) for w in caught if issubclass(w.category, kind)}
+    )
 
 
 def _for_record(entry: dict[str, Any]) -> "FoldRecord":

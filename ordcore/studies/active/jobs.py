@@ -3,7 +3,7 @@
 from ordcore.datasets.sources import REFUSALS, find_for_study
 from ordcore.pipeline.config import Config
 from ordcore.pipeline.study import Split, StudyJobs, Training
-from ordcore.studies.shared_split import ignored_trial_keys
+from ordcore.studies.ignored_keys import ignored_trial_keys
 
 HELD_OUT = 1 / 3
 # The questions come from Fusion, so the study has no other method.

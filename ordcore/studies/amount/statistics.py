@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import Summary, Table
 from ordcore.studies.contrasts import Contrast, contrast, extremes
-from ordcore.studies.subset_tables import completed, curves, point_means
+from ordcore.studies.subset_tables import curves, point_means, with_verdict
 
 
 def summarise(results: StudyResults) -> Summary:
@@ -31,7 +31,7 @@ def summarise(results: StudyResults) -> Summary:
     caption = f"{measure} as comparisons are added. Dashed lines are without comparisons."
     tables = {"amount": Table.of("Error by the number of comparisons", means, note)}
     summary = Summary("The amount of comparisons", findings, tables, {"figure7_amount": caption})
-    return completed(summary, "amount", results, list(_contrasts(results)))
+    return with_verdict(summary, "amount", results, list(_contrasts(results)))
 
 
 def _contrasts(results: StudyResults) -> Iterator[Contrast]:

@@ -38,7 +38,7 @@ class Contest:
         self.rivals = [name for name in ranked if name != self.leader]
         own = [(self.leader, rival) for rival in self.rivals]
         self.pairs: list[Pair] = own if focus else list(combinations(ranked, 2))
-        n_datasets = len(means.datasets)
+        n_datasets = int((means.n_scored(main) > 0).sum())
         # Wilcoxon's least p-value is 2 ** (1 - n), and must be able to survive the correction.
         self.is_across_datasets = (
             n_datasets >= ENOUGH_DATASETS and len(self.pairs) * 2.0 ** (1 - n_datasets) < ALPHA

@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ordcore.core.errors import InputError, unknown_name
+from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.evaluation.measures import DEFAULT_MEASURES, MEASURES
 from ordcore.models.registry import METHODS
 from ordcore.pipeline.config import Config, default_config, method_entry
 from ordcore.pipeline.scoring import measure_name
 from ordcore.pipeline.study import StudyJobs, Training
 from ordcore.pipeline.user_functions import is_function, short_form
-from ordcore.studies.shared_split import ignored_keys, on_shared_split
+from ordcore.studies.ignored_keys import ignored_keys
+from ordcore.studies.shared_split import on_shared_split
 
 # The table of each measure that the paper has. Any other measure's is named after it.
 PAPER_TABLES = {"mze": "table2_mze", "mae": "table3_mae", "c_error": "table4_c_error"}
@@ -142,7 +143,9 @@ def _with_tuning(
 def _focus(section: Mapping[str, Any], methods: Mapping[str, Mapping[str, Any]]) -> str | None:
     focus: str | None = section.get("focus")
     if focus is not None and focus not in methods:
-        raise unknown_name("method of the study, in comparisons.focus:", focus, methods)
+        raise InputError(
+            f"The focus, {focus}, is not in comparisons.methods ({listing(methods, 30)})."
+        )
     if focus is not None and methods[focus].get("all_labels"):
         raise InputError(f"The focus, {focus}, has `all_labels: true`, so it is no rival of any.")
     return focus

@@ -20,11 +20,18 @@ class Means:
     def of(
         cls, scores: pd.DataFrame, datasets: list[str], roles: dict[str, dict[str, Any]]
     ) -> "Means":
-        by_fold = {
-            str(measure): rows.pivot(index=["dataset", "trial"], columns="method", values="value")
-            for measure, rows in scores.groupby("measure", sort=False)
-        }
-        return cls({name: table[list(roles)] for name, table in by_fold.items()}, datasets, roles)
+        by_fold = {}
+        for measure, rows in scores.groupby("measure", sort=False):
+            trials = rows.groupby(["dataset", "trial", "method"])["value"]
+            table = trials.mean().unstack()[list(roles)]
+            # All methods are averaged over the same folds: those on which each has a score.
+            table[table.dropna(axis=1, how="all").isna().any(axis=1)] = float("nan")
+            by_fold[str(measure)] = table
+        return cls(by_fold, datasets, roles)
+
+    def n_scored(self, measure: str) -> pd.Series:
+        """For each dataset, the number of its folds on which the measure is defined."""
+        return self.by_fold[measure].notna().any(axis=1).groupby("dataset").sum()[self.datasets]
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -43,7 +50,7 @@ class Means:
 
     @property
     def rivals(self) -> list[str]:
-        """Those that compete. A method that is given all the labels only sets a mark."""
+        """Those that compete. One that is given all the labels is only a reference."""
         competing = [name for name, role in self.roles.items() if not role.get("all_labels")]
         return competing or self.methods
 

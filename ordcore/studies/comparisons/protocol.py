@@ -3,7 +3,6 @@
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.errors import InputError
 from ordcore.evaluation.measures import DEFAULT_MEASURES, MEASURES
 from ordcore.pipeline.fold_result import WHOLE, FoldResult
 from ordcore.pipeline.scoring import find_measures
@@ -19,8 +18,6 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
     aims = find_measures(task.settings.get("aims", DEFAULT_MEASURES), task.functions)
     # The one that `tune_on` names, if it is set.
     main = "mae" if "mae" in aims else next(iter(aims))
-    if grid and aims[main].needs_probabilities and not hasattr(model, "predict_proba"):
-        raise InputError(f"{task.method['estimator']} has no predict_proba to tune on {main}.")
     result = tune_and_predict(model, grid, trial, task.memo, aims)
     add_probabilities(result, trial, task.method, model)
     if task.method.get("probabilities"):

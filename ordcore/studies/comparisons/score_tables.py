@@ -46,8 +46,10 @@ def datasets_table(datasets: Mapping[str, Dataset], sizes: Mapping[str, tuple[in
         )
         notes += [f"{name}: {note}" for note in data.notes]
     header = ["Dataset", "Examples", "Features", "Grades", "Examples per grade", "Blanks filled"]
-    simulated = any(data.votes is None for data in datasets.values())
-    opening = f"Labels and {'simulated ' * simulated}comparisons are means over the folds."
+    kind = (
+        "comparisons" if all(data.votes for data in datasets.values()) else "simulated comparisons"
+    )
+    opening = f"Labels and {kind} are means over the folds."
     return Table("Datasets", [*header, "Labels", "Comparisons"], rows, " ".join([opening, *notes]))
 
 
@@ -150,11 +152,10 @@ def learning_curves_table(
 ) -> Table:
     """`sizes` has the result of `fold_sizes` for each label share and dataset."""
     keys = ["dataset", "method", "label_share"]
-    values = scores.sort_values("label_share", kind="stable").groupby(
-        [*keys, "measure"], sort=False
-    )["value"]
-    frame = with_deviations(values.mean().unstack(sort=False), values.std().unstack(sort=False))
-    frame = frame.reset_index()
+    in_order = scores.sort_values("label_share", kind="stable")
+    trials = in_order.groupby([*keys, "trial", "measure"], sort=False)["value"].mean()
+    values = trials.unstack(sort=False).groupby(keys, sort=False)
+    frame = with_deviations(values.mean(), values.std()).reset_index()
     frame = frame.iloc[np.argsort(frame.groupby(keys[:2], sort=False).ngroup(), kind="stable")]
     places = zip(frame["label_share"], frame["dataset"], strict=True)
     frame.insert(3, "Labels", [sizes[share][dataset][0] for share, dataset in places])

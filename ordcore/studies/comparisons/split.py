@@ -84,10 +84,10 @@ def _pairs(
     """Among `rows`, which are in random order."""
     settings, grade = params.get("pairs", {}), dataset.grade
     sampler, ties = settings.get("sampler", "groups"), settings.get("ties") == "keep"
-    # By default, as many as the paper's groups would hold.
-    count = settings.get("count", len(rows) * (params["group_size"] - 1) // 2)
+    pairs = simulated_pairs(rows, grade, params["group_size"], ties)
+    # By default every sampler gives as many as the paper's does.
+    count = settings.get("count", len(pairs))
     if sampler == "groups" or len(rows) < 2:
-        pairs = simulated_pairs(rows, grade, params["group_size"], ties)
         return pairs[np.sort(rng.permutation(len(pairs))[:count])]
     if sampler in ("random", "adjacent"):
         return random_pairs(rows, grade, count, rng, ties, 1 if sampler == "adjacent" else None)
@@ -110,8 +110,10 @@ def _ask_user(
         raise InputError(
             f"The sampler {name} gave {pairs.dtype} values of shape {pairs.shape}. {usage}"
         )
-    for row in pairs[(pairs < 0) | (pairs >= len(X))]:
-        raise InputError(f"The sampler {name} gave row {row}, but X has rows 0 to {len(X) - 1}.")
-    for row, _ in pairs[pairs[:, 0] == pairs[:, 1]]:
-        raise InputError(f"The sampler {name} paired row {row} with itself.")
+    if len(outside := pairs[(pairs < 0) | (pairs >= len(X))]):
+        raise InputError(
+            f"The sampler {name} gave row {outside[0]}, but X has rows 0 to {len(X) - 1}."
+        )
+    if len(alone := pairs[pairs[:, 0] == pairs[:, 1], 0]):
+        raise InputError(f"The sampler {name} paired row {alone[0]} with itself.")
     return pairs

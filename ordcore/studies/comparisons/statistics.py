@@ -1,11 +1,13 @@
 """Put together the summary of the comparison study, at each of its label shares."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ordcore.core.errors import listing
 from ordcore.evaluation.measures import described
 from ordcore.evaluation.significance import critical_difference
 from ordcore.pipeline.splits import read_split
@@ -58,18 +60,23 @@ def summarise(results: StudyResults) -> Summary:
             table.csv_only_columns = []
     for share, part in parts.items():
         opening = f"With {100 * share:g}% of the labels: " if is_sweep else ""
-        summary.verdict.append(opening + verdict.standing(part.contest))
-        summary.findings += [
-            opening + each for each in verdict.findings(part.contest, results.datasets)
-        ]
-    summary.verdict += verdict.basis(last.contest)
+        summary.verdict.append(opening + verdict.leader_sentences(part.contest))
+        has_votes = any(n_votes for _, n_votes in part.sizes.values())
+        findings = verdict.findings(part.contest, results.datasets, has_votes)
+        summary.findings += [opening + each for each in findings]
+    summary.verdict += verdict.sentences_on_the_test(last.contest)
     if not params["unlike_paper"]:
         summary.findings += paper.finding(summary.tables["published_averages"])
-    summary.warnings += _warnings(results, parts)
-    summary.captions |= _captions(last.contest, f" At a label share of {shares[-1]:g}." * is_sweep)
+    summary.warnings += [
+        warning
+        for share, part in parts.items()
+        for warning in _warnings(results, part, share, part is last)
+    ]
+    at_share = f" At a label share of {shares[-1]:g}." if is_sweep else ""
+    summary.captions |= _captions(last.contest, at_share)
     summary.plotted = _plotted(results, last, tables[shares[-1]])
     summary.plotted["focus"] = {
-        f"{100 * share:g}% of the labels" * is_sweep: verdict.plotted(part.contest)
+        f"{100 * share:g}% of the labels" if is_sweep else "": verdict.plotted(part.contest)
         for share, part in parts.items()
     }
     return summary
@@ -119,26 +126,31 @@ def _tables(results: StudyResults, part: AtShare) -> dict[str, Table]:
     }
 
 
-def _warnings(results: StudyResults, parts: dict[float, AtShare]) -> list[str]:
-    found, asked, largest = [], results.params["pair_count"], max(parts)
+def _warnings(
+    results: StudyResults, part: AtShare, share: float, is_largest: bool
+) -> Iterator[str]:
+    means, measure = part.contest.means, part.contest.main
+    voters = [name for name, role in means.roles.items() if role["comparisons"]]
+    asked, n_folds = results.params["pair_count"], means.by_fold[measure].groupby("dataset").size()
     for name, dataset in results.datasets.items():
-        if (dataset.grade < 0).any() and largest < 1:
-            found.append(
-                f"Dataset {name} is only partly graded, and a fold keeps just "
-                f"{parts[largest].sizes[name][0]} of those labels. To use them all, set "
-                "comparisons.label_share to 1."
+        (n_labels, n_votes), n_scored = part.sizes[name], means.n_scored(measure)[name]
+        at = f"Dataset {name}, at a label share of {share:g}"
+        if (dataset.grade < 0).any() and is_largest and share < 1:
+            yield (
+                f"{at}: it is only partly graded, and a fold keeps just {n_labels} of those "
+                "labels. To use them all, set comparisons.label_share to 1."
             )
-        short = [
-            f"{part.sizes[name][1]} at a label share of {share:g}"
-            for share, part in parts.items()
-            if dataset.votes is None and part.sizes[name][1] < (asked or 0)
-        ]
-        if short:
-            found.append(
-                f"Dataset {name}: a fold's unlabelled rows give fewer than the {asked} pairs asked "
-                f"for: {', and '.join(short)}."
+        if voters and not n_votes:
+            why = "Pairs are simulated among the unlabelled training rows only."
+            why = why if dataset.votes is None else "No vote is between two training items."
+            yield f"{at}: there are no comparisons for {listing(voters, 3)}. {why}"
+        elif voters and dataset.votes is None and n_votes < (asked or 0):
+            yield f"{at}: a fold has only {n_votes} of the {asked} pairs asked for."
+        if n_scored < n_folds[name] and is_largest:
+            yield (
+                f"Dataset {name}: {described(measure).title} is undefined on "
+                f"{n_folds[name] - n_scored} of its {n_folds[name]} test folds, which are left out."
             )
-    return found
 
 
 def _captions(contest: Contest, at_share: str) -> dict[str, str]:

@@ -8,7 +8,7 @@ import numpy as np
 from ordcore.core.errors import listing
 from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation.measures import described
-from ordcore.evaluation.significance import ENOUGH_DATASETS, PLACES
+from ordcore.evaluation.significance import ALPHA, ENOUGH_DATASETS, PLACES
 from ordcore.pipeline.summary import Table
 from ordcore.studies.comparisons.contest import Contest
 from ordcore.studies.comparisons.paper_tables import NO_PAIRS
@@ -30,7 +30,7 @@ WORDING = (
 )
 
 
-def standing(contest: Contest) -> str:
+def leader_sentences(contest: Contest) -> str:
     """How the leader does against its rivals."""
     measure, datasets = described(contest.main), contest.means.datasets
     where = f"over {len(datasets)} datasets" if len(datasets) > 1 else f"on {datasets[0]}"
@@ -42,36 +42,44 @@ def standing(contest: Contest) -> str:
     tests = contest.overall[contest.main]
     for kind, wording in zip(OUTCOMES, WORDING, strict=True):
         names = [r for r in contest.rivals if outcome(tests[contest.leader, r], measure) == kind]
-        if len(names) == len(contest.rivals) > 3:
+        if kind == OUTCOMES[-1] and names:
+            reasons = {str(tests[contest.leader, r].p).removeprefix("no test: ") for r in names}
+            sentences.append(wording.format(f"{listing(names)} ({listing(sorted(reasons))})"))
+        elif len(names) == len(contest.rivals) > 3:
             sentences.append(wording.format(f"all {len(names)} rivals"))
         elif names:
             sentences.append(wording.format(listing(names, MAX_NAMES)))
     return " ".join(sentences)
 
 
-def basis(contest: Contest) -> list[str]:
+def sentences_on_the_test(contest: Contest) -> list[str]:
     """Which test was made, and how far its answer reaches."""
-    if not contest.rivals:
+    tests, n_scored = contest.overall[contest.main], contest.means.n_scored(contest.main)
+    if all(isinstance(tests[contest.leader, rival].p, str) for rival in contest.rivals):
         return []
-    n_pairs, n_datasets = len(contest.pairs), len(contest.means.datasets)
+    left_out = list(n_scored.index[n_scored < (1 if contest.is_across_datasets else 2)])
+    n_pairs, n_datasets = len(contest.pairs), len(n_scored) - len(left_out)
     correction = f", with Holm's correction for {n_pairs} pairs" if n_pairs > 1 else ""
     sentences = [f"The test is {contest.test}; two-sided at 5%{correction}."]
+    if left_out:
+        sentences.append(f"It leaves out {listing(left_out)}, for want of scored folds.")
     if not contest.is_across_datasets:
         these = (
             f"these {n_datasets} datasets, which are" if n_datasets > 1 else "one dataset, which is"
         )
-        tests = f"{n_pairs} tests across datasets"
+        wider = f"{n_pairs} tests across datasets"
         if n_datasets < ENOUGH_DATASETS:
-            tests = "Friedman's test or any other across datasets"
-        sentences.append(f"It speaks only of {these} too few for {tests}.")
+            wider = "Friedman's test or any other across datasets"
+        sentences.append(f"It speaks only of {these} too few for {wider}.")
     return sentences
 
 
-def findings(contest: Contest, datasets: Mapping[str, Dataset]) -> list[str]:
+def findings(contest: Contest, datasets: Mapping[str, Dataset], has_votes: bool) -> list[str]:
     """What comparisons add, and what all the labels would."""
     means, measure, average = contest.means, described(contest.main), contest.average
     found = []
-    if twins := [pair for pair in means.twins() if average[list(pair)].notna().all()]:
+    twins = [pair for pair in means.twins() if average[list(pair)].notna().all()]
+    if twins and has_votes:
         change = np.array([average[name] - average[plain] for name, plain in twins])
         tests = {name: contest.between(name, plain) for name, plain in twins}
         sure = [
@@ -104,9 +112,10 @@ def focus_table(contest: Contest) -> Table:
             rows.append(
                 [measure.title, contest.leader, rival, record, *cells(tests[contest.leader, rival])]
             )
+    untied = " that do not tie" if contest.is_across_datasets else ""
     estimate = "Hodges-Lehmann estimate" if contest.is_across_datasets else "mean"
     note = (
-        f"The method's score minus the rival's: the {estimate} over the datasets, by "
+        f"The method's score minus the rival's: the {estimate} over the datasets{untied}, by "
         f"{contest.test}. W/T/L counts the datasets won, tied and lost."
     )
     return _tests_table(
@@ -141,7 +150,7 @@ def holm_table(contest: Contest) -> Table:
         note += f" The first method has the better mean {described(contest.main).title}."
     header = ["Method", "Against", *(described(name).title for name in tests)]
     table = Table("Holm-corrected tests", header, rows, note if rows else NO_PAIRS)
-    return table.mark_significant(range(2, len(header)))
+    return table.mark_significant(range(2, len(header)), ALPHA)
 
 
 def plotted(contest: Contest) -> dict[str, Any]:
@@ -162,7 +171,7 @@ def _tests_table(
     note = f"{note} {DIFFERENCE_NOTE}" if rows else NO_PAIRS
     table = Table(f"{contest.leader} {title}", header, rows, note)
     table.csv_only_columns = [header.index("Method")]
-    return table.mark_significant(range(len(header) - 1, len(header)))
+    return table.mark_significant(range(len(header) - 1, len(header)), ALPHA)
 
 
 def _kind_of_votes(datasets: Mapping[str, Dataset]) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import Summary, Table
 from ordcore.studies.contrasts import Contrast, contrast, extremes
-from ordcore.studies.subset_tables import completed, curves, point_means
+from ordcore.studies.subset_tables import curves, point_means, with_verdict
 
 
 def summarise(results: StudyResults) -> Summary:
@@ -60,7 +60,7 @@ def summarise(results: StudyResults) -> Summary:
         "purchases of the equal cost written on it.",
     }
     summary = Summary("The cost of labels and comparisons", findings, tables, captions)
-    return completed(summary, "cost", results, list(_contrasts(results)))
+    return with_verdict(summary, "cost", results, list(_contrasts(results)))
 
 
 def total_cost(n_labels: Any, n_comparisons: Any, price: float) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import Summary, Table
 from ordcore.studies.contrasts import Contrast, contrast, extremes
-from ordcore.studies.subset_tables import completed, curves, point_means
+from ordcore.studies.subset_tables import curves, point_means, with_verdict
 
 
 def summarise(results: StudyResults) -> Summary:
@@ -29,7 +29,7 @@ def summarise(results: StudyResults) -> Summary:
     )
     tables = {"entropy": Table.of("Error by information", means, note)}
     summary = Summary("Information in bits", findings, tables, {"figure10_entropy": caption})
-    return completed(summary, "entropy", results, list(_contrasts(results)))
+    return with_verdict(summary, "entropy", results, list(_contrasts(results)))
 
 
 def _contrasts(results: StudyResults) -> Iterator[Contrast]:

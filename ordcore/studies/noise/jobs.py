@@ -2,7 +2,8 @@
 
 from ordcore.pipeline.config import Config
 from ordcore.pipeline.study import StudyJobs
-from ordcore.studies.shared_split import ignored_keys, on_shared_split
+from ordcore.studies.ignored_keys import ignored_keys
+from ordcore.studies.shared_split import on_shared_split
 
 
 def jobs(config: Config) -> StudyJobs:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ordcore.core.arrays import Ints
+from ordcore.core.errors import listing
 from ordcore.evaluation.measures import MEASURES, Predictions
 from ordcore.evaluation.significance import wilcoxon
 from ordcore.pipeline.fold_cache import read_fold
@@ -178,9 +179,9 @@ def _findings(scores: pd.DataFrame, datasets: list[str]) -> list[str]:
     baseline, findings = scores.columns[0], []
     trials = [scores.loc[name, "mae"] for name in datasets]
     for method in scores.columns[1:]:
-        change = np.array([(each[method] - each[baseline]).mean() for each in trials])
-        findings.append(
-            f"{method} has a lower mean MAE than {baseline} on {(change < 0).sum()} of "
-            f"{len(datasets)} datasets."
-        )
+        wins = [
+            f"{(each[method] < each[baseline]).sum()} of {len(each)} trials on {name}"
+            for name, each in zip(datasets, trials, strict=True)
+        ]
+        findings.append(f"{method} has a lower MAE than {baseline} in {listing(wins)}.")
     return findings or [f"{baseline} has a mean MAE of {np.mean([t.mean() for t in trials]):.3f}."]

@@ -64,8 +64,8 @@ class Results:
         stored = self._one(list(folds.points()), {"fold": fold, **which}, study)
         record = self._run.records[stored.job]
         for module in UserCode(self._run.out).modules(stored.job, record):
-            for problem in module.problems():
-                raise InputError(f"The model cannot be fitted again: {problem}.")
+            if problems := module.problems():
+                raise InputError(f"The model cannot be fitted again: {problems[0]}.")
         chosen = stored.result.chosen_at(stored.point)[stored.aim]
         task = recorded_task(self._run.out, stored.job, record)
         task.method = {**task.method, "grid": {name: [value] for name, value in chosen.items()}}
@@ -110,7 +110,7 @@ class Results:
                 raise InputError(
                     f"There is no model with {key}={value!r}. There is: {listing(known)}."
                 )
-            elif key in which:
+            elif key in which and value != defaults.get(key):
                 raise unknown_name("column", key, {name for each in points for name in each.place})
         if len(points) > 1:
             columns = pd.DataFrame([each.place for each in points])
