@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -17,9 +18,11 @@ from ordcore.cli.grade import EXAMPLE
 from ordcore.core.storage import file_hash
 from ordcore.grading.model_file import FORMAT as MODEL_FORMAT
 from ordcore.pipeline.layout import FORMAT as RESULTS_FORMAT
+from ordcore.pipeline.provenance.archive_index import FORMAT as ARCHIVE_FORMAT
 
 SAMPLES = Path(__file__).resolve().parents[1] / "tests" / "samples"
-STUDY = {
+MEASURE = "def too_high(true, predicted):\n    return (predicted > true).mean()\n"
+STUDY: dict[str, Any] = {
     "studies": ["comparisons"],
     "comparisons": {
         "datasets": ["sample"],
@@ -78,6 +81,13 @@ def main() -> None:
             ordcore("run --config study.yaml")
             remove_paths(folder / "results", str(folder))
             shutil.make_archive(str(archive.with_suffix("")), "zip", folder / "results")
+        if not (archive := SAMPLES / f"archive-{ARCHIVE_FORMAT}.zip").exists():
+            (folder / "costs.py").write_text(MEASURE)
+            section = STUDY["comparisons"] | {"measures": ["mae", "costs.py:too_high"]}
+            (folder / "study.yaml").write_text(json.dumps(STUDY | {"comparisons": section}))
+            ordcore("run --config study.yaml --out measured")
+            remove_paths(folder / "measured", str(folder))
+            ordcore("archive measured --out", archive)
 
 
 if __name__ == "__main__":

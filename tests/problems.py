@@ -1,16 +1,22 @@
 """Data for the tests."""
 
+import json
 import os
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import ordcore
 from ordcore.core.folds import assign_folds
 from ordcore.datasets import built_in, catalogue
+from ordcore.datasets.sources import LOADERS, find_dataset
 from ordcore.evaluation.pairs import simulated_pairs
+from ordcore.pipeline.config import load_config
+from ordcore.studies.registry import STUDIES
 
 ROOT = Path(__file__).parents[1]
 MIRROR = Path(os.environ.get("ORDCORE_TEST_MIRROR", ROOT.parent / "shared" / "data" / "raw"))
@@ -37,6 +43,24 @@ def load(name):
     entry = catalogue.datasets()[name]
     folder = MIRROR if catalogue.download_of(entry["files"][0]) else catalogue.BUNDLED
     return built_in.load(entry, [folder / file for file in entry["files"]])
+
+
+def patients():
+    """Five nearly equal rows for each of 40 patients, whose grade the features hardly tell."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(40, 5))
+    grade = 1 + np.digitize(X[:, 0] + 2 * rng.normal(size=40), [-1, 1])
+    rows = np.repeat(X, 5, axis=0) + 0.05 * rng.normal(size=(200, 5))
+    table = pd.DataFrame(rows.round(3), columns=list("abcde"))
+    return table.assign(patient=[f"P{at // 5}" for at in range(200)], grade=np.repeat(grade, 5))
+
+
+def user_dataset(folder, entry):
+    """As a config in `folder` would have it encoded."""
+    (folder / "study.yaml").write_text(json.dumps({"datasets": {"mine": entry}}))
+    source = find_dataset(load_config(STUDIES, None, [folder / "study.yaml"]), "mine")
+    loader = import_module(LOADERS[source.loader])
+    return loader.load(source.entry, [file.path for file in source.files])
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -10,8 +11,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 STUDY = {
     "studies": ["comparisons"],
-    "comparisons": {"datasets": ["BS"], "methods": ["POM", "POM-R"], "folds": 2},
+    "comparisons": {"datasets": ["BS"], "methods": ["mine", "POM-R"], "folds": 2},
+    "methods": {"mine": {"estimator": "mine.py:Mine"}},
 }
+METHOD = "from sklearn.linear_model import Ridge\n\nclass Mine(Ridge):\n    pass\n"
 GRADE = "grade demo/items.csv --label grade --order poor,fair,good --text notes"
 GRADE += " --comparisons demo/votes.csv --out grades.csv --report grades.html"
 
@@ -19,6 +22,7 @@ GRADE += " --comparisons demo/votes.csv --out grades.csv --report grades.html"
 def check(folder, requirement):
     folder.mkdir()
     (folder / "study.yaml").write_text(json.dumps(STUDY))
+    (folder / "mine.py").write_text(METHOD)
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
     def call(*command):
@@ -27,10 +31,26 @@ def check(folder, requirement):
     call(sys.executable, "-m", "venv", "env")
     pins = str(ROOT / "envs/requirements.txt")
     call("env/bin/python", "-m", "pip", "install", "--quiet", "--constraint", pins, requirement)
-    for line in ("run --config study.yaml", "verify results", "example demo", GRADE):
+    for line in (
+        "run --config study.yaml",
+        "archive results --out study.zip",
+        "example demo",
+        GRADE,
+    ):
         call("env/bin/ordcore", *line.split())
     assert len((folder / "results/scores.csv").read_text().splitlines()) == 1 + 2 * 2 * 4
     assert len((folder / "grades.csv").read_text().splitlines()) == 1 + 300
+
+
+def check_archive(made_in, other):
+    """In another environment, and with the original gone."""
+    shutil.unpack_archive(made_in / "study.zip", other / "archive")
+    shutil.rmtree(made_in)
+    command = [other / "env/bin/ordcore", "verify", other / "archive"]
+    subprocess.run(command, cwd=other.parent, check=True)
+    (other / "archive/project/code/mine.py").write_text(METHOD + "Mine.alpha = 2\n")
+    altered = subprocess.run(command, cwd=other.parent, capture_output=True, text=True)
+    assert altered.returncode == 1 and "project/code/mine.py" in altered.stderr
 
 
 def main():
@@ -38,7 +58,8 @@ def main():
         subprocess.run([sys.executable, "-m", "build", "--outdir", scratch, str(ROOT)], check=True)
         check(Path(scratch, "from the wheel"), str(next(Path(scratch).glob("*.whl"))))
         check(Path(scratch, "from git"), f"git+{ROOT.as_uri()}")
-    print("Both installations work.")
+        check_archive(Path(scratch, "from the wheel"), Path(scratch, "from git"))
+    print("Both installations work, and an archive from one is verified by the other.")
 
 
 if __name__ == "__main__":

@@ -61,6 +61,23 @@ def with_method(entry):
         (with_method("{estimator: sklearn.svm.SVC, params: {C: -1}}"), "'C' parameter"),
         (with_method("{estimator: ordcore.POM, baseline: SVLOR}"), "not in comparisons.methods"),
         ("studies: [votes]", "from a folder"),
+        ("comparisons: {measures: [qkw]}", "Did you mean 'qwk'"),
+        ("comparisons: {measures: ['no.py:cost']}", r"no file .*no\.py"),
+        ("comparisons: {measures: ['no.py:mae']}", "name of another measure"),
+        ("comparisons: {tune_on: accuracy}", "measure in comparisons.tune_on"),
+        ("comparisons: {focus: POM-Q}", "POM-Q, is not in comparisons.methods"),
+        (
+            "comparisons: {tune_on: rps, methods: [x]}\n"
+            "methods: {x: {estimator: sklearn.svm.SVC, grid: {C: [1, 2]}}}",
+            "cannot be tuned on rps",
+        ),
+        ("comparisons: {label_share: [0.1, 5]}", "label_share: 5 is greater"),
+        ("comparisons: {pairs: {sampler: near}}", "'near' is not groups, random"),
+        ("datasets: {a: {train: a, target: y}}", "both `train` and `test`"),
+        ("datasets: {a: {train: a, test: b}}", "'target' is missing"),
+        ("datasets: {a: {train: a, test: b, format: orca, groups: g}}", "'groups' names a column"),
+        ("datasets: {a: {train: a, test: b, target: y, bins: 3}}", "'bins' cannot be used with"),
+        ("methods: {POM-R: {all_labels: true}}", "takes no comparisons"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, message):
@@ -73,6 +90,64 @@ def test_a_mistake_exits_with_status_2_and_one_line(tmp_path):
     done = ordcore("run", "--preset", "papre", cwd=tmp_path, status=2)
     valid = "Valid: baselines, paper."
     assert done.output == f"Error: Unknown preset 'papre'. Did you mean 'paper'? {valid}\n"
+
+
+TABLE = "datasets: {a: {path: study.yaml, target: y, %s}}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        (
+            TABLE % "train_rows: 9" + "comparisons: {datasets: [a]}",
+            "datasets.a.train_rows, since only",
+        ),
+        (TABLE % "folds: 9", "datasets.a, since the chosen studies"),
+        (
+            TABLE % "comparisons: study.yaml"
+            + "studies: [comparisons]\ncomparisons: {datasets: [a], pairs: {count: 5}}",
+            "comparisons.pairs, since the votes are real",
+        ),
+        (
+            TABLE % "comparisons: study.yaml" + "comparisons: {datasets: [a], methods: [POM]}",
+            "datasets.a.comparisons, since no method",
+        ),
+        (
+            "studies: [privileged]\ncomparisons: {repeats: 2, folds: 3}",
+            "comparisons.folds, comparisons.repeats, since",
+        ),
+        (
+            "studies: [amount]\ncomparisons: {repeats: 2, tune_on: qwk}",
+            "comparisons.tune_on, since only",
+        ),
+        ("noise: {flipped: [0.1]}", "noise.flipped, since"),
+        (
+            "studies: [privileged]\nmethods: {SVORIM: {grid: {C: [2]}}}",
+            "methods.SVORIM.grid, since",
+        ),
+    ],
+)
+def test_a_key_with_no_effect_is_reported(tmp_path, text, note):
+    [found] = run_of(text, tmp_path).notes
+    assert found.startswith(f"No effect: {note}")
+
+
+@pytest.mark.parametrize("preset", [None, "paper", ["paper", "baselines"]])
+def test_keys_that_count_are_not_reported(tmp_path, preset):
+    text = "seed: 3\ncomparisons: {repeats: 2, focus: POM}\nmethods: {POM: {grid: {lam: [1, 2]}}}"
+    assert run_of(text, tmp_path, preset).notes == []
+
+
+def test_a_new_measure_trains_again_only_where_it_picks_a_winner(tmp_path):
+    def digests(more):
+        recipes = run_of(
+            f"comparisons: {{datasets: [BS], methods: [POM, LDLOR]{more}}}", tmp_path
+        ).recipes
+        return [recipes[f"train/comparisons/BS/{name}/0"].digest for name in ("POM", "LDLOR")]
+
+    default, with_qwk = digests(""), digests(", measures: [mae, qwk]")
+    assert default == digests(", measures: [mae], focus: POM")
+    assert default[0] != with_qwk[0] and default[1] == with_qwk[1]
 
 
 def test_overrides_merge_key_by_key(tmp_path):

@@ -3,9 +3,12 @@
 import json
 import shutil
 
+import pandas as pd
 import pytest
 from commands import ordcore
 from problems import ROOT
+
+from ordcore import open_results
 
 
 def unpacked(sample, folder):
@@ -29,6 +32,39 @@ def test_every_fold_of_every_study_of_format_1_refits(tmp_path):
     steps = {step["step"]: step["params"] for step in found["steps"]}
     assert steps["standardize/simulated"]["loader"] == "votes"
     assert steps["train/votes/simulated/LDLOR-R/0"]["study"] == "votes"
+
+
+def test_every_study_of_format_1_gives_its_predictions_and_models(tmp_path):
+    results = open_results(unpacked("results-1-every-study", tmp_path) / "results")
+    rows, scores = results.predictions().query("tuned_on == 'mae'"), results.scores
+    keys = [name for name in scores if name not in ("measure", "value")]
+    assert set(keys) <= set(rows) and rows["study"].nunique() == 8
+    wrong = (rows["true"] != rows["predicted"]).groupby([rows[key] for key in keys], dropna=False)
+    assert wrong.ngroups == (scores["measure"] == "mae").sum()
+    items = pd.read_csv(tmp_path / "simulated_items.csv").set_index("item")
+    voted = rows.query("study == 'votes'")
+    assert voted["true"].tolist() == items["target"][voted["item"]].tolist()
+    voted = voted.query("fold == 0 and items == 'new' and n_comparisons > 0")
+    model = results.model(
+        "votes", "simulated", "LDLOR-R", 0, n_comparisons=voted["n_comparisons"].max()
+    )
+    assert model.predict(items.loc[voted["item"]]).tolist() == voted["predicted"].tolist()
+
+
+def test_a_folder_of_format_1_is_compared_and_archived(tmp_path):
+    unpacked("results-1", tmp_path / "old"), unpacked("results-2", tmp_path / "new")
+    told = ordcore("diff", "old", "new", cwd=tmp_path).stdout
+    assert "Data: the same" in told and "Scores: all 16 are the same" in told
+    unpacked("results-1-every-study", tmp_path / "every")
+    ordcore("archive", "every/results", "--out", "a.zip", cwd=tmp_path)
+    shutil.unpack_archive(tmp_path / "a.zip", tmp_path / "a")
+    assert "refitted 28 folds" in ordcore("verify", "a", "--sample", 99, cwd=tmp_path).stdout
+    ordcore("run", "--config", "a/project/config.yaml", "--dry-run", cwd=tmp_path)
+
+
+def test_an_archive_of_format_1(tmp_path):
+    told = ordcore("verify", ".", cwd=unpacked("archive-1", tmp_path)).stdout
+    assert "refitted 4 folds" in told and "project/code" in told
 
 
 def test_an_unfinished_folder_of_format_1_is_traced_and_refitted_from_its_records(tmp_path):

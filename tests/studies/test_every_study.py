@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 from browser import measure, needs_chromium
 from commands import Lab
+from printing import compile_latex, fonts_of, needs_latex
+
+import ordcore
 
 STUDIES = ["comparisons", "privileged", "amount", "cost", "entropy", "noise", "active", "votes"]
 ONE = {"datasets": ["table"], "methods": ["DMLNN-R"]}
@@ -89,6 +92,36 @@ def test_points_left_out_are_told(everything):
 def test_choosing_one_study_keeps_the_others_and_every_fold_refits(everything):
     assert not everything.run("--study", "cost").steps
     assert "Everything matches" in everything.command("verify", "results", "--sample", 99).output
+
+
+def test_every_study_has_a_verdict_from_a_test(everything):
+    assert everything.output.count("Nadeau and Bengio") == len(STUDIES)
+    tests = pd.read_csv(everything.out / "tables/amount_tests.csv")
+    means = pd.read_csv(everything.out / "tables/amount.csv").set_index("Share")["1 - C"]
+    assert tests["Difference"].tolist() == pytest.approx([means[1] - means[0]])
+
+
+def test_a_model_of_a_table_or_a_series_takes_unscaled_rows(everything):
+    results = ordcore.open_results(everything.out)
+    level = pd.read_csv(everything.folder / "series.csv")["level"].to_numpy()
+    table = pd.read_csv(everything.folder / "real_items.csv").set_index("item")
+    for dataset, features in (
+        ("table", lambda items: table.loc[items]),
+        ("series", lambda items: [np.diff(level[row - 4 : row - 1]) for row in items]),
+    ):
+        rows = results.predictions("privileged", dataset, "SVORIM+").query("fold == 1")
+        model = results.model("privileged", dataset, "SVORIM+", 1)
+        np.testing.assert_allclose(
+            model.predict_proba(features(rows["item"])), rows.filter(like="p_"), atol=1e-6
+        )
+
+
+@needs_latex
+def test_every_table_and_figure_fits_an_article_and_numbers_no_caption(everything, tmp_path):
+    parts = [*everything.out.glob("tables/*.tex"), *everything.out.glob("figures/*.tex")]
+    text = compile_latex(tmp_path, parts)
+    assert len(re.findall(r"(?:Table|Figure) \d+[:.]", text)) == len(parts)
+    assert not [pdf for pdf in everything.out.glob("figures/*.pdf") if "Type 3" in fonts_of(pdf)]
 
 
 @needs_chromium

@@ -13,6 +13,7 @@ from problems import load
 from ordcore.datasets import catalogue
 from ordcore.datasets.dataset import Dataset, Series, Votes
 from ordcore.pipeline.config import default_config
+from ordcore.pipeline.splits import with_text_features
 from ordcore.pipeline.task import Task
 from ordcore.studies import draws
 from ordcore.studies.comparisons import split as comparisons_split
@@ -43,6 +44,11 @@ def with_other_rows(data, rows):
     other = replace(data, X=X, grade=np.where(changed, (data.grade + 1) % 3, data.grade))
     if data.privileged is not None:
         other = replace(other, privileged=np.where(changed[:, None], 50.0, data.privileged))
+    texts = {
+        name: np.where(changed, "an entirely new remark", cells).tolist()
+        for name, cells in data.texts.items()
+    }
+    other = replace(other, texts=texts)
     if (votes := data.votes) is not None:
         sign = np.where(changed[votes.first] | changed[votes.second], -1, 1)
         other = replace(other, votes=votes._replace(outcome=sign * votes.outcome))
@@ -79,13 +85,38 @@ def test_studies_of_simulated_comparisons(study, method, settings):
     assert_same_fits(study, task, replace(task, dataset=other))
 
 
+def with_texts(data):
+    words = np.random.default_rng(0).choice(["ripe", "dry", "new", "sharp", "mild"], (100, 3))
+    texts = {"notes": [" ".join(row) for row in words]}
+    return replace(data, texts=texts, block=np.arange(5))
+
+
+@pytest.mark.parametrize("group", [None, np.arange(100) // 4])
+@pytest.mark.parametrize("method", ["FUSION", "SVORIM-R", "all"])
+def test_real_votes_and_texts_on_partly_graded_items(method, group):
+    data = with_texts(made_up_table())
+    data = replace(data, grade=np.where(np.arange(100) % 2, -1, data.grade), group=group)
+    params = CONFIG["comparisons"] | NAMES | {"label_share": 0.8, "folds": 3}
+    split = comparisons_split.make_split(data, params)
+    other = with_other_rows(data, np.setdiff1d(range(100), split["0/train"]))
+    entry = METHODS.get(method, METHODS["POM"] | {"all_labels": True})
+    tasks = (
+        Task(each, with_text_features(split, each), entry, {"inner_folds": 3}, 0, "D")
+        for each in (data, other)
+    )
+    assert_same_fits("comparisons", *tasks)
+
+
 @pytest.mark.parametrize("study", ["votes", "active"])
 def test_studies_of_random_draws(study):
-    data, questions = made_up_table(), {"labels": 8, "comparisons": 30}
+    data, questions = with_texts(made_up_table()), {"labels": 8, "comparisons": 30}
     split = draws.make_split(data, {"draws": 1, "held_out": 0.25} | NAMES)
     settings = {"labels": 20, "start": questions, "batch": questions, "rounds": 1, "label_cost": 1}
-    task = Task(data, split, METHODS["FUSION"], settings, 0, "D")
-    assert_same_fits(study, task, replace(task, dataset=with_other_rows(data, split["0/test"])))
+    tasks = (
+        Task(each, with_text_features(split, each), METHODS["FUSION"], settings, 0, "D")
+        for each in (data, with_other_rows(data, split["0/test"]))
+    )
+    assert_same_fits(study, *tasks)
 
 
 @pytest.mark.parametrize("named", [False, True])
