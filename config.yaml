@@ -18,8 +18,8 @@ privileged:
   methods: [SVORIM, SVORIM+]  # the first is the baseline; SVORIM has the RBF kernel here
   trials: 10                  # random splits of a table that has `train_rows`
   inner_folds: 5
-  # The part of the paper's grid that does best in the tuning folds. See docs/privileged.md.
-  grid: {C: [1, 10, 100], gamma: [0.1, 10], sigma: [1, 10], sigma_star: [0.01, 1]}
+  # The part of the paper's grid that holds every point its tuning picks on machine_cpu.
+  grid: {C: [1, 10, 100], gamma: [0.1, 1, 10, 100], sigma: [1, 10], sigma_star: [0.01, 0.1, 1]}
 
 # These three use the folds, labels and pairs of `comparisons`. `measure` is what their figures show.
 amount:

@@ -62,7 +62,7 @@ def _encode_tables(entry: Mapping[str, Any], files: list[tuple[Path, str]]) -> D
     ordinary = user_table.ordinary_columns(first, named)
     features = choose_features(first, ordinary, user_table.OPTIONS, **stated)
     unused = sorted(set(ordinary) - {feature.column for feature in features})
-    entry = {**entry, "ignore": [*entry.get("ignore", []), *unused]}
+    entry = {**entry, "ignore": [*named["`ignore`"], *unused]}
     return user_table.encode(_joined(sheets), entry, items)
 
 
@@ -157,6 +157,6 @@ def _require_separate(dataset: Dataset, partitions: Partitions, entry: Mapping[s
                 seen = set(values[train])
                 if shared := [row for row in test if values[row] in seen]:
                     raise InputError(
-                        f"Item {items[shared[0]]} of {test_file} has a value of {entry[key]!r} that is "
-                        f"in {train_file} too, so the test set is not new. Divide them again."
+                        f"Item {items[shared[0]]} of {test_file} has a value of {entry[key]!r} "
+                        f"that is in {train_file} too. Divide them again."
                     )

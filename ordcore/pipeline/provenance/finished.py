@@ -54,7 +54,6 @@ class FinishedRun:
             dtype=names,
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
             low_memory=False,
         )
 

@@ -11,37 +11,9 @@ from ordcore.pipeline.config import Config, default_config, method_entry
 from ordcore.pipeline.scoring import measure_name
 from ordcore.pipeline.study import StudyJobs, Training
 from ordcore.pipeline.user_functions import is_function, short_form
+from ordcore.studies.comparisons.names import FIGURES, SCORE_TABLES, SWEEP, TABLES
 from ordcore.studies.ignored_keys import ignored_keys
 from ordcore.studies.shared_split import on_shared_split
-
-# The table of each measure that the paper has. Any other measure's is named after it.
-PAPER_TABLES = {"mze": "table2_mze", "mae": "table3_mae", "c_error": "table4_c_error"}
-OTHER_TABLES = (
-    "focus",
-    "focus_datasets",
-    "holm",
-    "mean_ranks",
-    "confusion",
-    "chosen_parameters",
-    "training_time",
-    "table1_datasets",
-    "friedman",
-    "table5_wilcoxon_methods",
-    "table6_median_differences",
-    "table7_wilcoxon_gain",
-    "published_averages",
-    "published_datasets",
-)
-FIGURES = (
-    "focus",
-    "confusion",
-    "figure5_differences",
-    "figure6_relative_differences",
-    "critical_difference",
-    "time_against_error",
-    "reliability",
-)
-SWEEP = "learning_curves"
 
 
 def jobs(config: Config) -> StudyJobs:
@@ -66,7 +38,7 @@ def jobs(config: Config) -> StudyJobs:
         }
         for name, method in methods.items()
     }
-    score_tables = {name: PAPER_TABLES.get(name, name) for name in names}
+    score_tables = {name: SCORE_TABLES.get(name, name) for name in names}
     params = {
         "datasets": section["datasets"],
         "methods": list(methods),
@@ -83,7 +55,7 @@ def jobs(config: Config) -> StudyJobs:
     sweep = [SWEEP] if isinstance(section["label_share"], list) else []
     return StudyJobs(
         trainings,
-        list(dict.fromkeys([*score_tables.values(), *OTHER_TABLES, "log_loss", *sweep])),
+        list(dict.fromkeys([*score_tables.values(), *TABLES, "log_loss", *sweep])),
         [*sweep, *FIGURES],
         params,
         "published_comparisons_scores.csv",
@@ -117,7 +89,7 @@ def _check_measure(reference: str, key: str, others: Sequence[str]) -> None:
     if not is_function(reference):
         valid = [*MEASURES, *map(measure_name, others), "file.py:function"]
         raise unknown_name(f"measure in comparisons.{key}:", reference, valid)
-    taken = [*MEASURES, *map(measure_name, others), *PAPER_TABLES.values(), *OTHER_TABLES, SWEEP]
+    taken = [*MEASURES, *map(measure_name, others), *SCORE_TABLES.values(), *TABLES, SWEEP]
     if measure_name(reference).casefold() in map(str.casefold, taken):
         raise InputError(
             f"The measure {short_form(reference)} has the name of another measure or of a table. "
@@ -159,9 +131,11 @@ def _unlike_paper(section: Mapping[str, Any], methods: Mapping[str, Any]) -> lis
         for key in ("folds", "label_share", "group_size", "pairs", "tune_on")
         if section.get(key) != default["comparisons"].get(key)
     ]
-    return keys + [
-        name for name, method in methods.items() if method != default["methods"].get(name, method)
-    ]
+    for name, method in methods.items():
+        stated = {key: value for key, value in method.items() if key != "folder"}
+        if stated != default["methods"].get(name, stated):
+            keys.append(name)
+    return keys
 
 
 def _baseline(config: Config, name: str, methods: Mapping[str, Mapping[str, Any]]) -> str | None:

@@ -7,15 +7,8 @@ from ordcore.evaluation.measures import MEASURES
 from ordcore.evaluation.significance import ENOUGH_DATASETS, friedman, wilcoxon
 from ordcore.pipeline.summary import Table
 from ordcore.studies.comparisons.means import Means
+from ordcore.studies.comparisons.names import PAPER_TABLES
 
-NAMES = (
-    "friedman",
-    "table5_wilcoxon_methods",
-    "table6_median_differences",
-    "table7_wilcoxon_gain",
-    "published_averages",
-    "published_datasets",
-)
 NO_PAIRS = "Empty, since no method has another to be compared with."
 NOT_PUBLISHED = "Empty, since the paper has none of these methods, datasets and measures."
 
@@ -36,7 +29,7 @@ def tables(means: Means, published: pd.DataFrame, unlike: list[str]) -> dict[str
     ]
     for table in [] if means.paper_measures else tests:
         table.rows, table.note = [], "Empty, since the study has none of the paper's measures."
-    return dict(zip(NAMES, [*tests, averages, cells], strict=True))
+    return dict(zip(PAPER_TABLES, [*tests, averages, cells], strict=True))
 
 
 def finding(averages: Table) -> list[str]:

@@ -17,10 +17,10 @@ from ordcore.studies.comparisons import paper_tables as paper
 from ordcore.studies.comparisons import score_tables, verdict
 from ordcore.studies.comparisons.contest import Contest
 from ordcore.studies.comparisons.means import Means
+from ordcore.studies.comparisons.names import PAPER_FIGURES, PAPER_TABLES, SWEEP
 from ordcore.studies.fold_tables import Folds, chosen_table, confusion_table, confusions
 
 MAX_PANELS = 3
-PAPER_FIGURES = ("figure5_differences", "figure6_relative_differences", "critical_difference")
 
 
 @dataclass
@@ -40,16 +40,14 @@ def summarise(results: StudyResults) -> Summary:
     parts = {share: _at_share(results, scores, share) for share in shares}
     # A figure that has room for one share shows the largest.
     last, title = parts[shares[-1]], described(params["main_measure"]).title
-    summary = Summary("Labels plus comparisons", from_paper=[*paper.NAMES, *PAPER_FIGURES])
+    summary = Summary("Labels plus comparisons", from_paper=[*PAPER_TABLES, *PAPER_FIGURES])
     tables = {share: _tables(results, part) for share, part in parts.items()}
     if is_sweep:
         sizes = {share: part.sizes for share, part in parts.items()}
-        summary.tables["learning_curves"] = score_tables.learning_curves_table(scores, sizes)
-        summary.captions["learning_curves"] = (
-            f"Mean {title} as more training rows keep their label."
-        )
-        summary.charts["learning_curves"] = LineChart(
-            "learning_curves", "Labels", title, line="Method", panel="Dataset", log_x=True
+        summary.tables[SWEEP] = score_tables.learning_curves_table(scores, sizes)
+        summary.captions[SWEEP] = f"Mean {title} as more training rows keep their label."
+        summary.charts[SWEEP] = LineChart(
+            SWEEP, "Labels", title, line="Method", panel="Dataset", log_x=True
         )
     for name, only in tables[shares[0]].items():
         by_share = {f"{share:g}": each[name] for share, each in tables.items()}
