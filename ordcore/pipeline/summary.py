@@ -20,6 +20,8 @@ class Table:
     marked: list[Any] = field(default_factory=list)
     # The (row, column, standard deviation) of each cell that is a mean.
     deviations: list[Any] = field(default_factory=list)
+    # Columns that are shown to three decimals, as means are. The others get four.
+    short_columns: list[int] = field(default_factory=list)
     # The rows and columns that only the CSV file has, so that its layout is always the same.
     csv_only_rows: list[int] = field(default_factory=list)
     csv_only_columns: list[int] = field(default_factory=list)
@@ -45,6 +47,7 @@ class Table:
         first = next(iter(parts.values()))
         whole = replace(first, header=[heading, *first.header], rows=[], marked=[], deviations=[])
         whole.csv_only_rows, whole.csv_only_columns = [], [at + 1 for at in first.csv_only_columns]
+        whole.short_columns = [at + 1 for at in first.short_columns]
         for key, part in parts.items():
             above = len(whole.rows)
             whole.marked += [(above + row, column + 1) for row, column in part.marked]

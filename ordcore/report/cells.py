@@ -55,11 +55,11 @@ def as_grid(table: Table) -> Grid:
     columns = [at for at in range(len(table.header)) if at not in table.csv_only_columns]
     marked = {tuple(cell) for cell in table.marked}
     deviations = {(row, column): value for row, column, value in table.deviations}
-    mean_columns = {column for _, column in deviations}
+    short_columns = {*table.short_columns, *(column for _, column in deviations)}
 
     def text(row: int, column: int) -> str:
         cell, deviation = table.rows[row][column], deviations.get((row, column))
-        if column not in mean_columns or not isinstance(cell, float):
+        if column not in short_columns or not isinstance(cell, float):
             return shown(cell)
         return f"{cell:z.3f}" + ("" if deviation is None else f" ± {deviation:.3f}")
 

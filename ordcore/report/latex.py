@@ -7,7 +7,7 @@ import pandas as pd
 
 from ordcore.pipeline.summary import Table
 from ordcore.report.cells import as_grid, for_latex
-from ordcore.report.page_fit import COLUMN_GAP, Block, Cell, FittedTable
+from ordcore.report.page_fit import Block, Cell, FittedTable
 
 MAX_NOTE_CHARACTERS = 1600
 
@@ -23,7 +23,7 @@ def as_latex(table: Table, name: str) -> bytes:
         heading = rf"Table~\ref{{{label}}}, continued\par" if at else caption
         ending = [rf"\smallskip\parbox{{\linewidth}}{{{for_latex(note)}}}"] if note else []
         lines = [r"\begin{table}[htbp]", r"\centering", heading, r"\smallskip\footnotesize"]
-        lines += [rf"\setlength{{\tabcolsep}}{{{COLUMN_GAP // 2}pt}}", "\\medskip\n".join(page)]
+        lines += [rf"\setlength{{\tabcolsep}}{{{fitted.gap / 2:g}pt}}", "\\medskip\n".join(page)]
         floats.append("\n".join([*lines, *ending, r"\end{table}"]) + "\n")
     # LaTeX can hold back only so many floats.
     return ("\\clearpage\n" if len(floats) > 2 else "").join(floats).encode()

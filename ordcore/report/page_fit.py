@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from ordcore.report.cells import Grid
 
-TEXT_WIDTH, TEXT_HEIGHT, LINE_HEIGHT, COLUMN_GAP = 345, 550.0, 9.5, 8
+TEXT_WIDTH, TEXT_HEIGHT, LINE_HEIGHT = 345, 550.0, 9.5
+# Between columns. The narrower is used if it saves a block.
+GAPS = (8, 5)
 # What the rules of a block take, and a line of caption with the space round it.
 RULES_HEIGHT, CAPTION_HEIGHT = 22, 24
 # The characters in a line of each.
@@ -51,11 +53,12 @@ class FittedTable:
         ]
         self._room = TEXT_HEIGHT - CAPTION_HEIGHT * ceil((len(title) + 10) / CAPTION_LINE)
         self._room -= LINE_HEIGHT * (ceil(len(note) / NOTE_LINE) + 2)
+        self.gap = min(GAPS, key=lambda gap: len(self._column_blocks(gap)))
 
     def pages(self) -> list[list[Block]]:
         pages: list[list[Block]] = []
         used = self._room
-        for columns in self._column_blocks():
+        for columns in self._column_blocks(self.gap):
             for rows in self._row_blocks():
                 if used + self._height(rows) > self._room:
                     pages.append([])
@@ -76,9 +79,9 @@ class FittedTable:
                 start = at
         yield range(start, len(self.rows))
 
-    def _column_blocks(self) -> list[list[int]]:
+    def _column_blocks(self, gap: int) -> list[list[int]]:
         """Each begins with the columns that name the rows."""
-        widths = [COLUMN_GAP + self._column_width(at) for at in range(len(self.header))]
+        widths = [gap + self._column_width(at) for at in range(len(self.header))]
         n_keys = self._n_key_columns(widths)
         keys, others = list(range(n_keys)), list(range(n_keys, len(widths)))
         room = TEXT_WIDTH - sum(widths[:n_keys])

@@ -41,10 +41,10 @@ def contrast(dataset: str, name: str, first: Any, second: Any, test_ratio: float
 def judge(contrasts: Sequence[Contrast], measure: Measure) -> tuple[list[str], Table]:
     """The verdict's sentences, and the table of the tests that it rests on."""
     found = holm_corrected([across_folds([each.differences]) for each in contrasts])
-    title, header = f"Tests of {measure.title}", ["Dataset", "Comparison", *DIFFERENCE_HEADER]
+    title, keys = f"Tests of {measure.title}", ["Dataset", "Comparison"]
     if not found:
         nothing = "The study has no two conditions to test against each other."
-        return [nothing], Table(title, header, [], nothing)
+        return [nothing], differences_table(title, keys, [], nothing)
     named: dict[str, list[str]] = {each: [] for each in OUTCOMES}
     rows = []
     for (dataset, name, _), difference in zip(contrasts, found, strict=True):
@@ -56,8 +56,15 @@ def judge(contrasts: Sequence[Contrast], measure: Measure) -> tuple[list[str], T
     verdict.append(
         f"These are changes in {measure.title}, by {FOLD_TEST}, with Holm's correction at 5%."
     )
-    table = Table(title, header, rows, f"By {FOLD_TEST}. {DIFFERENCE_NOTE}")
-    return verdict, table.mark_significant(range(len(header) - 1, len(header)), ALPHA)
+    return verdict, differences_table(title, keys, rows, f"By {FOLD_TEST}.")
+
+
+def differences_table(title: str, keys: list[str], rows: list[list[Any]], note: str) -> Table:
+    """Each row has a value for each of `keys`, and then the `cells` of a difference."""
+    header = [*keys, *DIFFERENCE_HEADER]
+    table = Table(title, header, rows, f"{note} {DIFFERENCE_NOTE}" if rows else note)
+    table.short_columns = list(range(len(keys), len(header) - 1))
+    return table.mark_significant(range(len(header) - 1, len(header)), ALPHA)
 
 
 def outcome(difference: Difference, measure: Measure) -> str:

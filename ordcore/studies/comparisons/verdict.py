@@ -13,11 +13,10 @@ from ordcore.pipeline.summary import Table
 from ordcore.studies.comparisons.contest import Contest
 from ordcore.studies.comparisons.paper_tables import NO_PAIRS
 from ordcore.studies.contrasts import (
-    DIFFERENCE_HEADER,
-    DIFFERENCE_NOTE,
     FOLD_TEST,
     OUTCOMES,
     cells,
+    differences_table,
     outcome,
 )
 
@@ -167,11 +166,9 @@ def plotted(contest: Contest) -> dict[str, Any]:
 def _tests_table(
     title: str, contest: Contest, keys: list[str], rows: list[list[Any]], note: str
 ) -> Table:
-    header = [*keys, *DIFFERENCE_HEADER]
-    note = f"{note} {DIFFERENCE_NOTE}" if rows else NO_PAIRS
-    table = Table(f"{contest.leader} {title}", header, rows, note)
-    table.csv_only_columns = [header.index("Method")]
-    return table.mark_significant(range(len(header) - 1, len(header)), ALPHA)
+    table = differences_table(f"{contest.leader} {title}", keys, rows, note if rows else NO_PAIRS)
+    table.csv_only_columns = [keys.index("Method")]
+    return table
 
 
 def _kind_of_votes(datasets: Mapping[str, Dataset]) -> str:
