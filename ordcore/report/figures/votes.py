@@ -20,7 +20,7 @@ def votes(summary: Summary) -> Figure:
             axes.barh(places, bars["MAE"], 0.38, xerr=errors, color=colour, label=used)
         axes.set_yticks(range(len(methods)), methods)
         axes.invert_yaxis()
-        axes.set(title=f"{dataset}, {items} items", xlabel="MAE")
+        axes.set(title=f"{dataset}\n{items} items", xlabel="MAE")
     return shared_legend(figure)
 
 

@@ -157,7 +157,8 @@ def _captions(contest: Contest, at_share: str) -> dict[str, str]:
     captions = {
         "confusion": f"The confusion matrices of {contest.leader}, over all test folds. The shade "
         "is the share of the true grade.",
-        "time_against_error": f"CPU time for a fold, with tuning, against mean {measure.title}.",
+        "time_against_error": "CPU time for a fold, with tuning and probabilities, against mean "
+        f"{measure.title}.",
         "reliability": "Stated probabilities against how often they came true, in all test folds.",
         "figure5_differences": "Each method's score minus its baseline's, times 100. "
         "Blue is a gain.",
@@ -169,7 +170,8 @@ def _captions(contest: Contest, at_share: str) -> dict[str, str]:
     who = contest.leader if contest.has_focus else "the best method"
     lead = (
         f"The {measure.title} of {who} minus each rival's, with its 95% interval. {side} of zero, "
-        "the rival is worse. A filled mark is significant after Holm's correction."
+        "the rival is worse. A filled mark is significant after Holm's correction, which the "
+        "intervals do not have."
     )
     return {"focus": lead} | {name: text + at_share for name, text in captions.items()}
 
