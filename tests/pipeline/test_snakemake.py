@@ -80,7 +80,7 @@ def test_after_an_edit_summary_is_true_touch_loses_nothing_and_a_target_is_made_
 
 
 def test_rerun_triggers_decide_whether_an_edited_rule_runs(lab):
-    rule, target = "--out {output.scores:q}", "results/scores.csv"
+    rule, target = "--scores {input.scores:q} --out", "results/scores.csv"
     assert lab.run("--", target, "--force").steps == {"scores"}
     lab.edit("workflow/rules/statistics.smk", rule, f" {rule}")
     assert not lab.run("--", "scores.csv", "--rerun-triggers", "mtime").steps
