@@ -56,12 +56,15 @@ active:
   rounds: 7
   label_cost: 10                        # in comparisons
 
-# Real votes. Add `folder`, which holds NAME_items.csv and NAME_pairs.csv for each dataset.
+# Real votes. Add `folder`, which holds NAME_items.csv and NAME_pairs.csv for each dataset. The
+# `votes` preset names three that are downloaded.
 votes:
   datasets: [movie_reviews, argquality]
-  methods: [FUSION, POM-R]
+  methods: [FUSION, POM-R, BT]  # BT is the baseline
   labels: 30
+  labels_for: {}  # another number for some datasets
   held_out: 0.25  # of the items, with their votes
+  thin: []        # also fit with only this many random votes for each item, such as [2]
   draws: 20
   columns:        # `id` is item and `target` is target, unless stated
     movie_reviews: {text: [text]}

@@ -9,6 +9,7 @@ if TYPE_CHECKING:  # For editors and type checkers.
     from ordcore import metrics as metrics
     from ordcore.core.comparisons import Comparisons as Comparisons
     from ordcore.evaluation.tuned import Tuned as Tuned
+    from ordcore.models.bradley_terry import BradleyTerry as BradleyTerry
     from ordcore.models.dmlnn import DMLNN as DMLNN
     from ordcore.models.fusion import Fusion as Fusion
     from ordcore.models.ldlor import LDLOR as LDLOR

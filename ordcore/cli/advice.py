@@ -24,6 +24,7 @@ def suggest(
     id: options.Id = None,
     order: options.Order = None,
     comparisons: options.Votes = None,
+    sided: options.Sided = False,
     text: options.Text = None,
     ignore: options.Ignore = None,
     numeric: options.Numeric = None,
@@ -41,6 +42,7 @@ def suggest(
         id,
         order,
         comparisons,
+        sided,
         text=text,
         ignore=ignore,
         numeric=numeric,
@@ -54,7 +56,7 @@ def suggest(
     outputs.check_outputs([out], request.files)
     check_kind(out)
     with options.plain_warnings():
-        project = options.read_aloud(request)
+        project = options.read_aloud(request, "FUSION")
         if project.id_column is None:
             raise InputError("Questions name items, so say which column has their ids: --id COL.")
         questions = suggesting.suggest(project, Prices(label_cost, comparison_cost), spend, labels)
@@ -84,6 +86,7 @@ def budget(
     id: options.Id = None,
     order: options.Order = None,
     comparisons: options.Votes = None,
+    sided: options.Sided = False,
     text: options.Text = None,
     ignore: options.Ignore = None,
     numeric: options.Numeric = None,
@@ -107,6 +110,7 @@ def budget(
         id,
         order,
         comparisons,
+        sided,
         text=text,
         ignore=ignore,
         numeric=numeric,
@@ -117,7 +121,7 @@ def budget(
     outputs.check_outputs([out, report], request.files)
     check_kind(out)
     with options.plain_warnings():
-        project = options.read_aloud(request)
+        project = options.read_aloud(request, method)
         if reason := budgeting.too_few(project):
             print(reason + (" No file was written." if out or report else ""))
             return
@@ -131,7 +135,8 @@ def budget(
             curves_table(project, curves, advice),
         )
         files = {out: sheet_bytes(out, table.header, table.rows)} if out else {}
-        files |= {report: budget_page(project, curves, surfaces, advice, answer)} if report else {}
+        if report:
+            files[report] = budget_page(project, method, curves, surfaces, advice, answer)
     outputs.write_all(files)
     print(f"Measured MAE of {method} on held-out labels, with 95% intervals:")
     for _, n_labels, n_votes, mae, low, high in table.rows[: len(curves.labels)]:

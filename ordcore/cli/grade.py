@@ -22,6 +22,7 @@ def grade(
     id: options.Id = None,
     order: options.Order = None,
     comparisons: options.Votes = None,
+    sided: options.Sided = False,
     privileged: options.Privileged = None,
     text: options.Text = None,
     ignore: options.Ignore = None,
@@ -47,6 +48,7 @@ def grade(
         id,
         order,
         comparisons,
+        sided,
         privileged=privileged,
         text=text,
         ignore=ignore,
@@ -57,7 +59,7 @@ def grade(
     outputs.check_outputs([out, save_model, report], request.files)
     check_kind(out)
     with options.plain_warnings():
-        result = grading.grade(options.read_aloud(request), method, options.tell)
+        result = grading.grade(options.read_aloud(request, method), method, options.tell)
         files = {out: sheet_bytes(out, *result.rows())}
         if save_model:
             files[save_model] = result.saved().to_bytes()

@@ -34,6 +34,9 @@ Votes = Annotated[
         help="winner,loser or item_a,item_b,choice; or an answered file from suggest. Repeatable.",
     ),
 ]
+Sided = Annotated[
+    bool, typer.Option(help="item_a was shown first, or on the left: remove any bias for a side.")
+]
 Privileged = Annotated[list[str] | None, _columns("Known for graded items only. Selects SVORIM+.")]
 Text = Annotated[list[str] | None, _columns("Free text, to be turned into features.")]
 Ignore = Annotated[list[str] | None, _columns("Not features.")]
@@ -54,6 +57,7 @@ def request_of(
     id: str | None,
     order: str | None,
     comparisons: list[Path] | None,
+    sided: bool,
     **columns: list[str] | None,
 ) -> "Request":
     from ordcore.grading.project import Request
@@ -62,9 +66,8 @@ def request_of(
         role: [n for text in given or [] for n in _split(text) if n]
         for role, given in columns.items()
     }
-    return Request(
-        items, label, id, None if order is None else _split(order), comparisons or [], **lists
-    )
+    grades = None if order is None else _split(order)
+    return Request(items, label, id, grades, comparisons or [], sided=sided, **lists)
 
 
 def _split(text: str) -> list[str]:
@@ -74,12 +77,12 @@ def _split(text: str) -> list[str]:
     ]
 
 
-def read_aloud(request: "Request") -> "Project":
+def read_aloud(request: "Request", method: str) -> "Project":
     from ordcore.grading.description import describe
     from ordcore.grading.project import read_project
 
     project = read_project(request)
-    print(*describe(project), "", sep="\n", flush=True)
+    print(*describe(project, method), "", sep="\n", flush=True)
     return project
 
 

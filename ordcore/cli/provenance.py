@@ -68,6 +68,8 @@ def verify(
     print(f"Hashed {checked.n_files} files, and refitted {len(checked.refitted)} folds.")
     for file in checked.refitted:
         print(f"  refitted {file}")
+        if file in checked.revised:
+            print("    Its method has been revised since, so its stored model was checked instead.")
     for place, came_along in checked.code_folders.items():
         if came_along:
             print(f"  checked the study's own code in {place}")

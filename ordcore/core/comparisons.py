@@ -1,14 +1,16 @@
 """Pairwise comparisons: which of two items is above the other."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ordcore.core.arrays import Ints
+from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import as_numbers, as_weights, require_finite
 from ordcore.core.errors import InputError
+from ordcore.core.rankings import break_into_pairs
 
 
 class Comparisons:
@@ -22,17 +24,29 @@ class Comparisons:
         Rows of `items`.
     outcome : array of 1 (first is above; the default), 0 (a tie) or -1
     weight : array, optional
-        A count of equal votes, or the strength of a preference.
+        A count of equal votes.
     rater : array, optional
         Who cast each vote. Only `Fusion` uses it.
     ids : array of shape (n_items,), optional
         A name for each item, by which `Fusion` knows it again in `fit` and `predict`.
+    strength : array, optional
+        How clear each preference was, such as 1 for "slightly" and 3 for "much"; 0 for a tie.
+        Only `Fusion` uses it.
+    sided : bool
+        Whether `first` was shown first, or on the left. `Fusion` and `BradleyTerry` then estimate
+        and remove the raters' bias for a side. Otherwise swapping a vote's sides changes nothing.
 
     Examples
     --------
     >>> Comparisons([[0.0], [1.0], [2.0]], first=[2, 0], second=[1, 1], outcome=[1, -1])
     Comparisons(2 votes on 3 items)
     """
+
+    # These also serve comparisons that were pickled without them.
+    strength: Floats | None = None
+    sided = False
+    # For comparisons from rankings, the number of the ranking that each pair came from.
+    ranking: Ints | None = None
 
     def __init__(
         self,
@@ -43,6 +57,9 @@ class Comparisons:
         weight: ArrayLike | None = None,
         rater: ArrayLike | None = None,
         ids: ArrayLike | None = None,
+        *,
+        strength: ArrayLike | None = None,
+        sided: bool = False,
     ) -> None:
         self.column_names = list(items.columns) if hasattr(items, "columns") else None
         self.items = as_numbers(items, "The table of compared items", 2)
@@ -60,6 +77,53 @@ class Comparisons:
             repeated = np.flatnonzero(pd.Index(self.ids).duplicated() & ~pd.isna(self.ids))
             if len(repeated):
                 raise InputError(f"ids repeats {self.ids[repeated[0]]!r} in row {repeated[0]}.")
+        self.strength = None if strength is None else _strengths(strength, self.outcome)
+        if not isinstance(sided, bool | np.bool_):
+            raise InputError(f"sided must be True or False, not {sided!r}.")
+        self.sided = bool(sided)
+        decided = self.outcome[self.outcome != 0]
+        if sided and len(decided) >= 30 and np.ptp(decided) == 0:
+            raise InputError(
+                "sided is True, but the same side wins every vote. `first` must be the item that "
+                "was shown first, and not the winner; give the winner in `outcome`."
+            )
+
+    @classmethod
+    def from_rankings(
+        cls,
+        items: ArrayLike,
+        rankings: Iterable[Any],
+        *,
+        best_worst: bool = False,
+        weight: ArrayLike | None = None,
+        rater: ArrayLike | None = None,
+        ids: ArrayLike | None = None,
+    ) -> Self:
+        """The pairs that rankings imply, weighted so that they do not count as independent.
+
+        Each ranking lists rows of `items` from the highest to the lowest. An inner list holds
+        items that tie. With `best_worst`, the best is first, the worst is last, and the order of
+        the others means nothing. `weight` and `rater` have one value for each ranking.
+
+        >>> votes = Comparisons.from_rankings([[0.0], [1.0], [2.0]], [[2, 1, 0], [2, [0, 1]]])
+        >>> votes.outcome.tolist(), votes.weight.tolist()
+        ([1, 1, 1, 1, 1, 0], [0.75, 0.75, 0.75, 0.75, 0.75, 0.75])
+        """
+        pairs, count = break_into_pairs(rankings, best_worst)
+        n_items = len(as_numbers(items, "The table of compared items", 2))
+        for side in (pairs.first, pairs.second):
+            unknown = np.flatnonzero(~np.isin(side, np.arange(n_items)))
+            if len(unknown):
+                raise InputError(
+                    f"Ranking {pairs.ranking[unknown[0]]} has {side[unknown[0]].item()!r}, but it "
+                    f"must list rows of the items, which are numbered from 0 to {n_items - 1}."
+                )
+        weights = pairs.weight * as_weights(weight, count, "weight", "rankings")[pairs.ranking]
+        if rater is not None:
+            rater = as_names(rater, count, "rater", "rankings")[pairs.ranking]
+        votes = cls(items, pairs.first, pairs.second, pairs.outcome, weights, rater, ids)
+        votes.ranking = pairs.ranking
+        return votes
 
     def __repr__(self) -> str:
         return f"Comparisons({len(self.first)} votes on {len(self.items)} items)"
@@ -97,6 +161,27 @@ def as_names(values: Any, count: int, name: str, unit: str) -> NDArray[Any]:
     if names.shape != (count,):
         raise InputError(f"{name} has shape {names.shape}, but there are {count} {unit}.")
     return names
+
+
+def as_keys(names: NDArray[Any]) -> NDArray[np.str_]:
+    """Names as text, so that they can be stored. 7 and 7.0 are one name, and a blank is ""."""
+    whole = [
+        int(name) if isinstance(name, float) and name.is_integer() else name
+        for name in names.tolist()
+    ]
+    return np.array(
+        ["" if blank else str(name) for name, blank in zip(whole, pd.isna(names), strict=True)], str
+    )
+
+
+def _strengths(values: ArrayLike, outcome: Ints) -> Floats:
+    strength = as_weights(values, len(outcome), "strength", "votes")
+    if len(bad := np.flatnonzero((strength == 0) != (outcome == 0))):
+        raise InputError(
+            f"strength is {strength[bad[0]]:g} in row {bad[0]}, where outcome is "
+            f"{outcome[bad[0]]}. A tie has the strength 0, and any other vote a positive one."
+        )
+    return strength
 
 
 def _row_numbers(values: ArrayLike, name: str, n_items: int) -> Ints:

@@ -20,6 +20,11 @@ def datasets() -> dict[str, dict[str, Any]]:
     return dict(_catalogue()["datasets"])
 
 
+def voted() -> dict[str, dict[str, Any]]:
+    """The datasets with real votes. Only the votes study knows them, so their names stay free."""
+    return dict(_catalogue()["voted"])
+
+
 def download_of(file: str) -> dict[str, str] | None:
     """The URL and SHA-256, and any licence and credit; or None for a bundled file."""
     return dict(_catalogue()["downloads"]).get(file)

@@ -31,6 +31,11 @@ datasets:
   laser: {files: [santafe_laser.npy], reader: npy, window: 10, rows: 500, features: 10, blocks: {train: 500, test: 4874, trials: 10}}
   births: {files: [births.dat], reader: titled_lines, window: 5, rows: 59, features: 5, folds: 10}
 
+voted:
+  reading_level: {files: [doc_info.txt, all_pair.txt], reader: reading_level, rows: 490, features: 1}
+  lightfield: {files: [lf_quality_pwcmps.csv], reader: lightfield, rows: 350, features: 21}
+  summaries: {files: [likert_coherence_cnn_dm.csv, rank_coherence_cnn_dm.csv], reader: summaries, rows: 500, features: 5}
+
 downloads:
   abalone.arff:
     licence: CC-BY-4.0
@@ -96,3 +101,20 @@ downloads:
     credit: Cortez, Cerdeira, Almeida, Matos and Reis (2009)
     url: https://raw.githubusercontent.com/jbrownlee/Datasets/d20fcb6402ae34e653d4513b00f39257bb37ed7f/winequality-red.csv
     sha256: c9614512e980f1cbd221c796daa97f00c4898c3cd1716863abac60f6cd1a522e
+  all_pair.txt:
+    url: https://raw.githubusercontent.com/tao-j/hra/995a2439ffebc77fceb969972b8e475a1fc32c8b/matlab/data/readinglevel/all_pair.txt
+    sha256: 11af21ced2ed75edbd63e4ad6312bcf4203797e93bef449bef8e6ffae2cc8369
+  doc_info.txt:
+    url: https://raw.githubusercontent.com/tao-j/hra/995a2439ffebc77fceb969972b8e475a1fc32c8b/matlab/data/readinglevel/doc_info.txt
+    sha256: f2b5c055fbf0ee32f910e9c64f77ef2252559d9c9d485bf717d3d978010dc835
+  lf_quality_pwcmps.csv:
+    licence: MIT
+    credit: Adhikarla and others (2017), from pwcmp
+    url: https://raw.githubusercontent.com/mantiuk/pwcmp/07876b296a22b8e5fc25bef320f8cb26dc752b11/examples/lf_quality_pwcmps.csv
+    sha256: e1685475088201f7d3f9fb2d4e56fb9eb0bef319a754a8e312f5fe86304ce6d6
+  likert_coherence_cnn_dm.csv:
+    url: https://raw.githubusercontent.com/julmaxi/summary_lq_analysis/cec7249149abf97e1042650b18d7fd8d77171429/anonymized_annotations/judgements/likert_coherence_cnn_dm.csv
+    sha256: e124ceb068491f888a88af30f05316f4d3d5615be76802db8b54496215e78507
+  rank_coherence_cnn_dm.csv:
+    url: https://raw.githubusercontent.com/julmaxi/summary_lq_analysis/cec7249149abf97e1042650b18d7fd8d77171429/anonymized_annotations/judgements/rank_coherence_cnn_dm.csv
+    sha256: 41a966956146fb6dc305e9f87c80de9d60a1c273d6ed97f95a5c0f461f14c193

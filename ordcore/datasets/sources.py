@@ -15,6 +15,7 @@ LOADERS = {
     "catalogue": "ordcore.datasets.built_in",
     "table": "ordcore.datasets.user_table",
     "votes": "ordcore.datasets.user_votes",
+    "real_votes": "ordcore.datasets.real_votes",
     "partitions": "ordcore.datasets.user_partitions",
 }
 # Keys of a dataset that only some studies can honour, and what each says of the dataset.

@@ -10,11 +10,12 @@ import pandas as pd
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
+from ordcore.core.outliers import are_outliers, ordinary_range
 from ordcore.core.randomness import stream
 from ordcore.datasets.dataset import Dataset, Series, Votes, bin_by_rank
 from ordcore.datasets.near_copies import near_copy_warnings
 from ordcore.inputs.columns import Options, categories_in, kind_of, numbers_in, resolve
-from ordcore.inputs.features import choose_features, encode_features
+from ordcore.inputs.features import choose_features, describe_outliers, encode_features
 from ordcore.inputs.ids import id_column, read_ids
 from ordcore.inputs.labels import read_grades
 from ordcore.inputs.sheet import Sheet, read_sheet
@@ -59,7 +60,8 @@ def encode(
     kept = np.arange(len(grade)) if keep_ungraded else np.flatnonzero(grade >= 0)
     group = _groups(sheet, sheet.find(entry["groups"]), kept) if "groups" in entry else None
     X, columns = _features(sheet, ordinary_columns(sheet, named), stated)
-    if not columns and not named["`text`"]:
+    # Items with votes of their own can be graded by those alone.
+    if not columns and not named["`text`"] and not entry.get("votes_suffice"):
         raise InputError(f"{sheet.name} has no column left to use as a feature.")
     privileged = None
     if named["`privileged`"]:
@@ -140,7 +142,11 @@ def _features(sheet: Sheet, names: list[str], stated: Roles) -> tuple[Floats, li
     encoded = encode_features(sheet, features, advice)
     for name, count in encoded.blanks.items():
         sheet.notes.append(f"Column {name!r} has {count} blanks, filled from the training rows.")
-    return encoded.X, [name for feature in features for name in feature.names]
+    columns = [name for feature in features for name in feature.names]
+    outliers = are_outliers(encoded.X, ordinary_range(encoded.X))
+    if found := describe_outliers(sheet, columns, encoded.X, outliers):
+        sheet.notes.append(f"{found} They are used as they are; blank any that mean 'missing'.")
+    return encoded.X, columns
 
 
 def _grades(sheet: Sheet, target: str, entry: Mapping[str, Any]) -> tuple[list[str], Ints]:

@@ -10,7 +10,7 @@ from ordcore.datasets.dataset import Dataset
 
 
 def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
-    dataset = user_table.load(entry, files)
+    dataset = user_table.load({**entry, "votes_suffice": True}, files)
     if (dataset.grade < 0).any():
         raise InputError(
             f"{files[0].name}: this study scores every item, so each needs a grade. The "

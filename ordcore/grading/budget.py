@@ -3,7 +3,7 @@
     error(n labels, m votes) = floor + a / n^p + b / (n + vote_value * m)^p
 
 The first part is what only labels can fix, such as the thresholds. The second is the score, to
-which a vote adds a share of a label. Resampling the labelled items gives the uncertainty.
+which a vote adds as much as `vote_value` labels. Resampling the labelled items gives the uncertainty.
 """
 
 from collections.abc import Callable
@@ -23,7 +23,7 @@ from ordcore.grading.validation import interval, label_folds
 
 MIN_LABELS, MIN_VOTES = 15, 40
 LABEL_SHARES, VOTE_SHARES = (0.3, 0.55, 1.0), (0.0, 0.1, 0.35, 1.0)
-POWERS, VOTE_VALUES = (0.5, 1.0), (0.0, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7)
+POWERS, VOTE_VALUES = (0.5, 1.0), (0.0, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1.5, 4.0, 12.0)
 RESAMPLES = 200
 
 
@@ -65,6 +65,8 @@ class Advice:
     # Resamples by ways.
     errors: Floats
     error_now: Floats
+    # For each way, the money that is left once every pair has been compared.
+    unspent: Floats
 
     @property
     def best(self) -> int:
@@ -145,12 +147,11 @@ def _thinned(votes: Comparisons, rng: np.random.Generator) -> list[Comparisons |
 
 def fit_surfaces(curves: Curves) -> Surfaces:
     rng, n_items, fits = stream("resample"), curves.errors.shape[1], []
-    # The points with most data are nearest to what is being forecast.
-    weight = np.sqrt(curves.labels * (1 + 2 * curves.votes / curves.votes.max()))
+    # The points with most labels are nearest to what is being forecast.
+    weight = curves.labels / curves.labels.max()
     for _ in range(RESAMPLES):
         shares = rng.dirichlet(np.ones(n_items))
-        target = curves.smooth_errors @ shares
-        options = []
+        target, options = _smoothed(curves.errors @ shares, curves.smooth_errors @ shares), []
         for power, vote_value in product(POWERS, VOTE_VALUES):
             terms = [
                 0 * weight + 1,
@@ -158,27 +159,30 @@ def fit_surfaces(curves: Curves) -> Surfaces:
                 (curves.labels + vote_value * curves.votes) ** -power,
             ]
             coef, misfit = nnls(np.column_stack(terms) * weight[:, None], target * weight)
-            # Scaled to pass through the fullest point, where the forecast starts.
-            start = (curves.errors[-1] @ shares + 0.1 / n_items) / max(
-                np.column_stack(terms)[-1] @ coef, 1e-12
-            )
-            options.append((misfit, [*(start * coef), power, vote_value]))
+            coef[0] += 0.1 / n_items  # No errors among a few labels is not an error of 0.
+            options.append((misfit, [*coef, power, vote_value]))
         fits.append(min(options)[1])
     return Surfaces(np.array(fits))
 
 
+def _smoothed(errors: Floats, smooth_errors: Floats) -> Floats:
+    """Each point's error, moved halfway to what its smooth error suggests."""
+    offset, slope = nnls(np.column_stack([np.ones(len(errors)), smooth_errors]), errors)[0]
+    return np.asarray(0.5 * (errors + offset + slope * smooth_errors))
+
+
 def advise(project: Project, surfaces: Surfaces, prices: Prices, spend: float) -> Advice:
-    votes, n_labels = project.votes(), len(project.labelled)
+    """It never advises more labels than there are items, nor more comparisons than pairs."""
+    votes, n_labels, n_items = project.votes(), len(project.labelled), len(project.ids)
     assert votes is not None
-    most = min(int(spend / prices.label + 1e-9), len(project.ids) - n_labels)
+    most = min(int(spend / prices.label + 1e-9), n_items - n_labels)
     labels = np.unique(np.linspace(0, most, 101).round().astype(np.int64))
-    more = (
-        np.floor((spend - labels * prices.label) / prices.comparison + 1e-9)
-        .clip(0)
-        .astype(np.int64)
-    )
+    asked = np.unique(np.sort([votes.first, votes.second], axis=0), axis=1).shape[1]
+    affordable = np.floor((spend - labels * prices.label) / prices.comparison + 1e-9)
+    more = affordable.clip(0, n_items * (n_items - 1) // 2 - asked).astype(np.int64)
     now = np.array([n_labels * 1.0]), np.array([votes.weight.sum()])
-    return Advice(labels, more, surfaces(now[0] + labels, now[1] + more), surfaces(*now)[:, 0])
+    errors, error_now = surfaces(now[0] + labels, now[1] + more), surfaces(*now)[:, 0]
+    return Advice(labels, more, errors, error_now, (affordable - more) * prices.comparison)
 
 
 def answer(project: Project, advice: Advice, spend: float) -> list[str]:
@@ -196,6 +200,15 @@ def answer(project: Project, advice: Advice, spend: float) -> list[str]:
             f"{split}; buy part of that, and ask again."
         )
     lines = [opening, f"The best number of labels probably lies between {low:,} and {high:,}."]
+    if advice.unspent[best] > 0:
+        lines.append(
+            f"That compares every pair that has no vote yet, and leaves {advice.unspent[best]:g} "
+            "unspent."
+        )
+    if advice.labels[-1] == len(project.ids) - len(project.labelled) > 0:
+        lines.append(
+            f"The money would also label all {advice.labels[-1]:,} ungraded items outright."
+        )
     if np.ptp(advice.errors.mean(axis=0)) < 0.02:
         lines.append("The split hardly matters: all are forecast to be within 0.02 of each other.")
     lines.append("Forecast MAE with 80% intervals, all extrapolated beyond the data:")

@@ -8,18 +8,22 @@ from scipy.sparse.csgraph import connected_components
 
 from ordcore.core.comparisons import Comparisons
 from ordcore.core.errors import listing
+from ordcore.grading.learner import knows_ties_and_sides
 from ordcore.grading.project import Project
+from ordcore.grading.validation import count_copies
 
 
-def describe(project: Project) -> list[str]:
+def describe(project: Project, method: str) -> list[str]:
     """Lines of text. Those about a file are indented under it."""
     lines = [f"{project.name}: {len(project.ids):,} items ({project.form})"]
     lines += [f"  {line}" for line in _items(project)]
     for file in project.vote_files:
-        ties = file.count[file.outcome == 0].sum()
+        total, ties = file.count.sum(), file.count[file.outcome == 0].sum()
+        used = f"{total:,.10g} votes used, {ties:,.10g} of them ties"
+        if ties and not knows_ties_and_sides(method):
+            used = f"{total - ties:,.10g} votes used, and {ties:,.10g} ties ignored by {method}"
         lines.append(
-            f"{file.name}: {file.count.sum():,.10g} votes used, {ties:,.10g} of them ties; "
-            f"{sum(file.skipped.values()):,} rows skipped ({file.form})"
+            f"{file.name}: {used}; {sum(file.skipped.values()):,} rows skipped ({file.form})"
         )
         lines += [f"  Skipped for {reason}: {count:,}" for reason, count in file.skipped.items()]
         lines += [f"  Raters: {len(set(file.rater)):,}"] if file.rater else []
@@ -27,6 +31,8 @@ def describe(project: Project) -> list[str]:
         lines += [f"  {note}" for note in file.notes]
     if (votes := project.votes()) is not None:
         lines += [f"  {line}" for line in _shape_of(votes)]
+        if votes.sided and not knows_ties_and_sides(method):
+            lines.append(f"  {method} cannot remove a bias for a side, so --sided is ignored.")
     return lines
 
 
@@ -52,6 +58,11 @@ def _items(project: Project) -> Iterator[str]:
     yield from (f"{kind}: {listing(names, 20)}" for kind, names in kinds.items() if names)
     yield describe_blanks(project.blanks)
     yield from project.notes
+    if copies := count_copies(project):
+        yield (
+            f"{copies:,} graded rows repeat another's features. Equal rows stay in one fold of the "
+            "cross-validation, so that none gives its twin away."
+        )
 
 
 def _shape_of(votes: Comparisons) -> Iterator[str]:
@@ -60,7 +71,7 @@ def _shape_of(votes: Comparisons) -> Iterator[str]:
     group = connected_components(coo_array((votes.weight, pairs), size), directed=False)[1]
     yield f"The votes cover {len(compared):,} of the {size[0]:,} items."
     if (n_groups := len(np.unique(group[compared]))) > 1:
-        yield f"They split into {n_groups:,} groups that never meet; only the features link those."
+        yield f"They split into {n_groups:,} groups that never meet; labels and features link them."
     wins = coo_array((votes.weight * votes.outcome, pairs), size).tocsr()
     loop = connected_components(wins - wins.T > 1e-9, connection="strong")[1]
     if in_cycles := int((np.bincount(loop)[loop] > 1).sum()):

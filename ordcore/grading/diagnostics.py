@@ -37,6 +37,15 @@ def verdict(grading: Grading) -> list[str]:
         remarks.append("The votes run against the grades. Is --order from low to high?")
     elif getattr(grading.model, "vote_trust_", 1) < 0.3 and grading.project.votes() is not None:
         remarks.append("The votes agree little with the grades, so they were given little weight.")
+    if "on new items" in grading.estimates and "on compared items" not in grading.estimates:
+        remarks.append(
+            "Too few graded items have votes to tell the error on compared items, so the estimate "
+            "is that of new ones. Grade some of the compared items."
+        )
+    if biases := getattr(grading.model, "side_bias_", {}):
+        largest = sorted(biases.items(), key=lambda each: -abs(each[1]))
+        named = (f"{name or 'all raters'} {bias:+.2f}" for name, bias in largest)
+        remarks.append(f"Bias for the first item, in logits, now removed: {listing(named, 5)}.")
     doubted = [
         name for name, trust in getattr(grading.model, "rater_trust_", {}).items() if trust < 0.3
     ]
@@ -73,6 +82,8 @@ def confusion_rows(grading: Grading) -> Rows:
 def influence_rows(grading: Grading) -> Rows:
     """How far the expected grade moves when one column is shuffled among the items."""
     project, model, rng = grading.project, grading.model, stream("influence")
+    if grading.method == "BT":
+        return []
     X = project.X[rng.permutation(len(project.X))[:SAMPLE]]
     steps = np.arange(len(project.grades))
     before, donors, rows = model.predict_proba(X) @ steps, rng.permutation(len(X)), []

@@ -1,6 +1,6 @@
 """From a sheet to a model's input, in a form that a model file can hold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,8 +8,9 @@ import numpy as np
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError, listing
+from ordcore.core.outliers import are_outliers, ordinary_range
 from ordcore.core.storage import Arrays
-from ordcore.inputs.features import Encoded, Feature, encode_features
+from ordcore.inputs.features import Encoded, Feature, describe_outliers, encode_features
 from ordcore.inputs.scaling import Scaling
 from ordcore.inputs.sheet import Sheet
 from ordcore.inputs.text import TextFeatures
@@ -27,17 +28,32 @@ class Encoding:
     features: list[Feature]
     texts: list[TextFeatures]
     scaling: Scaling
+    # For each feature but the texts', the limits beyond which a value counts as a blank.
+    limits: Floats
 
     @classmethod
     def fit(
-        cls, sheet: Sheet, features: list[Feature], text_columns: Sequence[str]
+        cls,
+        sheet: Sheet,
+        features: list[Feature],
+        text_columns: Sequence[str],
+        as_given: Collection[str] = (),
     ) -> tuple[Self, Encoded]:
-        """From every item's features, graded or not. It never sees a grade."""
+        """From every item's features, graded or not. It never sees a grade.
+
+        Outliers count as blanks, except in the columns `as_given`.
+        """
         encoded = encode_features(
             sheet, features, " If it holds categories, name it in --categorical."
         )
         texts = [TextFeatures.fit(name, sheet.columns[name]) for name in text_columns]
-        encoding = cls(features, texts, Scaling(np.empty(0), np.empty(0)))
+        encoding = cls(
+            features, texts, Scaling(np.empty(0), np.empty(0)), ordinary_range(encoded.X)
+        )
+        for name in as_given:
+            encoding.limits[encoding.blocks().get(name, slice(0))] = -np.inf, np.inf
+        if found := encoding._blank_outliers(sheet, encoded.X):
+            sheet.notes.append(f"{found} They count as blanks, unless --numeric names the column.")
         raw = encoding._with_text(sheet, encoded.X)
         block = np.arange(raw.shape[1])
         for text in texts:  # A text's later components are mostly noise.
@@ -53,6 +69,8 @@ class Encoding:
                 f"It has: {listing(sheet.columns, 30)}."
             )
         encoded = encode_features(sheet, self.features)
+        if found := self._blank_outliers(sheet, encoded.X):
+            encoded.warnings.append(f"{found} They count as blanks, as in training.")
         encoded.X = self.scaling.apply(self._with_text(sheet, encoded.X))
         for feature, block in zip(self.features, self.blocks().values(), strict=False):
             values = encoded.X[:, block.start]
@@ -74,6 +92,14 @@ class Encoding:
             for part, end in zip(parts, ends, strict=True)
         }
 
+    def _blank_outliers(self, sheet: Sheet, X: Floats) -> str | None:
+        """In place. Says which they were."""
+        outliers = are_outliers(X, self.limits)
+        names = [name for feature in self.features for name in feature.names]
+        found = describe_outliers(sheet, names, X, outliers)
+        X[outliers] = np.nan
+        return found
+
     def _with_text(self, sheet: Sheet, X: Floats) -> Floats:
         words = [text.apply(sheet.columns[sheet.find(text.column)]) for text in self.texts]
         return np.hstack([X, *words]) if words else X
@@ -84,6 +110,7 @@ class Encoding:
             "texts": [{"column": each.column, "terms": each.terms} for each in self.texts],
         }
         arrays = {"scaling/mean": self.scaling.mean, "scaling/factor": self.scaling.factor}
+        arrays["limits"] = self.limits
         for at, text in enumerate(self.texts):
             arrays |= {f"text/{at}/rarity": text.rarity, f"text/{at}/components": text.components}
         return meta, arrays
@@ -101,4 +128,7 @@ class Encoding:
         ]
         features = [Feature(each["column"], each["levels"]) for each in meta["features"]]
         scaling = Scaling(arrays["scaling/mean"], arrays["scaling/factor"])
-        return cls(features, texts, scaling)
+        width = sum(len(feature.names) for feature in features)
+        # Format 1 had no limits.
+        limits = arrays.get("limits", np.tile([-np.inf, np.inf], (width, 1))).reshape(width, 2)
+        return cls(features, texts, scaling, limits)

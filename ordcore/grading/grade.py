@@ -9,14 +9,21 @@ import numpy as np
 
 from ordcore.core.arrays import Ints
 from ordcore.grading.description import describe_blanks
-from ordcore.grading.learner import Assessment, Learner, assess
+from ordcore.grading.learner import Assessment, HeldOut, Learner, assess
 from ordcore.grading.model_file import SavedModel, signatures
 from ordcore.grading.project import Project
-from ordcore.grading.validation import Estimate, cross_validate, estimate, median_guesses
+from ordcore.grading.validation import (
+    Estimate,
+    cross_validate,
+    estimate,
+    estimates_by_kind,
+    median_guesses,
+)
 from ordcore.inputs.columns import Options
 from ordcore.inputs.ids import read_ids
 from ordcore.inputs.labels import read_grades
 from ordcore.inputs.sheet import folded, read_sheet
+from ordcore.models.interface import knows_items
 
 Rows = tuple[list[str], list[list[Any]]]
 
@@ -28,7 +35,7 @@ class Grading:
     model: Any
     assessment: Assessment
     # For the labelled items, by cross-validation.
-    held_out: Assessment
+    held_out: HeldOut
     estimates: dict[str, Estimate]
 
     def rows(self) -> Rows:
@@ -39,7 +46,7 @@ class Grading:
 
     def saved(self) -> SavedModel:
         project, known = self.project, {}
-        if self.method == "FUSION" and (votes := project.votes()) is not None:
+        if knows_items(self.model) and (votes := project.votes()) is not None:
             rows = np.union1d(votes.first, votes.second)
             known = dict(
                 zip(
@@ -57,11 +64,13 @@ def grade(project: Project, method: str, tell: Callable[[str], None]) -> Grading
     tell(f"Fitting {method}")
     model = learner.fit(project.labelled)
     tell("Cross-validating")
-    held_out = cross_validate(learner)
-    estimates = {method: estimate(project, held_out.position)}
+    held_out, as_new = cross_validate(learner)
+    by_kind = estimates_by_kind(project, held_out.position, as_new.position)
+    estimates = {f"on {kind}" if kind else method: each for kind, each in by_kind.items()}
     if learner.votes is not None or learner.privileged is not None:
         aid = "the votes" if learner.votes is not None else "the privileged columns"
-        estimates[f"without {aid}"] = estimate(project, cross_validate(learner.unaided()).position)
+        unaided = cross_validate(learner.unaided())[0]
+        estimates[f"without {aid}"] = estimate(project, unaided.position)
     estimates["always the median"] = estimate(project, median_guesses(project))
     return Grading(
         project, method, model, assess(model, project.X, project.ids), held_out, estimates

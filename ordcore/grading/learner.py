@@ -1,6 +1,7 @@
 """The methods on offer, each fitted to any subset of a project's labels, tuning included."""
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +26,17 @@ class Assessment(NamedTuple):
     probabilities: Floats
 
 
+class HeldOut(NamedTuple):
+    """Predictions for labelled items, by a fit that did not see their labels."""
+
+    position: Ints
+    probabilities: Floats
+
+    @classmethod
+    def of_medians(cls, probabilities: Floats) -> "HeldOut":
+        return cls((probabilities.cumsum(axis=1)[:, :-1] < 0.5).sum(axis=1), probabilities)
+
+
 def choose_method(stated: str | None, has_votes: bool, has_privileged: bool) -> str:
     """The method's name in the registry, if it suits the data."""
     wanted = (stated or ("SVORIM+" if has_privileged else "FUSION")).strip().upper()
@@ -33,6 +45,8 @@ def choose_method(stated: str | None, has_votes: bool, has_privileged: bool) -> 
         raise unknown_name("method", stated, METHODS)
     if has_privileged != METHODS[name].privileged:
         raise InputError("--privileged and the method SVORIM+ go together: each needs the other.")
+    if name == "BT" and not has_votes:
+        raise InputError("BT grades items by their votes alone, so it needs --comparisons.")
     if has_votes and not METHODS[name].comparisons:
         if has_privileged:
             raise InputError(
@@ -43,8 +57,12 @@ def choose_method(stated: str | None, has_votes: bool, has_privileged: bool) -> 
     return name
 
 
+def knows_ties_and_sides(method: str) -> bool:
+    return interface.knows_items(METHODS[method].estimator_class())
+
+
 def assess(model: Any, X: Floats, ids: Any) -> Assessment:
-    if isinstance(model, Fusion):
+    if interface.knows_items(model):
         return Assessment(model.predict(X, ids), model.latent(X, ids), model.predict_proba(X, ids))
     return Assessment(model.predict(X), interface.grade_scores(model, X), model.predict_proba(X))
 
@@ -66,9 +84,11 @@ class Learner:
         project = self.project
         model = METHODS[self.method].estimator_class()(order=range(len(project.grades)))
         if isinstance(model, Fusion):
-            return self._fit_fusion(model, rows)
+            return self._fusion_fitter().fit(rows)
         arguments: dict[str, Any] = {} if self.votes is None else {"comparisons": self.votes}
         rows = project.in_fixed_order(rows)
+        if interface.knows_items(model):
+            arguments["ids"] = [project.ids[row] for row in rows]
         if self.privileged is not None:
             arguments["privileged"] = self.privileged[rows]
         X, y = project.X[rows], project.position[rows]
@@ -76,20 +96,36 @@ class Learner:
             return Tuned(model, grid).fit(X, y, **arguments).best_estimator_
         return model.fit(X, y, **arguments)
 
-    def predict(self, train: Ints, test: Ints) -> Assessment:
-        """Fit to `train` and assess `test`. Training rows of one grade predict that grade."""
+    def predict(self, train: Ints, test: Ints) -> HeldOut:
+        """Fit to `train` and predict `test`. Training rows of one grade predict that grade."""
         project = self.project
         if np.ptp(project.position[train]) == 0:
             position = np.full(len(test), project.position[train[0]])
-            return Assessment(position, 0.0 * position, np.eye(len(project.grades))[position])
-        return assess(self.fit(train), project.X[test], [project.ids[row] for row in test])
+            return HeldOut(position, np.eye(len(project.grades))[position])
+        if self.method == "FUSION":
+            return self.predict_also_as_new(train, test)[0]
+        found = assess(self.fit(train), project.X[test], [project.ids[row] for row in test])
+        return HeldOut(found.position, found.probabilities)
 
-    def _fit_fusion(self, model: Fusion, rows: Ints) -> Fusion:
+    def predict_also_as_new(self, train: Ints, test: Ints) -> tuple[HeldOut, HeldOut]:
+        """`predict`; and the same had nobody compared the items of `test`."""
+        if self.method == "FUSION" and np.ptp(self.project.position[train]):
+            as_they_are, as_new = self._fusion_fitter().held_out_chances(train, test)
+            return HeldOut.of_medians(as_they_are), HeldOut.of_medians(as_new)
+        found = self.predict(train, test)
+        if self.votes is None:
+            return found, found
+        others = copy(self.votes)
+        others.weight = others.weight * ~np.isin([others.first, others.second], test).any(axis=0)
+        return found, replace(self, votes=others).predict(train, test)
+
+    def _fusion_fitter(self) -> SubsetFitter:
         if self._fusion is None:
             project = self.project
+            model = Fusion(order=range(len(project.grades)))
             y = np.where(project.position >= 0, project.position, np.nan)
             self._fusion = SubsetFitter(model, project.X, y, self.votes, project.ids)
-        return self._fusion.fit(rows)
+        return self._fusion
 
     def _grid(self) -> Any:
         if self.method == "SVORIM+":

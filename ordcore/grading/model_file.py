@@ -14,7 +14,8 @@ from ordcore.grading.encoding import Encoding
 from ordcore.models import stored
 from ordcore.models.registry import METHODS
 
-FORMAT = 1
+# Format 1 had no limits for outliers, and its Fusion had strengths where it now has predictions.
+FORMAT = 2
 
 
 @dataclass

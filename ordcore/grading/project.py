@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons
@@ -33,6 +34,7 @@ class Request:
     ignore: list[str] = field(default_factory=list)
     numeric: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
+    sided: bool = False
 
     @property
     def files(self) -> list[Path]:
@@ -56,10 +58,16 @@ class Project:
     privileged: Floats | None = None
     privileged_columns: list[str] = field(default_factory=list)
     vote_files: list[VoteFile] = field(default_factory=list)
+    sided: bool = False
 
     @property
     def labelled(self) -> Ints:
         return np.flatnonzero(self.position >= 0)
+
+    @property
+    def is_compared(self) -> NDArray[np.bool_]:
+        named = [side for file in self.vote_files for side in (file.first, file.second)]
+        return np.isin(np.arange(len(self.ids)), np.concatenate([[], *named]))
 
     def in_fixed_order(self, rows: Ints) -> Ints:
         """Sorted by grade and features, so that the order of the file's rows does not matter."""
@@ -76,8 +84,9 @@ class Project:
         raters = None
         if any(file.rater for file in files):
             raters = [rater for file in files for rater in file.rater or [""] * len(file.first)]
+        first, second, outcome, count = parts
         return Comparisons(
-            self.X, parts[0], parts[1], parts[2], parts[3], rater=raters, ids=self.ids
+            self.X, first, second, outcome, count, raters, self.ids, sided=self.sided
         )
 
 
@@ -87,8 +96,16 @@ def read_project(request: Request) -> Project:
         raise InputError(
             f"The votes name items, so say which column of {project.name} has their ids: --id COL."
         )
+    if request.sided and not request.comparisons:
+        raise InputError("--sided says how the votes were shown, so it needs --comparisons.")
+    project.sided = request.sided
     for at, path in enumerate(request.comparisons):
         project.vote_files.append(read_votes(path, project.ids, project.grades))
+        if request.sided and not project.vote_files[-1].has_sides:
+            raise InputError(
+                f"{path.name} lists the winner first, so it does not say which item was shown "
+                "first. --sided needs the columns item_a,item_b,choice."
+            )
         if any(path.samefile(earlier) for earlier in request.comparisons[:at]):
             raise InputError(f"{path} is given twice, so its votes would count twice.")
         for item, position, where in project.vote_files[-1].labels:
@@ -128,7 +145,7 @@ def _read_items(request: Request) -> Project:
         raise InputError(
             " ".join([f"{sheet.name} has no column to use as a feature.", *sheet.notes])
         )
-    encoding, encoded = Encoding.fit(sheet, features, named["--text"])
+    encoding, encoded = Encoding.fit(sheet, features, named["--text"], kinds[0])
     project = Project(
         sheet.name,
         sheet.form,

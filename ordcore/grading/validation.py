@@ -1,16 +1,22 @@
 """How wrong the predicted grades will be, from labels that each fit never saw."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.folds import stratified_splits
+from ordcore.core.folds import assign_folds, splits_of
 from ordcore.core.randomness import stream
-from ordcore.grading.learner import Assessment, Learner
+from ordcore.grading.learner import HeldOut, Learner
 from ordcore.grading.project import Project
 
 N_FOLDS = 5
+# Folds share most of their labels, so their errors rise and fall together, and their mean varies
+# more than independent errors would. benchmarks/honest_doubt.py measures how often this is enough.
+WIDENING = 1.25
+# The fewest graded items with votes of their own from which that error is estimated.
+MIN_COMPARED = 5
 
 
 class Estimate(NamedTuple):
@@ -25,16 +31,56 @@ class Estimate(NamedTuple):
 def label_folds(project: Project, repeat: int = 0) -> list[tuple[Ints, Ints]]:
     """Training and test items. They do not depend on the order of the rows."""
     rows = project.in_fixed_order(project.labelled)
-    splits = stratified_splits(project.position[rows], N_FOLDS, stream("labels", repeat))
-    return [(rows[train], rows[test]) for train, test in splits]
+    _, leaders, unit = np.unique(_units(project, rows), return_index=True, return_inverse=True)
+    fold = assign_folds(project.position[rows[leaders]], N_FOLDS, stream("labels", repeat))[unit]
+    return [(rows[train], rows[test]) for train, test in splits_of(fold)]
 
 
-def cross_validate(learner: Learner) -> Assessment:
-    """Held-out predictions for the labelled items. The method is tuned afresh inside every fold."""
+def count_copies(project: Project) -> int:
+    """How many labelled rows are kept in one fold with an earlier one that they equal."""
+    return len(project.labelled) - len(np.unique(_units(project, project.labelled)))
+
+
+def _units(project: Project, rows: Ints) -> Ints:
+    """For each labelled row, the first of `rows` with the same features, which would give it away.
+
+    Not so where the features are so coarse that the items to be graded have such twins too.
+    """
+    kind = np.unique(project.X, axis=0, return_inverse=True)[1]
+    _, firsts, inverse, sizes = np.unique(
+        kind[rows], return_index=True, return_inverse=True, return_counts=True
+    )
+    others = np.isin(kind[project.position < 0], kind[rows])
+    is_usual = len(others) and others.mean() >= 0.5 * (sizes[inverse] > 1).mean()
+    return np.arange(len(rows)) if is_usual or len(firsts) < N_FOLDS else firsts[inverse]
+
+
+def cross_validate(learner: Learner) -> tuple[HeldOut, HeldOut]:
+    """Predictions for the labelled items: with their votes, and as if they were new.
+
+    The method is tuned afresh inside every fold.
+    """
     folds = label_folds(learner.project)
     order = np.argsort(np.concatenate([test for _, test in folds]))
-    parts = zip(*(learner.predict(train, test) for train, test in folds), strict=True)
-    return Assessment(*(np.concatenate(part)[order] for part in parts))
+    with_votes, as_new = (
+        HeldOut(*(np.concatenate(part)[order] for part in zip(*kind, strict=True)))
+        for kind in zip(*(learner.predict_also_as_new(*fold) for fold in folds), strict=True)
+    )
+    return with_votes, as_new
+
+
+def estimates_by_kind(project: Project, with_votes: Ints, as_new: Ints) -> dict[str, Estimate]:
+    """For the ungraded items as a whole, under ""; then for compared and for new items."""
+    compared, new = project.is_compared, estimate(project, as_new)
+    tested = compared[project.labelled]
+    if not compared.any():
+        return {"": new}
+    if tested.sum() < MIN_COMPARED:
+        return {"": new, "new items": new}
+    of_compared, ungraded = estimate(project, with_votes, tested), project.position < 0
+    share = compared[ungraded].mean() if ungraded.any() else compared.mean()
+    whole = Estimate(*(share * a + (1 - share) * b for a, b in zip(of_compared, new, strict=True)))
+    return {"": whole, "compared items": of_compared, "new items": new}
 
 
 def median_guesses(project: Project) -> Ints:
@@ -44,19 +90,23 @@ def median_guesses(project: Project) -> Ints:
     return guess[project.labelled]
 
 
-def estimate(project: Project, predicted: Ints) -> Estimate:
-    errors = np.abs(predicted - project.position[project.labelled])
-    low, high = interval(errors * 1.0)
-    return Estimate(
-        float(errors.mean()), low, min(high, len(project.grades) - 1.0), float((errors > 0).mean())
-    )
+def estimate(project: Project, predicted: Ints, among: Any = slice(None)) -> Estimate:
+    """`among` picks some of the labelled items. Equal rows count as one."""
+    errors = np.abs(predicted - project.position[project.labelled])[among]
+    unit = np.unique(_units(project, project.labelled)[among], return_inverse=True)[1]
+    by_unit = np.bincount(unit, errors) / np.bincount(unit)
+    low, high = interval(by_unit)
+    wrong = np.bincount(unit, errors > 0) / np.bincount(unit)
+    most = len(project.grades) - 1.0
+    return Estimate(float(by_unit.mean()), low, min(high, most), float(wrong.mean()))
 
 
-def interval(errors: Floats) -> tuple[float, float]:
+def interval(errors: Floats, widening: float = WIDENING) -> tuple[float, float]:
     """A 95% interval for the mean error.
 
     It adds two hits and two misses, after Agresti and Coull, so that it has width without errors.
     """
     padded, mean = np.append(errors, [0, 0, 1, 1]), float(errors.mean())
-    reach = 1.96 * padded.std(ddof=1) / np.sqrt(len(padded))
+    size = len(padded)
+    reach = widening * stdtrit(size - 1, 0.975) * padded.std(ddof=1) / np.sqrt(size)
     return max(min(padded.mean() - reach, mean), 0.0), max(padded.mean() + reach, mean)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError, listing
@@ -97,3 +98,18 @@ def encode_features(sheet: Sheet, features: Sequence[Feature], advice: str = "")
             encoded.blanks[name] = blanks
         start += block.shape[1]
     return encoded
+
+
+def describe_outliers(
+    sheet: Sheet, names: Sequence[str], X: Floats, outliers: NDArray[np.bool_]
+) -> str | None:
+    """A sentence that names the rows, if there are any. `names` are the columns of X."""
+    rows = np.flatnonzero(outliers.any(axis=1))
+    if not len(rows):
+        return None
+    places = []
+    for row in rows:
+        at = np.flatnonzero(outliers[row])
+        more = f" and {len(at) - 1} more" if len(at) > 1 else ""
+        places.append(f"row {sheet.lines[row]} ({X[row, at[0]]:.10g} in {names[at[0]]!r}{more})")
+    return f"Some values lie far from all others in their column: {listing(places, 5)}."

@@ -40,6 +40,8 @@ class VoteFile:
     # The item, the position of its grade, and where it was given.
     labels: list[tuple[int, int, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # False if the file lists the winner first, and not the item that was shown first.
+    has_sides: bool = True
 
 
 def read_votes(path: Path, ids: list[str], grades: list[str], file: str | None = None) -> VoteFile:
@@ -94,6 +96,7 @@ def read_votes(path: Path, ids: list[str], grades: list[str], file: str | None =
         skipped,
         labels,
         sheet.notes,
+        len(names) == 3,
     )
 
 

@@ -26,6 +26,8 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
     tol: float
     # The parameters that `_prepare` reads. A search repeats it only when one of them changes.
     _prepared_by: ClassVar[tuple[str, ...]] = ()
+    # Whether a sample_weight counts labels against a penalty, so that its scale matters.
+    _weights_are_counts: ClassVar[bool] = True
     # False after a fit whose objective is too flat to fix the predictions.
     _determined = True
 
@@ -75,6 +77,10 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
     def _restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         raise NotImplementedError
 
+    def _was_revised_since(self, arrays: Mapping[str, NDArray[Any]]) -> bool:
+        """Whether the stored model came from a way of fitting that has been replaced."""
+        return False
+
     def _read(
         self, X: Any, y: Any, sample_weight: Any = None, comparisons: Any = None
     ) -> TrainingSet:
@@ -90,6 +96,13 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("Every sample_weight is zero.")
         rows = np.flatnonzero((position != grades.BLANK) & (weight > 0))
         grades.require_two(self.classes_[np.flatnonzero(np.bincount(position[rows]))])
+        if self._weights_are_counts and not 0.1 <= weight[rows].mean() <= 1e9:
+            warnings.warn(
+                f"sample_weight averages {weight[rows].mean():.2g}, and {type(self).__name__} "
+                "counts a weight of 1 as one label against its penalty. Scale the weights to "
+                "average 1.",
+                stacklevel=3,
+            )
         votes = read_comparisons(comparisons, table, getattr(self, "feature_names_in_", None))
         labelled = table.copy() if len(rows) == len(table) else table[rows]
         return TrainingSet(labelled, position[rows], weight[rows], rows, strict_votes(votes))

@@ -55,6 +55,8 @@ class DMLNN(OrdinalClassifier):
 
     _prepared_by: ClassVar[tuple[str, ...]] = ("n_neighbors", "n_couples")
 
+    _weights_are_counts = False
+
     def __init__(
         self,
         n_neighbors: int = 5,
@@ -81,8 +83,9 @@ class DMLNN(OrdinalClassifier):
         require_positive(self, "alpha", "beta", allow_zero=True)
 
     def _prepare(self, data: TrainingSet) -> tuple[TrainingSet, TripletSet, TripletSet]:
-        items, item = np.unique(data.votes.items, axis=0, return_inverse=True)
-        votes = Votes(items, item[data.votes.above], item[data.votes.below], data.votes.share)
+        votes = data.votes.without_repeats()
+        items, item = np.unique(votes.items, axis=0, return_inverse=True)
+        votes = Votes(items, item[votes.above], item[votes.below], votes.share)
         work = data.X.shape[1] * (len(data.X) ** 2 + 2 * len(votes.share) * len(items))
         if work > MAX_WORK:
             raise InputError(
@@ -130,6 +133,11 @@ class DMLNN(OrdinalClassifier):
     def _restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         self._stored = dict(arrays)
         self.metric_ = arrays["factor"] @ arrays["factor"].T
+
+    def _was_revised_since(self, arrays: Mapping[str, NDArray[Any]]) -> bool:
+        """Results of format 1 kept a repeated vote as several couples, and not as a count."""
+        couples = np.stack([arrays["above"], arrays["below"]])
+        return np.unique(couples, axis=1).shape != couples.shape
 
     def _positions(self, X: Floats) -> Ints:
         return self._vote(X)[0]

@@ -6,6 +6,7 @@ one does not rerun the others.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from inspect import signature
 from typing import Any
 
 from sklearn.base import clone
@@ -32,6 +33,22 @@ def has_declared_order(model: Any) -> bool:
 def fitted_arrays(model: Any) -> Arrays:
     """The arrays that a fitted model of ours predicts from. Any other has none."""
     return dict(model._arrays()) if is_ours(model) else {}
+
+
+def knows_items(model: Any) -> bool:
+    """Whether it is one of ours that takes ids, and learns from ties."""
+    return hasattr(model, "_read_with_ids")
+
+
+def was_revised_since(model: Any, arrays: Arrays) -> bool:
+    """Whether these `fitted_arrays` came from a way of fitting that today's has replaced."""
+    return is_ours(model) and bool(arrays) and bool(model._was_revised_since(arrays))
+
+
+def decision_for(model: Any, decision: str) -> dict[str, str]:
+    """The argument that tells `predict` which measure to aim for, if it takes one."""
+    asks = model is not None and "measure" in signature(model.predict).parameters
+    return {"measure": decision} if asks else {}
 
 
 def check_grid(model: Any, points: Sequence[Mapping[str, Any]]) -> None:

@@ -36,6 +36,8 @@ class LDLOR(HingeModel):
 
     _prepared_by: ClassVar[tuple[str, ...]] = (*HingeModel._prepared_by, "ridge")
 
+    _weights_are_counts = False
+
     def __init__(
         self,
         C: float = 1.0,

@@ -64,4 +64,5 @@ METHODS = {
         baseline="POM-R",
         paper_tests=False,
     ),
+    "BT": Method("bradley_terry", "BradleyTerry", comparisons=True, paper_tests=False),
 }

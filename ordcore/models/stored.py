@@ -21,13 +21,19 @@ def to_arrays(model: OrdinalClassifier) -> Arrays:
 
 def from_arrays(estimator_class: Any, n_grades: int, n_features: int, arrays: Arrays) -> Any:
     """An estimator that predicts positions from 0."""
-    model = estimator_class()
-    model.classes_, model.objective_ = np.arange(n_grades), np.nan
-    model.n_features_in_ = n_features
-    model._restore(
-        {name.removeprefix("model/"): a for name, a in arrays.items() if name.startswith("model/")}
-    )
+    own = {
+        name.removeprefix("model/"): a for name, a in arrays.items() if name.startswith("model/")
+    }
+    model = restored(estimator_class(), n_grades, n_features, own)
     if "link/cuts" in arrays:
         link = Link(float(arrays["link/slope"]), arrays["link/cuts"])
         model._calibration = Calibration(None, None, link)
+    return model
+
+
+def restored(model: Any, n_grades: int, n_features: int, fitted_arrays: Arrays) -> Any:
+    """Turn a new estimator into the fitted one that those arrays came from."""
+    model.classes_, model.objective_ = np.arange(n_grades), np.nan
+    model.n_features_in_ = n_features
+    model._restore(fitted_arrays)
     return model

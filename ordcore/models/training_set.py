@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons, as_comparisons
 from ordcore.core.errors import InputError, listing
+from ordcore.core.outliers import are_outliers, ordinary_range
 
 # How many times wider, narrower or further off than X the compared items may lie in silence.
 SCALE_RATIO = 4.0
@@ -23,6 +24,14 @@ class Votes:
     above: Ints
     below: Ints
     share: Floats
+
+    def without_repeats(self) -> "Votes":
+        """Each repeated vote once, where it first came, with the share of all its repeats."""
+        item = identities(self.items, self.above, self.below)
+        pair = item[self.above] * len(item) + item[self.below]
+        _, firsts, inverse = np.unique(pair, return_index=True, return_inverse=True)
+        kept, share = np.sort(firsts), np.bincount(inverse, self.share)[np.argsort(firsts)]
+        return Votes(self.items, self.above[kept], self.below[kept], np.asarray(share, np.float64))
 
 
 @dataclass(frozen=True)
@@ -91,6 +100,18 @@ def strict_votes(votes: Comparisons) -> Votes:
     return Votes(*_among_used(votes.items, first, second, outcome), weight / (weight.sum() or 1.0))
 
 
+def identities(items: Floats, first: Ints, second: Ints) -> Ints:
+    """For each row of the compared items, the row that stands for it.
+
+    A table with a row for each side of each vote, as in the tuple form, can show that an item
+    recurs only by repeating it. So there equal rows are one item.
+    """
+    if np.bincount(np.append(first, second), minlength=1).max() != 1:
+        return np.arange(len(items))
+    _, firsts, inverse = np.unique(items, axis=0, return_index=True, return_inverse=True)
+    return np.asarray(firsts[inverse])
+
+
 def _among_used(
     items: Floats, first: Ints, second: Ints, outcome: Ints
 ) -> tuple[Floats, Ints, Ints]:
@@ -106,18 +127,25 @@ def _among_used(
 
 
 def _warn_of_scale(X: Floats, items: Floats) -> None:
-    if min(len(X), len(items)) < 8:
-        return
     X, items = X[:: len(X) // 500 + 1], items[:: len(items) // 500 + 1]
-    varied = (np.ptp(X, axis=0) > 0) & (np.ptp(items, axis=0) > 0)
-    if not varied.any():
+    if not _scales_differ(X, items):
         return
-    spread, item_spread = X[:, varied].std(axis=0) + 1e-300, items[:, varied].std(axis=0) + 1e-300
-    apart = np.abs(X.mean(axis=0) - items.mean(axis=0))[varied] / np.maximum(spread, item_spread)
-    ratio = np.maximum(np.maximum(spread / item_spread, item_spread / spread), 2 * apart)
-    if np.median(ratio) > SCALE_RATIO:
+    ordinary = (rows[~are_outliers(rows, ordinary_range(rows)).any(axis=1)] for rows in (X, items))
+    if _scales_differ(*ordinary):
         warnings.warn(
             "The compared items are on a very different scale from X. Transform both in the same "
             'way; in a Pipeline, use transform_input=["comparisons"] with the tuple form.',
             stacklevel=5,
         )
+
+
+def _scales_differ(X: Floats, items: Floats) -> bool:
+    if min(len(X), len(items)) < 8:
+        return False
+    varied = (np.ptp(X, axis=0) > 0) & (np.ptp(items, axis=0) > 0)
+    if not varied.any():
+        return False
+    spread, item_spread = X[:, varied].std(axis=0) + 1e-300, items[:, varied].std(axis=0) + 1e-300
+    apart = np.abs(X.mean(axis=0) - items.mean(axis=0))[varied] / np.maximum(spread, item_spread)
+    ratio = np.maximum(np.maximum(spread / item_spread, item_spread / spread), 2 * apart)
+    return bool(np.median(ratio) > SCALE_RATIO)

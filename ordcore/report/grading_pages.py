@@ -24,7 +24,8 @@ def grading_page(grading: Grading) -> bytes:
             diagnostics.estimates_title(grading),
             ["", "MAE", "From", "To", "Share wrong"],
             [[name, *error] for name, error in grading.estimates.items()],
-            "Each fold is tuned without its held-out labels. Held-out items keep their votes.",
+            "Each fold is tuned without its held-out labels. A compared item keeps its votes, and "
+            "a new one has none. The first row weighs the two as they occur among ungraded items.",
         ),
         Table(
             "Confusion matrix",
@@ -72,7 +73,7 @@ def grading_page(grading: Grading) -> bytes:
         picture=image_bytes(grading_figures.scores(grading)),
         caption=caption,
         tables=tables,
-        read=describe(project),
+        read=describe(project, grading.method),
     )
 
 
@@ -105,7 +106,12 @@ def curves_table(project: Project, curves: Curves, advice: Advice) -> Table:
 
 
 def budget_page(
-    project: Project, curves: Curves, surfaces: Surfaces, advice: Advice, answer: list[str]
+    project: Project,
+    method: str,
+    curves: Curves,
+    surfaces: Surfaces,
+    advice: Advice,
+    answer: list[str],
 ) -> bytes:
     caption = (
         "Points are measured by cross-validation. Lines are fitted, and dashed where extrapolated."
@@ -117,5 +123,5 @@ def budget_page(
         caption=caption,
         picture=image_bytes(grading_figures.learning_curves(curves, surfaces, advice)),
         tables=[curves_table(project, curves, advice)],
-        read=describe(project),
+        read=describe(project, method),
     )

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -36,6 +35,8 @@ class Trial:
     arguments: dict[str, Any] = field(default_factory=dict)
     # For each inner fold, the arguments that it takes in place of those.
     inner_arguments: Sequence[dict[str, Any]] | None = None
+    # The other arguments of `predict`.
+    test_arguments: dict[str, Any] = field(default_factory=dict)
 
 
 def tune_and_predict(
@@ -73,17 +74,15 @@ def tune_and_predict(
     return result
 
 
-def predict_each(
-    fitted: Mapping[str, Any], trial: Trial, aims: Aims = DEFAULT_AIMS, **arguments: Any
-) -> FoldResult:
+def predict_each(fitted: Mapping[str, Any], trial: Trial, aims: Aims = DEFAULT_AIMS) -> FoldResult:
     """Predict the test rows. `fitted` has the model for each of the `aims`."""
     arrays = {"rows": trial.rows_test, "true": trial.grade_test}
     made: dict[tuple[int, str], Ints] = {}
     for name, measure in aims.items():
-        decision = decision_for(fitted[name], measure)
+        decision = interface.decision_for(fitted[name], measure.decision)
         key = id(fitted[name]), str(decision)
         if key not in made:
-            made[key] = predict(fitted[name], trial, **decision, **arguments)
+            made[key] = predict(fitted[name], trial, **decision)
         arrays[f"predicted/{name}"] = made[key]
     return FoldResult({WHOLE: {}}, {}, arrays, {WHOLE: fitted})
 
@@ -99,7 +98,9 @@ def add_probabilities(
             chances = np.eye(trial.n_grades)[predict(fitted, trial)]
         else:
             try:
-                chances = grid_search.predict_probabilities(fitted, trial.X_test, trial.n_grades)
+                chances = grid_search.predict_probabilities(
+                    fitted, trial.X_test, trial.n_grades, **trial.test_arguments
+                )
             except Exception as error:  # A user's estimator can raise anything.
                 if method.get("probabilities"):
                     raise
@@ -135,13 +136,9 @@ def refit(model: Any, point: Mapping[str, Any], trial: Trial) -> Any:
 def predict(fitted: Any, trial: Trial, **decision: Any) -> Ints:
     if fitted is None:
         return np.full(len(trial.X_test), trial.grade[0])
-    return grid_search.predict_positions(fitted, trial.X_test, trial.n_grades, **decision)
-
-
-def decision_for(fitted: Any, measure: Measure) -> dict[str, str]:
-    """The argument that tells `predict` which measure to aim for, if it takes one."""
-    asks = fitted is not None and "measure" in signature(fitted.predict).parameters
-    return {"measure": measure.decision} if asks else {}
+    return grid_search.predict_positions(
+        fitted, trial.X_test, trial.n_grades, **decision, **trial.test_arguments
+    )
 
 
 def _distinct(fitted: Mapping[str, Any]) -> dict[str, Any]:

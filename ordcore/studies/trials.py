@@ -35,7 +35,7 @@ def make_trial(
     trial = Trial(
         X[labelled], grade[labelled], len(dataset.grades), splits, X[test], grade[test], test
     )
-    trial.arguments = arguments(labelled[:0])
+    trial.arguments, trial.test_arguments = arguments(labelled[:0]), dict.fromkeys(ids, test)
     # Simulated pairs avoid the labelled rows, so without groups every inner fit can have them all.
     if task.method.get("grid") and (pairs is None or dataset.group is not None):
         trial.inner_arguments = [arguments(labelled[held_out]) for _, held_out in splits]

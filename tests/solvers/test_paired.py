@@ -15,7 +15,9 @@ def small_duels():
         rng.integers(60, size=(2, 500)).astype(np.uint32),
     )
     won = rng.random(500) < expit((features[first] - features[second]) @ [1, -1, 0])
-    return features - features.mean(axis=0), Duels(first, second, won * 1.0, np.ones(500))
+    return features - features.mean(axis=0), Duels(
+        first, second, won * 1.0, np.ones(500), np.zeros(500)
+    )
 
 
 def test_the_ridge_solvers_agree_with_others():

@@ -32,6 +32,19 @@ class Decider(NamedTuple):
         return np.asarray((running < 0.5 * running[:, -1:]).sum(axis=1))
 
 
+def narrowest_ranges(chances: Floats, centre: Ints, level: float) -> Ints:
+    """For each row, the ends of the fewest grades in a run that hold `centre` and have `level`."""
+    n_grades, below = chances.shape[1], np.pad(chances.cumsum(axis=1), ((0, 0), (1, 0)))
+    ends = np.tile([0, n_grades - 1], (len(chances), 1))
+    for size in range(n_grades - 1, 0, -1):
+        low = np.arange(n_grades - size + 1)
+        holds = (low <= centre[:, None]) & (centre[:, None] < low + size)
+        masses = (below[:, low + size] - below[:, low]) * holds
+        enough = masses.max(axis=1) >= level
+        ends[enough] = masses.argmax(axis=1)[enough, None] + [0, size - 1]
+    return ends
+
+
 def _expected_rank(chances: Floats, shares: Floats) -> Floats:
     return np.asarray((chances * (shares.cumsum() - 0.5 * shares)).sum(axis=1))
 

@@ -1,55 +1,39 @@
 """`Fusion`: grades from labels and votes together, with nothing to tune."""
 
+import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.comparisons import as_names
+from ordcore.core.comparisons import Comparisons, as_keys, as_names
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.randomness import as_generator
-from ordcore.models.base import OrdinalClassifier
-from ordcore.models.fusion.decisions import DECISIONS
-from ordcore.models.fusion.evidence import as_keys, from_votes
-from ordcore.models.fusion.predictor import Predictor
-from ordcore.models.fusion.stored import from_arrays, to_arrays
-from ordcore.models.fusion.training import VoteStage, learn_from_votes, learn_grades
-from ordcore.models.training_set import TrainingSet, read_comparisons
+from ordcore.models.evidence import from_votes
+from ordcore.models.fusion.corrections import main_features
+from ordcore.models.fusion.decisions import DECISIONS, narrowest_ranges
+from ordcore.models.fusion.predictor import Predictions, Predictor
+from ordcore.models.fusion.raters import lopsided_raters
+from ordcore.models.fusion.stored import from_arrays, is_of_first_revision, to_arrays
+from ordcore.models.fusion.training import GradeFit, PreparedFit, learn_grades
+from ordcore.models.fusion.vote_stage import learn_from_votes
+from ordcore.models.known_items import KnowsItems, as_ids
 from ordcore.solvers.solution import Solution
 
 MAX_FEATURES = 2000
 
 
-@dataclass
-class PreparedFit:
-    """The checked input of a fit, and what was learned from its votes."""
-
-    data: TrainingSet
-    ids: NDArray[np.str_] | None
-    unlabelled: Floats
-    stage: VoteStage | None
-    seed: int
-
-    def with_labels(self, rows: Ints) -> "PreparedFit":
-        """A copy in which only these rows of X keep their grade."""
-        kept = np.isin(self.data.rows, rows)
-        ids = None if self.ids is None else self.ids[kept]
-        unlabelled = np.vstack([self.unlabelled, self.data.X[~kept]])
-        return PreparedFit(
-            self.data.subset(np.flatnonzero(kept)), ids, unlabelled, self.stage, self.seed
-        )
-
-
-class Fusion(OrdinalClassifier):
+class Fusion(KnowsItems):
     """Learns a nonlinear score from the votes, and from the labels how far to trust it.
 
-    It uses ties, weights and raters, and works with no votes at all. Given ids, an item that was
-    itself compared is also judged by its own record. docs/fusion.md describes the stages.
+    It uses all that `Comparisons` can hold, and works with no votes at all. Given ids, an item that
+    was itself compared is also judged by its own record, and X needs no columns. docs/fusion.md
+    describes the method.
 
     Parameters
     ----------
@@ -65,8 +49,17 @@ class Fusion(OrdinalClassifier):
     vote_trust_ : float
         Logits of grade for one standard deviation of the votes' score. It is near 0 if the votes
         were of no use, and negative if they run against the grades.
+    votes_mean_grades_ : bool
+        Whether the votes were read as "has the higher grade", and not as "is better".
     rater_trust_ : dict
-        The factor on each rater's votes, from 0 to 1.5.
+        The factor on each rater's votes, from 0 to 1.5. It is 0 for a rater who is reversed.
+    side_bias_ : dict
+        With `sided` votes, the logits that an item gains with each rater by being shown first.
+        Unnamed raters are "".
+    grader_severity_ : dict
+        With `graders`, how many grades below the average grader each one marks.
+    grader_consistency_ : dict
+        With `graders`, the share of the variance of each one's marks that is not noise.
 
     Examples
     --------
@@ -76,16 +69,28 @@ class Fusion(OrdinalClassifier):
     ['poor', 'good']
     """
 
+    _weights_are_counts = False
+
     def __init__(self, random_state: Any = 0, *, order: Any = None, tol: float = 1e-6) -> None:
         self.random_state = random_state
         self.order = order
         self.tol = tol
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, comparisons: Any = None, ids: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        comparisons: Any = None,
+        ids: Any = None,
+        graders: Any = None,
     ) -> Self:
-        """`ids` name the rows of X, as `Comparisons.ids` name the compared items."""
-        checked = self._read(X, y, sample_weight, comparisons, ids)
+        """`ids` name the rows of X, as `Comparisons.ids` name the compared items.
+
+        `graders` name who gave each row's grade. An item may then have a row for each grader, and
+        the model predicts the average grader's grade.
+        """
+        checked = self._read(X, y, sample_weight, comparisons, ids, graders)
         self._record(self._solve(self._prepare(checked), None))
         return self
 
@@ -98,82 +103,99 @@ class Fusion(OrdinalClassifier):
 
     def predict_proba(self, X: Any, ids: Any = None) -> Floats:
         """One column for each of `classes_`. An unknown id is a new item."""
-        check_is_fitted(self, "objective_")
-        table = self._read_rows(X)
-        return self._predictor.probabilities(table, _keys(ids, len(table)))
+        return self._predictions(X, ids).chances
 
-    def latent(self, X: Any, ids: Any = None) -> Floats:
-        """The score of each row, on the scale of `thresholds_`."""
+    def predict_range(self, X: Any, ids: Any = None, level: float = 0.9) -> NDArray[Any]:
+        """For each row, the lowest and highest grade of a range that holds with chance `level`.
+
+        It is the narrowest such range around the grade that `predict` gives.
+        """
+        if not isinstance(level, Real) or not 0 < level < 1:
+            raise InputError(f"level must be between 0 and 1, such as 0.9, not {level!r}.")
+        chances = self.predict_proba(X, ids)
+        median = self._predictor.decide(chances, "mae")
+        return self.classes_[narrowest_ranges(chances, median, level)]
+
+    def latent(self, X: Any, ids: Any = None, return_std: bool = False) -> Any:
+        """The score of each row, on the scale of `thresholds_`; and its standard error if asked."""
+        found = self._predictions(X, ids)
+        return (found.scores, found.errors) if return_std else found.scores
+
+    def _predictions(self, X: Any, ids: Any) -> Predictions:
         check_is_fitted(self, "objective_")
         table = self._read_rows(X)
-        return self._predictor.scores(table, _keys(ids, len(table)))
+        if ids is None and self.n_features_in_ == 0:
+            raise InputError("The model has no features, so it needs the ids of the items.")
+        return self._predictor(table, as_ids(ids, len(table)))
 
     def _read(
-        self, X: Any, y: Any, sample_weight: Any = None, comparisons: Any = None, ids: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        comparisons: Any = None,
+        ids: Any = None,
+        graders: Any = None,
     ) -> Any:
-        data, table = super()._read(X, y, sample_weight), self._read_rows(X)
+        data, table, keys, votes = self._read_with_ids(
+            X, y, sample_weight, comparisons, ids, may_repeat=graders is not None
+        )
         if table.shape[1] > MAX_FEATURES:
             raise InputError(f"X has {table.shape[1]:,} features; Fusion takes {MAX_FEATURES:,}.")
-        votes = read_comparisons(comparisons, table, getattr(self, "feature_names_in_", None))
-        keys = _keys(ids, len(table))
-        if keys is not None and len(
-            again := np.flatnonzero(pd.Index(keys).duplicated() & (keys != ""))
-        ):
-            raise InputError(f"ids repeats {str(keys[again[0]])!r} in row {again[0]}.")
-        if keys is not None and len(votes.first) and votes.ids is None:
-            raise InputError("ids were given for X, so Comparisons needs ids for its items too.")
-        weighed = (
-            np.ones(len(table), bool) if sample_weight is None else np.asarray(sample_weight) > 0
-        )
-        others = np.setdiff1d(np.flatnonzero(np.broadcast_to(weighed, len(table))), data.rows)
-        return data, None if keys is None else keys[data.rows], table[others], votes
+        if graders is not None:
+            graders = as_keys(as_names(graders, len(table), "graders", "rows"))[data.rows]
+            for row in data.rows[graders == ""]:
+                raise InputError(f"graders is blank in row {row}, which has a grade.")
+        weighed = np.broadcast_to(1 if sample_weight is None else sample_weight, len(table))
+        others = np.setdiff1d(np.flatnonzero(weighed), data.rows)
+        keys = None if keys is None else keys[data.rows]
+        return PreparedFit(data, len(self.classes_), keys, graders, table[others]), votes
 
     def _prepare(self, checked: Any) -> PreparedFit:
-        data, ids, unlabelled, votes = checked
+        prepared, votes = checked
         rng, evidence = as_generator(self.random_state), from_votes(votes)
         seed = int(rng.integers(2**31))
-        stage = learn_from_votes(evidence, rng) if evidence else None
-        return PreparedFit(data, ids, unlabelled, stage, seed)
+        if evidence is None:
+            return replace(prepared, seed=seed)
+        _warn_of_lopsided_raters(votes)
+        return replace(prepared, stage=learn_from_votes(evidence, rng), seed=seed)
 
     def _solve(self, prepared: PreparedFit, start: Any) -> Solution:
-        rng, stage = np.random.default_rng(prepared.seed), prepared.stage
-        predictor, solution = learn_grades(
-            prepared.data,
-            prepared.ids,
-            len(self.classes_),
-            prepared.unlabelled,
-            stage,
-            rng,
-            self.tol,
-        )
-        self._keep(predictor)
-        self._stage = stage  # For choosing questions.
-        self.vote_trust_, self.rater_trust_ = 0.0, {}
-        if stage is not None:
-            scores = (
-                stage.fit.held_out
-                if stage.known is None or not len(stage.known.ids)
-                else stage.known.strengths
-            )
-            self.vote_trust_ = float(
-                predictor.grades.shares @ predictor.grades.means[:, 0] * scores.std()
-            )
-        if stage is not None and stage.trust is not None and stage.evidence.raters is not None:
-            self.rater_trust_ = dict(
-                zip(stage.evidence.raters.tolist(), stage.trust.tolist(), strict=True)
-            )
-        return solution
+        fit = learn_grades(prepared, self.tol)
+        self._keep(fit.with_compared_items())
+        self._stage = prepared.stage  # For choosing questions.
+        self.vote_trust_ = fit.strengths.vote_trust()
+        self.votes_mean_grades_ = fit.inferred is not None
+        self._describe_raters(fit)
+        self.grader_severity_, self.grader_consistency_ = {}, {}
+        if prepared.graders is not None and fit.consensus is not None:
+            names = np.unique(prepared.graders)
+            self.grader_severity_ = _by_name(names, fit.consensus.severities)
+            self.grader_consistency_ = _by_name(names, fit.consensus.consistencies)
+        return fit.strengths.average.solution
+
+    def _describe_raters(self, fit: GradeFit) -> None:
+        self.rater_trust_, self.side_bias_ = {}, {}
+        if (stage := fit.strengths.stage) is None:
+            return
+        names, slopes = stage.evidence.raters, stage.slopes
+        if (slopes < 0).any() and self.vote_trust_ < 0:
+            # The raters are in two camps, and the labels side with the one that was turned round.
+            slopes, self.vote_trust_ = -slopes, -self.vote_trust_
+        if names is not None and len(names) > 1:
+            self.rater_trust_ = _by_name(names, slopes.clip(min=0.0))
+        if len(stage.biases):
+            self.side_bias_ = _by_name(np.array([""]) if names is None else names, stage.biases)
 
     def _keep(self, predictor: Predictor) -> None:
         self._predictor = predictor
-        mean = predictor.grades.shares @ predictor.grades.means
-        self.thresholds_ = mean[1 - len(self.classes_) :]
+        self.thresholds_ = predictor.grades.mean[1 - len(self.classes_) :]
 
     def _positions(self, X: Floats) -> Ints:
-        return self._predictor.decide(self._predictor.probabilities(X, None), "mae")
+        return self._predictor.decide(self._predictor(X, None).chances, "mae")
 
     def _scores(self, X: Floats) -> Floats:
-        return self._predictor.scores(X, None)
+        return self._predictor(X, None).scores
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
         return to_arrays(self._predictor)
@@ -181,6 +203,18 @@ class Fusion(OrdinalClassifier):
     def _restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         self._keep(from_arrays(arrays))
 
+    def _was_revised_since(self, arrays: Mapping[str, NDArray[Any]]) -> bool:
+        return is_of_first_revision(arrays)
 
-def _keys(ids: Any, n_rows: int) -> NDArray[np.str_] | None:
-    return None if ids is None else as_keys(as_names(ids, n_rows, "ids", "rows"))
+
+def _by_name(names: NDArray[np.str_], values: Floats) -> dict[str, float]:
+    return dict(zip(names.tolist(), values.tolist(), strict=True))
+
+
+def _warn_of_lopsided_raters(votes: Comparisons) -> None:
+    if named := list(lopsided_raters(votes, lambda: main_features(votes.items))):
+        warnings.warn(
+            f"One side is chosen more often than the items explain, by {', '.join(named)}. If that "
+            "is the side they were shown on, sided=True or --sided removes the bias.",
+            stacklevel=4,
+        )

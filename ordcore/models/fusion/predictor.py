@@ -1,22 +1,48 @@
 """A fitted `Fusion`: arrays alone, so that it can be stored."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ordcore.core.arrays import Floats
+from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.decisions import Decider
-from ordcore.models.fusion.grade_model import GradeModel
+from ordcore.models.fusion.forest import Forest
+from ordcore.models.fusion.grade_model import GradeModel, as_chances
 from ordcore.models.fusion.item_terms import BLUR
 from ordcore.models.fusion.smooth_score import Basis
 from ordcore.models.fusion.vote_score import VoteScore
 
 BLOCK = 4096
+Ids = NDArray[np.str_] | None
+
+
+class Predictions(NamedTuple):
+    # P(grade <= k) for each row and cut.
+    cumulative: Floats
+    scores: Floats
+    # The scores' standard errors.
+    errors: Floats
+
+    @classmethod
+    def joined(cls, parts: "list[Predictions]") -> "Predictions":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @property
+    def chances(self) -> Floats:
+        return as_chances(self.cumulative)
+
+
+class ComparedItems(NamedTuple):
+    """The predictions for the items that have votes of their own, sorted by id."""
+
+    ids: NDArray[np.str_]
+    predictions: Predictions
 
 
 class KnownItems(NamedTuple):
-    """The compared items, sorted by id, with the strength that their own duels give them."""
+    """What a model of format 1 has in place of `ComparedItems`: their strengths, sorted by id."""
 
     ids: NDArray[np.str_]
     strengths: Floats
@@ -33,46 +59,76 @@ class GradeFeatures(NamedTuple):
     reduction: Floats
     centre: Floats
     votes: VoteScore | None = None
-    known: KnownItems | None = None
     labels: VoteScore | None = None
 
     @property
-    def width(self) -> int:
-        return (self.votes is not None) + (self.labels is not None) + len(self.centre)
+    def n_scores(self) -> int:
+        return (self.votes is not None) + (self.labels is not None)
 
-    def __call__(self, X: Floats, ids: NDArray[np.str_] | None) -> tuple[Floats, Floats]:
-        """The features, and each row's sharpness: a factor on its logits, less if it is unsure."""
-        scores = [score(X) for score in (self.votes, self.labels) if score is not None]
-        return self.with_scores(X, ids, scores)
+    def __call__(self, X: Floats, by_votes: Floats | None = None) -> Floats:
+        """`by_votes` stands in for the votes' score, such as one that left out the item's votes."""
+        scores = [] if self.votes is None else [self.votes(X) if by_votes is None else by_votes]
+        scores += [] if self.labels is None else [self.labels(X)]
+        return np.column_stack([*scores, self.basis(X) @ self.reduction - self.centre])
 
-    def with_scores(
-        self, X: Floats, ids: NDArray[np.str_] | None, scores: list[Floats]
-    ) -> tuple[Floats, Floats]:
-        variance = np.zeros(len(X))
-        if (known := self.known) is not None:
-            scores[0], variance = known.gain * scores[0], variance + known.prior_variance
-            if ids is not None and len(known.ids):
-                place = known.ids.searchsorted(ids).clip(max=len(known.ids) - 1)
-                found = known.ids[place] == ids
-                scores[0][found] = known.strengths[place[found]]
-                variance[found] = known.variances[place[found]]
-        features = np.column_stack([*scores, self.basis(X) @ self.reduction - self.centre])
-        return features, 1 / np.sqrt(1 + BLUR * variance)
+
+class Trees(NamedTuple):
+    """A forest on the scaled features and the score, and its share in the probabilities."""
+
+    forest: Forest
+    share: Floats
 
 
 class Predictor(NamedTuple):
     features: GradeFeatures
     grades: GradeModel
     decide: Decider
+    # The variance of a new item's score about its true one, beside that of the correction.
+    variance: Floats | None = None
+    compared: ComparedItems | None = None
+    trees: Trees | None = None
+    known: KnownItems | None = None
 
-    def probabilities(self, X: Floats, ids: NDArray[np.str_] | None) -> Floats:
-        parts = [self.grades.cumulative(*block) for block in self._blocks(X, ids)]
-        return np.diff(np.vstack(parts).clip(max=1.0), axis=1, prepend=0.0, append=1.0)
+    def __call__(self, X: Floats, ids: Ids) -> Predictions:
+        found = Predictions.joined(
+            [self._from_features(X[at], None if ids is None else ids[at]) for at in blocks(len(X))]
+        )
+        if self.compared is not None:
+            rows, places = _find(ids, self.compared.ids)
+            for mine, theirs in zip(found, self.compared.predictions, strict=True):
+                mine[rows] = theirs[places]
+        return found
 
-    def scores(self, X: Floats, ids: NDArray[np.str_] | None) -> Floats:
-        mean = self.grades.shares @ self.grades.means
-        return np.concatenate([rows @ mean[: rows.shape[1]] for rows, _ in self._blocks(X, ids)])
+    def _from_features(self, X: Floats, ids: Ids) -> Predictions:
+        features, own = self.features(X), np.zeros(len(X))
+        if (known := self.known) is not None:
+            rows, places = _find(ids, known.ids)
+            features[:, 0] *= known.gain
+            own += known.prior_variance
+            features[rows, 0], own[rows] = known.strengths[places], known.variances[places]
+        cumulative = self.grades.cumulative(features, 1 / np.sqrt(1 + BLUR * own))
+        scores = self.grades.scores(features)
+        if self.trees is not None:
+            by_trees = self.trees.forest.cumulative(tree_input(self.features, X, scores))
+            cumulative += self.trees.share * (by_trees - cumulative)
+        variances = self.grades.correction_variances(features, self.features.n_scores)
+        variances += own * self.grades.mean[0] ** 2 if self.variance is None else self.variance
+        return Predictions(cumulative, scores, np.sqrt(variances.clip(min=0.0)))
 
-    def _blocks(self, X: Floats, ids: NDArray[np.str_] | None) -> Any:
-        for at in range(0, len(X), BLOCK):
-            yield self.features(X[at : at + BLOCK], None if ids is None else ids[at : at + BLOCK])
+
+def tree_input(features: GradeFeatures, X: Floats, scores: Floats) -> Floats:
+    return np.column_stack([features.basis.view(X), scores])
+
+
+def blocks(n_rows: int) -> Iterator[slice]:
+    """So that the features of all rows are never in memory at once."""
+    return (slice(at, at + BLOCK) for at in range(0, max(n_rows, 1), BLOCK))
+
+
+def _find(ids: Ids, sorted_ids: NDArray[np.str_]) -> tuple[Ints, Ints]:
+    """The rows whose id is among the sorted ones, and their places there."""
+    if ids is None or not len(sorted_ids):
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    places = sorted_ids.searchsorted(ids).clip(max=len(sorted_ids) - 1)
+    rows = np.flatnonzero(sorted_ids[places] == ids)
+    return rows, places[rows]

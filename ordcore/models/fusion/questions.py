@@ -14,8 +14,7 @@ from scipy.linalg import solve_triangular
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.estimator import Fusion
-from ordcore.models.fusion.evidence import as_keys
-from ordcore.models.fusion.item_terms import BLUR
+from ordcore.models.known_items import as_ids, places_of
 
 SAMPLE = 2000
 
@@ -96,17 +95,17 @@ def reducible_variances(model: Fusion, X: Floats, ids: list[str]) -> tuple[float
     The variance is that of the items' distances from the thresholds. The model must have had votes.
     """
     predictor, stage, step = model._predictor, model._stage, len(X) // SAMPLE + 1
-    assert stage is not None
-    X, grades = X[::step], predictor.grades
-    features, sharpness = predictor.features(X, as_keys(np.array(ids[::step], object)))
-    below = grades.cumulative(features, sharpness)
-    weight = below * (1 - below) + 1e-9
+    keys, X, grades = as_ids(ids, len(X)), X[::step], predictor.grades
+    assert stage is not None and stage.evidence.ids is not None and keys is not None
+    found, features = predictor(X, keys[::step]), predictor.features(X)
+    weight = found.cumulative * (1 - found.cumulative) + 1e-9
     by_labels = sum(
         share * grades.margins(at, features)[1] for at, share in enumerate(grades.shares)
     )
-    smooth = stage.fit.smooth
+    smooth, terms = stage.fit.smooth, stage.terms
     whitened = solve_triangular(smooth.fit.factor, (smooth.basis(X) - smooth.centre).T, lower=True)
-    in_score = (whitened**2).sum(axis=0) + (sharpness**-2 - 1) / BLUR
-    trust = grades.shares @ (grades.means[:, 0] ** 2 + grades.covariances[:, 0, 0])
+    places = places_of(keys[::step], stage.evidence.ids)
+    in_score = (whitened**2).sum(axis=0) + np.append(terms.variances, terms.prior_variance)[places]
+    trust = model.vote_trust_**2 / (stage.candidates.values[:, 0].var() + 1e-9)
     by_votes = trust * np.average(in_score, weights=weight.sum(axis=1))
     return float(np.average(by_labels, weights=weight)), float(by_votes)

@@ -11,8 +11,16 @@ from numpy.typing import NDArray
 
 from ordcore.core.storage import Arrays
 from ordcore.models.fusion.decisions import Decider
+from ordcore.models.fusion.forest import Forest
 from ordcore.models.fusion.grade_model import GradeModel
-from ordcore.models.fusion.predictor import GradeFeatures, KnownItems, Predictor
+from ordcore.models.fusion.predictor import (
+    ComparedItems,
+    GradeFeatures,
+    KnownItems,
+    Predictions,
+    Predictor,
+    Trees,
+)
 from ordcore.models.fusion.smooth_score import Basis, SmoothScore
 from ordcore.models.fusion.tree_score import TreeScore
 from ordcore.models.fusion.views import View
@@ -49,18 +57,54 @@ _FEATURES = {
     "reduction": Part("reduction"),
     "centre": Part("centre"),
     "votes": Part("votes", VoteScore, _SCORE),
-    "known": Part("known", KnownItems, _KNOWN),
     "labels": Part("labels", VoteScore, _SCORE),
 }
-_GRADES = {"shares": Part("shares"), "means": Part("means"), "covariances": Part("covariances")}
+_GRADES = {
+    "shares": Part("shares"),
+    "means": Part("means"),
+    "covariances": Part("covariances"),
+    "unexplained": Part("unexplained"),
+}
 _DECIDER = {"shares": Part("shares"), "rank_cuts": Part("rank_cuts")}
+_PREDICTIONS = {
+    "cumulative": Part("cumulative"),
+    "scores": Part("scores"),
+    "errors": Part("errors"),
+}
+_COMPARED = {"ids": Part("ids"), "predictions": Part("predictions", Predictions, _PREDICTIONS)}
+_FOREST = {
+    "roots": Part("roots"),
+    "features": Part("features"),
+    "cuts": Part("cuts"),
+    "children": Part("children"),
+    "leaves": Part("leaves"),
+}
 _PREDICTOR = {
     "describe": Part("features", GradeFeatures, _FEATURES),
+    "describe.known": Part("known", KnownItems, _KNOWN),
     "grades": Part("grades", GradeModel, _GRADES),
     "decide": Part("decide", Decider, _DECIDER),
+    "variance": Part("variance"),
+    "compared": Part("compared", ComparedItems, _COMPARED),
+    "trees": Part(
+        "trees", Trees, {"forest": Part("forest", Forest, _FOREST), "share": Part("share")}
+    ),
 }
-# A model lacks these if it had no votes, no ids, or few labels.
-_OPTIONAL = ("describe.votes", "describe.known", "describe.labels")
+# What a model has of these depends on its votes, ids and labels, and on its format.
+_OPTIONAL = (
+    "describe.votes",
+    "describe.known",
+    "describe.labels",
+    "grades.unexplained",
+    "variance",
+    "compared",
+    "trees",
+)
+
+
+def is_of_first_revision(arrays: Mapping[str, NDArray[Any]]) -> bool:
+    """Whether the model was fitted as in model files of format 1, which today's fit replaces."""
+    return "variance" not in arrays
 
 
 def to_arrays(predictor: Predictor) -> Arrays:
@@ -72,9 +116,11 @@ def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Predictor:
     predictor = Predictor(**_fields(arrays, _PREDICTOR, ""))
     if unused := arrays.keys() - to_arrays(predictor).keys():
         raise ValueError(f"it has an unknown part, {min(unused)}")
-    n_cuts = len(predictor.decide.shares) - 1
-    if predictor.features.width + n_cuts != predictor.grades.means.shape[1]:
+    width = predictor.features.n_scores + len(predictor.features.centre)
+    if width + len(predictor.decide.shares) - 1 != predictor.grades.means.shape[1]:
         raise ValueError("it lacks one of its scores")
+    if predictor.trees is not None:
+        predictor.trees.forest.check(len(predictor.features.basis.view.knots) + 1)
     return predictor
 
 
@@ -82,9 +128,11 @@ def _flatten(parent: Any, parts: Mapping[str, Part], prefix: str) -> Arrays:
     arrays = {}
     for name, part in parts.items():
         value = getattr(parent, part.field)
+        if value is None:
+            continue
         if part.kind is None:
             arrays[prefix + name] = value
-        elif value is not None:
+        else:
             arrays |= _flatten(value, part.parts, f"{prefix}{name}.")
     return arrays
 
@@ -95,8 +143,10 @@ def _fields(
     fields = {}
     for name, part in parts.items():
         key = prefix + name
+        if key in _OPTIONAL and not any(f"{each}.".startswith(f"{key}.") for each in arrays):
+            continue
         if part.kind is None:
             fields[part.field] = arrays[key]
-        elif key not in _OPTIONAL or any(each.startswith(f"{key}.") for each in arrays):
+        else:
             fields[part.field] = part.kind(**_fields(arrays, part.parts, f"{key}."))
     return fields

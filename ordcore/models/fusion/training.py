@@ -1,94 +1,136 @@
-"""Fit the stages of `Fusion` in turn."""
+"""Fit the stages of `Fusion` that use the labels."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ordcore.core.arrays import Floats
+from ordcore.core.arrays import Floats, Ints
+from ordcore.models.fusion.corrections import Correction, main_features
 from ordcore.models.fusion.decisions import Decider
-from ordcore.models.fusion.evidence import Evidence, from_labels
-from ordcore.models.fusion.grade_model import Labelled, fit_grade_model
-from ordcore.models.fusion.item_terms import fit_item_terms, rater_trust
-from ordcore.models.fusion.predictor import GradeFeatures, KnownItems, Predictor
-from ordcore.models.fusion.smooth_score import Basis, pick_landmarks, similarity
-from ordcore.models.fusion.views import View, make_views
-from ordcore.models.fusion.vote_score import VoteFit, fit_vote_score
+from ordcore.models.fusion.from_grades import (
+    LOGISTIC_VARIANCE,
+    InferredGrades,
+    LabelledRows,
+    infer_grades,
+)
+from ordcore.models.fusion.from_strengths import StrengthModel, fit_strength_model
+from ordcore.models.fusion.grade_model import as_chances
+from ordcore.models.fusion.graders import Consensus, Marks, find_consensus
+from ordcore.models.fusion.labels import Labels
+from ordcore.models.fusion.predictor import (
+    ComparedItems,
+    GradeFeatures,
+    Predictions,
+    Predictor,
+    blocks,
+)
+from ordcore.models.fusion.views import make_views
+from ordcore.models.fusion.vote_score import fit_vote_score
+from ordcore.models.fusion.vote_stage import VoteStage
 from ordcore.models.training_set import TrainingSet
-from ordcore.solvers.solution import Solution
 
-N_CORRECTION_LANDMARKS = 150
-MAX_CORRECTION_FEATURES = 100
 # With this many labels, and not far more votes, the labels get a flexible score of their own.
 MANY_LABELS, VOTES_PER_LABEL = 150, 20
-SAMPLE = 3000
+# The rows that set the scales and the decisions: so many in all, and so many for one item.
+SAMPLE, MAX_REPEATS = 3000, 20
 
 
 @dataclass
-class VoteStage:
-    """What is learned from the votes alone. It uses no label, so all folds can share it."""
+class PreparedFit:
+    """The checked input of a fit, and what was learned from its votes."""
 
-    evidence: Evidence
-    fit: VoteFit
-    known: KnownItems | None
-    trust: Floats | None
-
-
-def learn_from_votes(evidence: Evidence, rng: np.random.Generator) -> VoteStage:
-    items, duels, trust = evidence.items, evidence.duels, None
-    views = make_views(items)
-    fit = fit_vote_score(items, duels, views, rng)
-    if evidence.rater is not None:
-        trust = rater_trust(duels, fit_item_terms(fit.held_out, duels, rng)[1], evidence.rater)
-        duels = duels._replace(weight=duels.weight * np.maximum(trust[evidence.rater], 1e-6))
-        fit = fit_vote_score(items, duels, views, rng)
-    if evidence.ids is None:
-        return VoteStage(evidence, fit, None, trust)
-    gain, prior_variance, terms, variances = fit_item_terms(fit.held_out, duels, rng)[0]
-    named = np.argsort(evidence.ids)[np.sum(evidence.ids == "") :]
-    strengths = gain * fit.held_out + terms
-    known = KnownItems(
-        evidence.ids[named],
-        strengths[named],
-        variances[named],
-        np.array(gain),
-        np.array(prior_variance),
-    )
-    return VoteStage(evidence, fit, known, trust)
+    data: TrainingSet
+    n_grades: int
+    # For each row of `data`.
+    ids: NDArray[np.str_] | None
+    graders: NDArray[np.str_] | None
+    unlabelled: Floats
+    stage: VoteStage | None = None
+    seed: int = 0
 
 
-def learn_grades(
-    data: TrainingSet,
-    ids: NDArray[np.str_] | None,
-    n_grades: int,
-    unlabelled: Floats,
-    stage: VoteStage | None,
-    rng: np.random.Generator,
-    tol: float,
-) -> tuple[Predictor, Solution]:
-    order = np.lexsort([data.weight, data.position, *data.X.T])
-    data, ids = data.subset(order), None if ids is None else ids[order]
-    population = _sample([data.X, unlabelled, *([stage.evidence.items] if stage else [])])
-    views = make_views(population)
-    scores, by_labels = [_held_out_scores(stage, data.X)] if stage else [], None
-    n_votes = len(stage.evidence.duels.won) if stage else 0
-    if len(data.X) >= max(MANY_LABELS, n_votes / VOTES_PER_LABEL):
-        by_labels = fit_vote_score(data.X, from_labels(data, rng).duels, views, rng)
-        scores.append(by_labels.held_out)
-    basis, reduction, centre, n_linear = _correction(views["standard"], population, rng)
-    grade_features = GradeFeatures(
-        basis, reduction, centre, labels=by_labels.score if by_labels else None
-    )
+@dataclass
+class GradeFit:
+    # For new items.
+    predictor: Predictor
+    strengths: StrengthModel
+    # None unless the votes mean "has the higher grade".
+    inferred: InferredGrades | None
+    consensus: Consensus | None
+
+    def predict_compared(self, places: Ints) -> Predictions:
+        model = self.inferred or self.strengths
+        return Predictions.joined([model.predict_compared(places[b]) for b in blocks(len(places))])
+
+    def chances_as_new(self, places: Ints) -> Floats:
+        """For compared items, what their features alone would say, had their votes been unseen."""
+        if self.inferred is not None:
+            return as_chances(self.inferred.as_new[places])
+        stage, predictor = self.strengths.stage, self.predictor
+        assert stage is not None
+        rows = predictor.features(stage.evidence.items[places], stage.fit.held_out[places])
+        return as_chances(predictor.grades.cumulative(rows, np.ones(len(rows))))
+
+    def with_compared_items(self) -> Predictor:
+        if (stage := self.strengths.stage) is None or (ids := stage.evidence.ids) is None:
+            return self.predictor
+        named = np.argsort(ids)[np.sum(ids == "") :]
+        table = ComparedItems(ids[named], self.predict_compared(named))
+        return self.predictor._replace(compared=table)
+
+
+def learn_grades(prepared: PreparedFit, tol: float) -> GradeFit:
+    rng, stage = np.random.default_rng(prepared.seed), prepared.stage
+    labels, item = Labels.of(prepared.data, prepared.ids, prepared.n_grades)
+    by_id = places = np.full(len(labels.X), -1)
+    by_votes, consensus = None, None
     if stage is not None:
-        grade_features = grade_features._replace(votes=stage.fit.score, known=stage.known)
-    features, sharpness = grade_features.with_scores(data.X, ids, scores)
-    labelled = Labelled(
-        features, len(scores), n_linear, sharpness, data.position, data.weight, n_grades
+        by_id = labels.places_by_id(stage.evidence)
+        places = by_id if labels.ids is not None else labels.places_by_features(stage.evidence)
+        # With its own votes an item's score would fit too well, and be trusted too much.
+        by_votes = np.where(places >= 0, stage.fit.held_out[places], stage.fit.score(labels.X))
+    if prepared.graders is not None:
+        consensus = _consensus(prepared, labels, item, by_votes, by_id)
+        labels = labels._replace(counts=consensus.counts(prepared.n_grades))
+    compared = [] if stage is None else [stage.evidence.items]
+    times = labels.counts.sum(axis=1).round().clip(1, MAX_REPEATS).astype(np.int64)
+    population = _sample([np.repeat(labels.X, times, axis=0), prepared.unlabelled, *compared])
+    correction = Correction.fit(population, rng)
+    features = GradeFeatures(*correction[:3], None if stage is None else stage.fit.score)
+    rows = features(labels.X, by_votes)
+    n_votes = 0 if stage is None else len(stage.evidence.duels.won)
+    if correction.n_linear and len(labels.X) >= max(MANY_LABELS, n_votes / VOTES_PER_LABEL):
+        own = fit_vote_score(labels.X, labels.duels(rng), make_views(population), rng)
+        rows = np.insert(rows, features.n_scores, own.held_out, axis=1)
+        features = features._replace(labels=own.score)
+    strengths = fit_strength_model(
+        stage, features, correction.n_linear, rows, labels.counts, by_id, tol
     )
-    typical = grade_features(population, None)
-    grades, solution = fit_grade_model(labelled, typical[0][:, : len(scores)].std(axis=0), tol)
-    chances = np.diff(grades.cumulative(*typical), axis=1, prepend=0.0, append=1.0)
-    return Predictor(grade_features, grades, Decider.fit(chances)), solution
+    (model, variance), inferred, trees = strengths.for_new_items(), None, None
+    if stage is not None:
+        labelled = LabelledRows(labels.X, rows, labels.counts, places)
+        is_reversed, evidence = strengths.vote_trust() < 0, strengths.average.log_evidence
+        inferred = infer_grades(stage, features, model, labelled, is_reversed, evidence, rng)
+    if inferred is not None:
+        model, variance, trees = inferred.model, LOGISTIC_VARIANCE, inferred.trees
+    undecided = Decider(np.empty(0), np.empty(0))
+    predictor = Predictor(features, model, undecided, np.array(variance), trees=trees)
+    decider = Decider.fit(predictor(population, None).chances)
+    return GradeFit(predictor._replace(decide=decider), strengths, inferred, consensus)
+
+
+def _consensus(
+    prepared: PreparedFit, labels: Labels, item: Ints, by_votes: Floats | None, places: Ints
+) -> Consensus:
+    assert prepared.graders is not None
+    grader = np.unique(prepared.graders, return_inverse=True)[1]
+    marks = Marks(item, grader, prepared.data.position.astype(np.float64), prepared.data.weight)
+    scores = np.empty((len(places), 0))
+    if prepared.stage is not None and by_votes is not None:
+        values, _, gains, _ = prepared.stage.candidates
+        scores = np.where(places[:, None] >= 0, values[places], np.outer(by_votes, gains))
+    return find_consensus(marks, scores, main_features(labels.X))
 
 
 def _sample(tables: list[Floats]) -> Floats:
@@ -96,40 +138,3 @@ def _sample(tables: list[Floats]) -> Floats:
     rows = np.vstack(tables)
     order = np.argsort((rows * np.sin(1.0 + np.arange(rows.shape[1]))).sum(axis=1))
     return rows[order[:: len(rows) // SAMPLE + 1]]
-
-
-def _held_out_scores(stage: VoteStage, X: Floats) -> Floats:
-    """The votes' score of each labelled row, leaving out any votes on that row itself.
-
-    With them the score would fit the labels too well, and be trusted too much on new items.
-    """
-    place: dict[bytes, int] = {}
-    for at, row in enumerate(stage.evidence.items):
-        key = row.tobytes()
-        place[key] = -1 if key in place else at
-    found = np.array([place.get(row.tobytes(), -1) for row in X])
-    return np.where(found >= 0, stage.fit.held_out[found], stage.fit.score(X))
-
-
-def _correction(
-    view: View, population: Floats, rng: np.random.Generator
-) -> tuple[Basis, Floats, Floats, int]:
-    """Linear and smooth features, each kind of unit total variance, on their principal axes."""
-    viewed, width = view(population), population.shape[1]
-    landmarks = viewed[pick_landmarks(viewed, N_CORRECTION_LANDMARKS, rng)]
-    basis = Basis(view, np.eye(width), landmarks)
-    features = basis.of_viewed(viewed)
-    sizes, axes = np.linalg.eigh(similarity(landmarks, landmarks))
-    whitening = axes[:, sizes > 1e-7] / np.sqrt(sizes[sizes > 1e-7])
-    linear = _principal_axes(features[:, :width], 3 * MAX_CORRECTION_FEATURES)
-    smooth = whitening @ _principal_axes(features[:, width:] @ whitening, MAX_CORRECTION_FEATURES)
-    reduction = np.zeros((features.shape[1], linear.shape[1] + smooth.shape[1]))
-    reduction[:width, : linear.shape[1]], reduction[width:, linear.shape[1] :] = linear, smooth
-    return basis, reduction, features.mean(axis=0) @ reduction, linear.shape[1]
-
-
-def _principal_axes(rows: Floats, limit: int) -> Floats:
-    centred = rows - rows.mean(axis=0)
-    sizes, axes = np.linalg.eigh(centred.T @ centred / len(rows))
-    kept = np.flatnonzero(sizes > 1e-5 * sizes.sum() + 1e-20)[-limit:]
-    return np.asarray(axes[:, kept] / np.sqrt(sizes[kept].sum() or 1.0))

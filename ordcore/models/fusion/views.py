@@ -6,9 +6,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from ordcore.core.arrays import Floats
+from ordcore.core.outliers import are_outliers, ordinary_range
 
 N_KNOTS = 33
 SAMPLE = 20_000
+# A feature has a long tail if its standard deviation is this many times its interquartile range.
+LONG_TAIL = 1.2
 
 
 class View(NamedTuple):
@@ -30,31 +33,69 @@ def make_views(X: Floats) -> dict[str, View]:
     In each, the rows have a mean square of 1.
     """
     X = X[:: len(X) // SAMPLE + 1]
-    mean, spread = X.mean(axis=0), X.std(axis=0)
-    varied = spread > 1e-12 * np.abs(mean) + 1e-100
-    ends = np.stack([mean - 6 * spread, mean + 6 * spread], axis=1)
-    steps = np.outer(varied, [-6.0, 6.0])
-    # An indicator of a rare category would otherwise dwarf the other features.
-    two_valued = ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
-    ends[two_valued] = np.stack([X.min(axis=0), X.max(axis=0)], axis=1)[two_valued]
-    steps[two_valued] /= 6.0
-    views = {"standard": View(ends, steps), "ranks": _by_rank(X, varied, two_valued)}
-    if varied.any() and spread[varied].max() > 1.5 * np.median(spread[varied]):
-        views["given"] = View(ends, ends * varied[:, None])
+    standard, spread = _standardised(X)
+    views = {"standard": standard, "ranks": _by_rank(X)}
+    if spread.any() and spread.max() > 1.5 * np.median(spread[spread > 0]):
+        views["given"] = View(standard.knots, standard.values * spread[:, None])
     return {name: _normalised(view, X) for name, view in views.items()}
 
 
-def _by_rank(X: Floats, varied: Floats, two_valued: Floats) -> View:
-    ordered = np.sort(X, axis=0)
+def tamed_view(X: Floats) -> View:
+    """For when the data are too few to choose: standardised, but by rank where a tail is long."""
+    X = X[:: len(X) // SAMPLE + 1]
+    standard, ranks = _standardised(X)[0], _by_rank(X)
+    viewed = standard(X)
+    middle = np.subtract(*np.quantile(viewed, [0.75, 0.25], axis=0))
+    is_long = (middle > 0) & (viewed.std(axis=0) > LONG_TAIL * middle)
+    padding = (0, 0), (0, N_KNOTS - standard.knots.shape[1])
+    parts = (
+        np.where(is_long[:, None], by_rank, np.pad(plain, padding, mode="edge"))
+        for plain, by_rank in zip(standard, ranks, strict=True)
+    )
+    return _normalised(View(*parts), X)
+
+
+def _standardised(X: Floats) -> tuple[View, Floats]:
+    """The view, in which an outlier counts as average; and the size of its unit in each feature."""
+    limits = ordinary_range(X)
+    ordinary = np.where(are_outliers(X, limits), np.nan, X)
+    mean, spread = np.nanmean(ordinary, axis=0), np.nanstd(ordinary, axis=0)
+    spread[spread <= 1e-12 * np.abs(mean) + 1e-100] = 0.0
+    ends = mean[:, None] + np.outer(spread, [-6, 6])
+    # An indicator of a rare category would otherwise dwarf the other features.
+    extremes = np.column_stack([np.nanmin(ordinary, axis=0), np.nanmax(ordinary, axis=0)])
+    two_valued = _has_two_values(ordinary) & (spread > 0)
+    ends[two_valued] = extremes[two_valued]
+    spread[two_valued] = np.diff(extremes[two_valued])[:, 0] / 2
+    ends = ends.clip(limits[:, :1], limits[:, 1:])
+    steps = (ends - mean[:, None]) / np.where(spread > 0, spread, np.inf)[:, None]
+    has_outliers = np.isfinite(limits)
+    edges = np.where(has_outliers, limits + np.outer(spread, [-1, 1]), ends)
+    beyond = np.where(has_outliers, 0.0, steps)
+    knots, values = (
+        np.column_stack([outer[:, 0], inner, outer[:, 1]])
+        for outer, inner in ((edges, ends), (beyond, steps))
+    )
+    return View(knots, values), spread
+
+
+def _has_two_values(X: Floats) -> Floats:
+    inside = (np.nanmin(X, axis=0) < X) & (np.nanmax(X, axis=0) > X)
+    return np.asarray(~inside.any(axis=0))
+
+
+def _by_rank(X: Floats) -> View:
+    ordered, two_valued = np.sort(X, axis=0), _has_two_values(X)
+    varied = X.std(axis=0) > 1e-12 * np.abs(X.mean(axis=0)) + 1e-100
     levels = np.concatenate([[0, 0.005], np.linspace(0.02, 0.98, N_KNOTS - 4), [0.995, 1]])
     knots = ordered[np.round(levels * (len(X) - 1)).astype(int)].T.copy()
     values = np.empty(knots.shape)
     for at, column in enumerate(ordered.T):
         middle = column.searchsorted(knots[at], "left") + column.searchsorted(knots[at], "right")
-        values[at] = ndtri(np.clip(middle / (2 * len(X)), 0.002, 0.998)) * varied[at]
+        values[at] = ndtri(np.clip(middle / (2 * len(X)), 0.002, 0.998))
         if two_valued[at]:
             values[at] = 2.0 * (knots[at] > column[0])
-    return View(knots, values)
+    return View(knots, values * varied[:, None])
 
 
 def _normalised(view: View, X: Floats) -> View:

@@ -28,7 +28,7 @@ class VoteScore(NamedTuple):
 
 class VoteFit(NamedTuple):
     score: VoteScore
-    # Each item's score without its own duels: how it would fare as a new item.
+    # Each item's score without its own duels: how it would fare as a new item. Their mean is 0.
     held_out: Floats
     smooth: Candidate
 
@@ -51,6 +51,6 @@ def fit_vote_score(
         trees._replace(values=weights[2] * trees.values),
         np.zeros(1),
     )
-    held_out, step = columns @ weights, len(X) // 5000 + 1
+    held_out, step = (columns - columns.mean(axis=0)) @ weights, len(X) // 5000 + 1
     offset = np.mean(held_out[::step] - score(X[::step]), keepdims=True)
     return VoteFit(score._replace(offset=offset), held_out, smooth)

@@ -16,6 +16,7 @@ from ordcore.pipeline.fold_result import FoldResult
 from ordcore.pipeline.layout import PROVENANCE_FILE, record_file
 from ordcore.pipeline.manifests import scored_folds
 from ordcore.pipeline.provenance.archive_index import read_index
+from ordcore.pipeline.provenance.earlier_models import earlier_models, repeats_predictions
 from ordcore.pipeline.provenance.records import Record, fold_hashes, read_provenance, read_records
 from ordcore.pipeline.provenance.refits import recorded_task, refit
 from ordcore.pipeline.provenance.user_code import UserCode
@@ -28,6 +29,8 @@ from ordcore.pipeline.user_functions import load_functions
 class Checked:
     n_files: int = 0
     refitted: list[str] = field(default_factory=list)
+    # Those of `refitted` whose method has been revised since, so their stored models were checked.
+    revised: list[str] = field(default_factory=list)
     # Each folder in which a user's code was checked, and whether it came with the results.
     code_folders: dict[str, bool] = field(default_factory=dict)
     # The downloads that an archive gives by URL alone, so that their folds cannot be refitted.
@@ -56,7 +59,7 @@ def verify(
         job, file = folds[index]
         checked.refitted.append(file)
         try:
-            checked.problems += _refit(out, records, job, file, studies, intact)
+            checked.problems += _refit(out, records, job, file, studies, intact, checked)
         except Exception as error:  # A user's code can raise anything.
             cause = str(error).rstrip(".")
             checked.problems.append(
@@ -129,15 +132,27 @@ def _refit(
     file: str,
     studies: Studies,
     intact: set[str],
+    checked: Checked,
 ) -> Iterator[str]:
     meta, arrays = read_fold(out / file)
     task = recorded_task(out, job, records[job])
     result = refit(task, records[job], meta["fold"], studies)
     # Models may differ in their last bits between processors. Predictions and scores may not.
-    for name, array in arrays.items():
-        if name.startswith("predicted/") and not np.array_equal(array, result.arrays.get(name, [])):
-            yield f"{file} differs from a refit, in its {name}"
+    differing = [
+        name
+        for name, array in arrays.items()
+        if name.startswith("predicted/") and not np.array_equal(array, result.arrays.get(name, []))
+    ]
+    if differing:
+        result = FoldResult.read(out / file)
+        if not (models := earlier_models(task, meta["fold"], result)):
+            yield f"{file} differs from a refit, in its {differing[0]}"
             return
+        checked.revised.append(file)
+        for (point, aim), model in models.items():
+            if not repeats_predictions(task, meta["fold"], result, point, aim, model):
+                yield f"{file} differs from its stored model, in its predicted/{aim}"
+                return
     scoring = f"measure/{records[job]['params']['study']}"
     # A fold of format 1 holds its own scores.
     recorded, functions = meta.get("scores"), {}

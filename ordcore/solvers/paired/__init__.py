@@ -1,1 +1,1 @@
-"""Scores fitted to paired comparisons, for Fusion."""
+"""Scores fitted to paired comparisons, for Fusion and BradleyTerry."""

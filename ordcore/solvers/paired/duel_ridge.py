@@ -46,7 +46,7 @@ def fit_features(features: Floats, penalty: Floats, duels: Duels, start: Floats)
         descent = -(gradient @ features + penalty @ coef)
         move = conjugate_gradients(times, partial(cholesky_solve, factor), descent, 6)
         last = descent @ move < 20 * GAIN * value
-        coef, value = _downhill(objective, coef, value, move)
+        coef, value = downhill(objective, coef, value, move)
         if last:
             break
     scores, spread = features @ coef, np.empty(len(features))
@@ -80,7 +80,7 @@ def fit_items(base: Floats, variance: float, duels: Duels) -> tuple[Floats, Floa
         move = conjugate_gradients(times, partial(np.multiply, left), descent, 15)
         if not descent @ move > 0.01 * GAIN * value:
             break
-        terms, value = _downhill(objective, terms, value, move)
+        terms, value = downhill(objective, terms, value, move)
     return terms, left
 
 
@@ -102,7 +102,7 @@ def fit_blend(columns: Floats, duels: Duels) -> tuple[Floats, float]:
         hessian = (leads.T * curvature) @ leads + np.diag(ridge)
         move[free] = np.linalg.solve(hessian[np.ix_(free, free)], descent[free])
         before = value
-        weights, value = _downhill(objective, weights, value, move)
+        weights, value = downhill(objective, weights, value, move)
         weights = np.maximum(weights, 0.0)
         if not before - value > 1e-5 * value:
             break
@@ -128,9 +128,10 @@ def conjugate_gradients(
     return solution
 
 
-def _downhill(
+def downhill(
     objective: Callable[[Floats], float], at: Floats, value: float, move: Floats
 ) -> tuple[Floats, float]:
+    """Halve the move until the objective is no higher. Stay put if it never is."""
     for _ in range(20):
         if (trial := objective(at + move)) <= value:
             return at + move, trial

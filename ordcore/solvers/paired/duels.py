@@ -1,4 +1,7 @@
-"""The Bradley-Terry loss: each duel costs weight * (softplus(d) - won * d) for a lead d."""
+"""The Bradley-Terry loss: each duel costs weight * (softplus(d) - won * d) for a lead d.
+
+The lead is the first item's score, less the second's, plus the duel's offset.
+"""
 
 from typing import NamedTuple
 
@@ -14,20 +17,23 @@ class Duels(NamedTuple):
     # The share of the weight that the first item won. A tie is half a win.
     won: Floats
     weight: Floats
+    # What the first item gains from the side that it was shown on.
+    offset: Floats
 
     def where(self, kept: object) -> "Duels":
         return Duels(*(part[kept] for part in self))  # type: ignore[call-overload]
 
     def leads(self, scores: Floats) -> Floats:
+        """Without the offsets."""
         return scores[self.first] - scores[self.second]
 
 
 @kernel
 def duel_loss(duels: Duels, scores: Floats) -> float:
-    first, second, won, weight = duels
+    first, second, won, weight, offset = duels
     loss = 0.0
     for k in range(len(won)):
-        lead = scores[first[k]] - scores[second[k]]
+        lead = scores[first[k]] - scores[second[k]] + offset[k]
         loss += weight[k] * (max(lead, 0.0) + np.log(1.0 + np.exp(-abs(lead))) - won[k] * lead)
     return loss
 
@@ -35,10 +41,11 @@ def duel_loss(duels: Duels, scores: Floats) -> float:
 @kernel
 def duel_derivatives(duels: Duels, scores: Floats) -> tuple[Floats, Floats, Floats]:
     """The gradient and the Hessian's diagonal for each item, and the curvature of each duel."""
-    first, second, won, weight = duels
+    first, second, won, weight, offset = duels
     gradient, diagonal, curvature = np.zeros(len(scores)), np.zeros(len(scores)), np.empty(len(won))
     for k in range(len(won)):
-        chance = 1.0 / (1.0 + np.exp(min(scores[second[k]] - scores[first[k]], 50.0)))
+        lead = scores[first[k]] - scores[second[k]] + offset[k]
+        chance = 1.0 / (1.0 + np.exp(min(-lead, 50.0)))
         force, curvature[k] = weight[k] * (chance - won[k]), weight[k] * chance * (1.0 - chance)
         gradient[first[k]] += force
         gradient[second[k]] -= force

@@ -10,11 +10,12 @@ import pandas as pd
 
 from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.evaluation.measures import described
+from ordcore.models.interface import decision_for, fitted_arrays, was_revised_since
 from ordcore.pipeline.layout import rule_of
+from ordcore.pipeline.provenance.earlier_models import earlier_models
 from ordcore.pipeline.provenance.finished import FinishedRun
 from ordcore.pipeline.provenance.refits import recorded_task, refit
 from ordcore.pipeline.provenance.user_code import UserCode
-from ordcore.studies.fitting import decision_for
 from ordcore.studies.registry import STUDIES
 from ordcore.studies.results.fold_model import FoldFeatures, FoldModel
 from ordcore.studies.results.stored_folds import StoredFolds, StoredPoint
@@ -57,7 +58,8 @@ class Results:
         """A fold's estimator, fitted again with the parameters that its tuning chose.
 
         `which` are further columns of `predictions`, such as `repeat`, `label_share` or `tuned_on`.
-        By default it is the first repeat, and the model of the study's main measure.
+        By default it is the first repeat, and the model of the study's main measure. If the
+        method has been revised since the run, it is the model that the fold stored.
         """
         [jobs] = self._jobs(study, dataset, method).values()
         folds = StoredFolds(self._run, jobs)
@@ -71,14 +73,26 @@ class Results:
         task.method = {**task.method, "grid": {name: [value] for name, value in chosen.items()}}
         result = refit(task, record, stored.fold, STUDIES)
         now, then = result.arrays_at(stored.point), stored.result.arrays_at(stored.point)
-        if not np.array_equal(now[f"predicted/{stored.aim}"], then[f"predicted/{stored.aim}"]):
+        estimator = result.models[stored.point][stored.aim]
+        repeats = np.array_equal(now[f"predicted/{stored.aim}"], then[f"predicted/{stored.aim}"])
+        earlier = earlier_models(task, stored.fold, stored.result)
+        # A refit may repeat the grades by chance, so it is trusted only if its fit is the same.
+        is_revised = bool(earlier) and not was_revised_since(estimator, fitted_arrays(estimator))
+        if (stored.point, stored.aim) in earlier and (is_revised or not repeats):
+            estimator = earlier[stored.point, stored.aim]
+        elif earlier and not repeats:
+            raise InputError(
+                f"{method} has been revised since this run, and the fold stored no model at this "
+                "point. `predictions` still has what it predicted."
+            )
+        elif not repeats:
             raise InputError(
                 f"Fitted again, {method} does not repeat its recorded predictions. It draws random "
                 "numbers that no random_state fixes, or a package has changed."
             )
-        if (estimator := result.models[stored.point][stored.aim]) is None:
+        if estimator is None:
             raise InputError("This fold's labels have one grade, so it fitted no model.")
-        decision = decision_for(estimator, described(stored.aim))
+        decision = decision_for(estimator, described(stored.aim).decision)
         return FoldModel.of(
             estimator, chosen, folds.grades, FoldFeatures(task, stored.fold), decision
         )

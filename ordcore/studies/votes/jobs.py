@@ -2,23 +2,20 @@
 
 from pathlib import Path
 
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, listing
 from ordcore.datasets import catalogue
-from ordcore.datasets.sources import Source, local_file
+from ordcore.datasets.sources import Source, catalogue_file, local_file
 from ordcore.pipeline.config import Config, method_entry
 from ordcore.pipeline.study import Split, StudyJobs, Training
+from ordcore.studies.votes.names import BASELINE
 
 
 def jobs(config: Config) -> StudyJobs:
     section, trainings = config["votes"], []
-    if "folder" not in section:
-        raise InputError(
-            "The votes study reads NAME_items.csv and NAME_pairs.csv from a folder. Name it in "
-            "your config, as in: votes: {folder: path/to/data}"
-        )
     params = {key: section[key] for key in ("draws", "held_out")}
-    settings = {"labels": section["labels"]}
+    thin = {"thin": section["thin"]} if section["thin"] else {}
     for dataset in section["datasets"]:
+        settings = {"labels": section["labels_for"].get(dataset, section["labels"]), **thin}
         split = Split("votes", _source(config, dataset), "ordcore.studies.draws", params)
         for name in section["methods"]:
             method = method_entry(config, name)
@@ -27,13 +24,24 @@ def jobs(config: Config) -> StudyJobs:
                     f"{name} has `all_labels: true`, so it is not for the votes study."
                 )
             trainings.append(Training(split, name, method, settings, section["draws"]))
-    return StudyJobs(trainings, tables=["votes", "votes_tests"], figures=["votes"])
+    tables = ["votes", "votes_tests"] + ["votes_baseline"] * (BASELINE in section["methods"])
+    return StudyJobs(trainings, tables=tables, figures=["votes"])
 
 
 def _source(config: Config, dataset: str) -> Source:
+    """The user's own files, or else the catalogue's."""
     section, names = config["votes"], [f"{dataset}_{part}.csv" for part in ("items", "pairs")]
-    files = [local_file(f"votes/{name}", Path(section["folder"], name), dataset) for name in names]
     if dataset in catalogue.datasets() or dataset in config["datasets"]:
         raise InputError(f"{dataset} in votes.datasets is another dataset's name. Rename it.")
+    paths = [Path(section["folder"], name) for name in names] if "folder" in section else []
+    if (built_in := catalogue.voted().get(dataset)) and not any(map(Path.exists, paths)):
+        return Source(dataset, "real_votes", built_in, list(map(catalogue_file, built_in["files"])))
+    if not paths:
+        raise InputError(
+            f"The votes study reads {' and '.join(names)} from a folder. Name it in your config, "
+            "as in: votes: {folder: path/to/data}. Or set votes.datasets to those that are "
+            f"downloaded: {listing(catalogue.voted())}."
+        )
+    files = [local_file(f"votes/{path.name}", path, dataset) for path in paths]
     entry = {"id": "item", "target": "target"} | section["columns"].get(dataset, {})
     return Source(dataset, "votes", entry, files)

@@ -1,12 +1,18 @@
 """One draw of the study of real votes. Held-out items take their votes with them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
+
+from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
+from ordcore.datasets.dataset import Votes
 from ordcore.pipeline.fold_result import WHOLE, FoldResult
 from ordcore.pipeline.task import Task
-from ordcore.studies.fitting import DEFAULT_AIMS, predict_each, tune_and_predict
-from ordcore.studies.trials import make_trial, new_inner_folds, takes_ids
+from ordcore.studies.fitting import DEFAULT_AIMS, Trial, predict_each, tune_and_predict
+from ordcore.studies.trials import make_trial, new_inner_folds
 from ordcore.studies.votes.items import compared_items
 
 INNER_FOLDS = 3
@@ -17,25 +23,61 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
     if n_labels >= len(train):
         raise InputError(
             f"Study votes, dataset {task.name}: {n_labels} labels leave none of its "
-            f"{len(train)} training items to grade."
+            f"{len(train)} training items to grade. Give it fewer in votes.labels_for."
         )
     X, labelled, result = task.features(fold), train[:n_labels], FoldResult()
-    compared = compared_items(dataset, train, n_labels)
+    tested = {
+        "new": task.split[f"{fold}/test"],
+        "compared": compared_items(dataset, train, n_labels),
+    }
     inner = new_inner_folds(task, fold, labelled, INNER_FOLDS, "inner")
-    for used in (False, True) if task.method.get("comparisons") else (False,):
-        shown = replace(task, method={**task.method, "comparisons": used})
-        trial = make_trial(shown, fold, X, labelled, inner, None)
+    for name, shown, varied in _conditions(task, fold):
+        trial, fitted = make_trial(shown, fold, X, labelled, inner, None), None
         # Compared items are graded with all their votes, so tuning keeps them all too.
         trial.inner_arguments = trial.inner_arguments if dataset.group is not None else None
-        grid = task.method.get("grid", {})
-        new = tune_and_predict(task.model(fold), grid, trial, task.memo_at(used))
-        count = {"n_comparisons": len(trial.arguments["comparisons"].first) if used else 0}
-        result.add_point(new, f"new{used:d}", {"items": "new", **count})
-        if len(compared):
-            trial.X_test, trial.grade_test = X[compared], dataset.grade[compared]
-            trial.rows_test, ids = compared, {"ids": compared} if takes_ids(task, fold) else {}
-            part = predict_each(new.models[WHOLE], trial, DEFAULT_AIMS, **ids)
-            part.details["chosen"] = new.details["chosen"]
-            result.add_point(part, f"compared{used:d}", {"items": "compared", **count})
-    result.details["compared_share"] = len(compared) / len(dataset.grade)
+        votes = trial.arguments.get("comparisons")
+        count = {"n_comparisons": 0 if votes is None else len(votes.first)}
+        for items, rows in tested.items():
+            if not len(rows):
+                continue
+            trial = _testing(trial, X, dataset.grade, rows)
+            if fitted is None:
+                grid = task.method.get("grid", {})
+                part = fitted = tune_and_predict(task.model(fold), grid, trial, task.memo_at(name))
+            else:
+                part = predict_each(fitted.models[WHOLE], trial, DEFAULT_AIMS)
+                part.details["chosen"] = fitted.details["chosen"]
+            result.add_point(part, f"{items}{name}", {"items": items, **count, **varied})
+    result.details["compared_share"] = len(tested["compared"]) / len(dataset.grade)
     return result
+
+
+def _conditions(task: Task, fold: int) -> Iterator[tuple[str, Task, dict[str, Any]]]:
+    """No votes, all of them, and each thinner set: its name, its task, and its columns."""
+    yield "0", replace(task, method={**task.method, "comparisons": False}), {}
+    if not task.method.get("comparisons"):
+        return
+    yield "1", task, {}
+    train = task.split[f"{fold}/train"]
+    assert task.dataset.votes is not None
+    votes = task.dataset.votes.among(train)
+    for per_item in task.settings.get("thin", []):
+        kept = thinned(votes, round(per_item * len(train)), task.stream(fold, "thinning"))
+        shown = replace(task, dataset=replace(task.dataset, votes=kept))
+        yield f"1-thin-{per_item}", shown, {"votes_per_item": per_item}
+
+
+def thinned(votes: Votes, count: int, rng: np.random.Generator) -> Votes:
+    """So many of the votes, at random. A row with a count is that many votes."""
+    repeats = np.ceil(votes.weight).astype(np.int64)
+    drawn = rng.choice(repeats.sum(), min(count, repeats.sum()), replace=False)
+    rows, times = np.unique(repeats.cumsum().searchsorted(drawn, "right"), return_counts=True)
+    kept = Votes._make(part[rows] for part in votes)
+    return kept._replace(weight=kept.weight * times / repeats[rows])
+
+
+def _testing(trial: Trial, X: Floats, grade: Ints, rows: Ints) -> Trial:
+    ids = {"ids": rows} if trial.test_arguments else {}
+    return replace(
+        trial, X_test=X[rows], grade_test=grade[rows], rows_test=rows, test_arguments=ids
+    )

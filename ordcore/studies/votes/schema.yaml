@@ -1,7 +1,7 @@
 # The config's `votes` section. The $defs are in workflow/config.schema.yaml.
 type: object
 additionalProperties: false
-required: [datasets, methods, labels, held_out, draws, columns]
+required: [datasets, methods, labels, labels_for, thin, held_out, draws, columns]
 properties:
   folder: {type: string}
   datasets:
@@ -12,7 +12,14 @@ properties:
   methods: {$ref: "#/$defs/names"}
   folds_per_job: {$ref: "#/$defs/count"}
   labels: {type: integer, minimum: 3}
-  held_out: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+  labels_for:
+    type: object
+    additionalProperties: {type: integer, minimum: 3}
+  thin:
+    type: array
+    uniqueItems: true
+    items: {type: number, exclusiveMinimum: 0, maximum: 1000000}
+  held_out: {type: number, minimum: 0, exclusiveMaximum: 1}
   draws: {$ref: "#/$defs/count"}
   columns:
     type: object

@@ -10,11 +10,15 @@ from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import Summary, Table
 from ordcore.studies.averages import fold_means
 from ordcore.studies.contrasts import Contrast, contrast, judge
+from ordcore.studies.votes.names import ALL_VOTES, BASELINE, NO_VOTES
 
 
 def summarise(results: StudyResults) -> Summary:
     scores = results.scores()
-    scores["votes"] = np.where(scores["n_comparisons"] > 0, "with votes", "labels alone")
+    scores["votes"] = np.where(scores["n_comparisons"] > 0, ALL_VOTES, NO_VOTES)
+    if "votes_per_item" in scores:
+        thin = scores["votes_per_item"].dropna()
+        scores.loc[thin.index, "votes"] = thin.map("{:g} votes an item".format)
     means, findings = fold_means(scores, ["items", "method", "votes"], with_average=False), []
     first = means["Method"].iloc[0]
     for dataset, rows in means[means["Method"] == first].groupby("Dataset", sort=False):
@@ -31,17 +35,39 @@ def summarise(results: StudyResults) -> Summary:
     caption = "MAE with and without people's real votes, with one standard error."
     verdict, tests = judge(list(_contrasts(results, scores)), MEASURES["mae"])
     tables = {"votes": Table.of("Error with real votes", means, note), "votes_tests": tests}
+    if BASELINE in set(means["Method"]):
+        ratios = _against_baseline(means)
+        note = "For compared items. Bradley-Terry knows nothing of new ones."
+        tables["votes_baseline"] = Table.of(f"MAE against {BASELINE}", ratios, note)
+        findings += [
+            f"On compared items, {method}'s MAE is on average {rows.mean():.3f} times that of "
+            f"{BASELINE}, and at most {rows.max():.3f} times."
+            for method, rows in ratios.groupby("Method", sort=False)["Ratio"]
+        ]
     return Summary("Real votes", findings, tables, {"votes": caption}, verdict=verdict)
+
+
+def _against_baseline(means: pd.DataFrame) -> pd.DataFrame:
+    voted = means[(means["Items"] == "compared") & (means["Votes"] != NO_VOTES)]
+    is_baseline, keys = voted["Method"] == BASELINE, ["Dataset", "Votes"]
+    theirs = voted.loc[is_baseline, [*keys, "MAE"]].rename(columns={"MAE": BASELINE})
+    table = voted.loc[~is_baseline, [*keys, "Method", "MAE"]].merge(theirs, on=keys)
+    return table.assign(Ratio=table["MAE"] / table[BASELINE].where(table[BASELINE] > 0))
 
 
 def _contrasts(results: StudyResults, scores: pd.DataFrame) -> Iterator[Contrast]:
     compared = {fold["dataset"]: fold["details"]["compared_share"] for fold in results.folds}
-    groups = scores[scores["measure"] == "mae"].groupby(["dataset", "items", "method"], sort=False)
-    for (dataset, items, method), rows in groups:
-        if rows["votes"].nunique() > 1:
-            # Most items are compared in every draw, so those scores overlap far more.
-            share = compared[dataset]
-            ratio = results.test_ratios[dataset] if items == "new" else share / (1 - share)
-            name = f"{method} with votes against labels alone, for {items} items"
-            voted = rows["n_comparisons"] > 0
-            yield contrast(dataset, name, rows[voted], rows[~voted], ratio)
+    groups = scores[scores["measure"] == "mae"].groupby(["dataset", "items"], sort=False)
+    for (dataset, items), rows in groups:
+        # Most items are compared in every draw, so those scores overlap far more.
+        share = compared[dataset]
+        ratio = results.test_ratios[dataset] if items == "new" else share / (1 - share)
+        of = dict(list(rows.groupby(["method", "votes"], sort=False)))
+        for (method, votes), mine in of.items():
+            if votes == ALL_VOTES and (method != BASELINE or items == "compared"):
+                name = f"{method} {ALL_VOTES} against {NO_VOTES}, for {items} items"
+                yield contrast(dataset, name, mine, of[method, NO_VOTES], ratio)
+            is_rival = method != BASELINE and votes != NO_VOTES and items == "compared"
+            if is_rival and (BASELINE, votes) in of:
+                name = f"{method} against {BASELINE} ({votes}), for compared items"
+                yield contrast(dataset, name, mine, of[BASELINE, votes], ratio)

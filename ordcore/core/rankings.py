@@ -1,0 +1,74 @@
+"""Rankings and best-worst choices as weighted pairs.
+
+The pairs of one ranking are not independent: an item that a rater overrates wins several at once.
+So they share a weight, 2 * pairs / sum((wins - losses)^2), at which the curvature of their
+likelihood equals the variance of its slope, as for independent votes. It is 3 / (size + 1) for a
+whole ranking.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.errors import InputError
+
+# In a long ranking each item meets only this many others, so that the pairs grow linearly.
+MAX_PARTNERS = 32
+
+
+class RankedPairs(NamedTuple):
+    first: Any
+    second: Any
+    outcome: Ints
+    weight: Floats
+    # Which ranking each pair came from.
+    ranking: Ints
+
+
+def break_into_pairs(rankings: Iterable[Any], best_worst: bool) -> tuple[RankedPairs, int]:
+    """The pairs, and the number of rankings."""
+    if isinstance(rankings, str | dict) or hasattr(rankings, "columns"):
+        raise InputError("rankings must be a list, in which each ranking is a list of row numbers.")
+    parts = []
+    for number, ranking in enumerate(rankings):
+        rows, place = _rows_and_places(ranking, number)
+        if best_worst and place[-1] != len(rows) - 1:
+            raise InputError(f"Ranking {number} has a tie, which a best-worst choice cannot have.")
+        above, below, weight = _pairs_of_places(len(rows), best_worst)
+        outcome = (place[above] != place[below]).astype(np.int64)
+        same = np.ones(len(above), np.int64)
+        parts.append((rows[above], rows[below], outcome, weight * same, number * same))
+    if not parts:
+        raise InputError("There are no rankings.")
+    return RankedPairs(*map(np.concatenate, zip(*parts, strict=True))), len(parts)
+
+
+def _rows_and_places(ranking: Any, number: int) -> tuple[Any, Ints]:
+    """The items in the order listed, and the place of each. Tied items share one."""
+    if isinstance(ranking, str | set | dict) or not isinstance(ranking, Iterable):
+        raise InputError(f"Ranking {number} is {ranking!r}, and not a list of row numbers.")
+    places = [list(each) if isinstance(each, set) else np.atleast_1d(each) for each in ranking]
+    rows = np.array([row for each in places for row in each])
+    if len(rows) < 2:
+        raise InputError(f"Ranking {number} has fewer than two items.")
+    if len(np.unique(rows)) < len(rows):
+        raise InputError(f"Ranking {number} names an item twice: {rows.tolist()}.")
+    return rows, np.repeat(np.arange(len(places)), list(map(len, places)))
+
+
+@cache
+def _pairs_of_places(size: int, best_worst: bool) -> tuple[Ints, Ints, float]:
+    if best_worst:
+        above = np.append(np.zeros(size - 1, np.int64), np.arange(1, size - 1))
+        below = np.append(np.arange(1, size), np.full(size - 2, size - 1))
+    elif size <= MAX_PARTNERS + 1:
+        above, below = np.triu_indices(size, 1)
+    else:
+        circle = np.random.default_rng(size).permutation(size)
+        partners = np.concatenate([np.roll(circle, 1 + k) for k in range(MAX_PARTNERS // 2)])
+        above, below = np.sort([np.tile(circle, MAX_PARTNERS // 2), partners], axis=0)
+    net_wins = np.bincount(above, minlength=size) - np.bincount(below, minlength=size)
+    return above, below, float(2 * len(above) / (net_wins @ net_wins))

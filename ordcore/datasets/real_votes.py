@@ -1,0 +1,77 @@
+"""Encode a dataset of the catalogue that has people's real votes, and grades given apart."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordcore.datasets.dataset import Dataset, Votes
+
+# The items, by id, with their categories and then the target; and each vote's winner, loser, rater.
+Tables = tuple[pd.DataFrame, pd.DataFrame]
+
+
+def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
+    items, votes = READERS[entry["reader"]](*files)
+    grades, grade = np.unique(items.pop("target"), return_inverse=True)
+    features = pd.get_dummies(items, prefix_sep=" = ") if len(items.columns) else items
+    votes = votes[votes["winner"] != votes["loser"]]
+    winner, loser = (items.index.get_indexer(pd.Index(votes[side])) for side in ("winner", "loser"))
+    ones, rater = np.ones(len(votes), np.int64), pd.factorize(votes["rater"])[0]
+    return Dataset(
+        np.ascontiguousarray(features.to_numpy(np.float64)),
+        grade,
+        list(features.columns),
+        list(map(str, grades)),
+        votes=Votes(winner, loser, ones, np.ones(len(votes)), rater),
+        items=items.index.tolist(),
+    )
+
+
+def _reading_level(passages: Path, votes: Path) -> Tables:
+    """The winner is the harder passage."""
+    return (
+        pd.read_csv(passages, sep=r"\s+", names=["item", "target"], index_col="item"),
+        pd.read_csv(votes, sep=r"\s+", names=["rater", "winner", "loser"]),
+    )
+
+
+def _lightfield(file: Path) -> Tables:
+    """The grade is the place of the distortion's level, so the picture not preferred wins."""
+    trials, sides = pd.read_csv(file), []
+    for side in "12":
+        parts = trials[["scene", f"dist_type{side}", f"dist_level{side}"]]
+        parts = parts.set_axis(["scene", "distortion", "level"], axis=1)
+        sides.append(parts.set_index(parts.astype(str).agg("_".join, axis=1)))
+    items = pd.concat(sides).drop_duplicates().sort_index()
+    items["target"] = np.unique(items.pop("level"), return_inverse=True)[1]
+    first, second, prefers_first = sides[0].index, sides[1].index, trials["selected"] == 1
+    votes = {
+        "winner": np.where(prefers_first, second, first),
+        "loser": np.where(prefers_first, first, second),
+        "rater": trials["observer"],
+    }
+    return items, pd.DataFrame(votes)
+
+
+def _summaries(marks_file: Path, ranks_file: Path) -> Tables:
+    """The grade is the mean mark, rounded half up. Each ranking gives all its pairs."""
+    marks, ranks = (
+        pd.read_csv(file).assign(item=lambda rows: rows["document"].str[:8] + "_" + rows["system"])
+        for file in (marks_file, ranks_file)
+    )
+    items = marks.groupby("item").agg(system=("system", "first"), target=("score", "mean"))
+    items["target"] = np.floor(items["target"] + 0.5).astype(int)
+    pairs = ranks.merge(ranks, on=["annotator", "document"]).query("rank_x < rank_y")
+    return items, pairs.rename(
+        columns={"item_x": "winner", "item_y": "loser", "annotator": "rater"}
+    )
+
+
+READERS: dict[str, Callable[..., Tables]] = {
+    "reading_level": _reading_level,
+    "lightfield": _lightfield,
+    "summaries": _summaries,
+}

@@ -1,0 +1,201 @@
+"""Fit many cumulative-link models to the labels, and average them by their evidence.
+
+    score = trust * one of the votes' scores + a correction from the features + the group's level
+
+The models differ in their priors: which score they use and how far they trust it, from not at all;
+whether the correction is absent, linear or smooth; and whether groups have levels of their own.
+So votes that judge something else get no weight.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.special import logsumexp
+
+from ordcore.core.arrays import Floats
+from ordcore.models.fusion.grade_model import GradeModel
+from ordcore.models.fusion.item_terms import BLUR
+from ordcore.solvers.solution import Solution
+from ordcore.solvers.threshold.laplace import Observations, Posterior, fit_laplace
+
+# The prior mean and spread of the trust in the votes' score, and the prior odds of that much
+# against none. Careless voters flatten the votes' logits, so a trust well above 1 can be right.
+TRUSTS = ((0.3, 0.3, 1.0), (1.0, 0.4, 3.0), (2.5, 1.0, 1.5), (6.0, 2.5, 1.0))
+TRUST_IN_LABELS_SCORE = TRUSTS[1]
+# The prior spreads, in logits, of the linear and the smooth correction. A model that trusts no
+# score may need the large ones too.
+CORRECTIONS = ((0.0, 0.0), (1.5, 1.5), (0.7, 0.3), (2.0, 0.0), (5.0, 0.0))
+LARGE_CORRECTIONS = ((4.0, 4.0), (12.0, 4.0), (10.0, 12.0))
+# The prior spread of the groups' levels, and its odds.
+GROUP_SPREADS = ((0.0, 1.0), (1.5, 0.5), (5.0, 0.25))
+# A trust that is this far behind, in log evidence, after two corrections is not tried with more.
+HOPELESS = 10.0
+# Models with less than this share of the best one's probability are dropped.
+NEGLIGIBLE = 0.003
+
+
+class Columns(NamedTuple):
+    """How many features there are of each kind, in their order."""
+
+    vote_scores: int
+    label_scores: int
+    linear: int
+    smooth: int
+    groups: int
+
+    @property
+    def n_scores(self) -> int:
+        return self.vote_scores + self.label_scores
+
+
+class Labelled(NamedTuple):
+    features: Floats
+    columns: Columns
+    # For each row, the weight of its labels of each grade.
+    counts: Floats
+    # The variance of each row's own strength; and whether the row has none, being a new item.
+    variances: Floats
+    is_new: Floats
+    # For each score: its spread over all items, and the variance that a new item's features miss.
+    score_spreads: Floats
+    unexplained: Floats
+    # The prior odds that the votes run against the grades.
+    reversed_odds: float
+
+
+class Trust(NamedTuple):
+    """The prior of the scores' coefficients. A spread of 0 leaves a score out."""
+
+    means: Floats
+    spreads: Floats
+    odds: float
+
+
+class Reduced(NamedTuple):
+    """A correction's features, in no more dimensions than there are labelled rows."""
+
+    rows: Floats
+    # From the coefficients of `rows`, which are standard normal, to those of the features.
+    axes: Floats
+    spreads: Floats
+
+
+class Fit(NamedTuple):
+    log_weight: float
+    trust: Trust
+    correction: Reduced
+    blur: float
+    posterior: Posterior
+
+
+class Average(NamedTuple):
+    model: GradeModel
+    log_evidence: float
+    # Of the most probable model.
+    solution: Solution
+
+
+def average_models(data: Labelled, tol: float) -> Average:
+    trusts, fits, total_odds = list(_trusts(data)), [], 0.0
+    best = np.full(len(trusts), -np.inf)
+    for number, (linear, smooth) in enumerate(_corrections(data.columns)):
+        for level, odds in GROUP_SPREADS[: None if data.columns.groups else 1]:
+            correction = _reduced(data, linear, smooth, level)
+            for at, trust in enumerate(trusts):
+                is_weak = np.abs(trust.means).sum() < 0.5
+                if (linear, smooth) in LARGE_CORRECTIONS and not is_weak:
+                    continue
+                total_odds += odds * trust.odds
+                if number >= 2 and not is_weak and best[at] < best.max() - HOPELESS:
+                    continue
+                fit = _fit(data, trust, correction, linear**2 + smooth**2, level, tol)
+                fits.append(fit._replace(log_weight=fit.log_weight + np.log(odds)))
+                best[at] = max(best[at], fits[-1].log_weight)
+    fits.sort(key=lambda fit: -fit.log_weight)
+    log_evidence = logsumexp([fit.log_weight for fit in fits]) - np.log(total_odds)
+    return Average(_pooled(fits), float(log_evidence), fits[0].posterior.solution)
+
+
+def _corrections(columns: Columns) -> tuple[tuple[float, float], ...]:
+    return CORRECTIONS + LARGE_CORRECTIONS if columns.linear else CORRECTIONS[:1]
+
+
+def _trusts(data: Labelled) -> Iterator[Trust]:
+    n_votes, n_scores = data.columns.vote_scores, data.columns.n_scores
+    position = data.counts @ np.arange(data.counts.shape[1])
+    weight, unit = data.counts.sum(axis=1), np.eye(n_scores)
+    trend = (position - weight * position.sum() / weight.sum()) @ data.features[:, :n_votes]
+    none = Trust(np.zeros(n_scores), np.zeros(n_scores), 1.0)
+    of_votes, of_labels = [none], [none]
+    for score, (mean, spread, odds) in product(range(n_votes), TRUSTS):
+        of_votes.append(Trust(mean * unit[score], spread * unit[score], odds / n_votes))
+        if trend[score] < 0:
+            turned = of_votes[-1]._replace(means=-mean * unit[score])
+            of_votes.append(turned._replace(odds=data.reversed_odds * turned.odds))
+    if data.columns.label_scores:
+        mean, spread, odds = TRUST_IN_LABELS_SCORE
+        of_labels.append(Trust(mean * unit[-1], spread * unit[-1], odds))
+    for one, other in product(of_votes, of_labels):
+        yield Trust(one.means + other.means, one.spreads + other.spreads, one.odds * other.odds)
+
+
+def _reduced(data: Labelled, linear: float, smooth: float, level: float) -> Reduced:
+    spreads = np.repeat([linear, smooth, level], data.columns[2:])
+    used = np.flatnonzero(spreads)
+    rows = data.features[:, data.columns.n_scores + used] * spreads[used]
+    directions = np.linalg.qr(rows.T)[0] if len(rows) < len(used) else np.eye(len(used))
+    axes = np.zeros((len(spreads), directions.shape[1]))
+    axes[used] = spreads[used, None] * directions
+    return Reduced(rows @ directions, axes, spreads)
+
+
+def _fit(
+    data: Labelled, trust: Trust, correction: Reduced, size: float, level: float, tol: float
+) -> Fit:
+    """`size` is the correction's prior variance, and `level` the spread of the groups' levels."""
+    used, width = np.flatnonzero(trust.spreads), correction.rows.shape[1]
+    unknown = trust.means**2 @ data.unexplained + level**2
+    sharpness = 1 / np.sqrt(1 + BLUR * (data.variances + data.is_new * unknown))
+    variance = float(trust.means**2 @ data.score_spreads**2) + size + level**2
+    blur = (1 + BLUR * variance) ** -0.5
+    row, position = np.nonzero(data.counts)
+    rows = np.hstack([data.features[:, used], correction.rows])[row]
+    seen = Observations(
+        rows, sharpness[row], position, data.counts[row, position], data.counts.shape[1]
+    )
+    means = np.append(trust.means[used], np.zeros(width))
+    posterior = fit_laplace(seen, means, np.append(trust.spreads[used], np.ones(width)), blur, tol)
+    return Fit(posterior.log_evidence + np.log(trust.odds), trust, correction, blur, posterior)
+
+
+def _pooled(fits: list[Fit]) -> GradeModel:
+    """Pool the models whose logits are on about the same scale, so that few have to be stored."""
+    pools = defaultdict(list)
+    for fit in fits:
+        if (share := np.exp(fit.log_weight - fits[0].log_weight)) >= NEGLIGIBLE:
+            pools[round(2 * np.log2(fit.blur)), fit.trust.means.sum() < 0].append((share, fit))
+    parts = []
+    for pool in pools.values():
+        total, mean, second_moment = sum(share for share, _ in pool), 0.0, 0.0
+        for share, fit in pool:
+            its_mean, covariance = _on_all_features(fit)
+            mean += share / total * its_mean
+            second_moment += share / total * (covariance + np.outer(its_mean, its_mean))
+        parts.append((total, mean, second_moment - np.outer(mean, mean)))
+    shares, means, covariances = map(np.array, zip(*parts, strict=True))
+    return GradeModel(shares / shares.sum(), means, covariances)
+
+
+def _on_all_features(fit: Fit) -> tuple[Floats, Floats]:
+    """The posterior's mean and covariance. Directions that no label touches keep their prior."""
+    mode, (_, axes, spreads) = fit.posterior.solution.variables, fit.correction
+    scores = np.eye(len(fit.trust.spreads))[:, fit.trust.spreads > 0]
+    expand = block_diag(scores, axes, np.eye(len(mode) - scores.shape[1] - axes.shape[1]))
+    covariance = expand @ fit.posterior.covariance @ expand.T
+    block = slice(len(scores), len(scores) + len(spreads))
+    covariance[block, block] += np.diag(spreads**2) - axes @ axes.T
+    return expand @ mode, covariance

@@ -1,0 +1,154 @@
+"""Grades from votes that mean "has the higher grade".
+
+Such votes almost fix the grade of each compared item. Those grades then serve as labels: for the
+cuts, which a few real labels place badly, and for a forest.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.special import expit
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.models.fusion.forest import fit_forest
+from ordcore.models.fusion.grade_model import GradeModel, as_chances
+from ordcore.models.fusion.item_terms import BLUR
+from ordcore.models.fusion.predictor import GradeFeatures, Predictions, Trees, blocks, tree_input
+from ordcore.models.fusion.vote_meaning import GradeBeliefs
+from ordcore.models.fusion.vote_stage import VoteStage
+from ordcore.solvers.threshold.laplace import Observations, fit_laplace
+
+# Of fitting the cuts to the inferred grades, and inferring the grades again.
+ROUNDS = 2
+SAMPLE = 20_000
+MIN_ITEMS_FOR_TREES = 100
+TREE_SHARES = np.linspace(0.0, 0.8, 5)
+# The variance of the link's own noise, which is what the features do not show of an item.
+LOGISTIC_VARIANCE = np.pi**2 / 3
+
+
+@dataclass
+class InferredGrades:
+    model: GradeModel
+    trees: Trees | None
+    # For each compared item: P(grade <= k) had it been new, its score, and its votes' likelihoods.
+    as_new: Floats
+    scores: Floats
+    likelihoods: Floats
+
+    def predict_compared(self, places: Ints) -> Predictions:
+        """The score moves into the bands of the likely grades, and keeps its order within each."""
+        chances = _normalised(as_chances(self.as_new[places]) * self.likelihoods[places])
+        cuts = self.model.mean[1 - chances.shape[1] :]
+        outer = max(np.diff(cuts).mean() if len(cuts) > 1 else 0.0, 2.0)
+        edges = np.concatenate([[cuts[0] - outer], cuts, [cuts[-1] + outer]])
+        widths = np.diff(edges)
+        within = expit((self.scores[places, None] - edges[:-1] - widths / 2) / outer)
+        points = edges[:-1] + widths * within
+        scores = (chances * points).sum(axis=1)
+        variances = (chances * ((points - scores[:, None]) ** 2 + widths**2 / 12)).sum(axis=1)
+        return Predictions(chances.cumsum(axis=1)[:, :-1], scores, np.sqrt(variances))
+
+
+@dataclass
+class LabelledRows:
+    X: Floats
+    # Their `GradeFeatures`, their weight in each grade, and their places among the compared or -1.
+    features: Floats
+    counts: Floats
+    places: Ints
+
+
+def infer_grades(
+    stage: VoteStage,
+    features: GradeFeatures,
+    start: GradeModel,
+    labelled: LabelledRows,
+    is_reversed: bool,
+    log_evidence: float,
+    rng: np.random.Generator,
+) -> InferredGrades | None:
+    """None unless the votes mean grades, and the labels are then as likely as `log_evidence`.
+
+    `start` is the model for new items that came from the strengths.
+    """
+    items, n_items = stage.evidence.items, len(stage.evidence.items)
+    # Rows are the compared items, and then the labelled ones that were not compared.
+    others = np.flatnonzero(labelled.places < 0)
+    row_of_label = labelled.places.copy()
+    row_of_label[others] = n_items + np.arange(len(others))
+    by_labels = np.ones((n_items + len(others), labelled.counts.shape[1]))
+    by_labels[row_of_label] = _normalised(labelled.counts) + 1e-3
+    width = labelled.features.shape[1]
+    # The link has two inputs: the votes' score, and the starting model's.
+    axes = np.column_stack([np.eye(width)[0], start.mean[:width]])
+    inputs, cumulative = _starting_point(stage, features, start, labelled.features[others], axes)
+    pairs = stage.pairs.turned_round() if is_reversed else stage.pairs
+    beliefs, by_votes = GradeBeliefs(pairs, n_items, by_labels.shape[1]), np.ones(by_labels.shape)
+
+    def posterior(cumulative: Floats, rounds: int) -> Floats:
+        prior = _normalised(as_chances(cumulative) * by_labels)
+        beliefs.update(prior[:n_items], rounds)
+        by_votes[:n_items] = beliefs.likelihoods()
+        return _normalised(prior * by_votes)
+
+    grades = posterior(cumulative, 3)
+    if not beliefs.beat_the_strengths():
+        return None
+    for _ in range(ROUNDS):
+        link = _fit_link(inputs, grades)
+        cumulative = link.cumulative(inputs, np.ones(len(inputs)))
+        grades = posterior(cumulative, 2)
+    foreseen = _normalised((as_chances(cumulative) * by_votes)[row_of_label])
+    if (labelled.counts * np.log(foreseen + 1e-3)).sum() < log_evidence:
+        return None
+    scores, trees = link.scores(inputs), None
+    if len(inputs) >= MIN_ITEMS_FOR_TREES:
+        step, X = len(inputs) // SAMPLE + 1, np.vstack([items, labelled.X[others]])
+        # Among equal rows, the held-out score would give an item's own votes away.
+        twin = np.unique(X, axis=0, return_inverse=True)[1]
+        table = tree_input(features, X, (np.bincount(twin, scores) / np.bincount(twin))[twin])
+        forest, held_out = fit_forest(table[::step], grades.cumsum(axis=1)[::step, :-1], rng)
+        by_trees = forest.cumulative(table) if step > 1 else held_out
+        by_trees[::step] = held_out
+        blends = (cumulative + share * (by_trees - cumulative) for share in TREE_SHARES)
+        fits = [np.log((as_chances(b) * by_votes * by_labels).sum(1) + 1e-9).sum() for b in blends]
+        if share := TREE_SHARES[np.argmax(fits)]:
+            trees = Trees(forest, np.array(share))
+            cumulative += share * (by_trees - cumulative)
+            posterior(cumulative, 1)
+    expand = block_diag(axes, np.eye(cumulative.shape[1]))
+    model = GradeModel(link.shares, link.means @ expand.T, expand @ link.covariances @ expand.T)
+    return InferredGrades(model, trees, cumulative, scores, by_votes)
+
+
+def _starting_point(
+    stage: VoteStage, features: GradeFeatures, start: GradeModel, others: Floats, axes: Floats
+) -> tuple[Floats, Floats]:
+    """The link's inputs and P(grade <= k) for every row, as if none had votes of its own."""
+    items, held_out = stage.evidence.items, stage.fit.held_out
+
+    def part(rows: Floats) -> tuple[Floats, Floats]:
+        return rows @ axes, start.cumulative(rows, np.ones(len(rows)))
+
+    parts = [part(features(items[at], held_out[at])) for at in blocks(len(items))]
+    inputs, cumulative = map(np.vstack, zip(*parts, part(others), strict=True))
+    return inputs, cumulative
+
+
+def _fit_link(inputs: Floats, grades: Floats) -> GradeModel:
+    step = len(inputs) // SAMPLE + 1
+    inputs, grades = inputs[::step], grades[::step]
+    row, position = np.nonzero(grades > 0.01)
+    seen = Observations(
+        inputs[row], np.ones(len(row)), position, grades[row, position], grades.shape[1]
+    )
+    blur = 1 / np.sqrt(1 + BLUR * inputs[:, 1].var())
+    _, solution, covariance = fit_laplace(seen, np.array([0.0, 1.0]), np.full(2, 3.0), blur, 1e-6)
+    return GradeModel(np.ones(1), solution.variables[None], covariance[None])
+
+
+def _normalised(chances: Floats) -> Floats:
+    chances = chances + 1e-12
+    return np.asarray(chances / chances.sum(axis=1, keepdims=True))

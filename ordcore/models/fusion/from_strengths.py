@@ -1,0 +1,112 @@
+"""Grades from votes that mean "is better, on a fine scale": the labels map strengths to grades."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.models.fusion.averaging import Average, Columns, Labelled, average_models
+from ordcore.models.fusion.corrections import GroupFeatures
+from ordcore.models.fusion.grade_model import GradeModel
+from ordcore.models.fusion.item_terms import BLUR
+from ordcore.models.fusion.predictor import GradeFeatures, Predictions
+from ordcore.models.fusion.vote_stage import Candidates, VoteStage
+
+# The prior odds that the votes run against the grades; and those if the raters are in two camps.
+REVERSED_ODDS, REVERSED_ODDS_IN_DOUBT = 0.02, 0.5
+NO_VOTES = Candidates(np.zeros((1, 0)), np.zeros((1, 0)), np.empty(0), np.empty((0, 0)))
+NO_GROUPS = GroupFeatures(np.empty(0, np.int64), np.empty(0), 0.0)
+
+
+@dataclass
+class StrengthModel:
+    """Its features are the candidate scores, the other `GradeFeatures`, and the groups."""
+
+    stage: VoteStage | None
+    features: GradeFeatures
+    candidates: Candidates
+    groups: GroupFeatures
+    average: Average
+
+    def for_new_items(self) -> tuple[GradeModel, float]:
+        """The model on `GradeFeatures` alone, and the variance of a score that they leave."""
+        model, candidates, groups = self.average.model, self.candidates, self.groups
+        n_votes, n_others = len(candidates.gains), self._n_other_features()
+        n_cuts = model.means.shape[1] - n_votes - n_others - groups.width
+        gains = candidates.gains[None, :] if n_votes else np.empty((0, 0))
+        project = block_diag(gains, np.eye(n_others), np.empty((0, groups.width)), np.eye(n_cuts))
+        trusts = model.second_moments(slice(n_votes))
+        unexplained = (trusts * candidates.unexplained).sum(axis=(1, 2))
+        if groups.width:
+            unexplained += groups.diversity * model.covariances[:, -n_cuts - 1, -n_cuts - 1]
+        variance = model.shares @ (unexplained + self._of_strengths(candidates.variances.mean(0)))
+        covariances = project @ model.covariances @ project.T
+        unexplained += _own_variances(candidates).mean()
+        return GradeModel(model.shares, model.means @ project.T, covariances, unexplained), variance
+
+    def predict_compared(self, places: Ints) -> Predictions:
+        assert self.stage is not None
+        model, candidates, stage = self.average.model, self.candidates, self.stage
+        others = self.features(stage.evidence.items[places], stage.fit.held_out[places])[:, 1:]
+        rows = np.hstack([candidates.values[places], others, self.groups(stage.group[places])])
+        sharpness = 1 / np.sqrt(1 + BLUR * _own_variances(candidates)[places])
+        n_scores = len(candidates.gains) + self.features.n_scores - 1
+        variances = model.correction_variances(rows, n_scores)
+        variances += self._of_strengths(candidates.variances[places]) @ model.shares
+        errors = np.sqrt(variances.clip(min=0.0))
+        return Predictions(model.cumulative(rows, sharpness), model.scores(rows), errors)
+
+    def vote_trust(self) -> float:
+        """Logits of grade for one standard deviation of the votes' score."""
+        trusts = self.average.model.mean[: len(self.candidates.gains)]
+        return float(trusts @ self.candidates.values.std(axis=0))
+
+    def _of_strengths(self, variances: Floats) -> Floats:
+        """For each model, the variance that strengths with these variances give a score."""
+        trusts = self.average.model.second_moments(slice(len(self.candidates.gains)))
+        return np.asarray(variances @ np.diagonal(trusts, axis1=1, axis2=2).T)
+
+    def _n_other_features(self) -> int:
+        return (self.features.labels is not None) + len(self.features.centre)
+
+
+def fit_strength_model(
+    stage: VoteStage | None,
+    features: GradeFeatures,
+    n_linear: int,
+    rows: Floats,
+    counts: Floats,
+    places: Ints,
+    tol: float,
+) -> StrengthModel:
+    """`rows` are the labelled items' `GradeFeatures`, and `places` theirs among the compared."""
+    known, groups, odds = places >= 0, NO_GROUPS, REVERSED_ODDS
+    candidates, others = NO_VOTES, rows
+    scores, in_groups = np.empty((len(rows), 0)), np.empty((len(rows), 0))
+    if stage is not None:
+        # Only labelled items that were compared can tell the candidates apart.
+        candidates = stage.candidates if known.any() else stage.candidates.first_only()
+        groups, others = GroupFeatures.fit(stage.group, places[known]), rows[:, 1:]
+        scores = np.where(known[:, None], candidates.values[places], rows[:, :1] * candidates.gains)
+        in_groups = groups(stage.group[places]) * known[:, None]
+        in_groups[:, groups.width - 1 :] = 0.0  # Groups beyond the limit share no level.
+        odds = REVERSED_ODDS_IN_DOUBT if (stage.slopes < 0).any() else REVERSED_ODDS
+    n_labels, own = int(features.labels is not None), _own_variances(candidates)
+    n_smooth = len(features.centre) - n_linear
+    labelled = Labelled(
+        np.hstack([scores, others, in_groups]),
+        Columns(scores.shape[1], n_labels, n_linear, n_smooth, groups.width),
+        counts,
+        np.where(known, own[places], own.mean()),
+        (~known).astype(np.float64),
+        np.append(candidates.values.std(axis=0), others[:, :n_labels].std(axis=0)),
+        np.append(np.diag(candidates.unexplained), np.zeros(n_labels)),
+        odds,
+    )
+    return StrengthModel(stage, features, candidates, groups, average_models(labelled, tol))
+
+
+def _own_variances(candidates: Candidates) -> Floats:
+    """How unsure each compared item's strength is. An unsure one is graded less sharply."""
+    return np.asarray(candidates.variances[:, :1].sum(axis=1))

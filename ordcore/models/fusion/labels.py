@@ -1,0 +1,67 @@
+"""The labels, as one row for each item with the weight that it has in each grade."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.models.evidence import Evidence, merge
+from ordcore.models.known_items import places_of
+from ordcore.models.training_set import TrainingSet
+from ordcore.solvers.paired.duels import Duels
+
+PARTNERS = 8
+# Large weights are scaled down until the least is 1, or until they sum to this.
+AMPLE = 50
+
+
+class Labels(NamedTuple):
+    X: Floats
+    ids: NDArray[np.str_] | None
+    counts: Floats
+
+    @classmethod
+    def of(
+        cls, data: TrainingSet, ids: NDArray[np.str_] | None, n_grades: int
+    ) -> tuple[Self, Ints]:
+        """Equal rows with equal ids are one item. Also gives the item of each row of `data`."""
+        name = np.zeros(len(data.X)) if ids is None else np.unique(ids, return_inverse=True)[1]
+        table = np.column_stack([data.X, name])
+        _, firsts, item = np.unique(table, axis=0, return_index=True, return_inverse=True)
+        counts = np.zeros((len(firsts), n_grades))
+        np.add.at(counts, (item, data.position), data.weight)
+        weights = counts[counts > 0]
+        unit = min(np.median(weights), max(min(weights.min(), weights.sum() / AMPLE), 1.0))
+        return cls(data.X[firsts], None if ids is None else ids[firsts], counts / unit), item
+
+    def duels(self, rng: np.random.Generator) -> Duels:
+        """Each item against a few others, at random. Equal grades tie."""
+        rows, weight = np.arange(len(self.X)), self.counts.sum(axis=1)
+        position = self.counts @ np.arange(self.counts.shape[1]) / weight
+        first = np.tile(rows, PARTNERS // 2)
+        second = np.concatenate([rng.permutation(rows) for _ in range(PARTNERS // 2)])
+        first, second = first[first != second], second[first != second]
+        outcome = np.sign((position[first] - position[second]).round(6)).astype(np.int64)
+        weight = np.minimum(weight / np.median(weight), 3.0)
+        weights = weight[first] * weight[second] * np.where(outcome == 0, 0.25, 1.0)
+        return merge(first, second, outcome, weights, []).duels
+
+    def places_by_id(self, evidence: Evidence) -> Ints:
+        """Each item's place among the compared ones, or -1."""
+        if self.ids is None or evidence.ids is None:
+            return np.full(len(self.X), -1)
+        return places_of(self.ids, evidence.ids)
+
+    def places_by_features(self, evidence: Evidence) -> Ints:
+        """The place of the one compared item with the same features, or -1.
+
+        Where many items share their features, that is no sign of being the same item.
+        """
+        place: dict[bytes, int] = {}
+        for at, row in enumerate(evidence.items):
+            key = row.tobytes()
+            place[key] = -1 if key in place else at
+        if len(place) < 0.9 * len(evidence.items):
+            place.clear()
+        return np.array([place.get(row.tobytes(), -1) for row in self.X])

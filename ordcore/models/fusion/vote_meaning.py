@@ -1,0 +1,120 @@
+"""Whether a vote means "has the higher grade", and if so the grades that the votes then imply.
+
+People mostly vote on a fine scale, and err more on close pairs, as Bradley and Terry have it. But
+votes that come from grades say much more: a chain of five wins spans five grades. The data choose
+between the two meanings, by which better predicts votes that it has not seen.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, softmax
+
+from ordcore.core.arrays import Floats, Indices
+from ordcore.solvers.paired.belief_propagation import sweep
+from ordcore.solvers.paired.duels import Duels
+
+# The meanings are fitted and compared on at most about this many pairs.
+SAMPLE = 20_000
+# The nats by which this meaning must predict the votes better than the strengths do.
+CLEAR_GAIN = 8.0
+# Votes that are foreseen with less loss than this, in nats, cannot be far from meaning grades.
+FORESEEN = 0.03
+# The logits of three chances: of the wrong winner, and of a tie, between different grades; and of
+# a winner between equal ones. If that were common, the votes would not mean grades.
+START, BOUNDS = (-2.5, -3.0, -2.0), ((-6.5, -0.2), (-6.5, 0.0), (-5.0, -2.0))
+
+
+class PairVotes(NamedTuple):
+    first: Indices
+    second: Indices
+    # The weight of the first item's wins, of the ties, and of its losses.
+    counts: Floats
+    # For each pair, the loss of its votes under the strengths, which had not seen them.
+    strength_losses: Floats
+
+    @property
+    def sample(self) -> slice:
+        return slice(None, None, len(self.first) // SAMPLE + 1)
+
+    def turned_round(self) -> "PairVotes":
+        return self._replace(first=self.second, second=self.first)
+
+
+def count_by_pair(duels: Duels, tied: Floats, leads: Floats) -> PairVotes:
+    """The duels are sorted by pair. `leads` are their held-out logits."""
+    shares = np.column_stack([duels.won - tied / 2, tied, 1 - duels.won - tied / 2])
+    counts = duels.weight[:, None] * shares.clip(min=0.0)
+    has_ties, step = tied.any(), len(leads) // SAMPLE + 1
+
+    def losses(at: Floats, rows: slice) -> Floats:
+        """By the model of Rao and Kupper, in which a lead within a margin is a tie."""
+        scaled, margin = np.exp(at[0]) * leads[rows], np.exp(at[1]) * has_ties
+        wins, defeats = expit(scaled - margin), expit(-scaled - margin)
+        chances = np.column_stack([wins, 1 - wins - defeats, defeats])
+        return np.asarray(-(counts[rows] * np.log(chances.clip(min=1e-9))).sum(axis=1))
+
+    sample, total = slice(None, None, step), counts[::step].sum()
+    best = minimize(lambda at: losses(at, sample).sum() / total, [0, -1], bounds=[(-3, 3)] * 2).x
+    is_new = (np.diff(duels.first) != 0) | (np.diff(duels.second) != 0)
+    starts = np.flatnonzero(np.append(True, is_new))
+    sums = (np.add.reduceat(each, starts) for each in (counts, losses(best, slice(None))))
+    return PairVotes(duels.first[starts], duels.second[starts], *sums)
+
+
+class GradeBeliefs:
+    """What the votes say of each compared item's grade, if they mean "has the higher grade"."""
+
+    def __init__(self, pairs: PairVotes, n_items: int, n_grades: int) -> None:
+        self._pairs, self._noise = pairs, np.array(START)
+        self._has_ties = bool(pairs.counts[:, 1].any())
+        self._messages = np.zeros((len(pairs.first), 2, n_grades))
+        self._received = np.zeros((n_items, n_grades))
+        self._relations, self._balance = np.empty((0, 3)), np.zeros(n_grades)
+
+    def update(self, prior: Floats, rounds: int) -> None:
+        """Pass messages from each item's prior, and fit the votes' noise, in turn."""
+        pairs = self._pairs
+        if not self._has_ties:
+            # Votes that never join equal grades would favour spreading the grades evenly. Dividing
+            # by the chance that two items differ in grade, once for each vote, undoes that.
+            shares = prior.mean(axis=0)
+            self._balance = 2 * len(pairs.first) / len(prior) * shares / (1 - shares @ shares)
+        log_prior = np.log(prior + 1e-9) + self._balance
+        for _ in range(rounds):
+            logs = pairs.counts @ np.log(self._chances(self._noise)).T
+            factors = np.exp(logs - logs.max(axis=1, keepdims=True)) + 1e-6
+            for _ in range(2):
+                self._relations = sweep(
+                    pairs.first, pairs.second, factors, log_prior, self._received, self._messages
+                )
+            total = pairs.counts[pairs.sample].sum()
+            self._noise = minimize(
+                lambda at, total=total: self._losses(at).sum() / total, self._noise, bounds=BOUNDS
+            ).x
+
+    def likelihoods(self) -> Floats:
+        """For each item and grade, from the votes alone. Each row sums to 1."""
+        return np.asarray(softmax(self._received + self._balance, axis=1))
+
+    def beat_the_strengths(self) -> bool:
+        """Whether this meaning foresees the votes clearly better, or else almost perfectly."""
+        losses, sample = self._losses(self._noise), self._pairs.sample
+        is_clear = self._pairs.strength_losses[sample].sum() - losses.sum() > CLEAR_GAIN
+        return bool(is_clear or losses.sum() < FORESEEN * self._pairs.counts[sample].sum())
+
+    def _chances(self, noise: Floats) -> Floats:
+        """Of a win, a tie and a loss, if the first grade is above, equal to or below the second."""
+        wrong, missed, split = expit(noise)
+        missed *= self._has_ties
+        above = np.array([(1 - missed) * (1 - wrong), missed + 1e-12, (1 - missed) * wrong])
+        return np.array([above, [split / 2, 1 - split, split / 2], above[::-1]])
+
+    def _losses(self, noise: Floats) -> Floats:
+        sample = self._pairs.sample
+        chances = self._relations[sample] @ self._chances(noise)
+        if not self._has_ties:
+            # Ties may have been dropped or forbidden. Only the winners that were given are judged.
+            chances /= chances[:, :1] + chances[:, 2:]
+        return np.asarray(-(self._pairs.counts[sample] * np.log(chances)).sum(axis=1))

@@ -1,0 +1,127 @@
+"""All that is learned from the votes alone. It uses no label, so all folds can share it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.models.evidence import Evidence
+from ordcore.models.fusion.corrections import main_features
+from ordcore.models.fusion.item_terms import ItemTerms, fit_item_terms
+from ordcore.models.fusion.raters import rater_slopes
+from ordcore.models.fusion.views import make_views
+from ordcore.models.fusion.vote_meaning import PairVotes, count_by_pair
+from ordcore.models.fusion.vote_score import VoteFit, fit_vote_score
+from ordcore.solvers.paired.duels import Duels
+from ordcore.solvers.paired.strengths import Sides, StrengthProblem
+
+# Past this many times the typical weight, more of the same duel says little that is new.
+SATURATION = 10
+# The typical duel counts for no more votes than this, however large the counts are.
+MAX_TYPICAL_COUNT = 20
+# Until the raters are judged, one who cast over this share of the votes is mostly left out.
+DOMINANT_SHARE, DOMINANT_WEIGHT = 0.3, 0.05
+
+
+class Candidates(NamedTuple):
+    """Scores of the compared items, a column each, among which the labels choose."""
+
+    values: Floats
+    variances: Floats
+    # A new item's scores are `gains` times its score from features, give or take this covariance.
+    gains: Floats
+    unexplained: Floats
+
+    def first_only(self) -> "Candidates":
+        values, variances, gains, unexplained = self
+        return Candidates(values[:, :1], variances[:, :1], gains[:1], unexplained[:1, :1])
+
+
+@dataclass
+class VoteStage:
+    evidence: Evidence
+    fit: VoteFit
+    terms: ItemTerms
+    candidates: Candidates
+    # A number for each item. Items that do not share one never meet, even through others.
+    group: Ints
+    pairs: PairVotes
+    # For each rater. The slope is negative for one whose votes were turned round.
+    slopes: Floats
+    biases: Floats
+
+
+def learn_from_votes(evidence: Evidence, rng: np.random.Generator) -> VoteStage:
+    items, rater, ballot = evidence.items, evidence.rater, evidence.ballot
+    views, plain = make_views(items), evidence.duels._replace(weight=_tamed_weights(evidence))
+    duels, slopes = plain._replace(won=evidence.won_by_strength), np.ones(rater.max() + 1)
+    features = None if evidence.sides is None else main_features(items)
+    corrected, biases = _corrected(duels, evidence, _cautious_slopes(duels, rater), 1.0, features)
+    fit = fit_vote_score(items, corrected, views, rng)
+    terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
+    if len(slopes) > 1 or evidence.sides is not None:
+        if len(slopes) > 1:
+            slopes = rater_slopes(duels._replace(offset=corrected.offset), leads, rater)
+        corrected, biases = _corrected(duels, evidence, slopes, terms.prior_variance, features)
+        fit = fit_vote_score(items, corrected, views, rng)
+        terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
+    links = coo_array((plain.weight, (plain.first, plain.second)), (len(items), len(items)))
+    group = connected_components(links, directed=False)[1]
+    candidates = _candidates(evidence, plain, fit.held_out, terms, group)
+    won = np.where(slopes[rater] < 0, 1 - plain.won, plain.won)
+    pairs = count_by_pair(corrected._replace(won=won), evidence.tied, leads + corrected.offset)
+    return VoteStage(evidence, fit, terms, candidates, group, pairs, slopes, biases)
+
+
+def _tamed_weights(evidence: Evidence) -> Floats:
+    """The duels' weights on the scale of counts, with no duel or scale taking over."""
+    weight = np.minimum(evidence.duels.weight, SATURATION * np.median(evidence.duels.weight))
+    ballots = np.bincount(evidence.ballot, weight)
+    typical_ballot = np.median(ballots[ballots > 0])
+    return np.asarray(weight / min(typical_ballot, max(np.median(weight) / MAX_TYPICAL_COUNT, 1.0)))
+
+
+def _cautious_slopes(duels: Duels, rater: Ints) -> Floats:
+    """So that the busiest rater is judged by the others, and does not outvote them."""
+    share = np.bincount(rater, duels.weight) / duels.weight.sum()
+    slopes = np.ones(len(share))
+    if DOMINANT_SHARE < share.max() < 0.95:
+        slopes[share.argmax()] = DOMINANT_WEIGHT
+    return slopes
+
+
+def _corrected(
+    duels: Duels, evidence: Evidence, slopes: Floats, variance: float, features: Floats | None
+) -> tuple[Duels, Floats]:
+    """The duels weighted by their raters' slopes, less any bias for a side; and those biases."""
+    slope = slopes[evidence.rater]
+    duels = duels._replace(
+        won=np.where(slope < 0, 1 - duels.won, duels.won),
+        weight=duels.weight * np.maximum(np.abs(slope), 1e-6),
+    )
+    if evidence.sides is None:
+        return duels, np.empty(0)
+    sides = Sides(np.where(slope < 0, -1, 1) * evidence.sides.side, evidence.rater)
+    biases = StrengthProblem(duels, len(evidence.items), variance, sides, features).solve().biases
+    return duels._replace(offset=sides.side * biases[sides.rater]), biases
+
+
+def _candidates(
+    evidence: Evidence, plain: Duels, by_features: Floats, terms: ItemTerms, group: Ints
+) -> Candidates:
+    """The score that best predicts the votes need not be the one that best predicts grades."""
+    scores = [(terms.gain * by_features + terms.terms, terms.variances)]
+    if evidence.ids is not None:
+        scores.append(StrengthProblem(plain, len(group), sides=evidence.sides).solve()[:2])
+        if group.max() > 0:
+            # No vote tests what the features say of the differences between groups.
+            means = np.bincount(group, scores[0][0]) / np.bincount(group)
+            scores.append((scores[0][0] - means[group], terms.variances))
+    values, variances = (np.column_stack(each) for each in zip(*scores, strict=True))
+    values -= values.mean(axis=0)
+    gains = np.maximum(by_features @ values, 0) / (by_features @ by_features + 1e-6 * len(group))
+    left = values - np.outer(by_features, gains)
+    return Candidates(values, variances, gains, left.T @ left / len(left))

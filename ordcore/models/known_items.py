@@ -1,0 +1,82 @@
+"""What the estimators share that know a compared item again by its id."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.comparisons import Comparisons, as_keys, as_names
+from ordcore.core.errors import InputError
+from ordcore.models.base import OrdinalClassifier
+from ordcore.models.training_set import TrainingSet, read_comparisons
+
+Ids = NDArray[np.str_] | None
+
+
+class KnowsItems(OrdinalClassifier):
+    """Given ids, X may have no columns."""
+
+    n_features_in_: int
+
+    def _read_rows(self, X: Any, reset: bool = False) -> Floats:
+        """A table with no columns becomes one of zeros."""
+        if not _has_no_columns(X) or not (reset or self.n_features_in_ == 0):
+            return super()._read_rows(X, reset)
+        if reset:
+            self.n_features_in_ = 0
+            self.__dict__.pop("feature_names_in_", None)
+        return np.zeros((len(X), 1))
+
+    def _read_with_ids(
+        self, X: Any, y: Any, sample_weight: Any, comparisons: Any, ids: Any, may_repeat: bool
+    ) -> tuple[TrainingSet, Floats, Ids, Comparisons]:
+        """The labelled rows; all rows, and their ids; and the votes, ties included."""
+        if _has_no_columns(X) and ids is None:
+            raise InputError(
+                f"X has 0 feature(s) (shape={np.shape(X)}) while a minimum of 1 is required, "
+                "unless ids are given."
+            )
+        data, table = OrdinalClassifier._read(self, X, y, sample_weight), self._read_rows(X)
+        names = getattr(self, "feature_names_in_", None)
+        votes = read_comparisons(comparisons, table[:, : self.n_features_in_], names)
+        keys = as_ids(ids, len(table))
+        if keys is not None:
+            _check_repeats(keys, table, may_repeat)
+            if len(votes.first) and votes.ids is None:
+                raise InputError(
+                    "ids were given for X, so Comparisons needs ids for its items too."
+                )
+        return data, table, keys, votes
+
+
+def as_ids(ids: Any, n_rows: int) -> Ids:
+    return None if ids is None else as_keys(as_names(ids, n_rows, "ids", "rows"))
+
+
+def places_of(ids: NDArray[np.str_], among: NDArray[np.str_]) -> Ints:
+    """The place of each id in `among`, or -1. A blank id is nobody's."""
+    named = np.flatnonzero(among != "")
+    return np.append(named, -1)[pd.Index(among[named]).get_indexer(pd.Index(ids))]
+
+
+def _has_no_columns(X: Any) -> bool:
+    shape = getattr(X, "shape", None)
+    if shape is None and isinstance(X, list) and X:
+        return all(isinstance(row, list) and not row for row in X)
+    return shape is not None and len(shape) == 2 and shape[1] == 0
+
+
+def _check_repeats(ids: NDArray[np.str_], table: Floats, may_repeat: bool) -> None:
+    again = np.flatnonzero(pd.Index(ids).duplicated() & (ids != ""))
+    if len(again) and not may_repeat:
+        raise InputError(
+            f"ids repeats {str(ids[again[0]])!r} in row {again[0]}. If the rows are several "
+            "graders' grades of one item, give Fusion `graders` too."
+        )
+    _, firsts, item = np.unique(ids, return_index=True, return_inverse=True)
+    for row in again[(table[again] != table[firsts[item[again]]]).any(axis=1)]:
+        raise InputError(
+            f"Rows {firsts[item[row]]} and {row} have the id {str(ids[row])!r}, but other features."
+        )

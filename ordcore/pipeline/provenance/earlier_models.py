@@ -1,0 +1,38 @@
+"""The models that a fold stored, where its method has changed so that a refit cannot repeat it."""
+
+from typing import Any
+
+import numpy as np
+
+from ordcore.evaluation.grid_search import on_positions, predict_positions
+from ordcore.evaluation.measures import described
+from ordcore.models import interface, stored
+from ordcore.pipeline.fold_result import FoldResult
+from ordcore.pipeline.task import Task
+
+
+def earlier_models(task: Task, fold: int, result: FoldResult) -> dict[tuple[str, str], Any]:
+    """For each point and measure that kept its model. Empty unless the method was revised since."""
+    models, n_grades = {}, len(task.dataset.grades)
+    for point in result.points:
+        by_aims: dict[str, dict[str, Any]] = {}
+        for key, array in result.arrays_at(point).items():
+            if key.startswith("model/"):
+                _, aims, name = key.split("/", 2)
+                by_aims.setdefault(aims, {})[name] = array
+        for aims, arrays in by_aims.items():
+            if interface.was_revised_since(model := task.model(fold), arrays):
+                n_features = task.features(fold).shape[1]
+                model = stored.restored(on_positions(model, n_grades), n_grades, n_features, arrays)
+                models |= {(point, aim): model for aim in aims.split("+")}
+    return models
+
+
+def repeats_predictions(
+    task: Task, fold: int, result: FoldResult, point: str, aim: str, model: Any
+) -> bool:
+    arrays = result.arrays_at(point)
+    X = task.features(fold)[arrays.get("rows", task.split[f"{fold}/test"])]
+    decision = interface.decision_for(model, described(aim).decision)
+    predicted = predict_positions(model, X, len(task.dataset.grades), **decision)
+    return np.array_equal(predicted, arrays[f"predicted/{aim}"])
