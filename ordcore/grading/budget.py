@@ -3,7 +3,8 @@
     error(n labels, m votes) = floor + a / n^p + b / (n + vote_value * m)^p
 
 The first part is what only labels can fix, such as the thresholds. The second is the score, to
-which a vote adds as much as `vote_value` labels. Resampling the labelled items gives the uncertainty.
+which a vote adds as much as `vote_value` labels. Resampling the labelled items gives the
+uncertainty.
 """
 
 from collections.abc import Callable
@@ -182,7 +183,9 @@ def advise(project: Project, surfaces: Surfaces, prices: Prices, spend: float) -
     more = affordable.clip(0, n_items * (n_items - 1) // 2 - asked).astype(np.int64)
     now = np.array([n_labels * 1.0]), np.array([votes.weight.sum()])
     errors, error_now = surfaces(now[0] + labels, now[1] + more), surfaces(*now)[:, 0]
-    return Advice(labels, more, errors, error_now, (affordable - more) * prices.comparison)
+    return Advice(
+        labels, more, errors, error_now, np.asarray((affordable - more) * prices.comparison)
+    )
 
 
 def answer(project: Project, advice: Advice, spend: float) -> list[str]:

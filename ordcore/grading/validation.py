@@ -14,7 +14,7 @@ from ordcore.grading.project import Project
 N_FOLDS = 5
 # Folds share most of their labels, so their errors rise and fall together, and their mean varies
 # more than independent errors would. benchmarks/honest_doubt.py measures how often this is enough.
-WIDENING = 1.25
+WIDENING = 1.2
 # The fewest graded items with votes of their own from which that error is estimated.
 MIN_COMPARED = 5
 
@@ -101,12 +101,12 @@ def estimate(project: Project, predicted: Ints, among: Any = slice(None)) -> Est
     return Estimate(float(by_unit.mean()), low, min(high, most), float(wrong.mean()))
 
 
-def interval(errors: Floats, widening: float = WIDENING) -> tuple[float, float]:
+def interval(errors: Floats) -> tuple[float, float]:
     """A 95% interval for the mean error.
 
     It adds two hits and two misses, after Agresti and Coull, so that it has width without errors.
     """
     padded, mean = np.append(errors, [0, 0, 1, 1]), float(errors.mean())
     size = len(padded)
-    reach = widening * stdtrit(size - 1, 0.975) * padded.std(ddof=1) / np.sqrt(size)
+    reach = WIDENING * stdtrit(size - 1, 0.975) * padded.std(ddof=1) / np.sqrt(size)
     return max(min(padded.mean() - reach, mean), 0.0), max(padded.mean() + reach, mean)

@@ -41,12 +41,22 @@ def load_config(
     layers = [read_layer(file, schema) for file in files]
     layers.append(_with_names_and_paths(plain_copy(overrides or {}), {}, schema, Path.cwd()))
     for layer in layers:
+        _free_names_of_own_methods(config, layer)
         # A heading with nothing under it adds nothing.
         config = merged(
             config, {k: v for k, v in layer.items() if v is not None or k not in config}
         )
     check_config(config, schema)
     return config
+
+
+def _free_names_of_own_methods(config: Config, layer: Config) -> None:
+    """A config may be older than the built-in BT. Its own BT then takes nothing from ours."""
+    methods = layer.get("methods")
+    own = methods.get("BT") if isinstance(methods, dict) else None
+    is_built_in = config["methods"].get("BT") == METHODS["BT"].config_entry()
+    if isinstance(own, dict) and "estimator" in own and is_built_in:
+        del config["methods"]["BT"]
 
 
 def default_config() -> Config:

@@ -13,7 +13,8 @@ from ordcore.pipeline.task import Task
 
 def earlier_models(task: Task, fold: int, result: FoldResult) -> dict[tuple[str, str], Any]:
     """For each point and measure that kept its model. Empty unless the method was revised since."""
-    models, n_grades = {}, len(task.dataset.grades)
+    models: dict[tuple[str, str], Any] = {}
+    n_grades = len(task.dataset.grades)
     for point in result.points:
         by_aims: dict[str, dict[str, Any]] = {}
         for key, array in result.arrays_at(point).items():

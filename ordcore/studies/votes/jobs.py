@@ -13,9 +13,9 @@ from ordcore.studies.votes.names import BASELINE
 def jobs(config: Config) -> StudyJobs:
     section, trainings = config["votes"], []
     params = {key: section[key] for key in ("draws", "held_out")}
-    thin = {"thin": section["thin"]} if section["thin"] else {}
+    thin = {"thin": section["thin"]} if section.get("thin") else {}
     for dataset in section["datasets"]:
-        settings = {"labels": section["labels_for"].get(dataset, section["labels"]), **thin}
+        settings = {"labels": section.get("labels_for", {}).get(dataset, section["labels"]), **thin}
         split = Split("votes", _source(config, dataset), "ordcore.studies.draws", params)
         for name in section["methods"]:
             method = method_entry(config, name)
@@ -24,7 +24,8 @@ def jobs(config: Config) -> StudyJobs:
                     f"{name} has `all_labels: true`, so it is not for the votes study."
                 )
             trainings.append(Training(split, name, method, settings, section["draws"]))
-    tables = ["votes", "votes_tests"] + ["votes_baseline"] * (BASELINE in section["methods"])
+    tables = ["votes", "votes_tests", "votes_ranges"]
+    tables += ["votes_baseline"] if BASELINE in section["methods"] else []
     return StudyJobs(trainings, tables=tables, figures=["votes"])
 
 

@@ -48,6 +48,9 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
                 part = predict_each(fitted.models[WHOLE], trial, DEFAULT_AIMS)
                 part.details["chosen"] = fitted.details["chosen"]
             result.add_point(part, f"{items}{name}", {"items": items, **count, **varied})
+            if hasattr(model := fitted.models[WHOLE]["mae"], "predict_range"):
+                found = _ranges(model, trial) | {"items": items, **count, **varied}
+                result.details.setdefault("ranges", []).append(found)
     result.details["compared_share"] = len(tested["compared"]) / len(dataset.grade)
     return result
 
@@ -74,6 +77,13 @@ def thinned(votes: Votes, count: int, rng: np.random.Generator) -> Votes:
     rows, times = np.unique(repeats.cumsum().searchsorted(drawn, "right"), return_counts=True)
     kept = Votes._make(part[rows] for part in votes)
     return kept._replace(weight=kept.weight * times / repeats[rows])
+
+
+def _ranges(model: Any, trial: Trial) -> dict[str, Any]:
+    """How often the model's 90% range holds the grade, and its mean width in grades."""
+    low, high = model.predict_range(trial.X_test, **trial.test_arguments).T
+    held = (low <= trial.grade_test) & (trial.grade_test <= high)
+    return {"held": float(held.mean()), "width": float((high - low + 1).mean())}
 
 
 def _testing(trial: Trial, X: Floats, grade: Ints, rows: Ints) -> Trial:

@@ -1,7 +1,7 @@
 # The config's `votes` section. The $defs are in workflow/config.schema.yaml.
 type: object
 additionalProperties: false
-required: [datasets, methods, labels, labels_for, thin, held_out, draws, columns]
+required: [datasets, methods, labels, held_out, draws, columns]
 properties:
   folder: {type: string}
   datasets:

@@ -14,11 +14,7 @@ from ordcore.studies.votes.names import ALL_VOTES, BASELINE, NO_VOTES
 
 
 def summarise(results: StudyResults) -> Summary:
-    scores = results.scores()
-    scores["votes"] = np.where(scores["n_comparisons"] > 0, ALL_VOTES, NO_VOTES)
-    if "votes_per_item" in scores:
-        thin = scores["votes_per_item"].dropna()
-        scores.loc[thin.index, "votes"] = thin.map("{:g} votes an item".format)
+    scores = _with_votes_named(results.scores())
     means, findings = fold_means(scores, ["items", "method", "votes"], with_average=False), []
     first = means["Method"].iloc[0]
     for dataset, rows in means[means["Method"] == first].groupby("Dataset", sort=False):
@@ -35,6 +31,7 @@ def summarise(results: StudyResults) -> Summary:
     caption = "MAE with and without people's real votes, with one standard error."
     verdict, tests = judge(list(_contrasts(results, scores)), MEASURES["mae"])
     tables = {"votes": Table.of("Error with real votes", means, note), "votes_tests": tests}
+    tables["votes_ranges"] = _ranges_table(results)
     if BASELINE in set(means["Method"]):
         ratios = _against_baseline(means)
         note = "For compared items. Bradley-Terry knows nothing of new ones."
@@ -45,6 +42,30 @@ def summarise(results: StudyResults) -> Summary:
             for method, rows in ratios.groupby("Method", sort=False)["Ratio"]
         ]
     return Summary("Real votes", findings, tables, {"votes": caption}, verdict=verdict)
+
+
+def _with_votes_named(rows: pd.DataFrame) -> pd.DataFrame:
+    rows["votes"] = np.where(rows["n_comparisons"] > 0, ALL_VOTES, NO_VOTES)
+    if "votes_per_item" in rows:
+        thin = rows["votes_per_item"].dropna()
+        rows.loc[thin.index, "votes"] = thin.map("{:g} votes an item".format)
+    return rows
+
+
+def _ranges_table(results: StudyResults) -> Table:
+    title, keys = "90% ranges of grades", ["dataset", "items", "method", "votes"]
+    found = [
+        {"dataset": fold["dataset"], "method": fold["method"], **each}
+        for fold in results.folds
+        for each in fold["details"].get("ranges", [])
+    ]
+    if not found:
+        return Table(title, list(map(str.capitalize, keys)), [], "No method here gives ranges.")
+    means = (
+        _with_votes_named(pd.DataFrame(found)).groupby(keys, sort=False)[["held", "width"]].mean()
+    )
+    note = "The share of items whose grade lay in the range, and the mean number of grades in it."
+    return Table.of(title, means.reset_index().rename(columns=str.capitalize), note)
 
 
 def _against_baseline(means: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,198 @@
+"""What each addition to Fusion is worth, on real votes and on simulated ones.
+
+    python -m benchmarks.ablation [--folder DIR] [--draws N]
+
+Each row fits Fusion with and without one addition, on the same draws, and scores the items that
+have no label. The real rows need a folder with the files that docs/datasets.md describes.
+"""
+
+import argparse
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import simulated
+from benchmarks.simulated import Problem
+from ordcore import Comparisons, Fusion
+from ordcore.models.fusion import corrections, training, vote_stage
+
+
+class Arm(NamedTuple):
+    problem: Problem
+    # Switches a part of Fusion off, where no argument does.
+    switch: Any = None
+
+
+# From a draw's random numbers to the arms without and with an addition.
+Contrast = Callable[[np.random.Generator], tuple[Arm, Arm]]
+
+
+def real_problem(folder: Path, name: str, n_labels: int, rng: np.random.Generator) -> Problem:
+    items = pd.read_csv(folder / f"{name}_items.csv", dtype={"item": str}, index_col="item")
+    votes = pd.read_csv(folder / f"{name}_pairs.csv", dtype={"item_a": str, "item_b": str})
+    X = np.empty((len(items), 0))
+    if "system" in items:
+        X = pd.get_dummies(items["system"]).to_numpy(float)
+    if "text" in items:
+        X = simulated.text_features(items["text"].tolist())
+    first, second = (items.index.get_indexer(votes[side]) for side in ("item_a", "item_b"))
+    outcome = votes["choice"].map({"a": 1, "tie": 0, "b": -1}).to_numpy()
+    rater, ids = votes["rater"].to_numpy(), np.arange(len(items))
+    strength = votes["strength"].to_numpy() if "strength" in votes else None
+    cast = Comparisons(X, first, second, outcome, rater=rater, ids=ids, strength=strength)
+    return Problem.drawn(X, np.unique(items["target"], return_inverse=True)[1], cast, n_labels, rng)
+
+
+def changed(problem: Problem, rows: Any = slice(None), **changes: Any) -> Problem:
+    """With only some of the votes, or with other arguments of `Comparisons`."""
+    votes = problem.votes
+    parts = {name: getattr(votes, name) for name in ("outcome", "weight", "rater", "strength")}
+    given = {name: None if part is None else part[rows] for name, part in parts.items()}
+    given |= {"ids": votes.ids, "sided": votes.sided} | changes
+    return problem._replace(
+        votes=Comparisons(votes.items, votes.first[rows], votes.second[rows], **given)
+    )
+
+
+def by_argument(problem: Problem, **switched_off: Any) -> tuple[Arm, Arm]:
+    return Arm(changed(problem, **switched_off)), Arm(problem)
+
+
+def by_ranking(problem: Problem) -> tuple[Arm, Arm]:
+    """The same pairs as independent votes, and as rankings."""
+    return by_argument(problem, weight=None)
+
+
+def by_graders(problem: Problem) -> tuple[Arm, Arm]:
+    """Each item's mean mark, rounded half up; and the marks with their graders."""
+    means = pd.Series(problem.marks).groupby(problem.labelled).mean()
+    marks = np.floor(means.to_numpy() + 0.5).astype(int)
+    return Arm(problem._replace(labelled=means.index.to_numpy(), marks=marks, graders=None)), Arm(
+        problem
+    )
+
+
+def without_other_scores(problem: Problem) -> tuple[Arm, Arm]:
+    whole = vote_stage._candidates
+    switch = patch.object(vote_stage, "_candidates", lambda *given: whole(*given).first_only())
+    return Arm(problem, switch), Arm(problem)
+
+
+def without_group_levels(problem: Problem) -> tuple[Arm, Arm]:
+    return Arm(problem, patch.object(corrections, "MIN_DIVERSITY", 1.0)), Arm(problem)
+
+
+def without_inferred_grades(problem: Problem) -> tuple[Arm, Arm]:
+    return Arm(problem, patch.object(training, "infer_grades", return_value=None)), Arm(problem)
+
+
+def cows(folder: Path, n_votes: int, rng: np.random.Generator) -> Problem:
+    problem = real_problem(folder, "cow_lameness", 8, rng)
+    return changed(problem, rng.permutation(len(problem.votes.first))[:n_votes], sided=True)
+
+
+def ranked_summaries(folder: Path, rng: np.random.Generator) -> Problem:
+    problem = real_problem(folder, "summaries", 30, rng)
+    items = pd.Index(pd.read_csv(folder / "summaries_items.csv")["item"])
+    rows = pd.read_csv(folder / "summaries_rankings.csv").sort_values("rank").groupby("ranking")
+    rankings = [items.get_indexer(each["item"]) for _, each in rows]
+    votes = Comparisons.from_rankings(
+        problem.X, rankings, rater=rows["rater"].first(), ids=np.arange(len(items))
+    )
+    return problem._replace(votes=votes)
+
+
+def with_real_marks(
+    folder: Path, name: str, n_items: int, n_marks: int, rng: np.random.Generator
+) -> Problem:
+    """Each labelled item keeps the marks of so many of its graders, at random."""
+    problem = real_problem(folder, name, n_items, rng)
+    items = pd.read_csv(folder / f"{name}_items.csv")
+    marks = pd.read_csv(folder / f"{name}_grades.csv").sample(frac=1, random_state=rng)
+    marks["item"] = pd.Index(items["item"]).get_indexer(marks["item"])
+    marks = marks[marks["item"].isin(problem.labelled)].drop_duplicates(["item", "grader"])
+    marks = marks.groupby("item").head(n_marks)
+    # The cows' targets are in half grades, and their marks go beyond the targets' range.
+    step = np.diff(np.unique(items["target"])).min()
+    lowest = min(marks["grade"].min(), items["target"].min())
+    grade, positions = (
+        ((each - lowest) / step).round().to_numpy(int) for each in (items["target"], marks["grade"])
+    )
+    return problem._replace(
+        grade=grade,
+        labelled=marks["item"].to_numpy(),
+        marks=positions,
+        graders=marks["grader"].to_numpy(),
+    )
+
+
+def real_contrasts(folder: Path) -> Iterator[tuple[str, str, Contrast]]:
+    def of(name: str, rng: np.random.Generator) -> Problem:
+        return real_problem(folder, name, 30, rng)
+
+    for n_votes in (60, 7806):
+        data = f"cows, {n_votes:,} votes"
+        yield "Strengths", data, lambda r, n=n_votes: by_argument(cows(folder, n, r), strength=None)
+    yield "Side bias", "cows, 300 votes", lambda r: by_argument(cows(folder, 300, r), sided=False)
+    yield "Rankings", "summaries", lambda r: by_ranking(ranked_summaries(folder, r))
+    for data, name, n_items, n_marks in (
+        ("cows, 8 with 1 mark", "cow_lameness", 8, 1),
+        ("cows, 8 with 3 marks", "cow_lameness", 8, 3),
+        ("summaries, 30 with 3 marks", "summaries", 30, 3),
+    ):
+        marked = partial(with_real_marks, folder, name, n_items, n_marks)
+        yield "Graders", data, lambda r, marked=marked: by_graders(marked(r))
+    yield "Several scores", "rankme", lambda r: without_other_scores(of("rankme", r))
+    yield "Group levels", "summaries", lambda r: without_group_levels(of("summaries", r))
+
+
+def simulated_contrasts() -> Iterator[tuple[str, str, Contrast]]:
+    data = "simulated"
+    yield "Strengths", data, lambda r: by_argument(simulated.graded_votes(r), strength=None)
+    yield "Side bias", data, lambda r: by_argument(simulated.biased_judge(r), sided=False)
+    yield "Rankings", data, lambda r: by_ranking(simulated.rankings(r))
+    yield "Graders", data, lambda r: by_graders(simulated.several_graders(r))
+    yield "Group levels", data, lambda r: without_group_levels(simulated.two_classes(r))
+    yield "Votes as grades", data, lambda r: without_inferred_grades(simulated.grade_votes(r))
+
+
+def errors(arm: Arm) -> list[float]:
+    """The MAE and the log loss."""
+    problem = arm.problem
+    with arm.switch or nullcontext():
+        model = problem.fit(Fusion)
+    rows = problem.unlabelled
+    chances = model.predict_proba(problem.X[rows], rows)
+    predicted, true = model.predict(problem.X[rows], rows), problem.grade[rows]
+    return [np.abs(predicted - true).mean(), -np.log(chances[np.arange(len(rows)), true]).mean()]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=Path, help="a folder of the real votes and grades")
+    parser.add_argument("--draws", type=int, default=40)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    warnings.filterwarnings("ignore", "One side is chosen")
+    print("| Addition | Data | MAE without | with | Log loss without | with |\n" + "|---" * 6 + "|")
+    real = real_contrasts(options.folder) if options.folder else []
+    for addition, data, contrast in [*real, *simulated_contrasts()]:
+        draws = (np.random.default_rng([options.seed, draw]) for draw in range(options.draws))
+        found = np.array([list(map(errors, contrast(rng))) for rng in draws])
+        means, doubts = found.mean(axis=0), np.diff(found, axis=1)[:, 0].std(axis=0, ddof=1)
+        cells = [
+            f"{means[0, at]:.3f} | {means[1, at]:.3f} ± {doubts[at] / options.draws**0.5:.3f}"
+            for at in (0, 1)
+        ]
+        print(f"| {addition} | {data} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

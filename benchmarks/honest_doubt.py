@@ -1,0 +1,96 @@
+"""How often the 95% interval of the error that `ordcore grade` prints holds the truth.
+
+    python -m benchmarks.honest_doubt [--draws N]
+
+The truth is the error that the final model really makes on the ungraded items, which are simulated.
+"""
+
+import argparse
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.simulated import random_pairs
+from ordcore.grading.learner import Learner
+from ordcore.grading.project import Project
+from ordcore.grading.validation import cross_validate, estimates_by_kind
+from ordcore.inputs.votes import VoteFile
+
+N_ITEMS = 1000
+
+
+class Kind(NamedTuple):
+    n_labels: int
+    n_features: int
+    n_grades: int
+    # The votes are among the first `n_compared` items, which include the labelled ones.
+    n_votes: int = 0
+    n_compared: int = 0
+    copies: int = 1
+
+
+KINDS = {
+    "40 labels, 20 features": Kind(40, 20, 3),
+    "20 labels, 5 grades": Kind(20, 4, 5),
+    "40 labels, each row twice": Kind(40, 20, 3, copies=2),
+    "40 labels, 1,200 votes": Kind(40, 5, 4, 1200, 300),
+}
+
+
+def simulated_project(kind: Kind, rng: np.random.Generator) -> tuple[Project, np.ndarray]:
+    """And every item's true grade."""
+    X = rng.normal(size=(N_ITEMS, kind.n_features))
+    quality = X[:, 0] + 0.7 * X[:, 1] + 0.3 * X[:, 2] ** 2 + 0.6 * rng.normal(size=N_ITEMS)
+    felt = quality + 0.3 * rng.normal(size=N_ITEMS)
+    grade = felt.argsort().argsort() * kind.n_grades // N_ITEMS
+    n_given = kind.n_labels * kind.copies
+    rows = np.append(np.tile(np.arange(kind.n_labels), kind.copies), np.arange(n_given, N_ITEMS))
+    X, grade = X[rows], grade[rows]
+    unused: Any = None
+    ids, grades = list(map(str, range(N_ITEMS))), list(map(str, range(kind.n_grades)))
+    position = np.where(np.arange(N_ITEMS) < n_given, grade, -1)
+    project = Project("", "", "", None, ids, grades, position, unused, X, {}, [])
+    if kind.n_votes:
+        first, second = random_pairs(kind.n_compared, kind.n_votes, rng)
+        outcome = np.sign(2 * (quality[first] - quality[second]) + rng.logistic(size=len(first)))
+        votes = first, second, outcome.astype(int), np.ones(len(first))
+        project.vote_files = [VoteFile("", "", *votes, None, unused, {})]
+    return project, grade
+
+
+def error_intervals(name: str, rng: np.random.Generator) -> Iterator[dict[str, Any]]:
+    project, grade = simulated_project(KINDS[name], rng)
+    learner = Learner(project, "FUSION", project.votes(), None)
+    errors = np.abs(learner.fit(project.labelled).predict(project.X, project.ids) - grade)
+    with_votes, as_new = cross_validate(learner)
+    compared = project.is_compared
+    among = {"": True, "compared items": compared, "new items": ~compared}
+    for items, found in estimates_by_kind(project, with_votes.position, as_new.position).items():
+        true = errors[(project.position < 0) & among[items]].mean()
+        yield {
+            "Kind": f"{name}: {items}" if items else name,
+            "True MAE": true,
+            "Estimate": found.mae,
+            "Width": found.high - found.low,
+            "Held": float(found.low <= true <= found.high),
+        }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--draws", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    rows = [
+        row
+        for name in KINDS
+        for draw in range(options.draws)
+        for row in error_intervals(name, np.random.default_rng([options.seed, draw]))
+    ]
+    print(pd.DataFrame(rows).groupby("Kind", sort=False).mean().to_markdown(floatfmt=".3f"))
+
+
+if __name__ == "__main__":
+    main()
