@@ -67,6 +67,18 @@ def plain_votes(rng: np.random.Generator, n_votes: int = 1500) -> Problem:
     return from_quality(quality, votes, rng)
 
 
+def close_pairs(rng: np.random.Generator, n_votes: int = 900) -> Problem:
+    """As in adaptive judging, each of 300 items meets only items of about its own quality."""
+    quality, first = rng.normal(size=300), rng.integers(300, size=n_votes)
+    second = np.abs(first + rng.integers(1, 40, size=n_votes) * rng.choice([-1, 1], n_votes))
+    second = np.where(second < 300, second, 598 - second)
+    by_guess = np.argsort(quality + 0.4 * rng.normal(size=300))
+    first, second = by_guess[first[first != second]], by_guess[second[first != second]]
+    outcome = np.sign(2 * (quality[first] - quality[second]) + rng.logistic(size=len(first)))
+    votes = Comparisons(np.empty((300, 0)), first, second, outcome, ids=np.arange(300))
+    return from_quality(quality, votes, rng)
+
+
 def graded_votes(rng: np.random.Generator) -> Problem:
     """Raters say "slightly", "clearly" or "much better"."""
     quality, (first, second) = rng.normal(size=150), random_pairs(150, 450, rng)

@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ordcore.cli.grade import EXAMPLE
@@ -22,6 +23,12 @@ from ordcore.pipeline.provenance.archive_index import FORMAT as ARCHIVE_FORMAT
 
 SAMPLES = Path(__file__).resolve().parents[1] / "tests" / "samples"
 MEASURE = "def too_high(true, predicted):\n    return (predicted > true).mean()\n"
+MODELS = {
+    "FUSION": "--comparisons votes.csv --ignore notes",
+    "FUSION-grade-votes": "--comparisons grade_votes.csv --ignore notes",
+    "BT": "--comparisons votes.csv --ignore notes --method BT",
+    "DMLNN-R": "--comparisons votes.csv --text notes --method DMLNN-R",
+}
 STUDY: dict[str, Any] = {
     "studies": ["comparisons"],
     "comparisons": {
@@ -52,6 +59,17 @@ def remove_paths(results: Path, folder: str) -> None:
     record.write_text(record.read_text().replace(before, str(file_hash(provenance))))
 
 
+def write_grade_votes(folder: Path) -> None:
+    """Simulated votes that mean "has the higher grade", from which Fusion grows trees."""
+    items, rng = pd.read_csv(folder / "items.csv", dtype={"id": str}), np.random.default_rng(0)
+    given = items["grade"].map({"poor": 0, "fair": 1, "good": 2})
+    by_rule = pd.qcut(items["ph"].rank(method="first"), 5, labels=False) % 3
+    grade, (a, b) = given.fillna(by_rule).to_numpy(), rng.integers(120, size=(2, 900))
+    choice = np.array(["b", "tie", "a"])[1 + np.sign(grade[a] - grade[b]).astype(int)]
+    sides = {"item_a": items["id"].to_numpy()[a], "item_b": items["id"].to_numpy()[b]}
+    pd.DataFrame(sides | {"choice": choice}).to_csv(folder / "grade_votes.csv", index=False)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(shutil.copytree(EXAMPLE, Path(scratch, "example")))
@@ -69,12 +87,12 @@ def main() -> None:
         if not new_items.exists():
             items = pd.read_csv(folder / "items.csv", dtype=str).drop(columns="grade")[:10]
             pd.concat([items, items.assign(id="new" + items["id"])]).to_csv(new_items, index=False)
-        for method in ("FUSION", "POM-R", "DMLNN-R", "SVORIM+"):
-            model = SAMPLES / f"model-{MODEL_FORMAT}-{method}.ordcore"
-            aid = "--privileged ph" if method == "SVORIM+" else "--comparisons votes.csv"
+        write_grade_votes(folder)
+        for name, options in MODELS.items():
+            model = SAMPLES / f"model-{MODEL_FORMAT}-{name}.ordcore"
             if not model.exists():
-                read = "items.csv --label grade --order poor,fair,good --text notes"
-                ordcore(f"grade {read} {aid} --method {method} --out out.csv --save-model", model)
+                read = "items.csv --label grade --order poor,fair,good"
+                ordcore(f"grade {read} {options} --out out.csv --save-model", model)
                 ordcore("predict", model, new_items, "--out", model.with_suffix(".csv"))
         if not (archive := SAMPLES / f"results-{RESULTS_FORMAT}.zip").exists():
             (folder / "study.yaml").write_text(json.dumps(STUDY))

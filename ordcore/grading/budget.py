@@ -1,16 +1,16 @@
 """How to spend more: learning curves on the user's own data, and a surface fitted to them.
 
-    error(n labels, m votes) = floor + a / n^p + b / (n + vote_value * m)^p
+    error(n labels, m votes) = floor + a / n^p + b / (n + vote_value * m)^p + c / (1 + m / m0)
 
 The first part is what only labels can fix, such as the thresholds. The second is the score, to
-which a vote adds as much as `vote_value` labels. Resampling the labelled items gives the
-uncertainty.
+which a vote adds a share of a label. The third is what only votes can show, such as an item's own
+quality beyond its features. Resampling the labelled items gives the uncertainty.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
@@ -24,7 +24,9 @@ from ordcore.grading.validation import interval, label_folds
 
 MIN_LABELS, MIN_VOTES = 15, 40
 LABEL_SHARES, VOTE_SHARES = (0.3, 0.55, 1.0), (0.0, 0.1, 0.35, 1.0)
-POWERS, VOTE_VALUES = (0.5, 1.0), (0.0, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1.5, 4.0, 12.0)
+POWERS, VOTE_VALUES = (0.5, 1.0), (0.0, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7)
+# The values tried for m0, as shares of the votes.
+HALVING_SHARES = (0.03, 0.15)
 RESAMPLES = 200
 
 
@@ -48,13 +50,21 @@ class Curves:
 
 
 class Surfaces(NamedTuple):
-    """Rows of (floor, a, b, p, vote_value), one for each resample."""
+    """Rows of (floor, a, b, c, p, vote_value, m0), one for each resample."""
 
     fits: Floats
 
     def __call__(self, labels: Floats, votes: Floats) -> Floats:
-        floor, a, b, power, vote_value = self.fits.T[:, :, None]
-        return np.asarray(floor + a / labels**power + b / (labels + vote_value * votes) ** power)
+        *coef, power, vote_value, halving = self.fits.T[:, :, None]
+        terms = _terms(labels, votes, power, vote_value, halving)
+        return np.asarray(sum(size * term for size, term in zip(coef, terms, strict=True)))
+
+
+def _terms(
+    labels: Floats, votes: Floats, power: Any, vote_value: Any, halving: Any
+) -> list[Floats]:
+    score = (labels + vote_value * votes) ** -power
+    return [np.ones(len(labels)), labels**-power, score, 1 / (1 + votes / halving)]
 
 
 @dataclass
@@ -153,23 +163,20 @@ def fit_surfaces(curves: Curves) -> Surfaces:
     for _ in range(RESAMPLES):
         shares = rng.dirichlet(np.ones(n_items))
         target, options = _smoothed(curves.errors @ shares, curves.smooth_errors @ shares), []
-        for power, vote_value in product(POWERS, VOTE_VALUES):
-            terms = [
-                0 * weight + 1,
-                curves.labels**-power,
-                (curves.labels + vote_value * curves.votes) ** -power,
-            ]
+        for shape in product(POWERS, VOTE_VALUES, curves.votes.max() * np.array(HALVING_SHARES)):
+            terms = _terms(curves.labels, curves.votes, *shape)
             coef, misfit = nnls(np.column_stack(terms) * weight[:, None], target * weight)
             coef[0] += 0.1 / n_items  # No errors among a few labels is not an error of 0.
-            options.append((misfit, [*coef, power, vote_value]))
+            options.append((misfit, [*coef, *shape]))
         fits.append(min(options)[1])
     return Surfaces(np.array(fits))
 
 
 def _smoothed(errors: Floats, smooth_errors: Floats) -> Floats:
     """Each point's error, moved halfway to what its smooth error suggests."""
-    offset, slope = nnls(np.column_stack([np.ones(len(errors)), smooth_errors]), errors)[0]
-    return np.asarray(0.5 * (errors + offset + slope * smooth_errors))
+    centred = smooth_errors - smooth_errors.mean()
+    slope = max(centred @ errors / (centred @ centred + 1e-12), 0.0)
+    return np.asarray(0.5 * (errors + errors.mean() + slope * centred))
 
 
 def advise(project: Project, surfaces: Surfaces, prices: Prices, spend: float) -> Advice:

@@ -29,7 +29,7 @@ def test_datasets_have_their_known_shape(name, features, counts):
 
 @needs_mirror
 def test_every_pinned_hash_is_that_of_the_real_file():
-    for entry in catalogue.datasets().values():
+    for entry in (catalogue.datasets() | catalogue.voted()).values():
         for file in entry["files"]:
             pin = catalogue.download_of(file)
             assert (

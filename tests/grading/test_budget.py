@@ -25,3 +25,19 @@ def test_budget_follows_known_curves(cli, vote_value, price, expected):
     surfaces = budget.fit_surfaces(budget.Curves(labels, n_votes, errors, errors))
     advice = budget.advise(project, surfaces, budget.Prices(1, price), 50)
     assert advice.labels[advice.best] == (50 if expected == "labels" else 0) and advice.is_clear
+
+
+def test_the_curve_fits_its_points_where_a_few_votes_help_much_and_advice_can_be_asked(cli):
+    request = Request(
+        Path("items.csv"), "grade", None, ["poor", "fair", "good"], [Path("votes.csv")]
+    )
+    project = read_project(request)
+    labels, n_votes = (each.ravel() for each in np.meshgrid([10.0, 18, 32], [0.0, 6, 21, 60]))
+    means = 0.4 + 0.5 / np.sqrt(labels) + np.repeat([0.45, 0.25, 0.15, 0.1], 3)
+    errors = np.tile(means[:, None], 40)
+    surfaces = budget.fit_surfaces(budget.Curves(labels, n_votes, errors, 0.3 + 0.2 * errors))
+    fitted = surfaces(labels, n_votes).mean(axis=0)
+    np.testing.assert_allclose(fitted[labels == 32], means[labels == 32], atol=0.06)
+    advice = budget.advise(project, surfaces, budget.Prices(1e11, 1), 1e11)
+    assert advice.votes.max() < 300 * 299 / 2 and advice.votes.max() > 44_000
+    assert "unspent" in " ".join(budget.answer(project, advice, 1e11))

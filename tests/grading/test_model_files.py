@@ -23,7 +23,7 @@ def test_a_file_that_is_not_a_model_is_refused(cli):
     for content, message in (
         (pickle.dumps(os.getcwd), "not an ordcore model"),
         (whole[:-50], "damaged"),
-        (pack("model", 1, meta | {"format": 2}, arrays), "Upgrade ordcore"),
+        (pack("model", 1, meta | {"format": 3}, arrays), "Upgrade ordcore"),
         (pack("model", 1, meta, {}), "not a whole model"),
     ):
         Path("model").write_bytes(content)
@@ -51,19 +51,31 @@ def test_model_files_of_format_1_predict_as_they_did(cli, method):
     pd.testing.assert_frame_equal(read("out.csv"), read(f"samples/model-1-{method}.csv"), atol=1e-7)
 
 
+@pytest.mark.parametrize("method", ["FUSION", "FUSION-grade-votes", "BT", "DMLNN-R"])
+def test_model_files_of_format_2_predict_as_they_did(cli, method):
+    Path("samples").symlink_to(ROOT / "tests/samples")
+    cli(f"predict samples/model-2-{method}.ordcore samples/new-items.csv --out out.csv")
+    pd.testing.assert_frame_equal(read("out.csv"), read(f"samples/model-2-{method}.csv"), atol=1e-7)
+    has_trees = (
+        "model/trees.share" in unpack(Path(f"samples/model-2-{method}.ordcore"), "model", 2)[1]
+    )
+    assert has_trees == (method == "FUSION-grade-votes")
+
+
 @pytest.mark.parametrize("sample", ["FUSION-many-labels", "DMLNN-R", "SVORIM+"])
 def test_a_model_is_written_under_the_released_names(tmp_path, sample):
     released = ROOT / f"tests/samples/model-1-{sample}.ordcore"
     (tmp_path / "again").write_bytes(SavedModel.read(released).to_bytes())
-    before, after = (unpack(file, "model", 1)[1] for file in (released, tmp_path / "again"))
+    before, after = (unpack(file, "model", 2)[1] for file in (released, tmp_path / "again"))
+    assert np.isinf(after.pop("limits")).all()
     np.testing.assert_equal(after, before)
 
 
 def test_a_new_fit_has_the_released_names(cli):
     read = "items.csv --label grade --order poor,fair,good --text notes --comparisons votes.csv"
     cli(f"grade {read} --method DMLNN-R --out out.csv --save-model new")
-    files = Path("new"), ROOT / "tests/samples/model-1-DMLNN-R.ordcore"
-    new, released = (unpack(file, "model", 1) for file in files)
+    files = Path("new"), ROOT / "tests/samples/model-2-DMLNN-R.ordcore"
+    new, released = (unpack(file, "model", 2) for file in files)
     assert new[0].keys() == released[0].keys() and new[1].keys() == released[1].keys()
 
 

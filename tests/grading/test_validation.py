@@ -37,7 +37,7 @@ def test_tuning_does_not_flatter_the_error_on_pure_noise(tmp_path):
         save(noise.assign(grade=np.arange(30) % 2), tmp_path / "noise.csv")
         project = read_project(Request(tmp_path / "noise.csv", "grade"))
         errors.append(
-            estimate(project, cross_validate(Learner(project, "POM", None, None)).position).mae
+            estimate(project, cross_validate(Learner(project, "POM", None, None))[0].position).mae
         )
     assert np.mean(errors) > 0.43
 

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from ordcore import POM, Tuned
+from ordcore import POM, BradleyTerry, Tuned
 
 X, Y, A, B = random_problem(0, n=45, grades=3)
 ORDER = ["poor", "fair", "good"]
@@ -26,7 +26,9 @@ EXEMPT = {
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
-    "model", [model() for model in ALL_MODELS] + [Tuned(POM(), {"lam": [1, 10]})], ids=repr
+    "model",
+    [model() for model in [*ALL_MODELS, BradleyTerry]] + [Tuned(POM(), {"lam": [1, 10]})],
+    ids=repr,
 )
 def test_check_estimator(model):
     results = check_estimator(model, expected_failed_checks=EXEMPT, on_fail=None)

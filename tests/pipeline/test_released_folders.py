@@ -3,12 +3,17 @@
 import json
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 from commands import ordcore
 from problems import ROOT
 
 from ordcore import open_results
+from ordcore.pipeline.fold_result import FoldResult
+from ordcore.pipeline.provenance.earlier_models import earlier_models, repeats_predictions
+from ordcore.pipeline.provenance.records import read_provenance
+from ordcore.pipeline.provenance.refits import recorded_task
 
 
 def unpacked(sample, folder):
@@ -28,6 +33,7 @@ def test_every_fold_of_every_study_of_format_1_refits(tmp_path):
     told = ordcore("verify", "results", "--sample", 99, cwd=tmp_path).stdout
     studies = {line.split("/")[2] for line in told.splitlines() if "refitted work" in line}
     assert "refitted 28 folds" in told and len(studies) == 8
+    assert "so its stored model was checked instead" in told
     found = json.loads(ordcore("trace", "results/tables/votes.csv", "--json", cwd=tmp_path).stdout)
     steps = {step["step"]: step["params"] for step in found["steps"]}
     assert steps["standardize/simulated"]["loader"] == "votes"
@@ -49,6 +55,24 @@ def test_every_study_of_format_1_gives_its_predictions_and_models(tmp_path):
         "votes", "simulated", "LDLOR-R", 0, n_comparisons=voted["n_comparisons"].max()
     )
     assert model.predict(items.loc[voted["item"]]).tolist() == voted["predicted"].tolist()
+
+
+def test_a_revised_method_is_verified_and_given_by_the_models_that_its_folds_stored(tmp_path):
+    folder = unpacked("results-1-every-study", tmp_path) / "results"
+    results = open_results(folder)
+    rows = results.predictions("comparisons", "table", "FUSION").query(
+        "fold == 0 and tuned_on == 'mae'"
+    )
+    items = pd.read_csv(tmp_path / "simulated_items.csv").set_index("item").loc[rows["item"]]
+    model = results.model("comparisons", "table", "FUSION", 0)
+    np.testing.assert_allclose(model.predict_proba(items), rows.filter(like="p_"), atol=1e-6)
+    file = next(folder.glob("work/folds/comparisons/table/FUSION/0-*"))
+    job, stored = "train/comparisons/table/FUSION/0", FoldResult.read(file)
+    task = recorded_task(folder, job, read_provenance(folder)[job])
+    earlier = earlier_models(task, 0, stored)["", "mae"]
+    assert repeats_predictions(task, 0, stored, "", "mae", earlier)
+    stored.arrays["predicted/mae"][0] += 1
+    assert not repeats_predictions(task, 0, stored, "", "mae", earlier)
 
 
 def test_a_folder_of_format_1_is_compared_and_archived(tmp_path):

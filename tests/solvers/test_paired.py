@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
+from ordcore.solvers.paired import strengths
+from ordcore.solvers.paired.belief_propagation import sweep
 from ordcore.solvers.paired.duel_ridge import fit_features, fit_items
 from ordcore.solvers.paired.duels import Duels, duel_loss
+from ordcore.solvers.paired.strengths import Sides, StrengthProblem
 
 
 def small_duels():
@@ -50,3 +53,46 @@ def test_held_out_scores_follow_real_refits():
     ]
     scores = features @ fit.coef
     assert np.abs(fit.held_out - refits).mean() < 0.8 * np.abs(scores - refits).mean()
+
+
+def test_strengths_and_biases_agree_with_logistic_regression():
+    features, duels = small_duels()
+    rng = np.random.default_rng(1)
+    sides = Sides(rng.choice([-1.0, 1.0], 500), rng.integers(3, size=500))
+    design = np.column_stack(
+        [
+            duels.leads(np.eye(60)) * 2**0.5,
+            duels.leads(features) * strengths.COEFFICIENT**0.5,
+            sides.side * strengths.COMMON_BIAS**0.5,
+            sides.side[:, None] * np.eye(3)[sides.rater] * strengths.OWN_BIAS**0.5,
+        ]
+    )
+    theirs = LogisticRegression(fit_intercept=False, tol=1e-12, solver="newton-cholesky")
+    terms, coef, common, own = np.split(theirs.fit(design, duels.won).coef_[0], [60, 63, 64])
+    problem = StrengthProblem(duels, 60, 2.0, sides, features)
+    ours = problem.solve()
+    expected = terms * 2**0.5 + features @ coef * strengths.COEFFICIENT**0.5
+    np.testing.assert_allclose(ours.strengths, expected, atol=1e-4)
+    of_first = np.zeros(67)
+    of_first[63:65] = strengths.COMMON_BIAS**0.5, strengths.OWN_BIAS**0.5
+    np.testing.assert_allclose(ours.biases, common * of_first[63] + own * of_first[64], atol=1e-4)
+    curvature = theirs.predict_proba(design).prod(axis=1)
+    covariance = np.linalg.inv((design.T * curvature) @ design + np.eye(67))
+    assert problem.bias_error(0) ** 2 == pytest.approx(of_first @ covariance @ of_first, rel=1e-3)
+
+
+def test_belief_propagation_is_exact_on_a_tree():
+    rng = np.random.default_rng(0)
+    first, second = np.array([[0, 2, 1, 4], [1, 1, 3, 3]], np.uint32)
+    prior, factors = rng.dirichlet(np.ones(4), 5), rng.random((4, 3))
+    received, messages = np.zeros((5, 4)), np.zeros((4, 2, 4))
+    for _ in range(40):
+        relations = sweep(first, second, factors, np.log(prior), received, messages)
+    grades = np.indices([4] * 5).reshape(5, -1)
+    relation = 1 - np.sign(grades[first] - grades[second])
+    by_pair = np.take_along_axis(factors, relation, axis=1)
+    joint = np.take_along_axis(prior, grades, axis=1).prod(axis=0) * by_pair.prod(axis=0)
+    exact = [np.bincount(row, joint) / joint.sum() for row in grades]
+    np.testing.assert_allclose(softmax(np.log(prior) + received, axis=1), exact, atol=1e-9)
+    without = np.bincount(relation[2], joint / by_pair[2])
+    np.testing.assert_allclose(relations[2], without / without.sum(), atol=1e-9)

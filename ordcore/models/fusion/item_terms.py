@@ -10,6 +10,8 @@ from ordcore.solvers.paired.duels import Duels
 
 VARIANCES = (0.02, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 N_FOLDS = 5
+# A larger variance must lower the held-out loss by this many nats, and not just by rounding.
+MIN_GAIN = 0.05
 # A normal variance v blurs a logit as if it were divided by sqrt(1 + BLUR * v).
 BLUR = np.pi / 8
 
@@ -40,7 +42,7 @@ def fit_item_terms(
             leads[fold == k] = unseen.leads(strength + terms)
         logits = (leads + duels.offset) / blur
         loss = float(duels.weight @ (np.logaddexp(0, logits) - duels.won * logits))
-        if loss >= best_loss:
+        if loss > best_loss - MIN_GAIN:
             break
         best_loss, best, best_leads = loss, variance, leads / blur
     return _with_fitted_gain(base, best, duels), best_leads

@@ -39,7 +39,7 @@ def fit_vote_score(
     linear, smooth = search_smooth(X, duels, views, rng)
     trees = TreeScore(np.zeros((0, 1), np.int64), np.zeros((0, 1)), np.zeros((0, 2)))
     by_trees = np.zeros(len(X))
-    if len(X) >= MIN_ITEMS_FOR_TREES:
+    if len(X) >= MIN_ITEMS_FOR_TREES and np.ptp(X, axis=0).any():
         trees, by_trees = fit_trees(X, duels, rng)
     columns = np.column_stack([linear.fit.held_out, smooth.fit.held_out, by_trees])
     weights = fit_blend(columns, duels)[0]

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from ordcore.core.outliers import are_outliers, ordinary_range
+
+rng = np.random.default_rng(0)
+
+
+def outliers(values):
+    column = np.asarray(values, float)[:, None]
+    return np.flatnonzero(are_outliers(column, ordinary_range(column))).tolist()
+
+
+def test_slips_and_codes_are_found_on_both_sides_and_beside_blanks():
+    assert outliers([9999, np.nan, -999, *rng.normal(50, 10, 100)]) == [0, 2]
+    assert outliers([*[-999] * 20, *rng.normal(50, 10, 80)]) == list(range(20))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        rng.lognormal(0, 2, 1000),
+        [*[0] * 97, 1000, 1000, 1000],
+        [*[0] * 90, 0.01, *rng.uniform(5, 50, 9)],
+        [*rng.normal(0, 1, 80), *rng.normal(1000, 1, 20)],
+        [1, 2, 3, 9999],
+        [5] * 100,
+    ],
+    ids=["long tail", "rare tick", "mostly zero", "two clusters", "too few", "constant"],
+)
+def test_ordinary_columns_have_none(values):
+    assert not outliers(values)

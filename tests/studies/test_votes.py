@@ -1,0 +1,93 @@
+"""The study of real votes: its baseline, its thinning, and its downloads."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from commands import Lab
+from problems import MIRROR, needs_mirror
+
+from benchmarks import simulated
+from ordcore.datasets import catalogue, real_votes, user_votes
+from ordcore.datasets.dataset import Votes
+from ordcore.pipeline.config import load_config
+from ordcore.studies.registry import STUDIES
+from ordcore.studies.votes.jobs import jobs
+from ordcore.studies.votes.protocol import thinned
+
+
+def test_items_without_features_are_thinned_and_scored_against_the_baseline(tmp_path):
+    section = {"folder": ".", "datasets": ["summaries"], "methods": ["FUSION", "BT"], "draws": 2}
+    section |= {"held_out": 0, "thin": [2], "labels_for": {"summaries": 20}}
+    lab = Lab.new(tmp_path, {"studies": ["votes"], "votes": section})
+    problem = simulated.plain_votes(np.random.default_rng(0))
+    items = pd.DataFrame({"item": range(150), "target": problem.grade})
+    items.to_csv(lab.folder / "summaries_items.csv", index=False)
+    votes = problem.votes
+    choice = np.where(votes.outcome > 0, "a", "b")
+    pairs = pd.DataFrame({"item_a": votes.first, "item_b": votes.second, "choice": choice})
+    pairs.to_csv(lab.folder / "summaries_pairs.csv", index=False)
+    assert "times that of BT" in lab.run().output
+    scores = pd.read_csv(lab.out / "scores.csv").query("measure == 'mae'")
+    means = scores.pivot_table("value", "n_comparisons", "method")
+    assert means.index.tolist() == [0, 300, 1500] and (means.diff().iloc[1:] < 0).all(axis=None)
+    assert scores.query("votes_per_item == 2")["n_comparisons"].tolist() == [300] * 4
+    ratios = pd.read_csv(lab.out / "tables/votes_baseline.csv")["Ratio"]
+    assert ratios.tolist() == pytest.approx((means["FUSION"] / means["BT"])[[1500, 300]].tolist())
+    assert pd.read_csv(lab.out / "tables/votes_ranges.csv")["Held"].min() > 0.85
+
+
+def test_thinning_treats_a_count_as_that_many_votes():
+    rows = np.arange(3)
+    votes = Votes(rows, rows + 1, np.ones(3, int), np.array([900.0, 0, 100]), rows)
+    kept = thinned(votes, 200, np.random.default_rng(0))
+    assert kept.first.tolist() == [0, 2] and kept.weight.sum() == pytest.approx(200)
+    assert kept.weight[0] == pytest.approx(180, abs=12)
+
+
+def test_the_preset_downloads_pinned_files_and_a_method_of_ones_own_may_be_called_bt():
+    sources = [each.split.source for each in jobs(load_config(STUDIES, "votes")).trainings]
+    assert {source.name for source in sources} == catalogue.voted().keys()
+    assert all(len(file.sha256) == 64 for source in sources for file in source.files)
+    own = {"estimator": "sklearn.ensemble.BaggingClassifier"}
+    config = load_config(STUDIES, None, [], {"methods": {"BT": own}})
+    assert "comparisons" not in config["methods"]["BT"]
+
+
+def test_each_reader_says_who_won(tmp_path):
+    def read(name, *texts):
+        for at, text in enumerate(texts):
+            (tmp_path / str(at)).write_text(text)
+        data = real_votes.load({"reader": name}, [tmp_path / str(at) for at in range(len(texts))])
+        return (
+            data.grades,
+            data.grade[data.votes.first].tolist(),
+            data.grade[data.votes.second].tolist(),
+        )
+
+    assert read("reading_level", "1 3\n2 9", "7 2 1\n7 1 1\n") == (["3", "9"], [1], [0])
+    head = "observer,scene,dist_type1,dist_level1,dist_type2,dist_level2,selected\n"
+    assert read("lightfield", head + "o,Car,DQ,4,DQ,17,1\n") == (["0", "1"], [1], [0])
+    marks = "annotator,document,system,score\n0,d,p,2\n1,d,p,3\n0,d,q,6\n"
+    ranks = "annotator,document,system,rank\n5,d,p,1\n5,d,q,0\n"
+    assert read("summaries", marks, ranks) == (["3", "6"], [1], [0])
+
+
+@needs_mirror
+@pytest.mark.parametrize("name", catalogue.voted())
+def test_a_download_gives_the_same_items_and_votes_as_its_tables(name):
+    tables = [MIRROR.parent / f"{name}_{part}.csv" for part in ("items", "pairs")]
+    if not tables[0].exists():
+        pytest.skip("the mirror's parent folder has no tables of the real votes")
+    entry = catalogue.voted()[name]
+    ignored = {"ignore": ["group"]} if name == "summaries" else {}
+    ours = real_votes.load(entry, [MIRROR / file for file in entry["files"]])
+    theirs = user_votes.load({"id": "item", "target": "target"} | ignored, tables)
+
+    def content(data):
+        ids, votes = np.array(list(map(str, data.items))), data.votes
+        sides = np.where(
+            votes.outcome > 0, [votes.first, votes.second], [votes.second, votes.first]
+        )
+        return dict(zip(ids, data.grade, strict=True)), sorted(map(tuple, ids[sides.T]))
+
+    assert content(ours) == content(theirs) and ours.X.shape == theirs.X.shape
