@@ -159,6 +159,11 @@ def simulated_contrasts() -> Iterator[tuple[str, str, Contrast]]:
     yield "Side bias", data, lambda r: by_argument(simulated.biased_judge(r), sided=False)
     yield "Rankings", data, lambda r: by_ranking(simulated.rankings(r))
     yield "Graders", data, lambda r: by_graders(simulated.several_graders(r))
+    yield (
+        "Several scores",
+        "simulated close pairs",
+        lambda r: without_other_scores(simulated.close_pairs(r)),
+    )
     yield "Group levels", data, lambda r: without_group_levels(simulated.two_classes(r))
     yield "Votes as grades", data, lambda r: without_inferred_grades(simulated.grade_votes(r))
 

@@ -63,6 +63,11 @@ def test_what_features_say_between_groups_is_checked_against_the_labels():
     assert sum(map(error, problems)) < sum(error(each, BradleyTerry) for each in problems)
 
 
+def test_where_only_close_items_meet_their_leads_are_chained():
+    problem = draw(simulated.close_pairs)
+    assert error(problem) < 0.75 * error(problem, BradleyTerry)
+
+
 def test_strengths_of_preference_help():
     problem = draw(simulated.graded_votes)
     with_them, without = (

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.models.evidence import Evidence
+from ordcore.models.fusion.close_pairs import chained_score
 from ordcore.models.fusion.corrections import main_features
 from ordcore.models.fusion.item_terms import ItemTerms, fit_item_terms
 from ordcore.models.fusion.raters import rater_slopes
@@ -70,7 +71,7 @@ def learn_from_votes(evidence: Evidence, rng: np.random.Generator) -> VoteStage:
         terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
     links = coo_array((plain.weight, (plain.first, plain.second)), (len(items), len(items)))
     group = connected_components(links, directed=False)[1]
-    candidates = _candidates(evidence, plain, fit.held_out, terms, group)
+    candidates = _candidates(evidence, plain, corrected, fit.held_out, terms, group)
     won = np.where(slopes[rater] < 0, 1 - plain.won, plain.won)
     pairs = count_by_pair(corrected._replace(won=won), evidence.tied, leads + corrected.offset)
     return VoteStage(evidence, fit, terms, candidates, group, pairs, slopes, biases)
@@ -110,7 +111,12 @@ def _corrected(
 
 
 def _candidates(
-    evidence: Evidence, plain: Duels, by_features: Floats, terms: ItemTerms, group: Ints
+    evidence: Evidence,
+    plain: Duels,
+    corrected: Duels,
+    by_features: Floats,
+    terms: ItemTerms,
+    group: Ints,
 ) -> Candidates:
     """The score that best predicts the votes need not be the one that best predicts grades."""
     scores = [(terms.gain * by_features + terms.terms, terms.variances)]
@@ -120,6 +126,10 @@ def _candidates(
             # No vote tests what the features say of the differences between groups.
             means = np.bincount(group, scores[0][0]) / np.bincount(group)
             scores.append((scores[0][0] - means[group], terms.variances))
+        if (chained := chained_score(corrected, len(group))) is not None:
+            # It has no variances of its own, so it is taken to be as reliable as the plain ones.
+            strengths, variances = scores[1]
+            scores.append((chained, variances / (strengths.var() + variances.mean())))
     values, variances = (np.column_stack(each) for each in zip(*scores, strict=True))
     values -= values.mean(axis=0)
     gains = np.maximum(by_features @ values, 0) / (by_features @ by_features + 1e-6 * len(group))
