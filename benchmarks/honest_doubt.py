@@ -15,7 +15,7 @@ import pandas as pd
 from benchmarks.simulated import random_pairs
 from ordcore.grading.learner import Learner
 from ordcore.grading.project import Project
-from ordcore.grading.validation import cross_validate, estimates_by_kind
+from ordcore.grading.validation import ON_COMPARED, ON_NEW, cross_validate, estimates_by_kind
 from ordcore.inputs.votes import VoteFile
 
 N_ITEMS = 1000
@@ -66,11 +66,12 @@ def error_intervals(name: str, rng: np.random.Generator) -> Iterator[dict[str, A
     errors = np.abs(learner.fit(project.labelled).predict(project.X, project.ids) - grade)
     with_votes, as_new = cross_validate(learner)
     compared = project.is_compared
-    among = {"": True, "compared items": compared, "new items": ~compared}
-    for items, found in estimates_by_kind(project, with_votes.position, as_new.position).items():
+    among = {"": True, ON_COMPARED: compared, ON_NEW: ~compared}
+    overall, by_kind = estimates_by_kind(project, with_votes.position, as_new.position)
+    for items, found in {"": overall, **by_kind}.items():
         true = errors[(project.position < 0) & among[items]].mean()
         yield {
-            "Kind": f"{name}: {items}" if items else name,
+            "Kind": f"{name}, {items}" if items else name,
             "True MAE": true,
             "Estimate": found.mae,
             "Width": found.high - found.low,

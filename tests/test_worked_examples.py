@@ -47,6 +47,11 @@ def votes(tmp_path_factory):
     return lab
 
 
+def test_the_example_of_fusion():
+    example = doctest.DocTestParser().get_doctest(blocks("fusion.md", "pycon")[0], {}, "", "", 0)
+    assert tuple(doctest.DocTestRunner().run(example)) == (0, 13)
+
+
 def test_a_new_method_gives_the_verdict_and_table_shown(paper):
     assert "\n".join(shown_output("paper.md", "ordcore run --config study.yaml")) in paper.output
     table = (paper.out / "tables/table3_mae.md").read_text()

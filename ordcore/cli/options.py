@@ -107,6 +107,7 @@ def plain_warnings() -> Iterator[None]:
     """Each warning once, without source lines; of hundreds of fits, the first few."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("ignore", "The compared items are on")  # We scaled both alike.
+        warnings.filterwarnings("ignore", "outcome has only")  # The file said "tie".
         warnings.filterwarnings("ignore", "Glyph")
         yield
     for message in list(dict.fromkeys(str(warning.message) for warning in caught))[:3]:

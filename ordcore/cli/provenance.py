@@ -69,7 +69,7 @@ def verify(
     for file in checked.refitted:
         print(f"  refitted {file}")
         if file in checked.revised:
-            print("    Its method has been revised since, so its stored model was checked instead.")
+            print("    Its method was revised since, so the models it stored were checked instead.")
     for place, came_along in checked.code_folders.items():
         if came_along:
             print(f"  checked the study's own code in {place}")

@@ -1,6 +1,8 @@
 """Pairwise comparisons: which of two items is above the other."""
 
+import warnings
 from collections.abc import Iterable
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -121,8 +123,8 @@ class Comparisons:
         weights = pairs.weight * as_weights(weight, count, "weight", "rankings")[pairs.ranking]
         if rater is not None:
             rater = as_names(rater, count, "rater", "rankings")[pairs.ranking]
-        votes = cls(items, pairs.first, pairs.second, pairs.outcome, weights, rater, ids)
-        votes.ranking = pairs.ranking
+        votes = cls(items, pairs.first, pairs.second, None, weights, rater, ids)
+        votes.outcome, votes.ranking = pairs.outcome, pairs.ranking
         return votes
 
     def __repr__(self) -> str:
@@ -154,6 +156,13 @@ def as_comparisons(comparisons: Any) -> Comparisons:
     votes = Comparisons(np.vstack(tables), rows, rows + len(rows))
     votes.column_names = columns[0] if columns else None
     return votes
+
+
+def reweighted(votes: Comparisons, weight: Floats) -> Comparisons:
+    """The same votes with other weights. A weight of 0 leaves a vote out."""
+    changed = copy(votes)
+    changed.weight = weight
+    return changed
 
 
 def as_names(values: Any, count: int, name: str, unit: str) -> NDArray[Any]:
@@ -209,4 +218,10 @@ def _outcomes(values: ArrayLike | None, count: int) -> Ints:
     bad = np.flatnonzero(~np.isin(outcomes, (-1, 0, 1)))
     if len(bad):
         raise InputError(f"outcome is {outcomes[bad[0]]:g} in row {bad[0]}. Use {meaning}.")
+    if count >= 30 and outcomes.min() == 0 and 0.35 < outcomes.mean() < 0.65:
+        warnings.warn(
+            f"outcome has only 1 and 0, so {1 - outcomes.mean():.0%} of the votes are ties. If 0 "
+            "means that the second item won, use -1.",
+            stacklevel=3,
+        )
     return outcomes.astype(np.int64)

@@ -6,9 +6,11 @@ from numpy.typing import NDArray
 from ordcore.core.arrays import Floats
 
 # An outlier is this many times further from the median than every ordinary value.
-GAP = 8.0
+# For a code of three nines or more, which is seldom a real value, the smaller gap is enough.
+GAP, GAP_OF_LONG_CODES = 8.0, 2.0
 MIN_ROWS = 20
-# Outliers are at most this share of a column; or the larger share, if they are one or two codes.
+# Outliers are at most this share of a column; or the larger share, if they are codes for "missing".
+# Any other value that is so common is a real one.
 MAX_SHARE, MAX_SHARE_OF_CODES = 0.02, 0.3
 
 
@@ -24,18 +26,33 @@ def are_outliers(X: Floats, limits: Floats) -> NDArray[np.bool_]:
     return np.asarray((limits[:, 0] > X) | (limits[:, 1] < X))
 
 
+def is_missing_code(values: Floats, min_digits: int = 1) -> NDArray[np.bool_]:
+    """Whether each is written with nines alone, as are -999, 9999 and -99.9."""
+    nines = [
+        (10**digits - 1) / 10**places
+        for digits in range(min_digits, 13)
+        for places in (0, 1, 2)
+        if places < digits
+    ]
+    return np.isin(np.abs(values), nines)
+
+
 def _limits(values: Floats) -> tuple[float, float]:
     n = len(values)
-    if n >= MIN_ROWS:
-        median = float(np.quantile(values, 0.5, method="lower"))
-        distances = np.sort(np.abs(values - median))
-        n_at_median = np.count_nonzero(distances == 0)
-        for n_near in 1 + np.flatnonzero(distances[1:] > GAP * distances[:-1]):
-            far = distances[n_near:]
-            is_few = len(far) <= max(2, MAX_SHARE * n)
-            are_codes = len(far) <= MAX_SHARE_OF_CODES * n and len(np.unique(far)) <= 2
-            # In a column that is mostly one value, the few others do not say what is ordinary.
-            if (is_few or are_codes) and n_near - n_at_median >= max(len(far), MIN_ROWS // 4):
-                reach = 0.5 * GAP * distances[n_near - 1]
-                return median - reach, median + reach
+    if n < MIN_ROWS:
+        return -np.inf, np.inf
+    median = float(np.quantile(values, 0.5, method="lower"))
+    values = values[np.argsort(np.abs(values - median))]
+    distances, n_at_median = np.abs(values - median), np.count_nonzero(values == median)
+    for n_near in 1 + np.flatnonzero(distances[1:] > GAP_OF_LONG_CODES * distances[:-1]):
+        far, (near_end, far_start) = values[n_near:], distances[n_near - 1 : n_near + 1]
+        # In a column that is mostly one value, the few others do not say what is ordinary.
+        if n_near - n_at_median < max(len(far), MIN_ROWS // 4):
+            continue
+        is_wide = far_start > GAP * near_end
+        is_few = is_wide and len(far) <= max(2, MAX_SHARE * n)
+        is_coded = is_missing_code(far, 1 if is_wide else 3).all()
+        if is_few or (is_coded and len(far) <= MAX_SHARE_OF_CODES * n):
+            reach = 0.5 * min(GAP * near_end, near_end + far_start)
+            return median - reach, median + reach
     return -np.inf, np.inf

@@ -67,8 +67,9 @@ def _pairs_of_places(size: int, best_worst: bool) -> tuple[Ints, Ints, float]:
     elif size <= MAX_PARTNERS + 1:
         above, below = np.triu_indices(size, 1)
     else:
-        circle = np.random.default_rng(size).permutation(size)
-        partners = np.concatenate([np.roll(circle, 1 + k) for k in range(MAX_PARTNERS // 2)])
-        above, below = np.sort([np.tile(circle, MAX_PARTNERS // 2), partners], axis=0)
+        # Steps round a circle, from the next place to the furthest, so that wins fall with place.
+        steps = np.linspace(1, (size - 1) // 2, MAX_PARTNERS // 2).round().astype(np.int64)
+        places = np.tile(np.arange(size), len(steps))
+        above, below = np.sort([places, (places + steps.repeat(size)) % size], axis=0)
     net_wins = np.bincount(above, minlength=size) - np.bincount(below, minlength=size)
     return above, below, float(2 * len(above) / (net_wins @ net_wins))

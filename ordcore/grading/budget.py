@@ -16,7 +16,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.comparisons import Comparisons
+from ordcore.core.comparisons import Comparisons, reweighted
 from ordcore.core.randomness import stream
 from ordcore.grading.learner import Learner
 from ordcore.grading.project import Project
@@ -76,7 +76,7 @@ class Advice:
     # Resamples by ways.
     errors: Floats
     error_now: Floats
-    # For each way, the money that is left once every pair has been compared.
+    # For each way, the money that is left once there is nothing more to ask.
     unspent: Floats
 
     @property
@@ -146,14 +146,7 @@ def _thinned(votes: Comparisons, rng: np.random.Generator) -> list[Comparisons |
     for share in reversed(VOTE_SHARES):
         count, above = rng.binomial(count, share / above), share
         weights.append(count + (votes.weight - whole) * (remainder_kept_below < share))
-    return [
-        Comparisons(
-            votes.items, votes.first, votes.second, votes.outcome, weight, votes.rater, votes.ids
-        )
-        if weight.any()
-        else None
-        for weight in reversed(weights)
-    ]
+    return [reweighted(votes, each) if each.any() else None for each in reversed(weights)]
 
 
 def fit_surfaces(curves: Curves) -> Surfaces:
@@ -209,16 +202,15 @@ def answer(project: Project, advice: Advice, spend: float) -> list[str]:
             f"The data are too few to tell how best to spend {spend:g} more. The safest guess is "
             f"{split}; buy part of that, and ask again."
         )
-    lines = [opening, f"The best number of labels probably lies between {low:,} and {high:,}."]
+    lines = [opening]
+    if low < high:
+        lines.append(f"The best number of labels probably lies between {low:,} and {high:,}.")
     if advice.unspent[best] > 0:
         lines.append(
-            f"That compares every pair that has no vote yet, and leaves {advice.unspent[best]:g} "
-            "unspent."
+            f"There is nothing more to ask, which leaves {advice.unspent[best]:,.10g} unspent."
         )
-    if advice.labels[-1] == len(project.ids) - len(project.labelled) > 0:
-        lines.append(
-            f"The money would also label all {advice.labels[-1]:,} ungraded items outright."
-        )
+    if advice.labels[best] == len(project.ids) - len(project.labelled) > 0:
+        lines.append("That labels every item, so the comparisons would only help with new items.")
     if np.ptp(advice.errors.mean(axis=0)) < 0.02:
         lines.append("The split hardly matters: all are forecast to be within 0.02 of each other.")
     lines.append("Forecast MAE with 80% intervals, all extrapolated beyond the data:")

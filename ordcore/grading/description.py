@@ -8,9 +8,9 @@ from scipy.sparse.csgraph import connected_components
 
 from ordcore.core.comparisons import Comparisons
 from ordcore.core.errors import listing
-from ordcore.grading.learner import knows_ties_and_sides
 from ordcore.grading.project import Project
 from ordcore.grading.validation import count_copies
+from ordcore.models.registry import USE_TIES_AND_SIDES
 
 
 def describe(project: Project, method: str) -> list[str]:
@@ -20,7 +20,7 @@ def describe(project: Project, method: str) -> list[str]:
     for file in project.vote_files:
         total, ties = file.count.sum(), file.count[file.outcome == 0].sum()
         used = f"{total:,.10g} votes used, {ties:,.10g} of them ties"
-        if ties and not knows_ties_and_sides(method):
+        if ties and method not in USE_TIES_AND_SIDES:
             used = f"{total - ties:,.10g} votes used, and {ties:,.10g} ties ignored by {method}"
         lines.append(
             f"{file.name}: {used}; {sum(file.skipped.values()):,} rows skipped ({file.form})"
@@ -31,7 +31,7 @@ def describe(project: Project, method: str) -> list[str]:
         lines += [f"  {note}" for note in file.notes]
     if (votes := project.votes()) is not None:
         lines += [f"  {line}" for line in _shape_of(votes)]
-        if votes.sided and not knows_ties_and_sides(method):
+        if votes.sided and method not in USE_TIES_AND_SIDES:
             lines.append(f"  {method} cannot remove a bias for a side, so --sided is ignored.")
     return lines
 
@@ -71,7 +71,7 @@ def _shape_of(votes: Comparisons) -> Iterator[str]:
     group = connected_components(coo_array((votes.weight, pairs), size), directed=False)[1]
     yield f"The votes cover {len(compared):,} of the {size[0]:,} items."
     if (n_groups := len(np.unique(group[compared]))) > 1:
-        yield f"They split into {n_groups:,} groups that never meet; labels and features link them."
+        yield f"They split into {n_groups:,} groups that never meet; labels must place each one."
     wins = coo_array((votes.weight * votes.outcome, pairs), size).tocsr()
     loop = connected_components(wins - wins.T > 1e-9, connection="strong")[1]
     if in_cycles := int((np.bincount(loop)[loop] > 1).sum()):

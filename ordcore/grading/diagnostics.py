@@ -9,7 +9,7 @@ from ordcore.core.errors import listing
 from ordcore.core.randomness import stream
 from ordcore.evaluation.measures import confusion
 from ordcore.grading.grade import Grading
-from ordcore.grading.validation import N_FOLDS
+from ordcore.grading.validation import N_FOLDS, ON_COMPARED, ON_NEW
 
 N_SHOWN = 10
 SAMPLE = 500
@@ -37,7 +37,7 @@ def verdict(grading: Grading) -> list[str]:
         remarks.append("The votes run against the grades. Is --order from low to high?")
     elif getattr(grading.model, "vote_trust_", 1) < 0.3 and grading.project.votes() is not None:
         remarks.append("The votes agree little with the grades, so they were given little weight.")
-    if "on new items" in grading.estimates and "on compared items" not in grading.estimates:
+    if ON_NEW in grading.estimates and ON_COMPARED not in grading.estimates:
         remarks.append(
             "Too few graded items have votes to tell the error on compared items, so the estimate "
             "is that of new ones. Grade some of the compared items."

@@ -8,7 +8,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError, listing
-from ordcore.core.outliers import are_outliers, ordinary_range
+from ordcore.core.outliers import are_outliers, is_missing_code, ordinary_range
 from ordcore.core.storage import Arrays
 from ordcore.inputs.features import Encoded, Feature, describe_outliers, encode_features
 from ordcore.inputs.scaling import Scaling
@@ -23,6 +23,16 @@ def _is_far(scaled: Floats) -> bool:
     return bool(np.abs(scaled).max() > 50 + np.sqrt(len(scaled)) or shifted or squeezed)
 
 
+def _well_beyond(X: Floats, limits: Floats) -> Floats:
+    """For each column, the range of its ordinary values, widened by its length on each side."""
+    ordinary = ~np.isnan(X) & ~are_outliers(X, limits)
+    low, high = (
+        X.min(axis=0, where=ordinary, initial=np.inf),
+        X.max(axis=0, where=ordinary, initial=-np.inf),
+    )
+    return np.column_stack([2 * low - high, 2 * high - low])
+
+
 @dataclass
 class Encoding:
     features: list[Feature]
@@ -30,6 +40,8 @@ class Encoding:
     scaling: Scaling
     # For each feature but the texts', the limits beyond which a value counts as a blank.
     limits: Floats
+    # And those beyond which a code such as -999 does, though training had none.
+    code_limits: Floats
 
     @classmethod
     def fit(
@@ -47,18 +59,19 @@ class Encoding:
             sheet, features, " If it holds categories, name it in --categorical."
         )
         texts = [TextFeatures.fit(name, sheet.columns[name]) for name in text_columns]
-        encoding = cls(
-            features, texts, Scaling(np.empty(0), np.empty(0)), ordinary_range(encoded.X)
-        )
+        limits = ordinary_range(encoded.X)
+        unscaled = Scaling(np.empty(0), np.empty(0))
+        encoding = cls(features, texts, unscaled, limits, _well_beyond(encoded.X, limits))
         for name in as_given:
-            encoding.limits[encoding.blocks().get(name, slice(0))] = -np.inf, np.inf
+            block = encoding.blocks().get(name, slice(0))
+            encoding.limits[block] = encoding.code_limits[block] = -np.inf, np.inf
         if found := encoding._blank_outliers(sheet, encoded.X):
             sheet.notes.append(f"{found} They count as blanks, unless --numeric names the column.")
         raw = encoding._with_text(sheet, encoded.X)
-        block = np.arange(raw.shape[1])
+        scaled_with = np.arange(raw.shape[1])
         for text in texts:  # A text's later components are mostly noise.
-            block[encoding.blocks()[text.column]] = encoding.blocks()[text.column].start
-        encoding.scaling = Scaling.fit(raw).together(block)
+            scaled_with[encoding.blocks()[text.column]] = encoding.blocks()[text.column].start
+        encoding.scaling = Scaling.fit(raw).together(scaled_with)
         encoded.X = encoding.scaling.apply(raw)
         return encoding, encoded
 
@@ -70,7 +83,7 @@ class Encoding:
             )
         encoded = encode_features(sheet, self.features)
         if found := self._blank_outliers(sheet, encoded.X):
-            encoded.warnings.append(f"{found} They count as blanks, as in training.")
+            encoded.warnings.append(f"{found} They count as blanks.")
         encoded.X = self.scaling.apply(self._with_text(sheet, encoded.X))
         for feature, block in zip(self.features, self.blocks().values(), strict=False):
             values = encoded.X[:, block.start]
@@ -95,6 +108,7 @@ class Encoding:
     def _blank_outliers(self, sheet: Sheet, X: Floats) -> str | None:
         """In place. Says which they were."""
         outliers = are_outliers(X, self.limits)
+        outliers |= are_outliers(X, self.code_limits) & is_missing_code(X, 3)
         names = [name for feature in self.features for name in feature.names]
         found = describe_outliers(sheet, names, X, outliers)
         X[outliers] = np.nan
@@ -110,7 +124,7 @@ class Encoding:
             "texts": [{"column": each.column, "terms": each.terms} for each in self.texts],
         }
         arrays = {"scaling/mean": self.scaling.mean, "scaling/factor": self.scaling.factor}
-        arrays["limits"] = self.limits
+        arrays |= {"limits": self.limits, "code_limits": self.code_limits}
         for at, text in enumerate(self.texts):
             arrays |= {f"text/{at}/rarity": text.rarity, f"text/{at}/components": text.components}
         return meta, arrays
@@ -130,5 +144,6 @@ class Encoding:
         scaling = Scaling(arrays["scaling/mean"], arrays["scaling/factor"])
         width = sum(len(feature.names) for feature in features)
         # Format 1 had no limits.
-        limits = arrays.get("limits", np.tile([-np.inf, np.inf], (width, 1))).reshape(width, 2)
-        return cls(features, texts, scaling, limits)
+        none = np.tile([-np.inf, np.inf], (width, 1))
+        limits = (arrays.get(key, none).reshape(width, 2) for key in ("limits", "code_limits"))
+        return cls(features, texts, scaling, *limits)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ordcore.core.arrays import Ints
+from ordcore.core.errors import InputError
 from ordcore.grading.description import describe_blanks
 from ordcore.grading.learner import Assessment, HeldOut, Learner, assess
 from ordcore.grading.model_file import SavedModel, signatures
@@ -23,7 +24,7 @@ from ordcore.inputs.columns import Options
 from ordcore.inputs.ids import read_ids
 from ordcore.inputs.labels import read_grades
 from ordcore.inputs.sheet import folded, read_sheet
-from ordcore.models.interface import knows_items
+from ordcore.models.known_items import ClassifierWithIds
 
 Rows = tuple[list[str], list[list[Any]]]
 
@@ -46,7 +47,7 @@ class Grading:
 
     def saved(self) -> SavedModel:
         project, known = self.project, {}
-        if knows_items(self.model) and (votes := project.votes()) is not None:
+        if isinstance(self.model, ClassifierWithIds) and (votes := project.votes()) is not None:
             rows = np.union1d(votes.first, votes.second)
             known = dict(
                 zip(
@@ -65,8 +66,8 @@ def grade(project: Project, method: str, tell: Callable[[str], None]) -> Grading
     model = learner.fit(project.labelled)
     tell("Cross-validating")
     held_out, as_new = cross_validate(learner)
-    by_kind = estimates_by_kind(project, held_out.position, as_new.position)
-    estimates = {f"on {kind}" if kind else method: each for kind, each in by_kind.items()}
+    overall, by_kind = estimates_by_kind(project, held_out.position, as_new.position)
+    estimates = {method: overall, **by_kind}
     if learner.votes is not None or learner.privileged is not None:
         aid = "the votes" if learner.votes is not None else "the privileged columns"
         unaided = cross_validate(learner.unaided())[0]
@@ -86,12 +87,18 @@ def predict(saved: SavedModel, path: Path) -> tuple[Rows, list[str], list[str]]:
     notes = [describe_blanks(encoded.blanks), *sheet.notes]
     if id_column is None:
         notes.append("Id: none, so the items are numbered from 1")
+        problem = f"{sheet.name} has no column {saved.id_column!r}"
+        if saved.method == "BT":
+            raise InputError(f"{problem}, and BT knows an item by its id alone.")
+        if saved.signatures:
+            encoded.warnings.append(f"{problem}, so all items count as new, without their votes.")
     if label := sheet.get(saved.label_column):
         given = read_grades(sheet, label, saved.grades, Options(order="the model's scale"))[1]
         notes.append(f"Grades: {(given >= 0).sum():,} given in column {label!r}, and kept")
     # A new batch may reuse the ids of the old one, so the features must match too.
     remembered = np.array([saved.signatures.get(id, np.nan) if id_column else np.nan for id in ids])
     same = np.abs(remembered - signatures(encoded.X)) < 1e-6
+    same |= saved.method == "BT"  # It uses no features.
     if reused := int((~same & ~np.isnan(remembered)).sum()):
         encoded.warnings.append(
             f"{reused:,} items have the id of a compared item but other features. They "

@@ -1,19 +1,21 @@
 """The methods on offer, each fitted to any subset of a project's labels, tuning included."""
 
-from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.comparisons import Comparisons
+from ordcore.core.comparisons import Comparisons, reweighted
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.evaluation.tuned import Tuned
 from ordcore.grading.project import Project
 from ordcore.models import interface
+from ordcore.models.bradley_terry import BradleyTerry
 from ordcore.models.fusion import Fusion
 from ordcore.models.fusion.refitting import SubsetFitter
+from ordcore.models.known_items import ClassifierWithIds
+from ordcore.models.link import median_positions
 from ordcore.models.registry import METHODS, POWERS
 
 # With more labels and votes than this, the grid keeps every other value.
@@ -34,7 +36,7 @@ class HeldOut(NamedTuple):
 
     @classmethod
     def of_medians(cls, probabilities: Floats) -> "HeldOut":
-        return cls((probabilities.cumsum(axis=1)[:, :-1] < 0.5).sum(axis=1), probabilities)
+        return cls(median_positions(probabilities), probabilities)
 
 
 def choose_method(stated: str | None, has_votes: bool, has_privileged: bool) -> str:
@@ -57,12 +59,8 @@ def choose_method(stated: str | None, has_votes: bool, has_privileged: bool) -> 
     return name
 
 
-def knows_ties_and_sides(method: str) -> bool:
-    return interface.knows_items(METHODS[method].estimator_class())
-
-
 def assess(model: Any, X: Floats, ids: Any) -> Assessment:
-    if interface.knows_items(model):
+    if isinstance(model, Fusion | BradleyTerry):
         return Assessment(model.predict(X, ids), model.latent(X, ids), model.predict_proba(X, ids))
     return Assessment(model.predict(X), interface.grade_scores(model, X), model.predict_proba(X))
 
@@ -87,7 +85,7 @@ class Learner:
             return self._fusion_fitter().fit(rows)
         arguments: dict[str, Any] = {} if self.votes is None else {"comparisons": self.votes}
         rows = project.in_fixed_order(rows)
-        if interface.knows_items(model):
+        if isinstance(model, ClassifierWithIds):
             arguments["ids"] = [project.ids[row] for row in rows]
         if self.privileged is not None:
             arguments["privileged"] = self.privileged[rows]
@@ -115,8 +113,8 @@ class Learner:
         found = self.predict(train, test)
         if self.votes is None:
             return found, found
-        others = copy(self.votes)
-        others.weight = others.weight * ~np.isin([others.first, others.second], test).any(axis=0)
+        on_test = np.isin([self.votes.first, self.votes.second], test).any(axis=0)
+        others = reweighted(self.votes, self.votes.weight * ~on_test)
         return found, replace(self, votes=others).predict(train, test)
 
     def _fusion_fitter(self) -> SubsetFitter:

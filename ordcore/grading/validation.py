@@ -17,6 +17,7 @@ N_FOLDS = 5
 WIDENING = 1.2
 # The fewest graded items with votes of their own from which that error is estimated.
 MIN_COMPARED = 5
+ON_COMPARED, ON_NEW = "on compared items", "on new items"
 
 
 class Estimate(NamedTuple):
@@ -69,18 +70,20 @@ def cross_validate(learner: Learner) -> tuple[HeldOut, HeldOut]:
     return with_votes, as_new
 
 
-def estimates_by_kind(project: Project, with_votes: Ints, as_new: Ints) -> dict[str, Estimate]:
-    """For the ungraded items as a whole, under ""; then for compared and for new items."""
+def estimates_by_kind(
+    project: Project, with_votes: Ints, as_new: Ints
+) -> tuple[Estimate, dict[str, Estimate]]:
+    """For the ungraded items as a whole; and where there are votes, for each kind of item."""
     compared, new = project.is_compared, estimate(project, as_new)
     tested = compared[project.labelled]
     if not compared.any():
-        return {"": new}
+        return new, {}
     if tested.sum() < MIN_COMPARED:
-        return {"": new, "new items": new}
+        return new, {ON_NEW: new}
     of_compared, ungraded = estimate(project, with_votes, tested), project.position < 0
     share = compared[ungraded].mean() if ungraded.any() else compared.mean()
     whole = Estimate(*(share * a + (1 - share) * b for a, b in zip(of_compared, new, strict=True)))
-    return {"": whole, "compared items": of_compared, "new items": new}
+    return whole, {ON_COMPARED: of_compared, ON_NEW: new}
 
 
 def median_guesses(project: Project) -> Ints:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError, listing
+from ordcore.core.outliers import is_missing_code
 from ordcore.inputs.columns import Options
 from ordcore.inputs.numbers import is_blank, read_number
 from ordcore.inputs.sheet import Sheet, folded
@@ -63,6 +64,13 @@ def _numeric_scale(sheet: Sheet, name: str, found: list[str], options: Options) 
             f"{sheet.name}: the grades in column {name!r} are words, so their order is unknown. "
             f"List them from low to high in {options.order}. "
             f"Found: {listing(sorted(spelling.values(), key=folded), 30)}."
+        )
+    codes = [number for number in numbers if is_missing_code(np.array(number), 3)]
+    others = [abs(number) for number in numbers if number not in codes]
+    if codes and others and 2 * max(others) < abs(codes[0]):
+        raise InputError(
+            f"{sheet.name}: the grade {codes[0]:g} in column {name!r} looks like a code for "
+            f"'missing'. Leave those cells blank; or if it is a grade, list it in {options.order}."
         )
     if len(set(np.diff(numbers).round(9))) > 1:
         sheet.notes.append(

@@ -13,8 +13,8 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons
 from ordcore.core.errors import InputError
 from ordcore.models.evidence import from_votes
-from ordcore.models.known_items import KnowsItems, as_ids, places_of
-from ordcore.models.link import Link
+from ordcore.models.known_items import ClassifierWithIds, as_ids, places_of, warn_unless_linked
+from ordcore.models.link import Link, median_positions
 from ordcore.models.pom import POM
 from ordcore.solvers.paired.strengths import StrengthProblem
 from ordcore.solvers.solution import Solution
@@ -22,7 +22,7 @@ from ordcore.solvers.solution import Solution
 PENALTY = 0.1
 
 
-class BradleyTerry(KnowsItems):
+class BradleyTerry(ClassifierWithIds):
     """The usual baseline for real votes. It uses no features, so it grades only compared items.
 
     The strengths have a unit normal prior, and a tie is half a win. `POM(lam=0.1)` maps the
@@ -69,7 +69,7 @@ class BradleyTerry(KnowsItems):
 
     def predict(self, X: Any, ids: Any = None) -> NDArray[Any]:
         """The median grade of each row."""
-        medians = _medians(self.predict_proba(X, ids))
+        medians = median_positions(self.predict_proba(X, ids))
         return self.classes_[medians]
 
     def predict_proba(self, X: Any, ids: Any = None) -> Floats:
@@ -95,7 +95,11 @@ class BradleyTerry(KnowsItems):
         )
         if keys is None and votes.ids is not None:
             raise InputError("Comparisons has ids for its items, so give ids for X too.")
+        warn_unless_linked(keys, data.rows, votes)
         return data, None if keys is None else keys[data.rows], votes
+
+    def _prepare(self, data: Any) -> Any:
+        return data
 
     def _solve(self, prepared: Any, start: Any) -> Solution:
         data, ids, votes = prepared
@@ -126,7 +130,7 @@ class BradleyTerry(KnowsItems):
         return np.asarray(np.append(self._strengths, 0.0)[places_of(keys, self._ids)])
 
     def _positions(self, X: Floats) -> Ints:
-        return _medians(Link(1.0, self.thresholds_).probabilities(self._scores(X)))
+        return median_positions(Link(1.0, self.thresholds_).probabilities(self._scores(X)))
 
     def _scores(self, X: Floats) -> Floats:
         return self._slope * self._strengths_of(X, None)
@@ -144,10 +148,6 @@ class BradleyTerry(KnowsItems):
         self._ids, self._strengths = arrays["ids"], arrays["strengths"]
         self._has_ids, self._slope = bool(arrays["has_ids"]), float(arrays["slope"])
         self.thresholds_ = arrays["thresholds"]
-
-
-def _medians(chances: Floats) -> Ints:
-    return np.asarray((chances.cumsum(axis=1)[:, :-1] < 0.5).sum(axis=1))
 
 
 def _hashes(X: Floats) -> NDArray[np.str_]:

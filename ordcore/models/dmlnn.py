@@ -123,6 +123,7 @@ class DMLNN(OrdinalClassifier):
                 "above": data.votes.above,
                 "below": data.votes.below,
                 "share": data.votes.share,
+                "merges_repeats": np.array(True),
             }
         )
         return solution
@@ -135,9 +136,10 @@ class DMLNN(OrdinalClassifier):
         self.metric_ = arrays["factor"] @ arrays["factor"].T
 
     def _was_revised_since(self, arrays: Mapping[str, NDArray[Any]]) -> bool:
-        """Results of format 1 kept a repeated vote as several couples, and not as a count."""
+        """Earlier fits kept a repeated vote as several couples, and not as a count."""
         couples = np.stack([arrays["above"], arrays["below"]])
-        return np.unique(couples, axis=1).shape != couples.shape
+        has_repeats = np.unique(couples, axis=1).shape != couples.shape
+        return has_repeats and "merges_repeats" not in arrays
 
     def _positions(self, X: Floats) -> Ints:
         return self._vote(X)[0]

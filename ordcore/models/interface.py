@@ -35,11 +35,6 @@ def fitted_arrays(model: Any) -> Arrays:
     return dict(model._arrays()) if is_ours(model) else {}
 
 
-def knows_items(model: Any) -> bool:
-    """Whether it is one of ours that takes ids, and learns from ties."""
-    return hasattr(model, "_read_with_ids")
-
-
 def was_revised_since(model: Any, arrays: Arrays) -> bool:
     """Whether these `fitted_arrays` came from a way of fitting that today's has replaced."""
     return is_ours(model) and bool(arrays) and bool(model._was_revised_since(arrays))

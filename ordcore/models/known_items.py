@@ -1,24 +1,30 @@
 """What the estimators share that know a compared item again by its id."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ordcore.core import grades
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons, as_keys, as_names
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, listing
 from ordcore.models.base import OrdinalClassifier
 from ordcore.models.training_set import TrainingSet, read_comparisons
 
 Ids = NDArray[np.str_] | None
 
 
-class KnowsItems(OrdinalClassifier):
+class ClassifierWithIds(OrdinalClassifier):
     """Given ids, X may have no columns."""
 
     n_features_in_: int
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, ids: Any = None) -> float:
+        """Accuracy on the labelled rows."""
+        return grades.accuracy(y, self.predict(X, ids), sample_weight)  # type: ignore[call-arg]
 
     def _read_rows(self, X: Any, reset: bool = False) -> Floats:
         """A table with no columns becomes one of zeros."""
@@ -33,6 +39,8 @@ class KnowsItems(OrdinalClassifier):
         self, X: Any, y: Any, sample_weight: Any, comparisons: Any, ids: Any, may_repeat: bool
     ) -> tuple[TrainingSet, Floats, Ids, Comparisons]:
         """The labelled rows; all rows, and their ids; and the votes, ties included."""
+        if X is None:
+            raise InputError("X is None. For n items with no features, give np.empty((n, 0)).")
         if _has_no_columns(X) and ids is None:
             raise InputError(
                 f"X has 0 feature(s) (shape={np.shape(X)}) while a minimum of 1 is required, "
@@ -61,6 +69,20 @@ def places_of(ids: NDArray[np.str_], among: NDArray[np.str_]) -> Ints:
     return np.append(named, -1)[pd.Index(among[named]).get_indexer(pd.Index(ids))]
 
 
+def warn_unless_linked(ids: Ids, labelled: Ints, votes: Comparisons) -> None:
+    """For a fit that uses no features, and so needs labels on some of the compared items."""
+    if votes.ids is None or not len(votes.first):
+        return
+    compared = as_keys(votes.ids)[np.union1d(votes.first, votes.second)]
+    if ids is None or (places_of(ids[labelled], compared) < 0).all():
+        theirs = "X has no ids" if ids is None else f"X has {listing(ids[labelled].tolist(), 3)}"
+        warnings.warn(
+            "No labelled item has a vote, so nothing ties the votes to the grades. Do the ids "
+            f"match? The votes have {listing(compared.tolist(), 3)}, and {theirs}.",
+            stacklevel=4,
+        )
+
+
 def _has_no_columns(X: Any) -> bool:
     shape = getattr(X, "shape", None)
     if shape is None and isinstance(X, list) and X:
@@ -76,7 +98,9 @@ def _check_repeats(ids: NDArray[np.str_], table: Floats, may_repeat: bool) -> No
             "graders' grades of one item, give Fusion `graders` too."
         )
     _, firsts, item = np.unique(ids, return_index=True, return_inverse=True)
-    for row in again[(table[again] != table[firsts[item[again]]]).any(axis=1)]:
+    changed = again[(table[again] != table[firsts[item[again]]]).any(axis=1)]
+    if len(changed):
+        row, earlier = changed[0], firsts[item[changed[0]]]
         raise InputError(
-            f"Rows {firsts[item[row]]} and {row} have the id {str(ids[row])!r}, but other features."
+            f"Rows {earlier} and {row} have the id {str(ids[row])!r}, but other features."
         )

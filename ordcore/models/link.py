@@ -21,6 +21,10 @@ class Link(NamedTuple):
         return np.where(low > 0, expit(-low) - expit(-high), expit(high) - expit(low))
 
 
+def median_positions(probabilities: Floats) -> Ints:
+    return np.asarray((probabilities.cumsum(axis=1)[:, :-1] < 0.5).sum(axis=1))
+
+
 def on_full_scale(cuts: Floats, present: Ints, n_grades: int) -> Floats:
     """Thresholds between all declared grades, which leave no room for the absent ones."""
     padded = np.concatenate([[-np.inf], cuts, [np.inf]])

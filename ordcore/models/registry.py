@@ -66,3 +66,4 @@ METHODS = {
     ),
     "BT": Method("bradley_terry", "BradleyTerry", comparisons=True, paper_tests=False),
 }
+USE_TIES_AND_SIDES = ("FUSION", "BT")

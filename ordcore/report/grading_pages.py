@@ -72,7 +72,7 @@ def grading_page(grading: Grading) -> bytes:
         findings=[opening, *diagnostics.verdict(grading)],
         picture=image_bytes(grading_figures.scores(grading)),
         caption=caption,
-        tables=tables,
+        tables=[table for table in tables if table.rows or grading.method != "BT"],
         read=describe(project, grading.method),
     )
 

@@ -71,5 +71,7 @@ def _simulated(task: Task, X: Floats, pairs: Ints) -> Comparisons:
     """The first of each pair wins, unless their grades tie. The method sees no other rows."""
     rows, index = np.unique(pairs, return_inverse=True)
     first, second = index.reshape(-1, 2).T
-    outcome = task.dataset.grade[pairs[:, 0]] != task.dataset.grade[pairs[:, 1]]
-    return Comparisons(X[rows], first, second, outcome.astype(np.int64))
+    votes, grades = Comparisons(X[rows], first, second), task.dataset.grade[pairs]
+    # Set afterwards, since outcomes of only 1 and 0 would be warned of as a likely mistake.
+    votes.outcome[grades[:, 0] == grades[:, 1]] = 0
+    return votes

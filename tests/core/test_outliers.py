@@ -14,6 +14,7 @@ def outliers(values):
 def test_slips_and_codes_are_found_on_both_sides_and_beside_blanks():
     assert outliers([9999, np.nan, -999, *rng.normal(50, 10, 100)]) == [0, 2]
     assert outliers([*[-999] * 20, *rng.normal(50, 10, 80)]) == list(range(20))
+    assert outliers([-999, -999, *np.linspace(600, 1400, 80)]) == [0, 1]
 
 
 @pytest.mark.parametrize(
@@ -23,10 +24,19 @@ def test_slips_and_codes_are_found_on_both_sides_and_beside_blanks():
         [*[0] * 97, 1000, 1000, 1000],
         [*[0] * 90, 0.01, *rng.uniform(5, 50, 9)],
         [*rng.normal(0, 1, 80), *rng.normal(1000, 1, 20)],
+        [*rng.uniform(0, 5, 75), *[100] * 25],
         [1, 2, 3, 9999],
         [5] * 100,
     ],
-    ids=["long tail", "rare tick", "mostly zero", "two clusters", "too few", "constant"],
+    ids=[
+        "long tail",
+        "rare tick",
+        "mostly zero",
+        "two clusters",
+        "a common far value",
+        "too few",
+        "constant",
+    ],
 )
 def test_ordinary_columns_have_none(values):
     assert not outliers(values)

@@ -48,6 +48,8 @@ def test_a_long_ranking_gives_pairs_in_proportion_to_its_length():
         and (votes.first < votes.second).all()
         and len(pairs(votes)) == 1600
     )
+    net_wins = np.bincount(votes.first, minlength=100) - np.bincount(votes.second, minlength=100)
+    assert (np.diff(net_wins) <= 0).all()
     assert votes.weight.sum() == pytest.approx(2 * 4950 * 3 / 101, rel=0.15)
 
 
@@ -75,3 +77,8 @@ def test_strengths_and_sides_must_agree_with_the_outcomes():
         Comparisons(ITEMS, [0, 1], [2, 3], [1, -1], strength=[2, 0])
     with pytest.raises(ValueError, match="the same side wins every vote"):
         Comparisons(ITEMS, np.arange(50), np.arange(50, 100), sided=True)
+
+
+def test_outcomes_that_look_like_wins_and_losses_as_1_and_0_are_warned_of():
+    with pytest.warns(UserWarning, match="If 0 means that the second item won"):
+        Comparisons(ITEMS, np.arange(50), np.arange(50, 100), np.arange(50) % 2)

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from ordcore import Comparisons
 from ordcore.grading import budget
 from ordcore.grading.project import Request, read_project
 
@@ -25,6 +26,13 @@ def test_budget_follows_known_curves(cli, vote_value, price, expected):
     surfaces = budget.fit_surfaces(budget.Curves(labels, n_votes, errors, errors))
     advice = budget.advise(project, surfaces, budget.Prices(1, price), 50)
     assert advice.labels[advice.best] == (50 if expected == "labels" else 0) and advice.is_clear
+
+
+def test_thinner_votes_keep_their_sides():
+    votes = Comparisons(np.eye(2), [0] * 99, [1] * 99, [1, -1, 0] * 33, sided=True)
+    assert [each.sided for each in budget._thinned(votes, np.random.default_rng(0))[1:]] == [
+        True
+    ] * 3
 
 
 def test_the_curve_fits_its_points_where_a_few_votes_help_much_and_advice_can_be_asked(cli):

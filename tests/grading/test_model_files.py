@@ -67,7 +67,7 @@ def test_a_model_is_written_under_the_released_names(tmp_path, sample):
     released = ROOT / f"tests/samples/model-1-{sample}.ordcore"
     (tmp_path / "again").write_bytes(SavedModel.read(released).to_bytes())
     before, after = (unpack(file, "model", 2)[1] for file in (released, tmp_path / "again"))
-    assert np.isinf(after.pop("limits")).all()
+    assert np.isinf([after.pop("limits"), after.pop("code_limits")]).all()
     np.testing.assert_equal(after, before)
 
 

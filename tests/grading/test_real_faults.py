@@ -71,6 +71,9 @@ def test_the_error_is_given_apart_for_compared_and_new_items(cli, method):
     assert found[method][0] == pytest.approx((110 * compared[0] + 150 * new[0]) / 260, abs=0.011)
     cli("predict model mine.csv --out again.csv")
     pd.testing.assert_frame_equal(pd.read_csv("again.csv"), pd.read_csv("out.csv"))
+    table.drop(columns="id").to_csv("bare.csv", index=False)
+    status = 2 if method == "BT" else 0
+    assert "has no column 'id'" in cli("predict model bare.csv --out again.csv", status).err
 
 
 def test_a_bias_for_a_side_is_named_or_with_sided_removed(cli):
@@ -89,3 +92,16 @@ def test_ties_that_a_method_ignores_are_counted_as_ignored(cli):
     Path("cast.csv").write_text("item_a,item_b,choice\ni1,i2,a\ni1,i3,tie\ni4,i5,tie\n")
     told = cli(f"{GRADE} --comparisons cast.csv --method DMLNN-R").out
     assert "1 votes used, and 2 ties ignored by DMLNN-R" in told
+
+
+def test_a_code_for_missing_is_a_blank_in_new_items_and_refused_among_grades(cli):
+    table, found = simulate()[0], []
+    table.to_csv("mine.csv", index=False)
+    cli(f"{GRADE} --method POM --save-model model")
+    for code in (np.nan, -999):
+        table.assign(x0=table["x0"].mask(table.index > 295, code)).to_csv("new.csv", index=False)
+        told = cli("predict model new.csv --out again.csv").err
+        found.append(Path("again.csv").read_text())
+    assert "row 298 (-999 in 'x0')" in told and found[0] == found[1]
+    table.fillna(-999).to_csv("mine.csv", index=False)
+    assert "the grade -999 in column 'grade' looks like a code" in cli(GRADE, 2).err

@@ -8,7 +8,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from benchmarks import simulated
 from benchmarks.ablation import changed
-from ordcore import Fusion
+from ordcore import Comparisons, Fusion
 from ordcore.models.fusion.decisions import narrowest_ranges
 from ordcore.models.fusion.forest import fit_forest
 from ordcore.models.fusion.graders import Marks, find_consensus
@@ -26,6 +26,58 @@ def held_by_errors(problem):
 def test_standard_errors_hold_the_true_quality(n_votes):
     draws = (simulated.plain_votes(np.random.default_rng(seed), n_votes) for seed in range(3))
     assert 0.92 < np.mean(list(map(held_by_errors, draws))) < 0.995
+
+
+def test_standard_errors_hold_with_many_labels_and_no_votes():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1400, 4))
+    quality = X[:, 0] + np.abs(X[:, 1])
+    grade = np.digitize(quality + 0.4 * rng.normal(size=1400), [0, 0.8, 1.6])
+    scores, errors = Fusion().fit(X[:400], grade[:400]).latent(X, return_std=True)
+    line = np.polyfit(scores, quality, 1)
+    assert (np.abs(np.polyval(line, scores) - quality) < 1.96 * line[0] * errors).mean() > 0.88
+
+
+def test_ranges_hold_for_items_with_one_vote_among_items_with_many():
+    rng = np.random.default_rng(0)
+    quality, (first, second) = rng.normal(size=400), simulated.random_pairs(200, 6000, rng)
+    first, second = np.append(first, range(200, 400)), np.append(second, range(200))
+    outcome = np.sign(quality[first] - quality[second] + rng.logistic(size=6200))
+    X, ids, grade = (
+        np.empty((400, 0)),
+        np.arange(400),
+        np.digitize(quality, np.arange(-1.5, 2, 0.5)),
+    )
+    votes = Comparisons(X, first, second, outcome, ids=ids)
+    low, high = (
+        Fusion(order=range(8))
+        .fit(X[:60], grade[:60], None, votes, ids[:60])
+        .predict_range(X, ids)
+        .T
+    )
+    assert ((low <= grade) & (grade <= high))[200:].mean() > 0.87
+
+
+def test_grades_inferred_from_votes_stay_in_doubt_until_labels_confirm_them():
+    problem = simulated.grade_votes(np.random.default_rng(0))
+    renamed = problem.votes.ids + 1000
+    sureness = []
+    for ids in (problem.votes.ids, renamed):
+        model = changed(problem, ids=ids).fit(Fusion)
+        assert model.votes_mean_grades_
+        sureness.append(model.predict_proba(problem.X, ids).max(axis=1).mean())
+    assert sureness[0] > 0.95 > 0.9 > sureness[1]
+
+
+def test_many_labels_on_coarse_features_all_count_and_a_common_far_value_is_kept():
+    rng = np.random.default_rng(0)
+    tick = np.arange(4000) % 2
+    y = rng.random(4000) < np.where(tick, 0.85, 0.15)
+    chances = Fusion().fit(tick[:, None], y).predict_proba([[0], [1]])[:, 1]
+    np.testing.assert_allclose(chances, [y[0::2].mean(), y[1::2].mean()], atol=0.005)
+    dose = np.where(np.arange(200) % 4, rng.uniform(0, 5, 200), 100)[:, None]
+    grade = np.digitize(dose[:, 0], [2.5, 50])
+    assert (Fusion().fit(dose[:60], grade[:60]).predict(dose) != grade).mean() < 0.1
 
 
 def test_the_pairs_of_a_ranking_do_not_count_as_independent():

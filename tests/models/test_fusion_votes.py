@@ -10,6 +10,8 @@ from problems import VOTING_MODELS
 from benchmarks import simulated
 from benchmarks.ablation import changed
 from ordcore import BradleyTerry, Comparisons, Fusion
+from ordcore.models.fusion.groups import find_groups
+from ordcore.solvers.paired.duels import Duels
 
 
 def draw(simulate, seed=0):
@@ -41,12 +43,31 @@ def test_no_columns_are_as_good_as_constant_ones():
         model.predict(frame)
 
 
-def test_labels_place_classes_that_never_meet():
-    problem = draw(simulated.two_classes)
+@pytest.mark.parametrize("n_links", [0, 1, 10])
+def test_labels_place_classes_that_never_or_hardly_meet(n_links):
+    problem, links = draw(simulated.two_classes), np.arange(n_links)
+    votes = problem.votes
+    sides = np.append(votes.first, links), np.append(votes.second, 60 + links)
+    outcome = np.append(votes.outcome, np.ones(n_links))
+    problem = problem._replace(votes=Comparisons(problem.X, *sides, outcome, ids=votes.ids))
     predicted = problem.fit(Fusion).predict(problem.X, np.arange(120)).reshape(2, 60)
     true = problem.grade.reshape(2, 60).mean(axis=1)
     assert true[0] - true[1] > 2
     np.testing.assert_allclose(predicted.mean(axis=1), true, atol=0.35)
+
+
+def test_a_class_without_a_label_is_warned_of():
+    problem, rows = draw(simulated.two_classes), np.arange(20)
+    with pytest.warns(UserWarning, match="50% of the compared items are in groups that have no"):
+        problem._replace(labelled=rows, marks=problem.grade[rows]).fit(Fusion)
+
+
+@pytest.mark.parametrize(("n_items", "n_votes"), [(150, 1500), (5000, 5000), (5000, 100_000)])
+def test_random_pairs_form_one_group(n_items, n_votes):
+    rng, ones = np.random.default_rng(0), np.ones(n_votes + n_items)
+    first, second = simulated.random_pairs(n_items, n_votes, rng)
+    first, second = np.append(first, range(n_items)), np.append(second, np.roll(range(n_items), 1))
+    assert not find_groups(Duels(first, second, ones, ones, ones), n_items, rng).any()
 
 
 def groups_of_three(rng):
@@ -98,8 +119,8 @@ def test_a_system_that_is_mostly_shown_first_does_not_overtake_a_better_one():
 
     def fit(sided):
         votes = Comparisons(X, first, second, outcome, ids=np.arange(3000), sided=sided)
-        model = Fusion().fit(X[:40], quality[:40] > 0, comparisons=votes, ids=np.arange(40))
-        return model._predictor.features.votes(np.eye(3))
+        model = Fusion().fit(X[:12], quality[:12] > 0, comparisons=votes, ids=np.arange(12))
+        return model.latent(np.eye(3))
 
     assert fit(True).argmax() == 2
     with pytest.warns(UserWarning, match=r"by the raters \(first in"):
@@ -131,6 +152,22 @@ def test_the_labels_say_which_raters_are_reversed(shares):
     model = spoilt.fit(Fusion)
     assert [name for name, trust in model.rater_trust_.items() if trust < 0.3] == [str(last)]
     assert model.vote_trust_ > 1 and error(spoilt) < error(problem) + 0.05
+
+
+def test_labels_that_say_nothing_do_not_turn_the_raters_round():
+    problem, rater = draw(simulated.plain_votes), np.arange(1500) % 5
+    outcome = np.where(rater < 2, -1, 1) * problem.votes.outcome
+    for seed in range(4):
+        marks = np.random.default_rng(seed).permutation(problem.marks)
+        model = changed(problem, rater=rater, outcome=outcome)._replace(marks=marks).fit(Fusion)
+        assert [name for name, trust in model.rater_trust_.items() if trust < 0.3] == ["0", "1"]
+
+
+@pytest.mark.parametrize("estimator", [Fusion, BradleyTerry])
+def test_ids_that_match_no_label_are_shown(estimator):
+    problem = changed(draw(simulated.plain_votes), ids=[f"i{row}" for row in range(150)])
+    with pytest.warns(UserWarning, match="Do the ids match\\? The votes have i0"):
+        problem.fit(estimator)
 
 
 def test_votes_that_all_run_backwards_are_used_and_reported():

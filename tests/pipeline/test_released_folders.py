@@ -33,7 +33,7 @@ def test_every_fold_of_every_study_of_format_1_refits(tmp_path):
     told = ordcore("verify", "results", "--sample", 99, cwd=tmp_path).stdout
     studies = {line.split("/")[2] for line in told.splitlines() if "refitted work" in line}
     assert "refitted 28 folds" in told and len(studies) == 8
-    assert "so its stored model was checked instead" in told
+    assert "so the models it stored were checked instead" in told
     found = json.loads(ordcore("trace", "results/tables/votes.csv", "--json", cwd=tmp_path).stdout)
     steps = {step["step"]: step["params"] for step in found["steps"]}
     assert steps["standardize/simulated"]["loader"] == "votes"

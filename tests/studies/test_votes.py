@@ -7,6 +7,7 @@ from commands import Lab
 from problems import MIRROR, needs_mirror
 
 from benchmarks import simulated
+from ordcore import open_results
 from ordcore.datasets import catalogue, real_votes, user_votes
 from ordcore.datasets.dataset import Votes
 from ordcore.pipeline.config import load_config
@@ -34,6 +35,12 @@ def test_items_without_features_are_thinned_and_scored_against_the_baseline(tmp_
     ratios = pd.read_csv(lab.out / "tables/votes_baseline.csv")["Ratio"]
     assert ratios.tolist() == pytest.approx((means["FUSION"] / means["BT"])[[1500, 300]].tolist())
     assert pd.read_csv(lab.out / "tables/votes_ranges.csv")["Held"].min() > 0.85
+    results = open_results(lab.out)
+    rows = results.predictions(method="BT").query(
+        "fold == 0 and n_comparisons == 1500 and tuned_on == 'mae'"
+    )
+    model = results.model("votes", "summaries", "BT", 0, n_comparisons=1500)
+    assert model.predict(rows[["item"]], rows["item"]).tolist() == rows["predicted"].tolist()
 
 
 def test_thinning_treats_a_count_as_that_many_votes():

@@ -12,6 +12,7 @@ votes:
     argquality:
       text: [text]
       ignore: [topic, local_acceptability, appropriateness, arrangement, clarity, cogency, effectiveness, global_acceptability, global_relevance, global_sufficiency, reasonableness, local_relevance, credibility, emotional_appeal, sufficiency]
+    cow_lameness: {}
     lightfield: {categorical: [scene, distortion]}
     movie_reviews: {text: [text]}
     rankme: {text: [text], ignore: [group, context]}

@@ -32,8 +32,9 @@ CORRECTIONS = ((0.0, 0.0), (1.5, 1.5), (0.7, 0.3), (2.0, 0.0), (5.0, 0.0))
 LARGE_CORRECTIONS = ((4.0, 4.0), (12.0, 4.0), (10.0, 12.0))
 # The prior spread of the groups' levels, and its odds.
 GROUP_SPREADS = ((0.0, 1.0), (1.5, 0.5), (5.0, 0.25))
-# A trust that is this far behind, in log evidence, after two corrections is not tried with more.
-HOPELESS = 10.0
+# Every trust is tried with the first two corrections, and only those have group levels. After
+# them, a trust that is this far behind in log evidence is given up.
+N_FIRST, HOPELESS = 2, 10.0
 # Models with less than this share of the best one's probability are dropped.
 NEGLIGIBLE = 0.003
 
@@ -52,7 +53,7 @@ class Columns(NamedTuple):
         return self.vote_scores + self.label_scores
 
 
-class Labelled(NamedTuple):
+class Design(NamedTuple):
     features: Floats
     columns: Columns
     # For each row, the weight of its labels of each grade.
@@ -60,9 +61,10 @@ class Labelled(NamedTuple):
     # The variance of each row's own strength; and whether the row has none, being a new item.
     variances: Floats
     is_new: Floats
-    # For each score: its spread over all items, and the variance that a new item's features miss.
+    # For each row and score, the further variance of an item with few votes or none.
+    doubts: Floats
+    # Each score's spread over all items.
     score_spreads: Floats
-    unexplained: Floats
     # The prior odds that the votes run against the grades.
     reversed_odds: float
 
@@ -73,6 +75,11 @@ class Trust(NamedTuple):
     means: Floats
     spreads: Floats
     odds: float
+
+    @property
+    def is_weak(self) -> bool:
+        """Whether the correction must do most of the work."""
+        return bool(np.abs(self.means).sum() < 0.5)
 
 
 class Reduced(NamedTuple):
@@ -99,32 +106,35 @@ class Average(NamedTuple):
     solution: Solution
 
 
-def average_models(data: Labelled, tol: float) -> Average:
-    trusts, fits, total_odds = list(_trusts(data)), [], 0.0
+def average_models(data: Design, tol: float) -> Average:
+    trusts, log_weights, total_odds = list(_trusts(data)), [], 0.0
     best = np.full(len(trusts), -np.inf)
+    kept: list[Fit] = []
     for number, (linear, smooth) in enumerate(_corrections(data.columns)):
-        for level, odds in GROUP_SPREADS[: None if data.columns.groups else 1]:
+        has_levels = data.columns.groups and number < N_FIRST
+        for level, odds in GROUP_SPREADS if has_levels else GROUP_SPREADS[:1]:
             correction = _reduced(data, linear, smooth, level)
             for at, trust in enumerate(trusts):
-                is_weak = np.abs(trust.means).sum() < 0.5
-                if (linear, smooth) in LARGE_CORRECTIONS and not is_weak:
+                if (linear, smooth) in LARGE_CORRECTIONS and not trust.is_weak:
                     continue
                 total_odds += odds * trust.odds
-                if number >= 2 and not is_weak and best[at] < best.max() - HOPELESS:
+                if number >= N_FIRST and not trust.is_weak and best[at] < best.max() - HOPELESS:
                     continue
                 fit = _fit(data, trust, correction, linear**2 + smooth**2, level, tol)
-                fits.append(fit._replace(log_weight=fit.log_weight + np.log(odds)))
-                best[at] = max(best[at], fits[-1].log_weight)
-    fits.sort(key=lambda fit: -fit.log_weight)
-    log_evidence = logsumexp([fit.log_weight for fit in fits]) - np.log(total_odds)
-    return Average(_pooled(fits), float(log_evidence), fits[0].posterior.solution)
+                log_weights.append(fit.log_weight + np.log(odds))
+                best[at] = max(best[at], log_weights[-1])
+                kept.append(fit._replace(log_weight=log_weights[-1]))
+                kept = [each for each in kept if each.log_weight >= best.max() + np.log(NEGLIGIBLE)]
+    kept.sort(key=lambda fit: -fit.log_weight)
+    log_evidence = logsumexp(log_weights) - np.log(total_odds)
+    return Average(_pooled(kept), float(log_evidence), kept[0].posterior.solution)
 
 
 def _corrections(columns: Columns) -> tuple[tuple[float, float], ...]:
     return CORRECTIONS + LARGE_CORRECTIONS if columns.linear else CORRECTIONS[:1]
 
 
-def _trusts(data: Labelled) -> Iterator[Trust]:
+def _trusts(data: Design) -> Iterator[Trust]:
     n_votes, n_scores = data.columns.vote_scores, data.columns.n_scores
     position = data.counts @ np.arange(data.counts.shape[1])
     weight, unit = data.counts.sum(axis=1), np.eye(n_scores)
@@ -143,7 +153,7 @@ def _trusts(data: Labelled) -> Iterator[Trust]:
         yield Trust(one.means + other.means, one.spreads + other.spreads, one.odds * other.odds)
 
 
-def _reduced(data: Labelled, linear: float, smooth: float, level: float) -> Reduced:
+def _reduced(data: Design, linear: float, smooth: float, level: float) -> Reduced:
     spreads = np.repeat([linear, smooth, level], data.columns[2:])
     used = np.flatnonzero(spreads)
     rows = data.features[:, data.columns.n_scores + used] * spreads[used]
@@ -154,12 +164,12 @@ def _reduced(data: Labelled, linear: float, smooth: float, level: float) -> Redu
 
 
 def _fit(
-    data: Labelled, trust: Trust, correction: Reduced, size: float, level: float, tol: float
+    data: Design, trust: Trust, correction: Reduced, size: float, level: float, tol: float
 ) -> Fit:
     """`size` is the correction's prior variance, and `level` the spread of the groups' levels."""
     used, width = np.flatnonzero(trust.spreads), correction.rows.shape[1]
-    unknown = trust.means**2 @ data.unexplained + level**2
-    sharpness = 1 / np.sqrt(1 + BLUR * (data.variances + data.is_new * unknown))
+    doubt = data.doubts @ trust.means**2 + data.is_new * level**2
+    sharpness = 1 / np.sqrt(1 + BLUR * (data.variances + doubt))
     variance = float(trust.means**2 @ data.score_spreads**2) + size + level**2
     blur = (1 + BLUR * variance) ** -0.5
     row, position = np.nonzero(data.counts)
@@ -176,8 +186,8 @@ def _pooled(fits: list[Fit]) -> GradeModel:
     """Pool the models whose logits are on about the same scale, so that few have to be stored."""
     pools = defaultdict(list)
     for fit in fits:
-        if (share := np.exp(fit.log_weight - fits[0].log_weight)) >= NEGLIGIBLE:
-            pools[round(2 * np.log2(fit.blur)), fit.trust.means.sum() < 0].append((share, fit))
+        share = np.exp(fit.log_weight - fits[0].log_weight)
+        pools[round(2 * np.log2(fit.blur)), fit.trust.means.sum() < 0].append((share, fit))
     parts = []
     for pool in pools.values():
         total, mean, second_moment = sum(share for share, _ in pool), 0.0, 0.0

@@ -15,20 +15,20 @@ from ordcore.core.comparisons import Comparisons, as_keys, as_names
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.randomness import as_generator
 from ordcore.models.evidence import from_votes
-from ordcore.models.fusion.corrections import main_features
+from ordcore.models.fusion.corrections import GroupFeatures, main_features
 from ordcore.models.fusion.decisions import DECISIONS, narrowest_ranges
 from ordcore.models.fusion.predictor import Predictions, Predictor
 from ordcore.models.fusion.raters import lopsided_raters
 from ordcore.models.fusion.stored import from_arrays, is_of_first_revision, to_arrays
 from ordcore.models.fusion.training import GradeFit, PreparedFit, learn_grades
 from ordcore.models.fusion.vote_stage import learn_from_votes
-from ordcore.models.known_items import KnowsItems, as_ids
+from ordcore.models.known_items import ClassifierWithIds, as_ids, warn_unless_linked
 from ordcore.solvers.solution import Solution
 
 MAX_FEATURES = 2000
 
 
-class Fusion(KnowsItems):
+class Fusion(ClassifierWithIds):
     """Learns a nonlinear score from the votes, and from the labels how far to trust it.
 
     It uses all that `Comparisons` can hold, and works with no votes at all. Given ids, an item that
@@ -144,8 +144,10 @@ class Fusion(KnowsItems):
             raise InputError(f"X has {table.shape[1]:,} features; Fusion takes {MAX_FEATURES:,}.")
         if graders is not None:
             graders = as_keys(as_names(graders, len(table), "graders", "rows"))[data.rows]
-            for row in data.rows[graders == ""]:
-                raise InputError(f"graders is blank in row {row}, which has a grade.")
+            if len(blank := data.rows[graders == ""]):
+                raise InputError(f"graders is blank in row {blank[0]}, which has a grade.")
+        if (table == table[0]).all() and (votes.items == votes.items[:1]).all():
+            warn_unless_linked(keys, data.rows, votes)
         weighed = np.broadcast_to(1 if sample_weight is None else sample_weight, len(table))
         others = np.setdiff1d(np.flatnonzero(weighed), data.rows)
         keys = None if keys is None else keys[data.rows]
@@ -167,6 +169,7 @@ class Fusion(KnowsItems):
         self.vote_trust_ = fit.strengths.vote_trust()
         self.votes_mean_grades_ = fit.inferred is not None
         self._describe_raters(fit)
+        _warn_of_unlabelled_groups(fit.strengths.groups)
         self.grader_severity_, self.grader_consistency_ = {}, {}
         if prepared.graders is not None and fit.consensus is not None:
             names = np.unique(prepared.graders)
@@ -179,8 +182,9 @@ class Fusion(KnowsItems):
         if (stage := fit.strengths.stage) is None:
             return
         names, slopes = stage.evidence.raters, stage.slopes
-        if (slopes < 0).any() and self.vote_trust_ < 0:
-            # The raters are in two camps, and the labels side with the one that was turned round.
+        # The labels may clearly side with the raters who were turned round. If those are only a
+        # few, it is likelier that the grades are in the wrong order.
+        if stage.reversed_share >= 0.3 and fit.strengths.chance_of_reversal() > 0.95:
             slopes, self.vote_trust_ = -slopes, -self.vote_trust_
         if names is not None and len(names) > 1:
             self.rater_trust_ = _by_name(names, slopes.clip(min=0.0))
@@ -209,6 +213,17 @@ class Fusion(KnowsItems):
 
 def _by_name(names: NDArray[np.str_], values: Floats) -> dict[str, float]:
     return dict(zip(names.tolist(), values.tolist(), strict=True))
+
+
+def _warn_of_unlabelled_groups(groups: GroupFeatures) -> None:
+    """From three labelled groups or more, the labels show how far groups differ."""
+    if 0 < len(groups.labelled) < 3 and (share := 1 - groups.shares.sum()) >= 0.1:
+        warnings.warn(
+            f"{share:.0%} of the compared items are in groups that have no label, and that hardly "
+            "meet those that have. Their level is a guess, which no estimate of the error covers. "
+            "Grade a few items of each group.",
+            stacklevel=4,
+        )
 
 
 def _warn_of_lopsided_raters(votes: Comparisons) -> None:

@@ -11,18 +11,18 @@ from scipy.linalg import block_diag
 from scipy.special import expit
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.models.fusion.forest import fit_forest
+from ordcore.models.fusion.forest import Forest, fit_forest
 from ordcore.models.fusion.grade_model import GradeModel, as_chances
 from ordcore.models.fusion.item_terms import BLUR
 from ordcore.models.fusion.predictor import GradeFeatures, Predictions, Trees, blocks, tree_input
-from ordcore.models.fusion.vote_meaning import GradeBeliefs
+from ordcore.models.fusion.vote_meaning import GradeBeliefs, PairVotes
 from ordcore.models.fusion.vote_stage import VoteStage
 from ordcore.solvers.threshold.laplace import Observations, fit_laplace
 
 # Of fitting the cuts to the inferred grades, and inferring the grades again.
 ROUNDS = 2
 SAMPLE = 20_000
-MIN_ITEMS_FOR_TREES = 100
+MIN_ITEMS_FOR_FOREST = 100
 TREE_SHARES = np.linspace(0.0, 0.8, 5)
 # The variance of the link's own noise, which is what the features do not show of an item.
 LOGISTIC_VARIANCE = np.pi**2 / 3
@@ -52,7 +52,9 @@ class InferredGrades:
 
 
 @dataclass
-class LabelledRows:
+class Anchors:
+    """The labelled items."""
+
     X: Floats
     # Their `GradeFeatures`, their weight in each grade, and their places among the compared or -1.
     features: Floats
@@ -60,11 +62,42 @@ class LabelledRows:
     places: Ints
 
 
+class Inference:
+    """Its rows are the compared items, and then the labelled ones that were not compared."""
+
+    def __init__(self, pairs: PairVotes, n_items: int, anchors: Anchors) -> None:
+        self.not_compared, self._counts = np.flatnonzero(anchors.places < 0), anchors.counts
+        self._labelled = anchors.places.copy()
+        self._labelled[self.not_compared] = n_items + np.arange(len(self.not_compared))
+        shape = n_items + len(self.not_compared), anchors.counts.shape[1]
+        # The likelihood of each grade.
+        self.by_votes, self._by_labels = np.ones(shape), np.ones(shape)
+        self._by_labels[self._labelled] = _normalised(anchors.counts) + 1e-3
+        self.beliefs, self._n_items = GradeBeliefs(pairs, n_items, shape[1]), n_items
+
+    def update(self, cumulative: Floats, rounds: int) -> Floats:
+        """From what the features say of each row's grade, its probabilities given everything."""
+        prior = _normalised(as_chances(cumulative) * self._by_labels)
+        self.beliefs.update(prior[: self._n_items], rounds)
+        self.by_votes[: self._n_items] = self.beliefs.likelihoods()
+        return _normalised(prior * self.by_votes)
+
+    def fit_to_labels(self, cumulative: Floats) -> float:
+        """The labels' log likelihood, given the features and the votes."""
+        foreseen = _normalised((as_chances(cumulative) * self.by_votes)[self._labelled])
+        return float((self._counts * np.log(foreseen + 1e-3)).sum())
+
+    def fit_to_everything(self, cumulative: Floats) -> float:
+        """The log likelihood of each row's votes and label, given its features."""
+        joint = as_chances(cumulative) * self.by_votes * self._by_labels
+        return float(np.log(joint.sum(axis=1) + 1e-9).sum())
+
+
 def infer_grades(
     stage: VoteStage,
     features: GradeFeatures,
     start: GradeModel,
-    labelled: LabelledRows,
+    anchors: Anchors,
     is_reversed: bool,
     log_evidence: float,
     rng: np.random.Generator,
@@ -73,54 +106,45 @@ def infer_grades(
 
     `start` is the model for new items that came from the strengths.
     """
-    items, n_items = stage.evidence.items, len(stage.evidence.items)
-    # Rows are the compared items, and then the labelled ones that were not compared.
-    others = np.flatnonzero(labelled.places < 0)
-    row_of_label = labelled.places.copy()
-    row_of_label[others] = n_items + np.arange(len(others))
-    by_labels = np.ones((n_items + len(others), labelled.counts.shape[1]))
-    by_labels[row_of_label] = _normalised(labelled.counts) + 1e-3
-    width = labelled.features.shape[1]
+    pairs = stage.pairs.turned_round() if is_reversed else stage.pairs
+    inference, width = Inference(pairs, len(stage.group), anchors), anchors.features.shape[1]
     # The link has two inputs: the votes' score, and the starting model's.
     axes = np.column_stack([np.eye(width)[0], start.mean[:width]])
-    inputs, cumulative = _starting_point(stage, features, start, labelled.features[others], axes)
-    pairs = stage.pairs.turned_round() if is_reversed else stage.pairs
-    beliefs, by_votes = GradeBeliefs(pairs, n_items, by_labels.shape[1]), np.ones(by_labels.shape)
-
-    def posterior(cumulative: Floats, rounds: int) -> Floats:
-        prior = _normalised(as_chances(cumulative) * by_labels)
-        beliefs.update(prior[:n_items], rounds)
-        by_votes[:n_items] = beliefs.likelihoods()
-        return _normalised(prior * by_votes)
-
-    grades = posterior(cumulative, 3)
-    if not beliefs.beat_the_strengths():
+    others = anchors.features[inference.not_compared]
+    inputs, cumulative = _starting_point(stage, features, start, others, axes)
+    grades = inference.update(cumulative, 3)
+    if not inference.beliefs.beat_the_strengths():
         return None
     for _ in range(ROUNDS):
         link = _fit_link(inputs, grades)
         cumulative = link.cumulative(inputs, np.ones(len(inputs)))
-        grades = posterior(cumulative, 2)
-    foreseen = _normalised((as_chances(cumulative) * by_votes)[row_of_label])
-    if (labelled.counts * np.log(foreseen + 1e-3)).sum() < log_evidence:
+        grades = inference.update(cumulative, 2)
+    if inference.fit_to_labels(cumulative) < log_evidence:
         return None
     scores, trees = link.scores(inputs), None
-    if len(inputs) >= MIN_ITEMS_FOR_TREES:
-        step, X = len(inputs) // SAMPLE + 1, np.vstack([items, labelled.X[others]])
-        # Among equal rows, the held-out score would give an item's own votes away.
-        twin = np.unique(X, axis=0, return_inverse=True)[1]
-        table = tree_input(features, X, (np.bincount(twin, scores) / np.bincount(twin))[twin])
-        forest, held_out = fit_forest(table[::step], grades.cumsum(axis=1)[::step, :-1], rng)
-        by_trees = forest.cumulative(table) if step > 1 else held_out
-        by_trees[::step] = held_out
-        blends = (cumulative + share * (by_trees - cumulative) for share in TREE_SHARES)
-        fits = [np.log((as_chances(b) * by_votes * by_labels).sum(1) + 1e-9).sum() for b in blends]
-        if share := TREE_SHARES[np.argmax(fits)]:
-            trees = Trees(forest, np.array(share))
-            cumulative += share * (by_trees - cumulative)
-            posterior(cumulative, 1)
+    if len(inputs) >= MIN_ITEMS_FOR_FOREST:
+        X = np.vstack([stage.evidence.items, anchors.X[inference.not_compared]])
+        forest, by_trees = _grow_forest(features, X, scores, grades, rng)
+        blends = [cumulative + share * (by_trees - cumulative) for share in TREE_SHARES]
+        if best := int(np.argmax(list(map(inference.fit_to_everything, blends)))):
+            trees, cumulative = Trees(forest, np.array(TREE_SHARES[best])), blends[best]
+            inference.update(cumulative, 1)
     expand = block_diag(axes, np.eye(cumulative.shape[1]))
     model = GradeModel(link.shares, link.means @ expand.T, expand @ link.covariances @ expand.T)
-    return InferredGrades(model, trees, cumulative, scores, by_votes)
+    return InferredGrades(model, trees, cumulative, scores, inference.by_votes)
+
+
+def _grow_forest(
+    features: GradeFeatures, X: Floats, scores: Floats, grades: Floats, rng: np.random.Generator
+) -> tuple[Forest, Floats]:
+    """The forest, and P(grade <= k) for each row from the trees that did not see it."""
+    # Among equal rows, the held-out score would give an item's own votes away.
+    twin, step = np.unique(X, axis=0, return_inverse=True)[1], len(X) // SAMPLE + 1
+    table = tree_input(features, X, (np.bincount(twin, scores) / np.bincount(twin))[twin])
+    forest, held_out = fit_forest(table[::step], grades.cumsum(axis=1)[::step, :-1], rng)
+    by_trees = forest.cumulative(table) if step > 1 else held_out
+    by_trees[::step] = held_out
+    return forest, by_trees
 
 
 def _starting_point(

@@ -1,21 +1,22 @@
 """Grades from votes that mean "is better, on a fine scale": the labels map strengths to grades."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.models.fusion.averaging import Average, Columns, Labelled, average_models
+from ordcore.models.fusion.averaging import Average, Columns, Design, average_models
 from ordcore.models.fusion.corrections import GroupFeatures
 from ordcore.models.fusion.grade_model import GradeModel
 from ordcore.models.fusion.item_terms import BLUR
 from ordcore.models.fusion.predictor import GradeFeatures, Predictions
-from ordcore.models.fusion.vote_stage import Candidates, VoteStage
+from ordcore.models.fusion.vote_stage import ScoreOptions, VoteStage
 
-# The prior odds that the votes run against the grades; and those if the raters are in two camps.
-REVERSED_ODDS, REVERSED_ODDS_IN_DOUBT = 0.02, 0.5
-NO_VOTES = Candidates(np.zeros((1, 0)), np.zeros((1, 0)), np.empty(0), np.empty((0, 0)))
+# The prior odds that the votes run against the grades, if the raters all agree.
+REVERSED_ODDS = 0.02
+NO_VOTES = ScoreOptions(np.zeros((1, 0)), np.zeros((1, 0)), np.empty(0), np.empty((0, 0)))
 NO_GROUPS = GroupFeatures(np.empty(0, np.int64), np.empty(0), 0.0)
 
 
@@ -25,9 +26,11 @@ class StrengthModel:
 
     stage: VoteStage | None
     features: GradeFeatures
-    candidates: Candidates
+    candidates: ScoreOptions
     groups: GroupFeatures
     average: Average
+    # Of the labels' own score, at a typical item.
+    labels_variance: float = 0.0
 
     def for_new_items(self) -> tuple[GradeModel, float]:
         """The model on `GradeFeatures` alone, and the variance of a score that they leave."""
@@ -41,7 +44,9 @@ class StrengthModel:
         if groups.width:
             unexplained += groups.diversity * model.covariances[:, -n_cuts - 1, -n_cuts - 1]
         variance = model.shares @ (unexplained + self._of_strengths(candidates.variances.mean(0)))
+        variance += self._of_labels_score()
         covariances = project @ model.covariances @ project.T
+        unexplained += self._of_strengths(candidates.excess_variances.mean(axis=0))
         unexplained += _own_variances(candidates).mean()
         return GradeModel(model.shares, model.means @ project.T, covariances, unexplained), variance
 
@@ -54,13 +59,32 @@ class StrengthModel:
         n_scores = len(candidates.gains) + self.features.n_scores - 1
         variances = model.correction_variances(rows, n_scores)
         variances += self._of_strengths(candidates.variances[places]) @ model.shares
-        errors = np.sqrt(variances.clip(min=0.0))
-        return Predictions(model.cumulative(rows, sharpness), model.scores(rows), errors)
+        errors = np.sqrt(variances.clip(min=0.0) + self._of_labels_score())
+        doubt = self._of_strengths(self._excess_variances[places])
+        return Predictions(model.cumulative(rows, sharpness, doubt), model.scores(rows), errors)
 
     def vote_trust(self) -> float:
         """Logits of grade for one standard deviation of the votes' score."""
         trusts = self.average.model.mean[: len(self.candidates.gains)]
         return float(trusts @ self.candidates.values.std(axis=0))
+
+    def chance_of_reversal(self) -> float:
+        """The probability that the votes run against the grades."""
+        model = self.average.model
+        return float(
+            model.shares @ (model.means[:, : len(self.candidates.gains)].sum(axis=1) < -0.1)
+        )
+
+    @cached_property
+    def _excess_variances(self) -> Floats:
+        return self.candidates.excess_variances
+
+    def _of_labels_score(self) -> float:
+        """The variance that the labels' own score, if there is one, gives an item's score."""
+        at, model = len(self.candidates.gains), self.average.model
+        return float(
+            self.labels_variance * model.shares @ model.second_moments(slice(at, at + 1))[:, 0, 0]
+        )
 
     def _of_strengths(self, variances: Floats) -> Floats:
         """For each model, the variance that strengths with these variances give a score."""
@@ -91,22 +115,25 @@ def fit_strength_model(
         scores = np.where(known[:, None], candidates.values[places], rows[:, :1] * candidates.gains)
         in_groups = groups(stage.group[places]) * known[:, None]
         in_groups[:, groups.width - 1 :] = 0.0  # Groups beyond the limit share no level.
-        odds = REVERSED_ODDS_IN_DOUBT if (stage.slopes < 0).any() else REVERSED_ODDS
+        odds = max(stage.reversed_share / (1.01 - stage.reversed_share), REVERSED_ODDS)
     n_labels, own = int(features.labels is not None), _own_variances(candidates)
     n_smooth = len(features.centre) - n_linear
-    labelled = Labelled(
+    excess = candidates.excess_variances
+    of_new = excess.mean(axis=0) + np.diag(candidates.unexplained)
+    doubts = np.where(known[:, None], excess[places], of_new)
+    labelled = Design(
         np.hstack([scores, others, in_groups]),
         Columns(scores.shape[1], n_labels, n_linear, n_smooth, groups.width),
         counts,
         np.where(known, own[places], own.mean()),
         (~known).astype(np.float64),
+        np.hstack([doubts, np.zeros((len(rows), n_labels))]),
         np.append(candidates.values.std(axis=0), others[:, :n_labels].std(axis=0)),
-        np.append(np.diag(candidates.unexplained), np.zeros(n_labels)),
         odds,
     )
     return StrengthModel(stage, features, candidates, groups, average_models(labelled, tol))
 
 
-def _own_variances(candidates: Candidates) -> Floats:
+def _own_variances(candidates: ScoreOptions) -> Floats:
     """How unsure each compared item's strength is. An unsure one is graded less sharply."""
     return np.asarray(candidates.variances[:, :1].sum(axis=1))

@@ -22,12 +22,15 @@ class GradeModel(NamedTuple):
     def mean(self) -> Floats:
         return self.shares @ self.means
 
-    def cumulative(self, features: Floats, sharpness: Floats) -> Floats:
-        """P(grade <= k) for each row and cut."""
+    def cumulative(
+        self, features: Floats, sharpness: Floats, doubt: Floats | None = None
+    ) -> Floats:
+        """P(grade <= k) for each row and cut. `doubt` is more variance, by row and model."""
         total = np.zeros((len(features), self.means.shape[1] - features.shape[1]))
         for at, share in enumerate(self.shares):
             margins, variances = self.margins(at, features)
             variances += 0.0 if self.unexplained is None else self.unexplained[at]
+            variances += 0.0 if doubt is None else doubt[:, at, None]
             total += share * expit(margins / np.sqrt(sharpness[:, None] ** -2 + BLUR * variances))
         return np.maximum.accumulate(total, axis=1)
 

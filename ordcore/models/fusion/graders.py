@@ -10,14 +10,15 @@ who share no item can still be compared, through the scores and features of what
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, diags_array, hstack
+from scipy.sparse.linalg import cg
 
 from ordcore.core.arrays import Floats, Ints
 
 ROUNDS = 40
 # Each grader's noise, and the spread of severities, start from this many typical marks or graders.
 PRIOR_MARKS, PRIOR_GRADERS = 6.0, 2.0
-# Marks are whole grades, so rounding alone adds about this much variance.
+# No grader is taken to be flawless.
 MIN_NOISE = 0.03
 
 
@@ -54,43 +55,36 @@ class Consensus(NamedTuple):
 def find_consensus(marks: Marks, scores: Floats, features: Floats) -> Consensus:
     """`scores` and `features` have a row for each item. Neither may come from these marks."""
     item, grader, position, weight = marks.merged()
-    n_items, n_graders, total = len(scores), grader.max() + 1, position.var() + MIN_NOISE
+    n_items, n_graders, n_marks = len(scores), grader.max() + 1, np.bincount(grader)
     scaled = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-9)
-    of_items = np.column_stack([np.full(n_items, 10.0), scaled, features])
-    design = np.hstack([-np.eye(n_graders)[grader], of_items[item]])
-    marks_of = coo_array((np.ones(len(item)), (item, np.arange(len(item))))).tocsr()
-    noise, own, of_severity = np.full(n_graders, total / 4), total / 4, total / 4
-    target, n_marks = position - position.mean(), np.bincount(grader)
+    # The first column is an intercept, and is large so that its prior is wide.
+    fixed = np.column_stack([np.full(n_items, 10.0), scaled, features])
+    by_grader, by_item = (
+        coo_array((np.ones(len(item)), (np.arange(len(item)), each))) for each in (grader, item)
+    )
+    design = hstack([-by_grader, by_item, coo_array(fixed[item])], format="csr")
+    sizes, target = [n_graders, n_items, fixed.shape[1]], position - position.mean()
+    total = position.var() + MIN_NOISE
+    noise, item_variance, severity_variance = np.full(n_graders, total / 4), total / 4, total / 4
+    effects = np.zeros(design.shape[1])
     for _ in range(ROUNDS):
         precision = weight / noise[grader]
-        # Given the coefficients, the variance of the item's own part; and its slope on them.
-        left = 1 / (marks_of @ precision + 1 / own)
-        weighted = design * precision[:, None]
-        sums = marks_of @ weighted
-        prior = np.append(np.full(n_graders, of_severity), np.full(of_items.shape[1], total))
-        covariance = np.linalg.inv(
-            weighted.T @ design - (sums.T * left) @ sums + np.diag(1 / prior)
-        )
-        pulled = left * (marks_of @ (precision * target))
-        coef = covariance @ (weighted.T @ target - sums.T @ pulled)
-        slopes = sums * left[:, None]
-        parts = pulled - slopes @ coef
-        misses = (target - design @ coef - parts[item]) ** 2 + left[item]
-        misses = weight * (misses + _variances(design - slopes[item], covariance))
-        noise = (np.bincount(grader, misses) + PRIOR_MARKS * misses.mean()) / (
-            n_marks + PRIOR_MARKS
-        )
-        noise = np.maximum(noise, MIN_NOISE)
-        own = max(np.mean(parts**2 + left + _variances(slopes, covariance)), MIN_NOISE)
-        squares = coef[:n_graders] ** 2 + np.diag(covariance)[:n_graders]
-        of_severity = (squares.sum() + PRIOR_GRADERS * total / 8) / (n_graders + PRIOR_GRADERS)
-    severities, precision = coef[:n_graders] - coef[:n_graders].mean(), weight / noise[grader]
-    masses = marks_of @ precision
-    positions = marks_of @ (precision * (position + severities[grader])) / masses
-    weights, levels = 1 / (own + 1 / masses), of_items @ coef[n_graders:] + parts
-    signal = levels.var() + left.mean()
+        prior = diags_array(1 / np.repeat([severity_variance, item_variance, total], sizes))
+        normal = design.T @ diags_array(precision) @ design + prior
+        # Each effect's posterior variance, were the others known.
+        doubts, pull = 1 / normal.diagonal(), design.T @ (precision * target)
+        effects = cg(normal, pull, effects, M=diags_array(doubts), maxiter=200)[0]
+        severities, item_effects, coef = np.split(effects, np.cumsum(sizes)[:-1])
+        of_graders, of_items = np.split(doubts, np.cumsum(sizes)[:-1])[:2]
+        squares = weight * ((target - design @ effects) ** 2 + of_graders[grader] + of_items[item])
+        pooled = np.bincount(grader, squares) + PRIOR_MARKS * squares.mean()
+        noise = np.maximum(pooled / (n_marks + PRIOR_MARKS), MIN_NOISE)
+        item_variance = max(np.mean(item_effects**2 + of_items), MIN_NOISE)
+        pooled = np.sum(severities**2 + of_graders) + PRIOR_GRADERS * total / 8
+        severity_variance = pooled / (n_graders + PRIOR_GRADERS)
+    severities, precision = severities - severities.mean(), weight / noise[grader]
+    item_precision = np.bincount(item, precision)
+    positions = np.bincount(item, precision * (position + severities[grader])) / item_precision
+    weights = 1 / (item_variance + 1 / item_precision)
+    signal = np.var(fixed @ coef + item_effects) + of_items.mean()
     return Consensus(positions, weights / weights.mean(), severities, signal / (signal + noise))
-
-
-def _variances(rows: Floats, covariance: Floats) -> Floats:
-    return np.asarray(((rows @ covariance) * rows).sum(axis=1))

@@ -30,6 +30,8 @@ def fit_item_terms(
 ) -> tuple[ItemTerms, Floats]:
     """The terms, and each duel's lead as predicted without the duels of its ballot."""
     ballots, ballot = np.unique(ballot, return_inverse=True)
+    if len(ballots) < N_FOLDS:  # Too few rankings to hold any out whole.
+        ballots = ballot = np.arange(len(ballot))
     fold = rng.permutation(len(ballots))[ballot] % N_FOLDS
     parts = [(duels.where(fold != k), duels.where(fold == k)) for k in range(N_FOLDS)]
     best_loss, best, best_leads = np.inf, VARIANCES[0], np.zeros(len(fold))

@@ -12,8 +12,9 @@ from ordcore.models.training_set import TrainingSet
 from ordcore.solvers.paired.duels import Duels
 
 PARTNERS = 8
-# Large weights are scaled down until the least is 1, or until they sum to this.
-AMPLE = 50
+# If this many rows all weigh this much or more, the weights are on another scale than counts.
+MANY_ROWS, HEAVY = 20, 10
+MAX_TOTAL = 1e6
 
 
 class Labels(NamedTuple):
@@ -30,10 +31,8 @@ class Labels(NamedTuple):
         table = np.column_stack([data.X, name])
         _, firsts, item = np.unique(table, axis=0, return_index=True, return_inverse=True)
         counts = np.zeros((len(firsts), n_grades))
-        np.add.at(counts, (item, data.position), data.weight)
-        weights = counts[counts > 0]
-        unit = min(np.median(weights), max(min(weights.min(), weights.sum() / AMPLE), 1.0))
-        return cls(data.X[firsts], None if ids is None else ids[firsts], counts / unit), item
+        np.add.at(counts, (item, data.position), data.weight / _unit(data.weight))
+        return cls(data.X[firsts], None if ids is None else ids[firsts], counts), item
 
     def duels(self, rng: np.random.Generator) -> Duels:
         """Each item against a few others, at random. Equal grades tie."""
@@ -65,3 +64,10 @@ class Labels(NamedTuple):
         if len(place) < 0.9 * len(evidence.items):
             place.clear()
         return np.array([place.get(row.tobytes(), -1) for row in self.X])
+
+
+def _unit(weight: Floats) -> float:
+    """The weight that stands for one label. For counts it is 1."""
+    is_heavy = len(weight) >= MANY_ROWS and weight.min() >= HEAVY
+    unit = float(weight.min() if is_heavy else min(np.median(weight), 1.0))
+    return float(max(unit, weight.sum() / max(MAX_TOTAL, len(weight))))

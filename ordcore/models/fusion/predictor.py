@@ -41,7 +41,7 @@ class ComparedItems(NamedTuple):
     predictions: Predictions
 
 
-class KnownItems(NamedTuple):
+class Format1Strengths(NamedTuple):
     """What a model of format 1 has in place of `ComparedItems`: their strengths, sorted by id."""
 
     ids: NDArray[np.str_]
@@ -87,7 +87,7 @@ class Predictor(NamedTuple):
     variance: Floats | None = None
     compared: ComparedItems | None = None
     trees: Trees | None = None
-    known: KnownItems | None = None
+    known: Format1Strengths | None = None
 
     def __call__(self, X: Floats, ids: Ids) -> Predictions:
         found = Predictions.joined(

@@ -13,7 +13,7 @@ from ordcore.solvers.paired.strengths import Sides, StrengthProblem
 # The prior spread of a rater's slope about that of the typical rater, which is 1.
 SLOPE_SPREAD, MAX_SLOPE = 0.5, 1.5
 # The prior odds that a rater answers the opposite question.
-REVERSED_ODDS = 0.01
+REVERSED_RATER_ODDS = 0.01
 # A bias for a side is worth naming at this many standard errors, and this many logits.
 BIAS_ERRORS, BIAS_LOGITS = 4.0, 0.3
 MAX_NAMED = 10
@@ -30,7 +30,7 @@ def rater_slopes(duels: Duels, leads: Floats, rater: Ints) -> Floats:
         scaled = leads * max(typical, 0.05)
         along, fit_along = _slopes(duels, scaled, rater, 1.0, SLOPE_SPREAD)
         against, fit_against = _slopes(duels, scaled, rater, -1.0, SLOPE_SPREAD)
-        sign = np.where(fit_against + np.log(REVERSED_ODDS) > fit_along, -1.0, 1.0)
+        sign = np.where(fit_against + np.log(REVERSED_RATER_ODDS) > fit_along, -1.0, 1.0)
     return np.asarray(sign * np.where(sign > 0, along, -against).clip(0.0, MAX_SLOPE))
 
 

@@ -15,8 +15,8 @@ from ordcore.models.fusion.forest import Forest
 from ordcore.models.fusion.grade_model import GradeModel
 from ordcore.models.fusion.predictor import (
     ComparedItems,
+    Format1Strengths,
     GradeFeatures,
-    KnownItems,
     Predictions,
     Predictor,
     Trees,
@@ -81,7 +81,7 @@ _FOREST = {
 }
 _PREDICTOR = {
     "describe": Part("features", GradeFeatures, _FEATURES),
-    "describe.known": Part("known", KnownItems, _KNOWN),
+    "describe.known": Part("known", Format1Strengths, _KNOWN),
     "grades": Part("grades", GradeModel, _GRADES),
     "decide": Part("decide", Decider, _DECIDER),
     "variance": Part("variance"),

@@ -4,20 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.corrections import Correction, main_features
 from ordcore.models.fusion.decisions import Decider
 from ordcore.models.fusion.from_grades import (
     LOGISTIC_VARIANCE,
+    Anchors,
     InferredGrades,
-    LabelledRows,
     infer_grades,
 )
 from ordcore.models.fusion.from_strengths import StrengthModel, fit_strength_model
 from ordcore.models.fusion.grade_model import as_chances
 from ordcore.models.fusion.graders import Consensus, Marks, find_consensus
-from ordcore.models.fusion.labels import Labels
+from ordcore.models.fusion.labels import PARTNERS, Labels
 from ordcore.models.fusion.predictor import (
     ComparedItems,
     GradeFeatures,
@@ -57,11 +58,18 @@ class GradeFit:
     strengths: StrengthModel
     # None unless the votes mean "has the higher grade".
     inferred: InferredGrades | None
+    # The chance that the grades which the votes imply are the very grades of the labels.
+    agreement: float
     consensus: Consensus | None
 
     def predict_compared(self, places: Ints) -> Predictions:
-        model = self.inferred or self.strengths
-        return Predictions.joined([model.predict_compared(places[b]) for b in blocks(len(places))])
+        parts = [self.strengths.predict_compared(places[at]) for at in blocks(len(places))]
+        by_strengths = Predictions.joined(parts)
+        if self.inferred is None:
+            return by_strengths
+        found, share = self.inferred.predict_compared(places), self.agreement
+        mixed = share * found.cumulative + (1 - share) * by_strengths.cumulative
+        return found._replace(cumulative=mixed)
 
     def chances_as_new(self, places: Ints) -> Floats:
         """For compared items, what their features alone would say, had their votes been unseen."""
@@ -75,7 +83,8 @@ class GradeFit:
     def with_compared_items(self) -> Predictor:
         if (stage := self.strengths.stage) is None or (ids := stage.evidence.ids) is None:
             return self.predictor
-        named = np.argsort(ids)[np.sum(ids == "") :]
+        named = np.flatnonzero(ids != "")
+        named = named[np.argsort(ids[named])]
         table = ComparedItems(ids[named], self.predict_compared(named))
         return self.predictor._replace(compared=table)
 
@@ -99,25 +108,45 @@ def learn_grades(prepared: PreparedFit, tol: float) -> GradeFit:
     correction = Correction.fit(population, rng)
     features = GradeFeatures(*correction[:3], None if stage is None else stage.fit.score)
     rows = features(labels.X, by_votes)
-    n_votes = 0 if stage is None else len(stage.evidence.duels.won)
+    n_votes, labels_variance = 0 if stage is None else len(stage.evidence.duels.won), 0.0
     if correction.n_linear and len(labels.X) >= max(MANY_LABELS, n_votes / VOTES_PER_LABEL):
         own = fit_vote_score(labels.X, labels.duels(rng), make_views(population), rng)
         rows = np.insert(rows, features.n_scores, own.held_out, axis=1)
         features = features._replace(labels=own.score)
+        # Each label is in several duels, which overstate what it says.
+        labels_variance = PARTNERS / 2 * own.smooth.fit.variance
     strengths = fit_strength_model(
         stage, features, correction.n_linear, rows, labels.counts, by_id, tol
     )
-    (model, variance), inferred, trees = strengths.for_new_items(), None, None
+    strengths.labels_variance = labels_variance
+    model, variance = strengths.for_new_items()
+    inferred, trees, agreement = None, None, 0.0
     if stage is not None:
-        labelled = LabelledRows(labels.X, rows, labels.counts, places)
+        labelled = Anchors(labels.X, rows, labels.counts, places)
         is_reversed, evidence = strengths.vote_trust() < 0, strengths.average.log_evidence
         inferred = infer_grades(stage, features, model, labelled, is_reversed, evidence, rng)
     if inferred is not None:
         model, variance, trees = inferred.model, LOGISTIC_VARIANCE, inferred.trees
+        agreement = _chance_of_agreement(inferred, strengths, labels.counts, by_id)
+    # The decisions are fitted to the predictor's own probabilities, which do not need them.
     undecided = Decider(np.empty(0), np.empty(0))
     predictor = Predictor(features, model, undecided, np.array(variance), trees=trees)
     decider = Decider.fit(predictor(population, None).chances)
-    return GradeFit(predictor._replace(decide=decider), strengths, inferred, consensus)
+    return GradeFit(predictor._replace(decide=decider), strengths, inferred, agreement, consensus)
+
+
+def _chance_of_agreement(
+    inferred: InferredGrades, strengths: StrengthModel, counts: Floats, places: Ints
+) -> float:
+    """Only labels on compared items can show it. Without any, the chance is a half."""
+    counts, places = counts[places >= 0], places[places >= 0]
+    if not len(places):
+        return 0.5
+    by_grades, by_strengths = (
+        (counts * np.log(model.predict_compared(places).chances + 1e-4)).sum()
+        for model in (inferred, strengths)
+    )
+    return float(expit(by_grades - by_strengths))
 
 
 def _consensus(

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ordcore.core.arrays import Floats
-from ordcore.core.outliers import are_outliers, ordinary_range
+from ordcore.core.outliers import are_outliers, is_missing_code, ordinary_range
 
 N_KNOTS = 33
 SAMPLE = 20_000
@@ -56,26 +56,27 @@ def tamed_view(X: Floats) -> View:
 
 
 def _standardised(X: Floats) -> tuple[View, Floats]:
-    """The view, in which an outlier counts as average; and the size of its unit in each feature."""
+    """The view, and the size of its unit in each feature. Outliers have no part in either.
+
+    A code for "missing" counts as average, and any other outlier as the most extreme other value.
+    """
     limits = ordinary_range(X)
-    ordinary = np.where(are_outliers(X, limits), np.nan, X)
+    outliers = are_outliers(X, limits)
+    ordinary = np.where(outliers, np.nan, X)
     mean, spread = np.nanmean(ordinary, axis=0), np.nanstd(ordinary, axis=0)
     spread[spread <= 1e-12 * np.abs(mean) + 1e-100] = 0.0
-    ends = mean[:, None] + np.outer(spread, [-6, 6])
-    # An indicator of a rare category would otherwise dwarf the other features.
     extremes = np.column_stack([np.nanmin(ordinary, axis=0), np.nanmax(ordinary, axis=0)])
+    ends, has_outliers = mean[:, None] + np.outer(spread, [-6, 6]), outliers.any(axis=0)
+    ends[has_outliers] = extremes[has_outliers]
+    # An indicator of a rare category would otherwise dwarf the other features.
     two_valued = _has_two_values(ordinary) & (spread > 0)
     ends[two_valued] = extremes[two_valued]
     spread[two_valued] = np.diff(extremes[two_valued])[:, 0] / 2
-    ends = ends.clip(limits[:, :1], limits[:, 1:])
     steps = (ends - mean[:, None]) / np.where(spread > 0, spread, np.inf)[:, None]
-    has_outliers = np.isfinite(limits)
-    edges = np.where(has_outliers, limits + np.outer(spread, [-1, 1]), ends)
-    beyond = np.where(has_outliers, 0.0, steps)
-    knots, values = (
-        np.column_stack([outer[:, 0], inner, outer[:, 1]])
-        for outer, inner in ((edges, ends), (beyond, steps))
-    )
+    knots, values = np.repeat(ends, 2, axis=1), np.repeat(steps, 2, axis=1)
+    for at in np.flatnonzero(has_outliers):
+        if is_missing_code(X[outliers[:, at], at]).all():
+            knots[at, [0, 3]], values[at, [0, 3]] = limits[at], 0.0
     return View(knots, values), spread
 
 

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.models.evidence import Evidence
 from ordcore.models.fusion.close_pairs import chained_score
 from ordcore.models.fusion.corrections import main_features
+from ordcore.models.fusion.groups import find_groups
 from ordcore.models.fusion.item_terms import ItemTerms, fit_item_terms
 from ordcore.models.fusion.raters import rater_slopes
 from ordcore.models.fusion.views import make_views
@@ -25,9 +24,12 @@ SATURATION = 10
 MAX_TYPICAL_COUNT = 20
 # Until the raters are judged, one who cast over this share of the votes is mostly left out.
 DOMINANT_SHARE, DOMINANT_WEIGHT = 0.3, 0.05
+# Reversed raters blur the scores that would show them, so the two are fitted in turn, until the
+# mean change of a slope is this small.
+MAX_RATER_ROUNDS, SETTLED = 5, 0.1
 
 
-class Candidates(NamedTuple):
+class ScoreOptions(NamedTuple):
     """Scores of the compared items, a column each, among which the labels choose."""
 
     values: Floats
@@ -36,9 +38,14 @@ class Candidates(NamedTuple):
     gains: Floats
     unexplained: Floats
 
-    def first_only(self) -> "Candidates":
+    @property
+    def excess_variances(self) -> Floats:
+        """Beyond those of a well-known item, whose doubt the link's own noise takes in."""
+        return np.maximum(self.variances - np.quantile(self.variances, 0.25, axis=0), 0.0)
+
+    def first_only(self) -> "ScoreOptions":
         values, variances, gains, unexplained = self
-        return Candidates(values[:, :1], variances[:, :1], gains[:1], unexplained[:1, :1])
+        return ScoreOptions(values[:, :1], variances[:, :1], gains[:1], unexplained[:1, :1])
 
 
 @dataclass
@@ -46,13 +53,18 @@ class VoteStage:
     evidence: Evidence
     fit: VoteFit
     terms: ItemTerms
-    candidates: Candidates
-    # A number for each item. Items that do not share one never meet, even through others.
+    candidates: ScoreOptions
+    # A number for each item. Items that do not share one never, or hardly ever, meet.
     group: Ints
     pairs: PairVotes
     # For each rater. The slope is negative for one whose votes were turned round.
     slopes: Floats
     biases: Floats
+
+    @property
+    def reversed_share(self) -> float:
+        """Of the raters."""
+        return float((self.slopes < 0).mean())
 
 
 def learn_from_votes(evidence: Evidence, rng: np.random.Generator) -> VoteStage:
@@ -64,13 +76,17 @@ def learn_from_votes(evidence: Evidence, rng: np.random.Generator) -> VoteStage:
     fit = fit_vote_score(items, corrected, views, rng)
     terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
     if len(slopes) > 1 or evidence.sides is not None:
-        if len(slopes) > 1:
-            slopes = rater_slopes(duels._replace(offset=corrected.offset), leads, rater)
-        corrected, biases = _corrected(duels, evidence, slopes, terms.prior_variance, features)
+        for _ in range(MAX_RATER_ROUNDS):
+            before = slopes
+            if len(slopes) > 1:
+                slopes = rater_slopes(duels._replace(offset=corrected.offset), leads, rater)
+            corrected, biases = _corrected(duels, evidence, slopes, terms.prior_variance, features)
+            if np.abs(slopes - before)[rater].mean() < SETTLED:
+                break
+            terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
         fit = fit_vote_score(items, corrected, views, rng)
         terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
-    links = coo_array((plain.weight, (plain.first, plain.second)), (len(items), len(items)))
-    group = connected_components(links, directed=False)[1]
+    group = find_groups(plain, len(items), rng)
     candidates = _candidates(evidence, plain, corrected, fit.held_out, terms, group)
     won = np.where(slopes[rater] < 0, 1 - plain.won, plain.won)
     pairs = count_by_pair(corrected._replace(won=won), evidence.tied, leads + corrected.offset)
@@ -81,8 +97,10 @@ def _tamed_weights(evidence: Evidence) -> Floats:
     """The duels' weights on the scale of counts, with no duel or scale taking over."""
     weight = np.minimum(evidence.duels.weight, SATURATION * np.median(evidence.duels.weight))
     ballots = np.bincount(evidence.ballot, weight)
-    typical_ballot = np.median(ballots[ballots > 0])
-    return np.asarray(weight / min(typical_ballot, max(np.median(weight) / MAX_TYPICAL_COUNT, 1.0)))
+    typical_ballot, typical_duel = np.median(ballots[ballots > 0]), np.median(weight)
+    if typical_ballot < 1:
+        return np.asarray(weight / typical_ballot)
+    return np.asarray(weight / max(typical_duel / MAX_TYPICAL_COUNT, 1.0))
 
 
 def _cautious_slopes(duels: Duels, rater: Ints) -> Floats:
@@ -117,7 +135,7 @@ def _candidates(
     by_features: Floats,
     terms: ItemTerms,
     group: Ints,
-) -> Candidates:
+) -> ScoreOptions:
     """The score that best predicts the votes need not be the one that best predicts grades."""
     scores = [(terms.gain * by_features + terms.terms, terms.variances)]
     if evidence.ids is not None:
@@ -134,4 +152,4 @@ def _candidates(
     values -= values.mean(axis=0)
     gains = np.maximum(by_features @ values, 0) / (by_features @ by_features + 1e-6 * len(group))
     left = values - np.outer(by_features, gains)
-    return Candidates(values, variances, gains, left.T @ left / len(left))
+    return ScoreOptions(values, variances, gains, left.T @ left / len(left))

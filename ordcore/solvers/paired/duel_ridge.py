@@ -24,6 +24,8 @@ class RidgeFit(NamedTuple):
     factor: Floats
     # The mean share of an item's score that comes from its own duels.
     leverage: float
+    # The mean posterior variance of an item's score.
+    variance: float
 
 
 def fit_features(features: Floats, penalty: Floats, duels: Duels, start: Floats) -> RidgeFit:
@@ -58,7 +60,11 @@ def fit_features(features: Floats, penalty: Floats, duels: Duels, start: Floats)
     gradient = duel_derivatives(duels, scores)[0]
     leverage = np.minimum(diagonal * spread, 0.98)
     return RidgeFit(
-        coef, scores + gradient * spread / (1 - leverage), factor, float(leverage.mean())
+        coef,
+        scores + gradient * spread / (1 - leverage),
+        factor,
+        float(leverage.mean()),
+        float(spread.mean()),
     )
 
 

@@ -12,6 +12,7 @@ from sklearn.utils.metaestimators import available_if
 
 from ordcore.core.arrays import Floats
 from ordcore.core.checks import as_numbers
+from ordcore.core.comparisons import as_keys, as_names
 from ordcore.core.errors import InputError
 from ordcore.evaluation.grid_search import predict_positions, predict_probabilities
 from ordcore.inputs.features import Feature, encode_features
@@ -79,6 +80,8 @@ class FoldModel(ClassifierMixin, BaseEstimator):
     estimator_: Any
     params_: Mapping[str, Any]
     classes_: NDArray[Any]
+    # If the estimator knows compared items by their rows in the dataset, the row of each id.
+    item_rows_: Mapping[str, int] | None = None
     _features: FoldFeatures
     # Which measure to aim for, if the estimator asks.
     _decision: Mapping[str, str]
@@ -104,14 +107,23 @@ class FoldModel(ClassifierMixin, BaseEstimator):
         """The features as `estimator_` sees them."""
         return self._features(X)
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any, ids: Any = None) -> NDArray[Any]:
+        """With `ids`, an item that had real votes in training is judged by those too."""
         rows, size = self.transform(X), len(self.classes_)
-        return self.classes_[predict_positions(self.estimator_, rows, size, **self._decision)]
+        arguments = {**self._decision, **self._known(ids, len(rows))}
+        return self.classes_[predict_positions(self.estimator_, rows, size, **arguments)]
 
     @available_if(lambda self: hasattr(self.estimator_, "predict_proba"))
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Any, ids: Any = None) -> Floats:
         """One column for each of `classes_`."""
-        return predict_probabilities(self.estimator_, self.transform(X), len(self.classes_))
+        rows, size = self.transform(X), len(self.classes_)
+        return predict_probabilities(self.estimator_, rows, size, **self._known(ids, len(rows)))
+
+    def _known(self, ids: Any, n_rows: int) -> dict[str, Any]:
+        if self.item_rows_ is None:
+            return {}
+        names = [""] * n_rows if ids is None else as_keys(as_names(ids, n_rows, "ids", "rows"))
+        return {"ids": [self.item_rows_.get(name, -1) for name in names]}
 
     def __getattr__(self, name: str) -> Any:
         if name.endswith("_") and not name.startswith("_") and "estimator_" in vars(self):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.evaluation.measures import described
-from ordcore.models.interface import decision_for, fitted_arrays, was_revised_since
+from ordcore.models.interface import decision_for
 from ordcore.pipeline.layout import rule_of
 from ordcore.pipeline.provenance.earlier_models import earlier_models
 from ordcore.pipeline.provenance.finished import FinishedRun
@@ -19,6 +19,7 @@ from ordcore.pipeline.provenance.user_code import UserCode
 from ordcore.studies.registry import STUDIES
 from ordcore.studies.results.fold_model import FoldFeatures, FoldModel
 from ordcore.studies.results.stored_folds import StoredFolds, StoredPoint
+from ordcore.studies.trials import takes_ids
 
 NAMES = ("study", "dataset", "method")
 
@@ -76,9 +77,7 @@ class Results:
         estimator = result.models[stored.point][stored.aim]
         repeats = np.array_equal(now[f"predicted/{stored.aim}"], then[f"predicted/{stored.aim}"])
         earlier = earlier_models(task, stored.fold, stored.result)
-        # A refit may repeat the grades by chance, so it is trusted only if its fit is the same.
-        is_revised = bool(earlier) and not was_revised_since(estimator, fitted_arrays(estimator))
-        if (stored.point, stored.aim) in earlier and (is_revised or not repeats):
+        if (stored.point, stored.aim) in earlier:
             estimator = earlier[stored.point, stored.aim]
         elif earlier and not repeats:
             raise InputError(
@@ -93,9 +92,12 @@ class Results:
         if estimator is None:
             raise InputError("This fold's labels have one grade, so it fitted no model.")
         decision = decision_for(estimator, described(stored.aim).decision)
-        return FoldModel.of(
+        model = FoldModel.of(
             estimator, chosen, folds.grades, FoldFeatures(task, stored.fold), decision
         )
+        if task.dataset.votes is not None and takes_ids(task, stored.fold):
+            model.item_rows_ = {str(item): row for row, item in enumerate(task.dataset.items or [])}
+        return model
 
     def _jobs(self, *wanted: str | None) -> dict[tuple[str, ...], list[str]]:
         """The training jobs of each study, dataset and method. None stands for all."""

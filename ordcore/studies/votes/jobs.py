@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ordcore.core.errors import InputError, listing
+from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.datasets import catalogue
 from ordcore.datasets.sources import Source, catalogue_file, local_file
 from ordcore.pipeline.config import Config, method_entry
@@ -13,6 +13,9 @@ from ordcore.studies.votes.names import BASELINE
 def jobs(config: Config) -> StudyJobs:
     section, trainings = config["votes"], []
     params = {key: section[key] for key in ("draws", "held_out")}
+    known = [*section["datasets"], *section["columns"]]
+    if unknown := sorted(section.get("labels_for", {}).keys() - set(known)):
+        raise unknown_name("dataset in votes.labels_for", unknown[0], known)
     thin = {"thin": section["thin"]} if section.get("thin") else {}
     for dataset in section["datasets"]:
         settings = {"labels": section.get("labels_for", {}).get(dataset, section["labels"]), **thin}

@@ -12,7 +12,7 @@ from ordcore.datasets.dataset import Votes
 from ordcore.pipeline.fold_result import WHOLE, FoldResult
 from ordcore.pipeline.task import Task
 from ordcore.studies.fitting import DEFAULT_AIMS, Trial, predict_each, tune_and_predict
-from ordcore.studies.trials import make_trial, new_inner_folds
+from ordcore.studies.trials import make_trial, new_inner_folds, takes_ids
 from ordcore.studies.votes.items import compared_items
 
 INNER_FOLDS = 3
@@ -30,6 +30,8 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
         "new": task.split[f"{fold}/test"],
         "compared": compared_items(dataset, train, n_labels),
     }
+    if not X.shape[1] and not takes_ids(task, fold):
+        X = np.zeros((len(X), 1))  # Such a method can then only learn how common each grade is.
     inner = new_inner_folds(task, fold, labelled, INNER_FOLDS, "inner")
     for name, shown, varied in _conditions(task, fold):
         trial, fitted = make_trial(shown, fold, X, labelled, inner, None), None

@@ -20,12 +20,12 @@ def summarise(results: StudyResults) -> Summary:
     for dataset, rows in means[means["Method"] == first].groupby("Dataset", sort=False):
         parts = [
             f"on {items} items "
-            + " and ".join(f"{row.MAE:.3f} ({row.Votes})" for row in group.itertuples())
+            + ", ".join(f"{row.MAE:.3f} ({row.Votes})" for row in group.itertuples())
             for items, group in rows.groupby("Items", sort=False)
         ]
         findings.append(f"On {dataset}, {first}'s MAE is {'; '.join(parts)}.")
     note = (
-        "Mean and standard deviation over the draws. New items were held out with their votes; "
+        "Mean and standard deviation over the draws. Any new items were held out with their votes; "
         "compared ones were not."
     )
     caption = "MAE with and without people's real votes, with one standard error."

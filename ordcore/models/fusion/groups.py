@@ -1,0 +1,41 @@
+"""Groups of items that never or hardly ever meet, such as two classes with a few linking votes."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from ordcore.core.arrays import Ints
+from ordcore.solvers.paired.duels import Duels
+
+# Random colours spread along the votes for so many steps, and so become even within a group.
+N_COLOURS, STEPS = 16, 16
+# A vote between items whose colours agree less than this may be a link between groups.
+MIN_COSINE = 0.75
+# What such links cut off is a group if it has so many items, and they hold little of its votes.
+MIN_SIZE, MAX_LINK_SHARE = 8, 0.08
+
+
+def find_groups(duels: Duels, n_items: int, rng: np.random.Generator) -> Ints:
+    """A number for each item, which the items of one group share."""
+    first, second, shape = duels.first, duels.second, (n_items, n_items)
+    met = coo_array((duels.weight, (first, second)), shape).tocsr()
+    met += met.T
+    n_votes, colours = met.sum(axis=1), rng.normal(size=(n_items, N_COLOURS))
+    for _ in range(STEPS):
+        colours = 0.25 * colours + 0.75 * (met @ colours) / n_votes[:, None]
+    colours /= np.linalg.norm(colours, axis=1, keepdims=True)
+    alike = sum(colour[first] * colour[second] for colour in colours.T) >= MIN_COSINE
+    inside = coo_array((duels.weight[alike], (first[alike], second[alike])), shape)
+    n_parts, part = connected_components(inside, directed=False)
+    leaving = duels.weight * (part[first] != part[second])
+    links = sum(np.bincount(part[side], leaving, n_parts) for side in (first, second))
+    is_group = (np.bincount(part) >= MIN_SIZE) & (
+        links <= MAX_LINK_SHARE * np.bincount(part, n_votes)
+    )
+    # Every other item joins the group that it meets most, or else stays with all that it meets.
+    group = np.where(is_group[part], part, n_parts + connected_components(met)[1])
+    membership = coo_array((is_group[part] * 1.0, (np.arange(n_items), part))).tocsr()
+    ties = (met @ membership).tocsr()
+    strays = ~is_group[part] & (ties.sum(axis=1) > 0)
+    group[strays] = ties.argmax(axis=1)[strays]
+    return np.asarray(np.unique(group, return_inverse=True)[1])
