@@ -42,7 +42,7 @@ def test_grade_and_then_predict(cli, items, method):
         "300 items",
         "Categories: milk (3)",
         "Blanks: 11",
-        "600 votes used",
+        "600 votes used" if method == "FUSION" else "563 votes used, and 37 ties ignored",
         "in cycles",
         "without the votes",
         "always the median",

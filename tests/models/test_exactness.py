@@ -173,6 +173,9 @@ def test_dmlnn_matches_clarabel(seed, m):
 @pytest.mark.parametrize("name", ["BS", "LE", "HO10"])
 def test_augmented_knn_matches_brute_force(name):
     X, y, A, B, X_test = real_fold(name)
+    # The reference has no counts, and a repeated vote would be one.
+    distinct = np.sort(np.unique(np.hstack([A, B]), axis=0, return_index=True)[1])
+    A, B = A[distinct], B[distinct]
     model = DMLNN().fit(X, y, comparisons=(A, B))
     values, axes = np.linalg.eigh(model.metric_)
     L = axes * np.sqrt(values.clip(0))

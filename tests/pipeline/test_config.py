@@ -88,7 +88,7 @@ def test_a_mistake_is_named(tmp_path, text, message):
 
 def test_a_mistake_exits_with_status_2_and_one_line(tmp_path):
     done = ordcore("run", "--preset", "papre", cwd=tmp_path, status=2)
-    valid = "Valid: baselines, paper."
+    valid = "Valid: baselines, paper, votes."
     assert done.output == f"Error: Unknown preset 'papre'. Did you mean 'paper'? {valid}\n"
 
 

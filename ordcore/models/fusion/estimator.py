@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.core.checks import as_weights
 from ordcore.core.comparisons import Comparisons, as_keys, as_names
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.randomness import as_generator
@@ -148,8 +149,8 @@ class Fusion(ClassifierWithIds):
                 raise InputError(f"graders is blank in row {blank[0]}, which has a grade.")
         if (table == table[0]).all() and (votes.items == votes.items[:1]).all():
             warn_unless_linked(keys, data.rows, votes)
-        weighed = np.broadcast_to(1 if sample_weight is None else sample_weight, len(table))
-        others = np.setdiff1d(np.flatnonzero(weighed), data.rows)
+        weight = as_weights(sample_weight, len(table), "sample_weight", "rows")
+        others = np.setdiff1d(np.flatnonzero(weight), data.rows)
         keys = None if keys is None else keys[data.rows]
         return PreparedFit(data, len(self.classes_), keys, graders, table[others]), votes
 
