@@ -124,6 +124,7 @@ class Comparisons:
         if rater is not None:
             rater = as_names(rater, count, "rater", "rankings")[pairs.ranking]
         votes = cls(items, pairs.first, pairs.second, None, weights, rater, ids)
+        # Set afterwards, since outcomes of only 1 and 0 would be warned of as a likely mistake.
         votes.outcome, votes.ranking = pairs.outcome, pairs.ranking
         return votes
 

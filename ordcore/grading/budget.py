@@ -76,7 +76,7 @@ class Advice:
     # Resamples by ways.
     errors: Floats
     error_now: Floats
-    # For each way, the money that is left once there is nothing more to ask.
+    # For each way, the money that is left once every pair has been compared.
     unspent: Floats
 
     @property
@@ -206,9 +206,7 @@ def answer(project: Project, advice: Advice, spend: float) -> list[str]:
     if low < high:
         lines.append(f"The best number of labels probably lies between {low:,} and {high:,}.")
     if advice.unspent[best] > 0:
-        lines.append(
-            f"There is nothing more to ask, which leaves {advice.unspent[best]:,.10g} unspent."
-        )
+        lines.append(f"That compares every pair, and leaves {advice.unspent[best]:,.10g} unspent.")
     if advice.labels[best] == len(project.ids) - len(project.labelled) > 0:
         lines.append("That labels every item, so the comparisons would only help with new items.")
     if np.ptp(advice.errors.mean(axis=0)) < 0.02:

@@ -10,6 +10,7 @@ from ordcore.core.randomness import stream
 from ordcore.evaluation.measures import confusion
 from ordcore.grading.grade import Grading
 from ordcore.grading.validation import N_FOLDS, ON_COMPARED, ON_NEW
+from ordcore.models.registry import USE_NO_FEATURES
 
 N_SHOWN = 10
 SAMPLE = 500
@@ -82,7 +83,7 @@ def confusion_rows(grading: Grading) -> Rows:
 def influence_rows(grading: Grading) -> Rows:
     """How far the expected grade moves when one column is shuffled among the items."""
     project, model, rng = grading.project, grading.model, stream("influence")
-    if grading.method == "BT":
+    if grading.method in USE_NO_FEATURES:
         return []
     X = project.X[rng.permutation(len(project.X))[:SAMPLE]]
     steps = np.arange(len(project.grades))

@@ -25,6 +25,7 @@ from ordcore.inputs.ids import read_ids
 from ordcore.inputs.labels import read_grades
 from ordcore.inputs.sheet import folded, read_sheet
 from ordcore.models.known_items import ClassifierWithIds
+from ordcore.models.registry import USE_NO_FEATURES
 
 Rows = tuple[list[str], list[list[Any]]]
 
@@ -47,15 +48,10 @@ class Grading:
 
     def saved(self) -> SavedModel:
         project, known = self.project, {}
-        if isinstance(self.model, ClassifierWithIds) and (votes := project.votes()) is not None:
-            rows = np.union1d(votes.first, votes.second)
-            known = dict(
-                zip(
-                    (project.ids[r] for r in rows),
-                    signatures(project.X[rows]).tolist(),
-                    strict=True,
-                )
-            )
+        if isinstance(self.model, ClassifierWithIds):
+            rows = np.flatnonzero(project.is_compared)
+            ids = [project.ids[row] for row in rows]
+            known = dict(zip(ids, signatures(project.X[rows]).tolist(), strict=True))
         names = project.grades, project.label_column, project.id_column
         return SavedModel(self.method, self.model, project.encoding, *names, known)
 
@@ -88,8 +84,8 @@ def predict(saved: SavedModel, path: Path) -> tuple[Rows, list[str], list[str]]:
     if id_column is None:
         notes.append("Id: none, so the items are numbered from 1")
         problem = f"{sheet.name} has no column {saved.id_column!r}"
-        if saved.method == "BT":
-            raise InputError(f"{problem}, and BT knows an item by its id alone.")
+        if saved.method in USE_NO_FEATURES:
+            raise InputError(f"{problem}, and {saved.method} knows an item by its id alone.")
         if saved.signatures:
             encoded.warnings.append(f"{problem}, so all items count as new, without their votes.")
     if label := sheet.get(saved.label_column):
@@ -98,7 +94,7 @@ def predict(saved: SavedModel, path: Path) -> tuple[Rows, list[str], list[str]]:
     # A new batch may reuse the ids of the old one, so the features must match too.
     remembered = np.array([saved.signatures.get(id, np.nan) if id_column else np.nan for id in ids])
     same = np.abs(remembered - signatures(encoded.X)) < 1e-6
-    same |= saved.method == "BT"  # It uses no features.
+    same |= saved.method in USE_NO_FEATURES
     if reused := int((~same & ~np.isnan(remembered)).sum()):
         encoded.warnings.append(
             f"{reused:,} items have the id of a compared item but other features. They "

@@ -16,7 +16,7 @@ from ordcore.models.fusion import Fusion
 from ordcore.models.fusion.refitting import SubsetFitter
 from ordcore.models.known_items import ClassifierWithIds
 from ordcore.models.link import median_positions
-from ordcore.models.registry import METHODS, POWERS
+from ordcore.models.registry import METHODS, POWERS, USE_NO_FEATURES
 
 # With more labels and votes than this, the grid keeps every other value.
 LARGE = 50_000
@@ -47,8 +47,8 @@ def choose_method(stated: str | None, has_votes: bool, has_privileged: bool) -> 
         raise unknown_name("method", stated, METHODS)
     if has_privileged != METHODS[name].privileged:
         raise InputError("--privileged and the method SVORIM+ go together: each needs the other.")
-    if name == "BT" and not has_votes:
-        raise InputError("BT grades items by their votes alone, so it needs --comparisons.")
+    if name in USE_NO_FEATURES and not has_votes:
+        raise InputError(f"{name} grades items by their votes alone, so it needs --comparisons.")
     if has_votes and not METHODS[name].comparisons:
         if has_privileged:
             raise InputError(
@@ -101,21 +101,24 @@ class Learner:
             position = np.full(len(test), project.position[train[0]])
             return HeldOut(position, np.eye(len(project.grades))[position])
         if self.method == "FUSION":
-            return self.predict_also_as_new(train, test)[0]
+            return self._predict_by_fusion(train, test)[0]
         found = assess(self.fit(train), project.X[test], [project.ids[row] for row in test])
         return HeldOut(found.position, found.probabilities)
 
     def predict_also_as_new(self, train: Ints, test: Ints) -> tuple[HeldOut, HeldOut]:
         """`predict`; and the same had nobody compared the items of `test`."""
         if self.method == "FUSION" and np.ptp(self.project.position[train]):
-            as_they_are, as_new = self._fusion_fitter().held_out_chances(train, test)
-            return HeldOut.of_medians(as_they_are), HeldOut.of_medians(as_new)
+            return self._predict_by_fusion(train, test)
         found = self.predict(train, test)
         if self.votes is None:
             return found, found
         on_test = np.isin([self.votes.first, self.votes.second], test).any(axis=0)
         others = reweighted(self.votes, self.votes.weight * ~on_test)
         return found, replace(self, votes=others).predict(train, test)
+
+    def _predict_by_fusion(self, train: Ints, test: Ints) -> tuple[HeldOut, HeldOut]:
+        as_they_are, as_new = self._fusion_fitter().held_out_chances(train, test)
+        return HeldOut.of_medians(as_they_are), HeldOut.of_medians(as_new)
 
     def _fusion_fitter(self) -> SubsetFitter:
         if self._fusion is None:

@@ -1,6 +1,7 @@
 """A user's items, labels and votes, read and encoded."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -68,6 +69,11 @@ class Project:
     def is_compared(self) -> NDArray[np.bool_]:
         named = [side for file in self.vote_files for side in (file.first, file.second)]
         return np.isin(np.arange(len(self.ids)), np.concatenate([[], *named]))
+
+    @cached_property
+    def feature_pattern(self) -> Ints:
+        """A number for each item, which items with equal features share."""
+        return np.unique(self.X, axis=0, return_inverse=True)[1]
 
     def in_fixed_order(self, rows: Ints) -> Ints:
         """Sorted by grade and features, so that the order of the file's rows does not matter."""

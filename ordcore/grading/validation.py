@@ -47,7 +47,7 @@ def _units(project: Project, rows: Ints) -> Ints:
 
     Not so where the features are so coarse that the items to be graded have such twins too.
     """
-    kind = np.unique(project.X, axis=0, return_inverse=True)[1]
+    kind = project.feature_pattern
     _, firsts, inverse, sizes = np.unique(
         kind[rows], return_index=True, return_inverse=True, return_counts=True
     )

@@ -67,3 +67,5 @@ METHODS = {
     "BT": Method("bradley_terry", "BradleyTerry", comparisons=True, paper_tests=False),
 }
 USE_TIES_AND_SIDES = ("FUSION", "BT")
+# These know an item by its id and its votes alone.
+USE_NO_FEATURES = ("BT",)

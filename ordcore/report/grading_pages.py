@@ -5,6 +5,7 @@ from ordcore.grading.budget import Advice, Curves, Surfaces
 from ordcore.grading.description import describe
 from ordcore.grading.grade import Grading
 from ordcore.grading.project import Project
+from ordcore.models.registry import USE_NO_FEATURES
 from ordcore.pipeline.summary import Table
 from ordcore.report.figures import grading as grading_figures
 from ordcore.report.figures.canvas import image_bytes
@@ -72,7 +73,7 @@ def grading_page(grading: Grading) -> bytes:
         findings=[opening, *diagnostics.verdict(grading)],
         picture=image_bytes(grading_figures.scores(grading)),
         caption=caption,
-        tables=[table for table in tables if table.rows or grading.method != "BT"],
+        tables=[table for table in tables if table.rows or grading.method not in USE_NO_FEATURES],
         read=describe(project, grading.method),
     )
 
