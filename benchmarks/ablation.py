@@ -119,6 +119,8 @@ def with_real_marks(
     marks["item"] = pd.Index(items["item"]).get_indexer(marks["item"])
     marks = marks[marks["item"].isin(problem.labelled)].drop_duplicates(["item", "grader"])
     marks = marks.groupby("item").head(n_marks)
+    if np.ptp(marks.groupby("item")["grade"].mean()) < 1:  # A fit needs two grades.
+        return with_real_marks(folder, name, n_items, n_marks, rng)
     # The cows' targets are in half grades, and their marks go beyond the targets' range.
     step = np.diff(np.unique(items["target"])).min()
     lowest = min(marks["grade"].min(), items["target"].min())
