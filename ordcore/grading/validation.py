@@ -14,7 +14,7 @@ from ordcore.grading.project import Project
 N_FOLDS = 5
 # Folds share most of their labels, so their errors rise and fall together, and their mean varies
 # more than independent errors would. benchmarks/honest_doubt.py measures how often this is enough.
-WIDENING = 1.2
+WIDENING = 1.4
 # The fewest graded items with votes of their own from which that error is estimated.
 MIN_COMPARED = 5
 ON_COMPARED, ON_NEW = "on compared items", "on new items"
