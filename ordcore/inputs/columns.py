@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError
+from ordcore.inputs.dates import are_dates
 from ordcore.inputs.numbers import Reading, is_blank, marks_shown, read_number, read_numbers
 from ordcore.inputs.sheet import Sheet, folded
 
@@ -29,6 +30,8 @@ class Options(NamedTuple):
     numeric: str = "--numeric"
     text: str = "--text"
     order: str = "--order"
+    sheet: str = "--sheet"
+    encoding: str = "--encoding"
 
 
 def numbers_in(sheet: Sheet, name: str, advice: str = "") -> Floats:
@@ -93,12 +96,23 @@ def categories_in(sheet: Sheet, name: str, levels: Collection[str] = ()) -> list
     return [forms[cell] for cell in sheet.columns[name]]
 
 
+def groups_in(sheet: Sheet, name: str, rows: Iterable[int]) -> list[str]:
+    """The group of each of the `rows`. 7, 007 and 7.0, as spreadsheets rewrite them, are one."""
+    cells, rows = categories_in(sheet, name), list(rows)
+    if blank := [row for row in rows if not cells[row]]:
+        raise InputError(
+            f"{sheet.where(blank[0])}: the group in column {name!r} is blank ({len(blank)} such "
+            "rows in all). Fill it in; a row that stands alone needs a group of its own."
+        )
+    return [re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", cells[row]) for row in rows]
+
+
 def _category(cell: str) -> str:
     return folded(cell).rstrip(".,;") or folded(cell)
 
 
 def kind_of(sheet: Sheet, name: str, options: Options) -> str:
-    """ "number" or "category"; or "empty", "row number" or "id", which are not features."""
+    """ "number" or "category"; or "empty", "row number", "date" or "id", which are not features."""
     cells = [cell for cell in sheet.columns[name] if not is_blank(cell)]
     if not cells:
         return "empty"
@@ -109,6 +123,8 @@ def kind_of(sheet: Sheet, name: str, options: Options) -> str:
     if unique and whole and len(cells) >= 5 and _counts_rows(cells):
         return "row number"
     sample = cells[:: len(cells) // 2000 + 1]
+    if are_dates(sample):
+        return "date"
     numeric = sum(bool(read_number(cell, ".") or read_number(cell, ",")) for cell in sample)
     named_as_id = ID_NAME.fullmatch(folded(name)) or re.search("[a-z]I[Dd]$", name)
     if unique and (padded or (named_as_id and (whole or not numeric))):

@@ -57,6 +57,12 @@ def choose_features(
             features.append(Feature(name, columns.levels_of(sheet, name, options)))
         elif kind == "empty":
             sheet.notes.append(f"Column {name!r} is empty: left out.")
+        elif kind == "date":
+            sheet.notes.append(
+                f"Column {name!r} holds dates or times, such as {max(sheet.columns[name])!r}: left "
+                f"out. To use it, name it in {options.categorical}, or if they are numbers in "
+                f"{options.numeric}."
+            )
         else:
             looks = "an id" if kind == "id" else "a row number"
             sheet.notes.append(

@@ -4,61 +4,56 @@ import codecs
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from ordcore.core.errors import InputError
 
 # In order of preference: commas also occur inside numbers and sentences.
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
-WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+ENCODINGS = {
+    "utf_8": "UTF-8",
+    "utf_16": "UTF-16",
+    "utf_16_le": "UTF-16",
+    "utf_16_be": "UTF-16",
+    "utf_32": "UTF-32",
+    "cp1252": "Windows-1252",
+}
 Row = tuple[int, list[str]]
 
 
-def decode(content: bytes, name: str) -> tuple[str, str]:
-    """The text, and the name of its encoding."""
-    wide = content.startswith(WIDE_MARKS) or content[:100].count(b"\0") > 10
-    if not wide:
-        try:
-            return _checked(content.decode("utf-8-sig"), name), "UTF-8"
-        except UnicodeDecodeError as error:
-            if re.search(rb"\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]|\xef\xbb\xbf", content):
-                line = content.count(b"\n", 0, error.start) + 1
-                raise InputError(
-                    f"{name} is UTF-8, except on line {line}. Save it all as UTF-8."
-                ) from None
-    allowed = WIDE_ENCODINGS if wide else ["cp1252"]
-    match = from_bytes(content, cp_isolation=allowed, threshold=100.0).best()
-    # Western text has an accent here and there. Whole words of them are another alphabet.
-    if match is None or (not wide and re.search(rb"[\x80-\xff]{4}", content)):
-        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return _checked(str(match).lstrip("\ufeff"), name), "UTF-16" if wide else "Windows-1252"
-
-
-def _checked(text: str, name: str) -> str:
-    if "\0" in text:
+def decode(
+    content: bytes, name: str, stated: str | None = None, advice: str = "Save it as UTF-8."
+) -> tuple[str, str]:
+    """The text, and the name of its encoding. UTF-8 is read as such even if another is `stated`."""
+    encodings = ENCODINGS if stated is None else {"utf_8": "UTF-8", _codec(stated): stated}
+    matches = from_bytes(content, cp_isolation=list(encodings), threshold=100.0)
+    match = min(matches, key=_implausibility, default=None)
+    if match is None:
+        names = " or ".join(dict.fromkeys(encodings.values()))
+        raise InputError(f"{name} is not text in {names}. {advice}")
+    if "\0" in str(match):
         raise InputError(f"{name} has NUL characters, so it is damaged or is not a text file.")
-    return text.rstrip("\x1a")
+    found = "utf_8" if "utf_8" in match.could_be_from_charset else match.encoding
+    return str(match).lstrip("\ufeff").rstrip("\x1a"), encodings.get(found, stated or found)
 
 
-def likely_delimiters(text: str) -> list[str]:
-    """The delimiters, with those first that split the opening lines most evenly."""
-    if stated := re.match(r'"?sep=(.)"?[\r\n]', text, re.IGNORECASE):
-        return [stated[1]]
+def _implausibility(match: CharsetMatch) -> tuple[bool, bool, bool]:
+    """The library alone takes some valid UTF-8, such as a few Chinese words, for Windows-1252."""
+    text = str(match)
+    has_lines = "\n" in text or "\r" in text
+    return not has_lines, "\0" in text, "utf_8" not in match.could_be_from_charset
 
-    def evenness(delimiter: str) -> float:
-        reader = csv.reader(io.StringIO(text[:100_000], newline=""), delimiter=delimiter)
-        widths = Counter(len(row) for row in islice(reader, 200) if row)
-        return max((n for width, n in widths.items() if width > 1), default=0) / (
-            widths.total() or 1
-        )
 
-    return sorted(DELIMITERS, key=evenness, reverse=True)
+def _codec(name: str) -> str:
+    try:
+        return codecs.lookup(name).name.replace("-", "_")
+    except LookupError:
+        raise InputError(
+            f"Unknown encoding {name!r}. Names are like cp1250, cp1251, mac-roman or shift-jis."
+        ) from None
 
 
 def split_rows(text: str, delimiter: str, name: str) -> Iterator[Row]:

@@ -1,73 +1,111 @@
-"""Rows of cells from an xlsx workbook."""
+"""Rows of cells from an xlsx, xls or ods workbook."""
 
 import io
+import pickle
 import re
+import subprocess
+import sys
 import warnings
 import zipfile
+from collections.abc import Iterator
 from typing import Any
 
-import openpyxl
-from openpyxl.utils import range_boundaries
-
 from ordcore.core.errors import InputError
+from ordcore.inputs import workbook_cells
+from ordcore.inputs.cells import MAX_CELLS, as_cell
 from ordcore.inputs.numbers import Exact
 from ordcore.inputs.text_files import Row
 
 MAX_UNPACKED_BYTES = 2**30
+XLSX_INDEX = "xl/workbook.xml"
 
 
-def read_workbook(content: bytes, name: str) -> dict[str, list[Row]]:
-    """The rows of each visible sheet."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive, warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # About styles and extensions, which are not read.
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise InputError(f"{name} unpacks to more than 1 GiB. Save it as CSV.")
-            sheets = (part for part in archive.namelist() if "worksheets/" in part)
-            if any(_has_uncomputed_formula(archive.read(part)) for part in sheets):
-                raise InputError(
-                    f"{name} has formulas whose values were never computed. "
-                    "Open it in a spreadsheet program and save it again."
-                )
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            return {
-                sheet.title: _rows(sheet, archive.read(sheet._worksheet_path))
-                for sheet in book.worksheets
-                if sheet.sheet_state == "visible"
-            }
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its parsers raise.
-        raise InputError(f"{name} is damaged, or is not an xlsx workbook: {error}") from None
+class Workbook:
+    def __init__(self, content: bytes, name: str) -> None:
+        self._content, self._name = content, name
+        self.kind, self._awaits_computing = "xls", False
+        if content.startswith(b"PK"):
+            self._inspect_archive()
+        self._sheets = self._read_cells()
+        # Of the visible sheets that are not empty.
+        self.titles = [title for title, (rows, _) in self._sheets.items() if rows]
 
+    def opening(self, title: str, n_rows: int) -> Iterator[list[str]]:
+        rows = [row for row in self._sheets[title][0] if row.count("") < len(row)]
+        return (list(map(as_cell, row)) for row in rows[:n_rows])
 
-def _has_uncomputed_formula(xml: bytes) -> bool:
-    empty = rb'<c (?![^>]*t="str")[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v\s*/>|<v></v>)?</c>'
-    return b"<f" in xml and re.search(empty, xml) is not None
+    def rows(self, title: str) -> list[Row]:
+        values, merged = self._sheets[title]
+        rows = [[cell if cell == "" else as_cell(cell) for cell in row] for row in values]
+        if self.kind == "xlsx":
+            self._add_what_only_openpyxl_shows(title, rows)
+        for (top, left), (bottom, right) in merged or []:
+            # A cell merged down a column holds for each of those rows.
+            for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0]) else []:
+                if any(row):
+                    row[left] = rows[top][left]
+        return list(enumerate(rows, 1))
 
+    def _inspect_archive(self) -> None:
+        try:
+            with zipfile.ZipFile(io.BytesIO(self._content)) as archive:
+                if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                    raise InputError(f"{self._name} unpacks to more than 1 GiB. Save it as CSV.")
+                self.kind = "ods" if "content.xml" in archive.namelist() else "workbook"
+                if XLSX_INDEX in archive.namelist():
+                    with archive.open(XLSX_INDEX) as index:
+                        flag = re.search(rb'fullCalcOnLoad="(1|true)"', index.read(2**24))
+                    self.kind, self._awaits_computing = "xlsx", flag is not None
+        except InputError:
+            raise
+        except Exception as error:  # zipfile passes on whatever its decompressors raise.
+            raise self._damaged(error) from None
 
-def _rows(sheet: Any, xml: bytes) -> list[Row]:
-    sheet.reset_dimensions()  # Some writers state a size that would cut the table short.
-    rows = [[_text(cell) for cell in row] for row in sheet.iter_rows()]
-    for span in re.findall(rb'<mergeCell ref="([A-Z0-9:]+)"', xml):
-        left, top, right, bottom = range_boundaries(span.decode())
-        # A cell merged down a column holds for each of those rows.
-        for row in rows[top:bottom] if left == right and len(rows[top - 1]) >= left else []:
-            if any(row):
-                row += [""] * (left - len(row))
-                row[left - 1] = rows[top - 1][left - 1]
-    for row in rows:
-        while row and not row[-1]:
-            row.pop()
-    width = max(map(len, rows), default=0)
-    return [(line, row + [""] * (width - len(row))) for line, row in enumerate(rows, 1) if row]
+    def _read_cells(self) -> dict[str, tuple[Any, Any]]:
+        command = [sys.executable, "-P", workbook_cells.__file__, str(MAX_CELLS)]
+        done = subprocess.run(command, input=self._content, capture_output=True, check=False)
+        if done.returncode == 0:
+            return dict(pickle.loads(done.stdout))
+        told = done.stderr.decode(errors="replace").strip()
+        if done.returncode < 0 or re.search("MemoryError|limit exceeded", told):
+            raise InputError(
+                f"{self._name} spans more than the limit of {MAX_CELLS:,} cells, or more than "
+                "memory holds. Delete any stray cell far from the table, or save it as CSV."
+            )
+        raise self._damaged(told.rpartition("\n")[2].partition(": ")[2])
 
+    def _add_what_only_openpyxl_shows(self, title: str, rows: list[list[str]]) -> None:
+        """Formulas, errors such as #DIV/0!, and the zeros of an id that is shown as 007."""
+        results = []
+        for cell in self._xlsx_cells(title, len(rows), len(rows[0])):
+            row, at = rows[cell.row - 1], cell.column - 1
+            if cell.data_type == "f":
+                results.append((cell.coordinate, row[at]))
+            elif cell.data_type == "e":
+                row[at] = cell.value
+            if isinstance(row[at], Exact) and re.fullmatch("00+", cell.number_format or ""):
+                row[at] = Exact(row[at].zfill(len(cell.number_format)))
+        if self._awaits_computing and results and all(text in ("", "0") for _, text in results):
+            raise InputError(
+                f"{self._name} has formulas whose values were never computed, such as in "
+                f"{results[0][0]}. Open it in a spreadsheet program, and save it again."
+            )
 
-def _text(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return "" if value is None else str(value).strip()
-    if value == int(value) and abs(value) < 1e15:
-        padded = re.fullmatch("0+", cell.number_format or "")  # An id that is shown as 007.
-        return Exact(str(int(value)).zfill(len(padded[0]) if padded else 0))
-    return Exact(repr(value))
+    def _xlsx_cells(self, title: str, n_rows: int, n_columns: int) -> Iterator[Any]:
+        import openpyxl  # It is slow to import.
+
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # About styles and extensions, which are not read.
+                book = openpyxl.load_workbook(io.BytesIO(self._content), read_only=True)
+                # It sees no sheet in a Strict workbook.
+                for sheet in (each for each in book.worksheets if each.title == title):
+                    for row in sheet.iter_rows(1, n_rows, 1, n_columns):
+                        yield from (cell for cell in row if cell.value is not None)
+        except Exception as error:  # openpyxl passes on whatever its parsers raise.
+            raise self._damaged(error) from None
+
+    def _damaged(self, cause: object) -> InputError:
+        return InputError(
+            f"{self._name} is damaged or encrypted, or is not an xlsx, xls or ods workbook: {cause}"
+        )

@@ -1,0 +1,139 @@
+"""Embeddings, from a column of lists or a .npy file, reduced to their principal components."""
+
+import os
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from ordcore.core.arrays import Floats
+from ordcore.core.errors import InputError
+from ordcore.inputs.cells import Vector
+from ordcore.inputs.columns import LARGEST
+from ordcore.inputs.numbers import is_blank
+from ordcore.inputs.sheet import Sheet
+
+MAX_WIDTH = 8192
+MAX_NUMBERS = 2**28
+MAX_COMPONENTS = 100
+# The components come from at most this many rows, and so many are reduced at a time.
+SAMPLE = 3000
+# Stands for the array of --features where a column's name would.
+ARRAY = "--features"
+
+
+@dataclass(frozen=True)
+class Embedding:
+    column: str
+    mean: Floats
+    components: Floats
+
+    @classmethod
+    def fit(cls, column: str, vectors: Any) -> Self:
+        """It uses no grades, and row order does not matter. Narrow ones keep every direction."""
+        width = vectors.shape[1]
+        keys = _times(vectors, np.zeros(width), np.sin(1.0 + np.arange(width))[None])[:, 0]
+        order = np.argsort(keys)[: np.isfinite(keys).sum()]
+        sample = np.asarray(vectors[order[:: len(order) // SAMPLE + 1]], np.float64)
+        mean = sample.mean(axis=0)
+        if width <= MAX_COMPONENTS:
+            return cls(column, mean, np.eye(width, dtype=np.float32))
+        size = min(MAX_COMPONENTS, max(1, len(sample) - 1))
+        _, strength, axes = randomized_svd(sample - mean, size, n_iter=6, random_state=0)
+        return cls(column, mean, axes[strength >= 1e-6 * strength[0]].astype(np.float32))
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{self.column} {at + 1}" for at in range(len(self.components))]
+
+    def apply(self, vectors: Any) -> Floats:
+        if vectors.shape[1] != len(self.mean):
+            raise InputError(
+                f"The embeddings in {self.column} have {vectors.shape[1]:,} numbers, but the "
+                f"model's had {len(self.mean):,}."
+            )
+        return _times(vectors, self.mean, self.components)
+
+
+def _times(vectors: Any, mean: Floats, axes: Floats) -> Floats:
+    starts = range(0, len(vectors), SAMPLE)
+    return np.vstack([(vectors[at : at + SAMPLE] - mean) @ axes.T for at in starts])
+
+
+def holds_embeddings(sheet: Sheet, name: str) -> bool:
+    """Whether the cells are lists of numbers, or such lists written out as a CSV file has them."""
+    first = next((cell for cell in sheet.columns[name] if not is_blank(cell)), "")
+    return len(values := _numbers(first)) > 1 or (isinstance(first, Vector) and len(values) > 0)
+
+
+def embeddings_in(sheet: Sheet, name: str) -> Floats:
+    """A row for each item, which is NaN where its cell is blank."""
+    cells = sheet.columns[name]
+    rows = [row for row, cell in enumerate(cells) if not is_blank(cell)]
+    if not rows:
+        raise InputError(f"{sheet.name}: column {name!r} has no embeddings.")
+    width = len(_numbers(cells[rows[0]]))
+    _check_shape(len(cells), max(width, 1), f"{sheet.name}: column {name!r}")
+    # Single precision, as encoders give them, so that every format gives the same grades.
+    vectors = np.full((len(cells), width), np.nan, np.float32)
+    for row in rows:
+        values = _numbers(cells[row])
+        if len(values) != width or not width:
+            found = f"{len(values):,} numbers" if len(values) else repr(cells[row][:40])
+            raise InputError(
+                f"{sheet.where(row)}: column {name!r} has {found}, and not a list of "
+                f"{width or 'some'} numbers."
+            )
+        if not (np.abs(values) <= LARGEST).all():
+            raise InputError(f"{sheet.where(row)}: the list in {name!r} has NaN or infinity.")
+        vectors[row] = values
+    return vectors
+
+
+def read_array(source: Any, sheet: Sheet) -> Any:
+    """`source` is an array, or the path of a .npy file, with a row for each of the sheet's."""
+    is_file = isinstance(source, str | os.PathLike)
+    name = os.path.basename(source) if is_file else "features"
+    try:
+        array = np.lib.format.open_memmap(source, mode="r") if is_file else np.asarray(source)
+    except OSError as error:
+        raise InputError(f"Cannot read {source}: {error.strerror}.") from None
+    except Exception as error:  # NumPy passes on whatever parsing the file's header raises.
+        raise InputError(f"{name} is not a whole .npy array of numbers: {error}") from None
+    if array.ndim != 2 or array.dtype.kind not in "biuf" or not array.shape[1]:
+        raise InputError(
+            f"{name} has the shape {array.shape} and the type {array.dtype}. It must be a table of "
+            "numbers, with a row for each item."
+        )
+    _check_shape(len(array), array.shape[1], name)
+    if len(array) != len(sheet.lines):
+        raise InputError(
+            f"{name} has {len(array):,} rows, but {sheet.name} has {len(sheet.lines):,} items. "
+            "They must be the same items, in the same order."
+        )
+    for start in range(0, len(array), SAMPLE):
+        is_sound = (np.abs(array[start : start + SAMPLE].astype(float)) <= LARGEST).all(axis=1)
+        if not is_sound.all():
+            raise InputError(f"{name}: row {start + is_sound.argmin() + 1} has NaN or infinity.")
+    return array.astype(np.float32, copy=False)
+
+
+def _check_shape(n_rows: int, width: int, name: str) -> None:
+    if width > MAX_WIDTH or n_rows * width > MAX_NUMBERS:
+        raise InputError(
+            f"{name} has {n_rows:,} rows of {width:,} numbers. The limits are {MAX_WIDTH:,} in a "
+            f"row and {MAX_NUMBERS:,} in all."
+        )
+
+
+def _numbers(cell: str) -> Floats:
+    """Empty unless the cell is a list of numbers."""
+    if isinstance(cell, Vector):
+        return cell.values
+    if cell[:1] + cell[-1:] != "[]":
+        return np.empty(0)
+    try:
+        return np.array(cell[1:-1].replace(",", " ").split(), np.float64)
+    except ValueError:
+        return np.empty(0)

@@ -1,0 +1,156 @@
+"""Notes, totals and averages under a table, told from its rows by their shape and values."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+
+from ordcore.core.arrays import Floats
+from ordcore.core.errors import InputError, listing
+from ordcore.inputs.numbers import is_blank, read_number, read_numbers
+from ordcore.inputs.sheet import Layouts, Sheet, folded, unspaced
+
+MAX_FOOTER_ROWS = 12
+# Fewer rows than this show too little of what a row is like.
+MIN_ROWS = 5
+SAMPLE = 500
+# A row that looks like the others is a summary only if its values are this unlikely by chance.
+COINCIDENCE = 1e-5
+SUMMARY_WORDS = ("total", "totals", "sum", "mean")
+
+
+class Column:
+    """The cells above the row at which a footer might start."""
+
+    def __init__(self, cells: list[str], n_rows: int, may_be_blank: bool) -> None:
+        self._cells, self._n_rows = cells, n_rows
+        sample = [*cells[: n_rows : n_rows // SAMPLE + 1], cells[n_rows - 1]]
+        self._sample = [cell for cell in sample if not is_blank(cell)]
+        self.is_full = not may_be_blank and len(self._sample) >= 0.9 * len(sample)
+        self.is_numeric = bool(self._sample) and all(map(_is_number, self._sample))
+
+    def oddness(self, cell: str) -> int:
+        """0 if the cell is like those above, 1 if it is unusual, and 2 if it is of another kind."""
+        if not self._sample or _outline(cell) in map(_outline, self._sample):
+            return 0
+        most_words = max(len(each.split()) for each in self._sample)
+        has_digits = all(re.search(r"\d", each) for each in self._sample)
+        n_words = len(cell.split())
+        if n_words > most_words + 1 and most_words < 4:
+            return 2
+        return int(n_words > most_words or (has_digits and not re.search(r"\d", cell)))
+
+    def has_pattern_of(self, cell: str) -> bool:
+        """Whether the cell differs from one above only in its digits."""
+        return _outline(cell) in map(_outline, self._sample)
+
+    def coincidence(self, cell: str, is_suspect: bool) -> float:
+        """How likely an ordinary cell is to match a summary of the column; or NaN if it does not.
+
+        Ordinary rows often hold the median or an extreme, so those count only in a suspect row.
+        """
+        values, mark = self._numbers
+        if (number := read_number(cell, mark)) is None or len(values) < 2:
+            return np.nan
+        decimals = len(re.sub(r"\D", "", cell.partition(mark)[2])) + 2 * ("%" in cell)
+        tolerance = 0.51 * 10.0**-decimals + 1e-9 * abs(number[0])
+
+        def is_any_of(*summaries: float) -> bool:
+            return bool(np.abs(np.array(summaries) - number[0]).min() <= tolerance)
+
+        if is_any_of(values.sum()) and number[0] > 3 * np.abs(values).max():
+            return 0.0
+        if is_any_of(values.sum(), values.mean()):
+            return min(1.0, tolerance / (values.std() + 1e-300))
+        others = np.median(values), values.min(), values.max(), values.std(), values.std(ddof=1)
+        return 1.0 if is_suspect and is_any_of(len(values), *others) else np.nan
+
+    @cached_property
+    def _numbers(self) -> tuple[Floats, str]:
+        mark = "," if read_numbers(self._sample, ".").strays else "."
+        values = read_numbers(self._cells[: self._n_rows], mark).values
+        return values[np.isfinite(values)], mark
+
+    def could_summarise(self, cell: str) -> bool:
+        """A quick test, which spares reading the whole column for most ordinary rows."""
+        if self._n_rows < 4 * SAMPLE:
+            return True
+        mark = "," if read_numbers(self._sample, ".").strays else "."
+        values, number = read_numbers(self._sample, mark).values, read_number(cell, mark)
+        if number is None:
+            return False
+        is_central = abs(number[0] - values.mean()) <= 0.25 * values.std()
+        return bool(is_central or abs(number[0]) > np.abs(values).max())
+
+
+def remove_footer(
+    sheet: Sheet, header: list[str], cells_by_column: list[list[str]], layouts: Layouts
+) -> None:
+    """Take such rows from the end of the columns and of `sheet.lines`, and say so in its notes."""
+    n_rows, wanted = len(sheet.lines), {unspaced(name) for each in layouts for name in each}
+    for start in range(max(MIN_ROWS, n_rows - MAX_FOOTER_ROWS), n_rows):
+        columns = [
+            Column(cells, start, unspaced(title) in wanted)
+            for title, cells in zip(header, cells_by_column, strict=True)
+        ]
+        has_gap = _follows_a_gap(sheet.lines, start)
+        rows = ([cells[row] for cells in cells_by_column] for row in range(start, n_rows))
+        if all(
+            _is_note(columns, row, has_gap or at > 0) or _is_summary(columns, row, has_gap or at > 0)
+            for at, row in enumerate(rows)
+        ):
+            first = next(cells[start] for cells in cells_by_column if cells[start])
+            sheet.notes.append(
+                f"Left out as a note or summary under the table: row "
+                f"{listing(sheet.lines[start:], MAX_FOOTER_ROWS)} ({first[:40]!r})."
+            )
+            for cells in (sheet.lines, *cells_by_column):
+                del cells[start:]
+            return
+    # What is too short or too irregular to judge is still refused if it says what it is.
+    names = next((cells for cells in cells_by_column if cells[-1]), [""])
+    if folded(names[-1]) in SUMMARY_WORDS and names.count(names[-1]) == 1:
+        raise InputError(f"{sheet.where(-1)} looks like a summary, not an item. Remove it.")
+
+
+def _follows_a_gap(lines: list[int], row: int) -> bool:
+    """Not so where every row does, as when cells hold line breaks."""
+    steps = np.diff(lines[max(0, row - SAMPLE) : row + 1])
+    return bool(steps[-1] > 1 and (steps[:-1] > 1).mean() < 0.1)
+
+
+def _is_note(columns: list[Column], row: list[str], is_apart: bool) -> bool:
+    """Words in one or two cells, with two of three signs: unlike the column, alone, or apart."""
+    filled = [(column, cell) for column, cell in zip(columns, row, strict=True) if cell]
+    if not 1 <= len(filled) <= 2 or filled[0][0].has_pattern_of(filled[0][1]):
+        return False
+    if _is_number(filled[0][1]):
+        return False
+    n_missing = sum(column.is_full and not cell for column, cell in zip(columns, row, strict=True))
+    is_alone = n_missing >= len(filled)
+    if len(filled) == 2 and not is_alone and filled[1][0].has_pattern_of(filled[1][1]):
+        return False
+    return filled[0][0].oddness(filled[0][1]) + is_alone + is_apart >= 2
+
+
+def _is_summary(columns: list[Column], row: list[str], is_apart: bool) -> bool:
+    """Every number is a summary of its column, and the row has no category that the others have."""
+    pairs = list(zip(columns, row, strict=True))
+    numbers = [(column, cell) for column, cell in pairs if column.is_numeric and _is_number(cell)]
+    words = [(column, cell) for column, cell in pairs if not is_blank(cell) and not _is_number(cell)]
+    if not numbers or len(words) > 2 or any(column.has_pattern_of(cell) for column, cell in words):
+        return False
+    lacks_cells = any(column.is_full and not cell for column, cell in pairs)
+    is_suspect = any(column.oddness(cell) for column, cell in words) or (is_apart and lacks_cells)
+    if not is_suspect and not all(column.could_summarise(cell) for column, cell in numbers):
+        return False
+    chance = np.prod([column.coincidence(cell, is_suspect) for column, cell in numbers])
+    return bool(chance <= (1.0 if is_suspect else 0.01 if lacks_cells else COINCIDENCE))
+
+
+def _is_number(cell: str) -> bool:
+    return bool(read_number(cell, ".") or read_number(cell, ","))
+
+
+def _outline(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell.casefold())

@@ -1,0 +1,161 @@
+"""Read a table from a file of any format that we know, or from a DataFrame."""
+
+import csv
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from ordcore.core.errors import InputError, listing
+from ordcore.inputs import json_files
+from ordcore.inputs.columns import Options
+from ordcore.inputs.footers import remove_footer
+from ordcore.inputs.frames import read_parquet, sheet_of_frame
+from ordcore.inputs.grid import HEADER_WITHIN, fill_from_grid
+from ordcore.inputs.sheet import Layouts, Sheet, folded, has_layout
+from ordcore.inputs.text_files import DELIMITERS, decode, split_rows
+from ordcore.inputs.workbooks import Workbook
+
+MAX_BYTES = 2**30
+WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+Source = str | os.PathLike[str] | pd.DataFrame
+
+
+@dataclass
+class Reader:
+    """`sheets` are the ones to take where a workbook has several with the wanted columns."""
+
+    sheets: Sequence[str] = ()
+    encoding: str | None = None
+    options: Options = field(default_factory=Options)
+    # The folded titles of the sheets that were read, and all the titles that were seen.
+    _read: set[str] = field(default_factory=set)
+    _seen: dict[str, None] = field(default_factory=dict)
+
+    def read(self, source: Source, layouts: Layouts, name: str) -> Sheet:
+        """The table that has all the columns of one of `layouts`. Messages call it `name`."""
+        if isinstance(source, pd.DataFrame):
+            return _without_footer(sheet_of_frame(source, name), layouts)
+        try:
+            return self._read_file(Path(source), layouts, name)
+        except OSError as error:
+            raise InputError(f"Cannot read {source}: {error.strerror}.") from None
+        except MemoryError:
+            raise InputError(f"{name} is too large for the memory that is free.") from None
+
+    def check_sheets_were_read(self) -> None:
+        for title in (each for each in self.sheets if folded(each) not in self._read):
+            found = f"The sheets are {listing(self._seen, 30)}." if self._seen else ""
+            raise InputError(
+                f"{self.options.sheet} names {title!r}, but no sheet of that name has the wanted "
+                f"columns. {found or 'No input is a workbook.'}"
+            )
+
+    def _read_file(self, path: Path, layouts: Layouts, name: str) -> Sheet:
+        size = path.stat().st_size
+        if size > MAX_BYTES:
+            raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 2**30} GiB.")
+        with path.open("rb") as file:
+            opening = file.read(1000)
+            if opening.startswith(b"PAR1"):
+                return _without_footer(read_parquet(path, name), layouts)
+            if size > json_files.MAX_BYTES and json_files.OPENING.match(opening.decode("latin-1")):
+                raise InputError(
+                    f"{name} is larger than the limit for JSON, {json_files.MAX_BYTES // 2**20} "
+                    "MiB. Save it as Parquet."
+                )
+            content = opening + file.read()
+        if content.startswith(WORKBOOK_MARKS):
+            return self._from_workbook(Workbook(content, name), layouts, name)
+        advice = f"Save it as UTF-8, or name its encoding in {self.options.encoding}."
+        text, encoding = decode(content, name, self.encoding, advice)
+        del content
+        if json_files.OPENING.match(text):
+            sheet = _without_footer(json_files.read_json(text, name), layouts)
+        else:
+            sheet = _from_delimited(text, layouts, name, encoding)
+        if not encoding.startswith("UTF-") and (cell := _accented_cell(sheet)):
+            sheet.notes.append(
+                f"Read as {encoding}, one cell is {cell[:40]!r}. If that is garbled, name the "
+                f"encoding in {self.options.encoding}, such as cp1250 or cp1251."
+            )
+        return sheet
+
+    def _from_workbook(self, book: Workbook, layouts: Layouts, name: str) -> Sheet:
+        if not book.titles:
+            raise InputError(f"{name} is empty.")
+        self._seen |= dict.fromkeys(book.titles)
+        fitting = [
+            title
+            for title in book.titles
+            if any(has_layout(cells, layouts) for cells in book.opening(title, HEADER_WITHIN))
+        ]
+        named = [title for title in book.titles if folded(title) in map(folded, self.sheets)]
+        unread = [title for title in named if folded(title) not in self._read]
+        titles = [title for title in fitting if title in named] or fitting or unread or book.titles
+        if len(titles) > 1 and (fitting or not layouts):
+            raise InputError(
+                f"{name} has the wanted columns in several sheets ({', '.join(titles)}). "
+                f"Choose one with {self.options.sheet}."
+            )
+        title = titles[0]
+        self._read.add(folded(title))
+        sheet = Sheet(name, {}, [], "", f"{book.kind}, sheet {title}")
+        if others := [each for each in book.titles if each != title]:
+            sheet.notes.append(
+                f"Other sheets, which are not part of this table: {listing(others)}. "
+                f"{self.options.sheet} chooses one."
+            )
+        return fill_from_grid(sheet, book.rows(title), layouts)
+
+
+def name_of(source: Source, role: str) -> str:
+    """What messages call a table: a file's name, or else its role, such as "items"."""
+    return role if isinstance(source, pd.DataFrame) else Path(source).name
+
+
+def _without_footer(sheet: Sheet, layouts: Layouts) -> Sheet:
+    remove_footer(sheet, list(sheet.columns), list(sheet.columns.values()), layouts)
+    return sheet
+
+
+def _from_delimited(text: str, layouts: Layouts, name: str, encoding: str) -> Sheet:
+    delimiter = _delimiter(text[:2_000_000], layouts)
+    form = f"{encoding}, separated by {DELIMITERS.get(delimiter, repr(delimiter))}"
+    sheet = Sheet(name, {}, [], delimiter, form)
+    return fill_from_grid(sheet, split_rows(text, delimiter, name), layouts)
+
+
+def _delimiter(text: str, layouts: Layouts) -> str:
+    """The one that the file states, or that gives a header with the wanted columns."""
+    if stated := re.match(r'"?sep=(.)"?[\r\n]', text, re.IGNORECASE):
+        return stated[1]
+    widths = {each: _header_width(text, each, layouts) for each in DELIMITERS}
+    if max(widths.values()) > 1:
+        return max(widths, key=widths.__getitem__)
+    try:
+        return csv.Sniffer().sniff(text[:10_000], "".join(DELIMITERS)).delimiter
+    except csv.Error:  # As with a single column.
+        return ","
+
+
+def _header_width(text: str, delimiter: str, layouts: Layouts) -> int:
+    widths = [0]
+    try:
+        for _, cells in islice(split_rows(text, delimiter, ""), HEADER_WITHIN):
+            widths += [len(cells)] if has_layout(cells, layouts) else []
+    except InputError:
+        pass
+    return max(widths)
+
+
+def _accented_cell(sheet: Sheet) -> str | None:
+    cells = (cell for column in (*sheet.columns.values(), sheet.columns) for cell in column)
+    for cell in (each for each in cells if not each.isascii()):
+        start = next(at for at, character in enumerate(cell) if not character.isascii())
+        return cell[max(0, start - 20) :]
+    return None
