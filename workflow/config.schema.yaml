@@ -29,6 +29,9 @@ properties:
         test: {type: string}
         format: {enum: [table, orca]}
         comparisons: {type: string}
+        vote_columns: {type: object}
+        sheet: {type: [string, array], items: {type: string}}
+        encoding: {type: string}
         target: {type: string}
         id: {type: string}
         groups: {type: string, error: is not the name of one column}

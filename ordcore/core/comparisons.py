@@ -49,6 +49,8 @@ class Comparisons:
     sided = False
     # For comparisons from rankings, the number of the ranking that each pair came from.
     ranking: Ints | None = None
+    # Where sided votes were joined with others, which of them are the sided ones.
+    has_side: NDArray[np.bool_] | None = None
 
     def __init__(
         self,

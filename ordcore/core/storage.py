@@ -17,6 +17,8 @@ from ordcore.core.errors import InputError
 
 Arrays = dict[str, NDArray[Any]]
 MAX_UNPACKED_BYTES = 2**32
+# Beyond this size, a file may unpack to only so many times its own. Real arrays hardly shrink.
+LARGE_BYTES, MAX_RATIO = 2**29, 100
 
 
 class DamagedFile(InputError):
@@ -86,8 +88,7 @@ def pack(kind: str, version: int, meta: Mapping[str, Any], arrays: Mapping[str, 
 def unpack(path: Path, kind: str, newest_version: int) -> tuple[dict[str, Any], Arrays]:
     try:
         with zipfile.ZipFile(path) as file:
-            if sum(member.file_size for member in file.infolist()) > MAX_UNPACKED_BYTES:
-                raise ValueError("it unpacks to more than 4 GiB")
+            _check_size(path, sum(member.file_size for member in file.infolist()))
             members = {name: file.read(name) for name in file.namelist()}
             meta = json.loads(members["meta.json"])
             if meta["kind"] != kind:
@@ -102,6 +103,8 @@ def unpack(path: Path, kind: str, newest_version: int) -> tuple[dict[str, Any], 
         }
     except (InputError, FileNotFoundError):
         raise
+    except MemoryError:
+        raise InputError(f"{path} unpacks to more than the memory that is free.") from None
     except (
         OSError,
         ValueError,
@@ -113,6 +116,14 @@ def unpack(path: Path, kind: str, newest_version: int) -> tuple[dict[str, Any], 
         zlib.error,
     ) as error:
         raise DamagedFile(f"{path} is damaged, or is not an ordcore {kind} file: {error}") from None
+
+
+def _check_size(path: Path, unpacked: int) -> None:
+    if unpacked > min(max(LARGE_BYTES, MAX_RATIO * path.stat().st_size), MAX_UNPACKED_BYTES):
+        raise DamagedFile(
+            f"{path} would unpack to {unpacked // 2**20:,} MiB. The limit is 512 MiB, or "
+            f"{MAX_RATIO} times the file's size up to 4 GiB."
+        )
 
 
 def check_version(path: Path, version: int, newest: int) -> None:

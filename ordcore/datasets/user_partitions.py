@@ -16,7 +16,7 @@ from ordcore.datasets.dataset import Dataset, Partitions
 from ordcore.datasets.near_copies import near_copy_warnings
 from ordcore.inputs.features import choose_features
 from ordcore.inputs.labels import read_grades
-from ordcore.inputs.sheet import Sheet, read_sheet
+from ordcore.inputs.sheet import Sheet
 from ordcore.inputs.text_files import decode
 
 ORCA_TARGET = "last"
@@ -54,13 +54,15 @@ def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
 
 
 def _encode_tables(entry: Mapping[str, Any], files: list[tuple[Path, str]]) -> Dataset:
-    sheets = [read_sheet(path, [[entry["target"]]], name) for path, name in files]
+    reader = user_table.reader_of(entry)
+    sheets = [reader.read(path, [[entry["target"]]], name) for path, name in files]
+    reader.check_sheets_were_read()
     items = [(at, item) for at, s in enumerate(sheets) for item in user_table.item_names(s, entry)]
     # An id repeats from one partition to the next, so the first file shows which columns are ids.
     first = sheets[0]
     named, stated = user_table.column_roles(first, entry)
     ordinary = user_table.ordinary_columns(first, named)
-    features = choose_features(first, ordinary, user_table.OPTIONS, **stated)
+    features = choose_features(first, ordinary, **stated)
     unused = sorted(set(ordinary) - {feature.column for feature in features})
     entry = {**entry, "ignore": [*named["`ignore`"], *unused]}
     return user_table.encode(_joined(sheets), entry, items)
@@ -75,7 +77,7 @@ def _encode_orca(entry: Mapping[str, Any], files: list[tuple[Path, str]]) -> Dat
                 f"{tables[0].shape[1] + 1}."
             )
     joined = _joined(sheets)
-    grades, grade = read_grades(joined, ORCA_TARGET, entry.get("order"), user_table.OPTIONS)
+    grades, grade = read_grades(joined, ORCA_TARGET, entry.get("order"))
     if blank := np.flatnonzero(grade < 0).tolist():
         raise InputError(f"{joined.where(blank[0])} has no grade in its last column.")
     if len(set(grade)) < 2:
@@ -119,6 +121,7 @@ def _joined(sheets: Sequence[Sheet]) -> JoinedSheet:
     columns: dict[str, list[str]] = {name: [] for name in first.columns}
     title = f"{first.name} and the other partitions"
     joined = JoinedSheet(title, columns, [], first.delimiter, first.form, list(first.notes))
+    joined.orders, joined.options = first.orders, user_table.OPTIONS
     for sheet in sheets:
         odd = [name for name in first.columns if not sheet.get(name)]
         if odd := odd + [name for name in sheet.columns if not first.get(name)]:

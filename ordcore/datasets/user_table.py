@@ -9,25 +9,30 @@ import numpy as np
 import pandas as pd
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, listing
 from ordcore.core.outliers import are_outliers, ordinary_range
 from ordcore.core.randomness import stream
 from ordcore.datasets.dataset import Dataset, Series, Votes, bin_by_rank
 from ordcore.datasets.near_copies import near_copy_warnings
-from ordcore.inputs.columns import Options, categories_in, kind_of, numbers_in, resolve
+from ordcore.inputs.columns import groups_in, kind_of, numbers_in, resolve
 from ordcore.inputs.features import choose_features, describe_outliers, encode_features
-from ordcore.inputs.ids import id_column, read_ids
+from ordcore.inputs.ids import Roster, id_column, read_ids
 from ordcore.inputs.labels import read_grades
-from ordcore.inputs.sheet import Sheet, read_sheet
-from ordcore.inputs.votes import read_votes
+from ordcore.inputs.reader import Reader
+from ordcore.inputs.sheet import Options, Sheet, folded
+from ordcore.inputs.vote_layouts import as_pairs, check_stated_layout, headers_of_votes, stated_layout
+from ordcore.inputs.votes import VoteFile, read_votes
 
-OPTIONS = Options("`ignore`", "`categorical`", "`numeric`", "`text`", "`order`")
+OPTIONS = Options(*(f"`{key}`" for key in Options._fields))
 ID_KINDS = ("id", "row number")
 
 
 def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
     """`files` are the table, and then its votes."""
-    sheet = read_sheet(files[0], [[entry["target"]]], entry.get("file"))
+    reader = reader_of(entry)
+    sheet = reader.read(files[0], [[entry["target"]]], entry.get("file", files[0].name))
+    if len(files) == 1:
+        reader.check_sheets_were_read()
     if "window" in entry:
         return Dataset.of_series(Series(_series(sheet, sheet.find(entry["target"]))), sheet.notes)
     if len(files) == 1:
@@ -36,8 +41,18 @@ def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
         column = id_column(sheet, entry.get("id"))
         ids = read_ids(sheet, column)
         dataset = encode(sheet, {**entry, "id": column}, ids, keep_ungraded=True)
-        dataset = _with_votes(dataset, ids, files[1], entry.get("votes_file"))
+        stated = stated_layout(as_pairs(entry.get("vote_columns", {})))
+        name = entry.get("votes_file", files[1].name)
+        votes = reader.read(files[1], headers_of_votes(stated), name)
+        reader.check_sheets_were_read()
+        check_stated_layout([votes], stated)
+        dataset = _with_votes(dataset, read_votes(votes, Roster(ids), stated))
     return replace(dataset, warnings=near_copy_warnings(dataset))
+
+
+def reader_of(entry: Mapping[str, Any]) -> Reader:
+    sheets = entry.get("sheet", [])
+    return Reader([sheets] if isinstance(sheets, str) else sheets, entry.get("encoding"), OPTIONS)
 
 
 def item_names(sheet: Sheet, entry: Mapping[str, Any]) -> list[str] | list[int]:
@@ -103,7 +118,7 @@ def column_roles(sheet: Sheet, entry: Mapping[str, Any]) -> tuple[Roles, Roles]:
     # A column that gives the items their names needs no note that it is left out.
     usual = id_column(sheet, None) or ""
     is_free = usual in ordinary_columns(sheet, named | stated)
-    if is_free and kind_of(sheet, usual, OPTIONS) in ID_KINDS:
+    if is_free and kind_of(sheet, usual) in ID_KINDS:
         named["`ignore`"].append(usual)
     return named, stated
 
@@ -113,31 +128,26 @@ def ordinary_columns(sheet: Sheet, named: Roles) -> list[str]:
 
 
 def _groups(sheet: Sheet, name: str, rows: Ints) -> Ints:
-    cells = np.array(categories_in(sheet, name), dtype=object)[rows]
-    if len(blank := rows[cells == ""]):
-        raise InputError(
-            f"{sheet.where(blank[0])}: the group in column {name!r} is blank ({len(blank)} such "
-            "rows in all). Fill it in; a row that stands alone needs a group of its own."
-        )
-    # So that 7, 007 and 7.0, as spreadsheets rewrite them, are one group.
-    spelt = pd.Series(cells).str.replace(r"^0*(\d+)([.,]0+)?$", r"\1", regex=True)
-    return np.asarray(pd.factorize(spelt)[0], np.int64)
+    return np.asarray(pd.factorize(pd.Series(groups_in(sheet, name, rows)))[0], np.int64)
 
 
-def _with_votes(dataset: Dataset, ids: list[str], file: Path, name: str | None) -> Dataset:
-    votes = read_votes(file, ids, dataset.grades, name)
+def _with_votes(dataset: Dataset, votes: VoteFile) -> Dataset:
     if not len(votes.first):
         raise InputError(f"{votes.name} has no vote that can be used.")
-    rater = np.unique(votes.rater or [""] * len(votes.first), return_inverse=True)[1]
-    notes = [f"Votes skipped for {reason}: {count}." for reason, count in votes.skipped.items()]
-    if votes.labels:
-        notes.append(f"{votes.name} also gives {len(votes.labels)} grades, which are not used.")
+    names = list(map(folded, votes.rater or [""] * len(votes.first)))
+    rater = np.unique(names, return_inverse=True)[1]
+    notes = [f"Not used: {listing(map(repr, votes.unused_columns))}."] * bool(votes.unused_columns)
+    notes += [f"Votes skipped for {reason}: {count}." for reason, count in votes.skipped.items()]
+    if votes.grades and any(votes.grades.cells):
+        notes.append(f"{votes.name} also gives grades, which are not used.")
+    if votes.strength is not None or votes.is_sided:
+        notes.append("A study uses neither strengths of preference nor the sides shown.")
     cast = Votes(votes.first, votes.second, votes.outcome, votes.count, rater)
     return replace(dataset, votes=cast, notes=dataset.notes + votes.notes + notes)
 
 
 def _features(sheet: Sheet, names: list[str], stated: Roles) -> tuple[Floats, list[str]]:
-    features = choose_features(sheet, names, OPTIONS, **stated)
+    features = choose_features(sheet, names, **stated)
     advice = " If the column holds categories, name it in `categorical`."
     encoded = encode_features(sheet, features, advice)
     for name, count in encoded.blanks.items():
@@ -151,7 +161,7 @@ def _features(sheet: Sheet, names: list[str], stated: Roles) -> tuple[Floats, li
 
 def _grades(sheet: Sheet, target: str, entry: Mapping[str, Any]) -> tuple[list[str], Ints]:
     if "bins" not in entry:
-        return read_grades(sheet, target, entry.get("order"), OPTIONS)
+        return read_grades(sheet, target, entry.get("order"))
     values = numbers_in(sheet, target)
     known = ~np.isnan(values)
     if len(set(values[known])) < entry["bins"]:

@@ -7,7 +7,6 @@ which a vote adds a share of a label. The third is what only votes can show, suc
 quality beyond its features. Resampling the labelled items gives the uncertainty.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
@@ -19,8 +18,11 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons, reweighted
 from ordcore.core.randomness import stream
 from ordcore.grading.learner import Learner
+from ordcore.grading.messages import PROGRESS
 from ordcore.grading.project import Project
-from ordcore.grading.validation import interval, label_folds
+from ordcore.grading.rows import Rows
+from ordcore.grading.validation import design_effect, interval, label_folds
+from ordcore.models.fusion.questions import count_open_pairs
 
 MIN_LABELS, MIN_VOTES = 15, 40
 LABEL_SHARES, VOTE_SHARES = (0.3, 0.55, 1.0), (0.0, 0.1, 0.35, 1.0)
@@ -28,6 +30,8 @@ POWERS, VOTE_VALUES = (0.5, 1.0), (0.0, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7)
 # The values tried for m0, as shares of the votes.
 HALVING_SHARES = (0.03, 0.15)
 RESAMPLES = 200
+# From so many groups on, it is the groups that are resampled.
+MIN_GROUPS = 5
 
 
 class Prices(NamedTuple):
@@ -44,9 +48,11 @@ class Curves:
     errors: Floats
     # The ranked probability score, which follows the error with far less noise.
     smooth_errors: Floats
+    # Of each labelled item.
+    groups: Ints
 
     def intervals(self) -> list[tuple[float, float]]:
-        return [interval(row) for row in self.errors]
+        return [interval(row, design_effect(row, self.groups)) for row in self.errors]
 
 
 class Surfaces(NamedTuple):
@@ -112,7 +118,7 @@ def too_few(project: Project) -> str | None:
     )
 
 
-def learning_curves(project: Project, method: str, tell: Callable[[str], None]) -> Curves:
+def learning_curves(project: Project, method: str) -> Curves:
     """Cross-validate on nested subsets of the labels and the votes, several times over."""
     votes, labelled = project.votes(), project.labelled
     assert votes is not None
@@ -121,7 +127,7 @@ def learning_curves(project: Project, method: str, tell: Callable[[str], None]) 
     losses, sizes = np.zeros((2, *shape, len(project.ids))), np.zeros((2, *shape))
     steps = np.arange(len(project.grades))
     for repeat in range(repeats):
-        tell(f"Learning curves, round {repeat + 1} of {repeats}")
+        PROGRESS.info(f"Learning curves, round {repeat + 1} of {repeats}")
         rng, folds = stream("budget", repeat), label_folds(project, repeat)
         orders = [rng.permutation(train) for train, _ in folds]
         for at, subset in enumerate(_thinned(votes, rng)):
@@ -136,7 +142,9 @@ def learning_curves(project: Project, method: str, tell: Callable[[str], None]) 
                 losses[1, at, column, test] += (missed**2).sum(axis=1) / repeats
                 counts = np.array([len(train), 0.0 if subset is None else subset.weight.sum()])
                 sizes[:, at, column] += counts / (repeats * len(folds))
-    return Curves(*sizes.reshape(2, -1), *losses[..., labelled].reshape(2, -1, len(labelled)))
+    errors, smooth_errors = losses[..., labelled].reshape(2, -1, len(labelled))
+    n_labels, n_votes = sizes.reshape(2, -1)
+    return Curves(n_labels, n_votes, errors, smooth_errors, project.group[labelled])
 
 
 def _thinned(votes: Comparisons, rng: np.random.Generator) -> list[Comparisons | None]:
@@ -151,10 +159,13 @@ def _thinned(votes: Comparisons, rng: np.random.Generator) -> list[Comparisons |
 
 def fit_surfaces(curves: Curves) -> Surfaces:
     rng, n_items, fits = stream("resample"), curves.errors.shape[1], []
+    groups, unit = np.unique(curves.groups, return_inverse=True)
+    unit = unit if len(groups) >= MIN_GROUPS else np.arange(n_items)
     # The points with most labels are nearest to what is being forecast.
     weight = curves.labels / curves.labels.max()
     for _ in range(RESAMPLES):
-        shares = rng.dirichlet(np.ones(n_items))
+        shares = rng.dirichlet(np.ones(unit.max() + 1))[unit]
+        shares /= shares.sum()
         target, options = _smoothed(curves.errors @ shares, curves.smooth_errors @ shares), []
         for shape in product(POWERS, VOTE_VALUES, curves.votes.max() * np.array(HALVING_SHARES)):
             terms = _terms(curves.labels, curves.votes, *shape)
@@ -178,14 +189,32 @@ def advise(project: Project, surfaces: Surfaces, prices: Prices, spend: float) -
     assert votes is not None
     most = min(int(spend / prices.label + 1e-9), n_items - n_labels)
     labels = np.unique(np.linspace(0, most, 101).round().astype(np.int64))
-    asked = np.unique(np.sort([votes.first, votes.second], axis=0), axis=1).shape[1]
+    n_open = count_open_pairs(project.asked_pairs(), project.group)
     affordable = np.floor((spend - labels * prices.label) / prices.comparison + 1e-9)
-    more = affordable.clip(0, n_items * (n_items - 1) // 2 - asked).astype(np.int64)
+    more = affordable.clip(0, n_open).astype(np.int64)
     now = np.array([n_labels * 1.0]), np.array([votes.weight.sum()])
     errors, error_now = surfaces(now[0] + labels, now[1] + more), surfaces(*now)[:, 0]
     return Advice(
         labels, more, errors, error_now, np.asarray((affordable - more) * prices.comparison)
     )
+
+
+def curves_rows(project: Project, curves: Curves, advice: Advice) -> Rows:
+    votes = project.votes()
+    assert votes is not None
+    rows = [
+        ["measured", round(labels), round(n_votes), float(errors.mean()), *map(float, ends)]
+        for labels, n_votes, errors, ends in zip(
+            curves.labels, curves.votes, curves.errors, curves.intervals(), strict=True
+        )
+    ]
+    n_ways = len(advice.labels)
+    for at in sorted({*range(0, n_ways, n_ways // 10 + 1), advice.best, n_ways - 1}):
+        n_labels = len(project.labelled) + int(advice.labels[at])
+        totals = n_labels, round(votes.weight.sum() + advice.votes[at])
+        kind = "extrapolated, advised" if at == advice.best else "extrapolated"
+        rows.append([kind, *totals, float(advice.errors[:, at].mean()), *advice.interval(at)])
+    return Rows(["kind", "labels", "comparisons", "mae", "low", "high"], rows)
 
 
 def answer(project: Project, advice: Advice, spend: float) -> list[str]:

@@ -1,5 +1,6 @@
 """What a person should look at after grading: errors, influences and disagreements."""
 
+from collections import Counter
 from operator import itemgetter
 from typing import Any
 
@@ -9,7 +10,9 @@ from ordcore.core.errors import listing
 from ordcore.core.randomness import stream
 from ordcore.evaluation.measures import confusion
 from ordcore.grading.grade import Grading
-from ordcore.grading.validation import N_FOLDS, ON_COMPARED, ON_NEW
+from ordcore.grading.review import expected_errors
+from ordcore.grading.validation import ON_COMPARED, ON_NEW, are_groups_kept, label_folds
+from ordcore.grading.votes import rater_spellings
 from ordcore.models.registry import USE_NO_FEATURES
 
 N_SHOWN = 10
@@ -21,7 +24,7 @@ Rows = list[list[Any]]
 def verdict(grading: Grading) -> list[str]:
     """Plain remarks on the estimates."""
     estimate, *others = grading.estimates.values()
-    remarks = []
+    remarks, written = [], rater_spellings(grading.project.vote_files)
     if estimate.mae >= others[-1].mae:
         remarks.append(
             "The model does no better than always guessing the median. Do not rely on it."
@@ -45,15 +48,17 @@ def verdict(grading: Grading) -> list[str]:
         )
     if biases := getattr(grading.model, "side_bias_", {}):
         largest = sorted(biases.items(), key=lambda each: -abs(each[1]))
-        named = (f"{name or 'all raters'} {bias:+.2f}" for name, bias in largest)
+        named = (f"{written.get(name) or 'all raters'} {bias:+.2f}" for name, bias in largest)
         remarks.append(f"Bias for the first item, in logits, now removed: {listing(named, 5)}.")
     doubted = [
         name for name, trust in getattr(grading.model, "rater_trust_", {}).items() if trust < 0.3
     ]
     if doubted:
-        remarks.append(
-            f"Raters discounted as unreliable: {listing(name or '(unnamed)' for name in doubted)}."
-        )
+        names = listing(written.get(name) or "(unnamed)" for name in doubted)
+        remarks.append(f"Raters discounted as unreliable: {names}.")
+    counts = Counter(filter(None, grading.reasons))
+    why = listing(f"{reason}: {count:,}" for reason, count in counts.most_common())
+    remarks.append(f"Flagged for review: {counts.total():,} items ({why}).".replace(" ()", ""))
     return remarks
 
 
@@ -66,8 +71,9 @@ def _votes_run_backwards(grading: Grading) -> bool:
 
 
 def estimates_title(grading: Grading) -> str:
-    n = len(grading.project.labelled)
-    return f"Error in grades, by {min(N_FOLDS, n)}-fold cross-validation of the {n:,} labels"
+    project = grading.project
+    how = f"{len(label_folds(project))}-fold cross-validation of the {len(project.labelled):,} labels"
+    return f"Error in grades, by {how}" + (", in whole groups" if are_groups_kept(project) else "")
 
 
 def confusion_rows(grading: Grading) -> Rows:
@@ -83,7 +89,7 @@ def confusion_rows(grading: Grading) -> Rows:
 def influence_rows(grading: Grading) -> Rows:
     """How far the expected grade moves when one column is shuffled among the items."""
     project, model, rng = grading.project, grading.model, stream("influence")
-    if grading.method in USE_NO_FEATURES:
+    if grading.method in USE_NO_FEATURES or not project.X.shape[1]:
         return []
     X = project.X[rng.permutation(len(project.X))[:SAMPLE]]
     steps = np.arange(len(project.grades))
@@ -100,6 +106,23 @@ def influence_rows(grading: Grading) -> Rows:
             )
         rows.append([name, float(np.abs(change).mean()), direction])
     return sorted(rows, key=itemgetter(1), reverse=True)[: 2 * N_SHOWN]
+
+
+def review_rows(grading: Grading) -> Rows:
+    """The flagged items: doubted labels first, and then from the most doubtful prediction."""
+    project, found, (low, high) = grading.project, grading.assessment, grading.ranges
+    flagged, grades = np.flatnonzero(grading.reasons != ""), project.grades
+    keys = -expected_errors(found)[flagged], project.position[flagged] < 0
+    return [
+        [
+            project.ids[row],
+            grades[project.position[row]] if project.position[row] >= 0 else "",
+            grades[found.position[row]],
+            " to ".join(dict.fromkeys([grades[low[row]], grades[high[row]]])),
+            grading.reasons[row],
+        ]
+        for row in flagged[np.lexsort(keys)]
+    ]
 
 
 def doubtful_label_rows(grading: Grading) -> Rows:

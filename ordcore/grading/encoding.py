@@ -1,7 +1,7 @@
 """From a sheet to a model's input, in a form that a model file can hold."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError, listing
 from ordcore.core.outliers import are_outliers, is_missing_code, ordinary_range
 from ordcore.core.storage import Arrays
+from ordcore.inputs.embeddings import ARRAY, Embedding, embeddings_in, read_array
 from ordcore.inputs.features import Encoded, Feature, describe_outliers, encode_features
 from ordcore.inputs.scaling import Scaling
 from ordcore.inputs.sheet import Sheet
@@ -42,6 +43,7 @@ class Encoding:
     limits: Floats
     # And those beyond which a code such as -999 does, though training had none.
     code_limits: Floats
+    embeddings: list[Embedding] = field(default_factory=list)
 
     @classmethod
     def fit(
@@ -50,10 +52,12 @@ class Encoding:
         features: list[Feature],
         text_columns: Sequence[str],
         as_given: Collection[str] = (),
+        vectors: Mapping[str, Any] | None = None,
     ) -> tuple[Self, Encoded]:
         """From every item's features, graded or not. It never sees a grade.
 
-        Outliers count as blanks, except in the columns `as_given`.
+        Outliers count as blanks, except in the columns `as_given`. `vectors` are embeddings, by
+        their column.
         """
         encoded = encode_features(
             sheet, features, " If it holds categories, name it in --categorical."
@@ -62,21 +66,29 @@ class Encoding:
         limits = ordinary_range(encoded.X)
         unscaled = Scaling(np.empty(0), np.empty(0))
         encoding = cls(features, texts, unscaled, limits, _well_beyond(encoded.X, limits))
+        vectors = vectors or {}
+        encoding.embeddings = [Embedding.fit(name, each) for name, each in vectors.items()]
         for name in as_given:
             block = encoding.blocks().get(name, slice(0))
             encoding.limits[block] = encoding.code_limits[block] = -np.inf, np.inf
         if found := encoding._blank_outliers(sheet, encoded.X):
             sheet.notes.append(f"{found} They count as blanks, unless --numeric names the column.")
-        raw = encoding._with_text(sheet, encoded.X)
+        raw = encoding._with_components(sheet, encoded, vectors)
         scaled_with = np.arange(raw.shape[1])
-        for text in texts:  # A text's later components are mostly noise.
-            scaled_with[encoding.blocks()[text.column]] = encoding.blocks()[text.column].start
+        for block in list(encoding.blocks().values())[len(features) :]:
+            scaled_with[block] = block.start  # The later components are mostly noise.
         encoding.scaling = Scaling.fit(raw).together(scaled_with)
         encoded.X = encoding.scaling.apply(raw)
         return encoding, encoded
 
-    def apply(self, sheet: Sheet) -> Encoded:
-        if missing := [name for name in self.blocks() if sheet.get(name) is None]:
+    def apply(self, sheet: Sheet, array: Any = None) -> Encoded:
+        """`array` is that of --features."""
+        if (array is None) == (ARRAY in self.blocks()):
+            need = "needs them here too" if array is None else "cannot use them"
+            raise InputError(
+                f"The model was fitted {'with' if array is None else 'without'} {ARRAY}, so it {need}."
+            )
+        if missing := [name for name in self.columns if sheet.get(name) is None]:
             raise InputError(
                 f"{sheet.name} lacks {listing(map(repr, missing))}, which the model needs. "
                 f"It has: {listing(sheet.columns, 30)}."
@@ -84,7 +96,11 @@ class Encoding:
         encoded = encode_features(sheet, self.features)
         if found := self._blank_outliers(sheet, encoded.X):
             encoded.warnings.append(f"{found} They count as blanks.")
-        encoded.X = self.scaling.apply(self._with_text(sheet, encoded.X))
+        vectors = {
+            name: read_array(array, sheet) if name == ARRAY else embeddings_in(sheet, sheet.find(name))
+            for name in (each.column for each in self.embeddings)
+        }
+        encoded.X = self.scaling.apply(self._with_components(sheet, encoded, vectors))
         for feature, block in zip(self.features, self.blocks().values(), strict=False):
             values = encoded.X[:, block.start]
             if encoded.blanks.get(sheet.find(feature.column)) == len(values):
@@ -96,9 +112,13 @@ class Encoding:
                 )
         return encoded
 
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in self.blocks() if name != ARRAY]
+
     def blocks(self) -> dict[str, slice]:
         """The features that each column became."""
-        parts: list[Feature | TextFeatures] = [*self.features, *self.texts]
+        parts: list[Feature | TextFeatures | Embedding] = [*self.features, *self.texts, *self.embeddings]
         ends = np.cumsum([len(part.names) for part in parts]).tolist()
         return {
             part.column: slice(end - len(part.names), end)
@@ -114,12 +134,17 @@ class Encoding:
         X[outliers] = np.nan
         return found
 
-    def _with_text(self, sheet: Sheet, X: Floats) -> Floats:
-        words = [text.apply(sheet.columns[sheet.find(text.column)]) for text in self.texts]
-        return np.hstack([X, *words]) if words else X
+    def _with_components(self, sheet: Sheet, encoded: Encoded, vectors: Mapping[str, Any]) -> Floats:
+        """The features, then those of texts and embeddings. It counts blank embeddings."""
+        parts = [text.apply(sheet.columns[sheet.find(text.column)]) for text in self.texts]
+        for each in self.embeddings:
+            parts.append(each.apply(vectors[each.column]))
+            if blanks := int(np.isnan(parts[-1][:, 0]).sum()):
+                encoded.blanks[sheet.find(each.column)] = blanks
+        return np.hstack([encoded.X, *parts]) if parts else encoded.X
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
-        meta = {
+        meta: dict[str, Any] = {
             "features": [{"column": each.column, "levels": each.levels} for each in self.features],
             "texts": [{"column": each.column, "terms": each.terms} for each in self.texts],
         }
@@ -127,6 +152,10 @@ class Encoding:
         arrays |= {"limits": self.limits, "code_limits": self.code_limits}
         for at, text in enumerate(self.texts):
             arrays |= {f"text/{at}/rarity": text.rarity, f"text/{at}/components": text.components}
+        for at, each in enumerate(self.embeddings):
+            meta.setdefault("embeddings", []).append({"column": each.column})
+            arrays[f"embedding/{at}/mean"] = each.mean
+            arrays[f"embedding/{at}/components"] = each.components
         return meta, arrays
 
     @classmethod
@@ -145,5 +174,9 @@ class Encoding:
         width = sum(len(feature.names) for feature in features)
         # Format 1 had no limits.
         none = np.tile([-np.inf, np.inf], (width, 1))
-        limits = (arrays.get(key, none).reshape(width, 2) for key in ("limits", "code_limits"))
-        return cls(features, texts, scaling, *limits)
+        limits, code_limits = (arrays.get(key, none).reshape(width, 2) for key in ("limits", "code_limits"))
+        embeddings = [
+            Embedding(each["column"], arrays[f"embedding/{at}/mean"], arrays[f"embedding/{at}/components"])
+            for at, each in enumerate(meta.get("embeddings", []))
+        ]
+        return cls(features, texts, scaling, limits, code_limits, embeddings)

@@ -1,33 +1,34 @@
-"""Grade every item of a project, or new items with a saved model."""
+"""Grade every item of a project."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError
-from ordcore.grading.description import describe_blanks
+from ordcore.grading import review
+from ordcore.grading.grade_table import grade_table
 from ordcore.grading.learner import Assessment, HeldOut, Learner, assess
+from ordcore.grading.messages import PROGRESS
 from ordcore.grading.model_file import SavedModel, signatures
 from ordcore.grading.project import Project
+from ordcore.grading.ranking.raters import rater_table
+from ordcore.grading.ranking.scores import fit_scores
+from ordcore.grading.rows import Rows
 from ordcore.grading.validation import (
+    ON_NEW,
     Estimate,
     cross_validate,
     estimate,
     estimates_by_kind,
     median_guesses,
 )
-from ordcore.inputs.columns import Options
-from ordcore.inputs.ids import read_ids
-from ordcore.inputs.labels import read_grades
-from ordcore.inputs.sheet import folded, read_sheet
+from ordcore.grading.votes import rater_spellings
 from ordcore.models.known_items import ClassifierWithIds
 from ordcore.models.registry import USE_NO_FEATURES
-
-Rows = tuple[list[str], list[list[Any]]]
 
 
 @dataclass
@@ -40,11 +41,45 @@ class Grading:
     held_out: HeldOut
     estimates: dict[str, Estimate]
 
+    @cached_property
+    def review_cutoff(self) -> float:
+        return review.error_cutoff(self.assessment, self.project.position)
+
+    @cached_property
+    def reasons(self) -> NDArray[Any]:
+        """For each item, why an expert should review it, or ""."""
+        project = self.project
+        is_unknown = ~project.is_compared & (not project.X.shape[1] or self.method in USE_NO_FEATURES)
+        reasons = review.reasons_for_predictions(
+            self.assessment, project.position, self.review_cutoff, is_unknown
+        )
+        review.add_reasons_for_labels(reasons, project, self.held_out)
+        return reasons
+
+    @cached_property
+    def ranges(self) -> Ints:
+        project = self.project
+        ends = project.panel.ends(len(project.ids)) if project.panel else (project.position,) * 2
+        return review.ranges(self.assessment, *ends)
+
+    @cached_property
     def rows(self) -> Rows:
         project = self.project
-        return _rows(
-            project.id_column, project.ids, project.grades, project.position, self.assessment
-        )
+        items = project.roster, project.id_column, project.grades, project.position
+        return grade_table(*items, self.assessment, self.ranges, self.reasons)
+
+    @cached_property
+    def grader_rows(self) -> Rows | None:
+        return self.project.panel and self.project.panel.rows(self.model)
+
+    @cached_property
+    def rater_rows(self) -> Rows | None:
+        """As `rank` gives it, with the weight that the model gave to each rater's votes."""
+        project = self.project
+        if (votes := project.joined_votes) is None:
+            return None
+        weights = getattr(self.model, "rater_trust_", {})
+        return rater_table(fit_scores(votes, project.ids), rater_spellings(project.vote_files), weights)
 
     def saved(self) -> SavedModel:
         project, known = self.project, {}
@@ -52,75 +87,43 @@ class Grading:
             rows = np.flatnonzero(project.is_compared)
             ids = [project.ids[row] for row in rows]
             known = dict(zip(ids, signatures(project.X[rows]).tolist(), strict=True))
-        names = project.grades, project.label_column, project.id_column
-        return SavedModel(self.method, self.model, project.encoding, *names, known)
+        label = project.label_columns[0] if len(project.label_columns) == 1 else None
+        return SavedModel(
+            self.method,
+            self.model,
+            project.encoding,
+            project.grades,
+            label,
+            project.id_column,
+            known,
+            project.roster.group_column,
+            project.roster.is_by_group,
+            list(self.estimates.get(ON_NEW, self.estimates[self.method])),
+            self.review_cutoff,
+        )
 
 
-def grade(project: Project, method: str, tell: Callable[[str], None]) -> Grading:
-    learner = Learner(project, method, project.votes(), project.privileged)
-    tell(f"Fitting {method}")
+def grade(project: Project, method: str) -> Grading:
+    learner = checked_learner(project, method)
+    PROGRESS.info(f"Fitting {method}")
     model = learner.fit(project.labelled)
-    tell("Cross-validating")
+    PROGRESS.info("Cross-validating")
     held_out, as_new = cross_validate(learner)
     overall, by_kind = estimates_by_kind(project, held_out.position, as_new.position)
     estimates = {method: overall, **by_kind}
-    if learner.votes is not None or learner.privileged is not None:
+    if project.X.shape[1] and (learner.votes is not None or learner.privileged is not None):
         aid = "the votes" if learner.votes is not None else "the privileged columns"
         unaided = cross_validate(learner.unaided())[0]
         estimates[f"without {aid}"] = estimate(project, unaided.position)
     estimates["always the median"] = estimate(project, median_guesses(project))
-    return Grading(
-        project, method, model, assess(model, project.X, project.ids), held_out, estimates
-    )
+    found = assess(model, project.X, project.ids)
+    return Grading(project, method, model, found, held_out, estimates)
 
 
-def predict(saved: SavedModel, path: Path) -> tuple[Rows, list[str], list[str]]:
-    """The rows to write, what was read, and any warnings."""
-    sheet = read_sheet(path, [list(saved.encoding.blocks())])
-    encoded = saved.encoding.apply(sheet)
-    id_column = saved.id_column and sheet.get(saved.id_column)
-    ids, given = read_ids(sheet, id_column), np.full(len(sheet.lines), -1)
-    notes = [describe_blanks(encoded.blanks), *sheet.notes]
-    if id_column is None:
-        notes.append("Id: none, so the items are numbered from 1")
-        problem = f"{sheet.name} has no column {saved.id_column!r}"
-        if saved.method in USE_NO_FEATURES:
-            raise InputError(f"{problem}, and {saved.method} knows an item by its id alone.")
-        if saved.signatures:
-            encoded.warnings.append(f"{problem}, so all items count as new, without their votes.")
-    if label := sheet.get(saved.label_column):
-        given = read_grades(sheet, label, saved.grades, Options(order="the model's scale"))[1]
-        notes.append(f"Grades: {(given >= 0).sum():,} given in column {label!r}, and kept")
-    # A new batch may reuse the ids of the old one, so the features must match too.
-    remembered = np.array([saved.signatures.get(id, np.nan) if id_column else np.nan for id in ids])
-    same = np.abs(remembered - signatures(encoded.X)) < 1e-6
-    same |= saved.method in USE_NO_FEATURES
-    if reused := int((~same & ~np.isnan(remembered)).sum()):
-        encoded.warnings.append(
-            f"{reused:,} items have the id of a compared item but other features. They "
-            "count as new."
+def checked_learner(project: Project, method: str) -> Learner:
+    if not project.X.shape[1] and method not in ("FUSION", *USE_NO_FEATURES):
+        raise InputError(
+            f"{method} needs features, and {project.name} has none. FUSION and BT can grade items "
+            "by their votes alone."
         )
-    assessment = assess(
-        saved.estimator, encoded.X, [id if ok else None for id, ok in zip(ids, same, strict=True)]
-    )
-    lines = [f"{sheet.name}: {len(ids):,} items ({sheet.form})", *(f"  {note}" for note in notes)]
-    return _rows(id_column, ids, saved.grades, given, assessment), lines, encoded.warnings
-
-
-def _rows(
-    id_column: str | None, ids: list[str], grades: list[str], given: Ints, found: Assessment
-) -> Rows:
-    header = ["grade", "source", "score", *(f"p_{grade}" for grade in grades)]
-    name = "row" if id_column is None else id_column
-    position = np.where(given >= 0, given, found.position)
-    numbers = np.column_stack([found.score, found.probabilities]).tolist()
-    rows = [
-        [
-            id,
-            grades[at],
-            "given" if known else "predicted",
-            *(float(f"{value:.10g}") for value in values),
-        ]
-        for id, at, known, values in zip(ids, position, given >= 0, numbers, strict=True)
-    ]
-    return ["id" if folded(name) in map(folded, header) else name, *header], rows
+    return Learner(project, method, project.votes(), project.privileged)

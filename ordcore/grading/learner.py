@@ -8,6 +8,8 @@ import numpy as np
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons, reweighted
 from ordcore.core.errors import InputError, unknown_name
+from ordcore.core.folds import assign_folds, splits_of
+from ordcore.core.randomness import stream
 from ordcore.evaluation.tuned import Tuned
 from ordcore.grading.project import Project
 from ordcore.models import interface
@@ -20,12 +22,15 @@ from ordcore.models.registry import METHODS, POWERS, USE_NO_FEATURES
 
 # With more labels and votes than this, the grid keeps every other value.
 LARGE = 50_000
+TUNING_FOLDS = 3
 
 
 class Assessment(NamedTuple):
     position: Ints
     score: Floats
     probabilities: Floats
+    # The score's standard error, or NaN if the method has none.
+    error: Floats
 
 
 class HeldOut(NamedTuple):
@@ -60,9 +65,13 @@ def choose_method(stated: str | None, has_votes: bool, has_privileged: bool) -> 
 
 
 def assess(model: Any, X: Floats, ids: Any) -> Assessment:
-    if isinstance(model, Fusion | BradleyTerry):
-        return Assessment(model.predict(X, ids), model.latent(X, ids), model.predict_proba(X, ids))
-    return Assessment(model.predict(X), interface.grade_scores(model, X), model.predict_proba(X))
+    error = np.full(len(X), np.nan)
+    if isinstance(model, Fusion):
+        score, error = model.latent(X, ids, return_std=True)
+    else:
+        score = model.latent(X, ids) if isinstance(model, BradleyTerry) else interface.grade_scores(model, X)
+    named = [ids] if isinstance(model, ClassifierWithIds) else []
+    return Assessment(model.predict(X, *named), score, model.predict_proba(X, *named), error)
 
 
 @dataclass
@@ -89,16 +98,16 @@ class Learner:
             arguments["ids"] = [project.ids[row] for row in rows]
         if self.privileged is not None:
             arguments["privileged"] = self.privileged[rows]
-        X, y = project.X[rows], project.position[rows]
+        X, y = project.X[rows], self._positions(rows)
         if grid := self._grid():
-            return Tuned(model, grid).fit(X, y, **arguments).best_estimator_
+            return Tuned(model, grid, cv=self._tuning_folds(rows, y)).fit(X, y, **arguments).best_estimator_
         return model.fit(X, y, **arguments)
 
     def predict(self, train: Ints, test: Ints) -> HeldOut:
         """Fit to `train` and predict `test`. Training rows of one grade predict that grade."""
         project = self.project
-        if np.ptp(project.position[train]) == 0:
-            position = np.full(len(test), project.position[train[0]])
+        if np.ptp(labels := self._positions(train)) == 0:
+            position = np.full(len(test), labels[0])
             return HeldOut(position, np.eye(len(project.grades))[position])
         if self.method == "FUSION":
             return self._predict_by_fusion(train, test)[0]
@@ -107,7 +116,7 @@ class Learner:
 
     def predict_also_as_new(self, train: Ints, test: Ints) -> tuple[HeldOut, HeldOut]:
         """`predict`; and the same had nobody compared the items of `test`."""
-        if self.method == "FUSION" and np.ptp(self.project.position[train]):
+        if self.method == "FUSION" and np.ptp(self._positions(train)):
             return self._predict_by_fusion(train, test)
         found = self.predict(train, test)
         if self.votes is None:
@@ -125,8 +134,24 @@ class Learner:
             project = self.project
             model = Fusion(order=range(len(project.grades)))
             y = np.where(project.position >= 0, project.position, np.nan)
-            self._fusion = SubsetFitter(model, project.X, y, self.votes, project.ids)
+            marks = project.panel and project.panel.marks
+            self._fusion = SubsetFitter(model, project.X, y, self.votes, project.ids, marks)
         return self._fusion
+
+    def _positions(self, rows: Ints) -> Ints:
+        """Several graders' consensus must come from the marks of these rows alone."""
+        project = self.project
+        if project.panel is None:
+            return project.position[rows]
+        return project.panel.positions(len(project.ids), rows)[rows]
+
+    def _tuning_folds(self, rows: Ints, position: Ints) -> Any:
+        groups, leaders, group = np.unique(
+            self.project.group[rows], return_index=True, return_inverse=True
+        )
+        if len(groups) < TUNING_FOLDS:
+            return TUNING_FOLDS
+        return splits_of(assign_folds(position[leaders], TUNING_FOLDS, stream("tuning"))[group])
 
     def _grid(self) -> Any:
         if self.method == "SVORIM+":

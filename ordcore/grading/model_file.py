@@ -25,10 +25,16 @@ class SavedModel:
     estimator: Any
     encoding: Encoding
     grades: list[str]
-    label_column: str
+    label_column: str | None
     id_column: str | None
     # For each item whose own votes the model remembers, a signature of its features.
     signatures: dict[str, float]
+    # Format 1 had none of these.
+    group_column: str | None = None
+    is_by_group: bool = False
+    # The MAE, the ends of its interval, and the share of wrong grades.
+    error_on_new: list[float] | None = None
+    review_cutoff: float | None = None
 
     def to_bytes(self) -> bytes:
         meta, arrays = self.encoding.stored()
@@ -38,6 +44,10 @@ class SavedModel:
             "label_column": self.label_column,
             "id_column": self.id_column,
             "signatures": self.signatures,
+            "group_column": self.group_column,
+            "ids_by_group": self.is_by_group,
+            "error_on_new": self.error_on_new,
+            "review_cutoff": self.review_cutoff,
             "ordcore": __version__,
         }
         return pack("model", FORMAT, meta, arrays | stored.to_arrays(self.estimator))
@@ -53,7 +63,7 @@ class SavedModel:
             sizes = len(meta["grades"]), len(encoding.scaling.mean)
             estimator = stored.from_arrays(kind.estimator_class(), *sizes, arrays)
             names = meta["grades"], meta["label_column"], meta["id_column"]
-            return cls(meta["method"], estimator, encoding, *names, meta["signatures"])
+            return cls(meta["method"], estimator, encoding, *names, meta["signatures"], meta.get("group_column"), meta.get("ids_by_group", False), meta.get("error_on_new"), meta.get("review_cutoff"))
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise DamagedFile(f"{path} is not a whole model: {error!r}.") from None
 

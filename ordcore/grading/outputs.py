@@ -8,8 +8,11 @@ from pathlib import Path
 
 from ordcore.core.errors import InputError
 from ordcore.core.storage import stage
-from ordcore.inputs.sheet import read_sheet
-from ordcore.inputs.votes import LAYOUTS
+from ordcore.inputs.reader import Reader
+from ordcore.inputs.vote_layouts import LAYOUTS, headers_of_votes
+
+_VOTE_WORDS = rb"chosen|winner|model.?a|left|ranking|worst"
+_SIDES = ("first", "second")
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
@@ -38,15 +41,18 @@ def _may_hold_answers(path: Path) -> bool:
     with path.open("rb") as file:
         opening = file.read(10_000).replace(b"\0", b"").lower()
     named = re.search(rb"item.?a\W+item.?b|winner\W+loser", opening) is not None
-    if not named and not opening.startswith(b"pk"):
+    is_packed = opening.startswith((b"pk", b"par1", b"\xd0\xcf"))
+    if not (named or is_packed or re.search(_VOTE_WORDS, opening)):
         return False
     try:
-        sheet = read_sheet(path, LAYOUTS)
-    except InputError:
-        return named
-    of_votes = any(all(map(sheet.get, layout)) for layout in LAYOUTS)
-    answers = filter(None, map(sheet.get, ("choice", "grade", "winner")))
-    return of_votes and any(any(sheet.columns[name]) for name in answers)
+        sheet = Reader().read(path, headers_of_votes(), path.name)
+    except InputError as error:
+        return named or "several sheets" in str(error)
+    fitting = [each.columns for each in LAYOUTS if all(map(sheet.get, each.columns.values()))]
+    # In a question sheet the items are filled in, but they are no answers.
+    answers = [name for each in fitting for role, name in each.items() if role not in _SIDES]
+    found = filter(None, map(sheet.get, [*answers, "grade"] if answers else []))
+    return any(any(sheet.columns[name]) for name in found)
 
 
 def write_all(files: Mapping[Path, bytes]) -> None:

@@ -7,9 +7,10 @@ import numpy as np
 from ordcore.core.errors import InputError
 from ordcore.core.randomness import stream
 from ordcore.grading.budget import Prices
-from ordcore.grading.grade import Rows
+from ordcore.grading.first_round import Question, plan_without_grades
 from ordcore.grading.learner import Learner
 from ordcore.grading.project import Project
+from ordcore.grading.rows import Rows
 from ordcore.models.fusion.questions import (
     Beliefs,
     pick_labels,
@@ -19,39 +20,39 @@ from ordcore.models.fusion.questions import (
 
 HEADER = ["question", "item_a", "item_b", "choice", "grade"]
 MAX_QUESTIONS = 20_000
-# One item to label, or two to compare.
-Question = tuple[int, ...]
 
 
 def suggest(project: Project, prices: Prices, spend: float, n_labels: int | None) -> list[Question]:
-    """The questions to ask. The mix gains most for the money, unless `n_labels` fixes it."""
-    if spend / min(prices) > MAX_QUESTIONS:
+    """The questions to ask. The mix gains most for the money, unless `n_labels` fixes it.
+
+    Labels that have no price are not paid for from `spend`.
+    """
+    if (most := spend / min(filter(None, prices))) + (n_labels or 0) * (not prices.label) > MAX_QUESTIONS:
         raise InputError(
-            f"That could be {spend / min(prices):,.0f} questions, and the limit is "
-            f"{MAX_QUESTIONS:,}. "
+            f"That could be {most:,.0f} questions, and the limit is {MAX_QUESTIONS:,}. "
             "Spend less at a time: later questions are better for knowing the earlier answers."
         )
-    votes = project.votes()
-    model = Learner(project, "FUSION", votes, None).fit(project.labelled)
-    asked = (
-        np.empty((0, 2), np.int64)
-        if votes is None
-        else np.column_stack([votes.first, votes.second])
-    )
+    asked, known = project.asked_pairs(), project.labelled
+    rng = stream("questions", len(known), len(asked))
+    can_fit = project.has_two_grades and (project.X.shape[1] or project.is_compared[known].any())
+    model = Learner(project, "FUSION", project.votes(), None).fit(known) if can_fit else None
     if n_labels is None:
-        n_labels = _labels_to_buy(project, model, prices, spend)
-    rng = stream("questions", len(project.labelled), len(asked))
-    known = project.labelled
+        n_labels = _labels_to_buy(project, model, prices, spend) if prices.label else 0
+    n_labels = min(n_labels, len(project.ids) - len(known))
+    n_pairs = int((spend - n_labels * prices.label) / prices.comparison + 1e-9)
+    if model is None:
+        return plan_without_grades(project, n_labels, n_pairs, rng)
     beliefs = Beliefs.of(model, project.X, project.ids, known, project.position[known])
-    labels = pick_labels(beliefs, project.labelled, n_labels, rng)
-    n_pairs = int((spend - len(labels) * prices.label) / prices.comparison + 1e-9)
-    return [*((row,) for row in labels), *pick_pairs(beliefs, asked, n_pairs, rng)]
+    labels = [(row,) for row in pick_labels(beliefs, known, n_labels, rng)]
+    pairs, sides = pick_pairs(beliefs, asked, n_pairs, rng, project.group), stream("sides")
+    # The sides are shuffled, so that neither is usually the better.
+    return [tuple(sides.permutation(question).tolist()) for question in (*labels, *pairs)]
 
 
 def _labels_to_buy(project: Project, model: Any, prices: Prices, spend: float) -> int:
     """The number that minimises the variance, if its label and vote terms fall as 1 / count."""
     most, votes = int(spend / prices.label + 1e-9), project.votes()
-    if votes is None:  # Nothing shows yet what a vote is worth.
+    if votes is None or model is None:  # Nothing shows yet what a vote is worth.
         return most // 2 if prices.comparison < prices.label else most
     by_labels, by_votes = reducible_variances(model, project.X, project.ids)
     labels = np.arange(most + 1)
@@ -63,11 +64,10 @@ def _labels_to_buy(project: Project, model: Any, prices: Prices, spend: float) -
 
 
 def question_rows(project: Project, questions: list[Question]) -> Rows:
-    """The sides of each pair are shuffled, so that neither is usually the better."""
-    rng, rows = stream("sides"), []
+    roster, rows = project.roster, []
+    groups = [] if roster.group_column is None else [roster.group_column]
     for question in questions:
-        names = [project.ids[row] for row in rng.permutation(question)]
-        rows.append(
-            ["label", *names, "", "", ""] if len(names) == 1 else ["compare", *names, "", ""]
-        )
-    return HEADER, rows
+        names = [roster.written_ids[row] for row in question]
+        cells = ["label", *names, None] if len(names) == 1 else ["compare", *names]
+        rows.append([*cells, None, None, *(roster.written_groups[question[0]] for _ in groups)])
+    return Rows([*HEADER, *groups], rows)

@@ -3,6 +3,8 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.special import stdtrit
 
 from ordcore.core.arrays import Floats, Ints
@@ -32,9 +34,27 @@ class Estimate(NamedTuple):
 def label_folds(project: Project, repeat: int = 0) -> list[tuple[Ints, Ints]]:
     """Training and test items. They do not depend on the order of the rows."""
     rows = project.in_fixed_order(project.labelled)
-    _, leaders, unit = np.unique(_units(project, rows), return_index=True, return_inverse=True)
+    _, leaders, unit = np.unique(_kept_together(project, rows), return_index=True, return_inverse=True)
     fold = assign_folds(project.position[rows[leaders]], N_FOLDS, stream("labels", repeat))[unit]
     return [(rows[train], rows[test]) for train, test in splits_of(fold)]
+
+
+def _kept_together(project: Project, rows: Ints) -> Ints:
+    """For each labelled row, a number that it shares with its group and with its copies."""
+    units = _units(project, rows)
+    if not are_groups_kept(project):
+        return units
+    _, firsts, group = np.unique(project.group[rows], return_index=True, return_inverse=True)
+    own = np.tile(np.arange(len(rows)), 2)
+    links = coo_array((np.ones(len(own)), (own, np.append(units, firsts[group]))), (len(rows),) * 2)
+    n_sets, joined = connected_components(links, directed=False)
+    # Copies in different groups may chain them all together.
+    return np.asarray(joined if n_sets >= min(N_FOLDS, len(firsts)) else firsts[group])
+
+
+def are_groups_kept(project: Project) -> bool:
+    """Whether the labels are in enough groups to hold some out."""
+    return len(np.unique(project.group[project.labelled])) > 1
 
 
 def count_copies(project: Project) -> int:
@@ -98,18 +118,28 @@ def estimate(project: Project, predicted: Ints, among: Any = slice(None)) -> Est
     errors = np.abs(predicted - project.position[project.labelled])[among]
     unit = np.unique(_units(project, project.labelled)[among], return_inverse=True)[1]
     by_unit = np.bincount(unit, errors) / np.bincount(unit)
-    low, high = interval(by_unit)
+    group = project.group[project.labelled][among]
+    low, high = interval(by_unit, design_effect(errors, group))
     wrong = np.bincount(unit, errors > 0) / np.bincount(unit)
     most = len(project.grades) - 1.0
     return Estimate(float(by_unit.mean()), low, min(high, most), float(wrong.mean()))
 
 
-def interval(errors: Floats) -> tuple[float, float]:
+def design_effect(errors: Floats, group: Ints) -> float:
+    """How many times more the mean error varies for being alike within groups. At least 1."""
+    n_groups, centred = len(np.unique(group)), errors - errors.mean()
+    if n_groups < 2 or not centred.any():
+        return 1.0
+    by_group = (np.bincount(group, centred) ** 2).sum() * n_groups / (n_groups - 1)
+    return max(float(by_group / (centred @ centred)), 1.0)
+
+
+def interval(errors: Floats, design_effect: float = 1.0) -> tuple[float, float]:
     """A 95% interval for the mean error.
 
     It adds two hits and two misses, after Agresti and Coull, so that it has width without errors.
     """
     padded, mean = np.append(errors, [0, 0, 1, 1]), float(errors.mean())
     size = len(padded)
-    reach = WIDENING * stdtrit(size - 1, 0.975) * padded.std(ddof=1) / np.sqrt(size)
+    reach = WIDENING * stdtrit(size - 1, 0.975) * padded.std(ddof=1) * np.sqrt(design_effect / size)
     return max(min(padded.mean() - reach, mean), 0.0), max(padded.mean() + reach, mean)

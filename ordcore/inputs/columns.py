@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,18 +19,6 @@ ID_NAME = re.compile(
     r"|(row|item|sample|case|record|serial)?[ _]?(id|num|number|code)?"
 )
 WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*\s*([^\d\s.,]\D{0,9})")
-
-
-class Options(NamedTuple):
-    """How the user states each choice, so that a message can name the way out."""
-
-    ignore: str = "--ignore"
-    categorical: str = "--categorical"
-    numeric: str = "--numeric"
-    text: str = "--text"
-    order: str = "--order"
-    sheet: str = "--sheet"
-    encoding: str = "--encoding"
 
 
 def numbers_in(sheet: Sheet, name: str, advice: str = "") -> Floats:
@@ -98,25 +85,27 @@ def categories_in(sheet: Sheet, name: str, levels: Collection[str] = ()) -> list
 
 def groups_in(sheet: Sheet, name: str, rows: Iterable[int]) -> list[str]:
     """The group of each of the `rows`. 7, 007 and 7.0, as spreadsheets rewrite them, are one."""
-    cells, rows = categories_in(sheet, name), list(rows)
-    if blank := [row for row in rows if not cells[row]]:
+    cells = [(row, sheet.columns[name][row]) for row in rows]
+    if blank := [row for row, cell in cells if is_blank(cell)]:
         raise InputError(
             f"{sheet.where(blank[0])}: the group in column {name!r} is blank ({len(blank)} such "
             "rows in all). Fill it in; a row that stands alone needs a group of its own."
         )
-    return [re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", cells[row]) for row in rows]
+    found = {cell for _, cell in cells}
+    forms = {cell: re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", _category(cell)) for cell in found}
+    return [forms[cell] for _, cell in cells]
 
 
 def _category(cell: str) -> str:
     return folded(cell).rstrip(".,;") or folded(cell)
 
 
-def kind_of(sheet: Sheet, name: str, options: Options) -> str:
+def kind_of(sheet: Sheet, name: str) -> str:
     """ "number" or "category"; or "empty", "row number", "date" or "id", which are not features."""
     cells = [cell for cell in sheet.columns[name] if not is_blank(cell)]
     if not cells:
         return "empty"
-    distinct = set(cells)
+    distinct, options = set(cells), sheet.options
     unique = len(distinct) == len(cells) > 2
     whole = all(cell.isascii() and cell.isdigit() for cell in distinct)
     padded = whole and any(cell[0] == "0" and len(cell) > 1 for cell in distinct)
@@ -163,8 +152,8 @@ def _counts_rows(cells: list[str]) -> bool:
     return bool(np.ptp(numbers) == len(numbers) - 1 or gappy)
 
 
-def levels_of(sheet: Sheet, name: str, options: Options) -> list[str]:
-    levels = sorted(set(categories_in(sheet, name)) - {""})
+def levels_of(sheet: Sheet, name: str) -> list[str]:
+    levels, options = sorted(set(categories_in(sheet, name)) - {""}), sheet.options
     if len(levels) > MAX_CATEGORIES:
         raise InputError(
             f"{sheet.name}: column {name!r} would become {len(levels):,} indicators, and the limit "

@@ -64,7 +64,10 @@ def _times(vectors: Any, mean: Floats, axes: Floats) -> Floats:
 def holds_embeddings(sheet: Sheet, name: str) -> bool:
     """Whether the cells are lists of numbers, or such lists written out as a CSV file has them."""
     first = next((cell for cell in sheet.columns[name] if not is_blank(cell)), "")
-    return len(values := _numbers(first)) > 1 or (isinstance(first, Vector) and len(values) > 0)
+    if isinstance(first, Vector) or len(_numbers(first)) > 2:
+        return True
+    # A few pairs such as [0, 10] are categories.
+    return len(_numbers(first)) == 2 and len(set(sheet.columns[name])) > 0.6 * len(sheet.lines)
 
 
 def embeddings_in(sheet: Sheet, name: str) -> Floats:
@@ -83,7 +86,7 @@ def embeddings_in(sheet: Sheet, name: str) -> Floats:
             found = f"{len(values):,} numbers" if len(values) else repr(cells[row][:40])
             raise InputError(
                 f"{sheet.where(row)}: column {name!r} has {found}, and not a list of "
-                f"{width or 'some'} numbers."
+                f"{width or 'some'} numbers. If it is no embedding, name it in --ignore."
             )
         if not (np.abs(values) <= LARGEST).all():
             raise InputError(f"{sheet.where(row)}: the list in {name!r} has NaN or infinity.")

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError, listing
 from ordcore.inputs import columns
-from ordcore.inputs.columns import Options
 from ordcore.inputs.sheet import Sheet
 
 MAX_FEATURES = 5000
@@ -42,19 +41,18 @@ class Encoded:
 def choose_features(
     sheet: Sheet,
     names: Sequence[str],
-    options: Options,
     numeric: Collection[str] = (),
     categorical: Collection[str] = (),
 ) -> list[Feature]:
     """The features among `names`. The sheet's notes say which were left out, and why."""
-    features = []
+    features, options = [], sheet.options
     stated = dict.fromkeys(numeric, "number") | dict.fromkeys(categorical, "category")
     for name in names:
-        kind = stated.get(name) or columns.kind_of(sheet, name, options)
+        kind = stated.get(name) or columns.kind_of(sheet, name)
         if kind == "number":
             features.append(Feature(name))
         elif kind == "category":
-            features.append(Feature(name, columns.levels_of(sheet, name, options)))
+            features.append(Feature(name, columns.levels_of(sheet, name)))
         elif kind == "empty":
             sheet.notes.append(f"Column {name!r} is empty: left out.")
         elif kind == "date":

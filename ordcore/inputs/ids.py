@@ -1,8 +1,13 @@
-"""The names of the items."""
+"""The names of the items, and finding the item that a cell names."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, listing
+from ordcore.inputs.columns import groups_in
+from ordcore.inputs.numbers import is_blank
 from ordcore.inputs.sheet import Sheet, folded
 
 USUAL_HEADERS = ("id", "item", "item_id", "item id")
@@ -23,38 +28,127 @@ def id_column(sheet: Sheet, stated: str | None) -> str | None:
     return named[0] if len(named) == 1 else None
 
 
-def read_ids(sheet: Sheet, name: str | None) -> list[str]:
-    """Ids are text, so 007 is not 7. Without a column, the items are numbered from 1."""
+def read_ids(sheet: Sheet, name: str | None, groups: Sequence[str] | None = None, advice: str = "") -> list[str]:
+    """Ids are text, so 007 is not 7. Without a column, the items are numbered from 1.
+
+    With `groups`, an id need only be unique within its group, and the group becomes part of it.
+    """
     if name is None:
         return [str(at + 1) for at in range(len(sheet.lines))]
     seen: dict[str, int] = {}
     for row, id in enumerate(sheet.columns[name]):
         if not id:
             raise InputError(f"{sheet.where(row)}: the id in column {name!r} is blank.")
-        if seen.setdefault(str(id), row) != row:
+        key = str(id) if groups is None else _within(groups[row], id)
+        if seen.setdefault(key, row) != row:
             raise InputError(
-                f"{sheet.where(row)}: the id {id!r} repeats row {sheet.lines[seen[id]]}."
+                f"{sheet.where(row)}: the id {key!r} repeats row {sheet.lines[seen[key]]}.{advice}"
             )
     return list(seen)
 
 
-def rows_named(sheet: Sheet, name: str, place: dict[str, int], wanted: list[int]) -> list[int]:
-    """The item that each of the `wanted` cells of a column names."""
-    cells = sheet.columns[name]
-    found = [place.get(cells[row], -1) for row in wanted]
-    for at in (at for at, item in enumerate(found) if item < 0):
-        cell = cells[wanted[at]]
-        if (
-            cell.startswith("'") and cell[1:] in place
-        ):  # As we write an id that looks like a formula.
-            found[at] = place[cell[1:]]
-            continue
-        alike = [
-            id
-            for id in place
-            if folded(id).lstrip("0") == folded(cell).lstrip("0").removesuffix(".0")
-        ]
-        hint = f" Ids must match exactly: is it {alike[0]!r}?" if alike and cell else ""
-        what = f"the id {cell!r}, which is not among the items" if cell else "no id"
-        raise InputError(f"{sheet.where(wanted[at])}: column {name!r} has {what}.{hint}")
-    return found
+def _within(group: str, id: str) -> str:
+    return f"{group} / {id}"
+
+
+@dataclass
+class Roster:
+    """The items that votes and grades may name."""
+
+    ids: list[str] = field(default_factory=list)
+    # Whether an unknown id is a further item, and not a mistake.
+    is_open: bool = False
+    group_column: str | None = None
+    # Whether ids repeat from group to group, as a model's name does from prompt to prompt.
+    is_by_group: bool = False
+    # For each item: its id as written; and if there are groups, its own, also as written.
+    written_ids: list[str] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+    written_groups: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._place = {id: at for at, id in enumerate(self.ids)}
+        self.written_ids = self.written_ids or list(self.ids)
+
+    @classmethod
+    def of(
+        cls, sheet: Sheet, id: str | None, group: str | None, is_by_group: bool | None = None
+    ) -> "Roster":
+        """The rows of an items file. By default, the ids show whether they go by group."""
+        written = [] if id is None else list(sheet.columns[id])
+        if group is None:
+            advice = " If ids repeat from one prompt or batch to the next, name that in --group."
+            return cls(read_ids(sheet, id, advice=advice), written_ids=written)
+        groups = groups_in(sheet, group, range(len(sheet.lines)))
+        if is_by_group is None:
+            is_by_group = len(set(written)) < len(written)
+        ids = read_ids(sheet, id, groups if is_by_group else None)
+        return cls(ids, False, group, is_by_group, written, groups, list(sheet.columns[group]))
+
+    def named_in(
+        self, sheet: Sheet, column: str, rows: Sequence[int], cells: Sequence[str] | None = None
+    ) -> list[int]:
+        """The item that each of the `rows` names in a column, or else in its one of `cells`."""
+        cells = [sheet.columns[column][row] for row in rows] if cells is None else cells
+        groups = self._groups_of(sheet, rows) if self.is_by_group else None
+        keys = cells if groups is None else list(map(_within, groups, cells))
+        found = [self._place.get(key, -1) for key in keys]
+        for at in (at for at, item in enumerate(found) if item < 0):
+            cell, row = cells[at], rows[at]
+            # As we write an id that looks like a formula.
+            plain = cell[1:] if re.match("'[-+=@]", cell) else cell
+            key = str(plain) if groups is None else _within(groups[at], plain)
+            if key not in self._place:
+                if not self.is_open or is_blank(cell) or folded(cell) in ("tie", "draw"):
+                    raise self._unknown(f"{sheet.where(row)}: column {column!r}", cell, key)
+                self._add(key, plain, sheet, row)
+            found[at] = self._place[key]
+        return found
+
+    def lookalikes(self) -> Iterator[str]:
+        """A remark on ids that are probably one item, spelt in two ways."""
+        spellings = defaultdict(list)
+        for id in self.ids:
+            spellings[_loosely(id)].append(id)
+        if alike := [" and ".join(map(repr, ids)) for ids in spellings.values() if len(ids) > 1]:
+            yield (
+                f"Ids must match exactly, so these count as different items: {listing(alike, 3)}. "
+                "If they are the same, spell them alike."
+            )
+
+    def _groups_of(self, sheet: Sheet, rows: Sequence[int]) -> list[str]:
+        return groups_in(sheet, self.group_column_of(sheet), rows)
+
+    def group_column_of(self, sheet: Sheet) -> str:
+        assert self.group_column is not None
+        if name := sheet.group_column or sheet.get(self.group_column):
+            return name
+        raise InputError(
+            f"{sheet.name} has no column {self.group_column!r}, which is needed to tell the items "
+            "of one group from those of another. If a file of votes has another name for it, give "
+            "that in --vote-columns group=COL."
+        )
+
+    def _add(self, key: str, written: str, sheet: Sheet, row: int) -> None:
+        if self.group_column is not None:
+            self.groups += self._groups_of(sheet, [row])
+            self.written_groups.append(sheet.columns[self.group_column_of(sheet)][row])
+        self._place[key] = len(self.ids)
+        self.ids.append(key)
+        self.written_ids.append(written)
+
+    def _unknown(self, where: str, cell: str, key: str) -> InputError:
+        if not cell:
+            return InputError(f"{where} has no id.")
+        if self.is_open:
+            return InputError(
+                f"{where} has {cell!r} where an id should be. If it is one, list all the items "
+                "in a file of their own."
+            )
+        alike = [id for id in self.ids if _loosely(id) == _loosely(key)]
+        hint = f" Ids must match exactly: is it {alike[0]!r}?" if alike else ""
+        return InputError(f"{where} has the id {key!r}, which is not among the items.{hint}")
+
+
+def _loosely(id: str) -> str:
+    return folded(id).lstrip("0").removesuffix(".0")

@@ -1,42 +1,72 @@
 """A column of grades."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError, listing
 from ordcore.core.outliers import is_missing_code
-from ordcore.inputs.columns import Options
 from ordcore.inputs.numbers import is_blank, read_number
-from ordcore.inputs.sheet import Sheet, folded
+from ordcore.inputs.sheet import Options, Sheet, folded
 
 MAX_GRADES = 101
 
 
-def read_grades(
-    sheet: Sheet, name: str, order: Sequence[object] | None, options: Options
-) -> tuple[list[str], Ints]:
+class GradeColumn(NamedTuple):
+    """Cells that may hold grades, and the item that each is for."""
+
+    sheet: Sheet
+    name: str
+    rows: Sequence[int]
+    items: Sequence[int]
+    # For each row. None if the column is one grader's.
+    graders: Sequence[str] | None = None
+
+    @classmethod
+    def whole(cls, sheet: Sheet, name: str) -> "GradeColumn":
+        """In a sheet that has a row for each item."""
+        return cls(sheet, name, range(len(sheet.lines)), range(len(sheet.lines)))
+
+    @property
+    def cells(self) -> list[str]:
+        return [self.sheet.columns[self.name][row] for row in self.rows]
+
+    def positions(self, scale: Sequence[str], source: str) -> Ints:
+        """-1 for a blank. Messages call the scale `source`."""
+        place, cells = {_key(grade): at for at, grade in enumerate(scale)}, self.cells
+        position = {cell: place.get(_key(cell), -1) for cell in dict.fromkeys(cells)}
+        for cell, at in position.items():
+            if at < 0 and not is_blank(cell):  # A declared grade may look like a blank.
+                raise InputError(
+                    f"{self.sheet.where(self.rows[cells.index(cell)])}: the grade {cell!r} is not "
+                    f"in {source} ({listing(scale, 20)})."
+                )
+        return np.array([position[cell] for cell in cells], dtype=np.int64)
+
+
+def read_grades(sheet: Sheet, name: str, order: Sequence[object] | None) -> tuple[list[str], Ints]:
     """The scale, and each row's position on it, or -1 if it is unlabelled."""
-    cells = sheet.columns[name]
-    found = list(dict.fromkeys(cells))
-    scale = (
-        _numeric_scale(sheet, name, found, options) if order is None else _declared(order, options)
-    )
+    column = GradeColumn.whole(sheet, name)
+    scale = find_scale([column], order, sheet.options)
+    return scale, column.positions(scale, sheet.options.order)
+
+
+def find_scale(
+    columns: Sequence[GradeColumn], order: Sequence[object] | None, options: Options
+) -> list[str]:
+    """The declared grades; or else a column's ordered categories, or the numbers found."""
+    if order is None:
+        orders = {tuple(each.sheet.orders.get(each.name, ())) for each in columns} - {()}
+        order = orders.pop() if len(orders) == 1 else None
+    scale = _numeric_scale(columns) if order is None else _declared(order, options)
     if len(scale) > MAX_GRADES:
         raise InputError(
-            f"{sheet.name}: column {name!r} has {len(scale)} grades, and the limit is "
-            f"{MAX_GRADES}. Group the values into fewer grades."
+            f"There are {len(scale)} grades in {listing(repr(each.name) for each in columns)}, and "
+            f"the limit is {MAX_GRADES}. Group the values into fewer grades."
         )
-    place = {_key(grade): at for at, grade in enumerate(scale)}
-    position = {cell: place.get(_key(cell), -1) for cell in found}
-    for cell in found:
-        if position[cell] < 0 and not is_blank(cell):  # A declared grade may look like a blank.
-            raise InputError(
-                f"{sheet.where(cells.index(cell))}: the grade {cell!r} is not in "
-                f"{options.order} ({listing(scale, 20)})."
-            )
-    return scale, np.array([position[cell] for cell in cells], dtype=np.int64)
+    return scale
 
 
 def _key(grade: str) -> str | float:
@@ -56,8 +86,21 @@ def _declared(order: Sequence[object], options: Options) -> list[str]:
     return scale
 
 
-def _numeric_scale(sheet: Sheet, name: str, found: list[str], options: Options) -> list[str]:
-    spelling = {_key(cell): cell for cell in reversed(found) if not is_blank(cell)}
+def _numeric_scale(columns: Sequence[GradeColumn]) -> list[str]:
+    numbers = sorted({number for column in columns for number in _numbers_in(column)})
+    if len(set(np.diff(numbers).round(9))) > 1:
+        sheet = columns[0].sheet
+        sheet.notes.append(
+            f"The grades found are unevenly spaced, but each step counts as 1. If some grades "
+            f"have no example, list the whole scale in {sheet.options.order}."
+        )
+    return [f"{number:.12g}" for number in numbers]
+
+
+def _numbers_in(column: GradeColumn) -> list[float]:
+    sheet, name, options = column.sheet, column.name, column.sheet.options
+    found = reversed(dict.fromkeys(column.cells))
+    spelling = {_key(cell): cell for cell in found if not is_blank(cell)}
     numbers = sorted(key for key in spelling if isinstance(key, float))
     if len(numbers) < len(spelling):
         raise InputError(
@@ -72,9 +115,4 @@ def _numeric_scale(sheet: Sheet, name: str, found: list[str], options: Options) 
             f"{sheet.name}: the grade {codes[0]:g} in column {name!r} looks like a code for "
             f"'missing'. Leave those cells blank; or if it is a grade, list it in {options.order}."
         )
-    if len(set(np.diff(numbers).round(9))) > 1:
-        sheet.notes.append(
-            f"The grades found are unevenly spaced, but each step counts as 1. If some grades "
-            f"have no example, list the whole scale in {options.order}."
-        )
-    return [f"{number:.12g}" for number in numbers]
+    return numbers

@@ -12,11 +12,10 @@ import pandas as pd
 
 from ordcore.core.errors import InputError, listing
 from ordcore.inputs import json_files
-from ordcore.inputs.columns import Options
 from ordcore.inputs.footers import remove_footer
 from ordcore.inputs.frames import read_parquet, sheet_of_frame
 from ordcore.inputs.grid import HEADER_WITHIN, fill_from_grid
-from ordcore.inputs.sheet import Layouts, Sheet, folded, has_layout
+from ordcore.inputs.sheet import Layouts, Options, Sheet, folded, has_layout
 from ordcore.inputs.text_files import DELIMITERS, decode, split_rows
 from ordcore.inputs.workbooks import Workbook
 
@@ -36,16 +35,22 @@ class Reader:
     _read: set[str] = field(default_factory=set)
     _seen: dict[str, None] = field(default_factory=dict)
 
-    def read(self, source: Source, layouts: Layouts, name: str) -> Sheet:
-        """The table that has all the columns of one of `layouts`. Messages call it `name`."""
-        if isinstance(source, pd.DataFrame):
-            return _without_footer(sheet_of_frame(source, name), layouts)
+    def read(self, source: Source, layouts: Layouts, name: str, unlike: Layouts = ()) -> Sheet:
+        """The table that has all the columns of one of `layouts`. Messages call it `name`.
+
+        In a workbook, a sheet that has the columns of one of `unlike` is taken last.
+        """
         try:
-            return self._read_file(Path(source), layouts, name)
+            if isinstance(source, pd.DataFrame):
+                sheet = _without_footer(sheet_of_frame(source, name), layouts)
+            else:
+                sheet = self._read_file(Path(source), layouts, name, unlike)
         except OSError as error:
             raise InputError(f"Cannot read {source}: {error.strerror}.") from None
         except MemoryError:
             raise InputError(f"{name} is too large for the memory that is free.") from None
+        sheet.options = self.options
+        return sheet
 
     def check_sheets_were_read(self) -> None:
         for title in (each for each in self.sheets if folded(each) not in self._read):
@@ -55,7 +60,7 @@ class Reader:
                 f"columns. {found or 'No input is a workbook.'}"
             )
 
-    def _read_file(self, path: Path, layouts: Layouts, name: str) -> Sheet:
+    def _read_file(self, path: Path, layouts: Layouts, name: str, unlike: Layouts) -> Sheet:
         size = path.stat().st_size
         if size > MAX_BYTES:
             raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 2**30} GiB.")
@@ -70,7 +75,7 @@ class Reader:
                 )
             content = opening + file.read()
         if content.startswith(WORKBOOK_MARKS):
-            return self._from_workbook(Workbook(content, name), layouts, name)
+            return self._from_workbook(Workbook(content, name), layouts, name, unlike)
         advice = f"Save it as UTF-8, or name its encoding in {self.options.encoding}."
         text, encoding = decode(content, name, self.encoding, advice)
         del content
@@ -85,18 +90,16 @@ class Reader:
             )
         return sheet
 
-    def _from_workbook(self, book: Workbook, layouts: Layouts, name: str) -> Sheet:
+    def _from_workbook(self, book: Workbook, layouts: Layouts, name: str, unlike: Layouts) -> Sheet:
         if not book.titles:
             raise InputError(f"{name} is empty.")
         self._seen |= dict.fromkeys(book.titles)
-        fitting = [
-            title
-            for title in book.titles
-            if any(has_layout(cells, layouts) for cells in book.opening(title, HEADER_WITHIN))
-        ]
+        fitting, others = _sheets_with(book, layouts), _sheets_with(book, unlike)
+        fitting = [title for title in fitting if title not in others] or fitting
         named = [title for title in book.titles if folded(title) in map(folded, self.sheets)]
         unread = [title for title in named if folded(title) not in self._read]
-        titles = [title for title in fitting if title in named] or fitting or unread or book.titles
+        free = [title for title in book.titles if title not in others] or book.titles
+        titles = [title for title in fitting if title in named] or fitting or unread[:1] or free
         if len(titles) > 1 and (fitting or not layouts):
             raise InputError(
                 f"{name} has the wanted columns in several sheets ({', '.join(titles)}). "
@@ -113,9 +116,21 @@ class Reader:
         return fill_from_grid(sheet, book.rows(title), layouts)
 
 
+def _sheets_with(book: Workbook, layouts: Layouts) -> list[str]:
+    return [
+        title
+        for title in book.titles
+        if any(has_layout(cells, layouts) for cells in book.opening(title, HEADER_WITHIN))
+    ]
+
+
 def name_of(source: Source, role: str) -> str:
     """What messages call a table: a file's name, or else its role, such as "items"."""
-    return role if isinstance(source, pd.DataFrame) else Path(source).name
+    if isinstance(source, str | os.PathLike):
+        return Path(source).name
+    if not isinstance(source, pd.DataFrame):
+        raise InputError(f"{role} must be a path or a pandas DataFrame, not {type(source)}.")
+    return role
 
 
 def _without_footer(sheet: Sheet, layouts: Layouts) -> Sheet:

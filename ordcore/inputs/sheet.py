@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ordcore.core.errors import InputError, unknown_name
 
@@ -26,6 +27,19 @@ def has_layout(header: Iterable[str], layouts: Layouts) -> bool:
     return any(all(unspaced(name) in names for name in layout) for layout in layouts)
 
 
+class Options(NamedTuple):
+    """How the user states each choice, so that a message can name the way out."""
+
+    ignore: str = "--ignore"
+    categorical: str = "--categorical"
+    numeric: str = "--numeric"
+    text: str = "--text"
+    order: str = "--order"
+    sheet: str = "--sheet"
+    encoding: str = "--encoding"
+    vote_columns: str = "--vote-columns"
+
+
 @dataclass
 class Sheet:
     name: str
@@ -37,6 +51,9 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     # For each column of ordered categories, those categories from low to high.
     orders: dict[str, list[str]] = field(default_factory=dict)
+    options: Options = field(default_factory=Options)
+    # Where the user has said that this table has its own header for the items' groups.
+    group_column: str | None = None
 
     def get(self, wanted: str) -> str | None:
         """The header that means `wanted`, whatever its case and spacing."""

@@ -1,28 +1,27 @@
-"""Files of votes: `winner,loser`, or `item_a,item_b,choice`; with `rater` and `count` if wanted.
+"""A file of votes, in any layout, as pairs of items.
 
 A file from `ordcore suggest` also has rows that name one item and give its `grade`.
 """
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.errors import InputError, listing
-from ordcore.inputs.columns import Options, numbers_in
-from ordcore.inputs.ids import rows_named
-from ordcore.inputs.labels import read_grades
+from ordcore.core.errors import InputError
+from ordcore.core.rankings import break_into_pairs
+from ordcore.inputs.ballots import read_best_worst, read_rankings
+from ordcore.inputs.choices import UNANSWERED, read_choices, read_strengths
+from ordcore.inputs.columns import numbers_in
+from ordcore.inputs.ids import Roster
+from ordcore.inputs.labels import GradeColumn
 from ordcore.inputs.numbers import is_blank
-from ordcore.inputs.sheet import Sheet, folded, read_sheet
+from ordcore.inputs.sheet import Sheet, folded
+from ordcore.inputs.vote_layouts import NOTHING_STATED, Layout, find_layout
 
-LAYOUTS = [
-    ("winner", "loser"),
-    *((f"item{s}a", f"item{s}b", "choice") for s in ("_", " ", "-", "")),
-]
-CHOICES = {"a": 1, "b": -1, "tie": 0}
-UNANSWERED = 2
 MAX_COUNT = 1e9
+# If one side wins this many votes and loses none, the file must list the winner on that side.
+ONE_SIDED = 30
 
 
 @dataclass
@@ -32,96 +31,112 @@ class VoteFile:
     first: Ints
     second: Ints
     outcome: Ints
+    # The pairs of a ranking each count for less than one.
     count: Floats
+    # As written.
     rater: list[str] | None
     lines: Ints
     # Why rows were left out, and how many.
     skipped: dict[str, int]
-    # The item, the position of its grade, and where it was given.
-    labels: list[tuple[int, int, str]] = field(default_factory=list)
+    layout: Layout = NOTHING_STATED
+    # From 0 for a tie to 1 for the strongest.
+    strength: Floats | None = None
+    # For pairs from rankings or best-worst choices, a number for the one that each came from.
+    ranking: Ints | None = None
+    # Whether `first` and `second` can be the order shown; and whether they are taken so.
+    has_sides: bool = False
+    is_sided: bool = False
+    grades: GradeColumn | None = None
     notes: list[str] = field(default_factory=list)
-    # False if the file lists the winner first, and not the item that was shown first.
-    has_sides: bool = True
+    unused_columns: list[str] = field(default_factory=list)
 
 
-def read_votes(path: Path, ids: list[str], grades: list[str], file: str | None = None) -> VoteFile:
-    """`file` is its name in messages."""
-    sheet = read_sheet(path, LAYOUTS, file)
-    layouts = list({tuple(map(sheet.find, each)) for each in LAYOUTS if all(map(sheet.get, each))})
-    if len(layouts) != 1:
-        raise InputError(
-            f"{sheet.name} must have either the columns winner,loser or item_a,item_b,choice. "
-            f"It has: {listing(sheet.columns)}."
-        )
-    names, place = list(layouts[0]), {id: at for at, id in enumerate(ids)}
-    optional = {name: sheet.get(name) for name in ("rater", "count", "grade", "question")}
-    if unused := [name for name in sheet.columns if name not in (*names, *optional.values())]:
-        sheet.notes.append(f"Not used: {listing(map(repr, unused))}.")
-    alone = (
-        []
-        if optional["grade"] is None
-        else [r for r, id in enumerate(sheet.columns[names[1]]) if not id]
-    )
-    rows = np.setdiff1d(np.arange(len(sheet.lines)), alone).tolist()
-    first, second = (np.array(rows_named(sheet, name, place, rows), np.int64) for name in names[:2])
-    outcome = np.ones(len(rows), np.int64)
-    if len(names) == 3:
-        outcome[:] = [_outcome(sheet, names, row) for row in rows]
-    count = _counts(sheet, optional["count"], rows, outcome != UNANSWERED)
+def read_votes(sheet: Sheet, roster: Roster, stated: Layout = NOTHING_STATED) -> VoteFile:
+    layout = find_layout(sheet, stated)
+    sheet.group_column = layout.columns.get("group")
+    read = _read_pairs if layout.kind in ("choice", "winner") else _read_ballots
+    votes, rows, used = read(sheet, roster, layout)
+    if name := layout.columns.get("rater"):
+        votes.rater = [sheet.columns[name][row] for row in rows]
+    used += [*layout.columns.values(), sheet.get(roster.group_column or "") or ""]
+    votes.unused_columns = [name for name in sheet.columns if name not in used]
+    votes.skipped = {reason: count for reason, count in votes.skipped.items() if count}
+    votes.layout, votes.notes = layout, sheet.notes
+    return votes
+
+
+def _read_pairs(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFile, Ints, list[str]]:
+    """The votes, the row of each, and the columns that were read besides the layout's."""
+    roles = ("first", "second") if layout.kind == "choice" else ("winner", "loser")
+    names, grade = [layout.columns[role] for role in roles], sheet.get("grade")
+    grade = None if grade in layout.columns.values() else grade
+    firsts, seconds = (sheet.columns[name] for name in names)
+    answers = sheet.columns[layout.columns.get("choice", names[0])]
+    alone = [row for row, id in enumerate(seconds) if not id and firsts[row]] if grade else []
+    empty = [row for row, id in enumerate(firsts) if not (id or seconds[row] or answers[row])]
+    rows = np.setdiff1d(np.arange(len(sheet.lines)), alone + empty).astype(np.int64).tolist()
+    first, second = (np.array(roster.named_in(sheet, name, rows), np.int64) for name in names)
+    outcome, strength = np.ones(len(rows), np.int64), None
+    if layout.kind == "choice":
+        outcome, strength = read_choices(sheet, layout, rows)
+    if strength is None and "strength" in layout.columns:
+        strength = _strength_column(sheet, layout, rows, outcome)
+    count = _counts(sheet, layout, rows, outcome != UNANSWERED)
     skipped, kept = {}, np.ones(len(rows), bool)
     for reason, applies in (
         ("no answer", outcome == UNANSWERED),
         ("an item compared with itself", first == second),
         ("a count of 0", count == 0),
     ):
-        if (applies & kept).any():
-            skipped[reason] = int((applies & kept).sum())
+        skipped[reason] = int((applies & kept).sum())
         kept &= ~applies
+    skipped["no answer"] += len(empty)
     used = np.array(rows, np.int64)[kept]
-    rater = (
-        [folded(sheet.columns[optional["rater"]][row]) for row in used]
-        if optional["rater"]
-        else None
-    )
-    labels = _labels(sheet, names, place, alone, grades) if optional["grade"] else []
-    return VoteFile(
-        sheet.name,
-        sheet.form,
-        first[kept],
-        second[kept],
-        outcome[kept],
-        count[kept],
-        rater,
-        np.array(sheet.lines)[used],
-        skipped,
-        labels,
-        sheet.notes,
-        len(names) == 3,
-    )
+    pairs = first[kept], second[kept], outcome[kept], count[kept]
+    votes = VoteFile(sheet.name, sheet.form, *pairs, None, np.array(sheet.lines)[used], skipped)
+    decided = votes.outcome[votes.outcome != 0]
+    if strength is not None and len(decided):
+        strength = np.where(votes.outcome == 0, 0.0, strength[kept])
+        votes.strength = strength / strength.max()
+    is_one_sided = len(decided) >= ONE_SIDED and np.ptp(decided) == 0
+    votes.has_sides = layout.kind == "choice" and not is_one_sided
+    is_sided = layout.is_sided or {"left", "right"} <= set(map(folded, set(answers)))
+    votes.is_sided = is_sided and votes.has_sides
+    if layout.is_sided and is_one_sided:
+        sheet.notes.append("The same side wins every vote, so the sides are not those shown.")
+    if grade and (alone or layout.is_own):
+        votes.grades = _grades(sheet, roster, layout, names[0], alone)
+    return votes, used, [grade or "", sheet.get("question") or ""] if votes.grades else []
 
 
-def _outcome(sheet: Sheet, names: list[str], row: int) -> int:
-    first, second, choice = (sheet.columns[name][row] for name in names)
-    by_word = CHOICES.get(choice if choice in CHOICES else folded(choice))
-    by_id = 1 if choice == first else -1 if choice == second else None
-    if by_word is not None and by_id is not None and by_word != by_id and first != second:
-        raise InputError(
-            f"{sheet.where(row)}: the choice {choice!r} could be a side or an item's id, and they "
-            "disagree. Use the columns winner,loser, or rename the item."
-        )
-    if (outcome := by_word if by_id is None else by_id) is not None:
-        return outcome
-    if is_blank(choice):
-        return UNANSWERED
-    if (folded(choice) == folded(first)) != (folded(choice) == folded(second)):
-        return 1 if folded(choice) == folded(first) else -1
-    raise InputError(
-        f"{sheet.where(row)}: the choice {choice!r} is none of a, b, tie, {first!r} and {second!r}."
-    )
+def _read_ballots(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFile, Ints, list[str]]:
+    is_best_worst = layout.kind == "best-worst"
+    ballots = (read_best_worst if is_best_worst else read_rankings)(sheet, layout, roster)
+    if not ballots.orders:
+        raise InputError(f"{sheet.name} has no {layout.kind} answer with two items or more.")
+    pairs, count = break_into_pairs(ballots.orders, is_best_worst)
+    counts = _counts(sheet, layout, ballots.rows, np.ones(count, bool))
+    kept = counts[pairs.ranking] > 0
+    first, second, outcome, weight, ranking = (part[kept] for part in pairs)
+    rows = np.array(ballots.rows)[ranking]
+    skipped = ballots.skipped | {"a count of 0": int((counts == 0).sum())}
+    parts = first, second, outcome, weight * counts[ranking], None, np.array(sheet.lines)[rows]
+    return VoteFile(sheet.name, sheet.form, *parts, skipped, ranking=ranking), rows, ballots.columns
 
 
-def _counts(sheet: Sheet, name: str | None, rows: list[int], answered: Ints) -> Floats:
-    if name is None:
+def _strength_column(sheet: Sheet, layout: Layout, rows: list[int], outcome: Ints) -> Floats | None:
+    """A column that only has the name may be about something else, such as a cheese's strength."""
+    try:
+        return read_strengths(sheet, layout.columns["strength"], rows, outcome)
+    except InputError as error:
+        if "strength" in layout.stated_roles:
+            raise
+        sheet.notes.append(f"Strengths of preference are not used. {error}")
+        return None
+
+
+def _counts(sheet: Sheet, layout: Layout, rows: list[int], answered: Ints) -> Floats:
+    if (name := layout.columns.get("count")) is None:
         return np.ones(len(rows))
     count = numbers_in(sheet, name)[rows]
     bad = np.flatnonzero(~((count >= 0) & (count <= MAX_COUNT)) & answered)
@@ -133,21 +148,15 @@ def _counts(sheet: Sheet, name: str | None, rows: list[int], answered: Ints) -> 
     return count
 
 
-def _labels(
-    sheet: Sheet, names: list[str], place: dict[str, int], alone: list[int], grades: list[str]
-) -> list[tuple[int, int, str]]:
-    position = read_grades(sheet, sheet.find("grade"), grades, Options(order="the items' scale"))[1]
-    graded_pairs = np.setdiff1d(np.flatnonzero(position >= 0), alone).tolist()
-    chosen_alone = [
-        r for r in alone if len(names) == 3 and not is_blank(sheet.columns[names[2]][r])
-    ]
-    for row in graded_pairs + chosen_alone:
+def _grades(
+    sheet: Sheet, roster: Roster, layout: Layout, item_column: str, alone: list[int]
+) -> GradeColumn:
+    name, choice = sheet.find("grade"), layout.columns.get("choice")
+    graded = {row for row, cell in enumerate(sheet.columns[name]) if not is_blank(cell)}
+    chosen = [row for row in alone if choice and not is_blank(sheet.columns[choice][row])]
+    if mixed := sorted(graded - set(alone)) + chosen:
         raise InputError(
-            f"{sheet.where(row)}: a row with two items takes a choice, and a row with one a grade."
+            f"{sheet.where(mixed[0])}: a row with two items takes a choice, and a row with one a "
+            "grade."
         )
-    items = rows_named(sheet, names[0], place, alone)
-    return [
-        (item, int(position[row]), sheet.where(row))
-        for item, row in zip(items, alone, strict=True)
-        if position[row] >= 0
-    ]
+    return GradeColumn(sheet, name, alone, roster.named_in(sheet, item_column, alone))

@@ -62,14 +62,16 @@ def from_votes(votes: Comparisons) -> Evidence | None:
     rater, raters = np.zeros(len(first), np.int64), None
     if votes.rater is not None:
         raters, rater = np.unique(as_keys(votes.rater[kept]), return_inverse=True)
-    apart = [rater, *([first < second] if votes.sided else [])]
+    has_side = np.ones(len(first), bool) if votes.has_side is None else votes.has_side[kept]
+    side = np.where(first < second, 1, -1) * has_side
+    apart = [rater, *([side] if votes.sided else [])]
     apart += [] if votes.ranking is None else [votes.ranking[kept]]
     duels, duel, direction, vote = merge(first, second, outcome, weight, apart)
 
     def mean(values: Any) -> Floats:
         return np.asarray(np.bincount(duel, weight * values) / duels.weight)
 
-    margin = 1.0 if votes.strength is None else _margins(votes.strength[kept], weight)
+    margin = 1.0 if votes.strength is None else margins(votes.strength[kept], weight)
     ballot = np.arange(len(vote))
     if votes.ranking is not None:
         _, leaders, inverse = np.unique(apart[-1][vote], return_index=True, return_inverse=True)
@@ -82,7 +84,7 @@ def from_votes(votes: Comparisons) -> Evidence | None:
         mean(0.5 + 0.5 * direction * outcome * margin),
         rater[vote],
         raters,
-        Sides(direction[vote].astype(np.float64), rater[vote]) if votes.sided else None,
+        Sides(side[vote].astype(np.float64), rater[vote]) if votes.sided else None,
         ballot,
     )
 
@@ -101,7 +103,7 @@ def merge(first: Ints, second: Ints, outcome: Ints, weight: Floats, apart: list[
     return Merged(Duels(low, high, won, total, np.zeros(len(won))), duel, direction, vote)
 
 
-def _margins(strength: Floats, weight: Floats) -> Floats:
+def margins(strength: Floats, weight: Floats) -> Floats:
     """Each strength as a share of a whole win."""
     decided = strength > 0
     if not decided.any():

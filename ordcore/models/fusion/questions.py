@@ -56,18 +56,19 @@ def pick_labels(
 
 
 def pick_pairs(
-    beliefs: Beliefs, asked: Ints, count: int, rng: np.random.Generator
+    beliefs: Beliefs, asked: Ints, count: int, rng: np.random.Generator, group: Ints | None = None
 ) -> list[tuple[int, int]]:
-    """Pairs not among the rows of `asked`, the lower index first."""
+    """Pairs not among the rows of `asked`, the lower index first, and each within one `group`."""
     n = len(beliefs.scores)
+    group = np.zeros(n, np.int64) if group is None else group
     seen = {(low, high) for low, high in np.sort(asked, axis=1).tolist() if low != high}
-    count = min(count, n * (n - 1) // 2 - len(seen))
+    count = min(count, count_open_pairs(asked, group))
     times = np.bincount(asked.ravel(), minlength=n)
     picked: list[tuple[int, int]] = []
     leaning = 1.0
     while len(picked) < count:
-        before = len(picked)
-        for pair in _draw_pairs(beliefs, times, min(count - before + 5, n // 2), leaning, rng):
+        before, size = len(picked), min(count - len(picked) + 5, n // 2)
+        for pair in _draw_pairs(beliefs, group, times, size, leaning, rng):
             if pair[0] != pair[1] and pair not in seen and len(picked) < count:
                 seen.add(pair)
                 picked.append(pair)
@@ -77,15 +78,27 @@ def pick_pairs(
     return picked
 
 
+def count_open_pairs(asked: Ints, group: Ints) -> int:
+    """How many pairs within a group are not among the rows of `asked`."""
+    low, high = np.unique(np.sort(asked, axis=1), axis=0).T
+    sizes = np.bincount(group)
+    return int((sizes * (sizes - 1) // 2).sum() - ((group[low] == group[high]) & (low != high)).sum())
+
+
 def _draw_pairs(
-    beliefs: Beliefs, times: Ints, count: int, leaning: float, rng: np.random.Generator
+    beliefs: Beliefs, group: Ints, times: Ints, count: int, leaning: float, rng: np.random.Generator
 ) -> Iterator[tuple[int, int]]:
     weight = (beliefs.doubt**3 / (1 + times) ** 2) ** leaning
     items = np.argsort(rng.exponential(size=len(weight)) / weight)[:count]
-    sureness = ((beliefs.chances + 1e-9) ** (4 * leaning)).T.cumsum(axis=1)
+    members = np.split(np.argsort(group, kind="stable"), np.bincount(group).cumsum()[:-1])
+    sureness = {
+        each: ((beliefs.chances[members[each]] + 1e-9) ** (4 * leaning)).T.cumsum(axis=1)
+        for each in np.unique(group[items])
+    }
     for item in items.tolist():
         grade = beliefs.chances[item, :-1].cumsum().searchsorted(rng.random())
-        partner = int(sureness[grade].searchsorted(rng.random() * sureness[grade, -1]))
+        running = sureness[group[item]][grade]
+        partner = int(members[group[item]][running.searchsorted(rng.random() * running[-1])])
         yield min(item, partner), max(item, partner)
 
 

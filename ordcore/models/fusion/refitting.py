@@ -8,6 +8,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.estimator import Fusion
+from ordcore.models.fusion.graders import Marks
 from ordcore.models.fusion.training import PreparedFit, learn_grades
 from ordcore.models.known_items import as_ids, places_of
 
@@ -15,9 +16,19 @@ from ordcore.models.known_items import as_ids, places_of
 class SubsetFitter:
     """Learns from the votes once. That stage uses no label, so every subset can share it."""
 
-    def __init__(self, model: Fusion, X: Floats, y: Any, comparisons: Any, ids: Any) -> None:
+    def __init__(
+        self, model: Fusion, X: Floats, y: Any, comparisons: Any, ids: Any, marks: Marks | None = None
+    ) -> None:
+        """Several graders' `marks` take the place of y."""
         self._model, self._X, self._ids = model, X, as_ids(ids, len(X))
-        self._prepared = model._prepare(model._read(X, y, None, comparisons, ids))
+        item, graders = np.arange(len(X)), None
+        if marks is not None:
+            others = np.setdiff1d(item, marks.item)
+            item, blanks = np.append(marks.item, others), np.full(len(others), np.nan)
+            y, graders = np.append(marks.position, blanks), np.append(marks.grader, blanks)
+            X, ids = X[item], np.asarray(ids, object)[item]
+        self._prepared = model._prepare(model._read(X, y, None, comparisons, ids, graders))
+        self._item_of_label = item[self._prepared.data.rows]
 
     def fit(self, rows: Ints) -> Fusion:
         """A model fitted as if only these rows of X had a grade."""
@@ -38,10 +49,13 @@ class SubsetFitter:
 
     def _with_labels(self, rows: Ints) -> PreparedFit:
         whole = self._prepared
-        kept = np.isin(whole.data.rows, rows)
+        kept = np.isin(self._item_of_label, rows)
+        left_out = np.unique(self._item_of_label, return_index=True)[1]
+        left_out = np.sort(left_out[~kept[left_out]])
         return replace(
             whole,
             data=whole.data.subset(np.flatnonzero(kept)),
             ids=None if whole.ids is None else whole.ids[kept],
-            unlabelled=np.vstack([whole.unlabelled, whole.data.X[~kept]]),
+            unlabelled=np.vstack([whole.unlabelled, whole.data.X[left_out]]),
+            graders=None if whole.graders is None else whole.graders[kept],
         )

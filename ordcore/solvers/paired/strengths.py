@@ -25,7 +25,7 @@ TOLERANCE = 1e-10
 
 
 class Sides(NamedTuple):
-    """For each duel: 1 if its first item was shown first and -1 if not; and its rater."""
+    """For each duel: 1 if its first item was shown first -1 if not, 0 if unknown; and its rater."""
 
     side: Floats
     rater: Ints

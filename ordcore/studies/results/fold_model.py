@@ -15,6 +15,7 @@ from ordcore.core.checks import as_numbers
 from ordcore.core.comparisons import as_keys, as_names
 from ordcore.core.errors import InputError
 from ordcore.evaluation.grid_search import predict_positions, predict_probabilities
+from ordcore.inputs.cells import as_cell
 from ordcore.inputs.features import Feature, encode_features
 from ordcore.inputs.scaling import Scaling
 from ordcore.inputs.sheet import Sheet
@@ -50,7 +51,7 @@ class FoldFeatures:
         return table
 
     def _from_frame(self, frame: pd.DataFrame) -> Floats:
-        cells = {str(name): list(map(_as_cell, column)) for name, column in frame.items()}
+        cells = {str(name): list(map(as_cell, column)) for name, column in frame.items()}
         sheet = Sheet("X", cells, list(range(len(frame))), ",", "DataFrame")
         levels: dict[str, list[str] | None] = {}
         for name in self.columns:
@@ -132,10 +133,3 @@ class FoldModel(ClassifierMixin, BaseEstimator):
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"FoldModel({self.estimator_!r})"
-
-
-def _as_cell(value: Any) -> str:
-    if pd.isna(value):
-        return ""
-    # pandas reads whole numbers as floats where a column has blanks.
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)

@@ -1,0 +1,1 @@
+"""Ranks from votes alone: scores, their doubt, their reliability, and the raters."""

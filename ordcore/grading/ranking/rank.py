@@ -1,0 +1,179 @@
+"""Rank items by their votes alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.errors import InputError, listing
+from ordcore.grading.description import describe_votes
+from ordcore.grading.ranking.raters import GUESSES, REVERSED, SIDED, rater_table
+from ordcore.grading.ranking.reliability import separation_reliability, split_half_reliability
+from ordcore.grading.ranking.scores import Scores, fit_scores
+from ordcore.grading.reading import read_items
+from ordcore.grading.request import Request
+from ordcore.grading.rows import Rows
+from ordcore.grading.votes import Votes, rater_spellings, read_vote_files
+from ordcore.inputs.ids import Roster, id_column
+from ordcore.inputs.votes import VoteFile
+
+# The draws from which the ranges of ranks come: fewer where there are very many items.
+MOST_DRAWS, FEWEST_DRAWS, DRAWN_SCORES = 2000, 200, 2_000_000
+
+
+@dataclass
+class Poll:
+    """What `rank` read."""
+
+    roster: Roster
+    files: list[VoteFile]
+    votes: Votes
+    # The first line on the items' file, if there is one.
+    heading: str | None
+    notes: list[str]
+
+    def describe(self) -> list[str]:
+        notes = [f"  {note}" for note in self.notes]
+        votes = describe_votes(self.files, None)
+        return [*votes, *notes] if self.heading is None else [self.heading, *notes, *votes]
+
+
+def read_poll(request: Request) -> Poll:
+    reader, heading, notes = request.reader(), None, []
+    if request.items is None:
+        if request.id:
+            raise InputError("--id names a column of --items, so it needs that too.")
+        roster = Roster([], True, request.group, request.group is not None)
+    else:
+        sheet = read_items(request, reader)
+        if (id := id_column(sheet, request.id)) is None:
+            raise InputError(f"Say which column of {sheet.name} has the ids: --id COL.")
+        roster = Roster.of(sheet, id, request.group and sheet.find(request.group))
+        heading, notes = f"{sheet.name}: {len(roster.ids):,} items ({sheet.form})", sheet.notes
+    files = read_vote_files(request, reader, roster)
+    reader.check_sheets_were_read()
+    if (votes := Votes.join(files)) is None:
+        skipped = [f"{count:,} for {why}" for file in files for why, count in file.skipped.items()]
+        raise InputError(f"There is no vote to rank by. Rows skipped: {listing(skipped) or 0}.")
+    return Poll(roster, files, votes, heading, [*notes, *(roster.lookalikes() if roster.is_open else [])])
+
+
+@dataclass
+class Ranking:
+    poll: Poll
+    scores: Scores
+    # For each item of `scores`: its standard error; and its rank, its best and its worst.
+    errors: Floats
+    ranks: Ints
+    separation: float
+    split_half: float
+
+    @property
+    def order(self) -> Ints:
+        """The items of `scores`, from the best of the largest connected set."""
+        return np.lexsort([self.ranks[:, 0], self.scores.component])
+
+    @cached_property
+    def rater_rows(self) -> Rows:
+        return rater_table(self.scores, rater_spellings(self.poll.files))
+
+    @cached_property
+    def rows(self) -> Rows:
+        """Items with no votes come last, with blanks."""
+        roster, votes, order = self.poll.roster, self.poll.votes, self.order
+        ranked = self.scores.contests.items[order]
+        rows = np.append(ranked, np.setdiff1d(np.arange(len(roster.ids)), ranked))
+
+        def padded(values: Any) -> list[Any]:
+            return [*values[order].tolist(), *[None] * (len(rows) - len(ranked))]
+
+        columns: dict[str, Any] = {
+            "id": [roster.written_ids[row] for row in rows],
+            "rank": padded(self.ranks[:, 0]),
+            "score": padded(self.scores.fit.strengths),
+            "se": padded(self.errors),
+            "rank_low": padded(self.ranks[:, 1]),
+            "rank_high": padded(self.ranks[:, 2]),
+            "votes": _votes_on_each(votes, len(roster.ids))[rows],
+            "component": padded(self.scores.component + 1),
+        }
+        header, cells = list(columns), list(columns.values())
+        if roster.group_column is not None:
+            header.append(roster.group_column)
+            cells.append([roster.written_groups[row] for row in rows])
+        return Rows.of_columns(header, cells)
+
+    def findings(self) -> list[str]:
+        n_items, n_ranked = len(self.poll.roster.ids), len(self.errors)
+        halves = "unknown" if np.isnan(self.split_half) else f"{self.split_half:.2f}"
+        lines = [
+            f"Ranked {n_ranked:,} items. Separation reliability {self.separation:.2f}; "
+            f"split-half reliability {halves}."
+        ]
+        if not min(self.separation, self.split_half) >= 0.7:
+            lines.append("Below 0.7 a ranking is rough. More votes on each item would firm it up.")
+        if n_ranked < n_items:
+            lines.append(f"{n_items - n_ranked:,} items have no votes, and so no rank.")
+        return lines + self._on_components() + self._on_raters()
+
+    def _on_components(self) -> list[str]:
+        component, ids = self.scores.component, self.poll.roster.ids
+        if not component.any():
+            return []
+        firsts = self.scores.contests.items[np.unique(component, return_index=True)[1]]
+        sets = [
+            f"{size:,} with {ids[row]!r}"
+            for size, row in zip(np.bincount(component), firsts, strict=True)
+        ]
+        return [
+            f"The items fall into {len(sets):,} groups that never meet ({listing(sets, 5)}). Ranks "
+            "and scores hold only within a group; the column `component` numbers them."
+        ]
+
+    def _on_raters(self) -> list[str]:
+        lines, rows = [], self.rater_rows
+        names, flags = np.array(rows.column("rater"), object), np.array(rows.column("flag"))
+        names[names == ""] = "(unnamed)"
+        drop = "Their votes count like any others; --drop-rater NAME leaves them out."
+        sided = "" if self.scores.contests.sides else "If those are the sides shown, --sided removes it."
+        for flag, advice in ((GUESSES, drop), (REVERSED, drop), (SIDED, sided)):
+            if flag in flags:
+                lines.append(f"Flagged as '{flag}': {listing(names[flags == flag])}. {advice}".strip())
+        if (sides := self.scores.contests.sides) is not None:
+            weight = self.scores.contests.duels.weight * np.abs(sides.side)
+            bias = np.average(self.scores.fit.biases[sides.rater], weights=weight)
+            lines.append(f"Mean bias for the first side, now removed: {bias:+.2f} logits.")
+        return lines
+
+
+def rank(poll: Poll) -> Ranking:
+    scores = fit_scores(poll.votes, poll.roster.ids)
+    strengths, component = scores.fit.strengths, scores.component
+    doubt = scores.doubt(int(np.clip(DRAWN_SCORES // len(strengths), FEWEST_DRAWS, MOST_DRAWS)))
+    by_component = pd.Series(strengths.round(6)).groupby(component)
+    point = by_component.rank(method="min", ascending=False).to_numpy(np.int64)
+    low, high = _ranges_of_ranks(strengths, doubt.draws, component)
+    ranks = np.column_stack([point, np.minimum(low, point), np.maximum(high, point)])
+    reliability = separation_reliability(strengths, doubt.variances), split_half_reliability(scores)
+    return Ranking(poll, scores, np.sqrt(doubt.variances), ranks, *reliability)
+
+
+def _ranges_of_ranks(strengths: Floats, errors: Floats, component: Ints) -> Ints:
+    """The middle 95% of each item's ranks within its component, over draws of the errors."""
+    sizes, ranks = np.bincount(component), np.empty(errors.shape, np.int32)
+    places = np.arange(len(component)) - np.repeat(sizes.cumsum() - sizes, sizes) + 1
+    for row, error in zip(ranks, errors, strict=True):
+        row[np.lexsort([-(strengths + error), component])] = places
+    return np.asarray(np.quantile(ranks, [0.025, 0.975], axis=0, method="nearest"), np.int64)
+
+
+def _votes_on_each(votes: Votes, n_items: int) -> Any:
+    """A ranking counts once for each of its items."""
+    item, ranking = np.append(votes.first, votes.second), np.tile(votes.ranking, 2)
+    count = np.bincount(item, np.tile(votes.weight, 2) * (ranking < 0), n_items)
+    in_rankings = np.unique([item[ranking >= 0], ranking[ranking >= 0]], axis=1)[0]
+    count += np.bincount(in_rankings, minlength=n_items)
+    return count.astype(np.int64) if (count == count.round()).all() else count

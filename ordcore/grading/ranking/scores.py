@@ -1,0 +1,116 @@
+"""Bradley-Terry scores, under a normal prior whose variance the votes choose.
+
+The prior keeps an unbeaten item's score finite. Its variance maximises the evidence, by MacKay's
+fixed-point rule. Every rater's votes count alike.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.special import expit
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.randomness import stream
+from ordcore.grading.votes import Votes
+from ordcore.models.evidence import margins, merge
+from ordcore.solvers.paired.duels import Duels
+from ordcore.solvers.paired.posterior import Posterior, posterior
+from ordcore.solvers.paired.strengths import Sides, StrengthProblem, Strengths
+
+# The prior's variance starts as if so many items had shown this one, and stays below the last.
+PRIOR_ITEMS, USUAL_VARIANCE, MAX_VARIANCE = 2.0, 2.0, 25.0
+MIN_DISPERSION = 0.1
+MAX_ROUNDS, SETTLED, DRAWS_IN_A_ROUND = 30, 0.01, 12
+
+
+class Contests(NamedTuple):
+    """The votes in an order that does not depend on the files'. Equal votes are one duel."""
+
+    # The rows of the items that have votes, sorted by id. Duels name items by their place here.
+    items: Ints
+    duels: Duels
+    # Folded names, and for each duel an index into them.
+    raters: NDArray[Any]
+    rater: Ints
+    # 1 if the duel's first item was listed on the first side, -1 if not, 0 if there are no sides.
+    side: Floats
+    is_sided: NDArray[np.bool_]
+    ranking: Ints
+
+    @classmethod
+    def of(cls, votes: Votes, ids: Sequence[str]) -> Self:
+        items = np.array(sorted(np.union1d(votes.first, votes.second), key=ids.__getitem__))
+        place = np.zeros(len(ids), np.int64)
+        place[items] = np.arange(len(items))
+        first, second = place[votes.first], place[votes.second]
+        raters, rater = np.unique(votes.rater, return_inverse=True)
+        lead = votes.outcome * (1.0 if votes.strength is None else margins(votes.strength, votes.weight))
+        direction = np.where(first < second, 1, -1)
+        side, answer = direction * votes.has_sides, np.unique(direction * lead, return_inverse=True)[1]
+        apart = [rater, answer, votes.is_sided, side, votes.ranking]
+        duels, _, _, vote = merge(first, second, lead, votes.weight, apart)
+        parts = rater[vote], side[vote] * 1.0, votes.is_sided[vote], votes.ranking[vote]
+        return cls(items, duels, raters, *parts)
+
+    @property
+    def sides(self) -> Sides | None:
+        """Those whose bias is to be removed."""
+        return Sides(self.side * self.is_sided, self.rater) if self.is_sided.any() else None
+
+    def components(self) -> Ints:
+        """For each item, the number of its set of items that meet, from 0 for the largest."""
+        shape, duels = (len(self.items),) * 2, self.duels
+        links = coo_array((np.ones(len(duels.won)), (duels.first, duels.second)), shape)
+        component = connected_components(links, directed=False)[1]
+        return np.asarray(np.argsort(np.argsort(-np.bincount(component), kind="stable"))[component])
+
+
+@dataclass
+class Scores:
+    contests: Contests
+    component: Ints
+    variance: float
+    # The variance of a vote, as a share of a plain win's or loss's. Ties and strengths lower it.
+    dispersion: float
+    fit: Strengths
+
+    def weighted(self, factors: Floats | float = 1.0) -> Duels:
+        duels = self.contests.duels
+        return duels._replace(weight=duels.weight * factors / self.dispersion)
+
+    def refit(self, factors: Floats | float = 1.0) -> Strengths:
+        """With each duel's weight times its factor."""
+        n_items, sides = len(self.component), self.contests.sides
+        return StrengthProblem(self.weighted(factors), n_items, self.variance, sides).solve()
+
+    def doubt(self, n_draws: int) -> Posterior:
+        fitted = self.weighted(), self.contests.sides, self.fit, self.variance, self.component
+        return posterior(*fitted, n_draws, stream("ranks"))
+
+
+def fit_scores(votes: Votes, ids: Sequence[str]) -> Scores:
+    contests, unfitted = Contests.of(votes, ids), Strengths(*np.empty((3, 0)))
+    scores = Scores(contests, contests.components(), USUAL_VARIANCE, 1.0, unfitted)
+    n_free = len(contests.items) - scores.component.max() - 1
+    for _ in range(MAX_ROUNDS):
+        scores.fit, before = scores.refit(), (scores.variance, scores.dispersion)
+        n_determined = n_free - scores.doubt(DRAWS_IN_A_ROUND).variances.sum() / scores.variance
+        squares = (scores.fit.strengths**2).sum() + PRIOR_ITEMS * USUAL_VARIANCE
+        scores.variance = min(squares / (max(n_determined, 0.0) + PRIOR_ITEMS), MAX_VARIANCE)
+        scores.dispersion = _dispersion(contests.duels, scores.fit.strengths)
+        if np.allclose(before, (scores.variance, scores.dispersion), rtol=SETTLED):
+            break
+    scores.fit = scores.refit()
+    return scores
+
+
+def _dispersion(duels: Duels, strengths: Floats) -> float:
+    """A share won with mean p has the variance p(1 - p), less the mean of won(1 - won)."""
+    chance = expit(duels.leads(strengths))
+    partial, whole = (duels.weight @ (each * (1 - each)) for each in (duels.won, chance))
+    return max(1 - float(partial / whole), MIN_DISPERSION)

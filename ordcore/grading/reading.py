@@ -1,0 +1,251 @@
+"""Read what a request names into a project."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.errors import InputError, listing
+from ordcore.grading.encoding import Encoding
+from ordcore.grading.graders import Panel, headers_of_marks, read_marks
+from ordcore.grading.project import Project
+from ordcore.grading.request import Request
+from ordcore.grading.votes import read_vote_files
+from ordcore.inputs.columns import resolve
+from ordcore.inputs.embeddings import ARRAY, embeddings_in, holds_embeddings, read_array
+from ordcore.inputs.features import Feature, choose_features, encode_features
+from ordcore.inputs.ids import USUAL_HEADERS, Roster, id_column
+from ordcore.inputs.labels import GradeColumn, find_scale
+from ordcore.inputs.numbers import is_blank
+from ordcore.inputs.reader import Reader, name_of
+from ordcore.inputs.scaling import Scaling
+from ordcore.inputs.sheet import Sheet
+from ordcore.inputs.vote_layouts import headers_of_votes
+
+# An id that recurs from group to group, as a model's name does, is also a category, if there
+# are at most so many and each recurs so often.
+MAX_RECURRING_IDS, MIN_RECURRENCES = 100, 5
+
+
+class Roles(NamedTuple):
+    """The items' columns, as the sheet spells them."""
+
+    id: str | None
+    group: str | None
+    labels: list[str]
+    privileged: list[str]
+    texts: list[str]
+    numeric: list[str]
+    categorical: list[str]
+    # Those that may be features.
+    others: list[str]
+
+
+def read_project(request: Request, needs_grades: bool = True) -> Project:
+    """Unless it `needs_grades`, a project may have too few of them. It then has no features."""
+    if needs_grades and not (request.label or request.grades is not None or request.comparisons):
+        raise InputError("Say where the grades are: in --label COL, or in --grades FILE.")
+    reader = request.reader()
+    sheet = read_items(request, reader)
+    roles = _roles(sheet, request)
+    is_open = _lists_only_anchors(sheet, roles, request)
+    roster = Roster.of(sheet, roles.id, roles.group, True if is_open else None)
+    roster.is_open = is_open
+    if roles.id is None and (request.comparisons or request.grades is not None):
+        raise InputError(
+            f"The {'votes' if request.comparisons else 'grades'} name items, so say which column "
+            f"of {sheet.name} has their ids: --id COL."
+        )
+    columns = [GradeColumn.whole(sheet, name) for name in roles.labels]
+    if request.grades is not None and roles.id is not None:
+        columns.append(read_marks(request.grades, reader, roster, roles.id))
+    files = read_vote_files(request, reader, roster)
+    reader.check_sheets_were_read()
+    answers = [file.grades for file in files if file.grades]
+    has_labels = any(not is_blank(cell) for each in columns for cell in set(each.cells))
+    grades = find_scale(columns if has_labels else columns + answers, request.order, sheet.options)
+    position, panel = _read_labels(columns, answers, grades, roster.ids)
+    present = [grades[at] for at in np.unique(position[position >= 0])]
+    if needs_grades and len(present) < 2:
+        raise _too_few_grades(columns, present)
+    encoding, X, blanks = _encode(sheet, roles, roster, request, len(present) > 1)
+    names = sheet.name, sheet.form, roles.labels, roles.id
+    project = Project(*names, roster, grades, position, encoding, X, blanks, sheet.notes)
+    project.vote_files, project.panel, project.privileged_columns = files, panel, roles.privileged
+    if roles.privileged:
+        project.privileged = _privileged(sheet, roles, project.labelled)
+    if n_added := len(roster.ids) - len(sheet.lines):
+        sheet.notes.append(f"All its rows have a grade, so {n_added:,} items come from the votes.")
+        sheet.notes += roster.lookalikes()
+    for column in (each for each in columns if each.sheet is not sheet):
+        sheet.notes += [f"{column.sheet.name}: {note}" for note in column.sheet.notes]
+    if needs_grades and not X.shape[1]:
+        _require_linked_votes(project)
+    _check_blanks(project, sheet)
+    return project
+
+
+def read_items(request: Request, reader: Reader) -> Sheet:
+    if request.items is None:
+        raise InputError("items must be a path or a pandas DataFrame, not None.")
+    wanted = request.label or [name for name in (request.id, request.group) if name]
+    layouts = [wanted] if wanted else [[name] for name in USUAL_HEADERS]
+    unlike = [*headers_of_votes(request.vote_columns), *headers_of_marks(request.id)]
+    return reader.read(request.items, layouts, name_of(request.items, "items"), unlike)
+
+
+def _roles(sheet: Sheet, request: Request) -> Roles:
+    roles = {"--label": request.label, "--privileged": request.privileged, "--text": request.text}
+    named = resolve(sheet, roles | {"--ignore": request.ignore})
+    stated = resolve(sheet, {"--numeric": request.numeric, "--categorical": request.categorical})
+    keys = {"--id": request.id, "--group": request.group}
+    resolve(sheet, {"--label": request.label} | {key: [name] for key, name in keys.items() if name})
+    id, group = id_column(sheet, request.id), request.group and sheet.find(request.group)
+    taken = {name for names in named.values() for name in names}
+    features = {name for names in stated.values() for name in names}
+    if request.id is None and id in {group, *taken, *features}:
+        id = None
+    taken |= {id or "", "" if group in features else group or ""}
+    return Roles(
+        id,
+        group,
+        named["--label"],
+        named["--privileged"],
+        named["--text"],
+        stated["--numeric"],
+        stated["--categorical"],
+        [name for name in sheet.columns if name not in taken],
+    )
+
+
+def _lists_only_anchors(sheet: Sheet, roles: Roles, request: Request) -> bool:
+    """Whether there is nothing but ids and grades, and nothing left to grade."""
+    if not roles.labels or roles.texts or request.features is not None or not request.comparisons:
+        return False
+    marks = zip(*(sheet.columns[name] for name in roles.labels), strict=True)
+    if any(all(map(is_blank, row)) for row in marks):
+        return False
+    return not any(not is_blank(cell) for name in roles.others for cell in sheet.columns[name])
+
+
+def _read_labels(
+    columns: list[GradeColumn], answers: list[GradeColumn], grades: list[str], ids: list[str]
+) -> tuple[Ints, Panel | None]:
+    """`answers` are the grades in question sheets."""
+    positions = [each.positions(grades, each.sheet.options.order) for each in columns]
+    positions += [each.positions(grades, "the items' scale") for each in answers]
+    position = np.full(len(ids), -1)
+    if not any((each >= 0).any() for each in positions):
+        return position, None
+    if len(columns) > 1 or any(each.graders for each in columns):
+        panel = Panel.of(columns + answers, positions)
+        return panel.positions(len(ids)), panel
+    for column, given in zip(columns + answers, positions, strict=True):
+        for at in np.flatnonzero(given >= 0):
+            item = column.items[at]
+            if position[item] not in (-1, given[at]):
+                raise InputError(
+                    f"{column.sheet.where(column.rows[at])}: item {ids[item]!r} is graded "
+                    f"{grades[given[at]]!r} here, but {grades[position[item]]!r} elsewhere."
+                )
+            position[item] = given[at]
+    return position, None
+
+
+def _too_few_grades(columns: Sequence[GradeColumn], present: list[str]) -> InputError:
+    if not columns and not present:
+        return InputError(
+            "There are no grades. Say where they are, in --label COL or --grades FILE. To order "
+            "the items by their votes alone, use `ordcore rank`."
+        )
+    found = f"only one grade, {present[0]!r}" if present else "no grades"
+    where = [f"{each.sheet.name}: column {each.name!r}" for each in columns] or ["The answers"]
+    return InputError(
+        f"{listing(where)} {'has' if len(columns) == 1 else 'have'} {found}. Examples of at least "
+        "two different grades are needed."
+    )
+
+
+def _encode(
+    sheet: Sheet, roles: Roles, roster: Roster, request: Request, is_needed: bool
+) -> tuple[Encoding, Floats, dict[str, int]]:
+    """The encoding, the features, and the number of blanks in each column."""
+    features: list[Feature] = []
+    vectors, texts = {}, roles.texts if is_needed else []
+    if is_needed:
+        stated, categorical = roles.numeric + roles.categorical, list(roles.categorical)
+        lists = [name for name in roles.others if name not in stated and holds_embeddings(sheet, name)]
+        names = [name for name in roles.others if name not in lists]
+        most = min(MAX_RECURRING_IDS, len(sheet.lines) // MIN_RECURRENCES)
+        is_free = roles.id not in roles.texts and not roster.is_open
+        if roles.id and is_free and len(set(sheet.columns[roles.id])) <= most:
+            ignored = map(sheet.find, request.ignore)
+            names += [] if roles.id in ignored else [roles.id]
+            categorical.append(roles.id)
+        features = choose_features(sheet, names, roles.numeric, categorical)
+        vectors = {name: embeddings_in(sheet, name) for name in lists}
+        if request.features is not None:
+            vectors[ARRAY] = read_array(request.features, sheet)
+    encoding, encoded = Encoding.fit(sheet, features, texts, roles.numeric, vectors)
+    X = encoded.X if encoded.X.shape[1] else np.empty((len(roster.ids), 0))
+    return encoding, X, encoded.blanks
+
+
+def _require_linked_votes(project: Project) -> None:
+    """With no features, only votes on the graded items can tie the others to the scale."""
+    if project.joined_votes is None:
+        problem = f"{project.name} has no column to use as a feature, and there are no votes."
+        raise InputError(" ".join([problem, *project.notes]))
+    if not project.is_compared[project.labelled].any():
+        graded, voted = (
+            listing((repr(project.ids[row]) for row in rows), 3)
+            for rows in (project.labelled, np.flatnonzero(project.is_compared))
+        )
+        raise InputError(
+            "No graded item has a vote, and there are no features, so nothing ties the votes to "
+            f"the grades. Do the ids match? Graded are {graded}; the votes have {voted}."
+        )
+
+
+def _privileged(sheet: Sheet, roles: Roles, labelled: Ints) -> Floats:
+    names = roles.privileged
+    raw = encode_features(sheet, choose_features(sheet, names, roles.numeric, roles.categorical)).X
+    absent = np.asarray(np.isnan(raw).all(axis=1))
+    if absent[labelled].all():
+        problem = f"{sheet.name}: no graded item has a usable value in {listing(map(repr, names))}."
+        raise InputError(" ".join([problem, *sheet.notes]))
+    partly = np.isnan(raw[labelled]).any(1) & ~absent[labelled]
+    for count, what in (
+        (absent[labelled].sum(), "no privileged values, and keep an ordinary slack"),
+        (partly.sum(), "blanks among their privileged values, filled with the mean"),
+    ):
+        if count:
+            sheet.notes.append(f"{count} graded items have {what}.")
+    scaled = Scaling.fit(raw[~absent]).apply(raw)
+    scaled[absent] = np.nan
+    return scaled
+
+
+def _check_blanks(project: Project, sheet: Sheet) -> None:
+    """Refuse or note a column that only the graded items fill in, as it flatters the estimate."""
+    graded, texts = project.position >= 0, [text.column for text in project.encoding.texts]
+    ticks = [each.column for each in project.encoding.features if len(each.levels or ()) == 1]
+    for name in [*project.blanks, *ticks, *texts]:
+        blank = np.array([is_blank(cell) for cell in sheet.columns[name]])
+        if name in texts and blank.any():
+            sheet.notes.append(f"Column {name!r} has no text in {blank.sum():,} rows.")
+        if (~graded).sum() < 5 or not graded.any():
+            continue
+        among_graded, among_others = blank[graded].mean(), blank[~graded].mean()
+        problem = (
+            f"{name!r} is blank for {among_others:.0%} of the ungraded items, but for "
+            f"{among_graded:.0%} of the graded ones"
+        )
+        if among_others >= 0.95 and among_graded <= 0.5:
+            raise InputError(
+                f"{project.name}: column {problem}, so it cannot help to grade them. "
+                "Name it in --privileged or --ignore."
+            )
+        if among_others - among_graded > 0.4:
+            sheet.notes.append(f"Column {problem}, so the estimated error may be too low.")

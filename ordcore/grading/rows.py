@@ -1,0 +1,41 @@
+"""A table of results, before it becomes a file or a DataFrame."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ordcore.inputs.ids import Roster
+from ordcore.inputs.numbers import Exact
+from ordcore.inputs.sheet import folded
+
+
+class Rows(NamedTuple):
+    """A blank is None. A column of `Exact` cells holds numbers wherever a format has types."""
+
+    header: list[str]
+    rows: list[list[Any]]
+
+    @classmethod
+    def of_columns(cls, header: Sequence[str], columns: Iterable[Any]) -> Self:
+        """A header that repeats an earlier one, as a user's own may, gets a number."""
+        names: list[str] = []
+        for name in header:
+            names.append(f"{name}_2" if folded(name) in map(folded, names) else name)
+        lists = (each.tolist() if isinstance(each, np.ndarray) else each for each in columns)
+        return cls(names, [list(map(_plain, row)) for row in zip(*lists, strict=True)])
+
+    def column(self, name: str) -> list[Any]:
+        at = self.header.index(name)
+        return [row[at] for row in self.rows]
+
+
+def _plain(cell: Any) -> Any:
+    if not isinstance(cell, float):
+        return cell
+    return None if math.isnan(cell) else float(f"{cell:.10g}")
+
+
+def id_cells(roster: Roster, id_column: str | None) -> list[str]:
+    return roster.written_ids if id_column else list(map(Exact, roster.ids))

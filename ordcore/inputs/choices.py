@@ -1,0 +1,142 @@
+"""What a rater answered to a pair: a side, the winner's id or a tie, and how strongly."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.errors import InputError, listing
+from ordcore.inputs.columns import numbers_in
+from ordcore.inputs.numbers import is_blank
+from ordcore.inputs.sheet import Sheet, folded
+from ordcore.inputs.vote_layouts import Layout
+
+UNANSWERED = 2
+SIDE_WORDS = (("a", "b"), ("left", "right"), ("first", "second"))
+TIES = ("tie", "tied", "draw", "same", "equal", "about the same", "no preference", "a=b")
+ARENA_TIES = ("tie (bothbad)", "tie (both bad)", "both bad", "bothbad")
+SLIGHT, PLAIN, STRONG = 1.0, 2.0, 3.0
+STRENGTHS = dict.fromkeys(("slight", "slightly", "somewhat", "a little", "weak"), SLIGHT)
+STRENGTHS |= dict.fromkeys(("moderate", "moderately"), PLAIN)
+STRENGTHS |= dict.fromkeys(("much", "far", "strong", "strongly", "significantly"), STRONG)
+_GRADED = re.compile(
+    rf"(.+?)[ _]+(?:is[ _]+)?(?:({'|'.join(STRENGTHS).replace(' ', '[ _]')})[ _]+)?better",
+    re.IGNORECASE,
+)
+
+
+def read_choices(sheet: Sheet, layout: Layout, rows: Sequence[int]) -> tuple[Ints, Floats | None]:
+    """Each row's outcome or UNANSWERED; and its strength, if the answers' words give one."""
+    names = [layout.columns[role] for role in ("first", "second", "choice")]
+    firsts, seconds, choices = ([sheet.columns[name][row] for row in rows] for name in names)
+    if layout.answers:
+        return _stated_answers(sheet, layout, rows, choices), None
+    own_words, all_words = _side_words(*names[:2])
+    outcomes, strengths, by_id_alone, by_other_word = [], [], [], []
+    for row, first, second, answer in zip(rows, firsts, seconds, choices, strict=True):
+        choice, strength = (answer, PLAIN) if answer in (first, second) else _split(answer)
+        word, by_id = _as_word(choice), _by_id(choice, first, second)
+        if by_id is not None and choice not in (first, second) and word in own_words:
+            by_id = None
+        if by_id is not None and own_words.get(word, by_id) != by_id and first != second:
+            raise InputError(
+                f"{sheet.where(row)}: the choice {answer!r} could be a side or an item's id, and "
+                f"they disagree. If it is a side, say so in {sheet.options.vote_columns}, with "
+                "if_first=WORD,if_second=WORD. Otherwise use the columns winner,loser."
+            )
+        outcome = all_words.get(word) if by_id is None else by_id
+        if outcome is None and not is_blank(choice):
+            raise _not_understood(sheet, row, answer, [*own_words, repr(first), repr(second)])
+        if outcome and word not in own_words and first != second:
+            if by_id is None:
+                by_other_word.append(row)
+            elif all_words.get(word) != by_id:
+                by_id_alone.append(row)
+        outcomes.append(UNANSWERED if outcome is None else outcome)
+        strengths.append(strength)
+    if by_id_alone and by_other_word:  # The word is then more likely a mistaken id.
+        at = rows.index(by_other_word[0])
+        known = [*own_words, repr(firsts[at]), repr(seconds[at])]
+        raise _not_understood(sheet, rows[at], choices[at], known)
+    return np.array(outcomes, np.int64), np.array(strengths) if set(strengths) - {PLAIN} else None
+
+
+def _side_words(first: str, second: str) -> tuple[dict[str, int], dict[str, int]]:
+    """The outcome of each word: of those that the headers use, and of all that we know."""
+    own = {_as_word(first): 1, _as_word(second): -1, "tie": 0}
+    in_first, in_second = (
+        set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+        for name in (first, second)
+    )
+    ties, is_crossed = dict.fromkeys((*TIES, *ARENA_TIES), 0), False
+    for one, other in SIDE_WORDS:
+        if one in in_first - in_second and other in in_second - in_first:
+            own |= {one: 1, other: -1}
+        elif other in in_first - in_second and one in in_second - in_first:
+            own, is_crossed = own | {other: 1, one: -1}, True
+    others = {word: sign for pair in SIDE_WORDS for word, sign in zip(pair, (1, -1), strict=True)}
+    return own, ties | ({} if is_crossed else others) | own
+
+
+@lru_cache(1024)
+def _as_word(text: str) -> str:
+    """So that model_a, Model A and a are one word."""
+    word = folded(text.replace("_", " ").replace("-", " "))
+    return re.sub(r"^(?:item|model|response|option|answer) ?(?=[ab]$)", "", word)
+
+
+@lru_cache(1024)
+def _split(answer: str) -> tuple[str, float]:
+    """ "A much better" is the choice A, with a strength."""
+    if match := _GRADED.fullmatch(" ".join(answer.split())):
+        return match[1], STRENGTHS[_as_word(match[2])] if match[2] else PLAIN
+    return answer, PLAIN
+
+
+def _by_id(choice: str, first: str, second: str) -> int | None:
+    if choice in (first, second):
+        return 1 if choice == first else -1
+    if is_blank(choice):
+        return None
+    is_first, is_second = (choice.casefold() == id.casefold() for id in (first, second))
+    return None if is_first == is_second else 1 if is_first else -1
+
+
+def _stated_answers(sheet: Sheet, layout: Layout, rows: Sequence[int], choices: list[str]) -> Ints:
+    meaning = {choice: layout.answers.get(folded(choice)) for choice in dict.fromkeys(choices)}
+    for choice, outcome in meaning.items():
+        if outcome is None and not is_blank(choice):
+            raise _not_understood(sheet, rows[choices.index(choice)], choice, list(layout.answers))
+    outcomes = {choice: UNANSWERED if each is None else each for choice, each in meaning.items()}
+    return np.array([outcomes[choice] for choice in choices], np.int64)
+
+
+def _not_understood(sheet: Sheet, row: int, choice: str, known: list[str]) -> InputError:
+    return InputError(
+        f"{sheet.where(row)}: the choice {choice!r} is none of {listing(known)}. Correct it, or "
+        f"say what the answers mean in {sheet.options.vote_columns}, with "
+        "if_first=WORD,if_second=WORD,if_tie=WORD."
+    )
+
+
+def read_strengths(sheet: Sheet, name: str, rows: Sequence[int], outcome: Ints) -> Floats:
+    """From a column of numbers or words. Numbers may have a sign, if it follows the side."""
+    words = [_as_word(sheet.columns[name][row]).removesuffix(" better") for row in rows]
+    if STRENGTHS.keys() & set(words):
+        strength = np.array([(STRENGTHS | {"better": PLAIN}).get(word, np.nan) for word in words])
+    else:
+        strength = numbers_in(sheet, name)[rows]
+    is_decided = np.abs(outcome) == 1
+    if len(set(np.sign(strength * outcome)[is_decided])) == 1:
+        strength = np.abs(strength)
+    is_bad = np.where(is_decided, ~(strength > 0), (outcome == 0) & (np.abs(strength) > 0))
+    if is_bad.any():
+        row = rows[is_bad.argmax()]
+        raise InputError(
+            f"{sheet.where(row)}: the strength {sheet.columns[name][row]!r} does not fit the vote. "
+            "A preference has a positive number, or a word such as slightly or much; a tie has 0 "
+            "or nothing."
+        )
+    return strength
