@@ -13,7 +13,7 @@ from pathlib import Path  # noqa: E402
 
 from benchmarks import data, peers, scaling  # noqa: E402
 from benchmarks.timing import Row  # noqa: E402
-from ordcore.report.figures.canvas import COLOURS, image_bytes, panels  # noqa: E402
+from ordcore.report.figures.canvas import COLOURS, image_bytes, panels, theme  # noqa: E402
 
 DOCS = Path(__file__).parents[1] / "docs"
 CASES = {
@@ -61,6 +61,7 @@ def plot(rows: list[Row]) -> bytes:
     return image_bytes(figure)
 
 
+@theme()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(

@@ -18,6 +18,7 @@ from benchmarks import data
 from ordcore import Comparisons, Fusion
 from ordcore.grading import budget
 from ordcore.grading.project import Project
+from ordcore.inputs.ids import Roster
 from ordcore.inputs.votes import VoteFile
 from ordcore.metrics import mae
 
@@ -37,9 +38,9 @@ def one_draw(seed: int) -> list[dict[str, float]]:
     project = Project(
         DATASET,
         "",
-        "",
+        [],
         None,
-        list(map(str, range(ITEMS))),
+        Roster(list(map(str, range(ITEMS)))),
         dataset.grades,
         np.where(np.arange(ITEMS) < LABELS, grade, -1),
         unused,
@@ -49,7 +50,7 @@ def one_draw(seed: int) -> list[dict[str, float]]:
     )
     first_votes = (part[:VOTES] for part in votes)
     project.vote_files = [VoteFile("", "", *first_votes, np.ones(VOTES), None, unused, {})]
-    surfaces = budget.fit_surfaces(budget.learning_curves(project, "FUSION", lambda _: None))
+    surfaces = budget.fit_surfaces(budget.learning_curves(project, "FUSION"))
 
     @cache
     def error(more_labels: int, more_votes: int) -> float:

@@ -16,6 +16,7 @@ from benchmarks.simulated import random_pairs
 from ordcore.grading.learner import Learner
 from ordcore.grading.project import Project
 from ordcore.grading.validation import ON_COMPARED, ON_NEW, cross_validate, estimates_by_kind
+from ordcore.inputs.ids import Roster
 from ordcore.inputs.votes import VoteFile
 
 N_ITEMS = 1000
@@ -51,7 +52,7 @@ def simulated_project(kind: Kind, rng: np.random.Generator) -> tuple[Project, np
     unused: Any = None
     ids, grades = list(map(str, range(N_ITEMS))), list(map(str, range(kind.n_grades)))
     position = np.where(np.arange(N_ITEMS) < n_given, grade, -1)
-    project = Project("", "", "", None, ids, grades, position, unused, X, {}, [])
+    project = Project("", "", [], None, Roster(ids), grades, position, unused, X, {}, [])
     if kind.n_votes:
         first, second = random_pairs(kind.n_compared, kind.n_votes, rng)
         outcome = np.sign(2 * (quality[first] - quality[second]) + rng.logistic(size=len(first)))

@@ -7,6 +7,11 @@ from ordcore.models.registry import METHODS as _METHODS
 
 if TYPE_CHECKING:  # For editors and type checkers.
     from ordcore import metrics as metrics
+    from ordcore.api.advice import budget as budget
+    from ordcore.api.advice import suggest as suggest
+    from ordcore.api.grading import grade as grade
+    from ordcore.api.models import load as load
+    from ordcore.api.ranking import rank as rank
     from ordcore.core.comparisons import Comparisons as Comparisons
     from ordcore.evaluation.tuned import Tuned as Tuned
     from ordcore.models.bradley_terry import BradleyTerry as BradleyTerry
@@ -27,6 +32,11 @@ _MODULES = {method.class_name: method.module for method in _METHODS.values()} | 
     "Comparisons": "ordcore.core.comparisons",
     "SNAKEFILE": "ordcore.pipeline.workflow_files",
     "Tuned": "ordcore.evaluation.tuned",
+    "budget": "ordcore.api.advice",
+    "grade": "ordcore.api.grading",
+    "load": "ordcore.api.models",
+    "rank": "ordcore.api.ranking",
+    "suggest": "ordcore.api.advice",
     "open_results": "ordcore.studies.results",
 }
 __all__ = sorted([*_MODULES, "metrics"])

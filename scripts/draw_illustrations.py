@@ -12,7 +12,14 @@ from ordcore.core.randomness import stream
 from ordcore.datasets import built_in, catalogue
 from ordcore.evaluation.pairs import simulated_pairs
 from ordcore.evaluation.splits import rounded
-from ordcore.report.figures.canvas import COLOURS, MARKERS, image_bytes, panels, shared_legend
+from ordcore.report.figures.canvas import (
+    COLOURS,
+    MARKERS,
+    image_bytes,
+    panels,
+    shared_legend,
+    theme,
+)
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 GRADES = ["poor", "fair", "good"]
@@ -129,6 +136,7 @@ def split_figure() -> Figure:
     return figure
 
 
+@theme()
 def main() -> None:
     figures = {
         "figure1_boundaries": before_and_after(SVORIM(alpha=30), boundaries),

@@ -1,112 +1,101 @@
-"""`ordcore grade`, `ordcore predict` and `ordcore example`."""
+"""`ordcore grade`, `rank`, `predict` and `example`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import ordcore
 from ordcore.cli import options
-from ordcore.core.errors import InputError
+from ordcore.cli.calling import call
+from ordcore.core.errors import InputError, unknown_name
 
-Out = Annotated[
-    Path, typer.Option(metavar="FILE", help="Where to write the grades: .csv, .tsv or .xlsx.")
-]
 EXAMPLE = Path(__file__).parents[1] / "example"
+JOBS = ("cheeses", "essays", "outputs", "tasting")
 
 
 def grade(
     items: options.Items,
-    label: options.Label,
-    out: Out,
+    out: options.Out,
+    label: options.Label = None,
     id: options.Id = None,
     order: options.Order = None,
     comparisons: options.Votes = None,
-    sided: options.Sided = False,
-    privileged: options.Privileged = None,
+    grades: options.Grades = None,
+    group: options.Group = None,
+    vote_columns: options.VoteColumns = None,
+    sided: options.Sided = None,
+    drop_rater: options.DropRater = None,
     text: options.Text = None,
+    features: options.Features = None,
     ignore: options.Ignore = None,
     numeric: options.Numeric = None,
     categorical: options.Categorical = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    privileged: options.Privileged = None,
     method: options.Method = None,
     save_model: Annotated[
         Path | None, typer.Option(metavar="FILE", help="For `ordcore predict`.")
     ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="An HTML page of diagnostics.")
+    report: options.Report = None,
+    raters: options.Raters = None,
+    graders: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A table of each grader's severity and agreement."),
     ] = None,
 ) -> None:
     """Give every item a grade and probabilities, from a few labels plus votes."""
-    from ordcore.grading import diagnostics, outputs
-    from ordcore.grading import grade as grading
-    from ordcore.grading.learner import choose_method
-    from ordcore.report.sheets import check_kind, sheet_bytes
+    call(ordcore.grade, locals())
 
-    request = options.request_of(
-        items,
-        label,
-        id,
-        order,
-        comparisons,
-        sided,
-        privileged=privileged,
-        text=text,
-        ignore=ignore,
-        numeric=numeric,
-        categorical=categorical,
-    )
-    method = choose_method(method, bool(request.comparisons), bool(request.privileged))
-    outputs.check_outputs([out, save_model, report], request.files)
-    check_kind(out)
-    with options.plain_warnings():
-        result = grading.grade(options.read_aloud(request, method), method, options.tell)
-        files = {out: sheet_bytes(out, *result.rows())}
-        if save_model:
-            files[save_model] = result.saved().to_bytes()
-        if report:
-            from ordcore.report.grading_pages import grading_page
 
-            files[report] = grading_page(result)
-    outputs.write_all(files)
-    print(f"{diagnostics.estimates_title(result)}:")
-    width = max(map(len, result.estimates))
-    for name, (mae, low, high, mze) in result.estimates.items():
-        print(
-            f"  {name:<{width}}  MAE {mae:.2f} (95% interval {low:.2f} to {high:.2f}), "
-            f"{mze:.0%} wrong"
-        )
-    print(*diagnostics.verdict(result), f"Wrote {', '.join(map(str, files))}.", sep="\n")
+def rank(
+    votes: Annotated[
+        list[Path], typer.Argument(metavar="VOTES...", help="Files of votes or rankings.")
+    ],
+    out: options.Out,
+    items: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="All the items, so that any other id is an error."),
+    ] = None,
+    id: options.Id = None,
+    group: options.Group = None,
+    vote_columns: options.VoteColumns = None,
+    sided: options.Sided = None,
+    drop_rater: options.DropRater = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    raters: options.Raters = None,
+    report: options.Report = None,
+) -> None:
+    """Rank items by their votes alone, and check the raters."""
+    call(ordcore.rank, locals())
 
 
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="From `grade --save-model`.")],
     items: options.Items,
-    out: Out,
+    out: options.Out,
+    features: options.Features = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Grade new items with a saved model."""
-    from ordcore.grading import grade as grading
-    from ordcore.grading import outputs
-    from ordcore.grading.model_file import SavedModel
-    from ordcore.report.sheets import check_kind, sheet_bytes
-
-    outputs.check_outputs([out], [model, items])
-    check_kind(out)
-    with options.plain_warnings():
-        rows, lines, warnings = grading.predict(SavedModel.read(model), items)
-    print(*lines, sep="\n")
-    for warning in warnings:
-        print(f"Warning: {warning}", file=sys.stderr)
-    outputs.write_all({out: sheet_bytes(out, *rows)})
-    print(f"Wrote {out}.")
+    given = {"items": items, "out": out, "features": features, "sheet": sheet, "encoding": encoding}
+    call(ordcore.load(model).predict, given)
 
 
 def example(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put the files.")],
+    job: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(JOBS)}.")] = JOBS[0],
 ) -> None:
-    """Copy a simulated example: 300 cheeses, 40 grades and 600 votes."""
+    """Copy the files of a simulated example."""
     from ordcore.grading import outputs
 
-    files = {folder / file.name: file.read_bytes() for file in sorted(EXAMPLE.glob("*.csv"))}
+    if job not in JOBS:
+        raise unknown_name("job", job, JOBS)
+    source = EXAMPLE if job == JOBS[0] else EXAMPLE / job
+    files = {folder / file.name: file.read_bytes() for file in sorted(source.glob("*.*"))}
     for path, content in files.items():
         if path.exists() and (path.is_dir() or path.read_bytes() != content):
             raise InputError(f"{path} exists, and would be overwritten. Choose another folder.")

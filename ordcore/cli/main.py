@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 for command in (
     grade.grade,
+    grade.rank,
     grade.predict,
     advice.suggest,
     advice.budget,

@@ -1,114 +1,77 @@
-"""The options that say how to read a user's items and votes, and what several commands share."""
+"""The options that say how to read a user's items and votes."""
 
-import csv
-import math
-import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
-
-from ordcore.core.errors import InputError
-
-if TYPE_CHECKING:
-    from ordcore.grading.project import Project, Request
 
 
 def _columns(help: str) -> Any:
     return typer.Option(metavar="COL,..", help=help)
 
 
+def _file(help: str) -> Any:
+    return typer.Option(metavar="FILE", help=help)
+
+
 Items = Annotated[
-    Path, typer.Argument(metavar="ITEMS", help="A CSV, TSV or xlsx file: a row an item.")
+    Path,
+    typer.Argument(metavar="ITEMS", help="A row an item: CSV, a workbook, Parquet or JSON Lines."),
 ]
-Label = Annotated[str, typer.Option(metavar="COL", help="The grades; blank where unknown.")]
+Label = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COL", help="The grades; blank where unknown. Repeat for each grader."),
+]
+Grades = Annotated[Path | None, _file("Several graders' marks, as rows of item, grader, grade.")]
 Id = Annotated[str | None, typer.Option(metavar="COL", help="The ids that the votes use.")]
+Group = Annotated[
+    str | None,
+    typer.Option(metavar="COL", help="The prompt, batch or class. Ids may repeat between them."),
+]
 Order = Annotated[str | None, typer.Option(metavar="LOW,..,HIGH", help="The grades, lowest first.")]
 Votes = Annotated[
     list[Path] | None,
+    typer.Option(metavar="VOTES", help="Votes, rankings or answered questions. Repeatable."),
+]
+VoteColumns = Annotated[
+    list[str] | None,
     typer.Option(
-        metavar="VOTES",
-        help="winner,loser or item_a,item_b,choice; or an answered file from suggest. Repeatable.",
+        metavar="ROLE=COL,..",
+        help="For votes in another layout: first,second,choice; winner,loser; ranking,item,rank; "
+        "or best,worst,shown. Also rater, count, strength and group; and if_first, if_second and "
+        "if_tie for the words of the answers.",
     ),
 ]
 Sided = Annotated[
-    bool, typer.Option(help="item_a was shown first, or on the left: remove any bias for a side.")
+    bool | None,
+    typer.Option(
+        "--sided/--no-sided",
+        help="The first item was shown first, or on the left: remove any bias for a side. The "
+        "default for model_a,model_b and left,right.",
+        show_default=False,
+    ),
+]
+DropRater = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Leave out this rater's votes. Repeatable.")
 ]
 Privileged = Annotated[list[str] | None, _columns("Known for graded items only. Selects SVORIM+.")]
 Text = Annotated[list[str] | None, _columns("Free text, to be turned into features.")]
+Features = Annotated[Path | None, _file("A .npy array of embeddings, with a row for each item.")]
 Ignore = Annotated[list[str] | None, _columns("Not features.")]
 Numeric = Annotated[list[str] | None, _columns("Numbers, though they look like ids.")]
 Categorical = Annotated[list[str] | None, _columns("Categories, though they look like numbers.")]
+Sheet = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="A workbook's sheet, where several fit. Repeatable."),
+]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Of text files not in UTF-8, such as cp1250.")
+]
 Method = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="FUSION (the default), POM-R, SVORIM-R, DMLNN-R and so on."),
 ]
-LabelCost = Annotated[float, typer.Option(metavar="PRICE", help="What one label costs.")]
-ComparisonCost = Annotated[float, typer.Option(metavar="PRICE", help="What one comparison costs.")]
 Spend = Annotated[float, typer.Option(metavar="SUM", help="How much more there is to spend.")]
-
-
-def request_of(
-    items: Path,
-    label: str,
-    id: str | None,
-    order: str | None,
-    comparisons: list[Path] | None,
-    sided: bool,
-    **columns: list[str] | None,
-) -> "Request":
-    from ordcore.grading.project import Request
-
-    lists = {
-        role: [n for text in given or [] for n in _split(text) if n]
-        for role, given in columns.items()
-    }
-    grades = None if order is None else _split(order)
-    return Request(items, label, id, grades, comparisons or [], sided=sided, **lists)
-
-
-def _split(text: str) -> list[str]:
-    """A name that has a comma in it goes in double quotes."""
-    return [
-        name.strip() for name in next(csv.reader([" ".join(text.split())], skipinitialspace=True))
-    ]
-
-
-def read_aloud(request: "Request", method: str) -> "Project":
-    from ordcore.grading.description import describe
-    from ordcore.grading.project import read_project
-
-    project = read_project(request)
-    print(*describe(project, method), "", sep="\n", flush=True)
-    return project
-
-
-def check_prices(label_cost: float, comparison_cost: float, spend: float) -> None:
-    named = {"--label-cost": label_cost, "--comparison-cost": comparison_cost, "--spend": spend}
-    for name, value in named.items():
-        if not 0 < value < math.inf:
-            raise InputError(f"{name} must be a positive number, not {value:g}.")
-    if not 1 <= spend / min(label_cost, comparison_cost) <= 1e12:
-        amount = (
-            "neither a label nor a comparison" if spend < label_cost else "more than 1e12 questions"
-        )
-        raise InputError(f"--spend {spend:g} buys {amount}.")
-
-
-def tell(stage: str) -> None:
-    print(f"{stage} ...", file=sys.stderr, flush=True)
-
-
-@contextmanager
-def plain_warnings() -> Iterator[None]:
-    """Each warning once, without source lines; of hundreds of fits, the first few."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.filterwarnings("ignore", "The compared items are on")  # We scaled both alike.
-        warnings.filterwarnings("ignore", "outcome has only")  # The file said "tie".
-        warnings.filterwarnings("ignore", "Glyph")
-        yield
-    for message in list(dict.fromkeys(str(warning.message) for warning in caught))[:3]:
-        print(f"Warning: {message}", file=sys.stderr)
+Out = Annotated[Path, _file("Where to write the table: .csv, .tsv, .xlsx, .parquet or .jsonl.")]
+Raters = Annotated[Path | None, _file("A table of each rater's agreement, misfit and side bias.")]
+Report = Annotated[Path | None, _file("An HTML page.")]

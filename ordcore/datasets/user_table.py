@@ -20,7 +20,12 @@ from ordcore.inputs.ids import Roster, id_column, read_ids
 from ordcore.inputs.labels import read_grades
 from ordcore.inputs.reader import Reader
 from ordcore.inputs.sheet import Options, Sheet, folded
-from ordcore.inputs.vote_layouts import as_pairs, check_stated_layout, headers_of_votes, stated_layout
+from ordcore.inputs.vote_layouts import (
+    as_pairs,
+    check_stated_layout,
+    headers_of_votes,
+    stated_layout,
+)
 from ordcore.inputs.votes import VoteFile, read_votes
 
 OPTIONS = Options(*(f"`{key}`" for key in Options._fields))

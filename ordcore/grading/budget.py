@@ -32,6 +32,7 @@ HALVING_SHARES = (0.03, 0.15)
 RESAMPLES = 200
 # From so many groups on, it is the groups that are resampled.
 MIN_GROUPS = 5
+CURVES_HEADER = ["kind", "labels", "comparisons", "mae", "low", "high"]
 
 
 class Prices(NamedTuple):
@@ -214,7 +215,16 @@ def curves_rows(project: Project, curves: Curves, advice: Advice) -> Rows:
         totals = n_labels, round(votes.weight.sum() + advice.votes[at])
         kind = "extrapolated, advised" if at == advice.best else "extrapolated"
         rows.append([kind, *totals, float(advice.errors[:, at].mean()), *advice.interval(at)])
-    return Rows(["kind", "labels", "comparisons", "mae", "low", "high"], rows)
+    return Rows(CURVES_HEADER, rows)
+
+
+def describe_curves(curves: Curves, method: str) -> list[str]:
+    points = zip(curves.labels, curves.votes, curves.errors, curves.intervals(), strict=True)
+    return [f"Measured MAE of {method} on held-out labels, with 95% intervals:"] + [
+        f"  {n_labels:>6,.0f} labels, {n_votes:>8,.0f} comparisons: {errors.mean():.2f} "
+        f"({low:.2f} to {high:.2f})"
+        for n_labels, n_votes, errors, (low, high) in points
+    ]
 
 
 def answer(project: Project, advice: Advice, spend: float) -> list[str]:

@@ -41,7 +41,9 @@ def _used(file: VoteFile, method: str | None) -> str:
     total, ties = file.count.sum(), file.count[file.outcome == 0].sum()
     if file.ranking is not None:
         kind = "rankings" if file.layout.kind == "ranking" else "best-worst choices"
-        return f"{len(np.unique(file.ranking)):,} {kind} used, as {len(file.first):,} weighted pairs"
+        return (
+            f"{len(np.unique(file.ranking)):,} {kind} used, as {len(file.first):,} weighted pairs"
+        )
     if ties and method not in (None, *USE_TIES_AND_SIDES):
         return f"{total - ties:,.10g} votes used, and {ties:,.10g} ties ignored by {method}"
     return f"{total:,.10g} votes used, {ties:,.10g} of them ties"

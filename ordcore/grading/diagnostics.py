@@ -72,8 +72,31 @@ def _votes_run_backwards(grading: Grading) -> bool:
 
 def estimates_title(grading: Grading) -> str:
     project = grading.project
-    how = f"{len(label_folds(project))}-fold cross-validation of the {len(project.labelled):,} labels"
+    how = (
+        f"{len(label_folds(project))}-fold cross-validation of the {len(project.labelled):,} labels"
+    )
     return f"Error in grades, by {how}" + (", in whole groups" if are_groups_kept(project) else "")
+
+
+def describe_estimates(grading: Grading) -> list[str]:
+    width = max(map(len, grading.estimates))
+    return [f"{estimates_title(grading)}:"] + [
+        f"  {name:<{width}}  MAE {mae:.2f} (95% interval {low:.2f} to {high:.2f}), {mze:.0%} wrong"
+        for name, (mae, low, high, mze) in grading.estimates.items()
+    ]
+
+
+def describe_graders(grading: Grading) -> list[str]:
+    if (table := grading.grader_rows) is None:
+        return []
+    width = max(map(len, table.column("grader")))
+    lines = [
+        f"  {name:<{width}}  {n_marks:,} marks, severity {severity:+z.2f}"
+        + ("" if agreement is None else f", agreement {agreement:.0%}")
+        for name, n_marks, severity, _, agreement, _ in table.rows[:N_SHOWN]
+    ]
+    rest = [f"  and {len(table.rows) - N_SHOWN:,} more"] if table.rows[N_SHOWN:] else []
+    return ["Graders, with their severity in grades below the average one:", *lines, *rest]
 
 
 def confusion_rows(grading: Grading) -> Rows:

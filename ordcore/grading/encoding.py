@@ -84,10 +84,8 @@ class Encoding:
     def apply(self, sheet: Sheet, array: Any = None) -> Encoded:
         """`array` is that of --features."""
         if (array is None) == (ARRAY in self.blocks()):
-            need = "needs them here too" if array is None else "cannot use them"
-            raise InputError(
-                f"The model was fitted {'with' if array is None else 'without'} {ARRAY}, so it {need}."
-            )
+            need = "with {}, so it needs that" if array is None else "without {}, so it takes none"
+            raise InputError(f"The model was fitted {need.format(ARRAY)}.")
         if missing := [name for name in self.columns if sheet.get(name) is None]:
             raise InputError(
                 f"{sheet.name} lacks {listing(map(repr, missing))}, which the model needs. "
@@ -97,7 +95,9 @@ class Encoding:
         if found := self._blank_outliers(sheet, encoded.X):
             encoded.warnings.append(f"{found} They count as blanks.")
         vectors = {
-            name: read_array(array, sheet) if name == ARRAY else embeddings_in(sheet, sheet.find(name))
+            name: read_array(array, sheet)
+            if name == ARRAY
+            else embeddings_in(sheet, sheet.find(name))
             for name in (each.column for each in self.embeddings)
         }
         encoded.X = self.scaling.apply(self._with_components(sheet, encoded, vectors))
@@ -118,7 +118,11 @@ class Encoding:
 
     def blocks(self) -> dict[str, slice]:
         """The features that each column became."""
-        parts: list[Feature | TextFeatures | Embedding] = [*self.features, *self.texts, *self.embeddings]
+        parts: list[Feature | TextFeatures | Embedding] = [
+            *self.features,
+            *self.texts,
+            *self.embeddings,
+        ]
         ends = np.cumsum([len(part.names) for part in parts]).tolist()
         return {
             part.column: slice(end - len(part.names), end)
@@ -134,7 +138,9 @@ class Encoding:
         X[outliers] = np.nan
         return found
 
-    def _with_components(self, sheet: Sheet, encoded: Encoded, vectors: Mapping[str, Any]) -> Floats:
+    def _with_components(
+        self, sheet: Sheet, encoded: Encoded, vectors: Mapping[str, Any]
+    ) -> Floats:
         """The features, then those of texts and embeddings. It counts blank embeddings."""
         parts = [text.apply(sheet.columns[sheet.find(text.column)]) for text in self.texts]
         for each in self.embeddings:
@@ -174,9 +180,13 @@ class Encoding:
         width = sum(len(feature.names) for feature in features)
         # Format 1 had no limits.
         none = np.tile([-np.inf, np.inf], (width, 1))
-        limits, code_limits = (arrays.get(key, none).reshape(width, 2) for key in ("limits", "code_limits"))
+        limits, code_limits = (
+            arrays.get(key, none).reshape(width, 2) for key in ("limits", "code_limits")
+        )
         embeddings = [
-            Embedding(each["column"], arrays[f"embedding/{at}/mean"], arrays[f"embedding/{at}/components"])
+            Embedding(
+                each["column"], arrays[f"embedding/{at}/mean"], arrays[f"embedding/{at}/components"]
+            )
             for at, each in enumerate(meta.get("embeddings", []))
         ]
         return cls(features, texts, scaling, limits, code_limits, embeddings)

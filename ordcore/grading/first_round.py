@@ -31,7 +31,10 @@ def plan_without_grades(
     by_score = unlabelled[np.argsort(score[unlabelled], kind="stable")]
     labels = by_score[np.linspace(0, len(by_score), 2 * n_labels + 1)[1::2].astype(np.int64)]
     pairs = _plan_pairs(score, error, project.group, project.asked_pairs(), n_pairs, rng)
-    return [*((row,) for row in labels.tolist()), *(pairs[at] for at in rng.permutation(len(pairs)))]
+    return [
+        *((row,) for row in labels.tolist()),
+        *(pairs[at] for at in rng.permutation(len(pairs))),
+    ]
 
 
 def _plan_pairs(
@@ -53,7 +56,9 @@ def _plan_pairs(
 def _rings(order: Ints, group: Ints, rng: np.random.Generator) -> Iterator[Question]:
     """Every other link comes first, so that half a round already has every item."""
     links = []
-    for ring in (each for each in np.split(order, np.bincount(group).cumsum()[:-1]) if len(each) > 1):
+    for ring in (
+        each for each in np.split(order, np.bincount(group).cumsum()[:-1]) if len(each) > 1
+    ):
         # Up one way and down the other, so that neighbours are close and either may be the better.
         items = [*ring[::2].tolist(), *ring[1::2].tolist()[::-1]]
         pairs = zip(items, [*items[1:], items[0]], strict=True)

@@ -49,7 +49,9 @@ class Grading:
     def reasons(self) -> NDArray[Any]:
         """For each item, why an expert should review it, or ""."""
         project = self.project
-        is_unknown = ~project.is_compared & (not project.X.shape[1] or self.method in USE_NO_FEATURES)
+        is_unknown = ~project.is_compared & (
+            not project.X.shape[1] or self.method in USE_NO_FEATURES
+        )
         reasons = review.reasons_for_predictions(
             self.assessment, project.position, self.review_cutoff, is_unknown
         )
@@ -79,7 +81,9 @@ class Grading:
         if (votes := project.joined_votes) is None:
             return None
         weights = getattr(self.model, "rater_trust_", {})
-        return rater_table(fit_scores(votes, project.ids), rater_spellings(project.vote_files), weights)
+        return rater_table(
+            fit_scores(votes, project.ids), rater_spellings(project.vote_files), weights
+        )
 
     def saved(self) -> SavedModel:
         project, known = self.project, {}

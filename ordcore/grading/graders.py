@@ -33,7 +33,12 @@ class Panel(NamedTuple):
         given = np.flatnonzero(position >= 0)
         spellings = {folded(written[at]): written[at] for at in given[::-1]}
         keys, grader = np.unique([folded(written[at]) for at in given], return_inverse=True)
-        marks = Marks(item[given].astype(np.int64), grader, position[given] * 1.0, np.ones(len(given)))
+        marks = Marks(
+            item[given].astype(np.int64),
+            grader,
+            position[given].astype(np.float64),
+            np.ones(len(given)),
+        )
         return cls([spellings[key] for key in keys], marks)
 
     def ends(self, n_items: int) -> tuple[Ints, Ints]:
@@ -48,14 +53,14 @@ class Panel(NamedTuple):
     def positions(self, n_items: int, among: Ints | None = None) -> Ints:
         """The average grader's grade of each item, within its marks. Only items `among` count."""
         kept = np.isin(self.marks.item, self.marks.item if among is None else among)
-        items, consensus = _consensus(Marks(*(part[kept] for part in self.marks)))
+        items, consensus = _consensus(Marks._make(part[kept] for part in self.marks))
         lowest, highest = self.ends(n_items)
         position = np.full(n_items, -1)
         position[items] = consensus.positions.round(6).round().clip(lowest[items], highest[items])
         return position
 
     def rows(self, model: Any) -> Rows:
-        """`Fusion` also uses the votes and features, so it can compare graders who share no item."""
+        """By the votes and features, `Fusion` can also compare graders who share no item."""
         severity, consistency = _consensus(self.marks)[1][2:]
         if by_number := getattr(model, "grader_severity_", None):
             numbers = list(map(str, range(len(self.names))))
@@ -68,7 +73,8 @@ class Panel(NamedTuple):
         others = _tally(item, position, steps)[item] - _tally(own, position, steps)[own]
         distance = np.abs(position[:, None] - steps)
         n_pairs, equal, near = (
-            np.bincount(grader, (others * (distance <= most)).sum(axis=1)) for most in (np.inf, 0, 1)
+            np.bincount(grader, (others * (distance <= most)).sum(axis=1))
+            for most in (np.inf, 0, 1)
         )
         with np.errstate(invalid="ignore"):
             columns = np.bincount(grader), severity, consistency, equal / n_pairs, near / n_pairs
@@ -96,7 +102,9 @@ def _tally(index: Ints, position: Any, steps: Any) -> Any:
 
 def headers_of_marks(id_column: str | None) -> Layouts:
     items = [*([id_column] if id_column else []), *USUAL_HEADERS]
-    return [[item, who, grade] for item in items for who in GRADER_HEADERS for grade in GRADE_HEADERS]
+    return [
+        [item, who, grade] for item in items for who in GRADER_HEADERS for grade in GRADE_HEADERS
+    ]
 
 
 def read_marks(source: Source, reader: Reader, roster: Roster, id_column: str) -> GradeColumn:

@@ -69,7 +69,11 @@ def assess(model: Any, X: Floats, ids: Any) -> Assessment:
     if isinstance(model, Fusion):
         score, error = model.latent(X, ids, return_std=True)
     else:
-        score = model.latent(X, ids) if isinstance(model, BradleyTerry) else interface.grade_scores(model, X)
+        score = (
+            model.latent(X, ids)
+            if isinstance(model, BradleyTerry)
+            else interface.grade_scores(model, X)
+        )
     named = [ids] if isinstance(model, ClassifierWithIds) else []
     return Assessment(model.predict(X, *named), score, model.predict_proba(X, *named), error)
 
@@ -100,7 +104,11 @@ class Learner:
             arguments["privileged"] = self.privileged[rows]
         X, y = project.X[rows], self._positions(rows)
         if grid := self._grid():
-            return Tuned(model, grid, cv=self._tuning_folds(rows, y)).fit(X, y, **arguments).best_estimator_
+            return (
+                Tuned(model, grid, cv=self._tuning_folds(rows, y))
+                .fit(X, y, **arguments)
+                .best_estimator_
+            )
         return model.fit(X, y, **arguments)
 
     def predict(self, train: Ints, test: Ints) -> HeldOut:

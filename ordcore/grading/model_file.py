@@ -63,7 +63,17 @@ class SavedModel:
             sizes = len(meta["grades"]), len(encoding.scaling.mean)
             estimator = stored.from_arrays(kind.estimator_class(), *sizes, arrays)
             names = meta["grades"], meta["label_column"], meta["id_column"]
-            return cls(meta["method"], estimator, encoding, *names, meta["signatures"], meta.get("group_column"), meta.get("ids_by_group", False), meta.get("error_on_new"), meta.get("review_cutoff"))
+            return cls(
+                meta["method"],
+                estimator,
+                encoding,
+                *names,
+                meta["signatures"],
+                meta.get("group_column"),
+                meta.get("ids_by_group", False),
+                meta.get("error_on_new"),
+                meta.get("review_cutoff"),
+            )
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise DamagedFile(f"{path} is not a whole model: {error!r}.") from None
 

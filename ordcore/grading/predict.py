@@ -47,7 +47,7 @@ def predict(saved: SavedModel, request: Request) -> Prediction:
         facts.append(f"Grades: {(given >= 0).sum():,} given in column {label!r}, and kept")
     ids = roster.ids if id_column else [""] * len(given)
     is_known = _are_known(saved, ids, None if by_id_alone else encoded.X, encoded.warnings)
-    found = assess(saved.estimator, encoded.X, np.where(is_known, np.array(ids, object), None))
+    found = assess(saved.estimator, encoded.X, np.where(is_known, np.array(ids, object), ""))
     cutoff = saved.review_cutoff or review.error_cutoff(found, given)
     reasons = review.reasons_for_predictions(found, given, cutoff, ~is_known & by_id_alone)
     if n_unknown := int((reasons == review.UNKNOWN).sum()):
@@ -90,7 +90,8 @@ def _are_known(
     is_same = had_votes if X is None else np.abs(remembered - signatures(X)) < 1e-6
     if reused := int((had_votes & ~is_same).sum()):
         warnings.append(
-            f"{reused:,} items have the id of a compared item but other features. They count as new."
+            f"{reused:,} items have the id of a compared item but other features. "
+            "They count as new."
         )
     return np.asarray(is_same)
 

@@ -67,7 +67,7 @@ class Project:
         return Votes.join(self.vote_files)
 
     def in_fixed_order(self, rows: Ints) -> Ints:
-        """Sorted by grade, features and id, so that the order of the file's rows does not matter."""
+        """Sorted by grade, features and id, so that the file's order does not matter."""
         ids = np.array([self.ids[row] for row in rows])
         return rows[np.lexsort([ids, *self.X[rows].T, self.position[rows]])]
 

@@ -142,7 +142,7 @@ def _read_labels(
         panel = Panel.of(columns + answers, positions)
         return panel.positions(len(ids)), panel
     for column, given in zip(columns + answers, positions, strict=True):
-        for at in np.flatnonzero(given >= 0):
+        for at in np.flatnonzero(given >= 0).tolist():
             item = column.items[at]
             if position[item] not in (-1, given[at]):
                 raise InputError(
@@ -175,7 +175,9 @@ def _encode(
     vectors, texts = {}, roles.texts if is_needed else []
     if is_needed:
         stated, categorical = roles.numeric + roles.categorical, list(roles.categorical)
-        lists = [name for name in roles.others if name not in stated and holds_embeddings(sheet, name)]
+        lists = [
+            name for name in roles.others if name not in stated and holds_embeddings(sheet, name)
+        ]
         names = [name for name in roles.others if name not in lists]
         most = min(MAX_RECURRING_IDS, len(sheet.lines) // MIN_RECURRENCES)
         is_free = roles.id not in roles.texts and not roster.is_open

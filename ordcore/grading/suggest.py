@@ -27,7 +27,9 @@ def suggest(project: Project, prices: Prices, spend: float, n_labels: int | None
 
     Labels that have no price are not paid for from `spend`.
     """
-    if (most := spend / min(filter(None, prices))) + (n_labels or 0) * (not prices.label) > MAX_QUESTIONS:
+    if (most := spend / min(filter(None, prices))) + (n_labels or 0) * (
+        not prices.label
+    ) > MAX_QUESTIONS:
         raise InputError(
             f"That could be {most:,.0f} questions, and the limit is {MAX_QUESTIONS:,}. "
             "Spend less at a time: later questions are better for knowing the earlier answers."
@@ -71,3 +73,25 @@ def question_rows(project: Project, questions: list[Question]) -> Rows:
         cells = ["label", *names, None] if len(names) == 1 else ["compare", *names]
         rows.append([*cells, None, None, *(roster.written_groups[question[0]] for _ in groups)])
     return Rows([*HEADER, *groups], rows)
+
+
+def describe_questions(
+    project: Project, questions: list[Question], prices: Prices, spend: float, wanted: int | None
+) -> list[str]:
+    """`wanted` is the number of labels, if the user fixed it."""
+    pairs = np.array([each for each in questions if len(each) == 2], np.int64).reshape(-1, 2)
+    n_labels = len(questions) - len(pairs)
+    cost = n_labels * prices.label + len(pairs) * prices.comparison
+    lines = [f"{n_labels} to label and {len(pairs)} to compare, for {cost:g} of {spend:g}."]
+    if wanted and n_labels < wanted:
+        lines.append(f"Only {n_labels} unlabelled items were there to choose from.")
+    if spend - cost >= prices.comparison:
+        lines.append("No other pair is left to ask.")
+    if not project.X.shape[1]:
+        times = np.bincount(np.append(project.asked_pairs(), pairs), minlength=len(project.ids))
+        lines.append(
+            f"Each item is then in {times.min()} to {times.max()} pairs. With no features, a "
+            "ranking usually needs about 10 for each."
+        )
+    lines.append("Fill in `grade`, or `choice` (a, b or tie). Then give the file as one of votes.")
+    return lines

@@ -104,7 +104,8 @@ def _shown_columns(sheet: Sheet, layout: Layout, rows: list[int]) -> list[str]:
     fitting = [
         columns
         for columns in options
-        if 2 * sum(best[row] in _shown_in(sheet, columns, row) for row in rows[:50]) > len(rows[:50])
+        if 2 * sum(best[row] in _shown_in(sheet, columns, row) for row in rows[:50])
+        > len(rows[:50])
     ]
     if len(fitting) != 1:
         raise InputError(

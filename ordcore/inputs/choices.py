@@ -133,7 +133,7 @@ def read_strengths(sheet: Sheet, name: str, rows: Sequence[int], outcome: Ints) 
         strength = np.abs(strength)
     is_bad = np.where(is_decided, ~(strength > 0), (outcome == 0) & (np.abs(strength) > 0))
     if is_bad.any():
-        row = rows[is_bad.argmax()]
+        row = rows[int(is_bad.argmax())]
         raise InputError(
             f"{sheet.where(row)}: the strength {sheet.columns[name][row]!r} does not fit the vote. "
             "A preference has a positive number, or a word such as slightly or much; a tie has 0 "

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.utils.extmath import randomized_svd
 
 from ordcore.core.arrays import Floats
@@ -70,7 +71,7 @@ def holds_embeddings(sheet: Sheet, name: str) -> bool:
     return len(_numbers(first)) == 2 and len(set(sheet.columns[name])) > 0.6 * len(sheet.lines)
 
 
-def embeddings_in(sheet: Sheet, name: str) -> Floats:
+def embeddings_in(sheet: Sheet, name: str) -> NDArray[np.float32]:
     """A row for each item, which is NaN where its cell is blank."""
     cells = sheet.columns[name]
     rows = [row for row, cell in enumerate(cells) if not is_blank(cell)]

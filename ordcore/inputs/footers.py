@@ -96,7 +96,8 @@ def remove_footer(
         has_gap = _follows_a_gap(sheet.lines, start)
         rows = ([cells[row] for cells in cells_by_column] for row in range(start, n_rows))
         if all(
-            _is_note(columns, row, has_gap or at > 0) or _is_summary(columns, row, has_gap or at > 0)
+            _is_note(columns, row, has_gap or at > 0)
+            or _is_summary(columns, row, has_gap or at > 0)
             for at, row in enumerate(rows)
         ):
             first = next(cells[start] for cells in cells_by_column if cells[start])
@@ -137,7 +138,9 @@ def _is_summary(columns: list[Column], row: list[str], is_apart: bool) -> bool:
     """Every number is a summary of its column, and the row has no category that the others have."""
     pairs = list(zip(columns, row, strict=True))
     numbers = [(column, cell) for column, cell in pairs if column.is_numeric and _is_number(cell)]
-    words = [(column, cell) for column, cell in pairs if not is_blank(cell) and not _is_number(cell)]
+    words = [
+        (column, cell) for column, cell in pairs if not is_blank(cell) and not _is_number(cell)
+    ]
     if not numbers or len(words) > 2 or any(column.has_pattern_of(cell) for column, cell in words):
         return False
     lacks_cells = any(column.is_full and not cell for column, cell in pairs)

@@ -41,7 +41,9 @@ def _index_columns(frame: pd.DataFrame) -> Iterator[tuple[Any, Any]]:
             yield title, index.get_level_values(level)
 
 
-def _flattened(title: str, values: Iterable[Any], depth: int = 0) -> Iterator[tuple[str, list[str]]]:
+def _flattened(
+    title: str, values: Iterable[Any], depth: int = 0
+) -> Iterator[tuple[str, list[str]]]:
     """The fields of a column of records become columns, with names such as meta.length."""
     values = list(values)
     fields = dict.fromkeys(key for value in values if isinstance(value, dict) for key in value)

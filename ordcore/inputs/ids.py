@@ -28,7 +28,9 @@ def id_column(sheet: Sheet, stated: str | None) -> str | None:
     return named[0] if len(named) == 1 else None
 
 
-def read_ids(sheet: Sheet, name: str | None, groups: Sequence[str] | None = None, advice: str = "") -> list[str]:
+def read_ids(
+    sheet: Sheet, name: str | None, groups: Sequence[str] | None = None, advice: str = ""
+) -> list[str]:
     """Ids are text, so 007 is not 7. Without a column, the items are numbered from 1.
 
     With `groups`, an id need only be unique within its group, and the group becomes part of it.

@@ -103,7 +103,9 @@ def _answers(task: dict[str, Any], where: str) -> Iterator[dict[str, Any]]:
         raise InputError(f"{where}: its annotations are not as Label Studio writes them.") from None
 
 
-def _fields(record: dict[str, Any], prefix: str, depth: int, where: str) -> Iterator[tuple[str, str]]:
+def _fields(
+    record: dict[str, Any], prefix: str, depth: int, where: str
+) -> Iterator[tuple[str, str]]:
     for key, value in record.items():
         _check_depth(value, depth, where)
         if isinstance(value, dict):

@@ -32,7 +32,7 @@ _UNITS = "%$\u20ac\u00a3\u00a5"
 
 
 class Exact(str):
-    """The text of a cell that has the type of a number, in which a point is always the decimal mark."""
+    """The text of a cell that is typed as a number, so that a point is the decimal mark."""
 
 
 def _pattern(mark: str, group: str) -> re.Pattern[str]:

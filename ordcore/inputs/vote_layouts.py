@@ -66,7 +66,9 @@ NOTHING_STATED = Layout({})
 
 def as_pairs(stated: Mapping[str, Any]) -> list[tuple[str, str]]:
     """From a dict whose values may be lists."""
-    lists = {key: each if isinstance(each, list | tuple) else [each] for key, each in stated.items()}
+    lists = {
+        key: each if isinstance(each, list | tuple) else [each] for key, each in stated.items()
+    }
     return [(str(key), str(value)) for key, values in lists.items() for value in values]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
-from ordcore.core.rankings import break_into_pairs
+from ordcore.core.rankings import RankedPairs, break_into_pairs
 from ordcore.inputs.ballots import read_best_worst, read_rankings
 from ordcore.inputs.choices import UNANSWERED, read_choices, read_strengths
 from ordcore.inputs.columns import numbers_in
@@ -117,7 +117,7 @@ def _read_ballots(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFil
     pairs, count = break_into_pairs(ballots.orders, is_best_worst)
     counts = _counts(sheet, layout, ballots.rows, np.ones(count, bool))
     kept = counts[pairs.ranking] > 0
-    first, second, outcome, weight, ranking = (part[kept] for part in pairs)
+    first, second, outcome, weight, ranking = RankedPairs._make(part[kept] for part in pairs)
     rows = np.array(ballots.rows)[ranking]
     skipped = ballots.skipped | {"a count of 0": int((counts == 0).sum())}
     parts = first, second, outcome, weight * counts[ranking], None, np.array(sheet.lines)[rows]

@@ -89,7 +89,7 @@ def from_votes(votes: Comparisons) -> Evidence | None:
     )
 
 
-def merge(first: Ints, second: Ints, outcome: Ints, weight: Floats, apart: list[Any]) -> Merged:
+def merge(first: Ints, second: Ints, outcome: Any, weight: Floats, apart: list[Any]) -> Merged:
     """One duel for the votes on a pair of items that agree in each of the arrays in `apart`."""
     direction = np.where(first < second, 1, -1)
     keys = np.stack([np.minimum(first, second), np.maximum(first, second), *apart])

@@ -1,17 +1,29 @@
-"""The pages of `ordcore grade` and `ordcore budget`."""
+"""The pages of `ordcore grade`, `ordcore rank` and `ordcore budget`."""
+
+from typing import NamedTuple
+
+import numpy as np
 
 from ordcore.grading import diagnostics
-from ordcore.grading.budget import Advice, Curves, Surfaces
+from ordcore.grading.budget import Advice, Curves, Surfaces, curves_rows
 from ordcore.grading.description import describe
 from ordcore.grading.grade import Grading
 from ordcore.grading.project import Project
-from ordcore.models.registry import USE_NO_FEATURES
+from ordcore.grading.ranking.rank import Ranking
+from ordcore.grading.rows import Rows
 from ordcore.pipeline.summary import Table
-from ordcore.report.figures import grading as grading_figures
-from ordcore.report.figures.canvas import image_bytes
+from ordcore.report.figures import grading as figures
+from ordcore.report.figures.canvas import COLOURS, image_bytes, theme
 from ordcore.report.html import render
+from ordcore.report.row_tables import as_table, people_tables
 
 
+class Picture(NamedTuple):
+    png: bytes
+    caption: str
+
+
+@theme()
 def grading_page(grading: Grading) -> bytes:
     project, error = grading.project, grading.estimates[grading.method]
     opening = (
@@ -67,45 +79,64 @@ def grading_page(grading: Grading) -> bytes:
             )
         )
     caption = "Scores and thresholds. The labelled items here were part of the fit."
+    review = Rows(["Item", "Given", "Model", "Range", "Reason"], diagnostics.review_rows(grading))
+    parts: list[Table | Picture] = [
+        as_table("Items to review", review, "The output's column `review` marks them all.", 30),
+        _ranking_of_grades(grading),
+        tables[0],
+        *people_tables(grading.rater_rows, grading.grader_rows),
+        Picture(image_bytes(figures.scores(grading)), caption),
+        *tables[1:],
+    ]
     return render(
         "grading.html",
         title=f"Grades for {project.name}",
         findings=[opening, *diagnostics.verdict(grading)],
-        picture=image_bytes(grading_figures.scores(grading)),
-        caption=caption,
-        tables=[table for table in tables if table.rows or grading.method not in USE_NO_FEATURES],
+        parts=[part for part in parts if isinstance(part, Picture) or part.rows],
         read=describe(project, grading.method),
     )
 
 
-def curves_table(project: Project, curves: Curves, advice: Advice) -> Table:
-    votes = project.votes()
-    assert votes is not None
-    rows = [
-        ["measured", round(labels), round(n_votes), errors.mean(), *ends]
-        for labels, n_votes, errors, ends in zip(
-            curves.labels, curves.votes, curves.errors, curves.intervals(), strict=True
-        )
-    ]
-    for at in sorted(
-        {
-            *range(0, len(advice.labels), len(advice.labels) // 10 + 1),
-            advice.best,
-            len(advice.labels) - 1,
-        }
-    ):
-        totals = (
-            len(project.labelled) + advice.labels[at],
-            round(votes.weight.sum() + advice.votes[at]),
-        )
-        kind = "extrapolated, advised" if at == advice.best else "extrapolated"
-        rows.append([kind, *totals, advice.errors[:, at].mean(), *advice.interval(at)])
-    note = "Intervals are 95% where measured, and 80% where extrapolated."
-    return Table(
-        "Learning curves", ["kind", "labels", "comparisons", "mae", "low", "high"], rows, note
+def _ranking_of_grades(grading: Grading) -> Picture:
+    project, found = grading.project, grading.assessment
+    order = np.argsort(-found.score, kind="stable")
+    names, grades = [project.ids[row] for row in order], grading.rows.column("grade")
+    kinds, legend = [grades[row] for row in order], project.grades[::-1]
+    figure = figures.ranking(names, found.score[order], found.error[order], kinds, legend)
+    intervals = "" if np.isnan(found.error).all() else ", with its 95% interval"
+    return Picture(
+        image_bytes(figure), f"The ranking: each item's score{intervals}, and its grade."
     )
 
 
+@theme()
+def ranking_page(ranking: Ranking) -> bytes:
+    order, scores, poll = ranking.order, ranking.scores, ranking.poll
+    names = [poll.roster.ids[row] for row in scores.contests.items[order]]
+    # Colours recur, so that very many groups are still drawn at once.
+    n_groups, n_colours = scores.component.max() + 1, len(COLOURS) + 1
+    legend = [f"group {at + 1}" for at in range(min(n_groups, n_colours))]
+    kinds = [legend[each % n_colours] for each in scores.component[order]]
+    figure = figures.ranking(
+        names, scores.fit.strengths[order], ranking.errors[order], kinds, legend
+    )
+    caption = "Each item's score, in logits of winning, with its 95% interval."
+    caption += " Groups that never meet cannot be compared." * bool(n_groups > 1)
+    note = "An item's rank is between rank_low and rank_high with a probability of 95%."
+    return render(
+        "grading.html",
+        title=f"Ranks from {', '.join(file.name for file in poll.files)}",
+        findings=ranking.findings(),
+        parts=[
+            Picture(image_bytes(figure), caption),
+            *people_tables(ranking.rater_rows, None),
+            as_table("The ranking", ranking.rows, note, 1000),
+        ],
+        read=poll.describe(),
+    )
+
+
+@theme()
 def budget_page(
     project: Project,
     method: str,
@@ -117,12 +148,14 @@ def budget_page(
     caption = (
         "Points are measured by cross-validation. Lines are fitted, and dashed where extrapolated."
     )
+    note = "Intervals are 95% where measured, and 80% where extrapolated."
     return render(
         "grading.html",
         title=f"What to buy next for {project.name}",
         findings=answer,
-        caption=caption,
-        picture=image_bytes(grading_figures.learning_curves(curves, surfaces, advice)),
-        tables=[curves_table(project, curves, advice)],
+        parts=[
+            Picture(image_bytes(figures.learning_curves(curves, surfaces, advice)), caption),
+            as_table("Learning curves", curves_rows(project, curves, advice), note),
+        ],
         read=describe(project, method),
     )

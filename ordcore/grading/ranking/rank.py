@@ -42,6 +42,8 @@ class Poll:
 
 
 def read_poll(request: Request) -> Poll:
+    if not request.comparisons:
+        raise InputError("There is no file of votes to rank by.")
     reader, heading, notes = request.reader(), None, []
     if request.items is None:
         if request.id:
@@ -58,7 +60,9 @@ def read_poll(request: Request) -> Poll:
     if (votes := Votes.join(files)) is None:
         skipped = [f"{count:,} for {why}" for file in files for why, count in file.skipped.items()]
         raise InputError(f"There is no vote to rank by. Rows skipped: {listing(skipped) or 0}.")
-    return Poll(roster, files, votes, heading, [*notes, *(roster.lookalikes() if roster.is_open else [])])
+    return Poll(
+        roster, files, votes, heading, [*notes, *(roster.lookalikes() if roster.is_open else [])]
+    )
 
 
 @dataclass
@@ -138,10 +142,16 @@ class Ranking:
         names, flags = np.array(rows.column("rater"), object), np.array(rows.column("flag"))
         names[names == ""] = "(unnamed)"
         drop = "Their votes count like any others; --drop-rater NAME leaves them out."
-        sided = "" if self.scores.contests.sides else "If those are the sides shown, --sided removes it."
+        sided = (
+            ""
+            if self.scores.contests.sides
+            else "If those are the sides shown, --sided removes it."
+        )
         for flag, advice in ((GUESSES, drop), (REVERSED, drop), (SIDED, sided)):
             if flag in flags:
-                lines.append(f"Flagged as '{flag}': {listing(names[flags == flag])}. {advice}".strip())
+                lines.append(
+                    f"Flagged as '{flag}': {listing(names[flags == flag])}. {advice}".strip()
+                )
         if (sides := self.scores.contests.sides) is not None:
             weight = self.scores.contests.duels.weight * np.abs(sides.side)
             bias = np.average(self.scores.fit.biases[sides.rater], weights=weight)
@@ -161,7 +171,7 @@ def rank(poll: Poll) -> Ranking:
     return Ranking(poll, scores, np.sqrt(doubt.variances), ranks, *reliability)
 
 
-def _ranges_of_ranks(strengths: Floats, errors: Floats, component: Ints) -> Ints:
+def _ranges_of_ranks(strengths: Floats, errors: Any, component: Ints) -> Ints:
     """The middle 95% of each item's ranks within its component, over draws of the errors."""
     sizes, ranks = np.bincount(component), np.empty(errors.shape, np.int32)
     places = np.arange(len(component)) - np.repeat(sizes.cumsum() - sizes, sizes) + 1

@@ -1,6 +1,7 @@
 """Each rater's votes against what the other raters' votes predict."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,7 @@ def rater_table(
     contests, duels = scores.contests, scores.contests.duels
     n_raters, has_others = len(contests.raters), len(contests.raters) > 1
 
-    def total(values: Floats) -> Floats:
+    def total(values: Any) -> Any:
         return np.bincount(contests.rater, duels.weight * values)
 
     flags = np.full(n_raters, "", object)
@@ -66,7 +67,10 @@ def _count_votes(scores: Scores) -> list[float]:
     count = contests.duels.weight * (contests.ranking < 0)
     firsts = np.unique(contests.ranking, return_index=True)[1]
     count[firsts[contests.ranking[firsts] >= 0]] = 1
-    return [int(each) if each.is_integer() else each for each in np.bincount(contests.rater, count).tolist()]
+    return [
+        int(each) if each.is_integer() else each
+        for each in np.bincount(contests.rater, count).tolist()
+    ]
 
 
 def _held_out_chances(scores: Scores, is_trusted: NDArray[np.bool_]) -> Floats:
@@ -102,7 +106,7 @@ def _flags(scores: Scores, chance: Floats) -> NDArray[np.object_]:
 
 
 def _side_biases(scores: Scores) -> tuple[Floats, NDArray[np.bool_]]:
-    """In logits, wherever the votes have sides, whether or not it is removed; and if it is clear."""
+    """Each rater's in logits, whether or not the scores remove it; and whether it is clear."""
     contests, duels = scores.contests, scores.weighted()
     if not contests.side.any():
         return np.full(len(contests.raters), np.nan), np.zeros(len(contests.raters), bool)

@@ -24,7 +24,9 @@ def split_half_reliability(scores: Scores) -> float:
         share = _share_in_one_half(scores.contests, rng)
         in_both = np.ones(len(scores.component), bool)
         for part in (share, 1 - share):
-            in_both &= np.isin(np.arange(len(in_both)), [duels.first[part > 0], duels.second[part > 0]])
+            in_both &= np.isin(
+                np.arange(len(in_both)), [duels.first[part > 0], duels.second[part > 0]]
+            )
         halves = np.array([scores.refit(part).strengths[in_both] for part in (share, 1 - share)])
         if in_both.sum() >= MIN_ITEMS and halves.std(axis=1).min() > 1e-9:
             found.append(max(np.corrcoef(halves)[0, 1], 0.0))

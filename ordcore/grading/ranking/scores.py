@@ -49,9 +49,14 @@ class Contests(NamedTuple):
         place[items] = np.arange(len(items))
         first, second = place[votes.first], place[votes.second]
         raters, rater = np.unique(votes.rater, return_inverse=True)
-        lead = votes.outcome * (1.0 if votes.strength is None else margins(votes.strength, votes.weight))
+        lead = votes.outcome * (
+            1.0 if votes.strength is None else margins(votes.strength, votes.weight)
+        )
         direction = np.where(first < second, 1, -1)
-        side, answer = direction * votes.has_sides, np.unique(direction * lead, return_inverse=True)[1]
+        side, answer = (
+            direction * votes.has_sides,
+            np.unique(direction * lead, return_inverse=True)[1],
+        )
         apart = [rater, answer, votes.is_sided, side, votes.ranking]
         duels, _, _, vote = merge(first, second, lead, votes.weight, apart)
         parts = rater[vote], side[vote] * 1.0, votes.is_sided[vote], votes.ranking[vote]

@@ -82,7 +82,9 @@ def count_open_pairs(asked: Ints, group: Ints) -> int:
     """How many pairs within a group are not among the rows of `asked`."""
     low, high = np.unique(np.sort(asked, axis=1), axis=0).T
     sizes = np.bincount(group)
-    return int((sizes * (sizes - 1) // 2).sum() - ((group[low] == group[high]) & (low != high)).sum())
+    return int(
+        (sizes * (sizes - 1) // 2).sum() - ((group[low] == group[high]) & (low != high)).sum()
+    )
 
 
 def _draw_pairs(

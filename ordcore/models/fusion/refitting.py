@@ -17,7 +17,13 @@ class SubsetFitter:
     """Learns from the votes once. That stage uses no label, so every subset can share it."""
 
     def __init__(
-        self, model: Fusion, X: Floats, y: Any, comparisons: Any, ids: Any, marks: Marks | None = None
+        self,
+        model: Fusion,
+        X: Floats,
+        y: Any,
+        comparisons: Any,
+        ids: Any,
+        marks: Marks | None = None,
     ) -> None:
         """Several graders' `marks` take the place of y."""
         self._model, self._X, self._ids = model, X, as_ids(ids, len(X))

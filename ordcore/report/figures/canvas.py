@@ -1,7 +1,8 @@
 """The look that all figures share."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
@@ -9,17 +10,22 @@ import numpy as np
 import seaborn as sns
 from matplotlib.figure import Figure
 
-matplotlib.use("agg")
-sns.set_theme(style="whitegrid", palette="colorblind", font="DejaVu Sans", font_scale=0.9)
-matplotlib.rcParams["text.parse_math"] = False  # A user's $ is a dollar.
-matplotlib.rcParams["pdf.fonttype"] = 42  # Publishers refuse the default, Type 3.
-
 # Without its yellow, which is faint on white.
 COLOURS = [sns.color_palette("colorblind")[at] for at in (0, 1, 2, 3, 4, 5, 7, 9, 6)]
 MARKERS = "osD^vP*X<>"
 # In inches. A page's text is a little narrower, so lettering stays legible in print.
 PAGE_WIDTH = 6.5
 DIVERGING, SEQUENTIAL = "RdBu_r", "viridis"
+
+
+@contextmanager
+def theme() -> Iterator[None]:
+    """Draw and save figures within this. It leaves a notebook's own settings as they were."""
+    with matplotlib.rc_context():
+        sns.set_theme("notebook", "whitegrid", "colorblind", "DejaVu Sans", 0.9, color_codes=False)
+        matplotlib.rcParams["text.parse_math"] = False  # A user's $ is a dollar.
+        matplotlib.rcParams["pdf.fonttype"] = 42  # Publishers refuse the default, Type 3.
+        yield
 
 
 def panels(

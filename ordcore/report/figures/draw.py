@@ -5,11 +5,12 @@ from matplotlib.figure import Figure
 from ordcore.core.storage import write_bytes
 from ordcore.pipeline.job import Job
 from ordcore.pipeline.summary import Summary
-from ordcore.report.figures.canvas import image_bytes
+from ordcore.report.figures.canvas import image_bytes, theme
 from ordcore.report.figures.charts import line_chart
 from ordcore.report.latex import figure_float
 
 
+@theme()
 def run(job: Job) -> None:
     summary = Summary.read(job.inputs.summaries[0])
     figures = {name: _draw(name, summary, job) for name in job.params["figures"]}

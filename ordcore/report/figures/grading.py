@@ -1,13 +1,41 @@
 """The figures about a user's own items."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.figure import Figure
 
+from ordcore.core.arrays import Floats
 from ordcore.grading.budget import Advice, Curves, Surfaces
 from ordcore.grading.grade import Grading
-from ordcore.report.figures.canvas import COLOURS, panels, shared_legend
+from ordcore.report.figures.canvas import COLOURS, PAGE_WIDTH, panels, shared_legend
 
-MAX_DOTS = 2000
+MAX_DOTS, MAX_NAMED, MAX_BARS = 2000, 40, 400
+
+
+def ranking(
+    names: Sequence[str], score: Floats, error: Floats, kinds: Sequence[str], legend: Sequence[str]
+) -> Figure:
+    """Scores with 95% intervals, from the top. Items of a kind in `legend` have its colour."""
+    is_named = len(names) <= MAX_NAMED
+    figure, [[axes]] = panels(1, 1, PAGE_WIDTH, 1 + 0.2 * len(names) if is_named else 5)
+    shown = np.unique(np.linspace(0, len(names) - 1, MAX_BARS).round().astype(int))
+    for at, kind in enumerate(legend):
+        rows = shown[np.array(kinds)[shown] == kind]
+        colour, reach = COLOURS[at % len(COLOURS)], 1.96 * error[rows]
+        ends = score[rows] - reach, score[rows] + reach
+        axes.hlines(rows + 1, *ends, color=colour, alpha=0.5, lw=2 if is_named else 1)
+        axes.plot(
+            score[rows], rows + 1, "o", color=colour, ms=5 if is_named else 2, label=kind[:30]
+        )
+    axes.set(xlabel="score", ylim=(len(names) * 1.01 + 0.6, 0.4 - 0.01 * len(names)))
+    if is_named:
+        axes.set_yticks(range(1, len(names) + 1), [" ".join(name.split())[:25] for name in names])
+    else:
+        axes.set_ylabel("items, from the best")
+    if 1 < len(legend) <= len(COLOURS):
+        axes.legend(loc="lower right", markerscale=1 if is_named else 3)
+    return figure
 
 
 def scores(grading: Grading) -> Figure:

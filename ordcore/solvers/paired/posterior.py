@@ -8,6 +8,7 @@ A small problem is solved exactly, and a large one by sampling with conjugate gr
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import cholesky, solve_triangular
 from scipy.sparse import coo_array, diags_array, hstack, vstack
 from scipy.sparse.linalg import cg
@@ -23,7 +24,7 @@ MAX_EXACT = 1500
 class Posterior(NamedTuple):
     variances: Floats
     # A row for each draw of the strengths' errors.
-    draws: Floats
+    draws: NDArray[np.float32]
 
 
 def posterior(
@@ -40,7 +41,9 @@ def posterior(
     hessian, sizes = (root.T @ root).tocsr(), np.bincount(component)
 
     def centred(values: Floats) -> Floats:
-        return np.asarray(values[:n_items] - (np.bincount(component, values[:n_items]) / sizes)[component])
+        return np.asarray(
+            values[:n_items] - (np.bincount(component, values[:n_items]) / sizes)[component]
+        )
 
     draws = np.empty((n_draws, n_items), np.float32)
     if hessian.shape[0] <= MAX_EXACT:
@@ -52,7 +55,9 @@ def posterior(
     diagonal, share, rest = hessian.diagonal(), 1 - 1 / sizes[component], np.zeros(n_items)
     for draw in draws:
         pull = root.T @ rng.normal(size=root.shape[0])
-        draw[:] = centred(cg(hessian, pull, rtol=1e-4, maxiter=1000, M=diags_array(1 / diagonal))[0])
+        draw[:] = centred(
+            cg(hessian, pull, rtol=1e-4, maxiter=1000, M=diags_array(1 / diagonal))[0]
+        )
         rest += (draw - share * (pull / diagonal)[:n_items]) ** 2 / n_draws
     return Posterior(share**2 / diagonal[:n_items] + rest, draws)
 

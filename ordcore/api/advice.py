@@ -1,0 +1,192 @@
+"""`ordcore.suggest` and `ordcore.budget`."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+from ordcore.api.keywords import FilePath, Names, Sources, VoteColumns, as_path, request_of
+from ordcore.api.result import Result, announce, known_warnings_ignored
+from ordcore.core.errors import InputError
+from ordcore.grading import budget as budgeting
+from ordcore.grading import outputs
+from ordcore.grading import suggest as suggesting
+from ordcore.grading.budget import Prices
+from ordcore.grading.description import describe, notes_of
+from ordcore.grading.grade import checked_learner
+from ordcore.grading.learner import choose_method
+from ordcore.grading.reading import read_project
+from ordcore.grading.rows import Rows
+from ordcore.inputs.reader import Source
+from ordcore.report.sheets import check_kind
+
+
+def suggest(
+    items: Source,
+    label: Names = None,
+    *,
+    spend: float,
+    label_cost: float | None = None,
+    comparison_cost: float = 1.0,
+    labels: int | None = None,
+    order: str | Iterable[Any] | None = None,
+    comparisons: Sources = None,
+    grades: Source | None = None,
+    id: str | None = None,
+    group: str | None = None,
+    vote_columns: VoteColumns = None,
+    sided: bool | None = None,
+    drop_rater: Names = None,
+    text: Names = None,
+    features: Any = None,
+    ignore: Names = None,
+    numeric: Names = None,
+    categorical: Names = None,
+    sheet: Names = None,
+    encoding: str | None = None,
+    out: FilePath | None = None,
+) -> Result:
+    """The items to label and the pairs to compare next, as a `table` to be filled in.
+
+    Each keyword is the option of `ordcore suggest` of that name: docs/advice.md describes them.
+
+    >>> import pandas as pd
+    >>> len(suggest(pd.DataFrame({"id": list("abcde")}), spend=5).table)
+    5
+    """
+    request, out = request_of(locals()), as_path(out)
+    prices = _prices(label_cost, comparison_cost, spend)
+    if labels is not None and not (isinstance(labels, Integral) and labels >= 0):
+        raise InputError(f"--labels must be a whole number from 0, not {labels!r}.")
+    if labels and labels * prices.label > spend + 1e-9:
+        raise InputError(
+            f"{labels} labels cost {labels * prices.label:g}, which is more than --spend."
+        )
+    outputs.check_outputs([out], request.files)
+    check_kind(out)
+    with known_warnings_ignored():
+        project = read_project(request, needs_grades=False)
+        read = describe(project, "FUSION")
+        announce(read, notes_of(project))
+        if project.id_column is None:
+            raise InputError("Questions name items, so say which column has their ids: --id COL.")
+        questions = suggesting.suggest(project, prices, spend, labels)
+    findings = suggesting.describe_questions(project, questions, prices, spend, labels)
+    if (
+        out
+        and out.suffix.lower() in (".csv", ".tsv")
+        and any(re.fullmatch(r"0\d+", id) for id in project.ids)
+    ):
+        findings.append(
+            "A spreadsheet program would drop the ids' leading zeros from a CSV. "
+            "For one, use .xlsx."
+        )
+    result = Result(suggesting.question_rows(project, questions), findings, read, request.files)
+    result._write({out: result._table_bytes})
+    return result
+
+
+class Budget(Result):
+    """What `budget` gives.
+
+    Attributes
+    ----------
+    labels, comparisons : int
+        How many more of each to buy. None if the data are too few for learning curves.
+    table : DataFrame
+        The curves: the error as measured, and as extrapolated.
+    summary : str
+    """
+
+    labels: int | None = None
+    comparisons: int | None = None
+    _page_bytes: Callable[[Path], bytes] | None = None
+
+    def report(self, path: FilePath) -> None:
+        """Write an HTML page with the curves."""
+        if self._page_bytes is None:
+            raise InputError(self.summary)
+        self._write({Path(path): self._page_bytes})
+
+
+def budget(
+    items: Source,
+    label: Names = None,
+    *,
+    spend: float,
+    label_cost: float,
+    comparison_cost: float,
+    order: str | Iterable[Any] | None = None,
+    comparisons: Sources = None,
+    grades: Source | None = None,
+    id: str | None = None,
+    group: str | None = None,
+    vote_columns: VoteColumns = None,
+    sided: bool | None = None,
+    drop_rater: Names = None,
+    text: Names = None,
+    features: Any = None,
+    ignore: Names = None,
+    numeric: Names = None,
+    categorical: Names = None,
+    sheet: Names = None,
+    encoding: str | None = None,
+    method: str | None = None,
+    out: FilePath | None = None,
+    report: FilePath | None = None,
+) -> Budget:
+    """How many more labels and comparisons to buy, from learning curves on your own data.
+
+    Each keyword is the option of `ordcore budget` of that name: docs/advice.md describes them.
+    """
+    request, out, report = request_of(locals()), as_path(out), as_path(report)
+    prices, name = (
+        _prices(label_cost or 0, comparison_cost, spend),
+        choose_method(method, True, False),
+    )
+    outputs.check_outputs([out, report], request.files)
+    check_kind(out)
+    with known_warnings_ignored():
+        project = read_project(request)
+        read = describe(project, name)
+        announce(read, notes_of(project))
+        checked_learner(project, name)
+        if reason := budgeting.too_few(project):
+            reason += " No file was written." if out or report else ""
+            return Budget(Rows(budgeting.CURVES_HEADER, []), [reason], read, request.files)
+        curves = budgeting.learning_curves(project, name)
+        surfaces = budgeting.fit_surfaces(curves)
+        advice = budgeting.advise(project, surfaces, prices, spend)
+    answer = budgeting.answer(project, advice, spend)
+
+    def page_bytes(_: Path) -> bytes:
+        from ordcore.report.grading_pages import budget_page  # Matplotlib is slow to import.
+
+        return budget_page(project, name, curves, surfaces, advice, answer)
+
+    findings = [*budgeting.describe_curves(curves, name), "", *answer]
+    result = Budget(budgeting.curves_rows(project, curves, advice), findings, read, request.files)
+    result.labels, result.comparisons = (
+        int(each[advice.best]) for each in (advice.labels, advice.votes)
+    )
+    result._page_bytes = page_bytes
+    result._write({out: result._table_bytes, report: page_bytes})
+    return result
+
+
+def _prices(label_cost: float | None, comparison_cost: float, spend: float) -> Prices:
+    """A label that has no cost gets the price 0."""
+    named = {"--comparison-cost": comparison_cost, "--spend": spend}
+    named |= {} if label_cost is None else {"--label-cost": label_cost}
+    for name, value in named.items():
+        if not isinstance(value, Real) or not 0 < value < math.inf:
+            raise InputError(f"{name} must be a positive number, not {value!r}.")
+    n_questions = spend / min(label_cost or math.inf, comparison_cost)
+    if not 1 <= n_questions <= 1e12:
+        amount = (
+            "neither a label nor a comparison" if n_questions < 1 else "more than 1e12 questions"
+        )
+        raise InputError(f"--spend {spend:g} buys {amount}.")
+    return Prices(label_cost or 0.0, comparison_cost)

@@ -1,0 +1,53 @@
+"""`ordcore.load`."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from ordcore.api.keywords import FilePath, Names, as_path, request_of
+from ordcore.api.result import Result, announce, known_warnings_ignored
+from ordcore.grading import outputs
+from ordcore.grading.model_file import SavedModel
+from ordcore.grading.predict import predict
+from ordcore.inputs.reader import Source
+from ordcore.report.sheets import check_kind
+
+
+class Model:
+    """A model that `grade` saved."""
+
+    def __init__(self, path: Path) -> None:
+        self._saved, self._path = SavedModel.read(path), path.resolve()
+
+    def predict(
+        self,
+        items: Source,
+        *,
+        features: Any = None,
+        sheet: Names = None,
+        encoding: str | None = None,
+        out: FilePath | None = None,
+    ) -> Result:
+        """Grade items, from a path or a DataFrame. The result's `table` is as `grade` gives it."""
+        request, out = request_of(locals()), as_path(out)
+        inputs = [self._path, *request.files]
+        outputs.check_outputs([out], inputs)
+        check_kind(out)
+        with known_warnings_ignored():
+            found = predict(self._saved, request)
+        announce(found.read, found.notes)
+        for warning in found.warnings:
+            warnings.warn(warning, stacklevel=2)
+        result = Result(found.rows, found.findings, found.read, inputs)
+        result._write({out: result._table_bytes})
+        return result
+
+    def __repr__(self) -> str:
+        saved = self._saved
+        columns = ", ".join(saved.encoding.blocks()) or "ids alone"
+        return f"<{saved.method} model of {' < '.join(saved.grades)}, from {columns}>"
+
+
+def load(path: FilePath) -> Model:
+    """Open a model file. That runs no code from it."""
+    return Model(Path(path))

@@ -1,0 +1,83 @@
+"""What every call gives back: a table, and a summary in words."""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from ordcore.api.keywords import FilePath
+from ordcore.grading import outputs
+from ordcore.grading.messages import NOTES, READ, WRITTEN
+from ordcore.grading.rows import Rows
+from ordcore.pipeline.summary import Table
+from ordcore.report.row_tables import notebook_html
+from ordcore.report.sheets import as_frame, check_kind, sheet_bytes
+
+
+class Result:
+    """A table and its summary.
+
+    Attributes
+    ----------
+    table : DataFrame
+        What the command writes to `--out`.
+    summary : str
+        What the command prints after it has read the files.
+    """
+
+    def __init__(
+        self, rows: Rows, findings: list[str], read: list[str], inputs: Sequence[Path]
+    ) -> None:
+        self._rows, self._findings, self._read = rows, findings, read
+        self._inputs = [path.resolve() for path in inputs]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return as_frame(self._rows)
+
+    @property
+    def summary(self) -> str:
+        return "\n".join(self._findings)
+
+    def save(self, path: FilePath) -> None:
+        """Write the table as .csv, .tsv, .xlsx, .parquet or .jsonl."""
+        check_kind(Path(path))
+        self._write({Path(path): self._table_bytes})
+
+    def __repr__(self) -> str:
+        return "\n".join([*self._read, "", self.summary, "", repr(self.table)])
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self._findings, self._rows, self._more_tables(), self._read)
+
+    def _more_tables(self) -> list[Table]:
+        return []
+
+    def _table_bytes(self, path: Path) -> bytes:
+        return sheet_bytes(path, self._rows)
+
+    def _write(self, makers: Mapping[Path | None, Callable[[Path], bytes]]) -> None:
+        """All the files or none. One that was not asked for has the path None."""
+        outputs.check_outputs(makers, self._inputs)
+        with known_warnings_ignored():
+            files = {path: make(path) for path, make in makers.items() if path is not None}
+        outputs.write_all(files)
+        if files:
+            WRITTEN.info(f"Wrote {', '.join(map(str, files))}.")
+
+
+def announce(read: list[str], notes: list[str]) -> None:
+    READ.info("\n".join(read))
+    for note in notes:
+        NOTES.warning(note)
+
+
+@contextmanager
+def known_warnings_ignored() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The compared items are on")  # We scaled both alike.
+        warnings.filterwarnings("ignore", "Glyph")
+        yield

@@ -1,0 +1,54 @@
+"""Call the Python interface with a command's options, and show what it says."""
+
+import logging
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+MAX_WARNINGS = 10
+
+
+def call(function: Callable[..., Any], options: Mapping[str, Any]) -> None:
+    from ordcore.api.keywords import COMMA_LISTS
+
+    # Such an option may be repeated, as well as have commas.
+    lists = [name for name in (*COMMA_LISTS, "vote_columns") if isinstance(options.get(name), list)]
+    with _messages_shown() as printer:
+        result = function(**{**options, **{name: ",".join(options[name]) for name in lists}})
+    print(result.summary)
+    if printer.written:
+        print(*printer.written)
+
+
+class _Printer(logging.Handler):
+    """Notes are left out, since what was read includes them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.written: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.name == "ordcore.read":
+            print(record.getMessage(), end="\n\n", flush=True)
+        elif record.name == "ordcore.progress":
+            print(f"{record.getMessage()} ...", file=sys.stderr, flush=True)
+        elif record.name == "ordcore.written":
+            self.written.append(record.getMessage())
+
+
+@contextmanager
+def _messages_shown() -> Iterator[_Printer]:
+    """Each warning once, without source lines; of hundreds of fits, the first few."""
+    log, printer = logging.getLogger("ordcore"), _Printer()
+    log.setLevel(logging.INFO)
+    log.addHandler(printer)
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            yield printer
+    finally:
+        log.removeHandler(printer)
+        log.setLevel(logging.NOTSET)
+    for message in list(dict.fromkeys(str(warning.message) for warning in caught))[:MAX_WARNINGS]:
+        print(f"Warning: {message}", file=sys.stderr)

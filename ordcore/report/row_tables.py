@@ -1,0 +1,46 @@
+"""Rows of results as tables for a page or a notebook."""
+
+from ordcore.grading.rows import Rows
+from ordcore.pipeline.summary import Table
+from ordcore.report.html import render
+
+PREVIEW_ROWS, MAX_TEXT = 10, 80
+RATERS = (
+    "Agreement is the share of a rater's preferences that the other raters' scores share. Misfit "
+    "is near 1 for a typical rater, and higher for a surprising one. Side bias is in logits, for "
+    "the first side."
+)
+GRADERS = (
+    "Severity is in grades below the average grader. Consistency is the share of a grader's "
+    "variance that is not noise. Agreement is how often another grader gave the same item the "
+    "same grade, or one within one."
+)
+
+
+def as_table(title: str, rows: Rows, note: str = "", most: int = 200) -> Table:
+    """The first `most` rows, with long texts cut short."""
+    if len(rows.rows) > most:
+        note = f"The first {most:,} of {len(rows.rows):,} rows. {note}"
+    shown = [
+        [
+            cell[:MAX_TEXT] + "..." if isinstance(cell, str) and cell[MAX_TEXT:] else cell
+            for cell in row
+        ]
+        for row in rows.rows[:most]
+    ]
+    return Table(title, rows.header, shown, note, short_columns=list(range(len(rows.header))))
+
+
+def people_tables(raters: Rows | None, graders: Rows | None, most: int = 200) -> list[Table]:
+    """Flagged raters come first."""
+    tables = [as_table("Graders", graders, GRADERS, most)] if graders else []
+    if raters and any(raters.column("rater")):
+        flag = raters.header.index("flag")
+        flagged_first = raters._replace(rows=sorted(raters.rows, key=lambda row: not row[flag]))
+        tables.append(as_table("Raters", flagged_first, RATERS, most))
+    return tables
+
+
+def notebook_html(findings: list[str], rows: Rows, more: list[Table], read: list[str]) -> str:
+    tables = [as_table("Table", rows, "All are in `.table`.", PREVIEW_ROWS), *more]
+    return render("notebook.html", findings=findings, tables=tables, read=read).decode()
