@@ -12,6 +12,7 @@ dependencies:
   - openpyxl>=3.1
   - pandas>=2.2
   - platformdirs>=4
+  - pyarrow>=21
   - requests>=2.31
   - ruamel.yaml>=0.18
   - scikit-learn>=1.7
@@ -19,3 +20,6 @@ dependencies:
   - seaborn-base>=0.13
   - tabulate>=0.9
   - urllib3>=2
+  - pip
+  - pip:
+      - python-calamine>=0.11

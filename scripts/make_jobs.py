@@ -12,7 +12,7 @@ EXAMPLE = Path(__file__).parents[1] / "ordcore" / "example"
 
 def essays(folder: Path, rng: np.random.Generator) -> None:
     """60 essays, 12 of them marked, and 600 judgements. The last of 8 judges guesses."""
-    ids, quality = np.array([f"E{at + 1:02}" for at in range(60)]), rng.normal(0, 1.7, 60)
+    ids, quality = np.array([f"E{at + 1:02}" for at in range(60)]), rng.normal(0, 2.2, 60)
     one, other = np.array([rng.choice(60, 2, replace=False) for _ in range(600)]).T
     judge = np.arange(600) % 8 + 1
     wins = (quality[one] - quality[other]) * (judge < 8) + rng.logistic(size=600) > 0
@@ -23,8 +23,10 @@ def essays(folder: Path, rng: np.random.Generator) -> None:
         "timeTaken": rng.integers(8, 90, 600),
     }
     pd.DataFrame(judgements).to_csv(folder / "judgements.csv", index=False)
-    marks = np.array(["fail", "pass", "merit", "distinction"])[np.digitize(quality, [-1.3, 0, 1.3])]
-    pd.DataFrame({"id": ids, "mark": marks})[::5].to_csv(folder / "anchors.csv", index=False)
+    marks = np.array(["fail", "pass", "merit", "distinction"])[np.digitize(quality, [-1.6, 0, 1.6])]
+    # Anchors are picked to span the scale.
+    anchors = pd.DataFrame({"id": ids, "mark": marks}).iloc[np.sort(quality.argsort()[2::5])]
+    anchors.to_csv(folder / "anchors.csv", index=False)
 
 
 def outputs(folder: Path, rng: np.random.Generator) -> None:

@@ -94,6 +94,18 @@ def main() -> None:
                 read = "items.csv --label grade --order poor,fair,good"
                 ordcore(f"grade {read} {options} --out out.csv --save-model", model)
                 ordcore("predict", model, new_items, "--out", model.with_suffix(".csv"))
+        read = "outputs/outputs.parquet --label quality --order bad,ok,great --id model"
+        read += " --group prompt_id"
+        if not (new_outputs := SAMPLES / "new-outputs.jsonl").exists():
+            items = pd.read_parquet(folder / "outputs/outputs.parquet").drop(columns="quality")[-4:]
+            both = pd.concat([items, items.assign(prompt_id=99)])
+            both.to_json(new_outputs, orient="records", lines=True)
+        if not (model := SAMPLES / f"model-{MODEL_FORMAT}-groups.ordcore").exists():
+            votes = "--comparisons outputs/battles.jsonl"
+            ordcore(f"grade {read} {votes} --out out.csv --save-model", model)
+            ordcore("predict", model, new_outputs, "--out", model.with_suffix(".csv"))
+        if not (questions := SAMPLES / "questions-1-groups.csv").exists():
+            ordcore(f"suggest {read} --labels 2 --spend 20 --out", questions)
         if not (archive := SAMPLES / f"results-{RESULTS_FORMAT}.zip").exists():
             (folder / "study.yaml").write_text(json.dumps(STUDY))
             ordcore("run --config study.yaml")

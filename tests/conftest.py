@@ -29,7 +29,8 @@ def cli(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def call(line, status=0):
-        monkeypatch.setattr(sys, "argv", ["ordcore", *line.split()])
+        words = line.split() if isinstance(line, str) else line
+        monkeypatch.setattr(sys, "argv", ["ordcore", *words])
         with pytest.raises(SystemExit) as stop:
             main()
         out, err = capsys.readouterr()

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from problems import ROOT
 
 
@@ -17,10 +18,27 @@ def save_files(page, folder):
             (folder / named[1]).write_text(block)
 
 
-def shown_output(page, command):
-    """The lines that the page shows after a command."""
+def commands(page):
+    """Each command of the page, and the lines that it shows after it."""
     for block in blocks(page, "console"):
-        for typed, output in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
-            if typed == command:
-                return output.splitlines()
-    raise LookupError(command)
+        joined = re.sub(r" \\\n +", " ", block)
+        for typed, output in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", joined, re.M):
+            yield typed, output.splitlines()
+
+
+def shown_output(page, command):
+    return dict(commands(page))[command]
+
+
+def assert_shown(shown, printed):
+    """A line of ... stands for any lines. A number's last digits may differ between machines."""
+    decimal = r"([-+]?\d+\.\d+)"
+    parts = [re.split(decimal, line + "\n") for line in shown]
+    pattern = "".join(
+        r"(?:.*\n)*?" if part[0].strip() == "..." else decimal.join(map(re.escape, part[::2]))
+        for part in parts
+    )
+    match = re.fullmatch(pattern, printed)
+    assert match, printed
+    numbers = [float(number) for part in parts for number in part[1::2]]
+    assert list(map(float, match.groups())) == pytest.approx(numbers, abs=0.011), printed

@@ -28,7 +28,9 @@ PLAIN_LISTS = ("label", "sheet", "drop_rater")
 def request_of(keywords: Mapping[str, Any]) -> Request:
     """From those of the keywords that are a request's fields."""
     names = (each.name for each in fields(Request))
-    given = {name: keywords[name] for name in names if keywords.get(name) is not None}
+    given: dict[str, Any] = {
+        name: keywords[name] for name in names if keywords.get(name) is not None
+    }
     for name in given.keys() & {*COMMA_LISTS, *PLAIN_LISTS}:
         given[name] = _names(name, given[name])
     for name in given.keys() & {"id", "group", "encoding"}:
@@ -42,7 +44,7 @@ def request_of(keywords: Mapping[str, Any]) -> Request:
         given["comparisons"] = [votes] if is_one or hasattr(votes, "shape") else list(votes)
     if "vote_columns" in given:
         given["vote_columns"] = _layout(given["vote_columns"])
-    return Request(**{"items": None, **given})
+    return Request(given.pop("items", None), **given)
 
 
 def split_names(text: str) -> list[str]:

@@ -56,7 +56,7 @@ def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
 def _encode_tables(entry: Mapping[str, Any], files: list[tuple[Path, str]]) -> Dataset:
     reader = user_table.reader_of(entry)
     sheets = [reader.read(path, [[entry["target"]]], name) for path, name in files]
-    reader.check_sheets_were_read()
+    reader.account_for_sheets()
     items = [(at, item) for at, s in enumerate(sheets) for item in user_table.item_names(s, entry)]
     # An id repeats from one partition to the next, so the first file shows which columns are ids.
     first = sheets[0]

@@ -37,7 +37,7 @@ def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
     reader = reader_of(entry)
     sheet = reader.read(files[0], [[entry["target"]]], entry.get("file", files[0].name))
     if len(files) == 1:
-        reader.check_sheets_were_read()
+        reader.account_for_sheets()
     if "window" in entry:
         return Dataset.of_series(Series(_series(sheet, sheet.find(entry["target"]))), sheet.notes)
     if len(files) == 1:
@@ -49,7 +49,7 @@ def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
         stated = stated_layout(as_pairs(entry.get("vote_columns", {})))
         name = entry.get("votes_file", files[1].name)
         votes = reader.read(files[1], headers_of_votes(stated), name)
-        reader.check_sheets_were_read()
+        reader.account_for_sheets()
         check_stated_layout([votes], stated)
         dataset = _with_votes(dataset, read_votes(votes, Roster(ids), stated))
     return replace(dataset, warnings=near_copy_warnings(dataset))

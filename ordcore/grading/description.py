@@ -124,7 +124,8 @@ def _shape_of(votes: Comparisons) -> Iterator[str]:
     group = connected_components(coo_array((votes.weight, pairs), size), directed=False)[1]
     yield f"The votes cover {len(compared):,} of the {size[0]:,} items."
     if (n_groups := len(np.unique(group[compared]))) > 1:
-        yield f"They split into {n_groups:,} groups that never meet; labels must place each one."
+        means = "labels and features" if votes.items.shape[1] else "labels"
+        yield f"They split into {n_groups:,} groups that never meet; {means} must place each one."
     wins = coo_array((votes.weight * votes.outcome, pairs), size).tocsr()
     loop = connected_components(wins - wins.T > 1e-9, connection="strong")[1]
     if in_cycles := int((np.bincount(loop)[loop] > 1).sum()):

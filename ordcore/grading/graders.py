@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError, listing
@@ -49,6 +50,14 @@ class Panel(NamedTuple):
         lowest = highest.copy()
         np.minimum.at(lowest, item, position)
         return lowest, highest
+
+    def spreads(self, n_items: int) -> Ints:
+        """How many grades apart each item's marks are, beyond what the graders' severity explains."""
+        item, grader, position, _ = self.marks
+        level = pd.Series(position + _consensus(self.marks)[1].severities[grader]).groupby(item)
+        spread = (level.max() - level.min()).reindex(range(n_items), fill_value=0.0)
+        lowest, highest = self.ends(n_items)
+        return np.minimum(spread.round().to_numpy(np.int64), highest - lowest)
 
     def positions(self, n_items: int, among: Ints | None = None) -> Ints:
         """The average grader's grade of each item, within its marks. Only items `among` count."""

@@ -35,7 +35,7 @@ def predict(saved: SavedModel, request: Request) -> Prediction:
     assert source is not None
     wanted = saved.encoding.columns or [saved.id_column or "id"]
     sheet = reader.read(source, [wanted], name_of(source, "items"))
-    reader.check_sheets_were_read()
+    reader.account_for_sheets()
     encoded = saved.encoding.apply(sheet, request.features)
     by_id_alone = saved.method in USE_NO_FEATURES or not encoded.X.shape[1]
     roster, id_column = _read_roster(saved, sheet, by_id_alone, encoded.warnings)
@@ -101,6 +101,6 @@ def _expected_error(saved: SavedModel, n_new: int) -> str:
         return "This model file has no estimate of its error. `ordcore grade` now saves one."
     mae, low, high, mze = saved.error_on_new
     return (
-        f"Expected error on new items, of which there are {n_new:,}: MAE {mae:.2f} (95% interval "
+        f"Expected error on new items ({n_new:,} here): MAE {mae:.2f} (95% interval "
         f"{low:.2f} to {high:.2f}), {mze:.0%} wrong, if they are like the graded ones."
     )

@@ -61,7 +61,7 @@ def read_project(request: Request, needs_grades: bool = True) -> Project:
     if request.grades is not None and roles.id is not None:
         columns.append(read_marks(request.grades, reader, roster, roles.id))
     files = read_vote_files(request, reader, roster)
-    reader.check_sheets_were_read()
+    reader.account_for_sheets()
     answers = [file.grades for file in files if file.grades]
     has_labels = any(not is_blank(cell) for each in columns for cell in set(each.cells))
     grades = find_scale(columns if has_labels else columns + answers, request.order, sheet.options)

@@ -51,8 +51,7 @@ def add_reasons_for_labels(reasons: NDArray[Any], project: Project, held_out: He
     low, high = narrowest_ranges(held_out.probabilities, held_out.position, LEVEL).T
     reasons[rows[(project.position[rows] < low) | (project.position[rows] > high)]] = UNLIKELY
     if project.panel is not None:
-        lowest, highest = project.panel.ends(len(reasons))
-        # By more than a step, and by more than a third of the scale.
-        reasons[highest - lowest > max(1, (len(project.grades) - 1) / 3)] = DISPUTED
-        if len(project.grades) == 2:
-            reasons[highest > lowest] = DISPUTED
+        # By more than a third of the scale; and by more than a step, if the scale has room for it.
+        n_steps = len(project.grades) - 1
+        tolerated = max(n_steps / 3, min(1, n_steps - 1))
+        reasons[project.panel.spreads(len(reasons)) > tolerated] = DISPUTED

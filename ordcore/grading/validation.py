@@ -73,9 +73,11 @@ def _units(project: Project, rows: Ints) -> Ints:
     _, firsts, inverse, sizes = np.unique(
         kind[rows], return_index=True, return_inverse=True, return_counts=True
     )
+    if len(firsts) < N_FOLDS:
+        return np.arange(len(rows))
     others = np.isin(kind[project.position < 0], kind[rows])
     is_usual = len(others) and others.mean() >= 0.5 * (sizes[inverse] > 1).mean()
-    return np.arange(len(rows)) if is_usual or len(firsts) < N_FOLDS else firsts[inverse]
+    return np.arange(len(rows)) if is_usual else firsts[inverse]
 
 
 def cross_validate(learner: Learner) -> tuple[HeldOut, HeldOut]:

@@ -99,7 +99,8 @@ def _shown_columns(sheet: Sheet, layout: Layout, rows: list[int]) -> list[str]:
     for name in (name for name in sheet.columns if name not in layout.columns.values()):
         if match := re.fullmatch(r"(\D*)\d+|(|.*[ _.-]|item|option)[a-z]", folded(name)):
             families[unspaced(match[1] or match[2] or "")].append(name)
-    options = [*families.values(), *([name] for name in map(sheet.get, LIST_HEADERS) if name)]
+    options = [family for family in families.values() if len(family) > 1]
+    options += [[name] for name in map(sheet.get, LIST_HEADERS) if name]
     best = sheet.columns[layout.columns["best"]]
     fitting = [
         columns

@@ -64,7 +64,7 @@ def _nested(value: Any) -> str:
 
 
 def _is_number(value: Any) -> bool:
-    return type(value) is float or (isinstance(value, int | np.number) and abs(value) < 2**63)
+    return isinstance(value, float | np.number) or (isinstance(value, int) and abs(value) < 2**63)
 
 
 def _plain(value: Any) -> Any:

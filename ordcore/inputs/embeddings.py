@@ -99,6 +99,8 @@ def read_array(source: Any, sheet: Sheet) -> Any:
     """`source` is an array, or the path of a .npy file, with a row for each of the sheet's."""
     is_file = isinstance(source, str | os.PathLike)
     name = os.path.basename(source) if is_file else "features"
+    if is_file and os.path.isfile(source) and os.path.getsize(source) > 8 * MAX_NUMBERS + 2**16:
+        raise InputError(f"{name} is larger than the limit of {MAX_NUMBERS:,} numbers.")
     try:
         array = np.lib.format.open_memmap(source, mode="r") if is_file else np.asarray(source)
     except OSError as error:

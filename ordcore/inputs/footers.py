@@ -105,7 +105,8 @@ def remove_footer(
                 f"Left out as a note or summary under the table: row "
                 f"{listing(sheet.lines[start:], MAX_FOOTER_ROWS)} ({first[:40]!r})."
             )
-            for cells in (sheet.lines, *cells_by_column):
+            del sheet.lines[start:]
+            for cells in cells_by_column:
                 del cells[start:]
             return
     # What is too short or too irregular to judge is still refused if it says what it is.

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import TypeAlias
 
@@ -32,9 +32,9 @@ class Reader:
     sheets: Sequence[str] = ()
     encoding: str | None = None
     options: Options = field(default_factory=Options)
-    # The folded titles of the sheets that were read, and all the titles that were seen.
-    _read: set[str] = field(default_factory=set)
-    _seen: dict[str, None] = field(default_factory=dict)
+    # For each workbook's name: the first table read from it, and its sheets that are still unread.
+    _unread: dict[str, tuple[Sheet, list[str]]] = field(default_factory=dict)
+    _read: list[str] = field(default_factory=list)
 
     def read(self, source: Source, layouts: Layouts, name: str, unlike: Layouts = ()) -> Sheet:
         """The table that has all the columns of one of `layouts`. Messages call it `name`.
@@ -53,13 +53,21 @@ class Reader:
         sheet.options = self.options
         return sheet
 
-    def check_sheets_were_read(self) -> None:
-        for title in (each for each in self.sheets if folded(each) not in self._read):
-            found = f"The sheets are {listing(self._seen, 30)}." if self._seen else ""
+    def account_for_sheets(self) -> None:
+        """After the last `read`: note the sheets that were left, and refuse an unused choice."""
+        seen = [*self._read, *(title for _, titles in self._unread.values() for title in titles)]
+        for title in (each for each in self.sheets if folded(each) not in map(folded, self._read)):
+            found = f"The sheets are {listing(dict.fromkeys(seen), 30)}." if seen else ""
             raise InputError(
                 f"{self.options.sheet} names {title!r}, but no sheet of that name has the wanted "
                 f"columns. {found or 'No input is a workbook.'}"
             )
+        for sheet, titles in self._unread.values():
+            if titles:
+                sheet.notes.append(
+                    f"Other sheets, which were not read: {listing(titles)}. "
+                    f"{self.options.sheet} chooses one."
+                )
 
     def _read_file(self, path: Path, layouts: Layouts, name: str, unlike: Layouts) -> Sheet:
         size = path.stat().st_size
@@ -94,11 +102,10 @@ class Reader:
     def _from_workbook(self, book: Workbook, layouts: Layouts, name: str, unlike: Layouts) -> Sheet:
         if not book.titles:
             raise InputError(f"{name} is empty.")
-        self._seen |= dict.fromkeys(book.titles)
         fitting, others = _sheets_with(book, layouts), _sheets_with(book, unlike)
         fitting = [title for title in fitting if title not in others] or fitting
         named = [title for title in book.titles if folded(title) in map(folded, self.sheets)]
-        unread = [title for title in named if folded(title) not in self._read]
+        unread = [title for title in named if title not in self._read]
         free = [title for title in book.titles if title not in others] or book.titles
         titles = [title for title in fitting if title in named] or fitting or unread[:1] or free
         if len(titles) > 1 and (fitting or not layouts):
@@ -107,13 +114,10 @@ class Reader:
                 f"Choose one with {self.options.sheet}."
             )
         title = titles[0]
-        self._read.add(folded(title))
         sheet = Sheet(name, {}, [], "", f"{book.kind}, sheet {title}")
-        if others := [each for each in book.titles if each != title]:
-            sheet.notes.append(
-                f"Other sheets, which are not part of this table: {listing(others)}. "
-                f"{self.options.sheet} chooses one."
-            )
+        first, left = self._unread.get(name, (sheet, book.titles))
+        self._unread[name] = first, [each for each in left if each != title]
+        self._read.append(title)
         return fill_from_grid(sheet, book.rows(title), layouts)
 
 
@@ -135,6 +139,14 @@ def name_of(source: Source, role: str) -> str:
 
 
 def _without_footer(sheet: Sheet, layouts: Layouts) -> Sheet:
+    """And without empty rows; but where there are only grades, such a row is an ungraded item."""
+    is_filled = list(map(any, zip(*sheet.columns.values(), strict=True)))
+    has_only_wanted = any(len(layout) == len(sheet.columns) for layout in layouts)
+    if any(is_filled) and not all(is_filled) and not has_only_wanted:
+        sheet.lines = list(compress(sheet.lines, is_filled))
+        sheet.columns = {
+            name: list(compress(cells, is_filled)) for name, cells in sheet.columns.items()
+        }
     remove_footer(sheet, list(sheet.columns), list(sheet.columns.values()), layouts)
     return sheet
 

@@ -31,7 +31,8 @@ def decode(
     encodings = ENCODINGS if stated is None else {"utf_8": "UTF-8", _codec(stated): stated}
     matches = from_bytes(content, cp_isolation=list(encodings), threshold=100.0)
     match = min(matches, key=_implausibility, default=None)
-    if match is None:
+    # Nearly any bytes pass for UTF-16, but then their line ends vanish.
+    if match is None or (b"\n" in content and _implausibility(match)[0]):
         names = " or ".join(dict.fromkeys(encodings.values()))
         raise InputError(f"{name} is not text in {names}. {advice}")
     if "\0" in str(match):

@@ -76,28 +76,32 @@ class Workbook:
 
     def _add_what_only_openpyxl_shows(self, title: str, rows: list[list[str]]) -> None:
         """Formulas, errors such as #DIV/0!, and the zeros of an id that is shown as 007."""
-        results = []
-        for cell in self._xlsx_cells(title, len(rows), len(rows[0])):
+        results, size = [], (len(rows), len(rows[0]))
+        for cell in self._xlsx_cells(title, *size):
             row, at = rows[cell.row - 1], cell.column - 1
             if cell.data_type == "f":
-                results.append((cell.coordinate, row[at]))
+                results.append((cell.coordinate, row, at))
             elif cell.data_type == "e":
                 row[at] = cell.value
             if isinstance(row[at], Exact) and re.fullmatch("00+", cell.number_format or ""):
                 row[at] = Exact(row[at].zfill(len(cell.number_format)))
-        if self._awaits_computing and results and all(text in ("", "0") for _, text in results):
+        if not all(row[at] for _, row, at in results):
+            for cell in self._xlsx_cells(title, *size, as_computed=True):
+                if cell.data_type == "e":
+                    rows[cell.row - 1][cell.column - 1] = cell.value
+        if self._awaits_computing and results and all(row[at] in ("", "0") for _, row, at in results):
             raise InputError(
                 f"{self._name} has formulas whose values were never computed, such as in "
                 f"{results[0][0]}. Open it in a spreadsheet program, and save it again."
             )
 
-    def _xlsx_cells(self, title: str, n_rows: int, n_columns: int) -> Iterator[Any]:
+    def _xlsx_cells(self, title: str, n_rows: int, n_columns: int, as_computed: bool = False) -> Iterator[Any]:
         import openpyxl  # It is slow to import.
 
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # About styles and extensions, which are not read.
-                book = openpyxl.load_workbook(io.BytesIO(self._content), read_only=True)
+                book = openpyxl.load_workbook(io.BytesIO(self._content), read_only=True, data_only=as_computed)
                 # It sees no sheet in a Strict workbook.
                 for sheet in (each for each in book.worksheets if each.title == title):
                     for row in sheet.iter_rows(1, n_rows, 1, n_columns):

@@ -9,11 +9,13 @@ import pandas as pd
 import pytest
 from browser import measure, needs_chromium
 from problems import ROOT
+from saving import assert_same_grades
 
 ITEMS = "items.csv --label grade --order poor,fair,good --text notes"
 BOTH = f"{ITEMS} --comparisons votes.csv"
 PRICES = "--label-cost 10 --comparison-cost 1"
 CHANCES = ["p_poor", "p_fair", "p_good"]
+FOR_REVIEW = ["rank", "se", "low", "high", "review", "reason"]
 
 
 def read(name):
@@ -50,9 +52,8 @@ def test_grade_and_then_predict(cli, items, method):
     ):
         assert fact in told
     out, given = read("out.csv"), items["grade"] != ""
-    assert list(out.columns) == ["id", "grade", "source", "score", *CHANCES] and out["id"].equals(
-        items["id"]
-    )
+    assert list(out.columns) == ["id", "grade", "source", "score", *CHANCES, *FOR_REVIEW]
+    assert out["id"].equals(items["id"])
     assert (
         out["grade"][given].equals(items["grade"][given])
         and ((out["source"] == "given") == given).all()
@@ -103,7 +104,7 @@ def test_two_labels_an_absent_grade_and_groups_that_never_meet(cli):
             and "compared with itself: 1" in told
             and "Do not rely" in told
         )
-        assert list(read("out.csv").columns[4:]) == CHANCES
+        assert list(read("out.csv").columns[4:7]) == CHANCES
 
 
 def test_a_reversed_order_is_noticed(cli):
@@ -119,7 +120,7 @@ def test_privileged_columns_are_not_needed_to_predict(cli, items):
     assert "SVORIM+" in told and "without the privileged columns" in told
     save(items.drop(columns="ph"), "new.csv")
     cli("predict model new.csv --out again.csv")
-    pd.testing.assert_frame_equal(read("again.csv"), read("out.csv"))
+    assert_same_grades("again.csv", "out.csv")
 
 
 def test_predict_warns_of_new_categories_units_and_reused_ids(cli, items):
@@ -132,7 +133,7 @@ def test_predict_warns_of_new_categories_units_and_reused_ids(cli, items):
         == warned.count("count as new")
         == 1
     )
-    assert len(read("again.csv").dropna()) == 300
+    assert len(read("again.csv").drop(columns="reason").dropna()) == 300
     save(items.assign(age_weeks=items["age_weeks"] + "%"), "new.csv")
     assert "'age_weeks' is far outside" in cli("predict model new.csv --out again.csv").err
     save(items.drop(columns=["salt", "ph"]), "new.csv")

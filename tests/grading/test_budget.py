@@ -1,11 +1,11 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
+from saving import project_of
 
 from ordcore import Comparisons
 from ordcore.grading import budget
-from ordcore.grading.project import Request, read_project
+
+EXAMPLE = {"label": "grade", "order": "poor,fair,good", "comparisons": "votes.csv"}
 
 
 @pytest.mark.parametrize(
@@ -13,17 +13,10 @@ from ordcore.grading.project import Request, read_project
     [(0.0, 0.01, "labels"), (0.4, 0.1, "votes"), (0.4, 1, "labels")],
 )
 def test_budget_follows_known_curves(cli, vote_value, price, expected):
-    project = read_project(
-        Request(
-            Path("items.csv"),
-            "grade",
-            order=["poor", "fair", "good"],
-            comparisons=[Path("votes.csv")],
-        )
-    )
+    project = project_of("items.csv", **EXAMPLE)
     labels, n_votes = (each.ravel() for each in np.meshgrid([10.0, 18, 32], [0.0, 60, 210, 600]))
     errors = np.tile((0.1 + 2 / np.sqrt(labels + vote_value * n_votes))[:, None], 40)
-    surfaces = budget.fit_surfaces(budget.Curves(labels, n_votes, errors, errors))
+    surfaces = budget.fit_surfaces(budget.Curves(labels, n_votes, errors, errors, np.zeros(40)))
     advice = budget.advise(project, surfaces, budget.Prices(1, price), 50)
     assert advice.labels[advice.best] == (50 if expected == "labels" else 0) and advice.is_clear
 
@@ -36,14 +29,11 @@ def test_thinner_votes_keep_their_sides():
 
 
 def test_the_curve_fits_its_points_where_a_few_votes_help_much_and_advice_can_be_asked(cli):
-    request = Request(
-        Path("items.csv"), "grade", None, ["poor", "fair", "good"], [Path("votes.csv")]
-    )
-    project = read_project(request)
+    project = project_of("items.csv", **EXAMPLE)
     labels, n_votes = (each.ravel() for each in np.meshgrid([10.0, 18, 32], [0.0, 6, 21, 60]))
     means = 0.4 + 0.5 / np.sqrt(labels) + np.repeat([0.45, 0.25, 0.15, 0.1], 3)
     errors = np.tile(means[:, None], 40)
-    surfaces = budget.fit_surfaces(budget.Curves(labels, n_votes, errors, 0.3 + 0.2 * errors))
+    surfaces = budget.fit_surfaces(budget.Curves(labels, n_votes, errors, 0.3 + 0.2 * errors, np.zeros(40)))
     fitted = surfaces(labels, n_votes).mean(axis=0)
     np.testing.assert_allclose(fitted[labels == 32], means[labels == 32], atol=0.06)
     advice = budget.advise(project, surfaces, budget.Prices(1e11, 1), 1e11)

@@ -48,7 +48,8 @@ def test_a_file_that_is_not_a_model_is_refused(cli):
 def test_model_files_of_format_1_predict_as_they_did(cli, method):
     Path("samples").symlink_to(ROOT / "tests/samples")
     cli(f"predict samples/model-1-{method}.ordcore samples/new-items.csv --out out.csv")
-    pd.testing.assert_frame_equal(read("out.csv"), read(f"samples/model-1-{method}.csv"), atol=1e-7)
+    released = read(f"samples/model-1-{method}.csv")
+    pd.testing.assert_frame_equal(read("out.csv").iloc[:, :7], released, atol=1e-7)
 
 
 @pytest.mark.parametrize("method", ["FUSION", "FUSION-grade-votes", "BT", "DMLNN-R"])
@@ -60,6 +61,12 @@ def test_model_files_of_format_2_predict_as_they_did(cli, method):
         "model/trees.share" in unpack(Path(f"samples/model-2-{method}.ordcore"), "model", 2)[1]
     )
     assert has_trees == (method == "FUSION-grade-votes")
+
+
+def test_a_model_of_format_2_with_groups_and_embeddings_predicts_as_it_did(cli):
+    Path("samples").symlink_to(ROOT / "tests/samples")
+    cli("predict samples/model-2-groups.ordcore samples/new-outputs.jsonl --out out.csv")
+    pd.testing.assert_frame_equal(read("out.csv"), read("samples/model-2-groups.csv"), atol=1e-7)
 
 
 @pytest.mark.parametrize("sample", ["FUSION-many-labels", "DMLNN-R", "SVORIM+"])
@@ -101,3 +108,14 @@ def test_a_released_question_sheet_is_read_once_answered(cli):
     read = "items.csv --label grade --order poor,fair,good --ignore notes"
     told = cli(f"grade {read} --comparisons answers.csv --method DMLNN-R --out out.csv").out
     assert "42 given" in told and "answers.csv: 20 votes used" in told
+
+
+def test_a_released_question_sheet_with_groups_is_read_once_answered(cli):
+    cli("example . --job outputs")
+    sheet = pd.read_csv(ROOT / "tests/samples/questions-1-groups.csv", dtype=str)
+    sheet.loc[sheet["question"] == "label", "grade"] = "ok"
+    sheet.loc[sheet["question"] == "compare", "choice"] = "a"
+    sheet.to_csv("answers.csv", index=False)
+    read = "outputs.parquet --label quality --order bad,ok,great --id model --group prompt_id"
+    told = cli(f"grade {read} --comparisons answers.csv --method LDLOR-R --out out.csv").out
+    assert "62 given" in told and "answers.csv: 20 votes used" in told

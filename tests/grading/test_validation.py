@@ -1,11 +1,9 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
+from saving import project_of
 
 from ordcore.grading.learner import Learner
-from ordcore.grading.project import Request, read_project
 from ordcore.grading.validation import cross_validate, estimate, interval
 
 
@@ -15,14 +13,8 @@ def save(table, name):
 
 @pytest.mark.parametrize("method", ["POM-R", "FUSION"])
 def test_a_held_out_label_has_no_part_in_its_own_prediction(cli, method):
-    request = Request(
-        Path("items.csv"),
-        "grade",
-        order=["poor", "fair", "good"],
-        comparisons=[Path("votes.csv")],
-        ignore=["notes"],
-    )
-    project = read_project(request)
+    options = {"order": "poor,fair,good", "comparisons": "votes.csv", "ignore": "notes"}
+    project = project_of("items.csv", "grade", **options)
     train, test = project.labelled[10:], project.labelled[:10]
     before = Learner(project, method, project.votes(), None).predict(train, test)
     project.position[test] = (project.position[test] + 1) % 3
@@ -35,7 +27,7 @@ def test_tuning_does_not_flatter_the_error_on_pure_noise(tmp_path):
     for seed in range(6):
         noise = pd.DataFrame(np.random.default_rng(seed).normal(size=(30, 20))).add_prefix("x")
         save(noise.assign(grade=np.arange(30) % 2), tmp_path / "noise.csv")
-        project = read_project(Request(tmp_path / "noise.csv", "grade"))
+        project = project_of(tmp_path / "noise.csv", "grade")
         errors.append(
             estimate(project, cross_validate(Learner(project, "POM", None, None))[0].position).mae
         )

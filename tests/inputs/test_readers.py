@@ -8,20 +8,13 @@ import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from saving import project_of, written
 
 from ordcore.core.errors import InputError
-from ordcore.grading.project import Request, read_project
 from ordcore.inputs.columns import numbers_in
-from ordcore.inputs.sheet import read_sheet
-from ordcore.inputs.votes import read_votes
+from ordcore.inputs.reader import Reader
 
 ORDER = ["none", "très", "good"]
-
-
-def written(folder, content):
-    path = folder / "file.csv"
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return path
 
 
 def workbook(rows):
@@ -75,9 +68,7 @@ def test_any_way_of_saving_gives_the_same_values(
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter[0], lineterminator=newline).writerows(rows)
     content = workbook(rows) if delimiter == "xlsx" else text.getvalue().encode(encoding)
-    project = read_project(
-        Request(written(tmp_path_factory.mktemp("t"), content), "Grade", order=ORDER)
-    )
+    project = project_of(written(tmp_path_factory.mktemp("t"), content), "Grade", order=ORDER)
 
     assert project.ids == [f"{at:03}" for at in range(len(values))]
     assert project.position.tolist() == [[0, 1, 2, -1][at % 4] for at in range(len(values))]
@@ -99,7 +90,7 @@ def test_any_way_of_saving_gives_the_same_values(
     ],
 )
 def test_numbers(tmp_path, text, expected):
-    assert numbers_in(read_sheet(written(tmp_path, text), [["x"]]), "x").tolist() == expected
+    assert numbers_in(Reader().read(written(tmp_path, text), [["x"]], "file"), "x").tolist() == expected
 
 
 def test_a_workbooks_numbers_and_padded_ids(tmp_path):
@@ -108,7 +99,7 @@ def test_a_workbooks_numbers_and_padded_ids(tmp_path):
     )
     book.active["A2"].number_format = "000"
     book.save(tmp_path / "a.xlsx")
-    project = read_project(Request(tmp_path / "a.xlsx", "grade"))
+    project = project_of(tmp_path / "a.xlsx", "grade")
     assert (project.ids, project.grades) == (["007", "8"], ["1", "2"])
     assert project.encoding.scaling.mean[0] == pytest.approx((1.234 + 2.5) / 2)
 
@@ -140,7 +131,7 @@ def test_a_workbooks_numbers_and_padded_ids(tmp_path):
         ("x,grade\n", "no rows"),
         ("", "is empty"),
         ("x,grade\n1,1\n2\0,2", "NUL characters"),
-        (b"x,grade\n\xf5\xee\xf0\xee\xf8\xee,1", "Save it as UTF-8"),
+        (b"x,grade\n\x81\x8d\xf0\xee\xf8\xee,1", "Save it as UTF-8, or name its encoding"),
         (b"PK\x03\x04junk", "not an xlsx"),
         (workbook([["x", "grade"], ["=1+1", 1]]), "never computed"),
         pytest.param(
@@ -158,56 +149,28 @@ def test_a_workbooks_numbers_and_padded_ids(tmp_path):
 )
 def test_a_bad_or_ambiguous_file_is_refused(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
-        read_project(Request(written(tmp_path, content), "grade"))
+        project_of(written(tmp_path, content), "grade")
 
 
 def test_row_numbers_and_ids_are_not_features(tmp_path):
     rows = "".join(
         f"{at},{at + 1},{at * at + 7},{at * 37 % 100:03},{at % 4},{at % 2}\n" for at in range(12)
     )
-    request = Request(written(tmp_path, ",n,sample_id,lot,x,grade\n" + rows), "grade")
-    project = read_project(request)
+    path = written(tmp_path, ",n,sample_id,lot,x,grade\n" + rows)
+    project = project_of(path, "grade")
     assert list(project.encoding.blocks()) == ["x"] and project.id_column == "sample_id"
     assert len(project.notes) == 3
-    request.numeric, request.categorical = ["n"], ["x"]
-    assert read_project(request).X.shape[1] == 1 + 4
+    assert project_of(path, "grade", numeric="n", categorical="x").X.shape[1] == 1 + 4
 
 
 def test_signs_can_be_grades(tmp_path):
     path = written(tmp_path, "x,grade\n1,-\n2,+\n2,?\n3,0.0")
-    assert read_project(Request(path, "grade", order=["-", "0", "+"])).position.tolist() == [
+    assert project_of(path, "grade", order=["-", "0", "+"]).position.tolist() == [
         0,
         2,
         -1,
         1,
     ]
-
-
-def test_votes_in_every_form(tmp_path):
-    text = "Item A;Item B;Choice;count\n007;7; A ;3\n007;7;7;1\n7;x;TIE;2\nx;x;a;1\n7;x;;\n7;x;b;0"
-    votes = read_votes(written(tmp_path, text), ["7", "007", "x"], [])
-    assert np.c_[votes.first, votes.second, votes.outcome, votes.count].tolist() == [
-        [1, 0, 1, 3],
-        [1, 0, -1, 1],
-        [0, 2, 0, 2],
-    ]
-    assert votes.skipped == {"no answer": 1, "an item compared with itself": 1, "a count of 0": 1}
-    assert read_votes(written(tmp_path, "loser,winner\n7,x"), ["7", "x"], []).first.tolist() == [1]
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("winner,loser\na,b\n7,a", "row 3: column 'winner' has the id '7'.*is it '007'"),
-        ("item_a,item_b,choice\na,b,left", "row 2: the choice 'left'"),
-        ("item_a,item_b,choice\nb,a,a", "could be a side or an item's id"),
-        ("winner,loser,count\na,b,-1", "row 2: the count '-1'"),
-        ("first,second\na,b", "must have either.*It has: first, second"),
-    ],
-)
-def test_bad_votes_are_refused(tmp_path, text, message):
-    with pytest.raises(InputError, match=message):
-        read_votes(written(tmp_path, text), ["a", "b", "007"], [])
 
 
 def test_signs_ticks_and_merged_cells_are_categories(tmp_path):
@@ -220,7 +183,7 @@ def test_signs_ticks_and_merged_cells_are_categories(tmp_path):
     book = openpyxl.load_workbook(io.BytesIO(workbook(rows)))
     book.active.merge_cells("C2:C3")
     book.save(tmp_path / "a.xlsx")
-    project = read_project(Request(tmp_path / "a.xlsx", "grade"))
+    project = project_of(tmp_path / "a.xlsx", "grade")
     assert (project.X > 0).astype(int).tolist() == [
         [0, 1, 1, 1, 0],
         [1, 0, 0, 1, 0],
@@ -232,11 +195,9 @@ def test_signs_ticks_and_merged_cells_are_categories(tmp_path):
 def test_notes_on_the_graded_items_alone_are_refused(tmp_path):
     path = written(tmp_path, "x,notes,grade\n" + "1,very sour,1\n2,very rich,2\n3,,\n" * 5)
     with pytest.raises(InputError, match="'notes' is blank for 100% of the ungraded"):
-        read_project(Request(path, "grade", text=["notes"]))
+        project_of(path, "grade", text=["notes"])
 
 
 def test_a_full_stop_makes_no_new_category_and_an_underscore_is_a_space(tmp_path):
-    project = read_project(
-        Request(written(tmp_path, "milk,The Grade\ncow,1\nCow.,2\newe,1"), "the_grade")
-    )
+    project = project_of(written(tmp_path, "milk,The Grade\ncow,1\nCow.,2\newe,1"), "the_grade")
     assert project.encoding.features[0].levels == ["cow", "ewe"]

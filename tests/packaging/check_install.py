@@ -17,6 +17,7 @@ STUDY = {
 METHOD = "from sklearn.linear_model import Ridge\n\nclass Mine(Ridge):\n    pass\n"
 GRADE = "grade demo/items.csv --label grade --order poor,fair,good --text notes"
 GRADE += " --comparisons demo/votes.csv --out grades.csv --report grades.html"
+FLIGHTS = "ranking=Flight,item=Cider,rank=Place,rater=Taster"
 
 
 def check(folder, requirement):
@@ -36,6 +37,8 @@ def check(folder, requirement):
         "archive results --out study.zip",
         "example demo",
         GRADE,
+        "example demo --job tasting",
+        "rank demo/tasting.xlsx --out ranks.parquet --vote-columns " + FLIGHTS,
     ):
         call("env/bin/ordcore", *line.split())
     assert len((folder / "results/scores.csv").read_text().splitlines()) == 1 + 2 * 2 * 4

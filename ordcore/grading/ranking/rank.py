@@ -56,7 +56,7 @@ def read_poll(request: Request) -> Poll:
         roster = Roster.of(sheet, id, request.group and sheet.find(request.group))
         heading, notes = f"{sheet.name}: {len(roster.ids):,} items ({sheet.form})", sheet.notes
     files = read_vote_files(request, reader, roster)
-    reader.check_sheets_were_read()
+    reader.account_for_sheets()
     if (votes := Votes.join(files)) is None:
         skipped = [f"{count:,} for {why}" for file in files for why, count in file.skipped.items()]
         raise InputError(f"There is no vote to rank by. Rows skipped: {listing(skipped) or 0}.")

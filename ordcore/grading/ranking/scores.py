@@ -2,6 +2,11 @@
 
 The prior keeps an unbeaten item's score finite. Its variance maximises the evidence, by MacKay's
 fixed-point rule. Every rater's votes count alike.
+
+With few votes, the posterior's mode is too close to 0 and too sure of itself. So the scores are the
+mean of a variational normal approximation, which averages each vote's loss over the doubt in its
+lead. By MacKay's approximation that turns loss(lead) into loss(slope * lead) / slope, where
+slope = (1 + pi / 8 * the lead's variance) ** -1/2. One slope serves all the votes.
 """
 
 from collections.abc import Sequence
@@ -82,6 +87,7 @@ class Scores:
     variance: float
     # The variance of a vote, as a share of a plain win's or loss's. Ties and strengths lower it.
     dispersion: float
+    slope: float
     fit: Strengths
 
     def weighted(self, factors: Floats | float = 1.0) -> Duels:
@@ -90,32 +96,48 @@ class Scores:
 
     def refit(self, factors: Floats | float = 1.0) -> Strengths:
         """With each duel's weight times its factor."""
-        n_items, sides = len(self.component), self.contests.sides
-        return StrengthProblem(self.weighted(factors), n_items, self.variance, sides).solve()
+        duels, variance = self.weighted(factors / self.slope), self.variance * self.slope**2
+        fit = StrengthProblem(duels, len(self.component), variance, self.contests.sides).solve()
+        return _times(fit, 1 / self.slope)
 
     def doubt(self, n_draws: int) -> Posterior:
-        fitted = self.weighted(), self.contests.sides, self.fit, self.variance, self.component
-        return posterior(*fitted, n_draws, stream("ranks"))
+        duels, variance = self.weighted(1 / self.slope), self.variance * self.slope**2
+        fitted = duels, self.contests.sides, _times(self.fit, self.slope), variance, self.component
+        variances, draws = posterior(*fitted, n_draws, stream("ranks"))
+        return Posterior(variances / self.slope**2, draws / np.float32(self.slope))
 
 
 def fit_scores(votes: Votes, ids: Sequence[str]) -> Scores:
     contests, unfitted = Contests.of(votes, ids), Strengths(*np.empty((3, 0)))
-    scores = Scores(contests, contests.components(), USUAL_VARIANCE, 1.0, unfitted)
-    n_free = len(contests.items) - scores.component.max() - 1
+    scores = Scores(contests, contests.components(), USUAL_VARIANCE, 1.0, 1.0, unfitted)
     for _ in range(MAX_ROUNDS):
-        scores.fit, before = scores.refit(), (scores.variance, scores.dispersion)
-        n_determined = n_free - scores.doubt(DRAWS_IN_A_ROUND).variances.sum() / scores.variance
-        squares = (scores.fit.strengths**2).sum() + PRIOR_ITEMS * USUAL_VARIANCE
-        scores.variance = min(squares / (max(n_determined, 0.0) + PRIOR_ITEMS), MAX_VARIANCE)
-        scores.dispersion = _dispersion(contests.duels, scores.fit.strengths)
-        if np.allclose(before, (scores.variance, scores.dispersion), rtol=SETTLED):
+        scores.fit, before = scores.refit(), (scores.variance, scores.dispersion, scores.slope)
+        after = scores.variance, scores.dispersion, scores.slope = _next_settings(scores)
+        if np.allclose(before, after, rtol=SETTLED):
             break
     scores.fit = scores.refit()
     return scores
 
 
-def _dispersion(duels: Duels, strengths: Floats) -> float:
-    """A share won with mean p has the variance p(1 - p), less the mean of won(1 - won)."""
-    chance = expit(duels.leads(strengths))
+def _next_settings(scores: Scores) -> tuple[float, float, float]:
+    """The prior's variance, the dispersion and the slope that the present fit implies."""
+    duels, strengths = scores.weighted(), scores.fit.strengths
+    n_free = len(strengths) - scores.component.max() - 1
+    n_determined = max(n_free - scores.doubt(DRAWS_IN_A_ROUND).variances.sum() / scores.variance, 0)
+    squares = (strengths**2).sum() + PRIOR_ITEMS * USUAL_VARIANCE
+    variance = min(squares / (n_determined + PRIOR_ITEMS), MAX_VARIANCE)
+    # A share won with mean p has the variance p(1 - p), less the mean of won(1 - won).
+    chance = expit(scores.slope * duels.leads(strengths))
     partial, whole = (duels.weight @ (each * (1 - each)) for each in (duels.won, chance))
-    return max(1 - float(partial / whole), MIN_DISPERSION)
+    dispersion = max(1 - float(partial / whole), MIN_DISPERSION)
+    # The leads' variances, each times its vote's curvature, add up to n_determined.
+    lead_variance = n_determined / (scores.slope * whole)
+    return variance, dispersion, float(1 + np.pi / 8 * lead_variance) ** -0.5
+
+
+def _times(fit: Strengths, factor: float) -> Strengths:
+    return Strengths(
+        strengths=fit.strengths * factor,
+        variances=fit.variances * factor**2,
+        biases=fit.biases * factor,
+    )
