@@ -28,7 +28,8 @@ from ordcore.inputs.vote_layouts import (
 )
 from ordcore.inputs.votes import VoteFile, read_votes
 
-OPTIONS = Options(*(f"`{key}`" for key in Options._fields))
+# A config's keys are the commands' options, spelt as in Python.
+OPTIONS = Options(*(f"`{flag.lstrip('-').replace('-', '_')}`" for flag in Options()))
 ID_KINDS = ("id", "row number")
 
 

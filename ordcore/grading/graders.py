@@ -52,7 +52,7 @@ class Panel(NamedTuple):
         return lowest, highest
 
     def spreads(self, n_items: int) -> Ints:
-        """How many grades apart each item's marks are, beyond what the graders' severity explains."""
+        """How many grades apart each item's marks are, beyond what severity explains."""
         item, grader, position, _ = self.marks
         level = pd.Series(position + _consensus(self.marks)[1].severities[grader]).groupby(item)
         spread = (level.max() - level.min()).reindex(range(n_items), fill_value=0.0)

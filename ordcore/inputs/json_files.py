@@ -25,7 +25,7 @@ def read_json(text: str, name: str) -> Sheet:
     columns: dict[str, list[str]] = {}
     for line, record in _rows(records, sheet):
         where = f"{name}, row {line}"
-        for title, cell in _fields(record, "", 1, where):
+        for title, cell in _cells_of(record, "", 1, where):
             cells = columns.setdefault(title, [])
             if len(cells) > len(sheet.lines):
                 raise InputError(f"{where} has two fields called {title!r}. Rename one.")
@@ -103,13 +103,13 @@ def _answers(task: dict[str, Any], where: str) -> Iterator[dict[str, Any]]:
         raise InputError(f"{where}: its annotations are not as Label Studio writes them.") from None
 
 
-def _fields(
+def _cells_of(
     record: dict[str, Any], prefix: str, depth: int, where: str
 ) -> Iterator[tuple[str, str]]:
     for key, value in record.items():
         _check_depth(value, depth, where)
         if isinstance(value, dict):
-            yield from _fields(value, f"{prefix}{key}.", depth + 1, where)
+            yield from _cells_of(value, f"{prefix}{key}.", depth + 1, where)
         else:
             yield prefix + key, as_cell(value)
 

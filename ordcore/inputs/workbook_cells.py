@@ -1,10 +1,9 @@
-"""A program that reads a workbook from its input, and writes the cells of its visible sheets.
+"""A program that reads a workbook, and writes the cells of its visible sheets.
 
 calamine ends the whole process if a sheet needs more memory than there is, as one stray cell far
 from the table can. So it gets a process of its own.
 """
 
-import io
 import pickle
 import sys
 from typing import Any
@@ -12,9 +11,9 @@ from typing import Any
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 
-def visible_sheets(content: bytes, max_cells: int) -> dict[str, tuple[Any, Any]]:
+def visible_sheets(path: str, max_cells: int) -> dict[str, tuple[Any, Any]]:
     """Each sheet's rows of values from cell A1, and its merged ranges."""
-    book, sheets = CalamineWorkbook.from_filelike(io.BytesIO(content)), {}
+    book, sheets = CalamineWorkbook.from_path(path), {}
     for each in book.sheets_metadata:
         if each.visible == SheetVisibleEnum.Visible and each.typ == SheetTypeEnum.WorkSheet:
             sheet = book.get_sheet_by_name(each.name)
@@ -27,4 +26,4 @@ def visible_sheets(content: bytes, max_cells: int) -> dict[str, tuple[Any, Any]]
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(pickle.dumps(visible_sheets(sys.stdin.buffer.read(), int(sys.argv[1]))))
+    sys.stdout.buffer.write(pickle.dumps(visible_sheets(sys.argv[1], int(sys.argv[2]))))

@@ -5,6 +5,7 @@ import pickle
 import re
 import subprocess
 import sys
+import tempfile
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -62,8 +63,12 @@ class Workbook:
             raise self._damaged(error) from None
 
     def _read_cells(self) -> dict[str, tuple[Any, Any]]:
-        command = [sys.executable, "-P", workbook_cells.__file__, str(MAX_CELLS)]
-        done = subprocess.run(command, input=self._content, capture_output=True, check=False)
+        # calamine says what is wrong with a file only if its name ends as its format does.
+        with tempfile.NamedTemporaryFile(suffix=f".{self.kind}") as copy:
+            copy.write(self._content)
+            copy.flush()
+            command = [sys.executable, "-P", workbook_cells.__file__, copy.name, str(MAX_CELLS)]
+            done = subprocess.run(command, capture_output=True, check=False)
         if done.returncode == 0:
             return dict(pickle.loads(done.stdout))
         told = done.stderr.decode(errors="replace").strip()
@@ -89,19 +94,27 @@ class Workbook:
             for cell in self._xlsx_cells(title, *size, as_computed=True):
                 if cell.data_type == "e":
                     rows[cell.row - 1][cell.column - 1] = cell.value
-        if self._awaits_computing and results and all(row[at] in ("", "0") for _, row, at in results):
+        if (
+            self._awaits_computing
+            and results
+            and all(row[at] in ("", "0") for _, row, at in results)
+        ):
             raise InputError(
                 f"{self._name} has formulas whose values were never computed, such as in "
                 f"{results[0][0]}. Open it in a spreadsheet program, and save it again."
             )
 
-    def _xlsx_cells(self, title: str, n_rows: int, n_columns: int, as_computed: bool = False) -> Iterator[Any]:
+    def _xlsx_cells(
+        self, title: str, n_rows: int, n_columns: int, as_computed: bool = False
+    ) -> Iterator[Any]:
         import openpyxl  # It is slow to import.
 
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # About styles and extensions, which are not read.
-                book = openpyxl.load_workbook(io.BytesIO(self._content), read_only=True, data_only=as_computed)
+                book = openpyxl.load_workbook(
+                    io.BytesIO(self._content), read_only=True, data_only=as_computed
+                )
                 # It sees no sheet in a Strict workbook.
                 for sheet in (each for each in book.worksheets if each.title == title):
                     for row in sheet.iter_rows(1, n_rows, 1, n_columns):

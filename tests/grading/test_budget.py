@@ -33,7 +33,9 @@ def test_the_curve_fits_its_points_where_a_few_votes_help_much_and_advice_can_be
     labels, n_votes = (each.ravel() for each in np.meshgrid([10.0, 18, 32], [0.0, 6, 21, 60]))
     means = 0.4 + 0.5 / np.sqrt(labels) + np.repeat([0.45, 0.25, 0.15, 0.1], 3)
     errors = np.tile(means[:, None], 40)
-    surfaces = budget.fit_surfaces(budget.Curves(labels, n_votes, errors, 0.3 + 0.2 * errors, np.zeros(40)))
+    surfaces = budget.fit_surfaces(
+        budget.Curves(labels, n_votes, errors, 0.3 + 0.2 * errors, np.zeros(40))
+    )
     fitted = surfaces(labels, n_votes).mean(axis=0)
     np.testing.assert_allclose(fitted[labels == 32], means[labels == 32], atol=0.06)
     advice = budget.advise(project, surfaces, budget.Prices(1e11, 1), 1e11)

@@ -54,8 +54,9 @@ def test_equal_rows_stay_in_one_fold_unless_the_other_items_have_twins_too(cli):
     pd.concat([table, table[:40].assign(id=table["id"] + "b")]).to_csv("mine.csv", index=False)
     told = cli(GRADE).out
     error = np.abs(pd.read_csv("out.csv")["grade"][:300] - true)[40:].mean()
-    _, low, high = estimates(told)["FUSION"]
-    assert "40 graded rows repeat another's features" in told and 0.2 < low < error < high
+    mae, low, high = estimates(told)["FUSION"]
+    assert "40 graded rows repeat another's features" in told and low < error < high
+    assert mae == pytest.approx(error, abs=0.1)
     table[["id", "grade"]].join(table[["x0", "x1"]].round()).to_csv("mine.csv", index=False)
     assert "repeat another's" not in cli(f"{GRADE} --method LDLOR").out
 

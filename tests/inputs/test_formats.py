@@ -137,7 +137,7 @@ def test_sheets_are_chosen_by_their_columns_or_by_name(tmp_path, form):
     project = project_of(path, "grade", sheet="may", comparisons=path)
     assert len(project.ids) == 20 and len(project.joined_votes.first) == 1
     assert project.notes == ["Other sheets, which were not read: June. --sheet chooses one."]
-    with pytest.raises(InputError, match="names 'July'.*The sheets are May, Votes, June"):
+    with pytest.raises(InputError, match=r"names 'July'.*The sheets are May, Votes, June"):
         project_of(path, "grade", sheet=["May", "July"])
 
 

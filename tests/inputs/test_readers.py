@@ -90,7 +90,10 @@ def test_any_way_of_saving_gives_the_same_values(
     ],
 )
 def test_numbers(tmp_path, text, expected):
-    assert numbers_in(Reader().read(written(tmp_path, text), [["x"]], "file"), "x").tolist() == expected
+    assert (
+        numbers_in(Reader().read(written(tmp_path, text), [["x"]], "file"), "x").tolist()
+        == expected
+    )
 
 
 def test_a_workbooks_numbers_and_padded_ids(tmp_path):
