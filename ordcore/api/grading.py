@@ -8,13 +8,14 @@ from typing import Any
 import pandas as pd
 
 from ordcore.api.keywords import FilePath, Names, Sources, VoteColumns, as_path, request_of
-from ordcore.api.result import Result, announce, known_warnings_ignored
+from ordcore.api.result import Result, announce, index_of, known_warnings_ignored
 from ordcore.core.errors import InputError
 from ordcore.grading import diagnostics, outputs
 from ordcore.grading import grade as grading
 from ordcore.grading.description import describe, notes_of
 from ordcore.grading.learner import choose_method
 from ordcore.grading.reading import read_project
+from ordcore.grading.request import Request
 from ordcore.grading.rows import Rows
 from ordcore.inputs.reader import Source
 from ordcore.pipeline.summary import Table
@@ -37,9 +38,11 @@ class Grades(Result):
     summary : str
     """
 
-    def __init__(self, found: grading.Grading, read: list[str], inputs: list[Path]) -> None:
+    def __init__(self, found: grading.Grading, read: list[str], request: Request) -> None:
         findings = diagnostics.describe_estimates(found) + diagnostics.describe_graders(found)
-        super().__init__(found.rows, findings + diagnostics.verdict(found), read, inputs)
+        findings += diagnostics.verdict(found)
+        index = index_of(request.items, found.project.roster)
+        super().__init__(found.rows, findings, read, request.files, index)
         self._grading = found
 
     @cached_property
@@ -132,7 +135,7 @@ def grade(
         read = describe(project, method)
         announce(read, notes_of(project))
         found = grading.grade(project, method)
-    result = Grades(found, read, request.files)
+    result = Grades(found, read, request)
     result._write(
         {
             out: result._table_bytes,

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ordcore.api.keywords import FilePath, Names, as_path, request_of
-from ordcore.api.result import Result, announce, known_warnings_ignored
+from ordcore.api.result import Result, announce, index_of, known_warnings_ignored
 from ordcore.grading import outputs
 from ordcore.grading.model_file import SavedModel
 from ordcore.grading.predict import predict
@@ -38,7 +38,9 @@ class Model:
         announce(found.read, found.notes)
         for warning in found.warnings:
             warnings.warn(warning, stacklevel=2)
-        result = Result(found.rows, found.findings, found.read, inputs)
+        result = Result(
+            found.rows, found.findings, found.read, inputs, index_of(items, found.roster)
+        )
         result._write({out: result._table_bytes})
         return result
 

@@ -12,6 +12,8 @@ from ordcore.api.keywords import FilePath
 from ordcore.grading import outputs
 from ordcore.grading.messages import NOTES, READ, WRITTEN
 from ordcore.grading.rows import Rows
+from ordcore.inputs.ids import Roster
+from ordcore.inputs.reader import Source
 from ordcore.pipeline.summary import Table
 from ordcore.report.row_tables import notebook_html
 from ordcore.report.sheets import as_frame, check_kind, sheet_bytes
@@ -29,14 +31,21 @@ class Result:
     """
 
     def __init__(
-        self, rows: Rows, findings: list[str], read: list[str], inputs: Sequence[Path]
+        self,
+        rows: Rows,
+        findings: list[str],
+        read: list[str],
+        inputs: Sequence[Path],
+        index: pd.Index | None = None,
     ) -> None:
+        self._index = index
         self._rows, self._findings, self._read = rows, findings, read
         self._inputs = [path.resolve() for path in inputs]
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        return as_frame(self._rows)
+        table = as_frame(self._rows)
+        return table if self._index is None else table.set_axis(self._index)
 
     @property
     def summary(self) -> str:
@@ -67,6 +76,18 @@ class Result:
         outputs.write_all(files)
         if files:
             WRITTEN.info(f"Wrote {', '.join(map(str, files))}.")
+
+
+def index_of(items: Source | None, roster: Roster) -> pd.Index | None:
+    """A DataFrame's own, so that a result's column can be assigned to it.
+
+    It loses its name, which a column of the result may have.
+    """
+    if not isinstance(items, pd.DataFrame) or len(roster.lines) < len(roster.ids):
+        return None
+    is_whole = len(roster.lines) == len(items)
+    index = items.index if is_whole else items.index[[line - 1 for line in roster.lines]]
+    return index.set_names([None] * index.nlevels)
 
 
 def announce(read: list[str], notes: list[str]) -> None:

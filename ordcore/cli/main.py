@@ -1,5 +1,6 @@
 """The `ordcore` command. Each subcommand imports what it needs, so that --help is quick."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -42,6 +43,8 @@ def options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A user's text may not fit the terminal's locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="ordcore")
     except InputError as error:

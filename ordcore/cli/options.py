@@ -38,8 +38,8 @@ VoteColumns = Annotated[
     typer.Option(
         metavar="ROLE=COL,..",
         help="For votes in another layout: first,second,choice; winner,loser; ranking,item,rank; "
-        "or best,worst,shown. Also rater, count, strength and group; and if_first, if_second and "
-        "if_tie for the words of the answers.",
+        "or best,worst,shown. Also rater, count, strength and group; and if_first, if_second, "
+        "if_tie and if_skip for the words of the answers.",
     ),
 ]
 Sided = Annotated[

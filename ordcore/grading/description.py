@@ -54,6 +54,8 @@ def _details(file: VoteFile) -> Iterator[str]:
     yield from (f"Skipped for {reason}: {count:,}" for reason, count in file.skipped.items())
     if file.layout.kind == "ranking":
         yield "The lowest rank is the best."
+    if file.shown_columns:
+        yield f"Items shown: {listing(file.shown_columns)}"
     if file.is_sided:
         yield f"Sided: {file.layout.columns['first']} is taken to have been shown first."
     if file.strength is not None:

@@ -49,7 +49,10 @@ def verdict(grading: Grading) -> list[str]:
     if biases := getattr(grading.model, "side_bias_", {}):
         largest = sorted(biases.items(), key=lambda each: -abs(each[1]))
         named = (f"{written.get(name) or 'all raters'} {bias:+.2f}" for name, bias in largest)
-        remarks.append(f"Bias for the first item, in logits, now removed: {listing(named, 5)}.")
+        mean = f" The mean is {np.mean(list(biases.values())):+.2f}." if largest[5:] else ""
+        remarks.append(
+            f"Bias for the first item, in logits, now removed: {listing(named, 5)}.{mean}"
+        )
     doubted = [
         name for name, trust in getattr(grading.model, "rater_trust_", {}).items() if trust < 0.3
     ]

@@ -125,7 +125,18 @@ def read_marks(source: Source, reader: Reader, roster: Roster, id_column: str) -
     graders = [sheet.columns[grader][row] for row in rows]
     if "" in graders:
         raise InputError(f"{sheet.where(rows[graders.index('')])}: the grader is blank.")
-    return GradeColumn(sheet, grade, rows, roster.named_in(sheet, item, rows), graders)
+    items = roster.named_in(sheet, item, rows)
+    if list(map(folded, (item, grader, grade))) != ["item", "grader", "grade"]:
+        sheet.notes.append(f"Columns: item = {item}, grader = {grader}, grade = {grade}")
+    used = item, grader, grade, sheet.get(roster.group_column or "")
+    if unused := [name for name in sheet.columns if name not in used]:
+        sheet.notes.append(f"Not used: {listing(map(repr, unused))}.")
+    if n_repeats := len(rows) - len(set(zip(items, map(folded, graders), strict=True))):
+        sheet.notes.append(
+            f"{n_repeats:,} marks repeat an item and grader, and are averaged. If they are for "
+            "different criteria, grade each one apart."
+        )
+    return GradeColumn(sheet, grade, rows, items, graders)
 
 
 def _one_of(sheet: Sheet, headers: Sequence[str], role: str) -> str:

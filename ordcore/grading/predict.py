@@ -23,6 +23,7 @@ from ordcore.models.registry import USE_NO_FEATURES
 
 class Prediction(NamedTuple):
     rows: Rows
+    roster: Roster
     # Lines on what was read; and among them, those on what was left out or assumed.
     read: list[str]
     notes: list[str]
@@ -62,7 +63,7 @@ def predict(saved: SavedModel, request: Request) -> Prediction:
     ]
     ranges = review.ranges(found, given, given)
     rows = grade_table(roster, id_column, saved.grades, given, found, ranges, reasons)
-    return Prediction(rows, read, sheet.notes, findings, encoded.warnings)
+    return Prediction(rows, roster, read, sheet.notes, findings, encoded.warnings)
 
 
 def _read_roster(

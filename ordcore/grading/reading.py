@@ -49,9 +49,9 @@ def read_project(request: Request, needs_grades: bool = True) -> Project:
     reader = request.reader()
     sheet = read_items(request, reader)
     roles = _roles(sheet, request)
-    is_open = _lists_only_anchors(sheet, roles, request)
+    is_open, advice = _lists_only_anchors(sheet, roles, request)
     roster = Roster.of(sheet, roles.id, roles.group, True if is_open else None)
-    roster.is_open = is_open
+    roster.is_open, roster.advice = is_open, advice
     if roles.id is None and (request.comparisons or request.grades is not None):
         raise InputError(
             f"The {'votes' if request.comparisons else 'grades'} name items, so say which column "
@@ -119,14 +119,23 @@ def _roles(sheet: Sheet, request: Request) -> Roles:
     )
 
 
-def _lists_only_anchors(sheet: Sheet, roles: Roles, request: Request) -> bool:
-    """Whether there is nothing but ids and grades, and nothing left to grade."""
+def _lists_only_anchors(sheet: Sheet, roles: Roles, request: Request) -> tuple[bool, str]:
+    """Whether there is nothing but ids and grades, and nothing left to grade; or else advice."""
     if not roles.labels or roles.texts or request.features is not None or not request.comparisons:
-        return False
+        return False, ""
     marks = zip(*(sheet.columns[name] for name in roles.labels), strict=True)
-    if any(all(map(is_blank, row)) for row in marks):
-        return False
-    return not any(not is_blank(cell) for name in roles.others for cell in sheet.columns[name])
+    ungraded = [
+        line for line, row in zip(sheet.lines, marks, strict=True) if all(map(is_blank, row))
+    ]
+    filled = [name for name in roles.others if not all(map(is_blank, sheet.columns[name]))]
+    steps = [f"name {listing(map(repr, filled))} in --ignore"] if filled else []
+    steps += [f"remove the ungraded row {listing(ungraded)}"] if ungraded else []
+    if 2 * len(ungraded) > len(sheet.lines):
+        return False, ""
+    advice = (
+        f" If {sheet.name} lists only anchors, {' and '.join(steps)}; the votes can then add items."
+    )
+    return not steps, advice
 
 
 def _read_labels(
@@ -199,7 +208,11 @@ def _require_linked_votes(project: Project) -> None:
     if project.joined_votes is None:
         problem = f"{project.name} has no column to use as a feature, and there are no votes."
         raise InputError(" ".join([problem, *project.notes]))
-    if not project.is_compared[project.labelled].any():
+    unlinked = project.labelled[~project.is_compared[project.labelled]]
+    if len(unlinked):
+        names = listing((repr(project.ids[row]) for row in unlinked), 5)
+        project.notes.append(f"Graded, but in no vote, so of little use: {names}. Check the ids.")
+    if len(unlinked) == len(project.labelled):
         graded, voted = (
             listing((repr(project.ids[row]) for row in rows), 3)
             for rows in (project.labelled, np.flatnonzero(project.is_compared))
@@ -247,7 +260,7 @@ def _check_blanks(project: Project, sheet: Sheet) -> None:
         if among_others >= 0.95 and among_graded <= 0.5:
             raise InputError(
                 f"{project.name}: column {problem}, so it cannot help to grade them. "
-                "Name it in --privileged or --ignore."
+                "Name it in --privileged or --ignore; or in --label, if it is another grader's."
             )
         if among_others - among_graded > 0.4:
             sheet.notes.append(f"Column {problem}, so the estimated error may be too low.")

@@ -89,8 +89,9 @@ def describe_questions(
         lines.append("No other pair is left to ask.")
     if not project.X.shape[1]:
         times = np.bincount(np.append(project.asked_pairs(), pairs), minlength=len(project.ids))
+        span = " to ".join(map(str, sorted({times.min(), times.max()})))
         lines.append(
-            f"Each item is then in {times.min()} to {times.max()} pairs. With no features, a "
+            f"Each item is then in {span} pairs. With no features, a "
             "ranking usually needs about 10 for each."
         )
     lines.append("Fill in `grade`, or `choice` (a, b or tie). Then give the file as one of votes.")

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError, listing
 from ordcore.inputs.cells import as_cell
 from ordcore.inputs.columns import categories_in, numbers_in
@@ -31,7 +32,8 @@ class Ballots(NamedTuple):
 
 def read_rankings(sheet: Sheet, layout: Layout, roster: Roster) -> Ballots:
     """A row gives one item's rank, from 1 for the best. Raters may reuse a ranking's name."""
-    keys = [layout.columns[role] for role in ("ranking", "rater") if role in layout.columns]
+    keys = [name for role, name in layout.columns.items() if role.startswith("ranking")]
+    keys += [layout.columns["rater"]] if "rater" in layout.columns else []
     if not keys:
         raise InputError(
             f"{sheet.name} does not say which rows belong to one ranking. Give that column in "
@@ -44,14 +46,15 @@ def read_rankings(sheet: Sheet, layout: Layout, roster: Roster) -> Ballots:
     names = list(zip(*(categories_in(sheet, key) for key in keys), strict=True))
     rankings: dict[Any, dict[int, int]] = defaultdict(dict)
     for row, item in items.items():
-        if not sheet.columns[keys[0]][row]:
+        if is_blank(sheet.columns[keys[0]][row]):
             raise InputError(f"{sheet.where(row)}: column {keys[0]!r} is blank. Fill it in.")
         if (earlier := rankings[names[row]].setdefault(item, row)) != row:
             raise InputError(
                 f"{sheet.where(row)}: the item {roster.ids[item]!r} is already in this ranking, in "
                 f"row {sheet.lines[earlier]}. Rows are one ranking if they agree in "
-                f"{listing(map(repr, keys))}."
+                f"{listing(map(repr, keys))}; ranking=COL can be repeated to add a column."
             )
+    _check_ranks(sheet, layout, [list(each.values()) for each in rankings.values()], rank)
     orders, first_rows = [], []
     for row_of in (rankings[name] for name in sorted(rankings) if len(rankings[name]) > 1):
         best_first = sorted(row_of.values(), key=lambda row: (rank[row], roster.ids[items[row]]))
@@ -60,6 +63,30 @@ def read_rankings(sheet: Sheet, layout: Layout, roster: Roster) -> Ballots:
         first_rows.append(min(best_first))
     skipped = {"no answer": len(rank) - len(rows), "a ranking of one": len(rankings) - len(orders)}
     return Ballots(orders, first_rows, skipped, [])
+
+
+def _check_ranks(sheet: Sheet, layout: Layout, rankings: list[list[int]], rank: Floats) -> None:
+    """Refuse ties that more likely mean something else. Each ranking is a list of rows."""
+    tied = [rows for rows in rankings if len(set(rank[rows])) < len(rows)]
+    if 2 * sum((rank[rows] == 0).sum() > 1 for rows in tied) > len(rankings):
+        raise InputError(
+            f"{sheet.name}: most rankings have several ranks of 0, which would be the best. If 0 "
+            "means unplaced, give those items one shared last rank."
+        )
+    for name in (name for name in sheet.columns if tied and name not in layout.columns.values()):
+        if all(_splits_into_rankings(rows, rank, sheet.columns[name]) for rows in tied):
+            raise InputError(
+                f"{sheet.where(tied[0][0])}: the ranks start again for each {name!r}, so these "
+                f"look like several rankings. If so, give each column that names a ranking in "
+                f"{sheet.options.vote_columns}: ranking=COL,ranking={name}. If not, remove it."
+            )
+
+
+def _splits_into_rankings(rows: list[int], rank: Floats, cells: list[str]) -> bool:
+    parts = defaultdict(list)
+    for row in rows:
+        parts[cells[row]].append(rank[row])
+    return all(sorted(part) == list(range(1, max(len(part), 2) + 1)) for part in parts.values())
 
 
 def read_best_worst(sheet: Sheet, layout: Layout, roster: Roster) -> Ballots:

@@ -11,12 +11,12 @@ from ordcore.core.errors import InputError, listing
 from ordcore.inputs.columns import numbers_in
 from ordcore.inputs.numbers import is_blank
 from ordcore.inputs.sheet import Sheet, folded
-from ordcore.inputs.vote_layouts import Layout
+from ordcore.inputs.vote_layouts import UNANSWERED, Layout
 
-UNANSWERED = 2
 SIDE_WORDS = (("a", "b"), ("left", "right"), ("first", "second"))
 TIES = ("tie", "tied", "draw", "same", "equal", "about the same", "no preference", "a=b")
-ARENA_TIES = ("tie (bothbad)", "tie (both bad)", "both bad", "bothbad")
+ARENA_TIES = ("tie (bothbad)", "tie (both bad)", "tie (inconsistent)", "both bad", "bothbad")
+SKIPS = ("skip", "skipped")
 SLIGHT, PLAIN, STRONG = 1.0, 2.0, 3.0
 STRENGTHS = dict.fromkeys(("slight", "slightly", "somewhat", "a little", "weak"), SLIGHT)
 STRENGTHS |= dict.fromkeys(("moderate", "moderately"), PLAIN)
@@ -31,16 +31,19 @@ def read_choices(sheet: Sheet, layout: Layout, rows: Sequence[int]) -> tuple[Int
     """Each row's outcome or UNANSWERED; and its strength, if the answers' words give one."""
     names = [layout.columns[role] for role in ("first", "second", "choice")]
     firsts, seconds, choices = ([sheet.columns[name][row] for row in rows] for name in names)
-    if layout.answers:
+    if 1 in layout.answers.values():
         return _stated_answers(sheet, layout, rows, choices), None
     own_words, all_words = _side_words(*names[:2])
+    all_words |= {_as_word(word): outcome for word, outcome in layout.answers.items()}
+    are_sides, are_ids = _kinds_of_answer(firsts, seconds, choices, all_words)
     outcomes, strengths, by_id_alone, by_other_word = [], [], [], []
     for row, first, second, answer in zip(rows, firsts, seconds, choices, strict=True):
         choice, strength = (answer, PLAIN) if answer in (first, second) else _split(answer)
         word, by_id = _as_word(choice), _by_id(choice, first, second)
-        if by_id is not None and choice not in (first, second) and word in own_words:
+        if word in own_words and (are_sides or choice not in (first, second)):
             by_id = None
-        if by_id is not None and own_words.get(word, by_id) != by_id and first != second:
+        is_doubtful = by_id is not None and not are_ids and first != second
+        if is_doubtful and own_words.get(word, by_id) != by_id:
             raise InputError(
                 f"{sheet.where(row)}: the choice {answer!r} could be a side or an item's id, and "
                 f"they disagree. If it is a side, say so in {sheet.options.vote_columns}, with "
@@ -49,7 +52,7 @@ def read_choices(sheet: Sheet, layout: Layout, rows: Sequence[int]) -> tuple[Int
         outcome = all_words.get(word) if by_id is None else by_id
         if outcome is None and not is_blank(choice):
             raise _not_understood(sheet, row, answer, [*own_words, repr(first), repr(second)])
-        if outcome and word not in own_words and first != second:
+        if outcome in (1, -1) and word not in own_words and first != second:
             if by_id is None:
                 by_other_word.append(row)
             elif all_words.get(word) != by_id:
@@ -63,6 +66,20 @@ def read_choices(sheet: Sheet, layout: Layout, rows: Sequence[int]) -> tuple[Int
     return np.array(outcomes, np.int64), np.array(strengths) if set(strengths) - {PLAIN} else None
 
 
+def _kinds_of_answer(
+    firsts: list[str], seconds: list[str], choices: list[str], words: dict[str, int]
+) -> tuple[bool, bool]:
+    """Whether only sides, or only ids, explain every preference. Items may be called A and B."""
+    could_be_sides = could_be_ids = True
+    for first, second, answer in zip(firsts, seconds, choices, strict=True):
+        choice = _split(answer)[0]
+        outcome = words.get(_as_word(choice))
+        if not is_blank(choice) and outcome not in (0, UNANSWERED):
+            could_be_sides &= outcome is not None
+            could_be_ids &= _by_id(choice, first, second) is not None
+    return could_be_sides and not could_be_ids, could_be_ids and not could_be_sides
+
+
 def _side_words(first: str, second: str) -> tuple[dict[str, int], dict[str, int]]:
     """The outcome of each word: of those that the headers use, and of all that we know."""
     own = {_as_word(first): 1, _as_word(second): -1, "tie": 0}
@@ -70,14 +87,15 @@ def _side_words(first: str, second: str) -> tuple[dict[str, int], dict[str, int]
         set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
         for name in (first, second)
     )
-    ties, is_crossed = dict.fromkeys((*TIES, *ARENA_TIES), 0), False
+    neither = dict.fromkeys((*TIES, *ARENA_TIES), 0) | dict.fromkeys(SKIPS, UNANSWERED)
+    is_crossed = False
     for one, other in SIDE_WORDS:
         if one in in_first - in_second and other in in_second - in_first:
             own |= {one: 1, other: -1}
         elif other in in_first - in_second and one in in_second - in_first:
             own, is_crossed = own | {other: 1, one: -1}, True
     others = {word: sign for pair in SIDE_WORDS for word, sign in zip(pair, (1, -1), strict=True)}
-    return own, ties | ({} if is_crossed else others) | own
+    return own, neither | ({} if is_crossed else others) | own
 
 
 @lru_cache(1024)
@@ -89,9 +107,11 @@ def _as_word(text: str) -> str:
 
 @lru_cache(1024)
 def _split(answer: str) -> tuple[str, float]:
-    """ "A much better" is the choice A, with a strength."""
+    """ "A much better" is the choice A, with a strength. So is A>>B."""
     if match := _GRADED.fullmatch(" ".join(answer.split())):
         return match[1], STRENGTHS[_as_word(match[2])] if match[2] else PLAIN
+    if match := re.fullmatch(r"(a(?=.*b)|b(?=.*a)) ?(>>?) ?[ab]", answer, re.IGNORECASE):
+        return match[1], STRONG if match[2] == ">>" else PLAIN
     return answer, PLAIN
 
 
@@ -117,7 +137,7 @@ def _not_understood(sheet: Sheet, row: int, choice: str, known: list[str]) -> In
     return InputError(
         f"{sheet.where(row)}: the choice {choice!r} is none of {listing(known)}. Correct it, or "
         f"say what the answers mean in {sheet.options.vote_columns}, with "
-        "if_first=WORD,if_second=WORD,if_tie=WORD."
+        "if_first=WORD,if_second=WORD,if_tie=WORD,if_skip=WORD."
     )
 
 

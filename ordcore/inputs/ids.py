@@ -67,6 +67,10 @@ class Roster:
     written_ids: list[str] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)
     written_groups: list[str] = field(default_factory=list)
+    # The row of each item that the items' file lists.
+    lines: list[int] = field(default_factory=list)
+    # What else to say of an unknown id.
+    advice: str = ""
 
     def __post_init__(self) -> None:
         self._place = {id: at for at, id in enumerate(self.ids)}
@@ -80,12 +84,13 @@ class Roster:
         written = [] if id is None else list(sheet.columns[id])
         if group is None:
             advice = " If ids repeat from one prompt or batch to the next, name that in --group."
-            return cls(read_ids(sheet, id, advice=advice), written_ids=written)
+            return cls(read_ids(sheet, id, advice=advice), written_ids=written, lines=sheet.lines)
         groups = groups_in(sheet, group, range(len(sheet.lines)))
         if is_by_group is None:
             is_by_group = len(set(written)) < len(written)
         ids = read_ids(sheet, id, groups if is_by_group else None)
-        return cls(ids, False, group, is_by_group, written, groups, list(sheet.columns[group]))
+        written_groups = list(sheet.columns[group])
+        return cls(ids, False, group, is_by_group, written, groups, written_groups, sheet.lines)
 
     def named_in(
         self, sheet: Sheet, column: str, rows: Sequence[int], cells: Sequence[str] | None = None
@@ -148,9 +153,9 @@ class Roster:
                 "in a file of their own."
             )
         alike = [id for id in self.ids if _loosely(id) == _loosely(key)]
-        hint = f" Ids must match exactly: is it {alike[0]!r}?" if alike else ""
+        hint = f" Ids must match exactly: is it {alike[0]!r}?" if alike else self.advice
         return InputError(f"{where} has the id {key!r}, which is not among the items.{hint}")
 
 
 def _loosely(id: str) -> str:
-    return folded(id).lstrip("0").removesuffix(".0")
+    return folded(id).lstrip("0").removesuffix(".0").rstrip(".,;")

@@ -35,6 +35,11 @@ def read_json(text: str, name: str) -> Sheet:
         sheet.lines.append(line)
     if not columns:
         raise InputError(f"{name} is empty.")
+    if len(sheet.lines) == 1 and sum(title.endswith(".0") for title in columns) > 1:
+        raise InputError(
+            f"{name} has a record for each column, and not for each row. In pandas, save it with "
+            'to_json(orient="records").'
+        )
     padded = [cells + [""] * (len(sheet.lines) - len(cells)) for cells in columns.values()]
     sheet.name_columns(list(map(as_cell, columns)), padded)
     return sheet

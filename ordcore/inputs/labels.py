@@ -94,6 +94,11 @@ def _numeric_scale(columns: Sequence[GradeColumn]) -> list[str]:
             f"The grades found are unevenly spaced, but each step counts as 1. If some grades "
             f"have no example, list the whole scale in {sheet.options.order}."
         )
+    cells = [cell for column in columns for cell in column.cells]
+    if numbers[:1] == [-1] and 2 * sum(_key(cell) == -1 for cell in cells) > len(cells):
+        columns[0].sheet.notes.append(
+            "Most rows have the grade -1. If that means 'ungraded', leave those cells blank."
+        )
     return [f"{number:.12g}" for number in numbers]
 
 
@@ -102,6 +107,12 @@ def _numbers_in(column: GradeColumn) -> list[float]:
     found = reversed(dict.fromkeys(column.cells))
     spelling = {_key(cell): cell for cell in found if not is_blank(cell)}
     numbers = sorted(key for key in spelling if isinstance(key, float))
+    if len(spelling) - 1 == len(numbers) > 1:
+        stray = next(cell for key, cell in spelling.items() if isinstance(key, str))
+        raise InputError(
+            f"{sheet.where(column.rows[column.cells.index(stray)])}: the grade {stray!r} is not a "
+            f"number, as the others are. Correct it, or list the scale in {options.order}."
+        )
     if len(numbers) < len(spelling):
         raise InputError(
             f"{sheet.name}: the grades in column {name!r} are words, so their order is unknown. "

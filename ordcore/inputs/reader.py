@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import compress, islice
+from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
@@ -22,6 +22,8 @@ from ordcore.inputs.workbooks import Workbook
 
 MAX_BYTES = 2**30
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# gzip, xz and Zstandard.
+COMPRESSED_MARKS = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 
@@ -77,6 +79,8 @@ class Reader:
             opening = file.read(1000)
             if opening.startswith(b"PAR1"):
                 return _without_footer(read_parquet(path, name), layouts)
+            if opening.startswith(COMPRESSED_MARKS):
+                raise InputError(f"{name} is compressed. Unpack it first.")
             if size > json_files.MAX_BYTES and json_files.OPENING.match(opening.decode("latin-1")):
                 raise InputError(
                     f"{name} is larger than the limit for JSON, {json_files.MAX_BYTES // 2**20} "
@@ -88,7 +92,7 @@ class Reader:
         advice = f"Save it as UTF-8, or name its encoding in {self.options.encoding}."
         text, encoding = decode(content, name, self.encoding, advice)
         del content
-        if json_files.OPENING.match(text):
+        if json_files.OPENING.match(text) or path.suffix.lower() == ".jsonl":
             sheet = _without_footer(json_files.read_json(text, name), layouts)
         else:
             sheet = _from_delimited(text, layouts, name, encoding)
@@ -143,10 +147,7 @@ def _without_footer(sheet: Sheet, layouts: Layouts) -> Sheet:
     is_filled = list(map(any, zip(*sheet.columns.values(), strict=True)))
     has_only_wanted = any(len(layout) == len(sheet.columns) for layout in layouts)
     if any(is_filled) and not all(is_filled) and not has_only_wanted:
-        sheet.lines = list(compress(sheet.lines, is_filled))
-        sheet.columns = {
-            name: list(compress(cells, is_filled)) for name, cells in sheet.columns.items()
-        }
+        sheet.keep_rows(is_filled)
     remove_footer(sheet, list(sheet.columns), list(sheet.columns.values()), layouts)
     return sheet
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple
 
 from ordcore.core.errors import InputError, unknown_name
@@ -71,6 +72,12 @@ class Sheet:
 
     def where(self, row: int) -> str:
         return f"{self.name}, row {self.lines[row]}"
+
+    def keep_rows(self, is_kept: Sequence[bool]) -> None:
+        self.lines = list(compress(self.lines, is_kept))
+        self.columns = {
+            name: list(compress(cells, is_kept)) for name, cells in self.columns.items()
+        }
 
     def name_columns(self, header: list[str], cells_by_column: list[list[str]]) -> None:
         seen: set[str] = set()

@@ -16,11 +16,12 @@ KINDS = {
 }
 _KINDS_IN_WORDS = "; or ".join(", ".join(roles) for roles in KINDS.values())
 OPTIONAL_ROLES = ("rater", "count", "strength", "group", "ranking", "shown")
-# These give the words of the `choice` column, and not a column.
-ANSWER_KEYS = {"if_first": 1, "if_second": -1, "if_tie": 0}
+# The outcome of an answer that is no vote. The keys give words of the `choice` column.
+UNANSWERED = 2
+ANSWER_KEYS = {"if_first": 1, "if_second": -1, "if_tie": 0, "if_skip": UNANSWERED}
 RATER_HEADERS = (
     *("judge_name", "judge", "judge_id", "rater_name", "rater_id", "worker", "worker_id"),
-    *("completed_by", "annotator", "annotator_id"),
+    *("completed_by", "annotator", "annotator_id", "taster", "panelist", "assessor"),
 )
 
 
@@ -73,7 +74,7 @@ def as_pairs(stated: Mapping[str, Any]) -> list[tuple[str, str]]:
 
 
 def stated_layout(pairs: Sequence[tuple[str, str]]) -> Layout:
-    """From the keys and values of --vote-columns. `shown` and the answers may repeat."""
+    """From the keys and values of --vote-columns. `ranking`, `shown` and the answers may repeat."""
     roles = [*(role for each in KINDS.values() for role in each), *OPTIONAL_ROLES]
     columns: dict[str, str] = {}
     answers: dict[str, int] = {}
@@ -88,13 +89,15 @@ def stated_layout(pairs: Sequence[tuple[str, str]]) -> Layout:
         elif key in ANSWER_KEYS:
             if answers.setdefault(folded(value), ANSWER_KEYS[key]) != ANSWER_KEYS[key]:
                 raise InputError(f"--vote-columns gives the answer {value!r} two meanings.")
+        elif key == "ranking" and key in columns:
+            columns[f"ranking {1 + sum(role.startswith(key) for role in columns)}"] = value
         elif key in columns or folded(value) in map(folded, columns.values()):
             raise InputError(f"--vote-columns gives {key if key in columns else value} twice.")
         else:
             columns[key] = value
     if sum(not columns.keys().isdisjoint(each) for each in KINDS.values()) > 1:
         raise InputError(f"--vote-columns mixes kinds of vote. Give {_KINDS_IN_WORDS}.")
-    if answers and not {1, -1} <= set(answers.values()):
+    if len({1, -1} & set(answers.values())) == 1:
         raise InputError("--vote-columns needs both if_first and if_second.")
     return Layout(columns, shown=shown, answers=answers, stated_roles=tuple(columns))
 
@@ -124,13 +127,15 @@ def find_layout(sheet: Sheet, stated: Layout) -> Layout:
         raise InputError(
             f"{sheet.name} must have the columns winner,loser or item_a,item_b,choice, or those of "
             f"another known layout. It has: {listing(sheet.columns, 20)}. Say which is which, such "
-            f"as with {sheet.options.vote_columns} first=COL,second=COL,choice=COL."
+            f"as with {sheet.options.vote_columns} first=COL,second=COL,choice=COL, or "
+            "winner=COL,loser=COL. Rankings take a row an item: ranking=COL,item=COL,rank=COL."
         )
     layout = fitting[0]
     if layout.stated_roles == stated.stated_roles:
         layout = replace(layout, shown=stated.shown, answers=stated.answers)
     usual = {"count": sheet.get("count"), "strength": sheet.get("strength")}
     usual |= {"ranking": sheet.get("ranking")} if layout.kind == "ranking" else {}
+    usual |= {"tie": sheet.get("tie") or sheet.get("draw")} if layout.kind == "winner" else {}
     usual |= {} if "rater" in layout.columns else {"rater": _rater_column(sheet)}
     free = {role: name for role, name in usual.items() if name not in layout.columns.values()}
     columns = {role: name for role, name in free.items() if name} | dict(layout.columns)

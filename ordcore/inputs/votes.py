@@ -11,17 +11,18 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.core.rankings import RankedPairs, break_into_pairs
 from ordcore.inputs.ballots import read_best_worst, read_rankings
-from ordcore.inputs.choices import UNANSWERED, read_choices, read_strengths
+from ordcore.inputs.choices import read_choices, read_strengths
 from ordcore.inputs.columns import numbers_in
 from ordcore.inputs.ids import Roster
 from ordcore.inputs.labels import GradeColumn
 from ordcore.inputs.numbers import is_blank
 from ordcore.inputs.sheet import Sheet, folded
-from ordcore.inputs.vote_layouts import NOTHING_STATED, Layout, find_layout
+from ordcore.inputs.vote_layouts import NOTHING_STATED, UNANSWERED, Layout, find_layout
 
 MAX_COUNT = 1e9
 # If one side wins this many votes and loses none, the file must list the winner on that side.
 ONE_SIDED = 30
+YES, NO = ("1", "1.0", "true", "yes", "y", "x", "tie", "draw"), ("0", "0.0", "false", "no", "n")
 
 
 @dataclass
@@ -48,21 +49,35 @@ class VoteFile:
     is_sided: bool = False
     grades: GradeColumn | None = None
     notes: list[str] = field(default_factory=list)
+    # Of best-worst choices.
+    shown_columns: list[str] = field(default_factory=list)
     unused_columns: list[str] = field(default_factory=list)
 
 
 def read_votes(sheet: Sheet, roster: Roster, stated: Layout = NOTHING_STATED) -> VoteFile:
     layout = find_layout(sheet, stated)
     sheet.group_column = layout.columns.get("group")
+    n_rejected = _remove_rejected(sheet)
     read = _read_pairs if layout.kind in ("choice", "winner") else _read_ballots
     votes, rows, used = read(sheet, roster, layout)
     if name := layout.columns.get("rater"):
         votes.rater = [sheet.columns[name][row] for row in rows]
     used += [*layout.columns.values(), sheet.get(roster.group_column or "") or ""]
     votes.unused_columns = [name for name in sheet.columns if name not in used]
-    votes.skipped = {reason: count for reason, count in votes.skipped.items() if count}
+    skipped = votes.skipped | {"a rejected assignment": n_rejected}
+    votes.skipped = {reason: count for reason, count in skipped.items() if count}
     votes.layout, votes.notes = layout, sheet.notes
     return votes
+
+
+def _remove_rejected(sheet: Sheet) -> int:
+    """MTurk and Toloka also export the work that their user turned down."""
+    name = sheet.get("AssignmentStatus") or sheet.get("ASSIGNMENT:status")
+    if name is None:
+        return 0
+    is_kept = [folded(cell) != "rejected" for cell in sheet.columns[name]]
+    sheet.keep_rows(is_kept)
+    return is_kept.count(False)
 
 
 def _read_pairs(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFile, Ints, list[str]]:
@@ -79,6 +94,8 @@ def _read_pairs(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFile,
     outcome, strength = np.ones(len(rows), np.int64), None
     if layout.kind == "choice":
         outcome, strength = read_choices(sheet, layout, rows)
+    elif "tie" in layout.columns:
+        outcome[_are_ties(sheet, layout.columns["tie"], rows)] = 0
     if strength is None and "strength" in layout.columns:
         strength = _strength_column(sheet, layout, rows, outcome)
     count = _counts(sheet, layout, rows, outcome != UNANSWERED)
@@ -121,7 +138,17 @@ def _read_ballots(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFil
     rows = np.array(ballots.rows)[ranking]
     skipped = ballots.skipped | {"a count of 0": int((counts == 0).sum())}
     parts = first, second, outcome, weight * counts[ranking], None, np.array(sheet.lines)[rows]
-    return VoteFile(sheet.name, sheet.form, *parts, skipped, ranking=ranking), rows, ballots.columns
+    votes = VoteFile(sheet.name, sheet.form, *parts, skipped, ranking=ranking)
+    votes.shown_columns = ballots.columns
+    return votes, rows, list(ballots.columns)
+
+
+def _are_ties(sheet: Sheet, name: str, rows: list[int]) -> list[bool]:
+    words = [folded(sheet.columns[name][row]) for row in rows]
+    for row, word in zip(rows, words, strict=True):
+        if word not in (*YES, *NO) and not is_blank(word):
+            raise InputError(f"{sheet.where(row)}: {word!r} in column {name!r} is not yes or no.")
+    return [word in YES for word in words]
 
 
 def _strength_column(sheet: Sheet, layout: Layout, rows: list[int], outcome: Ints) -> Floats | None:
@@ -139,6 +166,11 @@ def _counts(sheet: Sheet, layout: Layout, rows: list[int], answered: Ints) -> Fl
     if (name := layout.columns.get("count")) is None:
         return np.ones(len(rows))
     count = numbers_in(sheet, name)[rows]
+    if len(count) >= 10 and (np.diff(count) == 1).all():
+        raise InputError(
+            f"{sheet.name}: column {name!r} numbers the rows, but that header means how many times "
+            "each vote was cast. Rename it."
+        )
     bad = np.flatnonzero(~((count >= 0) & (count <= MAX_COUNT)) & answered)
     if len(bad):
         raise InputError(

@@ -21,6 +21,8 @@ from ordcore.report.row_tables import as_table, people_tables
 class Picture(NamedTuple):
     png: bytes
     caption: str
+    # Whether it can be read at a phone's width. The others scroll.
+    may_shrink: bool = False
 
 
 @theme()
@@ -81,7 +83,9 @@ def grading_page(grading: Grading) -> bytes:
     caption = "Scores and thresholds. The labelled items here were part of the fit."
     review = Rows(["Item", "Given", "Model", "Range", "Reason"], diagnostics.review_rows(grading))
     parts: list[Table | Picture] = [
-        as_table("Items to review", review, "The output's column `review` marks them all.", 30),
+        as_table(
+            "Items to review", review, "The output marks them all, in its column 'review'.", 30
+        ),
         _ranking_of_grades(grading),
         tables[0],
         *people_tables(grading.rater_rows, grading.grader_rows),
@@ -104,9 +108,8 @@ def _ranking_of_grades(grading: Grading) -> Picture:
     kinds, legend = [grades[row] for row in order], project.grades[::-1]
     figure = figures.ranking(names, found.score[order], found.error[order], kinds, legend)
     intervals = "" if np.isnan(found.error).all() else ", with its 95% interval"
-    return Picture(
-        image_bytes(figure), f"The ranking: each item's score{intervals}, and its grade."
-    )
+    caption = f"The ranking: each item's score{intervals}, and its grade."
+    return Picture(image_bytes(figure), caption, may_shrink=True)
 
 
 @theme()
@@ -128,7 +131,7 @@ def ranking_page(ranking: Ranking) -> bytes:
         title=f"Ranks from {', '.join(file.name for file in poll.files)}",
         findings=ranking.findings(),
         parts=[
-            Picture(image_bytes(figure), caption),
+            Picture(image_bytes(figure), caption, may_shrink=True),
             *people_tables(ranking.rater_rows, None),
             as_table("The ranking", ranking.rows, note, 1000),
         ],

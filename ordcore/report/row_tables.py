@@ -18,7 +18,7 @@ GRADERS = (
 
 
 def as_table(title: str, rows: Rows, note: str = "", most: int = 200) -> Table:
-    """The first `most` rows, with long texts cut short."""
+    """The first `most` rows, with long texts cut short, and without empty columns."""
     if len(rows.rows) > most:
         note = f"The first {most:,} of {len(rows.rows):,} rows. {note}"
     shown = [
@@ -28,7 +28,11 @@ def as_table(title: str, rows: Rows, note: str = "", most: int = 200) -> Table:
         ]
         for row in rows.rows[:most]
     ]
-    return Table(title, rows.header, shown, note, short_columns=list(range(len(rows.header))))
+    columns = range(len(rows.header))
+    empty = [at for at in columns if all(row[at] in (None, "") for row in shown)]
+    return Table(
+        title, rows.header, shown, note, short_columns=list(columns), csv_only_columns=empty
+    )
 
 
 def people_tables(raters: Rows | None, graders: Rows | None, most: int = 200) -> list[Table]:

@@ -71,6 +71,35 @@ def test_ids_and_anchors_suffice_and_the_votes_can_list_the_rest(tmp_path):
         ordcore.grade(frame("id,grade 1,1 2,2"), "grade", comparisons=votes)
 
 
+def test_what_keeps_anchors_from_their_votes_is_named():
+    items, votes, _ = simulate()
+    anchors = items[["id", "grade"]][:30].replace({"id": {"003": "OO3"}})
+    assert (
+        "in no vote, so of little use: 'OO3'"
+        in project_of(anchors, "grade", comparisons=votes).notes[-1]
+    )
+    with pytest.raises(InputError, match="lists only anchors, name 'marker' in --ignore"):
+        project_of(items[["id", "grade"]][:30].assign(marker="M"), "grade", comparisons=votes)
+
+
+def test_a_result_can_be_assigned_to_the_frame_that_it_came_from(tmp_path):
+    items = simulate()[0].sort_values("x")
+    result = ordcore.grade(items, "grade", method="POM", save_model=tmp_path / "model")
+    for table in (result.table, ordcore.load(tmp_path / "model").predict(items).table):
+        assert items.assign(again=table["id"]).eval("id == again").all()
+    by_id = ordcore.grade(items.set_index("id"), "grade", method="POM").table
+    assert len(by_id.merge(items, on="id")) == 90 and by_id["id"]["007"] == "007"
+
+
+def test_notes_on_marks_that_may_mean_something_else():
+    items = simulate()[0]
+    assert "'ungraded'" in project_of(items.fillna(-1), "grade").notes[-1]
+    marks = frame("id,expert,score,criterion 000,E,1,taste 000,E,3,colour 001,E,5,taste")
+    notes = " ".join(project_of(items.drop(columns="grade"), grades=marks).notes)
+    for part in ("grade = score", "Not used: 'criterion'", "1 marks repeat an item and grader"):
+        assert part in notes
+
+
 def test_graders_in_columns_or_in_a_long_table():
     items, votes, true = simulate()
     wide = with_experts(items, true)

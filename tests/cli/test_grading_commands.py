@@ -8,6 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from browser import measure, needs_chromium
+from commands import ordcore
 from problems import ROOT
 from saving import assert_same_grades
 
@@ -35,6 +36,12 @@ def test_help_loads_neither_numba_nor_snakemake():
     )
     assert "grade" in done.stdout and "typer" in done.stderr
     assert "numba" not in done.stderr and "snakemake" not in done.stderr
+
+
+def test_text_that_the_terminal_cannot_show_is_escaped(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    (tmp_path / "votes.csv").write_text("winner,loser,Größe\na,b,1\n", encoding="utf-8")
+    assert "Gr\\xf6" in ordcore("rank", "votes.csv", "--out", "out.csv", cwd=tmp_path).stdout
 
 
 @pytest.mark.parametrize("method", ["FUSION", "POM-R", "svlor-r", "DMLNN-R", "LDLOR-R"])

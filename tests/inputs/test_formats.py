@@ -202,6 +202,8 @@ def test_inner_records_become_columns(tmp_path):
         ('{"x": 1, "grade": 1}\n[1, 2]', "row 2 is not a record"),
         ('{"x": 1, "grade": 1, "x": 2}', "two values for 'x'"),
         ('{"a.b": 1, "a": {"b": 2}}', "two fields called 'a.b'"),
+        ('{"x": {"0": 1, "1": 2}, "grade": {"0": 1, "1": 2}}', 'orient="records"'),
+        (b"\x1f\x8b\x08", "is compressed"),
         (b"PAR1 and nothing else", "damaged, or is not a Parquet file"),
         (b"\xd0\xcf\x11\xe0 and nothing else", "damaged or encrypted"),
     ],

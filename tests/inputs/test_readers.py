@@ -116,6 +116,7 @@ def test_a_workbooks_numbers_and_padded_ids(tmp_path):
         ("x,grade\n5%,1\n7,2", "mixes % and plain numbers"),
         ("x,grade\n1,1\n1e999,2", "row 3: 1e999"),
         ("x,grade\n1,poor\n2,Good\n3,good", "are words.*--order. Found: Good, poor"),
+        ("x,grade\n1,1\n2,2\n3,#REF!", "row 4: the grade '#REF!' is not a number"),
         ("x,grade\n1,1\n2,1\n3,", "only one grade, '1'"),
         ("x,grades\n1,1\n2,2", "Did you mean 'grades'"),
         ("x,grade\n1,1\n2,5,2", "row 3 has 3 cells, but the header has 2"),

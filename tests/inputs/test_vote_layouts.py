@@ -23,6 +23,10 @@ from ordcore.core.errors import InputError
         ("Model A,Model B,Winner,judge\nx,y,Model A,J\nx,z,Tie,K", "x>y x=z", True),
         ("left,right,label,worker\nx,y,RIGHT,J\nx,z,draw,K", "x<y x=z", True),
         ("right,left,winner,worker\nx,y,x,J\nx,z,z,K", "y<x z>x", True),
+        ("winner,loser,tie,Taster\nx,y,False,J\nx,z,TRUE,K", "x>y x=z", False),
+        ("item_a,item_b,choice,rater\nB,A,B,J\nA,C,C,K", "B>A A<C", False),
+        ("item_a,item_b,choice,rater\nb,a,a,J\nc,d,b,K", "b>a c<d", False),
+        ("item_a,item_b,choice,rater\nx,y,B>>A,J\nx,y,skip,L\nx,z,A>B,K", "x<y x>z", False),
         ("item_a,item_b,winner,rater\nx,y,y,J\nx,z,x,K", "x<y x>z", False),
         ("item_a,item_b,choice,rater\nx,y,left,J\nx,z,right,K", "x>y x<z", True),
         ("item_a,item_b,choice,rater\nx,y,B slightly better,J\nx,z,same,K", "x<y x=z", False),
@@ -39,7 +43,8 @@ def test_known_layouts(tmp_path, text, expected, is_sided):
     ("text", "columns"),
     [
         (
-            "WorkerId,Input.one,Input.two,Answer.pick\nJ,x,y,second\nK,x,z,first",
+            "WorkerId,AssignmentStatus,Input.one,Input.two,Answer.pick\n"
+            "J,Approved,x,y,second\nL,Rejected,x,y,first\nK,Submitted,x,z,first",
             "first=Input.one,second=Input.two,choice=Answer.pick",
         ),
         (
@@ -47,6 +52,7 @@ def test_known_layouts(tmp_path, text, expected, is_sided):
             "first=INPUT:l,second=INPUT:r,choice=OUTPUT:result,rater=ASSIGNMENT:worker_id,"
             "if_first=L,if_second=R",
         ),
+        ("left,right,winner,judge\nx,y,right,J\nx,y,unsure,L\nx,z,x,K", "if_skip=unsure"),
         ("left,right,winner,label,who\nx,y,right,a,J\nx,z,left,b,K", "choice=winner,rater=who"),
         (
             "p,q,better,worker\nx,y,2,J\nx,z,1,K",
@@ -110,6 +116,13 @@ def test_rankings_go_by_rater_and_may_tie():
     assert file.skipped == {"no answer": 1, "a ranking of one": 1}
 
 
+def test_a_rankings_name_that_is_used_again_on_another_day():
+    table = frame("day,ranking,item,rank 1,1,p,1 1,1,q,2 2,1,s,1 2,1,t,2")
+    with pytest.raises(InputError, match="start again for each 'day'"):
+        poll_of(table)
+    assert votes_in(table, vote_columns="ranking=ranking,ranking=day") == ["p>q", "s>t"]
+
+
 @pytest.mark.parametrize(
     "shown",
     [
@@ -136,6 +149,8 @@ def test_best_worst_says_nothing_of_the_items_between(shown):
         ("winner,loser,count\na,b,-1", "row 2: the count '-1'"),
         ("first,second\na,b", "must have the columns.*It has: first, second"),
         ("ranking,item,rank\n1,a,1\n1,a,2", "row 3: the item 'a' is already in this ranking"),
+        ("ranking,item,rank\n1,a,1\n1,b,0\n1,007,0", "If 0 means unplaced"),
+        ("winner,loser,count\n" + "".join(f"a,b,{at}\n" for at in range(12)), "numbers the rows"),
         ("best,worst,item1,item2\na,a,a,b", "both the best and the worst"),
         ("best,worst,item1,item2\na,007,a,b", "'007', which is not among the items shown"),
         ("best,worst\na,b", "which columns have the items shown"),

@@ -118,7 +118,7 @@ class Ranking:
             f"split-half reliability {halves}."
         ]
         if not min(self.separation, self.split_half) >= 0.7:
-            lines.append("Below 0.7 a ranking is rough. More votes on each item would firm it up.")
+            lines.append("With either below 0.7, a ranking is rough. More votes would firm it up.")
         if n_ranked < n_items:
             lines.append(f"{n_items - n_ranked:,} items have no votes, and so no rank.")
         return lines + self._on_components() + self._on_raters()

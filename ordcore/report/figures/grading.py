@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from ordcore.core.arrays import Floats
 from ordcore.grading.budget import Advice, Curves, Surfaces
 from ordcore.grading.grade import Grading
-from ordcore.report.figures.canvas import COLOURS, PAGE_WIDTH, panels, shared_legend
+from ordcore.report.figures.canvas import COLOURS, panels, shared_legend
 
-MAX_DOTS, MAX_NAMED, MAX_BARS = 2000, 40, 400
+MAX_DOTS, MAX_NAMED, MAX_BARS = 2000, 60, 400
 
 
 def ranking(
@@ -18,7 +18,7 @@ def ranking(
 ) -> Figure:
     """Scores with 95% intervals, from the top. Items of a kind in `legend` have its colour."""
     is_named = len(names) <= MAX_NAMED
-    figure, [[axes]] = panels(1, 1, PAGE_WIDTH, 1 + 0.2 * len(names) if is_named else 5)
+    figure, [[axes]] = panels(1, 1, 4.8, 1 + 0.16 * len(names) if is_named else 5)
     shown = np.unique(np.linspace(0, len(names) - 1, MAX_BARS).round().astype(int))
     for at, kind in enumerate(legend):
         rows = shown[np.array(kinds)[shown] == kind]
