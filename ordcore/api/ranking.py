@@ -10,6 +10,7 @@ from ordcore.api.result import Result, announce
 from ordcore.grading import outputs
 from ordcore.grading.messages import PROGRESS
 from ordcore.grading.ranking import rank as ranking
+from ordcore.grading.ranking.poll import read_poll
 from ordcore.inputs.reader import Source
 from ordcore.pipeline.summary import Table
 from ordcore.report.row_tables import PREVIEW_ROWS, people_tables
@@ -79,7 +80,7 @@ def rank(
     out, raters, report = map(as_path, (out, raters, report))
     outputs.check_outputs([out, raters, report], request.files)
     check_kind(out, raters)
-    poll = ranking.read_poll(request)
+    poll = read_poll(request)
     announce(poll.describe(), [*poll.notes, *(note for file in poll.files for note in file.notes)])
     PROGRESS.info("Ranking")
     found = ranking.rank(poll)

@@ -28,7 +28,7 @@ class Panel(NamedTuple):
     @classmethod
     def of(cls, columns: Sequence[GradeColumn], positions: Sequence[Ints]) -> Self:
         written = [
-            name for each in columns for name in each.graders or [_grader_of(each)] * len(each.rows)
+            name for each in columns for name in each.graders or [each.name] * len(each.rows)
         ]
         item, position = np.concatenate([each.items for each in columns]), np.concatenate(positions)
         given = np.flatnonzero(position >= 0)
@@ -89,11 +89,6 @@ class Panel(NamedTuple):
             columns = np.bincount(grader), severity, consistency, equal / n_pairs, near / n_pairs
         header = ["grader", "marks", "severity", "consistency", "agreement", "within_one"]
         return Rows.of_columns(header, [self.names, *columns])
-
-
-def _grader_of(column: GradeColumn) -> str:
-    """A grader's own column of the items has their name; other grades have their file's."""
-    return column.name if isinstance(column.rows, range) else column.sheet.name
 
 
 def _consensus(marks: Marks) -> tuple[Ints, Consensus]:

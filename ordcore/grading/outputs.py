@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ordcore.core.errors import InputError
 from ordcore.core.storage import stage
-from ordcore.inputs.reader import Reader
+from ordcore.inputs.reader import Reader, SeveralSheets
 from ordcore.inputs.vote_layouts import LAYOUTS, headers_of_votes
 
 _VOTE_WORDS = rb"chosen|winner|model.?a|left|ranking|worst"
@@ -47,7 +47,7 @@ def _may_hold_answers(path: Path) -> bool:
     try:
         sheet = Reader().read(path, headers_of_votes(), path.name)
     except InputError as error:
-        return named or "several sheets" in str(error)
+        return named or isinstance(error, SeveralSheets)
     fitting = [each.columns for each in LAYOUTS if all(map(sheet.get, each.columns.values()))]
     # In a question sheet the items are filled in, but they are no answers.
     answers = [name for each in fitting for role, name in each.items() if role not in _SIDES]

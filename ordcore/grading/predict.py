@@ -33,7 +33,8 @@ class Prediction(NamedTuple):
 
 def predict(saved: SavedModel, request: Request) -> Prediction:
     reader, source = request.reader(), request.items
-    assert source is not None
+    if source is None:
+        raise InputError("items must be a path or a pandas DataFrame, not None.")
     wanted = saved.encoding.columns or [saved.id_column or "id"]
     sheet = reader.read(source, [wanted], name_of(source, "items"))
     reader.account_for_sheets()

@@ -49,17 +49,22 @@ def read_project(request: Request, needs_grades: bool = True) -> Project:
     reader = request.reader()
     sheet = read_items(request, reader)
     roles = _roles(sheet, request)
-    is_open, advice = _lists_only_anchors(sheet, roles, request)
+    columns = [GradeColumn.whole(sheet, name) for name in roles.labels]
+    is_open = _lists_only_anchors(sheet, roles, request, columns)[0]
     roster = Roster.of(sheet, roles.id, roles.group, True if is_open else None)
-    roster.is_open, roster.advice = is_open, advice
     if roles.id is None and (request.comparisons or request.grades is not None):
         raise InputError(
             f"The {'votes' if request.comparisons else 'grades'} name items, so say which column "
             f"of {sheet.name} has their ids: --id COL."
         )
-    columns = [GradeColumn.whole(sheet, name) for name in roles.labels]
     if request.grades is not None and roles.id is not None:
         columns.append(read_marks(request.grades, reader, roster, roles.id))
+        if (twin := sheet.get(columns[-1].name)) in roles.others:
+            sheet.notes.append(
+                f"Column {twin!r} is used as a feature. If it holds grades, name it in --label or "
+                "--ignore."
+            )
+    roster.is_open, roster.advice = _lists_only_anchors(sheet, roles, request, columns)
     files = read_vote_files(request, reader, roster)
     reader.account_for_sheets()
     answers = [file.grades for file in files if file.grades]
@@ -119,14 +124,19 @@ def _roles(sheet: Sheet, request: Request) -> Roles:
     )
 
 
-def _lists_only_anchors(sheet: Sheet, roles: Roles, request: Request) -> tuple[bool, str]:
+def _lists_only_anchors(
+    sheet: Sheet, roles: Roles, request: Request, columns: list[GradeColumn]
+) -> tuple[bool, str]:
     """Whether there is nothing but ids and grades, and nothing left to grade; or else advice."""
-    if not roles.labels or roles.texts or request.features is not None or not request.comparisons:
+    if roles.texts or request.features is not None or not request.comparisons:
         return False, ""
-    marks = zip(*(sheet.columns[name] for name in roles.labels), strict=True)
-    ungraded = [
-        line for line, row in zip(sheet.lines, marks, strict=True) if all(map(is_blank, row))
-    ]
+    graded = {
+        item
+        for column in columns
+        for item, cell in zip(column.items, column.cells, strict=True)
+        if not is_blank(cell)
+    }
+    ungraded = [line for item, line in enumerate(sheet.lines) if item not in graded]
     filled = [name for name in roles.others if not all(map(is_blank, sheet.columns[name]))]
     steps = [f"name {listing(map(repr, filled))} in --ignore"] if filled else []
     steps += [f"remove the ungraded row {listing(ungraded)}"] if ungraded else []

@@ -123,7 +123,7 @@ def estimate(project: Project, predicted: Ints, among: Any = slice(None)) -> Est
     unit = np.unique(_units(project, project.labelled)[among], return_inverse=True)[1]
     by_unit = np.bincount(unit, errors) / np.bincount(unit)
     group = project.group[project.labelled][among]
-    low, high = interval(by_unit, design_effect(errors, group))
+    low, high = interval(by_unit, design_effect(errors, group), len(np.unique(group)))
     wrong = np.bincount(unit, errors > 0) / np.bincount(unit)
     most = len(project.grades) - 1.0
     return Estimate(float(by_unit.mean()), low, min(high, most), float(wrong.mean()))
@@ -138,12 +138,18 @@ def design_effect(errors: Floats, group: Ints) -> float:
     return max(float(by_group / (centred @ centred)), 1.0)
 
 
-def interval(errors: Floats, design_effect: float = 1.0) -> tuple[float, float]:
+def interval(errors: Floats, design_effect: float = 1.0, n_groups: int = 1) -> tuple[float, float]:
     """A 95% interval for the mean error.
 
     It adds two hits and two misses, after Agresti and Coull, so that it has width without errors.
     """
     padded, mean = np.append(errors, [0, 0, 1, 1]), float(errors.mean())
     size = len(padded)
-    reach = WIDENING * stdtrit(size - 1, 0.975) * padded.std(ddof=1) * np.sqrt(design_effect / size)
+    # A few groups show little of how much groups differ.
+    by_groups = stdtrit(n_groups - 1, 0.975) if n_groups > 1 else 0.0
+    reach = (
+        max(WIDENING * stdtrit(size - 1, 0.975), by_groups)
+        * padded.std(ddof=1)
+        * np.sqrt(design_effect / size)
+    )
     return max(min(padded.mean() - reach, mean), 0.0), max(padded.mean() + reach, mean)

@@ -58,13 +58,16 @@ def _nested(value: Any) -> str:
         return ""
     if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind in "iuf":
         return Vector(value)
-    if not isinstance(value, dict) and all(_is_number(each) for each in value):
+    if not isinstance(value, dict) and _are_numbers(value):
         return Vector(value)
     return as_cell(json.dumps(value, ensure_ascii=False, default=_plain))
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, float | np.number) or (isinstance(value, int) and abs(value) < 2**63)
+def _are_numbers(values: Any) -> bool:
+    types = set(map(type, values))
+    if not all(issubclass(each, float | np.number) or each is int for each in types):
+        return False
+    return int not in types or not max(map(abs, values)) >= 2**63
 
 
 def _plain(value: Any) -> Any:

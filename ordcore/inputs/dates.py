@@ -3,7 +3,10 @@
 import re
 
 _DAY, _MONTH, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:19|20)\d\d"
-_MONTH_NAME = r"(?:jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}\.?"
+_MONTH_NAME = (
+    r"(?:jan(?:uary?)?|feb(?:ruary?)?|m[aä]r(?:ch|z)?|apr(?:il)?|ma[yi]|jun[ei]?|jul[yi]?"
+    r"|aug(?:ust)?|sep(?:t|tember)?|o[ck]t(?:ober)?|nov(?:ember)?|de[cz](?:ember)?)\.?"
+)
 _TIME = r"(?:[01]?\d|2[0-3]):[0-5]\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|[+-][\d:]{2,5}))?"
 _DATES = (
     rf"{_YEAR}([-/.]){_MONTH}\1{_DAY}",
@@ -14,7 +17,9 @@ _DATES = (
     rf"(?:{_DAY}\.?[- ]?)?{_MONTH_NAME}[- ](?:{_DAY},? )?(?:{_YEAR}|\d\d?)",
     rf"{_DAY}\.?[- ]{_MONTH_NAME}",
 )
-_PATTERN = re.compile(rf"(?:{'|'.join(_DATES)})(?:(?:t|,? ){_TIME})?|{_TIME}", re.IGNORECASE)
+# Without a date, 1:10 may be a ratio.
+_TIME_ALONE = rf"(?=0|.*(?::.*:|[ap]m)){_TIME}"
+_PATTERN = re.compile(rf"(?:{'|'.join(_DATES)})(?:(?:t|,? ){_TIME})?|{_TIME_ALONE}", re.IGNORECASE)
 
 
 def are_dates(cells: list[str]) -> bool:

@@ -18,6 +18,8 @@ from ordcore.inputs.sheet import Sheet
 MAX_WIDTH = 8192
 MAX_NUMBERS = 2**28
 MAX_COMPONENTS = 100
+# Lists up to this long, such as [0, 10], are categories if they recur.
+MAX_CATEGORY_LIST = 8
 # The components come from at most this many rows, and so many are reduced at a time.
 SAMPLE = 3000
 # Stands for the array of --features where a column's name would.
@@ -65,10 +67,10 @@ def _times(vectors: Any, mean: Floats, axes: Floats) -> Floats:
 def holds_embeddings(sheet: Sheet, name: str) -> bool:
     """Whether the cells are lists of numbers, or such lists written out as a CSV file has them."""
     first = next((cell for cell in sheet.columns[name] if not is_blank(cell)), "")
-    if isinstance(first, Vector) or len(_numbers(first)) > 2:
+    numbers = _numbers(first)
+    if len(numbers) > MAX_CATEGORY_LIST or (isinstance(first, Vector) and (numbers % 1).any()):
         return True
-    # A few pairs such as [0, 10] are categories.
-    return len(_numbers(first)) == 2 and len(set(sheet.columns[name])) > 0.6 * len(sheet.lines)
+    return len(numbers) > 1 and len(set(sheet.columns[name])) > 0.6 * len(sheet.lines)
 
 
 def embeddings_in(sheet: Sheet, name: str) -> NDArray[np.float32]:

@@ -1,7 +1,9 @@
 """Notes, totals and averages under a table, told from its rows by their shape and values."""
 
 import re
+from enum import IntEnum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +16,17 @@ MAX_FOOTER_ROWS = 12
 # Fewer rows than this show too little of what a row is like.
 MIN_ROWS = 5
 SAMPLE = 500
-# A row that looks like the others is a summary only if its values are this unlikely by chance.
-COINCIDENCE = 1e-5
+# A row is a summary if an ordinary row is at most this likely to match the columns' summaries as
+# it does: with no other sign of a summary, and with an unusual name or missing cells.
+COINCIDENCE, COINCIDENCE_WITH_SIGN = 1e-5, 0.02
 SUMMARY_WORDS = ("total", "totals", "sum", "mean")
+PROSE = re.compile(r":(\s|$)|^[*#(]|(\S+\s+){4}\S")
+
+
+class Verdict(IntEnum):
+    ITEM = 0
+    DOUBTFUL = 1
+    FOOTER = 2
 
 
 class Column:
@@ -38,7 +48,8 @@ class Column:
         n_words = len(cell.split())
         if n_words > most_words + 1 and most_words < 4:
             return 2
-        return int(n_words > most_words or (has_digits and not re.search(r"\d", cell)))
+        is_prose = PROSE.search(cell) is not None and not any(map(PROSE.search, self._sample))
+        return int(is_prose or n_words > most_words or (has_digits and not re.search(r"\d", cell)))
 
     def has_pattern_of(self, cell: str) -> bool:
         """Whether the cell differs from one above only in its digits."""
@@ -55,15 +66,19 @@ class Column:
         decimals = len(re.sub(r"\D", "", cell.partition(mark)[2])) + 2 * ("%" in cell)
         tolerance = 0.51 * 10.0**-decimals + 1e-9 * abs(number[0])
 
-        def is_any_of(*summaries: float) -> bool:
-            return bool(np.abs(np.array(summaries) - number[0]).min() <= tolerance)
+        def are_near(numbers: Any, summaries: list[Any]) -> Any:
+            return (np.abs(np.subtract.outer(numbers, summaries)) <= tolerance).any(axis=-1)
 
-        if is_any_of(values.sum()) and number[0] > 3 * np.abs(values).max():
+        summaries = [values.sum(), values.mean()]
+        if are_near(number[0], summaries[:1]) and number[0] > 3 * np.abs(values).max():
             return 0.0
-        if is_any_of(values.sum(), values.mean()):
-            return min(1.0, tolerance / (values.std() + 1e-300))
-        others = np.median(values), values.min(), values.max(), values.std(), values.std(ddof=1)
-        return 1.0 if is_suspect and is_any_of(len(values), *others) else np.nan
+        if is_suspect and not are_near(number[0], summaries):
+            summaries += [len(values), np.median(values), values.min(), values.max()]
+            summaries += [values.std(), values.std(ddof=1)]
+        if not are_near(number[0], summaries):
+            return np.nan
+        by_density = tolerance / (values.std() + 1e-300)
+        return float(min(1.0, max(by_density, are_near(values, summaries).mean())))
 
     @cached_property
     def _numbers(self) -> tuple[Floats, str]:
@@ -88,31 +103,41 @@ def remove_footer(
 ) -> None:
     """Take such rows from the end of the columns and of `sheet.lines`, and say so in its notes."""
     n_rows, wanted = len(sheet.lines), {unspaced(name) for each in layouts for name in each}
+    is_wanted = [unspaced(title) in wanted for title in header]
     for start in range(max(MIN_ROWS, n_rows - MAX_FOOTER_ROWS), n_rows):
-        columns = [
-            Column(cells, start, unspaced(title) in wanted)
-            for title, cells in zip(header, cells_by_column, strict=True)
-        ]
-        has_gap = _follows_a_gap(sheet.lines, start)
-        rows = ([cells[row] for cells in cells_by_column] for row in range(start, n_rows))
-        if all(
-            _is_note(columns, row, has_gap or at > 0)
-            or _is_summary(columns, row, has_gap or at > 0)
-            for at, row in enumerate(rows)
-        ):
-            first = next(cells[start] for cells in cells_by_column if cells[start])
-            sheet.notes.append(
-                f"Left out as a note or summary under the table: row "
-                f"{listing(sheet.lines[start:], MAX_FOOTER_ROWS)} ({first[:40]!r})."
-            )
+        verdict = _judge_rows(cells_by_column, is_wanted, start, _follows_a_gap(sheet.lines, start))
+        first = next((cells[start] for cells in cells_by_column if cells[start]), "")
+        rows = f"row {listing(sheet.lines[start:], MAX_FOOTER_ROWS)} ({first[:40]!r})"
+        if verdict == Verdict.FOOTER:
+            sheet.notes.append(f"Left out as a note or summary under the table: {rows}.")
             del sheet.lines[start:]
             for cells in cells_by_column:
                 del cells[start:]
             return
+        if verdict == Verdict.DOUBTFUL and start == n_rows - 1:
+            sheet.notes.append(f"Kept, though it may be a note or summary under the table: {rows}.")
     # What is too short or too irregular to judge is still refused if it says what it is.
     names = next((cells for cells in cells_by_column if cells[-1]), [""])
-    if folded(names[-1]) in SUMMARY_WORDS and names.count(names[-1]) == 1:
+    words = [cells[-1] for cells in cells_by_column if cells[-1] and not _is_number(cells[-1])]
+    if len(words) == 1 and folded(names[-1]) in SUMMARY_WORDS and names.count(names[-1]) == 1:
         raise InputError(f"{sheet.where(-1)} looks like a summary, not an item. Remove it.")
+
+
+def _judge_rows(
+    cells_by_column: list[list[str]], may_be_blank: list[bool], start: int, has_gap: bool
+) -> Verdict:
+    """The weakest verdict on the rows from `start` to the end."""
+    columns = [
+        Column(cells, start, flag)
+        for cells, flag in zip(cells_by_column, may_be_blank, strict=True)
+    ]
+    verdict = Verdict.FOOTER
+    for at in range(start, len(cells_by_column[0])):
+        row, is_apart = [cells[at] for cells in cells_by_column], has_gap or at > start
+        found = max(_as_note(columns, row, is_apart), _as_summary(columns, row, is_apart))
+        if (verdict := min(verdict, found)) == Verdict.ITEM:
+            break
+    return verdict
 
 
 def _follows_a_gap(lines: list[int], row: int) -> bool:
@@ -121,21 +146,24 @@ def _follows_a_gap(lines: list[int], row: int) -> bool:
     return bool(steps[-1] > 1 and (steps[:-1] > 1).mean() < 0.1)
 
 
-def _is_note(columns: list[Column], row: list[str], is_apart: bool) -> bool:
+def _as_note(columns: list[Column], row: list[str], is_apart: bool) -> Verdict:
     """Words in one or two cells, with two of three signs: unlike the column, alone, or apart."""
     filled = [(column, cell) for column, cell in zip(columns, row, strict=True) if cell]
-    if not 1 <= len(filled) <= 2 or filled[0][0].has_pattern_of(filled[0][1]):
-        return False
-    if _is_number(filled[0][1]):
-        return False
-    n_missing = sum(column.is_full and not cell for column, cell in zip(columns, row, strict=True))
+    if not 1 <= len(filled) <= 2:
+        return Verdict.ITEM
+    column, text = filled[0]
+    n_missing = sum(each.is_full and not cell for each, cell in zip(columns, row, strict=True))
     is_alone = n_missing >= len(filled)
-    if len(filled) == 2 and not is_alone and filled[1][0].has_pattern_of(filled[1][1]):
-        return False
-    return filled[0][0].oddness(filled[0][1]) + is_alone + is_apart >= 2
+    goes_on = len(filled) == 2 and not is_alone and filled[1][0].has_pattern_of(filled[1][1])
+    if column.has_pattern_of(text) or _is_number(text) or goes_on:
+        return Verdict.ITEM
+    if column.oddness(text) + is_alone + is_apart < 2:
+        return Verdict.DOUBTFUL if is_alone else Verdict.ITEM
+    # Otherwise it may just be a long name.
+    return Verdict.FOOTER if is_alone or is_apart or PROSE.search(text) else Verdict.DOUBTFUL
 
 
-def _is_summary(columns: list[Column], row: list[str], is_apart: bool) -> bool:
+def _as_summary(columns: list[Column], row: list[str], is_apart: bool) -> Verdict:
     """Every number is a summary of its column, and the row has no category that the others have."""
     pairs = list(zip(columns, row, strict=True))
     numbers = [(column, cell) for column, cell in pairs if column.is_numeric and _is_number(cell)]
@@ -143,13 +171,17 @@ def _is_summary(columns: list[Column], row: list[str], is_apart: bool) -> bool:
         (column, cell) for column, cell in pairs if not is_blank(cell) and not _is_number(cell)
     ]
     if not numbers or len(words) > 2 or any(column.has_pattern_of(cell) for column, cell in words):
-        return False
+        return Verdict.ITEM
     lacks_cells = any(column.is_full and not cell for column, cell in pairs)
-    is_suspect = any(column.oddness(cell) for column, cell in words) or (is_apart and lacks_cells)
+    is_unusual = any(column.oddness(cell) for column, cell in words)
+    is_suspect = is_unusual or (is_apart and lacks_cells)
     if not is_suspect and not all(column.could_summarise(cell) for column, cell in numbers):
-        return False
+        return Verdict.ITEM
     chance = np.prod([column.coincidence(cell, is_suspect) for column, cell in numbers])
-    return bool(chance <= (1.0 if is_suspect else 0.01 if lacks_cells else COINCIDENCE))
+    n_signs = is_unusual + lacks_cells + is_apart
+    if chance <= (COINCIDENCE, COINCIDENCE_WITH_SIGN, 1.0, 1.0)[n_signs]:
+        return Verdict.FOOTER
+    return Verdict.DOUBTFUL if is_suspect and chance <= 1 else Verdict.ITEM
 
 
 def _is_number(cell: str) -> bool:

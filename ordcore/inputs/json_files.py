@@ -123,9 +123,9 @@ def _check_depth(value: Any, depth: int, where: str) -> None:
     if isinstance(value, dict | list):
         if depth >= MAX_DEPTH:
             raise _too_deep(where)
-        for inner in value.values() if isinstance(value, dict) else value:
-            if isinstance(inner, dict | list):
-                _check_depth(inner, depth + 1, where)
+        values = value.values() if isinstance(value, dict) else value
+        for inner in values if {dict, list} & set(map(type, values)) else []:
+            _check_depth(inner, depth + 1, where)
 
 
 def _too_deep(where: str) -> InputError:

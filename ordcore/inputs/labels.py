@@ -21,7 +21,7 @@ class GradeColumn(NamedTuple):
     name: str
     rows: Sequence[int]
     items: Sequence[int]
-    # For each row. None if the column is one grader's.
+    # For each row. None if the column is one grader's, and has their name.
     graders: Sequence[str] | None = None
 
     @classmethod

@@ -18,13 +18,17 @@ from ordcore.inputs.frames import read_parquet, sheet_of_frame
 from ordcore.inputs.grid import HEADER_WITHIN, fill_from_grid
 from ordcore.inputs.sheet import Layouts, Options, Sheet, folded, has_layout
 from ordcore.inputs.text_files import DELIMITERS, decode, split_rows
-from ordcore.inputs.workbooks import Workbook
+from ordcore.inputs.workbooks import Workbook, too_large
 
 MAX_BYTES = 2**30
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # gzip, xz and Zstandard.
 COMPRESSED_MARKS = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+
+
+class SeveralSheets(InputError):
+    """More than one sheet of a workbook has the wanted columns."""
 
 
 @dataclass
@@ -104,22 +108,25 @@ class Reader:
         return sheet
 
     def _from_workbook(self, book: Workbook, layouts: Layouts, name: str, unlike: Layouts) -> Sheet:
+        fitting, others = _sheets_with(book, layouts), _sheets_with(book, unlike)
+        for title in book.too_large:
+            if not fitting or folded(title) in map(folded, self.sheets):
+                raise too_large(f"{name}, sheet {title},")
         if not book.titles:
             raise InputError(f"{name} is empty.")
-        fitting, others = _sheets_with(book, layouts), _sheets_with(book, unlike)
         fitting = [title for title in fitting if title not in others] or fitting
         named = [title for title in book.titles if folded(title) in map(folded, self.sheets)]
         unread = [title for title in named if title not in self._read]
         free = [title for title in book.titles if title not in others] or book.titles
         titles = [title for title in fitting if title in named] or fitting or unread[:1] or free
         if len(titles) > 1 and (fitting or not layouts):
-            raise InputError(
+            raise SeveralSheets(
                 f"{name} has the wanted columns in several sheets ({', '.join(titles)}). "
                 f"Choose one with {self.options.sheet}."
             )
         title = titles[0]
         sheet = Sheet(name, {}, [], "", f"{book.kind}, sheet {title}")
-        first, left = self._unread.get(name, (sheet, book.titles))
+        first, left = self._unread.get(name, (sheet, book.titles + book.too_large))
         self._unread[name] = first, [each for each in left if each != title]
         self._read.append(title)
         return fill_from_grid(sheet, book.rows(title), layouts)

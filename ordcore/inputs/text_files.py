@@ -21,6 +21,8 @@ ENCODINGS = {
     "utf_32": "UTF-32",
     "cp1252": "Windows-1252",
 }
+# Accents, quotation marks and the byte order mark, as UTF-8 has them.
+UTF_8_LETTERS = re.compile(rb"\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]|^\xef\xbb\xbf")
 Row = tuple[int, list[str]]
 
 
@@ -38,6 +40,9 @@ def decode(
     if "\0" in str(match):
         raise InputError(f"{name} has NUL characters, so it is damaged or is not a text file.")
     found = "utf_8" if "utf_8" in match.could_be_from_charset else match.encoding
+    if found == "cp1252" and stated is None and UTF_8_LETTERS.search(content):
+        line = content.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+        raise InputError(f"{name} is UTF-8, except on line {line}. Save it all as UTF-8.")
     return str(match).lstrip("\ufeff").rstrip("\x1a"), encodings.get(found, stated or found)
 
 

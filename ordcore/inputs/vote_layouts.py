@@ -115,6 +115,7 @@ def find_layout(sheet: Sheet, stated: Layout) -> Layout:
     know them. The result's `stated_roles` says whether it did.
     """
     fitting = _fitting(sheet, _completions(stated)) or _fitting(sheet, LAYOUTS)
+    fitting = [layout for layout in fitting if not _names_sides(sheet, layout, fitting)]
     fitting = [layout for layout in fitting if layout.is_own] or fitting
     if len(fitting) > 1:
         readings = "; or ".join(",".join(layout.columns.values()) for layout in fitting)
@@ -176,6 +177,15 @@ def _fitting(sheet: Sheet, layouts: Sequence[Layout]) -> list[Layout]:
             if len(set(columns.values())) == len(columns):
                 found.setdefault(tuple(columns.values()), replace(layout, columns=columns))
     return list(found.values())
+
+
+def _names_sides(sheet: Sheet, layout: Layout, others: Sequence[Layout]) -> bool:
+    """Whether its `winner` is a choice between two other columns, such as "left" or "tie"."""
+    for other in (each for each in others if each.kind == "choice" and layout.kind == "winner"):
+        if other.columns["choice"] == layout.columns["winner"]:
+            columns = (sheet.columns[other.columns[role]] for role in KINDS["choice"])
+            return any(choice not in sides for *sides, choice in zip(*columns, strict=True))
+    return False
 
 
 def _as_option(layout: Layout) -> str:

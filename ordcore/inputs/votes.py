@@ -121,7 +121,7 @@ def _read_pairs(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFile,
     votes.is_sided = is_sided and votes.has_sides
     if layout.is_sided and is_one_sided:
         sheet.notes.append("The same side wins every vote, so the sides are not those shown.")
-    if grade and (alone or layout.is_own):
+    if grade and (alone or sheet.get("question")):
         votes.grades = _grades(sheet, roster, layout, names[0], alone)
     return votes, used, [grade or "", sheet.get("question") or ""] if votes.grades else []
 
@@ -191,4 +191,5 @@ def _grades(
             f"{sheet.where(mixed[0])}: a row with two items takes a choice, and a row with one a "
             "grade."
         )
-    return GradeColumn(sheet, name, alone, roster.named_in(sheet, item_column, alone))
+    items = roster.named_in(sheet, item_column, alone)
+    return GradeColumn(sheet, name, alone, items, graders=[sheet.name] * len(alone))

@@ -27,7 +27,9 @@ class Workbook:
         self.kind, self._awaits_computing = "xls", False
         if content.startswith(b"PK"):
             self._inspect_archive()
-        self._sheets = self._read_cells()
+        sheets = self._read_cells()
+        self._sheets = {title: cells for title, cells in sheets.items() if cells is not None}
+        self.too_large = [title for title in sheets if title not in self._sheets]
         # Of the visible sheets that are not empty.
         self.titles = [title for title, (rows, _) in self._sheets.items() if rows]
 
@@ -62,7 +64,7 @@ class Workbook:
         except Exception as error:  # zipfile passes on whatever its decompressors raise.
             raise self._damaged(error) from None
 
-    def _read_cells(self) -> dict[str, tuple[Any, Any]]:
+    def _read_cells(self) -> dict[str, tuple[Any, Any] | None]:
         # calamine says what is wrong with a file only if its name ends as its format does.
         with tempfile.NamedTemporaryFile(suffix=f".{self.kind}") as copy:
             copy.write(self._content)
@@ -72,11 +74,8 @@ class Workbook:
         if done.returncode == 0:
             return dict(pickle.loads(done.stdout))
         told = done.stderr.decode(errors="replace").strip()
-        if done.returncode < 0 or re.search("MemoryError|limit exceeded", told):
-            raise InputError(
-                f"{self._name} spans more than the limit of {MAX_CELLS:,} cells, or more than "
-                "memory holds. Delete any stray cell far from the table, or save it as CSV."
-            )
+        if done.returncode < 0 or "MemoryError" in told or workbook_cells.is_about_size(told):
+            raise too_large(self._name)
         raise self._damaged(told.rpartition("\n")[2].partition(": ")[2])
 
     def _add_what_only_openpyxl_shows(self, title: str, rows: list[list[str]]) -> None:
@@ -90,18 +89,19 @@ class Workbook:
                 row[at] = cell.value
             if isinstance(row[at], Exact) and re.fullmatch("00+", cell.number_format or ""):
                 row[at] = Exact(row[at].zfill(len(cell.number_format)))
-        if not all(row[at] for _, row, at in results):
-            for cell in self._xlsx_cells(title, *size, as_computed=True):
-                if cell.data_type == "e":
-                    rows[cell.row - 1][cell.column - 1] = cell.value
-        if (
-            self._awaits_computing
-            and results
-            and all(row[at] in ("", "0") for _, row, at in results)
-        ):
+        # A formula that was computed as "" has the type of text.
+        uncomputed = {name: None for name, row, at in results if not row[at]}
+        for cell in self._xlsx_cells(title, *size, as_computed=True) if uncomputed else []:
+            uncomputed.pop(cell.coordinate, None)
+            if cell.data_type == "e":
+                rows[cell.row - 1][cell.column - 1] = cell.value
+        # Some programs store 0 for every formula, and leave the computing to the next.
+        if self._awaits_computing and all(row[at] == "0" for _, row, at in results):
+            uncomputed = {name: None for name, _, _ in results}
+        if uncomputed:
             raise InputError(
                 f"{self._name} has formulas whose values were never computed, such as in "
-                f"{results[0][0]}. Open it in a spreadsheet program, and save it again."
+                f"{next(iter(uncomputed))}. Open it in a spreadsheet program, and save it again."
             )
 
     def _xlsx_cells(
@@ -118,7 +118,11 @@ class Workbook:
                 # It sees no sheet in a Strict workbook.
                 for sheet in (each for each in book.worksheets if each.title == title):
                     for row in sheet.iter_rows(1, n_rows, 1, n_columns):
-                        yield from (cell for cell in row if cell.value is not None)
+                        yield from (
+                            cell
+                            for cell in row
+                            if cell.value is not None or cell.data_type == "str"
+                        )
         except Exception as error:  # openpyxl passes on whatever its parsers raise.
             raise self._damaged(error) from None
 
@@ -126,3 +130,10 @@ class Workbook:
         return InputError(
             f"{self._name} is damaged or encrypted, or is not an xlsx, xls or ods workbook: {cause}"
         )
+
+
+def too_large(what: str) -> InputError:
+    return InputError(
+        f"{what} spans more than the limit of {MAX_CELLS:,} cells, or more than memory holds. "
+        "Delete any stray cell far from the table, or save it as CSV."
+    )

@@ -78,6 +78,8 @@ def test_what_keeps_anchors_from_their_votes_is_named():
         "in no vote, so of little use: 'OO3'"
         in project_of(anchors, "grade", comparisons=votes).notes[-1]
     )
+    marks = items[:30].assign(grader="G")[["id", "grader", "grade"]]
+    assert len(project_of(items[["id"]][:30], grades=marks, comparisons=votes).ids) == 90
     with pytest.raises(InputError, match="lists only anchors, name 'marker' in --ignore"):
         project_of(items[["id", "grade"]][:30].assign(marker="M"), "grade", comparisons=votes)
 

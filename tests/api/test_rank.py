@@ -87,6 +87,13 @@ def test_a_rater_who_guesses_50_votes_is_named():
     assert found["Guesser named"] >= 0.85 and found["Others named"] <= 0.01
 
 
+def test_where_the_votes_show_little_no_rater_is_blamed():
+    rng = np.random.default_rng(0)
+    results = [ordcore.rank(simulate(Kind(40, 400, 0.3), rng)[0]) for _ in range(20)]
+    assert sum((each.raters["flag"] != "").any() for each in results) <= 1
+    assert all("a ranking is rough" in each.summary for each in results)
+
+
 def test_reversed_and_lopsided_raters_are_named_as_written():
     votes, _ = simulate(USUAL, np.random.default_rng(0))
     is_reversed = votes["rater"] == "r1"

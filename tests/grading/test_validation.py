@@ -4,7 +4,7 @@ import pytest
 from saving import project_of
 
 from ordcore.grading.learner import Learner
-from ordcore.grading.validation import cross_validate, estimate, interval
+from ordcore.grading.validation import cross_validate, design_effect, estimate, interval
 
 
 def save(table, name):
@@ -37,3 +37,13 @@ def test_tuning_does_not_flatter_the_error_on_pure_noise(tmp_path):
 def test_the_interval_covers_the_true_error():
     draws = np.random.default_rng(0).choice([0.0, 1, 2], (2000, 30), p=[0.8, 0.17, 0.03])
     assert 0.92 < np.mean([low <= 0.23 <= high for low, high in map(interval, draws)]) < 0.995
+
+
+@pytest.mark.parametrize("n_groups", [2, 3, 10])
+def test_the_interval_covers_the_true_error_where_groups_differ(n_groups):
+    rng, group, held = np.random.default_rng(0), np.arange(60) % n_groups, []
+    for _ in range(1000):
+        errors = 1.0 * (rng.random(60) < rng.beta(2, 3, n_groups)[group])
+        low, high = interval(errors, design_effect(errors, group), n_groups)
+        held.append(low <= 0.4 <= high)
+    assert np.mean(held) > 0.92

@@ -11,7 +11,7 @@ import pytest
 import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from saving import FORMATS, project_of, saved, written
+from saving import FORMATS, project_of, saved, votes_in, written
 
 from ordcore.core.errors import InputError
 from ordcore.inputs.columns import numbers_in
@@ -86,6 +86,34 @@ def test_an_ordinary_last_row_is_kept_whatever_it_lacks(seed, n_rows, blank):
     table = cheeses(80).sample(n_rows, random_state=seed).astype(object)
     table.iloc[-1, list(blank)] = None
     assert len(Reader().read(table, [["grade"]], "items").lines) == n_rows
+
+
+@pytest.mark.parametrize("name", ["control", "Mary Jo Lee"])
+def test_an_unusual_name_in_the_last_row_is_still_an_item(name):
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        columns = {"stars": rng.integers(1, 6, 30), "raw": rng.integers(2, size=30)}
+        table = cheeses()[["id", "grade"]].assign(**columns).replace({"c29": name})
+        assert project_of(table, "grade").ids[-1] == name
+    votes = pd.DataFrame({"winner": ["Ann", "Ed"] * 5 + [name, "mean"], "loser": "Bo"})
+    assert len(votes_in(votes)) == 12 and votes_in(votes[:11])[-1] == f"{name}>Bo"
+
+
+def test_a_note_among_long_names_is_left_out_and_a_doubtful_row_is_named():
+    table = cheeses().assign(
+        id=[f"Farm {letter} cheese" for letter in "abcdefghijklmnopqrstuvwxyzéèêë"]
+    )
+    for text, n_items, fate in (("Source: lab report", 30, "Left out"), ("Lab report", 31, "Kept")):
+        project = project_of(pd.concat([table, pd.DataFrame({"id": [text]})]), "grade")
+        assert len(project.ids) == n_items and project.notes[0].startswith(fate)
+
+
+@pytest.mark.parametrize(
+    "values", [["Market 1", "Junior 2"], ["1:10", "1:20"], ["[64, 32, 16]", "[128]"]]
+)
+def test_categories_that_look_like_dates_or_embeddings(values):
+    project = project_of(cheeses().assign(kind=values * 15), "grade")
+    assert project.encoding.features[-1].levels == sorted(map(str.lower, values))
 
 
 @pytest.mark.parametrize(
@@ -167,19 +195,46 @@ def test_what_other_programs_write_into_a_workbook(tmp_path):
             project_of(by_xlsxwriter(path, change), "grade")
 
 
+def test_a_formula_with_no_value_is_refused_and_one_that_gives_no_text_is_a_blank(tmp_path):
+    path = by_xlsxwriter(tmp_path / "a.xlsx", lambda book, sheet: sheet.write("C4", "=A1", None, 7))
+    for cell, is_computed in ((b'"C4" t="str"', True), (b'"C4"', False)):
+        changes = {b"<v>7</v>": b"<v></v>", b'"C4"': cell, b'fullCalcOnLoad="1"': b""}
+        changed = written(tmp_path, with_changes(path, changes), "b.xlsx")
+        if is_computed:
+            assert project_of(changed, "grade").position.tolist() == [0, 1, -1]
+        else:
+            with pytest.raises(InputError, match="never computed, such as in C4"):
+                project_of(changed, "grade")
+
+
+@pytest.mark.parametrize("cell", ["Z500000", "XFD1048576"])
+def test_a_stray_cell_on_another_sheet_does_no_harm(tmp_path, cell):
+    path = tmp_path / "book.xlsx"
+    by_xlsxwriter(path, lambda book, _: [book.add_worksheet("Scratch").write(cell, "x")])
+    project = project_of(path, "grade")
+    assert project.ids == list("abc") and "not read: Scratch" in project.notes[0]
+    with pytest.raises(InputError, match="sheet Scratch, spans more than"):
+        project_of(path, "grade", sheet="Scratch")
+
+
+def with_changes(path, changes):
+    """The bytes of a workbook, with parts of its XML replaced."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(path) as before, zipfile.ZipFile(buffer, "w") as after:
+        for member in before.namelist():
+            content = before.read(member)
+            for old, new in changes.items():
+                content = content.replace(old, new)
+            after.writestr(member, content)
+    return buffer.getvalue()
+
+
 def test_a_strict_workbook_is_read(tmp_path):
     names = {
         b"schemas.openxmlformats.org/spreadsheetml/2006/main": b"purl.oclc.org/ooxml/spreadsheetml/main",  # noqa: E501
         b"schemas.openxmlformats.org/officeDocument/2006/rel": b"purl.oclc.org/ooxml/officeDocument/rel",  # noqa: E501
     }
-    buffer, source = io.BytesIO(), saved(cheeses(), tmp_path, "xlsx")
-    with zipfile.ZipFile(source) as usual, zipfile.ZipFile(buffer, "w") as strict:
-        for member in usual.namelist():
-            content = usual.read(member)
-            for old, new in names.items():
-                content = content.replace(old, new)
-            strict.writestr(member, content)
-    path = written(tmp_path, buffer.getvalue(), "strict.xlsx")
+    path = written(tmp_path, with_changes(saved(cheeses(), tmp_path, "xlsx"), names), "strict.xlsx")
     assert b"purl.oclc.org" in zipfile.ZipFile(path).read("xl/workbook.xml")
     assert_same(project_of(path, "grade"), project_of(cheeses(), "grade"))
 
@@ -204,6 +259,7 @@ def test_inner_records_become_columns(tmp_path):
         ('{"a.b": 1, "a": {"b": 2}}', "two fields called 'a.b'"),
         ('{"x": {"0": 1, "1": 2}, "grade": {"0": 1, "1": 2}}', 'orient="records"'),
         (b"\x1f\x8b\x08", "is compressed"),
+        ("x,grade\né,1\n".encode() + b"\xe9,2\n", "is UTF-8, except on line 3"),
         (b"PAR1 and nothing else", "damaged, or is not a Parquet file"),
         (b"\xd0\xcf\x11\xe0 and nothing else", "damaged or encrypted"),
     ],

@@ -23,6 +23,8 @@ from ordcore.core.errors import InputError
         ("Model A,Model B,Winner,judge\nx,y,Model A,J\nx,z,Tie,K", "x>y x=z", True),
         ("left,right,label,worker\nx,y,RIGHT,J\nx,z,draw,K", "x<y x=z", True),
         ("right,left,winner,worker\nx,y,x,J\nx,z,z,K", "y<x z>x", True),
+        ("left,right,winner,loser,judge\nx,y,right,left,J\nx,z,tie,tie,K", "x<y x=z", True),
+        ("winner,loser,grade,judge\nx,y,7,J\nx,z,8,K", "x>y x>z", False),
         ("winner,loser,tie,Taster\nx,y,False,J\nx,z,TRUE,K", "x>y x=z", False),
         ("item_a,item_b,choice,rater\nB,A,B,J\nA,C,C,K", "B>A A<C", False),
         ("item_a,item_b,choice,rater\nb,a,a,J\nc,d,b,K", "b>a c<d", False),

@@ -102,6 +102,9 @@ def _flags(scores: Scores, chance: Floats) -> NDArray[np.object_]:
     enough, flags = np.log(ODDS * len(sound)), np.full(len(sound), "", object)
     flags[guessing > sound + enough] = GUESSES
     flags[backwards > np.maximum(guessing, sound) + enough] = REVERSED
+    # Where the others do no better than guessing either, the scores show nothing about anyone.
+    gains = np.maximum(sound - guessing, -enough)
+    flags[gains.sum() - gains < 2 * enough] = ""
     return flags
 
 

@@ -28,7 +28,7 @@ from ordcore.solvers.paired.posterior import Posterior, posterior
 from ordcore.solvers.paired.strengths import Sides, StrengthProblem, Strengths
 
 # The prior's variance starts as if so many items had shown this one, and stays below the last.
-PRIOR_ITEMS, USUAL_VARIANCE, MAX_VARIANCE = 2.0, 2.0, 25.0
+PRIOR_ITEMS, USUAL_VARIANCE, MAX_VARIANCE = 1.0, 1.0, 25.0
 MIN_DISPERSION = 0.1
 MAX_ROUNDS, SETTLED, DRAWS_IN_A_ROUND = 30, 0.01, 12
 
