@@ -25,7 +25,7 @@ TOLERANCE = 1e-10
 
 
 class Sides(NamedTuple):
-    """For each duel: 1 if its first item was shown first -1 if not, 0 if unknown; and its rater."""
+    """For each duel: its rater; and 1 if its first item was shown first, -1 if not, or else 0."""
 
     side: Floats
     rater: Ints
