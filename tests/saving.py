@@ -65,10 +65,3 @@ def frame(text):
     """From lines of cells with commas between them."""
     header, *rows = (line.split(",") for line in text.split())
     return pd.DataFrame(rows, columns=header)
-
-
-def assert_same_grades(predicted, graded):
-    """Only `grade` can doubt a given grade, since that takes cross-validation."""
-    predicted, graded = pd.read_csv(predicted, dtype=object), pd.read_csv(graded, dtype=object)
-    graded.loc[graded["source"] == "given", ["review", "reason"]] = "False", np.nan
-    pd.testing.assert_frame_equal(predicted, graded)

@@ -92,6 +92,10 @@ class Grading:
             ids = [project.ids[row] for row in rows]
             known = dict(zip(ids, signatures(project.X[rows]).tolist(), strict=True))
         label = project.label_columns[0] if len(project.label_columns) == 1 else None
+        unlikely = {
+            project.ids[row]: [float(signatures(project.X[[row]])[0]), int(project.position[row])]
+            for row in np.flatnonzero(self.reasons == review.UNLIKELY)
+        }
         return SavedModel(
             self.method,
             self.model,
@@ -104,6 +108,7 @@ class Grading:
             project.roster.is_by_group,
             list(self.estimates.get(ON_NEW, self.estimates[self.method])),
             self.review_cutoff,
+            unlikely,
         )
 
 

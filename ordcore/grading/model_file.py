@@ -1,6 +1,6 @@
 """A fitted model with its encoding, as an archive of arrays and JSON. Opening one runs no code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -35,6 +35,8 @@ class SavedModel:
     # The MAE, the ends of its interval, and the share of wrong grades.
     error_on_new: list[float] | None = None
     review_cutoff: float | None = None
+    # For each item whose given grade seemed unlikely: its signature, and that grade's position.
+    unlikely_labels: dict[str, list[float]] = field(default_factory=dict)
 
     def to_bytes(self) -> bytes:
         meta, arrays = self.encoding.stored()
@@ -48,6 +50,7 @@ class SavedModel:
             "ids_by_group": self.is_by_group,
             "error_on_new": self.error_on_new,
             "review_cutoff": self.review_cutoff,
+            "unlikely_labels": self.unlikely_labels,
             "ordcore": __version__,
         }
         return pack("model", FORMAT, meta, arrays | stored.to_arrays(self.estimator))
@@ -73,6 +76,7 @@ class SavedModel:
                 meta.get("ids_by_group", False),
                 meta.get("error_on_new"),
                 meta.get("review_cutoff"),
+                meta.get("unlikely_labels", {}),
             )
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise DamagedFile(f"{path} is not a whole model: {error!r}.") from None

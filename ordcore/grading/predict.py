@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ordcore.core.arrays import Floats
+from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.grading import review
 from ordcore.grading.description import describe_blanks
@@ -52,6 +52,7 @@ def predict(saved: SavedModel, request: Request) -> Prediction:
     found = assess(saved.estimator, encoded.X, np.where(is_known, np.array(ids, object), ""))
     cutoff = saved.review_cutoff or review.error_cutoff(found, given)
     reasons = review.reasons_for_predictions(found, given, cutoff, ~is_known & by_id_alone)
+    reasons[_have_unlikely_labels(saved, roster.ids, encoded.X, given)] = review.UNLIKELY
     if n_unknown := int((reasons == review.UNKNOWN).sum()):
         encoded.warnings.append(
             f"{n_unknown:,} items had no votes, and the model uses no features, so they all get "
@@ -96,6 +97,14 @@ def _are_known(
             "They count as new."
         )
     return np.asarray(is_same)
+
+
+def _have_unlikely_labels(
+    saved: SavedModel, ids: list[str], X: Floats, given: Ints
+) -> NDArray[Any]:
+    """Which items `grade` flagged for a label that they still have."""
+    remembered = np.array([saved.unlikely_labels.get(id, [np.nan] * 2) for id in ids])
+    return np.asarray((np.abs(remembered - np.c_[signatures(X), given]) < 1e-6).all(axis=1))
 
 
 def _expected_error(saved: SavedModel, n_new: int) -> str:

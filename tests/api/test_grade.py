@@ -128,13 +128,16 @@ def test_marks_that_severity_does_not_explain_are_flagged(method):
     assert table.loc[3, ["low", "high"]].tolist() == [1, 5]
 
 
-def test_flags_find_a_wrong_label_and_the_worse_predictions():
+def test_flags_find_a_wrong_label_and_the_worse_predictions(tmp_path):
     items, votes, true = simulate(400, 50)
     wrong = int(true[:50].argmax())
     items.loc[wrong, "grade"] = 1
     compared = votes[(votes[["left", "right"]] < "330").all(axis=1)]
-    table = ordcore.grade(items, "grade", comparisons=compared).table
+    table = ordcore.grade(items, "grade", comparisons=compared, save_model=tmp_path / "model").table
     assert table["reason"][wrong] == "the given grade is unlikely"
+    model = ordcore.load(tmp_path / "model")
+    assert model.predict(items).table["review"][wrong]
+    assert not model.predict(items.assign(grade=true)).table["review"][wrong]
     errors, is_flagged = np.abs(table["grade"] - true)[50:], table["review"][50:]
     assert is_flagged.mean() == pytest.approx(0.1, abs=0.01)
     assert errors[is_flagged].mean() > 1.3 * errors[~is_flagged].mean()

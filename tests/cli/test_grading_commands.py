@@ -10,7 +10,6 @@ import pytest
 from browser import measure, needs_chromium
 from commands import ordcore
 from problems import ROOT
-from saving import assert_same_grades
 
 ITEMS = "items.csv --label grade --order poor,fair,good --text notes"
 BOTH = f"{ITEMS} --comparisons votes.csv"
@@ -127,7 +126,7 @@ def test_privileged_columns_are_not_needed_to_predict(cli, items):
     assert "SVORIM+" in told and "without the privileged columns" in told
     save(items.drop(columns="ph"), "new.csv")
     cli("predict model new.csv --out again.csv")
-    assert_same_grades("again.csv", "out.csv")
+    pd.testing.assert_frame_equal(read("again.csv"), read("out.csv"))
 
 
 def test_predict_warns_of_new_categories_units_and_reused_ids(cli, items):

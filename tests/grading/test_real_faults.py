@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from saving import assert_same_grades
 
 GRADE = "grade mine.csv --label grade --out out.csv"
 
@@ -45,7 +44,7 @@ def test_outliers_are_named_and_count_as_blanks_in_training_and_afterwards(cli, 
         found.append(Path("out.csv").read_text())
     assert "row 5 (-999 in 'x0'), row 102" in told and found[0] == found[1]
     assert "row 5 (-999" in cli("predict model mine.csv --out again.csv").err
-    assert_same_grades("again.csv", "out.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("again.csv"), pd.read_csv("out.csv"))
     assert "far from all" not in cli(f"{GRADE} --method LDLOR --numeric x0").out
 
 
@@ -72,7 +71,7 @@ def test_the_error_is_given_apart_for_compared_and_new_items(cli, method):
     assert compared[1] <= errors[40:150].mean() <= compared[2] < errors[150:].mean() <= new[2]
     assert found[method][0] == pytest.approx((110 * compared[0] + 150 * new[0]) / 260, abs=0.011)
     cli("predict model mine.csv --out again.csv")
-    assert_same_grades("again.csv", "out.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("again.csv"), pd.read_csv("out.csv"))
     table.drop(columns="id").to_csv("bare.csv", index=False)
     status = 2 if method == "BT" else 0
     assert "has no column 'id'" in cli("predict model bare.csv --out again.csv", status).err
