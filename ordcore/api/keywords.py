@@ -33,8 +33,8 @@ def request_of(keywords: Mapping[str, Any]) -> Request:
     }
     for name in given.keys() & {*COMMA_LISTS, *PLAIN_LISTS}:
         given[name] = _names(name, given[name])
-    for name in given.keys() & {"id", "group", "encoding"}:
-        if not isinstance(given[name], str | int):
+    for name in given.keys() & {"id", "group", "encoding", "images", "encoder", "image_encoder"}:
+        if not isinstance(given[name], str | int | os.PathLike):
             raise InputError(f"{name} must be one name, not a {type(given[name]).__name__}.")
         given[name] = str(given[name])
     if not isinstance(given.get("sided", False), bool):

@@ -16,7 +16,10 @@ def _file(help: str) -> Any:
 
 Items = Annotated[
     Path,
-    typer.Argument(metavar="ITEMS", help="A row an item: CSV, a workbook, Parquet or JSON Lines."),
+    typer.Argument(
+        metavar="ITEMS",
+        help="A row an item: CSV, a workbook, Parquet or JSON Lines. Or a folder of pictures.",
+    ),
 ]
 Label = Annotated[
     list[str] | None,
@@ -56,6 +59,23 @@ DropRater = Annotated[
 ]
 Privileged = Annotated[list[str] | None, _columns("Known for graded items only. Selects SVORIM+.")]
 Text = Annotated[list[str] | None, _columns("Free text, to be turned into features.")]
+Encoder = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME_OR_FOLDER",
+        help="A pretrained model that also reads the texts, such as intfloat/e5-small-v2.",
+    ),
+]
+Images = Annotated[
+    str | None, typer.Option(metavar="COL", help="Paths of pictures, relative to the items file.")
+]
+ImageEncoder = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME_OR_FOLDER",
+        help="A pretrained model that looks at the pictures, such as facebook/dinov2-small.",
+    ),
+]
 Features = Annotated[Path | None, _file("A .npy array of embeddings, with a row for each item.")]
 Ignore = Annotated[list[str] | None, _columns("Not features.")]
 Numeric = Annotated[list[str] | None, _columns("Numbers, though they look like ids.")]

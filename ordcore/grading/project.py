@@ -12,6 +12,7 @@ from ordcore.grading.encoding import Encoding
 from ordcore.grading.graders import Panel
 from ordcore.grading.votes import Votes
 from ordcore.inputs.ids import Roster
+from ordcore.inputs.pictures import Picture
 from ordcore.inputs.votes import VoteFile
 
 
@@ -34,6 +35,9 @@ class Project:
     privileged_columns: list[str] = field(default_factory=list)
     vote_files: list[VoteFile] = field(default_factory=list)
     panel: Panel | None = None
+    # What a rater is shown: the cells of each column of text, and each item's picture.
+    texts: dict[str, list[str]] = field(default_factory=dict)
+    pictures: list[Picture] = field(default_factory=list)
 
     @property
     def ids(self) -> list[str]:

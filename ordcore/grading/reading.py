@@ -1,6 +1,7 @@
 """Read what a request names into a project."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from ordcore.inputs.features import Feature, choose_features, encode_features
 from ordcore.inputs.ids import USUAL_HEADERS, Roster, id_column
 from ordcore.inputs.labels import GradeColumn, find_scale
 from ordcore.inputs.numbers import is_blank
+from ordcore.inputs.pictures import FOLDER_COLUMN, is_folder, pictures_in, sheet_of_folder
 from ordcore.inputs.reader import Reader, name_of
 from ordcore.inputs.scaling import Scaling
 from ordcore.inputs.sheet import Sheet
@@ -36,6 +38,7 @@ class Roles(NamedTuple):
     labels: list[str]
     privileged: list[str]
     texts: list[str]
+    images: str | None
     numeric: list[str]
     categorical: list[str]
     # Those that may be features.
@@ -74,10 +77,12 @@ def read_project(request: Request, needs_grades: bool = True) -> Project:
     present = [grades[at] for at in np.unique(position[position >= 0])]
     if needs_grades and len(present) < 2:
         raise _too_few_grades(columns, present)
+    pictures = pictures_in(sheet, roles.images) if roles.images else []
     encoding, X, blanks = _encode(sheet, roles, roster, request, len(present) > 1)
     names = sheet.name, sheet.form, roles.labels, roles.id
     project = Project(*names, roster, grades, position, encoding, X, blanks, sheet.notes)
     project.vote_files, project.panel, project.privileged_columns = files, panel, roles.privileged
+    project.texts, project.pictures = {name: sheet.columns[name] for name in roles.texts}, pictures
     if roles.privileged:
         project.privileged = _privileged(sheet, roles, project.labelled)
     if n_added := len(roster.ids) - len(sheet.lines):
@@ -94,6 +99,13 @@ def read_project(request: Request, needs_grades: bool = True) -> Project:
 def read_items(request: Request, reader: Reader) -> Sheet:
     if request.items is None:
         raise InputError("items must be a path or a pandas DataFrame, not None.")
+    if is_folder(request.items):
+        if request.label:
+            raise InputError(
+                "A folder of pictures has no column for --label. Give the grades in --grades FILE, "
+                "with the columns item and grade."
+            )
+        return sheet_of_folder(Path(request.items), request.id or "id", request.images)
     wanted = request.label or [name for name in (request.id, request.group) if name]
     layouts = [wanted] if wanted else [[name] for name in USUAL_HEADERS]
     unlike = [*headers_of_votes(request.vote_columns), *headers_of_marks(request.id)]
@@ -102,6 +114,8 @@ def read_items(request: Request, reader: Reader) -> Sheet:
 
 def _roles(sheet: Sheet, request: Request) -> Roles:
     roles = {"--label": request.label, "--privileged": request.privileged, "--text": request.text}
+    images = request.images or (FOLDER_COLUMN if is_folder(request.items) else None)
+    roles["--images"] = [images] if images else []
     named = resolve(sheet, roles | {"--ignore": request.ignore})
     stated = resolve(sheet, {"--numeric": request.numeric, "--categorical": request.categorical})
     keys = {"--id": request.id, "--group": request.group}
@@ -109,8 +123,10 @@ def _roles(sheet: Sheet, request: Request) -> Roles:
     id, group = id_column(sheet, request.id), request.group and sheet.find(request.group)
     taken = {name for names in named.values() for name in names}
     features = {name for names in stated.values() for name in names}
-    if request.id is None and id in {group, *taken, *features}:
+    if request.id is None and id in {group, *taken, *features} - {*named["--images"]}:
         id = None
+    if id is None and images and len(set(sheet.columns[sheet.find(images)])) == len(sheet.lines):
+        id = sheet.find(images)
     taken |= {id or "", "" if group in features else group or ""}
     return Roles(
         id,
@@ -118,6 +134,7 @@ def _roles(sheet: Sheet, request: Request) -> Roles:
         named["--label"],
         named["--privileged"],
         named["--text"],
+        images and sheet.find(images),
         stated["--numeric"],
         stated["--categorical"],
         [name for name in sheet.columns if name not in taken],
@@ -128,7 +145,7 @@ def _lists_only_anchors(
     sheet: Sheet, roles: Roles, request: Request, columns: list[GradeColumn]
 ) -> tuple[bool, str]:
     """Whether there is nothing but ids and grades, and nothing left to grade; or else advice."""
-    if roles.texts or request.features is not None or not request.comparisons:
+    if roles.texts or roles.images or request.features is not None or not request.comparisons:
         return False, ""
     graded = {
         item
@@ -199,7 +216,7 @@ def _encode(
         ]
         names = [name for name in roles.others if name not in lists]
         most = min(MAX_RECURRING_IDS, len(sheet.lines) // MIN_RECURRENCES)
-        is_free = roles.id not in roles.texts and not roster.is_open
+        is_free = roles.id not in (*roles.texts, roles.images) and not roster.is_open
         if roles.id and is_free and len(set(sheet.columns[roles.id])) <= most:
             ignored = map(sheet.find, request.ignore)
             names += [] if roles.id in ignored else [roles.id]

@@ -27,6 +27,9 @@ class Request:
     drop_rater: list[str] = field(default_factory=list)
     privileged: list[str] = field(default_factory=list)
     text: list[str] = field(default_factory=list)
+    encoder: str | None = None
+    images: str | None = None
+    image_encoder: str | None = None
     ignore: list[str] = field(default_factory=list)
     numeric: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)

@@ -52,6 +52,7 @@ class Reader:
                 sheet = _without_footer(sheet_of_frame(source, name), layouts)
             else:
                 sheet = self._read_file(Path(source), layouts, name, unlike)
+                sheet.folder = Path(source).parent
         except OSError as error:
             raise InputError(f"Cannot read {source}: {error.strerror}.") from None
         except MemoryError:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
+from pathlib import Path
 from typing import NamedTuple
 
 from ordcore.core.errors import InputError, unknown_name
@@ -55,6 +56,8 @@ class Sheet:
     options: Options = field(default_factory=Options)
     # Where the user has said that this table has its own header for the items' groups.
     group_column: str | None = None
+    # Where the paths in its cells start from.
+    folder: Path = field(default_factory=Path)
 
     def get(self, wanted: str) -> str | None:
         """The header that means `wanted`, whatever its case and spacing."""

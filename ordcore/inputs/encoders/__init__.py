@@ -1,0 +1,1 @@
+"""Pretrained models that turn texts and pictures into vectors. They need ordcore[encoders]."""

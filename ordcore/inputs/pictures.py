@@ -1,0 +1,110 @@
+"""Find the items' pictures, and open them as people see them."""
+
+import os
+import unicodedata
+import warnings
+from pathlib import Path
+from typing import NamedTuple, TypeGuard
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from ordcore.core.errors import InputError, listing
+from ordcore.inputs.numbers import is_blank
+from ordcore.inputs.sheet import Sheet
+
+# Pillow knows more, but it opens some of them through other programs.
+FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
+SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".avif")
+# In a folder these are items too, so that they are refused and not passed over.
+UNREADABLE_SUFFIXES = (".heic", ".heif", ".jxl", ".svg", ".dng", ".cr2", ".cr3", ".nef", ".arw")
+MAX_PIXELS, MAX_BYTES = 80_000_000, 2**29
+# What a folder's column of pictures is called.
+FOLDER_COLUMN = "picture"
+
+
+class Picture(NamedTuple):
+    path: Path
+    # What messages call it, such as "items.csv, row 7: the picture 'a.jpg'".
+    name: str
+
+    def open(self) -> Image.Image:
+        """Upright and in RGB, on white where it is transparent. Of several frames, the first."""
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # Checked here.
+                with Image.open(self.path, formats=FORMATS) as image:
+                    if image.width * image.height > MAX_PIXELS:
+                        raise self._too_large()
+                    return _as_rgb(ImageOps.exif_transpose(image))
+        except InputError:
+            raise
+        except Image.DecompressionBombError:
+            raise self._too_large() from None
+        except Image.UnidentifiedImageError:
+            raise InputError(
+                f"{self.name} is broken, or is none of {', '.join(FORMATS)}. Save it as one."
+            ) from None
+        except Exception as error:  # Each of Pillow's decoders raises errors of its own.
+            raise InputError(f"{self.name} cannot be read: {error}") from None
+
+    def _too_large(self) -> InputError:
+        return InputError(f"{self.name} has more than {MAX_PIXELS:,} pixels. Make it smaller.")
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I;16"):  # Pillow would cut the values off at 255.
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    elif image.mode in ("I", "F"):
+        raise ValueError("it has 32-bit values, with no set level for white. Save it with 8 or 16.")
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    image = image.convert("RGB")
+    image.info.clear()
+    return image
+
+
+def pictures_in(sheet: Sheet, column: str) -> list[Picture]:
+    """The file that each row names, relative to the sheet's own. They are not yet opened."""
+    pictures, missing = [], []
+    for row, cell in enumerate(sheet.columns[column]):
+        if is_blank(cell):
+            raise InputError(f"{sheet.where(row)}: column {column!r} names no picture.")
+        place = sheet.name if sheet.form == "folder" else sheet.where(row)
+        picture = Picture(sheet.folder / cell.replace("\\", "/"), f"{place}: the picture {cell!r}")
+        if not os.path.isfile(picture.path):
+            missing.append(picture)
+        elif picture.path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{picture.name} is larger than the limit of {MAX_BYTES >> 20} MiB.")
+        pictures.append(picture)
+    if missing:
+        raise InputError(
+            f"{missing[0].name} is missing ({len(missing):,} of {len(pictures):,} are). Pictures "
+            f"are files, with paths that start from {sheet.folder.resolve()}."
+        )
+    return pictures
+
+
+def is_folder(source: object) -> TypeGuard[str | os.PathLike[str]]:
+    return isinstance(source, str | os.PathLike) and os.path.isdir(source)
+
+
+def sheet_of_folder(folder: Path, id_column: str, picture_column: str | None) -> Sheet:
+    """A row for each picture in the folder or below. Its id is its path from there."""
+    files = sorted(
+        file.relative_to(folder).as_posix()
+        for file in folder.rglob("*")
+        if not file.is_dir()
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    )
+    is_picture = {file: file.lower().endswith(SUFFIXES + UNREADABLE_SUFFIXES) for file in files}
+    paths, name = [file for file in files if is_picture[file]], folder.resolve().name
+    if not paths:
+        raise InputError(f"{folder} is a folder, and has no pictures. Name a table of items.")
+    # A Mac may store an accent apart from its letter, where a typed id has them as one.
+    columns = {id_column: [unicodedata.normalize("NFC", path) for path in paths]}
+    columns[picture_column or FOLDER_COLUMN] = paths
+    sheet = Sheet(name, columns, list(range(1, len(paths) + 1)), "", "folder", folder=folder)
+    if others := [file for file in files if not is_picture[file]]:
+        sheet.notes.append(f"Not pictures, so left out: {listing(others, 5)}.")
+    return sheet
