@@ -2,8 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from importlib.util import find_spec
@@ -63,8 +61,7 @@ def _fetch(name: str, revision: str | None) -> Path:
 
     patterns = {"allow_patterns": list(WANTED), "ignore_patterns": list(UNWANTED)}
     try:
-        with quietly():
-            return Path(snapshot_download(name, revision=revision, **patterns))
+        return Path(snapshot_download(name, revision=revision, **patterns))
     except Exception as error:  # Its own errors, and those of its HTTP client.
         raise InputError(
             f"The encoder {name!r} is no folder here, and could not be fetched from Hugging Face. "
@@ -90,8 +87,3 @@ def fingerprint_of(folder: Path, name: str | None = None) -> str:
 
 def first_line(error: Exception) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0]
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    yield

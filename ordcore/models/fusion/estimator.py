@@ -44,6 +44,10 @@ class Fusion(ClassifierWithIds):
         The grades from low to high. One that the labels lack still gets some probability.
     tol : float
         The relative distance from their optimum at which the fits to the labels stop.
+    blocks : list of int, optional
+        For each column of X, the number of its block, or -1 if it stands alone. A block is one
+        kind of feature, such as the components of an embedding. Its columns keep their relative
+        spreads, and the data decide how much each block counts.
 
     Attributes
     ----------
@@ -72,10 +76,13 @@ class Fusion(ClassifierWithIds):
 
     _weights_are_counts = False
 
-    def __init__(self, random_state: Any = 0, *, order: Any = None, tol: float = 1e-6) -> None:
+    def __init__(
+        self, random_state: Any = 0, *, order: Any = None, tol: float = 1e-6, blocks: Any = None
+    ) -> None:
         self.random_state = random_state
         self.order = order
         self.tol = tol
+        self.blocks = blocks
 
     def fit(
         self,

@@ -1,0 +1,45 @@
+"""What loading a model of either kind has in common."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ordcore.core.errors import InputError
+from ordcore.inputs.encoders.source import Encoder, first_line
+
+# Only the folder is read, and no code in it is run.
+NO_CODE = {"local_files_only": True, "trust_remote_code": False}
+
+
+def best_device() -> str:
+    """A GPU, if there is one."""
+    import torch
+
+    found = torch.accelerator.current_accelerator(check_available=True)
+    return "cpu" if found is None else found.type
+
+
+@contextmanager
+def loading(encoder: Encoder, kind: str) -> Iterator[None]:
+    """Without the library's reports, and with its many kinds of error as one that names the model."""
+    from transformers.utils import logging
+
+    verbosity, has_bar = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        if "trust_remote_code" in str(error):
+            raise InputError(
+                f"The encoder {encoder.name} needs code from its own repository, which is never "
+                "run. Choose a model that the library transformers has built in."
+            ) from None
+        raise InputError(
+            f"The encoder {encoder.name} cannot be used for {kind}: {first_line(error)}"
+        ) from None
+    finally:
+        logging.set_verbosity(verbosity)
+        if has_bar:
+            logging.enable_progress_bar()

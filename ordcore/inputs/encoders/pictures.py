@@ -1,0 +1,70 @@
+"""Pictures as vectors, from a model's layers at several depths.
+
+The last layer tells what a picture shows. Earlier ones tell how it looks, as blur or grain.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from ordcore.core.arrays import Floats
+from ordcore.core.errors import InputError
+from ordcore.inputs.embedding_cache import cached_vectors, picture_hash
+from ordcore.inputs.encoders.loading import NO_CODE, best_device, loading
+from ordcore.inputs.encoders.source import Encoder
+from ordcore.inputs.pictures import Picture
+
+# Saved models rely on which layers are taken, and how. Another way would need a new version.
+VERSION = 1
+# As shares of the model's depth.
+DEPTHS = (0.25, 0.5, 1.0)
+
+
+def embed_pictures(encoder: Encoder, pictures: Sequence[Picture]) -> NDArray[np.float32]:
+    """A row for each picture."""
+    load = cache(lambda: _load(encoder))
+
+    def embed(places: Sequence[int]) -> Floats:
+        return np.array([load()(pictures[at].open()) for at in places])
+
+    maker = f"picture-{VERSION}-{encoder.fingerprint[:32]}"
+    return cached_vectors(maker, list(map(picture_hash, pictures)), embed, "Encoding pictures")
+
+
+def _load(encoder: Encoder) -> Callable[[Image.Image], Floats]:
+    if not (encoder.folder / "preprocessor_config.json").exists():
+        raise InputError(
+            f"The encoder {encoder.name} is not for pictures: it has no preprocessor_config.json."
+        )
+    with loading(encoder, "pictures"):
+        import torch
+        from transformers import AutoImageProcessor, AutoModel
+
+        # Pillow's resizing, so that the vectors do not depend on whether torchvision is installed.
+        prepare = AutoImageProcessor.from_pretrained(encoder.folder, backend="pil", **NO_CODE)
+        model = AutoModel.from_pretrained(
+            encoder.folder, use_safetensors=True, dtype="float32", **NO_CODE
+        )
+        device = best_device()
+        model = getattr(model, "vision_model", model).to(device)  # As CLIP also has one for text.
+
+        def embed(image: Image.Image) -> Floats:
+            # The model would crop an oblong picture, and a fault may lie at its edge.
+            side = min(max(image.size), 512)
+            pixels = prepare(image.resize((side, side)), return_tensors="pt")["pixel_values"]
+            with torch.inference_mode():
+                layers = model(pixels.to(device), output_hidden_states=True).hidden_states
+            taken = (layers[round(depth * (len(layers) - 1))][0] for depth in DEPTHS)
+            return np.concatenate([_pooled(layer.cpu().numpy()) for layer in taken])
+
+        embed(Image.new("RGB", (64, 64)))  # A first picture shows whether it works.
+    return embed
+
+
+def _pooled(layer: Floats) -> Floats:
+    """The mean over a transformer's patches, or a convolution's places, with a length of 1."""
+    mean = layer.mean(axis=0) if layer.ndim == 2 else layer.mean(axis=(1, 2))
+    return np.asarray(mean / (np.linalg.norm(mean) or 1.0))

@@ -1,0 +1,27 @@
+"""The smallest real encoders, for tests that skip where those cannot be had."""
+
+import os
+from functools import cache
+
+import pytest
+
+from ordcore.core.errors import InputError
+from ordcore.inputs.encoders.source import find_encoder
+
+TEXT, OTHER_TEXT = "sentence-transformers/all-MiniLM-L6-v2", "intfloat/e5-small-v2"
+PICTURE = "microsoft/resnet-18"
+
+
+@cache
+def _found(name):
+    try:
+        return find_encoder(name)
+    except InputError as error:
+        return str(error)
+
+
+def encoder_or_skip(name):
+    """With ORDCORE_TEST_ENCODERS set, as in CI, one that is absent fails the test."""
+    if isinstance(found := _found(name), str):
+        (pytest.fail if os.environ.get("ORDCORE_TEST_ENCODERS") else pytest.skip)(found)
+    return found
