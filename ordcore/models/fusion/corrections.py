@@ -6,7 +6,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.smooth_score import Basis, pick_landmarks, similarity
-from ordcore.models.fusion.views import tamed_view
+from ordcore.models.fusion.views import View, tamed_view
 
 N_LANDMARKS = 150
 MAX_LINEAR, MAX_SMOOTH, MAX_MAIN = 300, 100, 30
@@ -24,10 +24,9 @@ class Correction(NamedTuple):
     n_linear: int
 
     @classmethod
-    def fit(cls, population: Floats, rng: np.random.Generator) -> Self:
+    def fit(cls, population: Floats, view: View, rng: np.random.Generator) -> Self:
         """Linear and smooth features, each kind of unit total variance, on their principal axes."""
-        view, width = tamed_view(population), population.shape[1]
-        viewed = view(population)
+        viewed, width = view(population), population.shape[1]
         landmarks = viewed[pick_landmarks(viewed, N_LANDMARKS, rng)]
         basis = Basis(view, np.eye(width), landmarks)
         features = basis.of_viewed(viewed)

@@ -18,6 +18,7 @@ from ordcore.core.randomness import as_generator
 from ordcore.models.evidence import from_votes
 from ordcore.models.fusion.corrections import GroupFeatures, main_features
 from ordcore.models.fusion.decisions import DECISIONS, narrowest_ranges
+from ordcore.models.fusion.feature_blocks import read_blocks
 from ordcore.models.fusion.predictor import Predictions, Predictor
 from ordcore.models.fusion.raters import lopsided_raters
 from ordcore.models.fusion.stored import from_arrays, is_of_first_revision, to_arrays
@@ -159,7 +160,8 @@ class Fusion(ClassifierWithIds):
         weight = as_weights(sample_weight, len(table), "sample_weight", "rows")
         others = np.setdiff1d(np.flatnonzero(weight), data.rows)
         keys = None if keys is None else keys[data.rows]
-        return PreparedFit(data, len(self.classes_), keys, graders, table[others]), votes
+        blocks = read_blocks(self.blocks, self.n_features_in_)
+        return PreparedFit(data, len(self.classes_), keys, graders, table[others], blocks), votes
 
     def _prepare(self, checked: Any) -> PreparedFit:
         prepared, votes = checked
@@ -168,7 +170,8 @@ class Fusion(ClassifierWithIds):
         if evidence is None:
             return replace(prepared, seed=seed)
         _warn_of_lopsided_raters(votes)
-        return replace(prepared, stage=learn_from_votes(evidence, rng), seed=seed)
+        stage = learn_from_votes(evidence, prepared.feature_blocks, rng)
+        return replace(prepared, stage=stage, seed=seed)
 
     def _solve(self, prepared: PreparedFit, start: Any) -> Solution:
         fit = learn_grades(prepared, self.tol)

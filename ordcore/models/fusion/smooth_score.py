@@ -110,6 +110,12 @@ def search_smooth(
     return linear, best
 
 
+def linear_candidate(view: View, viewed: Floats, duels: Duels, penalty: float) -> Candidate:
+    """The best linear score of rows that are already viewed. Its search starts at `penalty`."""
+    basis = Basis(view, np.eye(viewed.shape[1]), viewed[:0])
+    return _best_penalty(basis, viewed.copy(), duels, penalty)
+
+
 def _best_penalty(basis: Basis, features: Floats, duels: Duels, penalty: float) -> Candidate:
     """Walk the penalty down, or else up, for as long as the held-out loss falls."""
     centre, width = features.mean(axis=0), basis.axes.shape[1]

@@ -9,6 +9,7 @@ from scipy.special import expit
 from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.corrections import Correction, main_features
 from ordcore.models.fusion.decisions import Decider
+from ordcore.models.fusion.feature_blocks import view_for_labels, views_for_duels
 from ordcore.models.fusion.from_grades import (
     LOGISTIC_VARIANCE,
     Anchors,
@@ -26,7 +27,6 @@ from ordcore.models.fusion.predictor import (
     Predictor,
     blocks,
 )
-from ordcore.models.fusion.views import make_views
 from ordcore.models.fusion.vote_score import fit_vote_score
 from ordcore.models.fusion.vote_stage import VoteStage
 from ordcore.models.training_set import TrainingSet
@@ -47,6 +47,7 @@ class PreparedFit:
     ids: NDArray[np.str_] | None
     graders: NDArray[np.str_] | None
     unlabelled: Floats
+    feature_blocks: Ints | None
     stage: VoteStage | None = None
     seed: int = 0
 
@@ -105,12 +106,16 @@ def learn_grades(prepared: PreparedFit, tol: float) -> GradeFit:
     compared = [] if stage is None else [stage.evidence.items]
     times = labels.counts.sum(axis=1).round().clip(1, MAX_REPEATS).astype(np.int64)
     population = _sample([np.repeat(labels.X, times, axis=0), prepared.unlabelled, *compared])
-    correction = Correction.fit(population, rng)
+    positions = labels.counts @ np.arange(prepared.n_grades) / labels.counts.sum(axis=1)
+    view = view_for_labels(population, prepared.feature_blocks, labels.X, positions, by_votes)
+    correction = Correction.fit(population, view, rng)
     features = GradeFeatures(*correction[:3], None if stage is None else stage.fit.score)
     rows = features(labels.X, by_votes)
     n_votes, labels_variance = 0 if stage is None else len(stage.evidence.duels.won), 0.0
     if correction.n_linear and len(labels.X) >= max(MANY_LABELS, n_votes / VOTES_PER_LABEL):
-        own = fit_vote_score(labels.X, labels.duels(rng), make_views(population), rng)
+        duels = labels.duels(rng)
+        views = views_for_duels(labels.X, duels, prepared.feature_blocks, population)
+        own = fit_vote_score(labels.X, duels, views, rng)
         rows = np.insert(rows, features.n_scores, own.held_out, axis=1)
         features = features._replace(labels=own.score)
         # Each label is in several duels, which overstate what it says.

@@ -9,10 +9,10 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.models.evidence import Evidence
 from ordcore.models.fusion.close_pairs import chained_score
 from ordcore.models.fusion.corrections import main_features
+from ordcore.models.fusion.feature_blocks import views_for_duels
 from ordcore.models.fusion.groups import find_groups
 from ordcore.models.fusion.item_terms import ItemTerms, fit_item_terms
 from ordcore.models.fusion.raters import rater_slopes
-from ordcore.models.fusion.views import make_views
 from ordcore.models.fusion.vote_meaning import PairVotes, count_by_pair
 from ordcore.models.fusion.vote_score import VoteFit, fit_vote_score
 from ordcore.solvers.paired.duels import Duels
@@ -67,12 +67,15 @@ class VoteStage:
         return float((self.slopes < 0).mean())
 
 
-def learn_from_votes(evidence: Evidence, rng: np.random.Generator) -> VoteStage:
+def learn_from_votes(
+    evidence: Evidence, blocks: Ints | None, rng: np.random.Generator
+) -> VoteStage:
     items, rater, ballot = evidence.items, evidence.rater, evidence.ballot
-    views, plain = make_views(items), evidence.duels._replace(weight=_tamed_weights(evidence))
+    plain = evidence.duels._replace(weight=_tamed_weights(evidence))
     duels, slopes = plain._replace(won=evidence.won_by_strength), np.ones(rater.max() + 1)
     features = None if evidence.sides is None else main_features(items)
     corrected, biases = _corrected(duels, evidence, _cautious_slopes(duels, rater), 1.0, features)
+    views = views_for_duels(items, corrected, blocks, items)
     fit = fit_vote_score(items, corrected, views, rng)
     terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
     if len(slopes) > 1 or evidence.sides is not None:
