@@ -9,7 +9,8 @@ import numpy as np
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError, listing
 from ordcore.grading.encoding import Encoding
-from ordcore.grading.graders import Panel, headers_of_marks, read_marks
+from ordcore.grading.graders import headers_of_marks, read_marks
+from ordcore.grading.labels import read_labels
 from ordcore.grading.project import Project
 from ordcore.grading.request import Request
 from ordcore.grading.votes import read_vote_files
@@ -73,7 +74,7 @@ def read_project(request: Request, needs_grades: bool = True) -> Project:
     answers = [file.grades for file in files if file.grades]
     has_labels = any(not is_blank(cell) for each in columns for cell in set(each.cells))
     grades = find_scale(columns if has_labels else columns + answers, request.order, sheet.options)
-    position, panel = _read_labels(columns, answers, grades, roster.ids)
+    position, panel = read_labels(columns, answers, grades, roster.ids)
     present = [grades[at] for at in np.unique(position[position >= 0])]
     if needs_grades and len(present) < 2:
         raise _too_few_grades(columns, present)
@@ -163,30 +164,6 @@ def _lists_only_anchors(
         f" If {sheet.name} lists only anchors, {' and '.join(steps)}; the votes can then add items."
     )
     return not steps, advice
-
-
-def _read_labels(
-    columns: list[GradeColumn], answers: list[GradeColumn], grades: list[str], ids: list[str]
-) -> tuple[Ints, Panel | None]:
-    """`answers` are the grades in question sheets."""
-    positions = [each.positions(grades, each.sheet.options.order) for each in columns]
-    positions += [each.positions(grades, "the items' scale") for each in answers]
-    position = np.full(len(ids), -1)
-    if not any((each >= 0).any() for each in positions):
-        return position, None
-    if len(columns) > 1 or any(each.graders for each in columns):
-        panel = Panel.of(columns + answers, positions)
-        return panel.positions(len(ids)), panel
-    for column, given in zip(columns + answers, positions, strict=True):
-        for at in np.flatnonzero(given >= 0).tolist():
-            item = column.items[at]
-            if position[item] not in (-1, given[at]):
-                raise InputError(
-                    f"{column.sheet.where(column.rows[at])}: item {ids[item]!r} is graded "
-                    f"{grades[given[at]]!r} here, but {grades[position[item]]!r} elsewhere."
-                )
-            position[item] = given[at]
-    return position, None
 
 
 def _too_few_grades(columns: Sequence[GradeColumn], present: list[str]) -> InputError:
