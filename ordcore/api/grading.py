@@ -42,7 +42,8 @@ class Grades(Result):
         findings = diagnostics.describe_estimates(found) + diagnostics.describe_graders(found)
         findings += diagnostics.verdict(found)
         index = index_of(request.items, found.project.roster)
-        super().__init__(found.rows, findings, read, request.files, index)
+        inputs = [*request.files, *(picture.path for picture in found.project.pictures)]
+        super().__init__(found.rows, findings, read, inputs, index)
         self._grading = found
 
     @cached_property

@@ -23,12 +23,17 @@ class Model:
         self,
         items: Source,
         *,
+        encoder: FilePath | None = None,
+        image_encoder: FilePath | None = None,
         features: Any = None,
         sheet: Names = None,
         encoding: str | None = None,
         out: FilePath | None = None,
     ) -> Result:
-        """Grade items, from a path or a DataFrame. The result's `table` is as `grade` gives it."""
+        """Grade items, from a path or a DataFrame. The result's `table` is as `grade` gives it.
+
+        An encoder need only be named if it has moved. It must be the one that the model had.
+        """
         request, out = request_of(locals()), as_path(out)
         inputs = [self._path, *request.files]
         outputs.check_outputs([out], inputs)
@@ -46,7 +51,8 @@ class Model:
 
     def __repr__(self) -> str:
         saved = self._saved
-        columns = ", ".join(saved.encoding.blocks()) or "ids alone"
+        names = dict.fromkeys(part.column for part, _ in saved.encoding.parts())
+        columns = ", ".join(names) or "ids alone"
         return f"<{saved.method} model of {' < '.join(saved.grades)}, from {columns}>"
 
 

@@ -79,12 +79,14 @@ def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="From `grade --save-model`.")],
     items: options.Items,
     out: options.Out,
+    encoder: options.MovedEncoder = None,
+    image_encoder: options.MovedEncoder = None,
     features: options.Features = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
 ) -> None:
     """Grade new items with a saved model."""
-    given = {"items": items, "out": out, "features": features, "sheet": sheet, "encoding": encoding}
+    given = {name: value for name, value in locals().items() if name != "model"}
     call(ordcore.load(model).predict, given)
 
 

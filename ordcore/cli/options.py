@@ -76,6 +76,10 @@ ImageEncoder = Annotated[
         help="A pretrained model that looks at the pictures, such as facebook/dinov2-small.",
     ),
 ]
+MovedEncoder = Annotated[
+    str | None,
+    typer.Option(metavar="NAME_OR_FOLDER", help="Where the model's own encoder is, if it moved."),
+]
 Features = Annotated[Path | None, _file("A .npy array of embeddings, with a row for each item.")]
 Ignore = Annotated[list[str] | None, _columns("Not features.")]
 Numeric = Annotated[list[str] | None, _columns("Numbers, though they look like ids.")]

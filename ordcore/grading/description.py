@@ -90,11 +90,22 @@ def _items(project: Project) -> Iterator[str]:
         yield f"Graders: {listing(panel.names)}, with {len(panel.marks.item):,} marks"
     yield f"Id: {project.id_column or 'none, so the items are numbered from 1'}"
     yield from _groups(project)
-    features, texts = project.encoding.features, project.encoding.texts
+    features, content = project.encoding.features, project.encoding.content
+    measured = {each.column: len(each.names) for each in content if each.encoder is None}
+    pictures = filter(None, [project.encoding.picture_column])
     kinds = {
         "Numbers": [each.column for each in features if each.levels is None],
         "Categories": [f"{each.column} ({len(each.levels)})" for each in features if each.levels],
-        "Text": [f"{each.column} ({len(each.components)} components)" for each in texts],
+        "Text": [
+            f"{each.column} ({len(each.components)} components, {measured[each.column]} measures)"
+            for each in project.encoding.texts
+        ],
+        "Pictures": [f"{column} ({measured[column]} measures)" for column in pictures],
+        "Encoded": [
+            f"{each.column} ({len(each.names)} components, by {each.encoder})"
+            for each in content
+            if each.encoder
+        ],
         "Embeddings": [
             f"{each.column} ({len(each.mean):,} numbers, as {len(each.components)} components)"
             for each in project.encoding.embeddings

@@ -9,6 +9,7 @@ import numpy as np
 from ordcore.core.errors import listing
 from ordcore.core.randomness import stream
 from ordcore.evaluation.measures import confusion
+from ordcore.grading.content import ContentBlock
 from ordcore.grading.grade import Grading
 from ordcore.grading.review import expected_errors
 from ordcore.grading.validation import ON_COMPARED, ON_NEW, are_groups_kept, label_folds
@@ -121,7 +122,8 @@ def influence_rows(grading: Grading) -> Rows:
     steps = np.arange(len(project.grades))
     before, donors, rows = model.predict_proba(X) @ steps, rng.permutation(len(X)), []
     numeric = {each.column for each in project.encoding.features if each.levels is None}
-    for name, block in project.encoding.blocks().items():
+    for part, block in project.encoding.parts():
+        name = part.title if isinstance(part, ContentBlock) else part.column
         shuffled = X.copy()
         shuffled[:, block] = X[donors, block]
         change, direction = model.predict_proba(shuffled) @ steps - before, ""

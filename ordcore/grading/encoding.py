@@ -6,15 +6,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from ordcore.core.arrays import Floats
+from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError, listing
 from ordcore.core.outliers import are_outliers, is_missing_code, ordinary_range
 from ordcore.core.storage import Arrays
+from ordcore.grading.content import OPTIONS, PICTURE, ContentBlock, Stated, fit_content
 from ordcore.inputs.embeddings import ARRAY, Embedding, embeddings_in, read_array
 from ordcore.inputs.features import Encoded, Feature, describe_outliers, encode_features
 from ordcore.inputs.scaling import Scaling
 from ordcore.inputs.sheet import Sheet
 from ordcore.inputs.text import TextFeatures
+
+Part = Feature | TextFeatures | Embedding | ContentBlock
 
 
 def _is_far(scaled: Floats) -> bool:
@@ -44,6 +47,8 @@ class Encoding:
     # And those beyond which a code such as -999 does, though training had none.
     code_limits: Floats
     embeddings: list[Embedding] = field(default_factory=list)
+    # Formats 1 and 2 had none.
+    content: list[ContentBlock] = field(default_factory=list)
 
     @classmethod
     def fit(
@@ -53,6 +58,8 @@ class Encoding:
         text_columns: Sequence[str],
         as_given: Collection[str] = (),
         vectors: Mapping[str, Any] | None = None,
+        images: str | None = None,
+        encoders: Stated | None = None,
     ) -> tuple[Self, Encoded]:
         """From every item's features, graded or not. It never sees a grade.
 
@@ -68,22 +75,28 @@ class Encoding:
         encoding = cls(features, texts, unscaled, limits, _well_beyond(encoded.X, limits))
         vectors = vectors or {}
         encoding.embeddings = [Embedding.fit(name, each) for name, each in vectors.items()]
-        for name in as_given:
-            block = encoding.blocks().get(name, slice(0))
-            encoding.limits[block] = encoding.code_limits[block] = -np.inf, np.inf
+        content = fit_content(sheet, text_columns, images, encoders or {})
+        encoding.content = [block for block, _ in content]
+        for part, at in encoding.parts():
+            if isinstance(part, Feature) and part.column in as_given:
+                encoding.limits[at] = encoding.code_limits[at] = -np.inf, np.inf
         if found := encoding._blank_outliers(sheet, encoded.X):
             sheet.notes.append(f"{found} They count as blanks, unless --numeric names the column.")
-        raw = encoding._with_components(sheet, encoded, vectors)
+        raw = encoding._joined(sheet, encoded, vectors, [values for _, values in content])
         scaled_with = np.arange(raw.shape[1])
-        for block in list(encoding.blocks().values())[len(features) :]:
-            scaled_with[block] = block.start  # The later components are mostly noise.
+        for part, at in encoding.parts()[len(features) :]:
+            if not isinstance(part, ContentBlock) or part.embedding is not None:
+                scaled_with[at] = at.start  # The later components are mostly noise.
         encoding.scaling = Scaling.fit(raw).together(scaled_with)
         encoded.X = encoding.scaling.apply(raw)
         return encoding, encoded
 
-    def apply(self, sheet: Sheet, array: Any = None) -> Encoded:
-        """`array` is that of --features."""
-        if (array is None) == (ARRAY in self.blocks()):
+    def apply(self, sheet: Sheet, array: Any = None, encoders: Stated | None = None) -> Encoded:
+        """`array` is that of --features. `encoders` say where the model's own now are."""
+        encoders, used = encoders or {}, {each.kind for each in self.content if each.encoder}
+        for option in (OPTIONS[kind] for kind in encoders.keys() - used if encoders[kind]):
+            raise InputError(f"The model was fitted without {option}, so it takes none.")
+        if (array is None) == any(each.column == ARRAY for each in self.embeddings):
             need = "with {}, so it needs that" if array is None else "without {}, so it takes none"
             raise InputError(f"The model was fitted {need.format(ARRAY)}.")
         if missing := [name for name in self.columns if sheet.get(name) is None]:
@@ -100,8 +113,9 @@ class Encoding:
             else embeddings_in(sheet, sheet.find(name))
             for name in (each.column for each in self.embeddings)
         }
-        encoded.X = self.scaling.apply(self._with_components(sheet, encoded, vectors))
-        for feature, block in zip(self.features, self.blocks().values(), strict=False):
+        content = [block.apply(sheet, encoders) for block in self.content]
+        encoded.X = self.scaling.apply(self._joined(sheet, encoded, vectors, content))
+        for feature, (_, block) in zip(self.features, self.parts(), strict=False):
             values = encoded.X[:, block.start]
             if encoded.blanks.get(sheet.find(feature.column)) == len(values):
                 encoded.warnings.append(f"Column {feature.column!r} is blank in every row.")
@@ -114,20 +128,34 @@ class Encoding:
 
     @property
     def columns(self) -> list[str]:
-        return [name for name in self.blocks() if name != ARRAY]
+        return list(dict.fromkeys(part.column for part, _ in self.parts() if part.column != ARRAY))
 
-    def blocks(self) -> dict[str, slice]:
-        """The features that each column became."""
-        parts: list[Feature | TextFeatures | Embedding] = [
-            *self.features,
-            *self.texts,
-            *self.embeddings,
-        ]
+    @property
+    def picture_column(self) -> str | None:
+        return next((each.column for each in self.content if each.kind == PICTURE), None)
+
+    def parts(self) -> list[tuple[Part, slice]]:
+        """Each part, with the features that it became. A column of text has several."""
+        parts: list[Part] = [*self.features, *self.texts, *self.embeddings, *self.content]
         ends = np.cumsum([len(part.names) for part in parts]).tolist()
-        return {
-            part.column: slice(end - len(part.names), end)
-            for part, end in zip(parts, ends, strict=True)
-        }
+        return [
+            (part, slice(end - len(part.names), end)) for part, end in zip(parts, ends, strict=True)
+        ]
+
+    def blocks(self) -> Ints:
+        """As `Fusion` takes them: the block of each feature, or -1 for a number or a category."""
+        blocks = np.full(len(self.scaling.mean), -1)
+        for number, (_, at) in enumerate(self.parts()[len(self.features) :]):
+            blocks[at] = number
+        return blocks
+
+    def signatures(self, X: Floats) -> Floats:
+        """A number for each row, which almost any change to the row changes.
+
+        An encoder has no part in it, since its last digits differ from one machine to another.
+        """
+        exact = X[:, : X.shape[1] - sum(len(each.names) for each in self.content if each.encoder)]
+        return np.asarray((exact * np.sin(1.0 + np.arange(exact.shape[1]))).sum(axis=1))
 
     def _blank_outliers(self, sheet: Sheet, X: Floats) -> str | None:
         """In place. Says which they were."""
@@ -138,16 +166,16 @@ class Encoding:
         X[outliers] = np.nan
         return found
 
-    def _with_components(
-        self, sheet: Sheet, encoded: Encoded, vectors: Mapping[str, Any]
+    def _joined(
+        self, sheet: Sheet, encoded: Encoded, vectors: Mapping[str, Any], content: list[Floats]
     ) -> Floats:
-        """The features, then those of texts and embeddings. It counts blank embeddings."""
+        """The features of all the parts, in their order. It counts blank embeddings."""
         parts = [text.apply(sheet.columns[sheet.find(text.column)]) for text in self.texts]
         for each in self.embeddings:
             parts.append(each.apply(vectors[each.column]))
             if blanks := int(np.isnan(parts[-1][:, 0]).sum()):
                 encoded.blanks[sheet.find(each.column)] = blanks
-        return np.hstack([encoded.X, *parts]) if parts else encoded.X
+        return np.hstack([encoded.X, *parts, *content]) if parts or content else encoded.X
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         meta: dict[str, Any] = {
@@ -162,6 +190,10 @@ class Encoding:
             meta.setdefault("embeddings", []).append({"column": each.column})
             arrays[f"embedding/{at}/mean"] = each.mean
             arrays[f"embedding/{at}/components"] = each.components
+        for at, block in enumerate(self.content):
+            its_meta, its_arrays = block.stored(f"content/{at}")
+            meta.setdefault("content", []).append(its_meta)
+            arrays |= its_arrays
         return meta, arrays
 
     @classmethod
@@ -189,4 +221,8 @@ class Encoding:
             )
             for at, each in enumerate(meta.get("embeddings", []))
         ]
-        return cls(features, texts, scaling, limits, code_limits, embeddings)
+        content = [
+            ContentBlock.restored(each, arrays, f"content/{at}")
+            for at, each in enumerate(meta.get("content", []))
+        ]
+        return cls(features, texts, scaling, limits, code_limits, embeddings, content)

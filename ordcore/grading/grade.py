@@ -13,7 +13,7 @@ from ordcore.grading import review
 from ordcore.grading.grade_table import grade_table
 from ordcore.grading.learner import Assessment, HeldOut, Learner, assess
 from ordcore.grading.messages import PROGRESS
-from ordcore.grading.model_file import SavedModel, signatures
+from ordcore.grading.model_file import SavedModel
 from ordcore.grading.project import Project
 from ordcore.grading.ranking.raters import rater_table
 from ordcore.grading.ranking.scores import fit_scores
@@ -87,13 +87,14 @@ class Grading:
 
     def saved(self) -> SavedModel:
         project, known = self.project, {}
+        signatures = project.encoding.signatures(project.X)
         if isinstance(self.model, ClassifierWithIds):
             rows = np.flatnonzero(project.is_compared)
             ids = [project.ids[row] for row in rows]
-            known = dict(zip(ids, signatures(project.X[rows]).tolist(), strict=True))
+            known = dict(zip(ids, signatures[rows].tolist(), strict=True))
         label = project.label_columns[0] if len(project.label_columns) == 1 else None
         unlikely = {
-            project.ids[row]: [float(signatures(project.X[[row]])[0]), int(project.position[row])]
+            project.ids[row]: [float(signatures[row]), int(project.position[row])]
             for row in np.flatnonzero(self.reasons == review.UNLIKELY)
         }
         return SavedModel(

@@ -16,6 +16,7 @@ from ordcore.inputs.sheet import Layouts, Sheet, folded
 from ordcore.models.fusion.graders import Consensus, Marks, find_consensus
 
 GRADE_HEADERS = ("grade", "label", "mark", "rating", "score")
+FILE_HEADERS = ("picture", "image", "photo", "file", "file_name")
 GRADER_HEADERS = ("grader", "expert", "marker", "annotator", "judge", "rater")
 
 
@@ -111,12 +112,25 @@ def headers_of_marks(id_column: str | None) -> Layouts:
     ]
 
 
-def read_marks(source: Source, reader: Reader, roster: Roster, id_column: str) -> GradeColumn:
-    """A long table: a row for each mark, with its item, grader and grade."""
-    sheet = reader.read(source, headers_of_marks(id_column), name_of(source, "grades"))
-    item = _one_of(sheet, (id_column, "item", "item_id", "id"), "item")
-    grade, grader = _one_of(sheet, GRADE_HEADERS, "grade"), _one_of(sheet, GRADER_HEADERS, "grader")
+def read_marks(
+    source: Source, reader: Reader, roster: Roster, id_column: str, is_of_folder: bool
+) -> GradeColumn:
+    """A long table: a row for each mark, with its item, grader and grade.
+
+    The grades of a folder's pictures may lack the grader, as they have no column to be in.
+    """
+    layouts, item_headers = headers_of_marks(id_column), [id_column, "item", "item_id", "id"]
+    if is_of_folder:
+        item_headers += FILE_HEADERS
+        layouts = [[item, grade] for item in item_headers for grade in GRADE_HEADERS]
+    sheet = reader.read(source, layouts, name_of(source, "grades"))
+    item, grade = _one_of(sheet, item_headers, "item"), _one_of(sheet, GRADE_HEADERS, "grade")
     rows = [row for row, cell in enumerate(sheet.columns[grade]) if cell]
+    if is_of_folder and not any(map(sheet.get, GRADER_HEADERS)):
+        if unused := [name for name in sheet.columns if name not in (item, grade)]:
+            sheet.notes.append(f"Not used: {listing(map(repr, unused))}.")
+        return GradeColumn(sheet, grade, rows, roster.named_in(sheet, item, rows))
+    grader = _one_of(sheet, GRADER_HEADERS, "grader")
     graders = [sheet.columns[grader][row] for row in rows]
     if "" in graders:
         raise InputError(f"{sheet.where(rows[graders.index('')])}: the grader is blank.")

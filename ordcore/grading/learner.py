@@ -140,7 +140,7 @@ class Learner:
     def _fusion_fitter(self) -> SubsetFitter:
         if self._fusion is None:
             project = self.project
-            model = Fusion(order=range(len(project.grades)))
+            model = Fusion(order=range(len(project.grades)), blocks=project.feature_blocks)
             y = np.where(project.position >= 0, project.position, np.nan)
             marks = project.panel and project.panel.marks
             self._fusion = SubsetFitter(model, project.X, y, self.votes, project.ids, marks)

@@ -4,10 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from ordcore import __version__
-from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError
 from ordcore.core.storage import DamagedFile, pack, unpack
 from ordcore.grading.encoding import Encoding
@@ -15,7 +12,8 @@ from ordcore.models import stored
 from ordcore.models.registry import METHODS
 
 # Format 1 had no limits for outliers, and its Fusion had strengths where it now has predictions.
-FORMAT = 2
+# Format 2 had no measures of text, no pictures and no encoders.
+FORMAT = 3
 
 
 @dataclass
@@ -80,8 +78,3 @@ class SavedModel:
             )
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise DamagedFile(f"{path} is not a whole model: {error!r}.") from None
-
-
-def signatures(X: Floats) -> Floats:
-    """A number for each row, which almost any change to the row changes."""
-    return np.asarray((X * np.sin(1.0 + np.arange(X.shape[1]))).sum(axis=1))

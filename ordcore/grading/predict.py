@@ -1,5 +1,6 @@
 """Grade new items with a saved model."""
 
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +12,12 @@ from ordcore.grading import review
 from ordcore.grading.description import describe_blanks
 from ordcore.grading.grade_table import grade_table
 from ordcore.grading.learner import assess
-from ordcore.grading.model_file import SavedModel, signatures
+from ordcore.grading.model_file import SavedModel
 from ordcore.grading.request import Request
 from ordcore.grading.rows import Rows
 from ordcore.inputs.ids import Roster
 from ordcore.inputs.labels import GradeColumn
+from ordcore.inputs.pictures import is_folder, sheet_of_folder
 from ordcore.inputs.reader import name_of
 from ordcore.inputs.sheet import Sheet
 from ordcore.models.registry import USE_NO_FEATURES
@@ -36,9 +38,12 @@ def predict(saved: SavedModel, request: Request) -> Prediction:
     if source is None:
         raise InputError("items must be a path or a pandas DataFrame, not None.")
     wanted = saved.encoding.columns or [saved.id_column or "id"]
-    sheet = reader.read(source, [wanted], name_of(source, "items"))
+    if is_folder(source) and (column := saved.encoding.picture_column):
+        sheet = sheet_of_folder(Path(source), saved.id_column or "id", column)
+    else:
+        sheet = reader.read(source, [wanted], name_of(source, "items"))
     reader.account_for_sheets()
-    encoded = saved.encoding.apply(sheet, request.features)
+    encoded = saved.encoding.apply(sheet, request.features, request.encoders)
     by_id_alone = saved.method in USE_NO_FEATURES or not encoded.X.shape[1]
     roster, id_column = _read_roster(saved, sheet, by_id_alone, encoded.warnings)
     given, facts = np.full(len(sheet.lines), -1), [describe_blanks(encoded.blanks), *sheet.notes]
@@ -90,7 +95,7 @@ def _are_known(
     """Which items had votes. A new batch may reuse old ids, so any features must match too."""
     remembered = np.array([saved.signatures.get(id, np.nan) for id in ids])
     had_votes = ~np.isnan(remembered)
-    is_same = had_votes if X is None else np.abs(remembered - signatures(X)) < 1e-6
+    is_same = had_votes if X is None else np.abs(remembered - saved.encoding.signatures(X)) < 1e-6
     if reused := int((had_votes & ~is_same).sum()):
         warnings.append(
             f"{reused:,} items have the id of a compared item but other features. "
@@ -104,7 +109,9 @@ def _have_unlikely_labels(
 ) -> NDArray[Any]:
     """Which items `grade` flagged for a label that they still have."""
     remembered = np.array([saved.unlikely_labels.get(id, [np.nan] * 2) for id in ids])
-    return np.asarray((np.abs(remembered - np.c_[signatures(X), given]) < 1e-6).all(axis=1))
+    return np.asarray(
+        (np.abs(remembered - np.c_[saved.encoding.signatures(X), given]) < 1e-6).all(axis=1)
+    )
 
 
 def _expected_error(saved: SavedModel, n_new: int) -> str:

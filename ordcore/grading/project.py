@@ -35,6 +35,7 @@ class Project:
     privileged_columns: list[str] = field(default_factory=list)
     vote_files: list[VoteFile] = field(default_factory=list)
     panel: Panel | None = None
+    feature_blocks: Ints | None = None
     # What a rater is shown: the cells of each column of text, and each item's picture.
     texts: dict[str, list[str]] = field(default_factory=dict)
     pictures: list[Picture] = field(default_factory=list)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError, listing
+from ordcore.grading.content import check_encoders
 from ordcore.grading.encoding import Encoding
 from ordcore.grading.graders import headers_of_marks, read_marks
 from ordcore.grading.labels import read_labels
@@ -16,7 +17,7 @@ from ordcore.grading.request import Request
 from ordcore.grading.votes import read_vote_files
 from ordcore.inputs.columns import resolve
 from ordcore.inputs.embeddings import ARRAY, embeddings_in, holds_embeddings, read_array
-from ordcore.inputs.features import Feature, choose_features, encode_features
+from ordcore.inputs.features import choose_features, encode_features
 from ordcore.inputs.ids import USUAL_HEADERS, Roster, id_column
 from ordcore.inputs.labels import GradeColumn, find_scale
 from ordcore.inputs.numbers import is_blank
@@ -53,6 +54,7 @@ def read_project(request: Request, needs_grades: bool = True) -> Project:
     reader = request.reader()
     sheet = read_items(request, reader)
     roles = _roles(sheet, request)
+    check_encoders(request.encoders, bool(roles.texts), bool(roles.images))
     columns = [GradeColumn.whole(sheet, name) for name in roles.labels]
     is_open = _lists_only_anchors(sheet, roles, request, columns)[0]
     roster = Roster.of(sheet, roles.id, roles.group, True if is_open else None)
@@ -62,7 +64,8 @@ def read_project(request: Request, needs_grades: bool = True) -> Project:
             f"of {sheet.name} has their ids: --id COL."
         )
     if request.grades is not None and roles.id is not None:
-        columns.append(read_marks(request.grades, reader, roster, roles.id))
+        is_of_folder = is_folder(request.items)
+        columns.append(read_marks(request.grades, reader, roster, roles.id, is_of_folder))
         if (twin := sheet.get(columns[-1].name)) in roles.others:
             sheet.notes.append(
                 f"Column {twin!r} is used as a feature. If it holds grades, name it in --label or "
@@ -83,6 +86,7 @@ def read_project(request: Request, needs_grades: bool = True) -> Project:
     names = sheet.name, sheet.form, roles.labels, roles.id
     project = Project(*names, roster, grades, position, encoding, X, blanks, sheet.notes)
     project.vote_files, project.panel, project.privileged_columns = files, panel, roles.privileged
+    project.feature_blocks = encoding.blocks()
     project.texts, project.pictures = {name: sheet.columns[name] for name in roles.texts}, pictures
     if roles.privileged:
         project.privileged = _privileged(sheet, roles, project.labelled)
@@ -184,8 +188,6 @@ def _encode(
     sheet: Sheet, roles: Roles, roster: Roster, request: Request, is_needed: bool
 ) -> tuple[Encoding, Floats, dict[str, int]]:
     """The encoding, the features, and the number of blanks in each column."""
-    features: list[Feature] = []
-    vectors, texts = {}, roles.texts if is_needed else []
     if is_needed:
         stated, categorical = roles.numeric + roles.categorical, list(roles.categorical)
         lists = [
@@ -202,7 +204,11 @@ def _encode(
         vectors = {name: embeddings_in(sheet, name) for name in lists}
         if request.features is not None:
             vectors[ARRAY] = read_array(request.features, sheet)
-    encoding, encoded = Encoding.fit(sheet, features, texts, roles.numeric, vectors)
+        encoding, encoded = Encoding.fit(
+            sheet, features, roles.texts, roles.numeric, vectors, roles.images, request.encoders
+        )
+    else:
+        encoding, encoded = Encoding.fit(sheet, [], [])
     X = encoded.X if encoded.X.shape[1] else np.empty((len(roster.ids), 0))
     return encoding, X, encoded.blanks
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ordcore.grading.content import PICTURE, TEXT, Stated
 from ordcore.inputs.reader import Reader, Source
 from ordcore.inputs.sheet import Options
 from ordcore.inputs.vote_layouts import NOTHING_STATED, Layout
@@ -42,6 +43,10 @@ class Request:
     def files(self) -> list[Path]:
         sources = [self.items, *self.comparisons, self.grades, self.features]
         return [Path(each) for each in sources if isinstance(each, str | os.PathLike)]
+
+    @property
+    def encoders(self) -> Stated:
+        return {TEXT: self.encoder, PICTURE: self.image_encoder}
 
     def reader(self) -> Reader:
         return Reader(self.sheet, self.encoding, Options(ignore="--id or --ignore"))

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from ordcore.core.errors import InputError, listing
 from ordcore.inputs.columns import groups_in
@@ -153,6 +154,8 @@ class Roster:
                 "in a file of their own."
             )
         alike = [id for id in self.ids if _loosely(id) == _loosely(key)]
+        # A picture's id has its folder and its ending, which are easily left out.
+        alike += [id for id in self.ids if key in (PurePosixPath(id).stem, PurePosixPath(id).name)]
         hint = f" Ids must match exactly: is it {alike[0]!r}?" if alike else self.advice
         return InputError(f"{where} has the id {key!r}, which is not among the items.{hint}")
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from ordcore.core.errors import InputError
 from ordcore.inputs.encoders.source import Encoder, first_line
 
 # Only the folder is read, and no code in it is run.
-NO_CODE = {"local_files_only": True, "trust_remote_code": False}
+NO_CODE: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 
 
 def best_device() -> str:
@@ -20,7 +21,7 @@ def best_device() -> str:
 
 @contextmanager
 def loading(encoder: Encoder, kind: str) -> Iterator[None]:
-    """Without the library's reports, and with its many kinds of error as one that names the model."""
+    """Silence the library's reports, and turn its many errors into one that names the model."""
     from transformers.utils import logging
 
     verbosity, has_bar = logging.get_verbosity(), logging.is_progress_bar_enabled()

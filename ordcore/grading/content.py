@@ -1,0 +1,135 @@
+"""The blocks of features that come from an item's text or picture, beside TF-IDF."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+from ordcore.core.arrays import Floats
+from ordcore.core.errors import InputError
+from ordcore.core.storage import Arrays
+from ordcore.grading.messages import PROGRESS
+from ordcore.inputs import picture_measures, text_measures
+from ordcore.inputs.embeddings import Embedding
+from ordcore.inputs.encoders.pictures import embed_pictures
+from ordcore.inputs.encoders.source import Encoder, describe_encoder, find_encoder, require_extra
+from ordcore.inputs.encoders.texts import embed_texts
+from ordcore.inputs.pictures import pictures_in
+from ordcore.inputs.sheet import Sheet
+
+# The kinds of content. Model files hold these words.
+TEXT, PICTURE = "text", "picture"
+OPTIONS = {TEXT: "--encoder", PICTURE: "--image-encoder"}
+# For each kind, an encoder as the user named it, or None.
+Stated = Mapping[str, str | None]
+
+
+class EncoderRecord(NamedTuple):
+    """What a model file keeps of an `Encoder`."""
+
+    name: str
+    revision: str
+    fingerprint: str
+
+    def __str__(self) -> str:
+        return describe_encoder(*self)
+
+    def find(self, stated: str | None, option: str) -> Encoder:
+        """That very encoder, from where it was or from where the user now says that it is."""
+        if stated is None and not self.revision and not os.path.isdir(self.name):
+            raise InputError(
+                f"The model was fitted with the encoder in {self.name}, which is not there. Name "
+                f"its folder in {option}."
+            )
+        if stated in (None, self.name):
+            stated = f"{self.name}@{self.revision}" if self.revision else self.name
+        found = find_encoder(str(stated))
+        if found.fingerprint != self.fingerprint:
+            raise InputError(
+                f"The model was fitted with the encoder {self}, and {found} is another. Name the "
+                f"same one in {option}, or run `ordcore grade` again with the new one."
+            )
+        return found
+
+
+@dataclass(frozen=True)
+class ContentBlock:
+    """A column's plain measures; or with an `encoder`, the components of its embedding."""
+
+    column: str
+    kind: str
+    encoder: EncoderRecord | None = None
+    embedding: Embedding | None = None
+
+    @property
+    def names(self) -> list[str]:
+        if self.embedding is not None:
+            return self.embedding.names
+        return list(text_measures.NAMES if self.kind == TEXT else picture_measures.NAMES)
+
+    @property
+    def title(self) -> str:
+        return f"{self.column} ({'measures' if self.encoder is None else 'encoder'})"
+
+    def apply(self, sheet: Sheet, stated: Stated) -> Floats:
+        column = sheet.find(self.column)
+        if self.encoder is None or self.embedding is None:
+            return _measures(sheet, column, self.kind)
+        encoder = self.encoder.find(stated.get(self.kind), OPTIONS[self.kind])
+        return self.embedding.apply(_vectors(sheet, column, self.kind, encoder))
+
+    def stored(self, prefix: str) -> tuple[dict[str, Any], Arrays]:
+        meta: dict[str, Any] = {"column": self.column, "kind": self.kind}
+        if self.encoder is None or self.embedding is None:
+            return meta, {}
+        name, revision, fingerprint = self.encoder
+        meta["encoder"] = {"name": name, "revision": revision, "fingerprint": fingerprint}
+        arrays = {"mean": self.embedding.mean, "components": self.embedding.components}
+        return meta, {f"{prefix}/{key}": array for key, array in arrays.items()}
+
+    @classmethod
+    def restored(cls, meta: Mapping[str, Any], arrays: Arrays, prefix: str) -> Self:
+        block = cls(meta["column"], meta["kind"])
+        if (kept := meta.get("encoder")) is None:
+            return block
+        record = EncoderRecord(kept["name"], kept["revision"], kept["fingerprint"])
+        parts = arrays[f"{prefix}/mean"], arrays[f"{prefix}/components"]
+        return replace(block, encoder=record, embedding=Embedding(block.column, *parts))
+
+
+def check_encoders(stated: Stated, has_texts: bool, has_pictures: bool) -> None:
+    if stated.get(TEXT) and not has_texts:
+        raise InputError("--encoder reads texts, so say which columns have them: --text COL.")
+    if stated.get(PICTURE) and not has_pictures:
+        raise InputError("--image-encoder needs pictures: --images COL, or a folder as the items.")
+    if any(stated.values()):
+        require_extra()
+
+
+def fit_content(
+    sheet: Sheet, texts: Sequence[str], images: str | None, stated: Stated
+) -> list[tuple[ContentBlock, Floats]]:
+    """Each block, with its features. The measures come first, as they find a broken picture."""
+    columns = dict.fromkeys(texts, TEXT) | ({images: PICTURE} if images else {})
+    encoders = {kind: find_encoder(name) for kind, name in stated.items() if name}
+    fitted = [(ContentBlock(*each), _measures(sheet, *each)) for each in columns.items()]
+    for column, kind in columns.items():
+        if encoder := encoders.get(kind):
+            vectors = _vectors(sheet, column, kind, encoder)
+            record = EncoderRecord(encoder.name, encoder.revision, encoder.fingerprint)
+            embedding = Embedding.fit(column, vectors)
+            fitted.append((ContentBlock(column, kind, record, embedding), embedding.apply(vectors)))
+    return fitted
+
+
+def _measures(sheet: Sheet, column: str, kind: str) -> Floats:
+    if kind == TEXT:
+        return text_measures.measure_texts(sheet.columns[column])
+    return picture_measures.measure_pictures(pictures_in(sheet, column))
+
+
+def _vectors(sheet: Sheet, column: str, kind: str, encoder: Encoder) -> Any:
+    PROGRESS.info(f"Encoding column {column!r} with {encoder}")
+    if kind == TEXT:
+        return embed_texts(encoder, sheet.columns[column])
+    return embed_pictures(encoder, pictures_in(sheet, column))
