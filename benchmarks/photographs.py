@@ -36,7 +36,7 @@ def _fading(image: Image.Image, level: float, _: np.random.Generator) -> Image.I
     return ImageEnhance.Contrast(image).enhance(1 - 0.85 * level)
 
 
-DAMAGES: tuple[Damage, ...] = (_blur, _noise, _compression, _fading)
+DAMAGES: dict[str, Damage] = {"blur": _blur, "noise": _noise, "JPEG": _compression, "fading": _fading}
 
 
 def damaged_crops(folder: Path, per_source: int, seed: int) -> pd.DataFrame:
@@ -50,6 +50,7 @@ def damaged_crops(folder: Path, per_source: int, seed: int) -> pd.DataFrame:
             left, top = (rng.uniform(0, length - side) for length in whole.size)
             crop = whole.resize((SIDE, SIDE), box=(left, top, left + side, top + side))
             quality, path = rng.random(), folder / f"{len(rows)}.png"
-            DAMAGES[rng.integers(len(DAMAGES))](crop, 1 - quality, rng).save(path)
-            rows.append((len(rows), str(path), source, quality, 1 + int(N_GRADES * quality)))
-    return pd.DataFrame(rows, columns=["item", "picture", "group", "quality", "target"])
+            damage = list(DAMAGES)[rng.integers(len(DAMAGES))]
+            DAMAGES[damage](crop, 1 - quality, rng).save(path)
+            rows.append((str(path), source, damage, quality, 1 + int(N_GRADES * quality)))
+    return pd.DataFrame(rows, columns=["picture", "group", "damage", "quality", "target"])
