@@ -12,6 +12,10 @@ CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
 needs_chromium = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
+QUIET = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
+    *("--disable-component-update", "--disable-sync"),
+]
 # The page forbids scripts, so it is measured from a frame around it.
 FRAME = """<iframe src="%s" style="width:%dpx;height:800px;border:0" onload="
   const page = this.contentDocument;
@@ -26,11 +30,11 @@ FRAME = """<iframe src="%s" style="width:%dpx;height:800px;border:0" onload="
 
 def measure(page, width, scratch):
     (scratch / "frame.html").write_text(FRAME % (page.as_uri(), width))
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
+    flags = "--headless --allow-file-access-from-files --dump-dom"
     flags += " --no-sandbox" if os.geteuid() == 0 else ""
     command = [
         CHROMIUM,
+        *QUIET,
         *flags.split(),
         f"--user-data-dir={scratch / f'profile{width}'}",
         (scratch / "frame.html").as_uri(),

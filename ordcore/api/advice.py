@@ -1,13 +1,13 @@
 """`ordcore.suggest` and `ordcore.budget`."""
 
 import math
-import re
 from collections.abc import Callable, Iterable
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
 from ordcore.api.keywords import FilePath, Names, Sources, VoteColumns, as_path, request_of
+from ordcore.api.questions import Questions, check_destination
 from ordcore.api.result import Result, announce, known_warnings_ignored
 from ordcore.core.errors import InputError
 from ordcore.grading import budget as budgeting
@@ -19,6 +19,7 @@ from ordcore.grading.grade import checked_learner
 from ordcore.grading.learner import choose_method
 from ordcore.grading.reading import read_project
 from ordcore.grading.rows import Rows
+from ordcore.grading.sharing import MAX_RATERS
 from ordcore.inputs.reader import Source
 from ordcore.report.sheets import check_kind
 
@@ -31,6 +32,7 @@ def suggest(
     label_cost: float | None = None,
     comparison_cost: float = 1.0,
     labels: int | None = None,
+    raters: int | None = None,
     order: str | Iterable[Any] | None = None,
     comparisons: Sources = None,
     grades: Source | None = None,
@@ -50,10 +52,11 @@ def suggest(
     sheet: Names = None,
     encoding: str | None = None,
     out: FilePath | None = None,
-) -> Result:
+) -> Questions:
     """The items to label and the pairs to compare next, as a `table` to be filled in.
 
-    Each keyword is the option of `ordcore suggest` of that name: docs/advice.md describes them.
+    Each keyword is the option of `ordcore suggest` of that name: docs/advice.md and
+    docs/questions.md describe them.
 
     >>> import pandas as pd
     >>> len(suggest(pd.DataFrame({"id": list("abcde")}), spend=5).table)
@@ -67,27 +70,22 @@ def suggest(
         raise InputError(
             f"{labels} labels cost {labels * prices.label:g}, which is more than --spend."
         )
-    outputs.check_outputs([out], request.files)
-    check_kind(out)
+    raters = 1 if raters is None else raters
+    if not isinstance(raters, Integral) or not 1 <= raters <= MAX_RATERS:
+        raise InputError(f"--raters must be a whole number from 1 to {MAX_RATERS}, not {raters!r}.")
+    if out:
+        check_destination(out, raters, request.files)
     with known_warnings_ignored():
         project = read_project(request, needs_grades=False)
         read = describe(project, "FUSION")
         announce(read, notes_of(project))
         if project.id_column is None:
             raise InputError("Questions name items, so say which column has their ids: --id COL.")
-        questions = suggesting.suggest(project, prices, spend, labels)
-    findings = suggesting.describe_questions(project, questions, prices, spend, labels)
-    if (
-        out
-        and out.suffix.lower() in (".csv", ".tsv")
-        and any(re.fullmatch(r"0\d+", id) for id in project.ids)
-    ):
-        findings.append(
-            "A spreadsheet program would drop the ids' leading zeros from a CSV. "
-            "For one, use .xlsx."
-        )
-    result = Result(suggesting.question_rows(project, questions), findings, read, request.files)
-    result._write({out: result._table_bytes})
+        questionnaire = suggesting.suggest(project, prices, spend, labels, raters)
+    findings = suggesting.describe_questions(questionnaire, prices, spend, labels)
+    result = Questions(questionnaire, findings, read, request.files)
+    if out:
+        result.save(out)
     return result
 
 

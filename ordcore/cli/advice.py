@@ -13,7 +13,14 @@ from ordcore.cli.calling import call
 def suggest(
     items: options.Items,
     spend: options.Spend,
-    out: options.Out,
+    out: Annotated[
+        Path,
+        typer.Option(
+            metavar="FILE",
+            help="A page to answer (.html), a form (.xlsx), or a table: .csv, .tsv, .parquet or "
+            ".jsonl.",
+        ),
+    ],
     label: options.Label = None,
     label_cost: Annotated[
         float | None,
@@ -25,6 +32,10 @@ def suggest(
     labels: Annotated[
         int | None,
         typer.Option(min=0, metavar="N", help="Buy this many labels, as `budget` may advise."),
+    ] = None,
+    raters: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Share the questions out, in a file for each rater."),
     ] = None,
     id: options.Id = None,
     order: options.Order = None,

@@ -40,6 +40,8 @@ def _may_hold_answers(path: Path) -> bool:
     """Whether the file has votes, or looks like an unreadable file of them."""
     with path.open("rb") as file:
         opening = file.read(10_000).replace(b"\0", b"").lower()
+    if opening.startswith(b"<!doctype html"):  # A page keeps its answers in the browser.
+        return False
     named = re.search(rb"item.?a\W+item.?b|winner\W+loser", opening) is not None
     is_packed = opening.startswith((b"pk", b"par1", b"\xd0\xcf"))
     if not (named or is_packed or re.search(_VOTE_WORDS, opening)):

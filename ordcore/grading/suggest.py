@@ -1,5 +1,6 @@
-"""The next items to label and pairs to compare, as a file to be filled in."""
+"""The next items to label and pairs to compare."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from ordcore.grading.budget import Prices
 from ordcore.grading.first_round import Question, plan_without_grades
 from ordcore.grading.learner import Learner
 from ordcore.grading.project import Project
-from ordcore.grading.rows import Rows
+from ordcore.grading.questionnaire import Questionnaire
+from ordcore.grading.sharing import count_repeats, share_out
 from ordcore.models.fusion.questions import (
     Beliefs,
     pick_labels,
@@ -18,14 +20,15 @@ from ordcore.models.fusion.questions import (
     reducible_variances,
 )
 
-HEADER = ["question", "item_a", "item_b", "choice", "grade"]
 MAX_QUESTIONS = 20_000
 
 
-def suggest(project: Project, prices: Prices, spend: float, n_labels: int | None) -> list[Question]:
+def suggest(
+    project: Project, prices: Prices, spend: float, n_labels: int | None, n_raters: int
+) -> Questionnaire:
     """The questions to ask. The mix gains most for the money, unless `n_labels` fixes it.
 
-    Labels that have no price are not paid for from `spend`.
+    Labels that have no price are not paid for from `spend`. A question for two raters costs twice.
     """
     if (most := spend / min(filter(None, prices))) + (n_labels or 0) * (
         not prices.label
@@ -34,14 +37,22 @@ def suggest(project: Project, prices: Prices, spend: float, n_labels: int | None
             f"That could be {most:,.0f} questions, and the limit is {MAX_QUESTIONS:,}. "
             "Spend less at a time: later questions are better for knowing the earlier answers."
         )
-    asked, known = project.asked_pairs(), project.labelled
-    rng = stream("questions", len(known), len(asked))
+    known = project.labelled
     can_fit = project.has_two_grades and (project.X.shape[1] or project.is_compared[known].any())
     model = Learner(project, "FUSION", project.votes(), None).fit(known) if can_fit else None
     if n_labels is None:
         n_labels = _labels_to_buy(project, model, prices, spend) if prices.label else 0
     n_labels = min(n_labels, len(project.ids) - len(known))
     n_pairs = int((spend - n_labels * prices.label) / prices.comparison + 1e-9)
+    n_repeats = count_repeats(n_labels, n_raters), count_repeats(n_pairs, n_raters)
+    questions = _pick(project, model, n_labels - n_repeats[0], n_pairs - n_repeats[1])
+    labels, pairs = ([each for each in questions if len(each) == size] for size in (1, 2))
+    return Questionnaire(project, share_out(labels, pairs, n_repeats, n_raters))
+
+
+def _pick(project: Project, model: Any, n_labels: int, n_pairs: int) -> list[Question]:
+    asked, known = project.asked_pairs(), project.labelled
+    rng = stream("questions", len(known), len(asked))
     if model is None:
         return plan_without_grades(project, n_labels, n_pairs, rng)
     beliefs = Beliefs.of(model, project.X, project.ids, known, project.position[known])
@@ -65,34 +76,34 @@ def _labels_to_buy(project: Project, model: Any, prices: Prices, spend: float) -
     return int(left.argmin())
 
 
-def question_rows(project: Project, questions: list[Question]) -> Rows:
-    roster, rows = project.roster, []
-    groups = [] if roster.group_column is None else [roster.group_column]
-    for question in questions:
-        names = [roster.written_ids[row] for row in question]
-        cells = ["label", *names, None] if len(names) == 1 else ["compare", *names]
-        rows.append([*cells, None, None, *(roster.written_groups[question[0]] for _ in groups)])
-    return Rows([*HEADER, *groups], rows)
-
-
 def describe_questions(
-    project: Project, questions: list[Question], prices: Prices, spend: float, wanted: int | None
+    questionnaire: Questionnaire, prices: Prices, spend: float, wanted: int | None
 ) -> list[str]:
     """`wanted` is the number of labels, if the user fixed it."""
+    project, questions = questionnaire.project, questionnaire.questions
     pairs = np.array([each for each in questions if len(each) == 2], np.int64).reshape(-1, 2)
     n_labels = len(questions) - len(pairs)
     cost = n_labels * prices.label + len(pairs) * prices.comparison
     lines = [f"{n_labels} to label and {len(pairs)} to compare, for {cost:g} of {spend:g}."]
+    if questionnaire.is_shared:
+        n_twice = len(questions) - len(set(map(frozenset, questions)))
+        lines.append(
+            f"{len(questionnaire.shares)} raters get {_span(map(len, questionnaire.shares))} "
+            f"questions each. {n_twice} questions go to two raters, and count twice in that cost."
+        )
     if wanted and n_labels < wanted:
         lines.append(f"Only {n_labels} unlabelled items were there to choose from.")
     if spend - cost >= prices.comparison:
         lines.append("No other pair is left to ask.")
     if not project.X.shape[1]:
         times = np.bincount(np.append(project.asked_pairs(), pairs), minlength=len(project.ids))
-        span = " to ".join(map(str, sorted({times.min(), times.max()})))
         lines.append(
-            f"Each item is then in {span} pairs. With no features, a "
+            f"Each item is then in {_span(times)} pairs. With no features, a "
             "ranking usually needs about 10 for each."
         )
-    lines.append("Fill in `grade`, or `choice` (a, b or tie). Then give the file as one of votes.")
     return lines
+
+
+def _span(counts: Iterable[int]) -> str:
+    found = set(counts)
+    return " to ".join(map(str, sorted({min(found), max(found)})))

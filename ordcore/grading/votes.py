@@ -3,8 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import compress
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,16 +11,23 @@ from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons
-from ordcore.core.errors import InputError, unknown_name
+from ordcore.core.errors import InputError, listing, unknown_name
+from ordcore.grading.repeats import count_once
 from ordcore.grading.request import Request
 from ordcore.inputs.ids import Roster
+from ordcore.inputs.pictures import is_folder
 from ordcore.inputs.reader import Reader, Source, name_of
 from ordcore.inputs.sheet import folded
 from ordcore.inputs.vote_layouts import check_stated_layout, headers_of_votes
 from ordcore.inputs.votes import VoteFile, read_votes
 
+# In a folder, these are the files of votes.
+TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".json", ".jsonl")
+
 
 def read_vote_files(request: Request, reader: Reader, roster: Roster) -> list[VoteFile]:
+    # The request keeps the folders' files, so that no output is written over one.
+    request.comparisons, left_out = _with_folders_opened(request.comparisons)
     sources, stated = request.comparisons, request.vote_columns
     if not sources:
         needing = {"--sided": request.sided, "--drop-rater": request.drop_rater}
@@ -30,13 +36,14 @@ def read_vote_files(request: Request, reader: Reader, roster: Roster) -> list[Vo
             raise InputError(f"{option} is about the votes, so it needs --comparisons.")
         return []
     sheets = []
-    for at, source in enumerate(sources):
-        name = name_of(source, "votes" if len(sources) == 1 else f"votes {at + 1}")
+    for at, (source, name) in enumerate(zip(sources, _names(sources), strict=True)):
         sheets.append(reader.read(source, headers_of_votes(stated), name))
         if any(_is_same(source, earlier) for earlier in sources[:at]):
             raise InputError(f"{name} is given twice, so its votes would count twice.")
     check_stated_layout(sheets, stated)
     files = [read_votes(sheet, roster, stated) for sheet in sheets]
+    if left_out:
+        files[0].notes.append(f"Also in the folder, but not tables: {listing(left_out, 5)}.")
     if request.sided and not any(file.has_sides for file in files):
         raise InputError(
             f"{files[0].name} lists the winner first, so it does not say which item was shown "
@@ -44,10 +51,42 @@ def read_vote_files(request: Request, reader: Reader, roster: Roster) -> list[Vo
         )
     for file in files if request.sided is not None else []:
         file.is_sided = bool(request.sided) and file.has_sides
-    raters = rater_spellings(files)
-    for name in (name for name in request.drop_rater if folded(name) not in raters):
-        raise unknown_name("rater in --drop-rater:", name, raters.values())
-    return [_without_raters(file, request.drop_rater) for file in files]
+    return count_once(
+        sheets, _without_raters(files, request.drop_rater) if request.drop_rater else files
+    )
+
+
+def _with_folders_opened(sources: Sequence[Source]) -> tuple[list[Source], list[str]]:
+    """A folder stands for the tables in it or below. Also the names of its other files."""
+    opened: list[Source] = []
+    left_out = []
+    for source in sources:
+        if not is_folder(source):
+            opened.append(source)
+            continue
+        files = [
+            file
+            for file in sorted(Path(source).rglob("*"))
+            # Hidden files, and the locks that Excel keeps beside an open workbook.
+            if not any(part.startswith((".", "~$")) for part in file.relative_to(source).parts)
+            and not file.is_dir()
+        ]
+        if not (tables := [file for file in files if file.suffix.lower() in TABLES]):
+            raise InputError(f"{source} is a folder, and has no file of votes in it.")
+        opened += tables
+        left_out += [file.name for file in files if file not in tables]
+    return opened, left_out
+
+
+def _names(sources: Sequence[Source]) -> list[str]:
+    """What messages call each. Files of one name, from different folders, go by their paths."""
+    roles = ["votes"] if len(sources) == 1 else [f"votes {at + 1}" for at in range(len(sources))]
+    names = list(map(name_of, sources, roles))
+    counts = Counter(names)
+    return [
+        str(source) if counts[name] > 1 else name
+        for source, name in zip(sources, names, strict=True)
+    ]
 
 
 def _is_same(one: Source, other: Source) -> bool:
@@ -56,14 +95,14 @@ def _is_same(one: Source, other: Source) -> bool:
     return one is other
 
 
-def _without_raters(file: VoteFile, names: Sequence[str]) -> VoteFile:
-    if not names or not file.rater:
-        return file
+def _without_raters(files: list[VoteFile], names: Sequence[str]) -> list[VoteFile]:
+    raters = rater_spellings(files)
+    for grades in (file.grades for file in files if file.grades and file.rater is not None):
+        raters |= {folded(name): name for name in grades.graders or []}
+    for name in (name for name in names if folded(name) not in raters):
+        raise unknown_name("rater in --drop-rater:", name, raters.values())
     dropped = set(map(folded, names))
-    kept = np.array([folded(rater) not in dropped for rater in file.rater])
-    arrays = {name: each[kept] for name, each in vars(file).items() if isinstance(each, np.ndarray)}
-    skipped = file.skipped | {"--drop-rater": len(np.unique(file.lines[~kept]))}
-    return replace(file, rater=list(compress(file.rater, kept)), skipped=skipped, **arrays)
+    return [file.without(lambda _, name: folded(name) in dropped, "--drop-rater") for file in files]
 
 
 def rater_spellings(files: Sequence[VoteFile]) -> dict[str, str]:

@@ -33,6 +33,8 @@ class Layout:
     is_sided: bool = False
     # Where a file fits several layouts, one of ordcore's own is the one that is meant.
     is_own: bool = False
+    # Whether we showed the items ourselves. The sides are then real, and a and b mean them.
+    is_form: bool = False
     # What the user stated: the columns of the items shown, and the outcome of each answer.
     shown: Sequence[str] = ()
     answers: Mapping[str, int] = field(default_factory=dict)

@@ -3,13 +3,18 @@
 A file from `ordcore suggest` also has rows that name one item and give its `grade`.
 """
 
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from typing import Any, Self
 
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.core.rankings import RankedPairs, break_into_pairs
+from ordcore.inputs import question_sheets
 from ordcore.inputs.ballots import read_best_worst, read_rankings
 from ordcore.inputs.choices import read_choices, read_strengths
 from ordcore.inputs.columns import numbers_in
@@ -53,21 +58,64 @@ class VoteFile:
     shown_columns: list[str] = field(default_factory=list)
     unused_columns: list[str] = field(default_factory=list)
 
+    def without(self, is_skipped: Callable[[int, str], bool], reason: str) -> Self:
+        """Skip votes and grades by their line and rater. One line may hold several raters'."""
+        raters = self.rater or [""] * len(self.lines)
+        kept = ~np.array(list(map(is_skipped, self.lines.tolist(), raters)), bool)
+        grades, count = self.grades, len(np.unique(self.lines[~kept]))
+        if grades is not None and grades.graders:
+            lines = [grades.sheet.lines[row] for row in grades.rows]
+            stays = [not skipped for skipped in map(is_skipped, lines, grades.graders)]
+            count += stays.count(False)
+            grades = grades._replace(
+                rows=list(compress(grades.rows, stays)),
+                items=list(compress(grades.items, stays)),
+                graders=list(compress(grades.graders, stays)),
+            )
+        if not count:
+            return self
+        arrays: dict[str, Any] = {
+            name: each[kept] for name, each in vars(self).items() if isinstance(each, np.ndarray)
+        }
+        rater = self.rater and list(compress(self.rater, kept))
+        skipped = self.skipped | {reason: count}
+        return replace(self, rater=rater, grades=grades, skipped=skipped, **arrays)
+
 
 def read_votes(sheet: Sheet, roster: Roster, stated: Layout = NOTHING_STATED) -> VoteFile:
     layout = find_layout(sheet, stated)
     sheet.group_column = layout.columns.get("group")
+    if question_sheets.is_question_sheet(sheet):
+        layout = _as_question_sheet(sheet, roster, layout)
     n_rejected = _remove_rejected(sheet)
     read = _read_pairs if layout.kind in ("choice", "winner") else _read_ballots
     votes, rows, used = read(sheet, roster, layout)
     if name := layout.columns.get("rater"):
         votes.rater = [sheet.columns[name][row] for row in rows]
     used += [*layout.columns.values(), sheet.get(roster.group_column or "") or ""]
+    used += [sheet.group_column or "", *(_form_columns(sheet) if layout.is_form else [])]
     votes.unused_columns = [name for name in sheet.columns if name not in used]
     skipped = votes.skipped | {"a rejected assignment": n_rejected}
     votes.skipped = {reason: count for reason, count in skipped.items() if count}
     votes.layout, votes.notes = layout, sheet.notes
     return votes
+
+
+def _as_question_sheet(sheet: Sheet, roster: Roster, layout: Layout) -> Layout:
+    if roster.group_column is not None and sheet.group_column is None:
+        sheet.group_column = sheet.get(question_sheets.group_header(roster.group_column))
+    guarded = [sheet.group_column, layout.columns.get("rater"), "grade"]
+    question_sheets.remove_formula_guards(sheet, guarded)
+    if not question_sheets.has_version(sheet):
+        return layout
+    return replace(layout, is_sided=True, is_form=True)
+
+
+def _form_columns(sheet: Sheet) -> list[str]:
+    """Those that keep the record, and those that show the items."""
+    record = question_sheets.ROUND, question_sheets.SAVED, question_sheets.VERSION
+    shown = [name for name in sheet.columns if re.fullmatch("[ab]: .*|picture [ab]", name)]
+    return [*filter(None, map(sheet.get, record)), *shown]
 
 
 def _remove_rejected(sheet: Sheet) -> int:
@@ -115,7 +163,7 @@ def _read_pairs(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFile,
     if strength is not None and len(decided):
         strength = np.where(votes.outcome == 0, 0.0, strength[kept])
         votes.strength = strength / strength.max()
-    is_one_sided = len(decided) >= ONE_SIDED and np.ptp(decided) == 0
+    is_one_sided = len(decided) >= ONE_SIDED and np.ptp(decided) == 0 and not layout.is_form
     votes.has_sides = layout.kind == "choice" and not is_one_sided
     is_sided = layout.is_sided or {"left", "right"} <= set(map(folded, set(answers)))
     votes.is_sided = is_sided and votes.has_sides
@@ -192,4 +240,6 @@ def _grades(
             "grade."
         )
     items = roster.named_in(sheet, item_column, alone)
-    return GradeColumn(sheet, name, alone, items, graders=[sheet.name] * len(alone))
+    raters = sheet.columns.get(layout.columns.get("rater", ""))
+    graders = [(raters and raters[row]) or sheet.name for row in alone]
+    return GradeColumn(sheet, name, alone, items, graders)

@@ -8,10 +8,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ordcore.report.cells import as_grid
 
+TEMPLATES = Path(__file__).with_name("templates")
+
 
 def render(template: str, **values: Any) -> bytes:
     templates = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

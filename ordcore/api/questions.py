@@ -1,0 +1,77 @@
+"""What `suggest` gives, and the files that it writes for raters."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from ordcore.api.keywords import FilePath
+from ordcore.api.result import Result
+from ordcore.grading import outputs
+from ordcore.grading.messages import NOTES
+from ordcore.grading.questionnaire import Questionnaire
+from ordcore.report.question_page import question_pages
+from ordcore.report.sheets import check_kind, sheet_bytes
+
+PAGES = (".html", ".htm")
+FILL_IN = "Fill in `grade`, or `choice` (a, b or tie). Then give the file as one of votes."
+OPEN_PAGE = "A rater opens the page in a browser, and saves a file. Give that as one of votes."
+ONLY_IDS = "Raters see only the ids. To show the items, name --text COL or --images COL."
+LEADING_ZEROS = (
+    "A spreadsheet program would drop the ids' leading zeros from a CSV. For one, use .xlsx."
+)
+
+
+class Questions(Result):
+    """What `suggest` gives.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each question, to be filled in. With `raters`, a column says whose it is.
+    summary : str
+    """
+
+    def __init__(
+        self, questionnaire: Questionnaire, plan: list[str], read: list[str], inputs: list[Path]
+    ) -> None:
+        super().__init__(questionnaire.rows(), [*plan, FILL_IN], read, inputs)
+        self._questionnaire, self._plan = questionnaire, plan
+
+    def save(self, path: FilePath) -> None:
+        """Write a page (.html), a form (.xlsx), or the table as .csv, .tsv, .parquet or .jsonl.
+
+        With `raters`, each gets a file: questions.html becomes questions-1.html and so on.
+        """
+        path = Path(path)
+        paths = check_destination(path, len(self._questionnaire.shares), self._inputs)
+        contents, remarks = self._contents(path)
+        files = dict(zip(paths, contents, strict=True))
+        self._write(dict.fromkeys(paths, files.__getitem__))
+        advice = OPEN_PAGE if path.suffix.lower() in PAGES else FILL_IN
+        self._findings = [*self._plan, *remarks, advice]
+        for remark in remarks:
+            NOTES.warning(remark)
+
+    def _contents(self, path: Path) -> tuple[list[bytes], list[str]]:
+        """Each rater's file, and remarks on them."""
+        questionnaire, kind = self._questionnaire, path.suffix.lower()
+        if kind in (*PAGES, ".xlsx"):
+            from ordcore.report.question_form import question_forms  # Slow to import.
+
+            contents, remarks = (question_pages if kind in PAGES else question_forms)(questionnaire)
+            return contents, [*([ONLY_IDS] if questionnaire.shows_only_ids else []), *remarks]
+        sheets = map(questionnaire.rows, range(len(questionnaire.shares)))
+        has_zeros = any(re.fullmatch(r"0\d+", id) for id in questionnaire.project.ids)
+        remarks = [LEADING_ZEROS] if has_zeros and kind in (".csv", ".tsv") else []
+        return [sheet_bytes(path, rows) for rows in sheets], remarks
+
+
+def check_destination(path: Path, n_raters: int, inputs: Sequence[Path]) -> list[Path]:
+    """The file of each rater, once it is known that all may be written."""
+    if path.suffix.lower() not in PAGES:
+        check_kind(path)
+    paths = [path]
+    if n_raters > 1 and not path.is_dir():
+        paths = [path.with_stem(f"{path.stem}-{at + 1}") for at in range(n_raters)]
+    outputs.check_outputs(paths, inputs)
+    return paths

@@ -1,0 +1,72 @@
+"""The questions of one round as each rater gets them: the rows to fill in, and what is shown."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ordcore.grading.first_round import Question
+from ordcore.grading.project import Project
+from ordcore.grading.rows import Rows
+from ordcore.inputs.question_sheets import FORMAT, HEADER, RATER, ROUND, VERSION, group_header
+
+
+@dataclass
+class Questionnaire:
+    project: Project
+    # For each rater, the items to label and then the pairs.
+    shares: list[list[Question]]
+
+    @property
+    def questions(self) -> list[Question]:
+        return [question for share in self.shares for question in share]
+
+    @property
+    def is_shared(self) -> bool:
+        return len(self.shares) > 1
+
+    @property
+    def has_labels(self) -> bool:
+        return any(len(question) == 1 for question in self.questions)
+
+    @property
+    def scale(self) -> list[str]:
+        """Empty if it is not known."""
+        return self.project.grades if len(self.project.grades) > 1 else []
+
+    @property
+    def shows_only_ids(self) -> bool:
+        return not (self.project.texts or self.project.pictures)
+
+    @cached_property
+    def round(self) -> str:
+        """A name for these questions. Its first letter keeps it text in a spreadsheet."""
+        named = [[self.project.ids[item] for item in question] for question in self.questions]
+        return "r" + hashlib.sha256(json.dumps(named).encode()).hexdigest()[:10]
+
+    @property
+    def header(self) -> list[str]:
+        group = self.project.roster.group_column
+        return [*HEADER, *([] if group is None else [group_header(group)])]
+
+    def texts(self, item: int) -> list[str]:
+        """What stands for the item in words. An id may sway a rater, so it is the last resort."""
+        texts = [cells[item] for cells in self.project.texts.values()]
+        if any(texts) or self.project.pictures:
+            return texts
+        return [self.project.roster.written_ids[item], *texts[1:]]
+
+    def rows(self, rater: int | None = None, has_version: bool = False) -> Rows:
+        """The sheet of one rater, or of all. One that is shared always has a version."""
+        roster, header, rows = self.project.roster, self.header, []
+        for at in range(len(self.shares)) if rater is None else [rater]:
+            marks: dict[str, Any] = {RATER: f"rater {at + 1}"} if self.is_shared else {}
+            marks |= {ROUND: self.round, VERSION: FORMAT} if marks or has_version else {}
+            header = [*self.header, *marks]
+            for question in self.shares[at]:
+                names = [roster.written_ids[item] for item in question]
+                cells = ["label", *names, None] if len(names) == 1 else ["compare", *names]
+                groups = [] if roster.group_column is None else [roster.written_groups[question[0]]]
+                rows.append([*cells, None, None, *groups, *marks.values()])
+        return Rows(header, rows)

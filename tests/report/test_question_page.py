@@ -1,0 +1,263 @@
+"""The page of questions, answered in Chromium and fed back."""
+
+import base64
+import io
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from browser import CHROMIUM, QUIET, needs_chromium
+from PIL import Image
+
+import ordcore
+from ordcore.api.keywords import request_of
+from ordcore.core.errors import InputError
+from ordcore.grading.reading import read_project
+from ordcore.report import question_page
+
+ORDER = ["-ve", 'so, "so"', "très bon"]
+IDS = ["007", "7", 'say "hi", twice', "two\nlines", "=1+1", "Ünï 日本", "a", "b", "-x", "tie"]
+MARKUP = [
+    "</script><script>document.title = 'ran'</script>",
+    "<!-- <script>",
+    '<img src="missing.png" onerror="document.title = \'ran\'">',
+    "two\n\n  paragraphs &amp; {{ braces }}",
+]
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    api = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+class Tab:
+    """A rater at a page. Its clock stands still, so a test decides when a pause is over."""
+
+    def __init__(self, context, path):
+        self.page, self.requests, self.errors = context.new_page(), [], []
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("pageerror", lambda error: self.errors.append(error))
+        self.page.on("console", lambda message: self.errors.append(message.text))
+        self.page.goto(path.as_uri())
+
+    def start(self, name):
+        self.page.get_by_label("Your name").fill(name)
+        self.page.keyboard.press("Enter")
+        return self
+
+    def press(self, key):
+        self.page.keyboard.press(key)
+        self.page.clock.run_for(1000)
+
+    def click(self, name):
+        self.page.get_by_role("button", name=name, exact=True).first.click()
+        self.page.clock.run_for(1000)
+
+    def save(self, path):
+        with self.page.expect_download() as download:
+            self.click("Save answers")
+        download.value.save_as(path)
+        return path
+
+    @property
+    def shown(self):
+        return self.page.locator("article .text:visible").all_inner_texts()
+
+    @property
+    def done(self):
+        return self.page.get_by_role("progressbar").evaluate("bar => bar.value")
+
+
+@pytest.fixture
+def open_tab(chromium):
+    context = chromium.new_context(viewport={"width": 375, "height": 667})
+    context.set_default_timeout(20_000)
+    context.clock.install(time="2025-01-01T00:00:00")
+    context.clock.pause_at("2025-01-02T00:00:00")
+    tabs = []
+
+    def open_tab(path):
+        tabs.append(Tab(context, path))
+        return tabs[-1]
+
+    open_tab.context = context
+    yield open_tab
+    context.close()
+    assert not [error for tab in tabs for error in tab.errors]
+    assert all(re.match(r"data:|file:.*\.html$", url) for tab in tabs for url in tab.requests)
+
+
+def write_page(path, **keywords):
+    items = pd.DataFrame({"id": IDS, "essay": [f"essay {at}" for at in range(len(IDS))]})
+    ordcore.suggest(items, text="essay", order=ORDER, out=path, **keywords)
+    return items
+
+
+def data_of(path):
+    return json.loads(re.search(r'application/json">(.*?)</script>', path.read_text())[1])
+
+
+@needs_chromium
+def test_answers_arrive_once_with_their_winners_sides_and_rater(open_tab, tmp_path):
+    items = write_page(tmp_path / "q.html", spend=12, labels=3)
+    name = '=Rater "1", é'
+    tab, grades, votes = open_tab(tmp_path / "q.html").start(name), {}, []
+
+    def shown():
+        return [int(text.split()[1]) for text in tab.shown]
+
+    for act, how, position in [(tab.press, "1", 0), (tab.click, ORDER[1], 1), (tab.press, "3", 2)]:
+        grades[shown()[0]] = position
+        act(how)
+    pair = shown()
+    tab.press("a")
+    tab.save(tmp_path / "part.csv")
+    tab.click("Undo")
+    assert shown() == pair
+    answers = [(tab.press, "ArrowRight", -1), (tab.click, "A is better", 1), (tab.press, "s", 0)]
+    answers += [(tab.click, "B is better", -1), (tab.press, "ArrowLeft", 1), (tab.press, "k", None)]
+    for _ in range(2):
+        for act, how, outcome in answers:
+            votes += [] if outcome is None else [(*shown(), outcome)]
+            act(how)
+        before = tab.shown
+        tab.page.reload()
+        assert tab.shown == before
+    assert "You answered 13 of 15" in tab.page.inner_text("main")
+    files = [tab.save(tmp_path / "all.csv"), tmp_path / "part.csv"]
+
+    read = {"items": items, "text": "essay", "order": ORDER, "comparisons": files}
+    project = read_project(request_of(read))
+    found = project.joined_votes
+    assert list(zip(found.first, found.second, found.outcome, strict=True)) == votes
+    assert found.is_sided.all() and set(found.rater) == {name.casefold()}
+    assert {row: project.position[row] for row in project.labelled} == grades
+    result = ordcore.grade(**read)
+    assert result.raters["rater"].tolist() == [name]
+    assert "all.csv later changed: 1" in repr(result) and "saved twice: 4" in repr(result)
+
+
+@needs_chromium
+def test_markup_stays_text(open_tab, tmp_path):
+    items = pd.DataFrame({"id": MARKUP, "</script>": MARKUP})
+    ordcore.suggest(items, text=["</script>"], spend=6, out=tmp_path / "q.html")
+    tab, seen = open_tab(tmp_path / "q.html").start(MARKUP[0]), set()
+    for _ in range(6):
+        seen.update(tab.shown)
+        assert not tab.page.locator("img").count()
+        tab.press("a")
+    assert seen == set(MARKUP) and tab.page.title() == "Questions"
+    assert set(ordcore.rank(tab.save(tmp_path / "a.csv")).table["id"]) == set(MARKUP)
+
+
+@needs_chromium
+def test_a_held_key_or_a_double_tap_answers_once(open_tab, tmp_path):
+    write_page(tmp_path / "q.html", spend=10)
+    tab = open_tab(tmp_path / "q.html").start("rater 1")
+    for _ in range(3):
+        tab.page.keyboard.down("b")
+        tab.page.clock.run_for(1000)
+    assert tab.done == 1
+    tab.page.get_by_role("button", name="Same").dblclick()
+    assert tab.done == 2
+
+
+@needs_chromium
+def test_people_and_pages_at_one_computer_do_not_mix(open_tab, tmp_path):
+    write_page(tmp_path / "q.html", spend=10)
+    write_page(tmp_path / "other.html", spend=9)
+    tab, orders = open_tab(tmp_path / "q.html"), []
+    for name, count in (("rater 1", 10), ("rater 2", 9)):
+        assert tab.start(name).done == 0
+        orders.append([])
+        for _ in range(count):
+            orders[-1].append(tuple(tab.shown))
+            tab.press("a")
+        tab.click("Not you?")
+    assert set(orders[1]) - set(orders[0])
+    assert set(map(frozenset, orders[1])) < set(map(frozenset, orders[0]))
+    assert open_tab(tmp_path / "q.html").start(" Rater  2").done == 9
+    assert open_tab(tmp_path / "other.html").start("rater 2").done == 0
+
+
+@needs_chromium
+def test_without_storage_the_page_says_so_and_still_saves_groups(open_tab, tmp_path):
+    items = pd.DataFrame({"id": list("abab"), "question": ["=why?", "=why?", "a, b", "a, b"]})
+    ordcore.suggest(items, group="question", spend=2, out=tmp_path / "q.html")
+    open_tab.context.add_init_script("Storage.prototype.setItem = () => { throw new Error(); }")
+    tab, winners = open_tab(tmp_path / "q.html").start("rater 1"), []
+    assert "cannot keep your answers" in tab.page.get_by_role("alert").inner_text()
+    for _ in range(2):
+        winners.append(tab.shown[1])
+        tab.press("b")
+    ranks = ordcore.rank(tab.save(tmp_path / "a.csv"), items, group="question").table
+    assert sorted(ranks.query("score > 0")["id"]) == sorted(winners)
+
+
+@needs_chromium
+def test_a_digit_gives_the_grade_of_that_name(open_tab, tmp_path):
+    items = pd.DataFrame({"id": list("wxyz")})
+    ordcore.suggest(items, order="0,1,2", labels=1, spend=1, out=tmp_path / "q.html")
+    tab = open_tab(tmp_path / "q.html").start("rater 1")
+    tab.press("1")
+    assert pd.read_csv(tab.save(tmp_path / "a.csv"))["grade"].tolist() == [1]
+
+
+@pytest.fixture
+def photos(tmp_path):
+    (folder := tmp_path / "photos").mkdir()
+    for at in range(3):
+        noise = np.random.default_rng(at).integers(0, 256, (60, 800, 3), np.uint8)
+        Image.fromarray(noise).save(folder / f"model{at}.png")
+    return folder
+
+
+@needs_chromium
+def test_pictures_fit_a_phone_and_can_be_enlarged_and_their_names_are_not_shown(open_tab, photos):
+    ordcore.suggest(photos, spend=3, out=photos.parent / "q.html")
+    tab = open_tab(photos.parent / "q.html").start("rater 1")
+    assert "model" not in tab.page.inner_text("body")
+    assert tab.page.evaluate("document.documentElement.scrollWidth") == 375
+    tab.click("Picture B")
+    tab.click("Full size")
+    assert tab.page.locator("dialog img").bounding_box()["width"] == 800
+    tab.press("a")
+    tab.click("Close")
+    assert tab.done == 0
+
+
+def test_a_small_picture_is_stored_once_and_without_loss(photos):
+    ordcore.suggest(photos, spend=3, out=(path := photos.parent / "q.html"))
+    assert path.read_text().count(";base64,") == 3
+    for item in data_of(path)["items"]:
+        stored = Image.open(io.BytesIO(base64.b64decode(item["picture"].partition(",")[2])))
+        assert np.array_equal(stored, Image.open(photos / item["id"]))
+
+
+def test_pages_beyond_the_limit_are_refused_and_none_is_written(photos, monkeypatch):
+    monkeypatch.setattr(question_page, "MAX_PAGE_BYTES", 300_000)
+    with pytest.raises(InputError, match="and the limit is"):
+        ordcore.suggest(photos, spend=3, raters=2, out=photos.parent / "q.html")
+    assert list(photos.parent.iterdir()) == [photos]
+
+
+def test_a_page_holds_no_grade_and_its_order_follows_no_score(tmp_path):
+    items = pd.DataFrame({"id": range(200)})
+    votes = pd.DataFrame({"winner": range(1, 200), "loser": range(199), "count": 9})
+    keywords = {"comparisons": votes, "order": ORDER, "labels": 60, "spend": 300}
+    assert "only the ids" in ordcore.suggest(items, **keywords, out=tmp_path / "q.html").summary
+    data = data_of(tmp_path / "q.html")
+    assert {key for item in data["items"] for key in item} == {"id", "group", "texts"}
+    ids = [int(item["id"]) for item in data["items"]]
+    for listed in (ids, ids[:60]):
+        assert abs(np.corrcoef(listed, range(len(listed)))[0, 1]) < 0.35
+
+
+def test_label_questions_need_a_scale(cli):
+    told = cli("suggest items.csv --labels 2 --spend 5 --out q.html", 2).err
+    assert "--order" in told and not Path("q.html").exists()
