@@ -1,4 +1,5 @@
 # What the jobs need under `--sdm conda`. They load ordcore itself from where the run started.
+# For a dataset with an encoder, add sentence-transformers>=6 and transformers>=5.27 under pip.
 channels:
   - conda-forge
 dependencies:
@@ -11,6 +12,7 @@ dependencies:
   - numpy>=2.1
   - openpyxl>=3.1
   - pandas>=2.2
+  - pillow>=11.3
   - platformdirs>=4
   - pyarrow>=21
   - requests>=2.31
@@ -19,6 +21,7 @@ dependencies:
   - scipy>=1.15
   - seaborn-base>=0.13
   - tabulate>=0.9
+  - tqdm>=4.66
   - urllib3>=2
   - pip
   - pip:

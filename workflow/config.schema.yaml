@@ -41,6 +41,10 @@ properties:
         numeric: {$ref: "#/$defs/columns"}
         categorical: {$ref: "#/$defs/columns"}
         text: {$ref: "#/$defs/columns"}
+        encoder: {$ref: "#/$defs/encoder"}
+        images: {$ref: "#/$defs/images"}
+        image_encoder: {$ref: "#/$defs/encoder"}
+        like: {type: string}
         privileged: {$ref: "#/$defs/columns"}
         window: {$ref: "#/$defs/count"}
         train_rows: {type: integer, minimum: 4}
@@ -51,16 +55,25 @@ properties:
           required: [train, test, trials]
           properties: {train: {$ref: "#/$defs/count"}, test: {$ref: "#/$defs/count"}, trials: {$ref: "#/$defs/count"}}
       allOf:
-        - oneOf: [{required: [path]}, {required: [url, sha256]}, {required: [train]}]
-          error: give either `path`, or `url` and `sha256`, or `train` and `test`
+        - oneOf: [{required: [path]}, {required: [url, sha256]}, {required: [train]}, {required: [like]}]
+          error: give either `path`, or `url` and `sha256`, or `train` and `test`, or `like`
+        - if: {required: [like]}
+          then:
+            propertyNames:
+              not: {not: {enum: [like, encoder, image_encoder]}}
+              error: cannot be used with `like`, which takes only `encoder` and `image_encoder`
+        - not: {required: [url, images]}
+          error: pictures lie beside a table's file, so `images` needs `path` and not `url`
         - dependentRequired: {train: [test], test: [train], format: [train]}
           error: given partitions need both `train` and `test`, and only they have a `format`
         - if: {required: [format], properties: {format: {const: orca}}}
           then:
             propertyNames:
-              not: {enum: [target, id, groups, ignore, numeric, categorical, text, privileged]}
+              not: {enum: [target, id, groups, ignore, numeric, categorical, text, images, privileged]}
               error: names a column, but ORCA's files have no header. Their last column is the grade
-          else: {required: [target]}
+          else:
+            if: {not: {required: [like]}}
+            then: {required: [target]}
         - if: {required: [train]}
           then:
             propertyNames:
@@ -69,7 +82,7 @@ properties:
         - if: {required: [window]}
           then:
             propertyNames:
-              not: {enum: [groups, comparisons]}
+              not: {enum: [groups, comparisons, encoder, images]}
               error: cannot be used with a series
         - not: {anyOf: [{required: [order, bins]}, {required: [order, window]}, {required: [bins, window]}]}
           error: give only one of `order`, `bins` and `window`
@@ -107,6 +120,8 @@ $defs:
   positives: {type: array, minItems: 1, uniqueItems: true, items: {type: number, exclusiveMinimum: 0}}
   order: {type: array, minItems: 2, items: {type: [string, number, boolean]}}
   columns: {type: array, items: {type: string}}
+  images: {type: [string, array], minLength: 1, items: {type: string}}
+  encoder: {type: string, minLength: 1, error: is not a model's name on Hugging Face or a folder}
   shares:
     type: array
     minItems: 1

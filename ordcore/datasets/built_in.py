@@ -26,7 +26,9 @@ def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
         grade = np.array([grades.index(value) for value in target])
     hidden = [table.pop(name) for name in entry.get("privileged", [])]
     privileged = np.column_stack(hidden) if hidden else None
-    features = pd.get_dummies(table, prefix_sep=" = ")
+    texts = {name: table.pop(name).tolist() for name in entry.get("text", [])}
+    features = pd.get_dummies(table, prefix_sep=" = ") if len(table.columns) else table
     X = np.ascontiguousarray(features.to_numpy(np.float64))
     columns = list(map(str, features.columns))
-    return Dataset(X, grade, columns, list(map(str, grades)), privileged=privileged)
+    block = np.arange(len(columns)) if texts else None
+    return Dataset(X, grade, columns, list(map(str, grades)), [], block, privileged, texts=texts)

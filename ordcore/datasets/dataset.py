@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +12,9 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.core.storage import pack, unpack
 from ordcore.inputs.scaling import Scaling
 
-if TYPE_CHECKING:
-    from ordcore.inputs.text import TextFeatures
-
-# Format 1 had no ungraded rows, and held its text features in X.
-FORMAT = 2
+# Format 1 had no ungraded rows, and held its text features in X. Format 2 had no pictures, measures
+# or embeddings.
+FORMAT = 3
 # The stored names of the fields of Votes, in their order.
 _VOTE_KEYS = ("first", "second", "outcome", "count", "rater")
 
@@ -62,6 +60,14 @@ class Partitions(NamedTuple):
         }
 
 
+class Block(NamedTuple):
+    """Features of one kind that a column of texts or pictures gives, with a row for each item."""
+
+    values: Floats
+    # Components are scaled together, so that faint ones stay faint. Measures are scaled one by one.
+    are_components: bool
+
+
 @dataclass(frozen=True)
 class Dataset:
     """A table has `X`, with NaN for blanks, and grades as positions. A series has `series` only."""
@@ -86,34 +92,33 @@ class Dataset:
     partitions: Partitions | None = None
     # What may make the scores misleading.
     warnings: list[str] = field(default_factory=list)
+    # Columns of pictures. Each cell is a path from the folder of the row's table.
+    pictures: dict[str, list[str]] = field(default_factory=dict)
+    # For each column of texts or pictures, its plain measures; and any encoder's vectors, whose
+    # components each fold learns. A row's values depend on no other row.
+    measures: dict[str, Floats] = field(default_factory=dict)
+    embeddings: dict[str, NDArray[np.float32]] = field(default_factory=dict)
 
-    def fit_texts(self, rows: Ints) -> "list[TextFeatures]":
-        """How each text column becomes features, learned from `rows` alone."""
-        if not self.texts:
-            return []
-        from ordcore.inputs.text import TextFeatures  # scikit-learn is slow to import.
+    def blocks(self, components: Sequence[Floats]) -> list[Block]:
+        """What follows X in a fold: its components of texts and embeddings, then the measures."""
+        learned = [Block(values, True) for values in components]
+        return learned + [Block(values, False) for values in self.measures.values()]
 
-        return [
-            TextFeatures.fit(name, [cells[row] for row in rows])
-            for name, cells in self.texts.items()
-        ]
-
-    def text_features(self, rows: Ints) -> list[Floats]:
-        """For each text column, the features of every row, as learned from `rows`."""
-        return [each.apply(self.texts[each.column]) for each in self.fit_texts(rows)]
-
-    def scaling(self, rows: Any, text_features: Sequence[Floats] = ()) -> Scaling:
-        """From `rows`, for X followed by the text features."""
-        scaling = Scaling.fit(np.hstack([part[rows] for part in (self.X, *text_features)]))
+    def scaling(self, rows: Any, blocks: Sequence[Block] = ()) -> Scaling:
+        """From `rows`, for X followed by the blocks."""
+        scaling = Scaling.fit(np.hstack([self.X[rows], *(each.values[rows] for each in blocks)]))
         if self.block is None:
             return scaling
-        widths = [part.shape[1] for part in text_features]
-        text_block = np.repeat(len(self.block) + np.arange(len(widths)), widths)
-        return scaling.together(np.append(self.block, text_block))
+        numbers = self.block
+        for values, are_components in blocks:
+            steps = np.arange(values.shape[1]) * (not are_components)
+            numbers = np.append(numbers, len(numbers) + steps)
+        return scaling.together(numbers)
 
-    def standardized(self, rows: Any = slice(None), text_features: Sequence[Floats] = ()) -> Floats:
+    def standardized(self, rows: Any = slice(None), blocks: Sequence[Block] = ()) -> Floats:
         """Scaled from `rows`; by default from all, as in the comparison paper."""
-        return self.scaling(rows, text_features).apply(np.hstack([self.X, *text_features]))
+        table = np.hstack([self.X, *(each.values for each in blocks)])
+        return self.scaling(rows, blocks).apply(table)
 
     def with_their_groups(self, rows: Ints) -> Ints:
         return rows if self.group is None else np.flatnonzero(np.isin(self.group, self.group[rows]))
@@ -121,6 +126,7 @@ class Dataset:
     def to_bytes(self) -> bytes:
         meta = {"columns": self.columns, "grades": self.grades, "notes": self.notes}
         more = {"texts": self.texts, "items": self.items, "warnings": self.warnings}
+        more["pictures"] = self.pictures
         arrays: dict[str, Any] = {"X": self.X, "standardized": self.standardized()}
         arrays |= {"grade": self.grade, "block": self.block, "privileged": self.privileged}
         arrays["group"] = self.group
@@ -130,6 +136,9 @@ class Dataset:
             arrays |= dict(zip(_VOTE_KEYS, self.votes, strict=True))
         if self.partitions is not None:
             arrays |= {"partition": self.partitions.number, "is_test": self.partitions.is_test}
+        for kind, by_column in (("measures", self.measures), ("embeddings", self.embeddings)):
+            more[kind] = list(by_column)
+            arrays |= {f"{kind}/{at}": values for at, values in enumerate(by_column.values())}
         present = {name: array for name, array in arrays.items() if array is not None}
         return pack("dataset", FORMAT, meta | more, present)
 
@@ -151,6 +160,11 @@ class Dataset:
             arrays.get("group"),
             Partitions(arrays["partition"], arrays["is_test"]) if "partition" in arrays else None,
             meta.get("warnings", []),
+            meta.get("pictures", {}),
+            *(
+                {column: arrays[f"{kind}/{at}"] for at, column in enumerate(meta.get(kind, []))}
+                for kind in ("measures", "embeddings")
+            ),
         )
 
     @classmethod

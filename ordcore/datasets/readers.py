@@ -1,5 +1,6 @@
 """The formats of the built-in datasets' files, whose content is pinned by hash."""
 
+import csv
 import io
 from collections.abc import Callable
 from pathlib import Path
@@ -24,12 +25,20 @@ def ftse_spread(path: Path) -> pd.DataFrame:
     return pd.DataFrame({"month": month, "spread": (days["High"] - days["Low"]).round(2)})
 
 
+def cefr_sentences(path: Path) -> pd.DataFrame:
+    """The grade is the higher of the two graders' levels, which never differ by more than one."""
+    table = pd.read_csv(path, sep="\t", header=None, quoting=csv.QUOTE_NONE, na_filter=False)
+    levels = dict(enumerate(("A1", "A2", "B1", "B2", "C1", "C2"), 1))
+    return pd.DataFrame({"text": table[0], "level": table[[1, 2]].max(axis=1).map(levels)})
+
+
 READERS: dict[str, Callable[[Path], pd.DataFrame]] = {
     "arff": arff,
     "csv": pd.read_csv,
     "headless_csv": lambda path: pd.read_csv(path, header=None),
     "spaced": lambda path: pd.read_csv(path, header=None, sep=r"\s+"),
     "ftse_spread": ftse_spread,
+    "cefr_sentences": cefr_sentences,
     "first_142_lines": lambda path: pd.read_csv(path, header=None, nrows=142),
     "dated_lines": lambda path: pd.read_csv(path, header=None, usecols=[1]),
     "titled_lines": lambda path: pd.read_csv(path, header=None, skiprows=1),

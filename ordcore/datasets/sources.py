@@ -1,7 +1,7 @@
 """Where a dataset named in a config comes from, and which loader encodes it."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlparse
@@ -24,6 +24,8 @@ REFUSALS = {
     "comparisons": "has real votes",
     "train": "has given partitions",
 }
+# The keys of a dataset that name an encoder, and for each the key of the columns that it reads.
+ENCODER_KEYS = {"encoder": "text", "image_encoder": "images"}
 
 
 @dataclass(frozen=True)
@@ -69,12 +71,14 @@ def local_file(name: str, path: Path, dataset: str) -> RawFile:
 def find_dataset(config: Mapping[str, Any], name: str) -> Source:
     """Among the config's `datasets`, or in the catalogue."""
     built_in = catalogue.datasets()
-    if name in built_in:
+    if name in built_in and name not in config["datasets"]:
         entry = built_in[name]
         return Source(name, "catalogue", entry, [catalogue_file(file) for file in entry["files"]])
     if name not in config["datasets"]:
         raise unknown_name("dataset", name, built_in | config["datasets"])
     entry, place = config["datasets"][name], f"user/{name}"
+    if "like" in entry:
+        return _like_another(config, name)
     if "train" in entry:
         return _partitioned(name, entry)
     if "path" in entry:
@@ -97,6 +101,23 @@ def find_for_study(
     if causes := [REFUSALS[key] for key in refused if key in source.entry]:
         raise InputError(f"Dataset {name} {causes[0]}, which the {study} study cannot use.")
     return source
+
+
+def picture_columns(entry: Mapping[str, Any]) -> list[str]:
+    columns = entry.get("images", [])
+    return [columns] if isinstance(columns, str) else list(columns)
+
+
+def _like_another(config: Mapping[str, Any], name: str) -> Source:
+    """The other's files and columns, with this one's encoders."""
+    entry = config["datasets"][name]
+    if "like" in config["datasets"].get(entry["like"], {}):
+        raise InputError(
+            f"Dataset {name} is like {entry['like']}, which has `like` too. Give it a name of its "
+            "own, and make it like a dataset that has files."
+        )
+    other = find_dataset(config, entry["like"])
+    return replace(other, name=name, entry={**other.entry, **entry})
 
 
 def _partitioned(name: str, entry: Mapping[str, Any]) -> Source:

@@ -137,7 +137,7 @@ def _joined(sheets: Sequence[Sheet]) -> JoinedSheet:
 
 def _copy_warnings(dataset: Dataset, partitions: Partitions, file_names: list[str]) -> list[str]:
     """If a partition tests on its training rows more often than those repeat one another."""
-    table = pd.DataFrame(dataset.X).join(pd.DataFrame(dataset.texts))
+    table = pd.DataFrame(dataset.X).join(pd.DataFrame(dataset.texts | dataset.pictures))
     content = pd.util.hash_pandas_object(table, index=False).to_numpy()
     for at, (train, test) in enumerate(partitions.rows().values()):
         n_copied = np.isin(content[test], content[train]).sum()

@@ -14,6 +14,7 @@ from ordcore.core.outliers import are_outliers, ordinary_range
 from ordcore.core.randomness import stream
 from ordcore.datasets.dataset import Dataset, Series, Votes, bin_by_rank
 from ordcore.datasets.near_copies import near_copy_warnings
+from ordcore.datasets.sources import picture_columns
 from ordcore.inputs.columns import groups_in, kind_of, numbers_in, resolve
 from ordcore.inputs.features import choose_features, describe_outliers, encode_features
 from ordcore.inputs.ids import Roster, id_column, read_ids
@@ -82,7 +83,7 @@ def encode(
     group = _groups(sheet, sheet.find(entry["groups"]), kept) if "groups" in entry else None
     X, columns = _features(sheet, ordinary_columns(sheet, named), stated)
     # Items with votes of their own can be graded by those alone.
-    if not columns and not named["`text`"] and not entry.get("votes_suffice"):
+    if not columns and not named["`text`"] + named["`images`"] and not entry.get("votes_suffice"):
         raise InputError(f"{sheet.name} has no column left to use as a feature.")
     privileged = None
     if named["`privileged`"]:
@@ -105,6 +106,7 @@ def encode(
         texts={name: [sheet.columns[name][row] for row in kept] for name in named["`text`"]},
         items=[items[row] for row in kept.tolist()],
         group=group,
+        pictures={name: [sheet.columns[name][row] for row in kept] for name in named["`images`"]},
     )
 
 
@@ -114,12 +116,13 @@ Roles = dict[str, list[str]]
 def column_roles(sheet: Sheet, entry: Mapping[str, Any]) -> tuple[Roles, Roles]:
     """The columns that are not ordinary features, and those whose kind is stated."""
     roles = {f"`{role}`": entry.get(role, []) for role in ("ignore", "privileged", "text")}
-    named = resolve(sheet, roles | {"`target`": [entry["target"]]})
+    roles |= {"`images`": picture_columns(entry), "`target`": [entry["target"]]}
+    named = resolve(sheet, roles)
     stated = resolve(sheet, {key: entry.get(key, []) for key in ("numeric", "categorical")})
     for key in filter(entry.get, ("id", "groups")):
         column = sheet.find(entry[key])
         resolve(sheet, {f"`{key}`": [column], "`target`": [entry["target"]]})
-        if not any(column in each for each in stated.values()):
+        if not any(column in each for each in (*stated.values(), named["`images`"])):
             named["`ignore`"].append(column)
     # A column that gives the items their names needs no note that it is left out.
     usual = id_column(sheet, None) or ""

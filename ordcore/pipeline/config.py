@@ -13,6 +13,7 @@ from ruamel.yaml import YAMLError
 
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.yaml_files import parse_yaml, parse_yaml_as_text
+from ordcore.datasets.sources import ENCODER_KEYS
 from ordcore.inputs.text_files import decode
 from ordcore.models.registry import METHODS
 from ordcore.pipeline.config_schema import Schema, check_config, config_schema, numbers_for_text
@@ -166,6 +167,11 @@ def _with_names_and_paths(layer: Config, as_text: Any, schema: Schema, folder: P
     for method in _entries(layer.get("methods")):
         if "estimator" in method:
             method.setdefault("folder", ".")
+    for holder, key in _encoder_places(layer):
+        # Anything else is a name on Hugging Face.
+        path = folder / os.path.expanduser(holder[key])
+        if holder[key].startswith((".", "~")) or (holder[key] and os.path.isdir(path)):
+            holder[key] = str(path)
     for holder, key in _paths(layer):
         path = folder / Path(holder[key]).expanduser()
         # A link to the results is kept, as Snakemake's targets are spelt with it.
@@ -181,7 +187,15 @@ def _paths(config: Config) -> Iterator[tuple[Config, str]]:
     places = [(config, "out"), (config, "mirror")]
     places += [(each, key) for each in _entries(config.get("datasets")) for key in DATASET_PATHS]
     places += [(each, "folder") for each in (*_entries(config), *_entries(config.get("methods")))]
+    places += [(each, key) for each, key in _encoder_places(config) if os.path.isabs(each[key])]
     return ((holder, key) for holder, key in places if isinstance(holder.get(key), str))
+
+
+def _encoder_places(config: Config) -> Iterator[tuple[Config, str]]:
+    """Each encoder's mapping and key, among the datasets and in any study's `columns`."""
+    sections = [config.get("datasets"), *(each.get("columns") for each in _entries(config))]
+    for entry in (entry for section in sections for entry in _entries(section)):
+        yield from ((entry, key) for key in ENCODER_KEYS if isinstance(entry.get(key), str))
 
 
 def _places_of_functions(section: Config) -> Iterator[tuple[Any, Any]]:

@@ -1,6 +1,6 @@
 """What a step is given: its recipe, and the files that its rule names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -15,6 +15,7 @@ class Inputs:
     """Each field is an option of the rules' commands, such as --data."""
 
     raw: list[Path]
+    encoders: list[Path]
     data: list[Path]
     splits: list[Path]
     fits: list[Path]
@@ -37,6 +38,8 @@ class Job:
     # The merged config, and the git commits of ordcore and of the config.
     config: dict[str, Any]
     git: dict[str, Any]
+    # The step adds here what only it can tell the job's record, under the record's keys.
+    findings: dict[str, Any] = field(default_factory=dict)
 
     @property
     def params(self) -> dict[str, Any]:

@@ -44,8 +44,13 @@ class Plan:
     raw_files: dict[str, list[str]] = field(default_factory=dict)
     # For each of those that is a copy of a user's own file, that file's path.
     user_files: dict[str, str] = field(default_factory=dict)
+    # For each dataset that has an `encode` job, its encoders' files under work/encoders.
+    encoders: dict[str, list[str]] = field(default_factory=dict)
     # Every job comes after those whose files it reads.
     jobs: dict[str, Estimate] = field(default_factory=dict)
+
+    def all_encoders(self) -> list[str]:
+        return sorted({name for names in self.encoders.values() for name in names})
 
     def results(self) -> list[str]:
         """The files that people read."""

@@ -8,9 +8,11 @@ from typing import Any
 
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.storage import check_version, read_json
+from ordcore.inputs.encoders.source import require_extra
 from ordcore.pipeline.config import Config
 from ordcore.pipeline.layout import FORMAT, PROVENANCE_FILE, RECORDS, RUN_LOCK, is_result, rule_of
 from ordcore.pipeline.locks import lock_folder
+from ordcore.pipeline.provenance.encoders import is_at_hand
 from ordcore.pipeline.provenance.environment import git_state
 from ordcore.pipeline.provenance.migrations import FORMAT_1_PLAN
 from ordcore.pipeline.provenance.records import read_records
@@ -52,6 +54,8 @@ class Run:
         self.notes = unused_key_notes(request.config, builder.study_jobs)
         self._refuse_to_overwrite()
         self.stale = find_stale(self.out, self.recipes, self._records)
+        if lost := self._encoders_to_fetch_again():
+            self.stale = find_stale(self.out, self.recipes, self._records, lost)
         for job in self.stale.reasons:
             load_functions(self.recipes[job].locations.function_folders)
         if training := [job for job in self.stale.reasons if rule_of(job) == "train"]:
@@ -75,6 +79,22 @@ class Run:
 
     def _results_of(self, jobs: Iterable[str]) -> list[str]:
         return [file for job in jobs for file in self._records[job]["outputs"] if is_result(file)]
+
+    def _encoders_to_fetch_again(self) -> dict[str, str]:
+        """Those that a job will need, and that have left Hugging Face's cache since their fetch."""
+        needed = [
+            f"fetch_encoder/{name}"
+            for dataset, names in self.plan.encoders.items()
+            if f"encode/{dataset}" in self.stale.reasons
+            for name in names
+        ]
+        if needed:
+            require_extra()
+        return {
+            job: "its model is no longer in the cache"
+            for job in needed
+            if job not in self.stale.reasons and not is_at_hand(self._records[job]["fetched"])
+        }
 
     def _is_trained(self, study: str) -> bool:
         if f"statistics/{study}" not in self._records:

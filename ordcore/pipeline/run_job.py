@@ -9,6 +9,7 @@ from dataclasses import fields
 from datetime import UTC, datetime
 from importlib import import_module
 from pathlib import Path
+from typing import cast
 
 from ordcore.core.errors import InputError
 from ordcore.core.storage import file_hash, write_json
@@ -86,7 +87,7 @@ def _run(module: str, job: Job) -> Record:
         record["function_folders"] = {
             function: [os.path.relpath(folder), folder] for function, folder in folders.items()
         }
-    return record
+    return cast(Record, record | job.findings)
 
 
 def _hashes(files: Sequence[Path]) -> dict[str, str]:

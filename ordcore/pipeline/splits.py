@@ -6,7 +6,6 @@ Each fold has the arrays `FOLD/train` and `FOLD/test`, and those that its study 
 from pathlib import Path
 from typing import Any
 
-from ordcore.core.arrays import Floats
 from ordcore.core.storage import Arrays, unpack
 from ordcore.datasets.dataset import Dataset
 from ordcore.pipeline.layout import FORMAT
@@ -30,17 +29,7 @@ def place_of(split: Arrays, fold: int) -> dict[str, Any]:
     return {"fold": fold} | {name: split[f"place/{name}"][fold].item() for name in stated}
 
 
-def with_text_features(split: Arrays, dataset: Dataset) -> Arrays:
-    """Learn each fold's text features here, once, and not again for each method."""
-    learned: dict[bytes, list[Floats]] = {}
-    split = dict(split)
-    for fold in fold_numbers(split):
-        train = split[f"{fold}/train"]
-        if train.tobytes() not in learned:
-            learned[train.tobytes()] = dataset.text_features(train)
-        split |= {f"{fold}/text/{at}": part for at, part in enumerate(learned[train.tobytes()])}
-    return split
-
-
-def text_features(split: Arrays, dataset: Dataset, fold: int) -> list[Floats]:
-    return [split[f"{fold}/text/{at}"] for at in range(len(dataset.texts))]
+def component_keys(dataset: Dataset, fold: int) -> list[str]:
+    """The arrays that hold the fold's components of each text column and each embedding."""
+    counts = {"text": len(dataset.texts), "embedding": len(dataset.embeddings)}
+    return [f"{fold}/{kind}/{at}" for kind, count in counts.items() for at in range(count)]

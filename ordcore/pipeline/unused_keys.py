@@ -32,6 +32,8 @@ def _parts_read(study: str, jobs: StudyJobs) -> set[str]:
     parts = {study}
     for each in jobs.trainings:
         parts |= {each.split.owner, f"datasets.{each.split.source.name}", f"methods.{each.method}"}
+        if "like" in each.split.source.entry:
+            parts.add(f"datasets.{each.split.source.entry['like']}")
     return parts
 
 

@@ -16,6 +16,8 @@ def run(job: Job) -> None:
     pictures = {file.stem: file.read_bytes() for file in job.inputs.figures}
     manifests = [json.loads(file.read_bytes()) for file in job.inputs.fits]
     provenance = [_software(manifests), _origins(manifests)]
+    if encoders := [json.loads(file.read_bytes()) for file in job.inputs.encoders]:
+        provenance.append(_encoders(encoders))
     page = render("study.html", studies=studies, pictures=pictures, provenance=provenance)
     write_bytes(job.outputs[0], page)
 
@@ -34,6 +36,11 @@ def _software(manifests: list[dict[str, Any]]) -> Table:
     header = ["Folds", "Your commit", "ordcore's commit", "Python", "Platform", "Packages"]
     note = "Your commit is that of the repository that holds your config, when the fold was fitted."
     return Table("Software", header, rows, note)
+
+
+def _encoders(encoders: list[dict[str, str]]) -> Table:
+    rows = [[e["name"], e["revision"] or "a folder", e["fingerprint"][:12]] for e in encoders]
+    return Table("Encoders", ["Model", "Revision", "Hash of its files"], rows)
 
 
 def _origins(manifests: list[dict[str, Any]]) -> Table:

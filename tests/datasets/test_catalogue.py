@@ -3,7 +3,7 @@ import pytest
 from problems import MIRROR, load, needs_mirror
 
 from ordcore.core.storage import file_hash
-from ordcore.datasets import catalogue
+from ordcore.datasets import built_in, catalogue
 
 
 @pytest.mark.parametrize(
@@ -19,12 +19,20 @@ from ordcore.datasets import catalogue
         pytest.param("WR", 11, [10, 53, 681, 638, 199, 18], marks=needs_mirror),
         pytest.param("CA", 21, [1210, 384, 69, 65], marks=needs_mirror),
         pytest.param("AB5", 10, [836, 835, 836, 835, 835], marks=needs_mirror),
+        pytest.param("CEFR-SP", 0, [51, 324, 2032, 3087, 1729, 230], marks=needs_mirror),
         pytest.param("BA2-5", 32, [1639, 1638, 1639, 1638, 1638], marks=needs_mirror),
     ],
 )
 def test_datasets_have_their_known_shape(name, features, counts):
     data = load(name)
     assert data.X.shape[1] == features and np.bincount(data.grade).tolist() == counts
+
+
+def test_a_cefr_sentence_is_unquoted_and_has_the_higher_level(tmp_path):
+    (tmp_path / "a").write_text('" Stop , he said .\t1\t2\nNA\t6\t5\nSo " it ends .\t3\t3\n')
+    data = built_in.load(catalogue.datasets()["CEFR-SP"], [tmp_path / "a"])
+    assert data.texts == {"text": ['" Stop , he said .', "NA", 'So " it ends .']}
+    assert [data.grades[at] for at in data.grade] == ["A2", "C2", "B1"] and data.X.shape == (3, 0)
 
 
 @needs_mirror

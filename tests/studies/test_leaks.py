@@ -12,8 +12,9 @@ from problems import load
 
 from ordcore.datasets import catalogue
 from ordcore.datasets.dataset import Dataset, Series, Votes
+from ordcore.inputs.text_measures import measure_texts
 from ordcore.pipeline.config import default_config
-from ordcore.pipeline.splits import with_text_features
+from ordcore.pipeline.steps.split import with_components
 from ordcore.pipeline.task import Task
 from ordcore.studies import draws
 from ordcore.studies.comparisons import split as comparisons_split
@@ -48,7 +49,11 @@ def with_other_rows(data, rows):
         name: np.where(changed, "an entirely new remark", cells).tolist()
         for name, cells in data.texts.items()
     }
-    other = replace(other, texts=texts)
+    measures, embeddings = (
+        {name: np.where(changed[:, None], 9 - 50 * values, values) for name, values in each.items()}
+        for each in (data.measures, data.embeddings)
+    )
+    other = replace(other, texts=texts, measures=measures, embeddings=embeddings)
     if (votes := data.votes) is not None:
         sign = np.where(changed[votes.first] | changed[votes.second], -1, 1)
         other = replace(other, votes=votes._replace(outcome=sign * votes.outcome))
@@ -88,7 +93,10 @@ def test_studies_of_simulated_comparisons(study, method, settings):
 def with_texts(data):
     words = np.random.default_rng(0).choice(["ripe", "dry", "new", "sharp", "mild"], (100, 3))
     texts = {"notes": [" ".join(row) for row in words]}
-    return replace(data, texts=texts, block=np.arange(5))
+    # Wider than the components that are kept, or none would be learned.
+    embeddings = {"notes": np.random.default_rng(2).normal(size=(100, 120)).astype(np.float32)}
+    measures = {"notes": measure_texts(texts["notes"])}
+    return replace(data, texts=texts, measures=measures, embeddings=embeddings, block=np.arange(5))
 
 
 @pytest.mark.parametrize("group", [None, np.arange(100) // 4])
@@ -101,7 +109,7 @@ def test_real_votes_and_texts_on_partly_graded_items(method, group):
     other = with_other_rows(data, np.setdiff1d(range(100), split["0/train"]))
     entry = METHODS.get(method, METHODS["POM"] | {"all_labels": True})
     tasks = (
-        Task(each, with_text_features(split, each), entry, {"inner_folds": 3}, 0, "D")
+        Task(each, with_components(split, each), entry, {"inner_folds": 3}, 0, "D")
         for each in (data, other)
     )
     assert_same_fits("comparisons", *tasks)
@@ -113,7 +121,7 @@ def test_studies_of_random_draws(study):
     split = draws.make_split(data, {"draws": 1, "held_out": 0.25} | NAMES)
     settings = {"labels": 20, "start": questions, "batch": questions, "rounds": 1, "label_cost": 1}
     tasks = (
-        Task(each, with_text_features(split, each), METHODS["FUSION"], settings, 0, "D")
+        Task(each, with_components(split, each), METHODS["FUSION"], settings, 0, "D")
         for each in (data, with_other_rows(data, split["0/test"]))
     )
     assert_same_fits(study, *tasks)
@@ -136,6 +144,22 @@ def test_privileged_tables(named):
     if not named:
         assert split["0/hidden"].tolist() == [1, 3]
         assert again["0/importance"].tolist() == split["0/importance"].tolist()
+
+
+def test_privileged_features_chosen_among_those_of_texts():
+    data = with_texts(made_up_table())
+    design = {"kind": "train_rows", "window": None, "train": 30, "trials": 1}
+    params = {"design": design, "inner_folds": 2, "grid": {"C": [1], "sigma": [3]}} | NAMES
+    other = with_other_rows(data, privileged_split.make_split(data, params)["0/test"])
+    method = {"estimator": "ordcore.Fusion"}
+    task, again = (
+        Task(each, with_components(ranking.make_split(each, params), each), method, {}, 0, "D")
+        for each in (data, other)
+    )
+    assert_same_fits("privileged", task, again)
+    widths = [5, task.split["0/text/0"].shape[1], 29, data.measures["notes"].shape[1]]
+    shown = np.delete(np.repeat([-1, 0, 1, 2], widths), task.split["0/hidden"])
+    assert task.model(0).blocks == shown.tolist()
 
 
 def made_up_series(name, length):

@@ -5,6 +5,19 @@ ORDCORE_PYTHON = ordcore_snakefile.job_command(workflow)
 ORDCORE_USER_FILES = ordcore_snakefile.user_file_inputs(PLAN, workflow)
 
 
+def raw_files(dataset):
+    return expand("<results>/work/raw/{file}", file=PLAN.raw_files[dataset])
+
+
+def encoder_files(names):
+    return expand("<results>/work/encoders/{encoder}.json", encoder=names)
+
+
+def encoded_files(dataset):
+    """Only a dataset with an encoder or with pictures has one."""
+    return [f"<results>/work/encoded/{dataset}.npz"] if dataset in PLAN.encoders else []
+
+
 def fit_files(*studies):
     fits = [fit for study in studies for fit in PLAN.studies[study].fits]
     return expand("<results>/work/fits/{fit}.json", fit=fits)

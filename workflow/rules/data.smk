@@ -22,11 +22,59 @@ rule download:
         " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
 
 
-# Encode a dataset as numbers and grades.
+# Fetch a pretrained model into Hugging Face's cache, and note its name, revision and fingerprint.
+rule fetch_encoder:
+    input:
+        recipe="<results>/work/recipes/fetch_encoder/{encoder}.json",
+    output:
+        identity="<results>/work/encoders/{encoder}.json",
+        record="<results>/work/records/fetch_encoder/{encoder}.json",
+    log:
+        "<results>/work/logs/fetch_encoder/{encoder}.log",
+    params:
+        python=ORDCORE_PYTHON,
+    resources:
+        mem_mb=job_memory,
+        runtime=job_minutes,
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    shell:
+        "{params.python} ordcore.pipeline.steps.fetch_encoder"
+        " --out {output.identity:q}"
+        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+
+
+# Turn texts and pictures into vectors, with no network. It is in no group, so it can ask for a GPU.
+rule encode:
+    input:
+        recipe="<results>/work/recipes/encode/{dataset}.json",
+        raw=lambda w: raw_files(w.dataset),
+        encoders=lambda w: encoder_files(PLAN.encoders[w.dataset]),
+    output:
+        encoded="<results>/work/encoded/{dataset}.npz",
+        record="<results>/work/records/encode/{dataset}.json",
+    log:
+        "<results>/work/logs/encode/{dataset}.log",
+    params:
+        python=ORDCORE_PYTHON,
+    resources:
+        mem_mb=job_memory,
+        runtime=job_minutes,
+    conda:
+        "../../envs/environment.yaml"
+    shell:
+        "{params.python} ordcore.pipeline.steps.encode"
+        " --raw {input.raw:q} --encoders {input.encoders:q} --out {output.encoded:q}"
+        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+
+
+# Store a dataset as numbers and grades, with the measures of its texts.
 rule standardize:
     input:
         recipe="<results>/work/recipes/standardize/{dataset}.json",
-        raw=lambda w: expand("<results>/work/raw/{file}", file=PLAN.raw_files[w.dataset]),
+        raw=lambda w: raw_files(w.dataset),
+        encoded=lambda w: encoded_files(w.dataset),
     output:
         data="<results>/work/data/{dataset}.npz",
         record="<results>/work/records/standardize/{dataset}.json",
@@ -43,7 +91,7 @@ rule standardize:
         "../../envs/environment.yaml"
     shell:
         "{params.python} ordcore.pipeline.steps.standardize"
-        " --raw {input.raw:q} --out {output.data:q}"
+        " --raw {input.raw:q} --data {input.encoded:q} --out {output.data:q}"
         " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
 
 

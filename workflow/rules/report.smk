@@ -69,6 +69,7 @@ rule report:
         summaries=expand("<results>/work/statistics/{study}.json", study=list(PLAN.studies)),
         figures=[f"<results>/{file}" for file in PLAN.results() if file.endswith(".png")],
         fits=fit_files(*PLAN.studies),
+        encoders=encoder_files(PLAN.all_encoders()),
     output:
         page="<results>/report.html",
         record="<results>/work/records/report.json",
@@ -86,7 +87,7 @@ rule report:
     shell:
         "{params.python} ordcore.report.page"
         " --summaries {input.summaries:q} --figures {input.figures:q} --fits {input.fits:q}"
-        " --out {output.page:q}"
+        " --encoders {input.encoders:q} --out {output.page:q}"
         " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
 
 

@@ -73,6 +73,10 @@ class SnakemakeCall:
         delete_listed(run.out)
         (run.out / SNAKEMAKE_LOG).parent.mkdir(parents=True, exist_ok=True)
         with (run.out / SNAKEMAKE_LOG).open("w") as log:
+            # First and alone, so that a misspelt model stops the run before any training.
+            must_fetch = "fetch_encoder" in map(rule_of, run.stale.reasons)
+            if must_fetch and not self._call(run, ["--until", "fetch_encoder"], log):
+                return False
             return self.execute(run, progress, log) and not progress.unfinished()
 
     def _call(self, run: Run, more: Sequence[str], output: IO[str] | None) -> bool:

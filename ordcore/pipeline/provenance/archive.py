@@ -7,6 +7,7 @@ import hashlib
 import io
 import json
 import os
+import warnings
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -20,6 +21,7 @@ from ordcore.datasets import catalogue
 from ordcore.pipeline.layout import PROVENANCE_FILE, record_file, rule_of
 from ordcore.pipeline.provenance.archive_config import PROJECT, portable_config
 from ordcore.pipeline.provenance.archive_index import FORMAT, INDEX_FILE, Index, read_index
+from ordcore.pipeline.provenance.archive_pictures import archived_pictures
 from ordcore.pipeline.provenance.environment import commit_text
 from ordcore.pipeline.provenance.finished import FinishedRun
 from ordcore.pipeline.provenance.user_code import UserCode
@@ -38,6 +40,7 @@ Install `requirements.txt` and the ordcore that it names, and then, in this fold
 
 Both run the code in `{PROJECT}/`, so read it first. `ordcore verify . --sample 0` runs none of it.
 `ro-crate-metadata.json` gives the source of each download, and any licence and credit.
+It also names any encoder. Its weights are not here: the config says where to fetch or put them.
 """
 
 
@@ -72,6 +75,14 @@ def write_archive(out: Path, target: Path, studies: Studies) -> Contents:
         notices = catalogue.BUNDLED.glob("LICENSE-*")
         added |= {f"licences/{file.name}": file.read_bytes() for file in notices}
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in added.items()}
+    pictures, unplaced = archived_pictures(run)
+    if unplaced:
+        warnings.warn(
+            f"Only the hashes and features of {listing(unplaced, 3)} are archived. A picture goes "
+            "in if its path stays within its table's folder, and names no other picture.",
+            stacklevel=1,
+        )
+    hashes |= {name: sha256 for name, (_, sha256) in pictures.items()}
     index = Index(format=FORMAT, files=hashes, code=code, left_out=left_out)
     added[INDEX_FILE] = json.dumps(index, indent=1).encode()
 
@@ -90,7 +101,10 @@ def write_archive(out: Path, target: Path, studies: Studies) -> Contents:
     for name, content in added.items():
         facts = {"sha256": hashlib.sha256(content).hexdigest()}
         crate.add_file(io.BytesIO(content), name, properties=facts)
+    for name, (file, sha256) in pictures.items():
+        crate.add_file(file, name, properties={"sha256": sha256})
     _describe_run(crate, run)
+    _describe_encoders(crate, run)
     _write(crate, target)
     contents.n_files = len(crate.data_entities) - len(contents.by_url)
     return contents
@@ -114,7 +128,7 @@ def _downloads(run: FinishedRun) -> dict[str, dict[str, Any]]:
 def _unlicensed_files(run: FinishedRun, downloads: dict[str, dict[str, Any]]) -> dict[str, str]:
     """With its URL, each download of unknown licence, and each file that holds its rows again."""
     left_out = {file: facts["url"] for file, facts in downloads.items() if not facts["license"]}
-    for rule in ("standardize", "split"):
+    for rule in ("encode", "standardize", "split"):
         for record in (each for job, each in run.records.items() if rule_of(job) == rule):
             for source in record["inputs"].keys() & left_out.keys():
                 left_out |= dict.fromkeys(record["outputs"], left_out[source])
@@ -176,6 +190,18 @@ def _describe_run(crate: ROCrate, run: FinishedRun) -> None:
         "result": [crate.get(name) for name in ("scores.csv", "report.html")],
     }
     crate.root_dataset["mentions"] = crate.add(ContextEntity(crate, "#run", action))
+
+
+def _describe_encoders(crate: ROCrate, run: FinishedRun) -> None:
+    for job, record in run.records.items():
+        if encoder := record.get("fetched"):
+            facts = {"@type": "SoftwareApplication", "name": encoder["name"]}
+            facts["identifier"] = encoder["fingerprint"]
+            if encoder["revision"]:
+                facts["version"] = encoder["revision"]
+                facts["url"] = f"https://huggingface.co/{encoder['name']}"
+            entity = crate.add(ContextEntity(crate, f"#{job.partition('/')[2]}", facts))
+            crate.get("#run").append_to("instrument", entity)
 
 
 def _write(crate: ROCrate, target: Path) -> None:

@@ -26,6 +26,9 @@ def portable_config(
     config, default = plain_copy(run.config), default_config()
     trained = [job.split("/") for job in run.records if rule_of(job) == "train"]
     datasets, methods = ({each[at] for each in trained} for at in (2, 3))
+    datasets |= {
+        e["like"] for name, e in config["datasets"].items() if name in datasets and "like" in e
+    }
     config["datasets"] = {name: e for name, e in config["datasets"].items() if name in datasets}
     config["methods"] = {
         name: entry
@@ -46,9 +49,32 @@ def portable_config(
         file, name = parts(holder[place])
         holder[place] = f"{function_folders.get(short_form(holder[place]), '.')}/{file.name}:{name}"
     copies = _point_at_data(run, config)
+    _pin_encoders(run, config)
     yaml, text = YAML(typ="safe"), io.StringIO()
     yaml.dump(_with_removals(config, default), text)
     return text.getvalue().encode(), copies
+
+
+def data_folder(run: FinishedRun, dataset: str) -> str:
+    """Under PROJECT, the folder of the dataset's tables."""
+    is_voted = run.records[f"standardize/{dataset}"]["params"]["loader"] == "votes"
+    return "data/votes" if is_voted else f"data/{_owner(run, dataset)}"
+
+
+def _owner(run: FinishedRun, dataset: str) -> str:
+    """The dataset whose entry names this one's files."""
+    return str(run.config["datasets"].get(dataset, {}).get("like", dataset))
+
+
+def _pin_encoders(run: FinishedRun, config: Config) -> None:
+    """Weights are not archived. A name gets its revision, and a folder a place to be put in."""
+    for job, record in run.records.items():
+        dataset = job.partition("/")[2]
+        for key, used in record.get("encoders", {}).items():
+            is_voted = record["params"]["loader"] == "votes"
+            entry = (config["votes"]["columns"] if is_voted else config["datasets"])[dataset]
+            folder = f"./encoders/{used['name']}-{used['fingerprint'][:8]}"
+            entry[key] = f"{used['name']}@{used['revision']}" if used["revision"] else folder
 
 
 def _point_at_data(run: FinishedRun, config: Config) -> dict[str, str]:
@@ -56,11 +82,12 @@ def _point_at_data(run: FinishedRun, config: Config) -> dict[str, str]:
     for job, record in run.records.items():
         if rule_of(job) != "standardize":
             continue
-        name, raw = job.partition("/")[2], list(record["inputs"])
-        folder, entry = f"data/{name}", config["datasets"].get(name, {})
+        name = job.partition("/")[2]
+        raw = [file for file in record["inputs"] if file.startswith("work/raw/")]
+        folder, entry = data_folder(run, name), config["datasets"].get(_owner(run, name), {})
         if record["params"]["loader"] == "votes":
-            config["votes"]["folder"] = "data/votes"
-            copies |= {f"data/votes/{Path(file).name}": file for file in raw}
+            config["votes"]["folder"] = folder
+            copies |= {f"{folder}/{Path(file).name}": file for file in raw}
         elif "train" in entry:
             suffixes = {side: Path(entry[side]).suffix for side in ("train", "test")}
             for side, suffix in suffixes.items():

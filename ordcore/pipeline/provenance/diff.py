@@ -94,10 +94,17 @@ def _config(run: FinishedRun) -> dict[str, str]:
 def _data(run: FinishedRun) -> dict[str, str]:
     downloads = {job: each for job, each in run.records.items() if rule_of(job) == "download"}
     # Format 1 kept a user's files under another name.
-    return {
+    found = {
         job.removeprefix("download/").replace("own/", "user/", 1): each["params"]["sha256"]
         for job, each in downloads.items()
     }
+    for job, record in run.records.items():
+        dataset = job.partition("/")[2]
+        for key, encoder in record.get("encoders", {}).items():
+            found[f"{key} of {dataset}"] = encoder["fingerprint"]
+        if "pictures" in record:
+            found[f"pictures of {dataset}"] = record["params"]["pictures"]
+    return found
 
 
 def _code(run: FinishedRun) -> dict[str, str]:

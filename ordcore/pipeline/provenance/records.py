@@ -19,6 +19,25 @@ class FoldRecord(TypedDict):
     peak_memory_mb: NotRequired[float]
 
 
+class EncoderRecord(TypedDict):
+    # Its name on Hugging Face and its commit there; or a folder's own name, and "".
+    name: str
+    revision: str
+    # A hash of its files.
+    fingerprint: str
+    # Where a folder lay: relative to the results folder, and in full.
+    folders: NotRequired[list[str]]
+
+
+class PicturesRecord(TypedDict):
+    """Those of one table."""
+
+    # Where their paths started from: relative to the results folder, and in full.
+    folders: list[str]
+    # The SHA-256 of each, by its cell.
+    files: dict[str, str]
+
+
 class Record(TypedDict):
     """These keys are stored, so they never change. Each file maps to its SHA-256."""
 
@@ -39,6 +58,10 @@ class Record(TypedDict):
     estimator_folders: NotRequired[list[str]]
     # The same for each of a user's functions.
     function_folders: NotRequired[dict[str, list[str]]]
+    # The encoder that was fetched; and those that were used, by their keys in the config.
+    fetched: NotRequired[EncoderRecord]
+    encoders: NotRequired[dict[str, EncoderRecord]]
+    pictures: NotRequired[list[PicturesRecord]]
 
 
 def fold_hashes(record: Record) -> dict[str, str]:

@@ -84,7 +84,8 @@ def _records(out: Path, checked: Checked) -> dict[str, Record]:
 
 def _claims(record: Record) -> str:
     parts = record["params"], record["code"], record["inputs"], record["outputs"]
-    return json.dumps([*parts, fold_hashes(record)], sort_keys=True)
+    found = record.get("fetched"), record.get("encoders"), record.get("pictures")
+    return json.dumps([*parts, *found, fold_hashes(record)], sort_keys=True)
 
 
 def _rehash(out: Path, records: Mapping[str, Record], checked: Checked) -> set[str]:

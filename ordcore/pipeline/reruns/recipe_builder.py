@@ -9,18 +9,21 @@ from ordcore.core.code_hashes import PACKAGE
 from ordcore.core.errors import InputError
 from ordcore.core.storage import file_hash, value_hash
 from ordcore.datasets import catalogue
-from ordcore.datasets.sources import LOADERS, RawFile, Source, catalogue_file
+from ordcore.datasets.sources import ENCODER_KEYS, LOADERS, RawFile, Source, catalogue_file
 from ordcore.models.registry import METHODS
 from ordcore.pipeline import estimators, user_functions
 from ordcore.pipeline.config import DATASET_PATHS, Config, without_paths
 from ordcore.pipeline.layout import rule_of
 from ordcore.pipeline.plan import Estimate, Plan, StudyPlan
+from ordcore.pipeline.reruns.encoding import ENCODER_MEMORY_MB, Encoding
 from ordcore.pipeline.reruns.recipes import Code, Locations, Recipe
 from ordcore.pipeline.study import Split, Study, StudyJobs, Training
 
 # The module that each rule runs, from which its code is hashed.
 RULE_MODULES = {
     "download": "ordcore.pipeline.steps.download",
+    "fetch_encoder": "ordcore.pipeline.steps.fetch_encoder",
+    "encode": "ordcore.pipeline.steps.encode",
     "standardize": "ordcore.pipeline.steps.standardize",
     "split": "ordcore.pipeline.steps.split",
     "train": "ordcore.pipeline.steps.train",
@@ -32,10 +35,10 @@ RULE_MODULES = {
     "report": "ordcore.report.page",
     "provenance": "ordcore.pipeline.steps.provenance",
 }
-# Keys of a method's entry, and of a dataset's, that cannot change a fit or an encoding.
+# Keys of a method's entry, and of a dataset's, that cannot change a fit or how a table is read.
 NOT_FOR_TRAINING = ("baseline", "paper_tests", "folder")
-NOT_FOR_ENCODING: tuple[str, ...] = (*DATASET_PATHS, "url", "sha256", "licence", "rows", "features")
-NOT_FOR_ENCODING += catalogue.TRIAL_KEYS
+NOT_FOR_LOADING: tuple[str, ...] = (*DATASET_PATHS, "url", "sha256", "licence", "rows", "features")
+NOT_FOR_LOADING += (*catalogue.TRIAL_KEYS, *ENCODER_KEYS, "like")
 BASE_MEMORY_MB = 600
 
 
@@ -43,10 +46,11 @@ class RecipeBuilder:
     """Builds `plan` and each job's entry in `recipes`. Add the studies, and then the summaries."""
 
     def __init__(self, config: Config, git: dict[str, Any]) -> None:
-        for name in config["datasets"].keys() & catalogue.datasets().keys():
+        for name in config["datasets"].keys() & catalogue.reserved_names():
             raise InputError(f"Dataset {name} is built in. Give yours another name.")
         self._config = config
         self._code: dict[tuple[object, ...], Code] = {}
+        self._sources: dict[str, Source] = {}
         self.recipes: dict[str, Recipe] = {}
         self.study_jobs: dict[str, StudyJobs] = {}
         self.plan = Plan({k: v for k, v in config.items() if k not in ("out", "mirror")}, git)
@@ -132,33 +136,59 @@ class RecipeBuilder:
         self._add(f"download/{file.name}", params, locations)
 
     def _standardize(self, source: Source) -> None:
+        if self._sources.setdefault(source.name, source) != source:
+            raise InputError(f"Two different datasets are called {source.name}. Rename yours.")
         if source.name in self.plan.raw_files:
             return
         for file in source.files:
             self._download(file, source.name)
         self.plan.raw_files[source.name] = [file.name for file in source.files]
-        entry = {key: value for key, value in source.entry.items() if key not in NOT_FOR_ENCODING}
+        entry = {key: value for key, value in source.entry.items() if key not in NOT_FOR_LOADING}
+        params: dict[str, Any] = {"loader": source.loader, "entry": entry}
+        if encoding := Encoding.of(source):
+            self._encode(source, params, encoding)
+            params["is_encoded"] = True
         self._add(
             f"standardize/{source.name}",
-            {"loader": source.loader, "entry": entry},
+            params,
             Locations(LOADERS[source.loader]),
             memory_mb=_memory_mb(source),
         )
 
-    def _split(self, split: Split) -> None:
+    def _encode(self, source: Source, loading: Mapping[str, Any], encoding: Encoding) -> None:
+        folders = encoding.encoder_folders
+        for name, params in encoding.fetches.items():
+            where = Locations(dataset=source.name, encoder_folders=folders)
+            self._add(f"fetch_encoder/{name}", params, where, seconds=600)
+        self.plan.encoders[source.name] = list(encoding.fetches)
+        self._add(
+            f"encode/{source.name}",
+            {**loading, "encoders": encoding.encoders, "pictures": encoding.pictures},
+            Locations(
+                LOADERS[source.loader],
+                encoder_folders=folders,
+                picture_folders=encoding.picture_folders,
+            ),
+            memory_mb=_memory_mb(source) + (ENCODER_MEMORY_MB if encoding.encoders else 500),
+            seconds=encoding.seconds,
+        )
+
+    def _split(self, split: Split, n_folds: int) -> None:
         self._standardize(split.source)
+        # A dataset that is like another has its random streams, and so its folds, labels and pairs.
+        dataset = split.source.entry.get("like", split.source.name)
         self._add(
             f"split/{split.owner}/{split.source.name}",
-            {"seed": self._config["seed"], "dataset": split.source.name, **split.params},
+            {"seed": self._config["seed"], "dataset": dataset, **split.params},
             Locations(split.module),
-            memory_mb=_memory_mb(split.source),
-            seconds=600 if split.source.entry.get("text") else 5,
+            memory_mb=_memory_mb(split.source, n_folds),
+            seconds=600 if _learned_blocks(split.source) else 5,
             functions=split.functions,
         )
 
     def _train(self, name: str, study: Study, training: Training) -> Sequence[str]:
         """One job for all folds, or for every `folds_per_job` of them. Returns their names."""
-        self._split(training.split)
+        self._split(training.split, training.n_folds)
         source, entry = training.split.source, training.entry
         params = {
             "study": name,
@@ -169,6 +199,8 @@ class RecipeBuilder:
             "settings": training.settings,
             "seed": self._config["seed"],
         }
+        if "like" in source.entry:
+            params["like"] = source.entry["like"]
         per_job = self._config[name].get("folds_per_job") or training.n_folds
         names = []
         for part, first in enumerate(range(0, training.n_folds, per_job)):
@@ -179,7 +211,7 @@ class RecipeBuilder:
                 params | {"folds": folds},
                 Locations(study.protocol, estimator_folder=entry.get("folder", ".")),
                 _estimator_code(entry),
-                _memory_mb(source) + 200,
+                _memory_mb(source, training.n_folds) + 200,
                 3 + len(folds) * training.fold_seconds,
                 training.functions,
             )
@@ -193,6 +225,13 @@ def _estimator_code(entry: Mapping[str, Any]) -> tuple[str, Path | None]:
     return ours.get(name, module) if module == "ordcore" else module, folder
 
 
-def _memory_mb(source: Source) -> int:
+def _memory_mb(source: Source, n_folds: int = 1) -> int:
     rows, features = source.size()
-    return BASE_MEMORY_MB + rows * (features + 20) // 1500 + features**2 // 20
+    # A split holds 100 components of each block for each row and fold, and is unpacked in memory.
+    components = min(rows, 10_000) * _learned_blocks(source) * n_folds // 400
+    return BASE_MEMORY_MB + rows * (features + 20) // 1500 + features**2 // 20 + components
+
+
+def _learned_blocks(source: Source) -> int:
+    """About how many sets of components each fold learns."""
+    return sum(bool(source.entry.get(key)) for key in ("text", *ENCODER_KEYS))

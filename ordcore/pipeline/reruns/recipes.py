@@ -57,6 +57,10 @@ class Locations:
     estimator_folder: str = "."
     # The folder of each of the user's functions. Their hashes are in the params, as `functions`.
     function_folders: dict[str, str] = field(default_factory=dict)
+    # For encoding: each encoder that is a folder, by its file's name under work/encoders; and for
+    # each table, the folder that its pictures' paths start from.
+    encoder_folders: dict[str, str] = field(default_factory=dict)
+    picture_folders: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,15 @@ class Staleness:
 
 
 def find_stale(
-    out: Path, recipes: Mapping[str, Recipe], records: Mapping[str, Record]
+    out: Path,
+    recipes: Mapping[str, Recipe],
+    records: Mapping[str, Record],
+    forced: Mapping[str, str] | None = None,
 ) -> Staleness:
-    """Each recipe must come after those of the jobs whose files it reads."""
+    """Each recipe must come after those of the jobs whose files it reads.
+
+    `forced` are jobs that must run in any case, each with the reason.
+    """
     found = Staleness()
     # What the jobs that are current have written.
     current: dict[str, str | None] = {}
@@ -38,7 +44,7 @@ def find_stale(
         reason = _change(recipe, record, current) or next(
             (f"{file} is {state}" for file, state in needing_rerun.items()), None
         )
-        if reason:
+        if reason := reason or (forced or {}).get(job):
             found.reasons[job] = reason
             continue
         found.damaged_intermediates += [file for file in outputs if outputs[file] == "damaged"]

@@ -37,6 +37,10 @@ def datasets_table(datasets: Mapping[str, Dataset], sizes: Mapping[str, tuple[in
             notes.append(f"{name}: the counts are of its first partition.")
         if data.texts:
             notes.append(f"{name}: each fold adds features made from its training texts.")
+        if data.pictures:
+            notes.append(f"{name}: each fold adds features made from the pictures.")
+        if data.embeddings:
+            notes.append(f"{name}: those include the components of an encoder's vectors.")
         if data.votes is not None:
             notes.append(f"{name}: the comparisons are its own votes.")
         grade, X = data.grade[shown], data.X[shown]

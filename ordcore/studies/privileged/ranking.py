@@ -10,6 +10,7 @@ from ordcore.core.errors import InputError
 from ordcore.core.folds import splits_of
 from ordcore.core.randomness import stream
 from ordcore.core.storage import Arrays
+from ordcore.datasets.components import learn_components
 from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation import grid_search
 from ordcore.evaluation.measures import MEASURES
@@ -21,12 +22,12 @@ SHUFFLES = 20
 
 
 def make_split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
-    if dataset.X.shape[1] < 2 and not dataset.texts:
+    if dataset.X.shape[1] < 2 and not dataset.texts and not dataset.pictures:
         raise InputError("It has one feature, so none can be privileged.")
     arrays = split.make_split(dataset, params)
     for at in range(params["design"]["trials"]):
         train, grade = arrays[f"{at}/train"], arrays[f"{at}/train_grade"]
-        X = dataset.standardized(train, dataset.text_features(train))[train]
+        X = dataset.standardized(train, dataset.blocks(learn_components(dataset, train)))[train]
         inner = splits_of(arrays[f"{at}/inner"])
         trial = Trial(X, grade, len(dataset.grades), inner, X[:0], grade[:0], train[:0])
         rng = stream(params["seed"], params["dataset"], at, "ranking")

@@ -1,70 +1,17 @@
 """A fold's fitted estimator, behind the encoding and scaling that the fold gave it."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
-import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
 from ordcore.core.arrays import Floats
-from ordcore.core.checks import as_numbers
 from ordcore.core.comparisons import as_keys, as_names
 from ordcore.core.errors import InputError
 from ordcore.evaluation.grid_search import predict_positions, predict_probabilities
-from ordcore.inputs.cells import as_cell
-from ordcore.inputs.features import Feature, encode_features
-from ordcore.inputs.scaling import Scaling
-from ordcore.inputs.sheet import Sheet
-from ordcore.pipeline.splits import text_features
-from ordcore.pipeline.task import Task
-
-
-class FoldFeatures:
-    """From rows as the dataset's file has them to what one fold's estimator sees."""
-
-    def __init__(self, task: Task, fold: int) -> None:
-        dataset, train = task.dataset, task.split[f"{fold}/train"]
-        self.columns, self._texts = dataset.columns, dataset.fit_texts(train)
-        self._hidden = task.split.get(f"{fold}/hidden", np.empty(0, np.int64))
-        if dataset.series is None:
-            texts = text_features(task.split, dataset, fold)
-            self._scaling = dataset.scaling(task.scaling_rows(fold), texts)
-        else:
-            self._scaling = Scaling.fit(task.split["X"][train])
-            self.columns = [f"difference {at + 1}" for at in range(task.split["X"].shape[1])]
-
-    def __call__(self, X: Any) -> Floats:
-        table = self._from_frame(X) if isinstance(X, pd.DataFrame) else self._from_array(X)
-        return np.delete(self._scaling.apply(table), self._hidden, axis=1)
-
-    def _from_array(self, X: Any) -> Floats:
-        table = as_numbers(X, "X", 2)
-        if self._texts or table.shape[1] != len(self.columns):
-            raise InputError(
-                "Pass a DataFrame with the dataset's columns"
-                + ("." if self._texts else f", or an array of {len(self.columns)} features.")
-            )
-        return table
-
-    def _from_frame(self, frame: pd.DataFrame) -> Floats:
-        cells = {str(name): list(map(as_cell, column)) for name, column in frame.items()}
-        sheet = Sheet("X", cells, list(range(len(frame))), ",", "DataFrame")
-        levels: dict[str, list[str] | None] = {}
-        for name in self.columns:
-            column, equals, level = name.partition(" = ")
-            if sheet.get(name) or not equals:
-                levels[name] = None
-            else:
-                levels[column] = [*(levels.get(column) or []), level]
-        encoded = encode_features(sheet, [Feature(*each) for each in levels.items()])
-        for warning in encoded.warnings:
-            warnings.warn(warning, stacklevel=5)
-        texts = [each.apply(sheet.columns[sheet.find(each.column)]) for each in self._texts]
-        return np.hstack([encoded.X, *texts])
+from ordcore.studies.results.fold_features import FoldFeatures
 
 
 class FoldModel(ClassifierMixin, BaseEstimator):

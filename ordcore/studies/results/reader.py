@@ -17,7 +17,8 @@ from ordcore.pipeline.provenance.finished import FinishedRun
 from ordcore.pipeline.provenance.refits import recorded_task, refit
 from ordcore.pipeline.provenance.user_code import UserCode
 from ordcore.studies.registry import STUDIES
-from ordcore.studies.results.fold_model import FoldFeatures, FoldModel
+from ordcore.studies.results.fold_features import FoldFeatures
+from ordcore.studies.results.fold_model import FoldModel
 from ordcore.studies.results.stored_folds import StoredFolds, StoredPoint
 from ordcore.studies.trials import takes_ids
 
@@ -92,9 +93,10 @@ class Results:
         if estimator is None:
             raise InputError("This fold's labels have one grade, so it fitted no model.")
         decision = decision_for(estimator, described(stored.aim).decision)
-        model = FoldModel.of(
-            estimator, chosen, folds.grades, FoldFeatures(task, stored.fold), decision
-        )
+        encoding = self._run.records.get(f"encode/{dataset}")
+        encoders = encoding.get("encoders", {}) if encoding else {}
+        features = FoldFeatures(task, stored.fold, encoders, self._run.out)
+        model = FoldModel.of(estimator, chosen, folds.grades, features, decision)
         if task.dataset.votes is not None and takes_ids(task, stored.fold):
             model.item_rows_ = {str(item): row for row, item in enumerate(task.dataset.items or [])}
         return model

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.datasets import catalogue
-from ordcore.datasets.sources import Source, catalogue_file, local_file
+from ordcore.datasets.sources import ENCODER_KEYS, Source, catalogue_file, local_file
 from ordcore.pipeline.config import Config, method_entry
 from ordcore.pipeline.study import Split, StudyJobs, Training
 from ordcore.studies.votes.names import BASELINE
@@ -35,10 +35,12 @@ def jobs(config: Config) -> StudyJobs:
 def _source(config: Config, dataset: str) -> Source:
     """The user's own files, or else the catalogue's."""
     section, names = config["votes"], [f"{dataset}_{part}.csv" for part in ("items", "pairs")]
-    if dataset in catalogue.datasets() or dataset in config["datasets"]:
+    if dataset in catalogue.reserved_names() or dataset in config["datasets"]:
         raise InputError(f"{dataset} in votes.datasets is another dataset's name. Rename it.")
     paths = [Path(section["folder"], name) for name in names] if "folder" in section else []
     if (built_in := catalogue.voted().get(dataset)) and not any(map(Path.exists, paths)):
+        if ENCODER_KEYS.keys() & section["columns"].get(dataset, {}).keys():
+            raise InputError(f"Dataset {dataset} has no texts or pictures for an encoder to read.")
         return Source(dataset, "real_votes", built_in, list(map(catalogue_file, built_in["files"])))
     if not paths:
         raise InputError(

@@ -35,3 +35,6 @@ properties:
         numeric: {$ref: "#/$defs/columns"}
         categorical: {$ref: "#/$defs/columns"}
         text: {$ref: "#/$defs/columns"}
+        encoder: {$ref: "#/$defs/encoder"}
+        images: {$ref: "#/$defs/images"}
+        image_encoder: {$ref: "#/$defs/encoder"}

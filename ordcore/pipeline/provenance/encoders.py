@@ -1,0 +1,39 @@
+"""Find again the very encoder that a record names."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ordcore.core.errors import InputError
+from ordcore.inputs.encoders.source import Encoder, describe_encoder, find_encoder
+from ordcore.pipeline.provenance.records import EncoderRecord
+
+
+def recorded_encoder(recorded: EncoderRecord, out: Path) -> Encoder:
+    """`out` is the results folder, from which an encoder's folder is sought first."""
+    if recorded["revision"]:
+        places = [f"{recorded['name']}@{recorded['revision']}"]
+    else:
+        places = list(map(str, existing_folders(recorded["folders"], out)))
+    for encoder in map(find_encoder, places):
+        if encoder.fingerprint == recorded["fingerprint"]:
+            return encoder
+    wanted = describe_encoder(recorded["name"], recorded["revision"], recorded["fingerprint"])
+    if places:
+        raise InputError(f"The files of {places[0]} have changed. The run needs {wanted}.")
+    raise InputError(
+        f"The run needs the encoder {wanted}. Put it in {(out / recorded['folders'][0]).resolve()}."
+    )
+
+
+def existing_folders(folders: Sequence[str], out: Path) -> list[Path]:
+    return [(out / folder).resolve() for folder in folders if (out / folder).is_dir()]
+
+
+def is_at_hand(recorded: EncoderRecord) -> bool:
+    """Whether it can be loaded with no network. A folder is checked whenever a run is planned."""
+    from huggingface_hub import try_to_load_from_cache
+
+    name, revision = recorded["name"], recorded["revision"]
+    return not revision or isinstance(
+        try_to_load_from_cache(name, "config.json", revision=revision), str
+    )

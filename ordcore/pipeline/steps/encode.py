@@ -1,0 +1,69 @@
+"""The encode step: a dataset with its encoders' vectors and its pictures' measures.
+
+It needs no network. Each vector is cached by content, so a rerun encodes only what is new.
+"""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from ordcore.core.errors import InputError
+from ordcore.core.storage import read_json, value_hash, write_bytes
+from ordcore.datasets.dataset import Dataset
+from ordcore.datasets.picture_files import Pictures, find_pictures, hashes_of, pictures_by_row
+from ordcore.inputs.encoders.pictures import embed_pictures
+from ordcore.inputs.encoders.source import Encoder, require_extra
+from ordcore.inputs.encoders.texts import embed_texts
+from ordcore.inputs.picture_measures import measure_pictures
+from ordcore.pipeline.job import Job
+from ordcore.pipeline.provenance.encoders import is_at_hand, recorded_encoder
+
+
+def run(job: Job) -> None:
+    # Before the library is imported. A compute node's requests could hang, and not just fail.
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    try:
+        dataset = _encoded(job.module().load(job.params["entry"], job.inputs.raw), job)
+    except InputError as error:
+        raise InputError(f"Dataset {job.name}: {error}") from None
+    write_bytes(job.outputs[0], dataset.to_bytes())
+
+
+def _encoded(dataset: Dataset, job: Job) -> Dataset:
+    encoders = {key: _encoder(job, key) for key in job.params["encoders"]}
+    folders, measures, embeddings = job.recipe.locations.picture_folders, {}, {}
+    if encoder := encoders.get("encoder"):
+        embeddings = {name: embed_texts(encoder, texts) for name, texts in dataset.texts.items()}
+    if dataset.pictures:
+        found = find_pictures(job.params["entry"], job.inputs.raw[: len(folders)], folders)
+        for name, pictures in pictures_by_row(dataset, found).items():
+            measures[name] = measure_pictures(pictures)
+            if encoder := encoders.get("image_encoder"):
+                embeddings[name] = embed_pictures(encoder, pictures)
+        _record_pictures(job, found)
+    return replace(dataset, measures=measures, embeddings=embeddings)
+
+
+def _encoder(job: Job, key: str) -> Encoder:
+    require_extra()
+    name = job.params["encoders"][key]
+    fetched = read_json(next(file for file in job.inputs.encoders if file.stem == name))
+    if folder := job.recipe.locations.encoder_folders.get(name):
+        fetched["folders"] = [os.path.relpath(folder), folder]
+    if not is_at_hand(fetched):
+        raise InputError(
+            f"{fetched['name']} is not in Hugging Face's cache on this machine. Set HF_HOME to a "
+            "folder that the submitting host and the nodes share, and run it again."
+        )
+    job.findings.setdefault("encoders", {})[key] = fetched
+    return recorded_encoder(fetched, Path())
+
+
+def _record_pictures(job: Job, pictures: Pictures) -> None:
+    hashes = hashes_of(pictures)
+    if value_hash(hashes) != job.params["pictures"]:
+        raise InputError("a picture was edited after the run began. Run it again.")
+    job.findings["pictures"] = [
+        {"folders": [os.path.relpath(folder), folder], "files": files}
+        for folder, files in zip(job.recipe.locations.picture_folders, hashes, strict=True)
+    ]
