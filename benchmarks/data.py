@@ -19,11 +19,14 @@ mirror: Path | None = None
 @cache
 def dataset(name: str) -> Dataset:
     entry = catalogue.datasets()[name]
-    file = entry["files"][0]
+    return built_in.load(entry, [_fetched(name, file) for file in entry["files"]])
+
+
+def _fetched(name: str, file: str) -> Path:
     if (pin := catalogue.download_of(file)) is None:
-        return built_in.load(entry, [catalogue.BUNDLED / file])
+        return catalogue.BUNDLED / file
     download.fetch(name, file, pin["url"], pin["sha256"], mirror)
-    return built_in.load(entry, [download.cached_path(file, pin["sha256"])])
+    return download.cached_path(file, pin["sha256"])
 
 
 @cache

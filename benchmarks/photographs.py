@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from PIL import Image, ImageEnhance, ImageFilter
+from PIL import Image, ImageFilter
 
 SOURCES = (
     *("astronaut.png", "brick.png", "camera.png", "chelsea.png", "coffee.png", "coins.png"),
@@ -32,11 +32,7 @@ def _compression(image: Image.Image, level: float, _: np.random.Generator) -> Im
     return Image.open(file)
 
 
-def _fading(image: Image.Image, level: float, _: np.random.Generator) -> Image.Image:
-    return ImageEnhance.Contrast(image).enhance(1 - 0.85 * level)
-
-
-DAMAGES: dict[str, Damage] = {"blur": _blur, "noise": _noise, "JPEG": _compression, "fading": _fading}
+DAMAGES: dict[str, Damage] = {"blur": _blur, "noise": _noise, "JPEG": _compression}
 
 
 def damaged_crops(folder: Path, per_source: int, seed: int) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from ordcore.core.errors import InputError
 from ordcore.inputs.encoders.source import find_encoder
 
 TEXT, OTHER_TEXT = "sentence-transformers/all-MiniLM-L6-v2", "intfloat/e5-small-v2"
-PICTURE = "microsoft/resnet-18"
+PICTURE = "facebook/dinov2-small"
 
 
 @cache

@@ -1,6 +1,6 @@
 """A dataset, encoded as numbers, and its file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -66,6 +66,11 @@ class Block(NamedTuple):
     values: Floats
     # Components are scaled together, so that faint ones stay faint. Measures are scaled one by one.
     are_components: bool
+
+
+def by_layer(column: str, layers: Mapping[str, Any]) -> dict[str, Any]:
+    """An image encoder's vectors, under their keys in `Dataset.embeddings`."""
+    return {f"{column}, {layer}": vectors for layer, vectors in layers.items()}
 
 
 @dataclass(frozen=True)

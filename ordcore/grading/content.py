@@ -60,6 +60,8 @@ class ContentBlock:
     kind: str
     encoder: EncoderRecord | None = None
     embedding: Embedding | None = None
+    # Which of an image encoder's layers it is, or "".
+    layer: str = ""
 
     @property
     def names(self) -> list[str]:
@@ -69,14 +71,11 @@ class ContentBlock:
 
     @property
     def title(self) -> str:
-        return f"{self.column} ({'measures' if self.encoder is None else 'encoder'})"
-
-    def apply(self, sheet: Sheet, stated: Stated) -> Floats:
-        column = sheet.find(self.column)
-        if self.encoder is None or self.embedding is None:
-            return _measures(sheet, column, self.kind)
-        encoder = self.encoder.find(stated.get(self.kind), OPTIONS[self.kind])
-        return self.embedding.apply(_vectors(sheet, column, self.kind, encoder))
+        if self.encoder is None:
+            return f"{self.column} (measures)"
+        return (
+            f"{self.column} (encoder's {self.layer})" if self.layer else f"{self.column} (encoder)"
+        )
 
     def stored(self, prefix: str) -> tuple[dict[str, Any], Arrays]:
         meta: dict[str, Any] = {"column": self.column, "kind": self.kind}
@@ -84,6 +83,7 @@ class ContentBlock:
             return meta, {}
         name, revision, fingerprint = self.encoder
         meta["encoder"] = {"name": name, "revision": revision, "fingerprint": fingerprint}
+        meta["layer"] = self.layer
         arrays = {"mean": self.embedding.mean, "components": self.embedding.components}
         return meta, {f"{prefix}/{key}": array for key, array in arrays.items()}
 
@@ -94,7 +94,8 @@ class ContentBlock:
             return block
         record = EncoderRecord(kept["name"], kept["revision"], kept["fingerprint"])
         parts = arrays[f"{prefix}/mean"], arrays[f"{prefix}/components"]
-        return replace(block, encoder=record, embedding=Embedding(block.column, *parts))
+        embedding = Embedding(block.column, *parts)
+        return replace(block, encoder=record, embedding=embedding, layer=meta["layer"])
 
 
 def check_encoders(stated: Stated, has_texts: bool, has_pictures: bool) -> None:
@@ -115,11 +116,29 @@ def fit_content(
     fitted = [(ContentBlock(*each), _measures(sheet, *each)) for each in columns.items()]
     for column, kind in columns.items():
         if encoder := encoders.get(kind):
-            vectors = _vectors(sheet, column, kind, encoder)
             record = EncoderRecord(encoder.name, encoder.revision, encoder.fingerprint)
-            embedding = Embedding.fit(column, vectors)
-            fitted.append((ContentBlock(column, kind, record, embedding), embedding.apply(vectors)))
+            for layer, vectors in _vectors(sheet, column, kind, encoder).items():
+                embedding = Embedding.fit(column, vectors)
+                block = ContentBlock(column, kind, record, embedding, layer)
+                fitted.append((block, embedding.apply(vectors)))
     return fitted
+
+
+def apply_content(blocks: Sequence[ContentBlock], sheet: Sheet, stated: Stated) -> list[Floats]:
+    """Each block's features for new items."""
+    records = {block.kind: block.encoder for block in blocks if block.encoder}
+    encoders = {kind: each.find(stated.get(kind), OPTIONS[kind]) for kind, each in records.items()}
+    vectors: dict[str, dict[str, Any]] = {}
+    features = []
+    for block in blocks:
+        column = sheet.find(block.column)
+        if block.embedding is None:
+            features.append(_measures(sheet, column, block.kind))
+            continue
+        if column not in vectors:
+            vectors[column] = _vectors(sheet, column, block.kind, encoders[block.kind])
+        features.append(block.embedding.apply(vectors[column][block.layer]))
+    return features
 
 
 def _measures(sheet: Sheet, column: str, kind: str) -> Floats:
@@ -128,8 +147,9 @@ def _measures(sheet: Sheet, column: str, kind: str) -> Floats:
     return picture_measures.measure_pictures(pictures_in(sheet, column))
 
 
-def _vectors(sheet: Sheet, column: str, kind: str, encoder: Encoder) -> Any:
+def _vectors(sheet: Sheet, column: str, kind: str, encoder: Encoder) -> dict[str, Any]:
+    """By `ContentBlock.layer`."""
     PROGRESS.info(f"Encoding column {column!r} with {encoder}")
     if kind == TEXT:
-        return embed_texts(encoder, sheet.columns[column])
+        return {"": embed_texts(encoder, sheet.columns[column])}
     return embed_pictures(encoder, pictures_in(sheet, column))

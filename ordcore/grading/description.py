@@ -1,5 +1,6 @@
 """What was read, in words."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -92,6 +93,7 @@ def _items(project: Project) -> Iterator[str]:
     yield from _groups(project)
     features, content = project.encoding.features, project.encoding.content
     measured = {each.column: len(each.names) for each in content if each.encoder is None}
+    encoded = Counter((e.column, e.encoder) for e in content if e.encoder for _ in e.names)
     pictures = filter(None, [project.encoding.picture_column])
     kinds = {
         "Numbers": [each.column for each in features if each.levels is None],
@@ -102,9 +104,8 @@ def _items(project: Project) -> Iterator[str]:
         ],
         "Pictures": [f"{column} ({measured[column]} measures)" for column in pictures],
         "Encoded": [
-            f"{each.column} ({len(each.names)} components, by {each.encoder})"
-            for each in content
-            if each.encoder
+            f"{column} ({count} components, by {encoder})"
+            for (column, encoder), count in encoded.items()
         ],
         "Embeddings": [
             f"{each.column} ({len(each.mean):,} numbers, as {len(each.components)} components)"

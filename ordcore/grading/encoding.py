@@ -10,7 +10,14 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError, listing
 from ordcore.core.outliers import are_outliers, is_missing_code, ordinary_range
 from ordcore.core.storage import Arrays
-from ordcore.grading.content import OPTIONS, PICTURE, ContentBlock, Stated, fit_content
+from ordcore.grading.content import (
+    OPTIONS,
+    PICTURE,
+    ContentBlock,
+    Stated,
+    apply_content,
+    fit_content,
+)
 from ordcore.inputs.embeddings import ARRAY, Embedding, embeddings_in, read_array
 from ordcore.inputs.features import Encoded, Feature, describe_outliers, encode_features
 from ordcore.inputs.scaling import Scaling
@@ -113,7 +120,7 @@ class Encoding:
             else embeddings_in(sheet, sheet.find(name))
             for name in (each.column for each in self.embeddings)
         }
-        content = [block.apply(sheet, encoders) for block in self.content]
+        content = apply_content(self.content, sheet, encoders)
         encoded.X = self.scaling.apply(self._joined(sheet, encoded, vectors, content))
         for feature, (_, block) in zip(self.features, self.parts(), strict=False):
             values = encoded.X[:, block.start]

@@ -235,7 +235,7 @@ def test_an_archive_holds_the_pictures_and_refuses_changed_ones(measured, tmp_pa
 
 def test_a_folds_model_uses_the_runs_encoders_and_no_others(encoded, tmp_path):
     model = assert_predicts_as_recorded(encoded.folder, "read")
-    assert set(model.estimator_.blocks) == {0, 1, 2, 3, 4}
+    assert set(model.estimator_.blocks) == set(range(6))
     rows = open_results(encoded.out).predictions().groupby("dataset")["item"].agg(list)
     assert rows["mine"] == rows["read"]
     assert Dataset.read(encoded.out / "work/data/read.npz").embeddings["notes"].shape == (36, 384)

@@ -1,6 +1,7 @@
-"""Pictures as vectors, from a model's layers at several depths.
+"""Pictures as vectors, from two of a model's layers.
 
-The last layer tells what a picture shows. Earlier ones tell how it looks, as blur or grain.
+The last tells what a picture shows, and an early one how it looks, such as blurred or grainy.
+Either may be what is graded, so each makes a block of its own.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,19 +20,20 @@ from ordcore.inputs.pictures import Picture
 
 # Saved models rely on which layers are taken, and how. Another way would need a new version.
 VERSION = 1
-# As shares of the model's depth.
-DEPTHS = (0.25, 0.5, 1.0)
+# Where each lies, as a share of the model's depth. Stored files hold these names.
+LAYERS = {"early layer": 0.25, "last layer": 1.0}
 
 
-def embed_pictures(encoder: Encoder, pictures: Sequence[Picture]) -> NDArray[np.float32]:
-    """A row for each picture."""
+def embed_pictures(encoder: Encoder, pictures: Sequence[Picture]) -> dict[str, NDArray[np.float32]]:
+    """For each of LAYERS, a row for each picture."""
     load = cache(lambda: _load(encoder))
 
     def embed(places: Sequence[int]) -> Floats:
         return np.array([load()(pictures[at].open()) for at in places])
 
     maker = f"picture-{VERSION}-{encoder.fingerprint[:32]}"
-    return cached_vectors(maker, list(map(picture_hash, pictures)), embed, "Encoding pictures")
+    found = cached_vectors(maker, list(map(picture_hash, pictures)), embed, "Encoding pictures")
+    return {layer: found[:, at] for at, layer in enumerate(LAYERS)}
 
 
 def _load(encoder: Encoder) -> Callable[[Image.Image], Floats]:
@@ -57,8 +59,10 @@ def _load(encoder: Encoder) -> Callable[[Image.Image], Floats]:
             pixels = prepare(image.resize((side, side)), return_tensors="pt")["pixel_values"]
             with torch.inference_mode():
                 layers = model(pixels.to(device), output_hidden_states=True).hidden_states
-            taken = (layers[round(depth * (len(layers) - 1))][0] for depth in DEPTHS)
-            return np.concatenate([_pooled(layer.cpu().numpy()) for layer in taken])
+            taken = (layers[round(depth * (len(layers) - 1))][0] for depth in LAYERS.values())
+            vectors = [_pooled(layer.cpu().numpy()) for layer in taken]
+            width = max(map(len, vectors))  # The early layers of some models are narrower.
+            return np.array([np.pad(vector, (0, width - len(vector))) for vector in vectors])
 
         embed(Image.new("RGB", (64, 64)))  # A first picture shows whether it works.
     return embed

@@ -234,4 +234,5 @@ def _memory_mb(source: Source, n_folds: int = 1) -> int:
 
 def _learned_blocks(source: Source) -> int:
     """About how many sets of components each fold learns."""
-    return sum(bool(source.entry.get(key)) for key in ("text", *ENCODER_KEYS))
+    counts = {"text": 1, "encoder": 1, "image_encoder": 2}
+    return sum(count for key, count in counts.items() if source.entry.get(key))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ordcore.core.errors import InputError
 from ordcore.core.storage import read_json, value_hash, write_bytes
-from ordcore.datasets.dataset import Dataset
+from ordcore.datasets.dataset import Dataset, by_layer
 from ordcore.datasets.picture_files import Pictures, find_pictures, hashes_of, pictures_by_row
 from ordcore.inputs.encoders.pictures import embed_pictures
 from ordcore.inputs.encoders.source import Encoder, require_extra
@@ -39,7 +39,7 @@ def _encoded(dataset: Dataset, job: Job) -> Dataset:
         for name, pictures in pictures_by_row(dataset, found).items():
             measures[name] = measure_pictures(pictures)
             if encoder := encoders.get("image_encoder"):
-                embeddings[name] = embed_pictures(encoder, pictures)
+                embeddings |= by_layer(name, embed_pictures(encoder, pictures))
         _record_pictures(job, found)
     return replace(dataset, measures=measures, embeddings=embeddings)
 

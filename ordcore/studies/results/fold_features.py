@@ -12,6 +12,7 @@ from ordcore.core.arrays import Floats
 from ordcore.core.checks import as_numbers
 from ordcore.core.errors import InputError
 from ordcore.datasets.components import Components
+from ordcore.datasets.dataset import by_layer
 from ordcore.inputs.cells import as_cell
 from ordcore.inputs.encoders.pictures import embed_pictures
 from ordcore.inputs.encoders.source import Encoder
@@ -36,7 +37,7 @@ class FoldFeatures:
         dataset, train = task.dataset, task.split[f"{fold}/train"]
         self.columns, self._components = dataset.columns, Components(dataset, train)
         self._texts, self._pictures = list(dataset.texts), list(dataset.pictures)
-        self._measured, self._embedded = list(dataset.measures), list(dataset.embeddings)
+        self._measured = list(dataset.measures)
         self._recorded, self._out = encoders, out
         self._encoders: dict[str, Encoder] = {}
         self._hidden = task.split.get(f"{fold}/hidden", np.empty(0, np.int64))
@@ -78,12 +79,12 @@ class FoldFeatures:
         """In the order of `Dataset.blocks`."""
         texts = {name: sheet.columns[sheet.find(name)] for name in self._texts}
         pictures = {name: pictures_in(sheet, sheet.find(name)) for name in self._pictures}
-        embeddings = {
-            name: embed_texts(self._encoder("encoder"), texts[name])
-            if name in texts
-            else embed_pictures(self._encoder("image_encoder"), pictures[name])
-            for name in self._embedded
-        }
+        embeddings = {}
+        for name in texts if "encoder" in self._recorded else []:
+            embeddings[name] = embed_texts(self._encoder("encoder"), texts[name])
+        for name in pictures if "image_encoder" in self._recorded else []:
+            layers = embed_pictures(self._encoder("image_encoder"), pictures[name])
+            embeddings |= by_layer(name, layers)
         measures = [
             measure_texts(texts[name]) if name in texts else measure_pictures(pictures[name])
             for name in self._measured

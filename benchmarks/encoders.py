@@ -1,0 +1,149 @@
+"""The error on new texts and pictures, with each kind of feature and each encoder.
+
+    python -m benchmarks.encoders texts --folder DIR [--mirror DIR] [--encoder NAME ...]
+    python -m benchmarks.encoders pictures [--encoder NAME ...]
+
+Each draw holds a quarter of the items out, with their votes, and labels 30 of the rest. Features
+are learned from that rest, as `ordcore grade` learns them. All columns share their draws. The
+folder has the files that docs/datasets.md describes.
+"""
+
+import argparse
+import tempfile
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import data
+from benchmarks.photographs import damaged_crops
+from benchmarks.simulated import random_pairs
+from ordcore import Comparisons, Fusion
+from ordcore.core.arrays import Floats, Ints
+from ordcore.grading.content import PICTURE, TEXT, apply_content, fit_content
+from ordcore.inputs.frames import sheet_of_frame
+from ordcore.inputs.text import TextFeatures
+
+N_LABELS, HELD_OUT = 30, 0.25
+VOTED = ("movie_reviews", "argquality", "rankme")
+RECOMMENDED = {TEXT: "intfloat/e5-small-v2", PICTURE: "facebook/dinov2-small"}
+# For simulated votes: how many for each item, and the log odds of a lead of one grade.
+VOTES_PER_ITEM, ODDS_PER_GRADE = 4, 1.5
+
+
+class Items(NamedTuple):
+    # The columns are `content`, `grade`, and `group`, which is held out as a whole.
+    table: pd.DataFrame
+    # `first`, `second`, `outcome` and `rater`. None where they are to be simulated.
+    votes: pd.DataFrame | None = None
+
+
+def voted_texts(folder: Path, name: str) -> Items:
+    items = pd.read_csv(folder / f"{name}_items.csv", dtype={"item": str}, index_col="item")
+    votes = pd.read_csv(folder / f"{name}_pairs.csv", dtype={"item_a": str, "item_b": str})
+    votes["first"], votes["second"] = (items.index.get_indexer(votes[f"item_{s}"]) for s in "ab")
+    votes["outcome"] = votes["choice"].map({"a": 1, "tie": 0, "b": -1})
+    table = {"content": items["text"], "grade": np.unique(items["target"], return_inverse=True)[1]}
+    return Items(pd.DataFrame(table | {"group": items.get("group", items.index)}), votes)
+
+
+def cefr_sentences(count: int = 800) -> Items:
+    whole = data.dataset("CEFR-SP")
+    table = pd.DataFrame({"content": whole.texts["text"], "grade": whole.grade})
+    return Items(table.sample(count, random_state=0).assign(group=range(count)))
+
+
+def photographs(folder: Path, seed: int) -> Items:
+    crops = damaged_crops(folder, 30, seed)
+    return Items(crops.assign(content=crops["picture"], grade=crops["target"] - 1))
+
+
+def training_votes(items: Items, train: Ints, rng: np.random.Generator) -> pd.DataFrame:
+    if items.votes is not None:
+        return items.votes[items.votes[["first", "second"]].isin(train).all(axis=1)]
+    first, second = train[np.array(random_pairs(len(train), VOTES_PER_ITEM * len(train), rng))]
+    grade = items.table["grade"].to_numpy()
+    lead = ODDS_PER_GRADE * (grade[first] - grade[second]) + rng.logistic(size=len(first))
+    return pd.DataFrame({"first": first, "second": second, "outcome": np.sign(lead), "rater": 1})
+
+
+def feature_sets(
+    contents: pd.Series, train: Ints, kind: str, encoders: list[str]
+) -> Iterator[tuple[str, list[Floats]]]:
+    """Each column of the table: its name, and its blocks of features for all items."""
+    rows, whole = (
+        sheet_of_frame(each.to_frame("content"), "items")
+        for each in (contents.iloc[train], contents)
+    )
+    columns = (["content"], None) if kind == TEXT else ([], "content")
+    base = []
+    if kind == TEXT:
+        words = TextFeatures.fit("content", rows.columns["content"])
+        base.append(words.apply(whole.columns["content"]))
+        yield "TF-IDF", base
+    for encoder in (None, *encoders):
+        blocks = [block for block, _ in fit_content(rows, *columns, {kind: encoder})]
+        measures, *components = apply_content(blocks, whole, {})
+        scaled = (measures - measures[train].mean(axis=0)) / (measures[train].std(axis=0) + 1e-12)
+        yield encoder or "Measures", [*base, scaled, *components]
+
+
+def errors(
+    items: Items, kind: str, encoders: list[str], rng: np.random.Generator
+) -> Iterator[dict[str, Any]]:
+    """Those of one draw."""
+    groups, grade = items.table["group"], items.table["grade"].to_numpy()
+    held_out = rng.choice(groups.unique(), round(HELD_OUT * groups.nunique()), replace=False)
+    is_new, ids = groups.isin(held_out).to_numpy(), np.arange(len(grade))
+    train, labelled = ids[~is_new], rng.choice(ids[~is_new], N_LABELS, replace=False)
+    votes = training_votes(items, train, rng)
+    first, second = (np.searchsorted(train, votes[side]) for side in ("first", "second"))
+    guess = np.abs(np.quantile(grade[labelled], 0.5, method="lower") - grade[is_new]).mean()
+    rows = {"yes": {"Median label": guess}, "no": {"Median label": guess}}
+    for name, parts in feature_sets(items.table["content"], train, kind, encoders):
+        X, blocks = np.hstack(parts), np.repeat(range(len(parts)), [p.shape[1] for p in parts])
+        cast = Comparisons(
+            X[train], first, second, votes["outcome"], rater=votes["rater"], ids=train
+        )
+        for with_votes, given in (("yes", cast), ("no", None)):
+            model = Fusion(order=range(grade.max() + 1), blocks=blocks)
+            model.fit(X[labelled], grade[labelled], comparisons=given, ids=labelled)
+            predicted = model.predict(X[is_new], ids[is_new])
+            rows[with_votes][name] = np.abs(predicted - grade[is_new]).mean()
+    return ({"Votes": with_votes, **row} for with_votes, row in rows.items())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("items", choices=["texts", "pictures"])
+    parser.add_argument("--folder", type=Path)
+    parser.add_argument("--mirror", type=Path)
+    parser.add_argument("--encoder", action="append")
+    parser.add_argument("--draws", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    data.mirror, kind = options.mirror, TEXT if options.items == "texts" else PICTURE
+    warnings.simplefilter("ignore")
+    with tempfile.TemporaryDirectory() as scratch:
+        if kind == TEXT:
+            sets = {name: voted_texts(options.folder, name) for name in VOTED if options.folder}
+            sets["CEFR-SP"] = cefr_sentences()
+        else:
+            sets = {"Photographs": photographs(Path(scratch), options.seed)}
+        encoders = options.encoder or [RECOMMENDED[kind]]
+        table = pd.DataFrame(
+            {"Data": name, **row}
+            for name, items in sets.items()
+            for draw in range(options.draws)
+            for row in errors(items, kind, encoders, np.random.default_rng([options.seed, draw]))
+        )
+    by_row = table.groupby(["Data", "Votes"], sort=False)
+    for title, found in (("Mean MAE", by_row.mean()), ("Its standard error", by_row.sem())):
+        print(f"\n{title}\n\n{found.reset_index().to_markdown(index=False, floatfmt='.3f')}")
+
+
+if __name__ == "__main__":
+    main()
