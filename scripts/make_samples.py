@@ -1,6 +1,7 @@
 """Write the samples of the stored formats in tests/samples. Run it once for each new version.
 
-The samples of earlier versions stay as they are: the tests prove that they still open.
+The samples of earlier versions stay as they are: the tests prove that they still open. A model is
+made only if no version has a sample of its name, so add one that has whatever is new.
 """
 
 import json
@@ -14,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 from ordcore.cli.grade import EXAMPLE
 from ordcore.core.storage import file_hash
@@ -27,8 +29,9 @@ MODELS = {
     "FUSION": "--comparisons votes.csv --ignore notes",
     "FUSION-grade-votes": "--comparisons grade_votes.csv --ignore notes",
     "BT": "--comparisons votes.csv --ignore notes --method BT",
-    "DMLNN-R": "--comparisons votes.csv --text notes --method DMLNN-R",
+    "text": "--comparisons votes.csv --text notes --method DMLNN-R",
 }
+ENCODERS = "--encoder sentence-transformers/all-MiniLM-L6-v2 --image-encoder facebook/dinov2-small"
 STUDY: dict[str, Any] = {
     "studies": ["comparisons"],
     "comparisons": {
@@ -70,6 +73,25 @@ def write_grade_votes(folder: Path) -> None:
     pd.DataFrame(sides | {"choice": choice}).to_csv(folder / "grade_votes.csv", index=False)
 
 
+def write_pictures(folder: Path) -> None:
+    """Simulated items, of which a worse one has a worse word and a noisier picture."""
+    folder.mkdir()
+    rng, rows = np.random.default_rng(0), []
+    for at in range(12):
+        pixels = 128 + rng.normal(size=(16, 16)) * (40, 15, 3)[at % 3]
+        Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(folder / f"{at}.png")
+        notes = f"A {('dull', 'decent', 'superb')[at % 3]} film, seen {at} times."
+        rows.append((at, notes, f"{at}.png", at % 3))
+    table = pd.DataFrame(rows, columns=["id", "notes", "photo", "grade"])
+    table.to_csv(folder / "items.csv", index=False)
+
+
+def missing_model(name: str) -> Path | None:
+    if any(SAMPLES.glob(f"model-?-{name}.ordcore")):
+        return None
+    return SAMPLES / f"model-{MODEL_FORMAT}-{name}.ordcore"
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(shutil.copytree(EXAMPLE, Path(scratch, "example")))
@@ -89,8 +111,7 @@ def main() -> None:
             pd.concat([items, items.assign(id="new" + items["id"])]).to_csv(new_items, index=False)
         write_grade_votes(folder)
         for name, options in MODELS.items():
-            model = SAMPLES / f"model-{MODEL_FORMAT}-{name}.ordcore"
-            if not model.exists():
+            if model := missing_model(name):
                 read = "items.csv --label grade --order poor,fair,good"
                 ordcore(f"grade {read} {options} --out out.csv --save-model", model)
                 ordcore("predict", model, new_items, "--out", model.with_suffix(".csv"))
@@ -100,10 +121,26 @@ def main() -> None:
             items = pd.read_parquet(folder / "outputs/outputs.parquet").drop(columns="quality")[-4:]
             both = pd.concat([items, items.assign(prompt_id=99)])
             both.to_json(new_outputs, orient="records", lines=True)
-        if not (model := SAMPLES / f"model-{MODEL_FORMAT}-groups.ordcore").exists():
+        if model := missing_model("groups"):
             votes = "--comparisons outputs/battles.jsonl"
             ordcore(f"grade {read} {votes} --out out.csv --save-model", model)
             ordcore("predict", model, new_outputs, "--out", model.with_suffix(".csv"))
+        if not (pictured := SAMPLES / "pictures/items.csv").exists():
+            write_pictures(pictured.parent)
+        for name, options in {"pictures": "", "encoders": ENCODERS}.items():
+            if model := missing_model(name):
+                options += " --label grade --text notes --images photo --out out.csv"
+                ordcore(f"grade {options} --save-model", model, pictured)
+                ordcore("predict", model, pictured, "--out", model.with_suffix(".csv"))
+        if not (archive := SAMPLES / f"results-{RESULTS_FORMAT}-pictures.zip").exists():
+            shutil.copytree(pictured.parent, folder / "pictures")
+            entry = {"path": "pictures/items.csv", "target": "grade", "images": "photo"}
+            study = STUDY | {"datasets": {"sample": entry | {"text": ["notes"]}}}
+            study["comparisons"] = STUDY["comparisons"] | {"methods": ["POM", "FUSION"]}
+            (folder / "study.yaml").write_text(json.dumps(study))
+            ordcore("run --config study.yaml --out pictured")
+            remove_paths(folder / "pictured", str(folder))
+            shutil.make_archive(str(archive.with_suffix("")), "zip", folder / "pictured")
         if not (questions := SAMPLES / "questions-1-groups.csv").exists():
             ordcore(f"suggest {read} --labels 2 --spend 20 --out", questions)
         if not (archive := SAMPLES / f"results-{RESULTS_FORMAT}.zip").exists():

@@ -9,7 +9,8 @@ from ordcore.core.errors import InputError
 from ordcore.inputs.encoders.source import find_encoder
 
 TEXT, OTHER_TEXT = "sentence-transformers/all-MiniLM-L6-v2", "intfloat/e5-small-v2"
-PICTURE = "facebook/dinov2-small"
+# A transformer, and a convolutional network.
+PICTURE, OTHER_PICTURE = "facebook/dinov2-small", "microsoft/resnet-50"
 
 
 @cache

@@ -71,11 +71,8 @@ class ContentBlock:
 
     @property
     def title(self) -> str:
-        if self.encoder is None:
-            return f"{self.column} (measures)"
-        return (
-            f"{self.column} (encoder's {self.layer})" if self.layer else f"{self.column} (encoder)"
-        )
+        encoded = f"encoder's {self.layer}" if self.layer else "encoder"
+        return f"{self.column} ({encoded if self.encoder else 'measures'})"
 
     def stored(self, prefix: str) -> tuple[dict[str, Any], Arrays]:
         meta: dict[str, Any] = {"column": self.column, "kind": self.kind}

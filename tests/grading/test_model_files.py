@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from encoders import PICTURE, TEXT, encoder_or_skip
 from problems import ROOT
 
 from ordcore.core.storage import pack, unpack
-from ordcore.grading.model_file import SavedModel
+from ordcore.grading.model_file import FORMAT, SavedModel
 
 
 def read(name):
@@ -23,7 +24,7 @@ def test_a_file_that_is_not_a_model_is_refused(cli):
     for content, message in (
         (pickle.dumps(os.getcwd), "not an ordcore model"),
         (whole[:-50], "damaged"),
-        (pack("model", 1, meta | {"format": 3}, arrays), "Upgrade ordcore"),
+        (pack("model", 1, meta | {"format": FORMAT + 1}, arrays), "Upgrade ordcore"),
         (pack("model", 1, meta, {}), "not a whole model"),
     ):
         Path("model").write_bytes(content)
@@ -69,11 +70,24 @@ def test_a_model_of_format_2_with_groups_and_embeddings_predicts_as_it_did(cli):
     pd.testing.assert_frame_equal(read("out.csv"), read("samples/model-2-groups.csv"), atol=1e-7)
 
 
+@pytest.mark.parametrize("sample", ["text", "pictures", "encoders"])
+def test_model_files_of_format_3_predict_as_they_did(cli, sample):
+    for name in (TEXT, PICTURE) if sample == "encoders" else ():
+        encoder_or_skip(name)
+    Path("samples").symlink_to(ROOT / "tests/samples")
+    items = "new-items.csv" if sample == "text" else "pictures/items.csv"
+    cli(f"predict samples/model-3-{sample}.ordcore samples/{items} --out out.csv")
+    # An encoder's last digits differ from one machine to another.
+    within = 1e-3 if sample == "encoders" else 1e-5
+    released = read(f"samples/model-3-{sample}.csv")
+    pd.testing.assert_frame_equal(read("out.csv"), released, atol=within)
+
+
 @pytest.mark.parametrize("sample", ["FUSION-many-labels", "DMLNN-R", "SVORIM+"])
 def test_a_model_is_written_under_the_released_names(tmp_path, sample):
     released = ROOT / f"tests/samples/model-1-{sample}.ordcore"
     (tmp_path / "again").write_bytes(SavedModel.read(released).to_bytes())
-    before, after = (unpack(file, "model", 2)[1] for file in (released, tmp_path / "again"))
+    before, after = (unpack(file, "model", FORMAT)[1] for file in (released, tmp_path / "again"))
     assert np.isinf([after.pop("limits"), after.pop("code_limits")]).all()
     np.testing.assert_equal(after, before)
 
@@ -81,8 +95,8 @@ def test_a_model_is_written_under_the_released_names(tmp_path, sample):
 def test_a_new_fit_has_the_released_names(cli):
     read = "items.csv --label grade --order poor,fair,good --text notes --comparisons votes.csv"
     cli(f"grade {read} --method DMLNN-R --out out.csv --save-model new")
-    files = Path("new"), ROOT / "tests/samples/model-2-DMLNN-R.ordcore"
-    new, released = (unpack(file, "model", 2) for file in files)
+    files = Path("new"), ROOT / "tests/samples/model-3-text.ordcore"
+    new, released = (unpack(file, "model", FORMAT) for file in files)
     assert new[0].keys() == released[0].keys() and new[1].keys() == released[1].keys()
 
 

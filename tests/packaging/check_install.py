@@ -37,6 +37,8 @@ def check(folder, requirement):
         "archive results --out study.zip",
         "example demo",
         GRADE,
+        "suggest demo/items.csv --text notes --spend 9 --out questions.html",
+        "suggest demo/items.csv --text notes --spend 9 --out questions.xlsx",
         "example demo --job tasting",
         "rank demo/tasting.xlsx --out ranks.parquet --vote-columns " + FLIGHTS,
     ):

@@ -21,7 +21,9 @@ def unpacked(sample, folder):
     return folder
 
 
-@pytest.mark.parametrize(("sample", "raw"), [("results-1", "own"), ("results-2", "user")])
+@pytest.mark.parametrize(
+    ("sample", "raw"), [("results-1", "own"), ("results-2", "user"), ("results-2-pictures", "user")]
+)
 def test_a_small_folder_of_each_format(tmp_path, sample, raw):
     unpacked(sample, tmp_path)
     assert "refitted 4 folds" in ordcore("verify", ".", cwd=tmp_path).output

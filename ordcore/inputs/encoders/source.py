@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
 
 from ordcore.core.errors import InputError
 from ordcore.core.storage import file_hash, value_hash
@@ -55,13 +58,20 @@ def find_encoder(stated: str) -> Encoder:
     return Encoder(name, folder.name, fingerprint_of(folder, name), folder)
 
 
+class _SlowBar(tqdm):  # type: ignore[misc]
+    """It shows only on a terminal, and only if the files were not in the cache already."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options | {"disable": None, "delay": 1, "leave": False})
+
+
 def _fetch(name: str, revision: str | None) -> Path:
     """The folder in Hugging Face's cache, which is named by the commit."""
     from huggingface_hub import snapshot_download
 
     patterns = {"allow_patterns": list(WANTED), "ignore_patterns": list(UNWANTED)}
     try:
-        return Path(snapshot_download(name, revision=revision, **patterns))
+        return Path(snapshot_download(name, revision=revision, tqdm_class=_SlowBar, **patterns))
     except Exception as error:  # Its own errors, and those of its HTTP client.
         raise InputError(
             f"The encoder {name!r} is no folder here, and could not be fetched from Hugging Face. "

@@ -1,0 +1,162 @@
+"""The cache of vectors, and real encoders against their libraries' own results."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from encoders import OTHER_PICTURE, PICTURE, TEXT, encoder_or_skip
+from PIL import Image
+
+from ordcore.core.errors import InputError
+from ordcore.inputs import embedding_cache
+from ordcore.inputs.embedding_cache import cached_vectors, text_hash
+from ordcore.inputs.encoders import texts
+from ordcore.inputs.encoders.loading import best_device
+from ordcore.inputs.encoders.pictures import embed_pictures
+from ordcore.inputs.encoders.source import find_encoder
+from ordcore.inputs.encoders.texts import embed_texts, split_text
+from ordcore.inputs.pictures import Picture
+
+HASHES = [text_hash(str(at)) for at in range(40)]
+
+
+class Counting:
+    """It gives each place its own number, and is killed once it has done `limit`."""
+
+    def __init__(self, limit=np.inf):
+        self.done, self.limit = [], limit
+
+    def __call__(self, places):
+        if len(self.done) >= self.limit:
+            raise KeyboardInterrupt
+        self.done += places
+        return np.array(places, float)[:, None]
+
+
+def test_a_killed_run_and_the_next_ones_encode_nothing_twice():
+    killed, second, third, other = Counting(20), Counting(), Counting(), Counting()
+    with pytest.raises(KeyboardInterrupt):
+        cached_vectors("a", HASHES, killed, "")
+    assert cached_vectors("a", HASHES, second, "")[:, 0].tolist() == list(range(40))
+    assert killed.done and killed.done + second.done == list(range(40))
+    assert cached_vectors("a", HASHES[::-1] * 2, third, "")[0, 0] == 39 and not third.done
+    cached_vectors("another model", HASHES * 2, other, "")
+    assert len(other.done) == 40
+
+
+def test_a_damaged_vector_is_made_again():
+    cached_vectors("a", HASHES, Counting(), "")
+    file = next(embedding_cache.cache_folder().rglob(f"{HASHES[7]}.npz"))
+    file.write_bytes(file.read_bytes()[:-40])
+    assert cached_vectors("a", HASHES, again := Counting(), "")[7, 0] == 7 and again.done == [7]
+
+
+def test_a_cache_that_cannot_be_written_only_warns(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("ORDCORE_CACHE", str(tmp_path / "file"))
+    with pytest.warns(UserWarning, match="Nothing can be kept"):
+        assert cached_vectors("a", HASHES, Counting(), "").shape == (40, 1)
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_terminal_shows_progress(capsys, monkeypatch, is_terminal):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: is_terminal)
+    cached_vectors("a", HASHES, Counting(), "Encoding texts")
+    assert ("Encoding texts" in capsys.readouterr().err) == is_terminal
+
+
+@pytest.fixture(scope="module")
+def library_model():
+    folder = encoder_or_skip(TEXT).folder
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(str(folder), device="cpu")
+
+
+def test_short_texts_get_the_librarys_vectors_and_then_need_no_model(library_model, monkeypatch):
+    short = ["A fine film, if long.", "Dull.", "A fine film, if long.", ""]
+    found = embed_texts(encoder_or_skip(TEXT), short)
+    np.testing.assert_allclose(found, library_model.encode(short), atol=1e-5)
+    monkeypatch.setattr(texts, "_load", None)
+    np.testing.assert_array_equal(embed_texts(encoder_or_skip(TEXT), short), found)
+
+
+@pytest.mark.parametrize("unit", ["An unremarkable sentence, no. 12345. ", "日本語の文", "a,b;"])
+def test_a_long_text_is_cut_into_pieces_that_fit_and_lose_nothing(library_model, unit):
+    pieces = split_text(text := unit * 300, library_model.tokenizer, 256)
+    sizes = [len(library_model.tokenizer(piece)["input_ids"]) for piece in pieces]
+    assert len(pieces) > 3 and 150 < min(sizes) <= max(sizes) <= 256
+    assert "".join(pieces).replace(" ", "") == text.replace(" ", "")
+
+
+def test_the_end_of_a_long_text_counts(library_model):
+    opening, endings = "We met on a Monday. " * 100, ["The soup was salty. ", "The rocket flew. "]
+    long = [opening + ending * 30 for ending in endings]
+    np.testing.assert_allclose(*library_model.encode(long), atol=1e-5)
+    found = embed_texts(encoder_or_skip(TEXT), long) @ library_model.encode(endings).T
+    assert (found.diagonal() > found[::-1].diagonal() + 0.05).all()
+
+
+@pytest.mark.parametrize("name", [PICTURE, OTHER_PICTURE])
+def test_a_picture_gets_a_vector_from_each_layer_and_its_edges_count(tmp_path, name):
+    image = Image.new("RGB", (300, 100), "grey")
+    image.save(tmp_path / "a.png"), image.save(tmp_path / "b.bmp")
+    image.paste("red", (20, 0, 60, 100))
+    image.save(tmp_path / "c.png")
+    pictures = [Picture(file, file.name) for file in sorted(tmp_path.iterdir())]
+    early, last = embed_pictures(encoder_or_skip(name), pictures).values()
+    for vectors in (early, last):
+        np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
+        np.testing.assert_allclose(vectors[0], vectors[1], atol=1e-6)
+        assert np.linalg.norm(vectors[0] - vectors[2]) > 0.05
+    assert np.linalg.norm(early[0] - last[0]) > 0.5
+
+
+def test_an_encoder_of_the_wrong_kind_is_refused(tmp_path):
+    Image.new("RGB", (9, 9)).save(tmp_path / "a.png")
+    with pytest.raises(InputError, match="not for pictures"):
+        embed_pictures(encoder_or_skip(TEXT), [Picture(tmp_path / "a.png", "a.png")])
+    with pytest.raises(InputError, match="not for texts"):
+        embed_texts(encoder_or_skip(PICTURE), ["A text."])
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        (TEXT, "config.json"),
+        (TEXT, "modules.json"),
+        (PICTURE, "config.json"),
+        (PICTURE, "preprocessor_config.json"),
+    ],
+)
+def test_a_models_own_code_is_never_run(tmp_path, name, file):
+    folder = shutil.copytree(encoder_or_skip(name).folder, tmp_path / "model")
+    (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')\nclass Own: pass\n")
+    settings = json.loads((folder / file).read_text())
+    if file == "modules.json":
+        settings[1]["type"] = "own.Own"
+    else:
+        classes = dict.fromkeys(("AutoConfig", "AutoModel", "AutoImageProcessor"), "own.Own")
+        settings |= {"model_type": "own", "image_processor_type": "Own", "auto_map": classes}
+    (folder / file).write_text(json.dumps(settings))
+    Image.new("RGB", (9, 9)).save(tmp_path / "a.png")
+    pictures = [Picture(tmp_path / "a.png", "a.png")]
+    embed, items = (embed_texts, ["A text."]) if name == TEXT else (embed_pictures, pictures)
+    with pytest.raises(InputError, match="needs code from its own repository"):
+        embed(find_encoder(str(folder)), items)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_pickled_weights_are_refused(tmp_path):
+    encoder_or_skip(TEXT)
+    (tmp_path / "pytorch_model.bin").touch()
+    with pytest.raises(InputError, match=r"has no model\.safetensors"):
+        find_encoder(str(tmp_path))
+
+
+def test_an_accelerator_is_chosen_if_torch_reports_one(monkeypatch):
+    torch = pytest.importorskip("torch", reason="The extra ordcore[encoders] is not installed")
+    for reported, chosen in ((torch.device("cuda"), "cuda"), (None, "cpu")):
+        monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda r=reported, **_: r)
+        assert best_device() == chosen

@@ -1,0 +1,144 @@
+"""Pictures as people save them, and the measures of pictures and texts."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image, ImageFilter
+
+from ordcore.core.errors import InputError
+from ordcore.inputs import picture_measures, pictures, text_measures
+from ordcore.inputs.frames import sheet_of_frame
+from ordcore.inputs.pictures import Picture, pictures_in, sheet_of_folder
+
+RED, BLUE, WHITE = (200, 30, 30), (30, 30, 200), (255, 255, 255)
+
+
+def opened(image, path, **options):
+    image.save(path, **options)
+    return Picture(path, path.name).open()
+
+
+@pytest.fixture
+def flag():
+    """Wider than high, and red only in its top left quarter."""
+    image = Image.new("RGB", (64, 32), BLUE)
+    image.paste(RED, (0, 0, 32, 16))
+    return image
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif"])
+@pytest.mark.parametrize(
+    ("orientation", "as_stored"),
+    [(2, "FLIP_LEFT_RIGHT"), (3, "ROTATE_180"), (6, "ROTATE_90"), (8, "ROTATE_270")],
+)
+def test_a_turned_picture_is_put_upright(flag, tmp_path, suffix, orientation, as_stored):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    found = opened(flag.transpose(Image.Transpose[as_stored]), tmp_path / f"a.{suffix}", exif=exif)
+    assert found.size == flag.size
+    np.testing.assert_allclose([found.getpixel((x, 8)) for x in (16, 48)], [RED, BLUE], atol=8)
+
+
+@pytest.mark.parametrize(
+    ("mode", "value", "suffix", "seen"),
+    [
+        ("L", 90, "jpg", (90, 90, 90)),
+        ("1", 1, "bmp", WHITE),
+        ("I;16", 90 * 257, "png", (90, 90, 90)),
+        ("RGBA", (*RED, 0), "png", WHITE),
+        ("RGBA", (0, 0, 0, 128), "png", (127, 127, 127)),
+        ("LA", (0, 0), "png", WHITE),
+        ("CMYK", (0, 255, 255, 0), "jpg", (255, 0, 0)),
+        ("CMYK", (0, 0, 0, 255), "tif", (0, 0, 0)),
+    ],
+)
+def test_each_kind_of_colour_is_seen_as_people_see_it(tmp_path, mode, value, suffix, seen):
+    found = opened(Image.new(mode, (16, 16), value), tmp_path / f"a.{suffix}")
+    np.testing.assert_allclose(found.getpixel((8, 8)), seen, atol=2)
+
+
+def test_a_palettes_transparent_colour_is_white(flag, tmp_path):
+    palette = flag.quantize(2)
+    found = opened(palette, tmp_path / "a.gif", transparency=palette.getpixel((0, 0)))
+    assert [found.getpixel((x, 8)) for x in (16, 48)] == [WHITE, BLUE]
+
+
+def test_a_broken_or_huge_picture_is_named(flag, tmp_path, monkeypatch):
+    flag.save(whole := io.BytesIO(), "JPEG")
+    for content, message in (
+        (b"", "is broken"),
+        (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "is none of"),
+        (whole.getvalue()[:-30], "cannot be read"),
+    ):
+        (tmp_path / "a.jpg").write_bytes(content)
+        with pytest.raises(InputError, match=f"^a.jpg .*{message}"):
+            Picture(tmp_path / "a.jpg", "a.jpg").open()
+    for side in (9000, 14_000):  # Pillow's own limit lies between them.
+        with pytest.raises(InputError, match=r"big\.png has more than 80,000,000 pixels"):
+            opened(Image.new("1", (side, side)), tmp_path / "big.png")
+    monkeypatch.setattr(pictures, "MAX_BYTES", 100)
+    with pytest.raises(InputError, match=r"'a\.jpg' is larger than the limit"):
+        pictures_in(sheet_of_folder(tmp_path, "id", None), "picture")
+
+
+@pytest.mark.parametrize(("cell", "message"), [("b.png", "'b.png' is missing"), ("", "names no")])
+def test_a_missing_picture_is_named_with_its_row(flag, tmp_path, cell, message):
+    (tmp_path / "in").mkdir()
+    flag.save(tmp_path / "in/a.png")
+    sheet = sheet_of_frame(pd.DataFrame({"id": [1, 2], "photo": ["in\\a.png", cell]}), "items")
+    sheet.folder = tmp_path
+    with pytest.raises(InputError, match=f"row 2.*{message}"):
+        pictures_in(sheet, "photo")
+
+
+def test_a_folder_lists_its_pictures_and_names_its_other_files(tmp_path):
+    (tmp_path / "more").mkdir()
+    for name in ("b.JPG", "more/a.png", "phone.heic", "._b.JPG", ".DS_Store", "notes.txt"):
+        (tmp_path / name).touch()
+    sheet = sheet_of_folder(tmp_path, "id", None)
+    assert sheet.columns["id"] == ["b.JPG", "more/a.png", "phone.heic"]
+    assert sheet.notes == ["Not pictures, so left out: notes.txt."]
+
+
+def picture_table(tmp_path, images):
+    for name, image in images.items():
+        image.save(tmp_path / name, quality=5)
+    found = picture_measures.measure_pictures([Picture(tmp_path / name, name) for name in images])
+    return pd.DataFrame(found, list(images), picture_measures.NAMES)
+
+
+def test_each_kind_of_damage_moves_its_measure(tmp_path):
+    photo = pytest.importorskip("skimage.data").astronaut()
+    noisy = (photo + np.random.default_rng(0).normal(0, 15, photo.shape)).clip(0, 255)
+    clean = Image.fromarray(photo)
+    images = {"clean.png": clean, "blur.png": clean.filter(ImageFilter.GaussianBlur(2))}
+    images |= {"noise.png": Image.fromarray(noisy.astype(np.uint8)), "blocks.jpg": clean}
+    table = picture_table(tmp_path, images)
+    assert table["sharpness at 1/1"].idxmin() == "blur.png"
+    assert table["noise at 1/1"].idxmax() == "noise.png"
+    assert table["blockiness"].idxmax() == table["flat areas"].idxmax() == "blocks.jpg"
+
+
+def test_blank_and_tiny_pictures_have_finite_measures(tmp_path):
+    sizes = (1, 1), (1, 3000), (3000, 2), (40, 40)
+    images = {f"{at}.png": Image.new("RGB", size, RED) for at, size in enumerate(sizes)}
+    assert np.isfinite(picture_table(tmp_path, images)).all(axis=None)
+
+
+def test_the_measures_of_a_text_are_those_counted_by_hand():
+    text = "The cat sat, and the cat slept.\nwhy 2 naps?"
+    found = dict(zip(text_measures.NAMES, text_measures.measure_texts([text])[0], strict=True))
+    counts = {"characters": 43, "words": 10, "different words": 8, "word length": 3.1}
+    counts |= {"sentences": 2, "sentence length": 5, "paragraphs": 2}
+    assert {name: np.expm1(found[name]) for name in counts} == pytest.approx(counts)
+    assert found["variety of words"] == 0.8 and found["sentences without a capital"] == 0.5
+    assert found["commas"] ** 2 == pytest.approx(0.1) and found["long words"] == 0
+
+
+def test_the_measures_of_a_text_ignore_line_ends_and_are_finite():
+    texts = ["One.\nTwo too.", " One. \r\n\r\nTwo  too.\r", "", "n/a", "?!", "日本語です。"]
+    found = text_measures.measure_texts(texts)
+    np.testing.assert_array_equal(found[[0, 2]], found[[1, 3]])
+    assert np.isfinite(found).all() and np.expm1(found[-1, 1]) == pytest.approx(5)
