@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from statistics import fmean
 
 import numpy as np
 
@@ -42,7 +43,7 @@ def _measures(written: str) -> list[float]:
     # Logarithms and roots keep a few extreme texts from setting the scale.
     return [
         *np.log1p([len(text), len(words), len(set(words))]),
-        np.mean([len(set(words[at : at + size])) / size for at in starts]),
+        fmean(len(set(words[at : at + size])) / size for at in starts),
         np.log1p(sum(map(len, words)) / n_words),
         sum(len(word) >= LONG_WORD for word in words) / n_words,
         *np.log1p([len(sentences), len(words) / n_sentences, len(paragraphs)]),

@@ -17,7 +17,7 @@ ORDER = ["1-2", "3, or so", "=top"]
 TEXTS = [
     "=1+1",
     "<r>a & b</r>",
-    "two\nlines",
+    "two long\nlines",
     "007",
     "https://example.invalid",
     "long " * 30 + "end",

@@ -58,7 +58,7 @@ def find_encoder(stated: str) -> Encoder:
     return Encoder(name, folder.name, fingerprint_of(folder, name), folder)
 
 
-class _SlowBar(tqdm):  # type: ignore[misc]
+class _SlowBar(tqdm):
     """It shows only on a terminal, and only if the files were not in the cache already."""
 
     def __init__(self, *args: Any, **options: Any) -> None:

@@ -58,7 +58,7 @@ class EvenBlocks(NamedTuple):
         return cls(View(view.knots, view.values * factor[:, None]), block)
 
     @property
-    def count(self) -> int:
+    def n_blocks(self) -> int:
         return int(self.block.max()) + 1
 
     def weighed(self, weights: Floats) -> View:
@@ -80,13 +80,13 @@ def views_for_duels(
 
 def _weights_by_duels(even: EvenBlocks, X: Floats, duels: Duels) -> Floats:
     """From equal weights, move one at a time while a linear score's held-out loss falls."""
-    weights, viewed = np.ones(even.count), even.view(X)
+    weights, viewed = np.ones(even.n_blocks), even.view(X)
     best = linear_candidate(even.view, viewed, duels, 0.1)
-    for block in [*range(even.count)] * 2 if even.count > 1 else []:
+    for block in [*range(even.n_blocks)] * 2 if even.n_blocks > 1 else []:
         for factor in (1 / STEP, STEP):
             start = best
             for _ in range(MAX_STEPS):
-                trial = np.where(np.arange(even.count) == block, factor * weights, weights)
+                trial = np.where(np.arange(even.n_blocks) == block, factor * weights, weights)
                 rows = viewed * np.sqrt(trial)[even.block]
                 found = linear_candidate(even.view, rows, duels, best.penalty)
                 if not found.loss < (1 - GAIN) * best.loss:
@@ -113,10 +113,10 @@ def view_for_labels(
     rest = np.linalg.qr(known, mode="complete")[0][:, known.shape[1] :].T
     viewed, left = rest @ even.view(X[rows]), rest @ positions[rows]
     if not left @ left > 1e-9:
-        return even.weighed(np.ones(even.count))
+        return even.weighed(np.ones(even.n_blocks))
     weights, log_evidence = [], []
-    for subset in _subsets(even.count):
-        shares = np.isin(np.arange(even.count), subset) / len(subset)
+    for subset in _subsets(even.n_blocks):
+        shares = np.isin(np.arange(even.n_blocks), subset) / len(subset)
         sizes, axes = np.linalg.eigh((viewed * shares[even.block]) @ viewed.T)
         for signal in SIGNALS:
             variances = 1 + signal * sizes

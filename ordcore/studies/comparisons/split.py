@@ -13,6 +13,7 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.core.randomness import repeat_stream
 from ordcore.core.storage import Arrays
+from ordcore.datasets.components import learn_components
 from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation.pairs import answered, random_pairs, simulated_pairs
 from ordcore.evaluation.splits import grouped_folds, inner_folds, rounded
@@ -91,7 +92,7 @@ def _pairs(
         return pairs[np.sort(rng.permutation(len(pairs))[:count])]
     if sampler in ("random", "adjacent"):
         return random_pairs(rows, grade, count, rng, ties, 1 if sampler == "adjacent" else None)
-    X = dataset.standardized(train, dataset.text_features(train))[rows]
+    X = dataset.standardized(train, dataset.blocks(learn_components(dataset, train)))[rows]
     asked = _ask_user(params["functions"][sampler], sampler, X, grade[rows], count, rng)
     return answered(rows[asked[:, 0]], rows[asked[:, 1]], grade, ties)
 
