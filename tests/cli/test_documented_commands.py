@@ -8,7 +8,9 @@ import pytest
 from worked_examples import assert_shown, blocks, commands
 
 
-@pytest.mark.parametrize("page", ["jobs", "grading", "ranking", "votes", "files", "advice"])
+@pytest.mark.parametrize(
+    "page", ["jobs", "grading", "ranking", "votes", "files", "advice", "questions"]
+)
 def test_a_page(cli, page):
     typed = list(commands(f"{page}.md"))
     assert len(typed) > 1
