@@ -1,6 +1,7 @@
 """Plain measures of how a text is written, such as its length and variety of words."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from statistics import fmean
 
@@ -30,9 +31,13 @@ def measure_texts(texts: Sequence[str]) -> Floats:
     return np.array([_measures("" if is_blank(text) else text) for text in texts])
 
 
+def tidied(text: str) -> str:
+    """Spacing, and the way that accents are stored, differ from one program's file to another's."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
 def _measures(written: str) -> list[float]:
-    # Line ends and spacing differ from one program's file to another's.
-    paragraphs = [" ".join(line.split()) for line in written.splitlines() if line.strip()]
+    paragraphs = [tidied(line) for line in written.splitlines() if line.strip()]
     text = "\n".join(paragraphs)
     words = _WORD.findall(text.casefold())
     sentences = [each for each in _SENTENCE_END.split(text) if _WORD.search(each)]

@@ -137,8 +137,15 @@ def test_the_measures_of_a_text_are_those_counted_by_hand():
     assert found["commas"] ** 2 == pytest.approx(0.1) and found["long words"] == 0
 
 
-def test_the_measures_of_a_text_ignore_line_ends_and_are_finite():
-    texts = ["One.\nTwo too.", " One. \r\n\r\nTwo  too.\r", "", "n/a", "?!", "日本語です。"]
+def test_the_measures_of_a_text_ignore_how_it_was_saved_and_are_finite():
+    texts = [
+        "One.\nTwo naïve.",
+        " One. \r\n\r\nTwo  nai\u0308ve.\r",
+        "",
+        "n/a",
+        "?!",
+        "日本語です。",
+    ]
     found = text_measures.measure_texts(texts)
     np.testing.assert_array_equal(found[[0, 2]], found[[1, 3]])
     assert np.isfinite(found).all() and np.expm1(found[-1, 1]) == pytest.approx(5)

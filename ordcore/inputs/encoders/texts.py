@@ -14,6 +14,7 @@ from ordcore.inputs.embedding_cache import BATCH, cached_vectors, text_hash
 from ordcore.inputs.encoders.loading import NO_CODE, best_device, loading
 from ordcore.inputs.encoders.source import Encoder
 from ordcore.inputs.numbers import is_blank
+from ordcore.inputs.text_measures import tidied
 
 # Saved models rely on how texts are cut and averaged. Another way would need a new version.
 VERSION = 1
@@ -23,8 +24,7 @@ MAX_TOKENS = 512
 
 def embed_texts(encoder: Encoder, texts: Sequence[str]) -> NDArray[np.float32]:
     """A row for each text. A blank is read as an empty text."""
-    # Line ends and spacing differ from one program's file to another's.
-    cleaned = ["" if is_blank(text) else " ".join(text.split()) for text in texts]
+    cleaned = ["" if is_blank(text) else tidied(text) for text in texts]
     # Texts of like length share a batch, which saves padding.
     distinct = sorted(set(cleaned), key=lambda text: (len(text), text))
     load = cache(lambda: _load(encoder))
