@@ -25,6 +25,7 @@ from ordcore import Comparisons, Fusion
 from ordcore.core.arrays import Floats, Ints
 from ordcore.grading.content import PICTURE, TEXT, apply_content, fit_content
 from ordcore.inputs.frames import sheet_of_frame
+from ordcore.inputs.scaling import Scaling
 from ordcore.inputs.text import TextFeatures
 
 N_LABELS, HELD_OUT = 30, 0.25
@@ -87,7 +88,7 @@ def feature_sets(
     for encoder in (None, *encoders):
         blocks = [block for block, _ in fit_content(rows, *columns, {kind: encoder})]
         measures, *components = apply_content(blocks, whole, {})
-        scaled = (measures - measures[train].mean(axis=0)) / (measures[train].std(axis=0) + 1e-12)
+        scaled = Scaling.fit(measures[train]).apply(measures)
         yield encoder or "Measures", [*base, scaled, *components]
 
 

@@ -18,8 +18,10 @@ import pandas as pd
 from PIL import Image
 
 from ordcore.cli.grade import EXAMPLE
-from ordcore.core.storage import file_hash
+from ordcore.core.storage import file_hash, pack
 from ordcore.grading.model_file import FORMAT as MODEL_FORMAT
+from ordcore.inputs.embedding_cache import FORMAT as VECTOR_FORMAT
+from ordcore.inputs.question_sheets import FORMAT as QUESTIONS_FORMAT
 from ordcore.pipeline.layout import FORMAT as RESULTS_FORMAT
 from ordcore.pipeline.provenance.archive_index import FORMAT as ARCHIVE_FORMAT
 
@@ -141,6 +143,12 @@ def main() -> None:
             ordcore("run --config study.yaml --out pictured")
             remove_paths(folder / "pictured", str(folder))
             shutil.make_archive(str(archive.with_suffix("")), "zip", folder / "pictured")
+        if not (share := SAMPLES / f"questions-{QUESTIONS_FORMAT}-share.csv").exists():
+            ordcore("suggest items.csv --spend 10 --raters 2 --out share.csv")
+            shutil.copy(folder / "share-1.csv", share)
+        if not (vector := SAMPLES / f"vector-{VECTOR_FORMAT}.npz").exists():
+            arrays = {"vector": np.array([0.5, -2], np.float32)}
+            vector.write_bytes(pack("embedding", VECTOR_FORMAT, {}, arrays))
         if not (questions := SAMPLES / "questions-1-groups.csv").exists():
             ordcore(f"suggest {read} --labels 2 --spend 20 --out", questions)
         if not (archive := SAMPLES / f"results-{RESULTS_FORMAT}.zip").exists():

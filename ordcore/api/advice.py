@@ -17,6 +17,7 @@ from ordcore.grading.budget import Prices
 from ordcore.grading.description import describe, notes_of
 from ordcore.grading.grade import checked_learner
 from ordcore.grading.learner import choose_method
+from ordcore.grading.questionnaire import MAX_QUESTION
 from ordcore.grading.reading import read_project
 from ordcore.grading.rows import Rows
 from ordcore.grading.sharing import MAX_RATERS
@@ -33,6 +34,7 @@ def suggest(
     comparison_cost: float = 1.0,
     labels: int | None = None,
     raters: int | None = None,
+    question: str | None = None,
     order: str | Iterable[Any] | None = None,
     comparisons: Sources = None,
     grades: Source | None = None,
@@ -73,6 +75,8 @@ def suggest(
     raters = 1 if raters is None else raters
     if not isinstance(raters, Integral) or not 1 <= raters <= MAX_RATERS:
         raise InputError(f"--raters must be a whole number from 1 to {MAX_RATERS}, not {raters!r}.")
+    if question is not None and not (isinstance(question, str) and len(question) <= MAX_QUESTION):
+        raise InputError(f"--question must be a text of at most {MAX_QUESTION} characters.")
     if out:
         check_destination(out, raters, request.files)
     with known_warnings_ignored():
@@ -82,6 +86,7 @@ def suggest(
         if project.id_column is None:
             raise InputError("Questions name items, so say which column has their ids: --id COL.")
         questionnaire = suggesting.suggest(project, prices, spend, labels, raters)
+    questionnaire.stated_question = question
     findings = suggesting.describe_questions(questionnaire, prices, spend, labels)
     result = Questions(questionnaire, findings, read, request.files)
     if out:

@@ -37,6 +37,10 @@ def suggest(
         int | None,
         typer.Option(metavar="N", help="Share the questions out, in a file for each rater."),
     ] = None,
+    question: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help='What raters are asked of a pair: "Which is clearer?"'),
+    ] = None,
     id: options.Id = None,
     order: options.Order = None,
     comparisons: options.Votes = None,

@@ -1,6 +1,6 @@
 """A dataset, encoded as numbers, and its file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -68,11 +68,6 @@ class Block(NamedTuple):
     are_components: bool
 
 
-def by_layer(column: str, layers: Mapping[str, Any]) -> dict[str, Any]:
-    """An image encoder's vectors, under their keys in `Dataset.embeddings`."""
-    return {f"{column}, {layer}": vectors for layer, vectors in layers.items()}
-
-
 @dataclass(frozen=True)
 class Dataset:
     """A table has `X`, with NaN for blanks, and grades as positions. A series has `series` only."""
@@ -116,8 +111,8 @@ class Dataset:
             return scaling
         numbers = self.block
         for values, are_components in blocks:
-            steps = np.arange(values.shape[1]) * (not are_components)
-            numbers = np.append(numbers, len(numbers) + steps)
+            own = len(numbers) + np.arange(values.shape[1])
+            numbers = np.append(numbers, np.full_like(own, len(numbers)) if are_components else own)
         return scaling.together(numbers)
 
     def standardized(self, rows: Any = slice(None), blocks: Sequence[Block] = ()) -> Floats:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ordcore.datasets.dataset import Dataset
 from ordcore.datasets.sources import picture_columns
@@ -45,3 +46,22 @@ def pictures_by_row(dataset: Dataset, pictures: Pictures) -> dict[str, list[Pict
         column: [pictures[at][cell] for at, cell in zip(table, cells, strict=True)]
         for column, cells in dataset.pictures.items()
     }
+
+
+def repeated_picture_warnings(
+    dataset: Dataset, pictures: Mapping[str, Sequence[Picture]]
+) -> list[str]:
+    """If rows with the very same pictures can be on both sides of a split."""
+    if not pictures:
+        return []
+    rows = pd.Series(zip(*(map(picture_hash, files) for files in pictures.values()), strict=True))
+    if dataset.partitions is not None:
+        splits = dataset.partitions.rows().values()
+        count = max(rows[test].isin(set(rows[train])).sum() for train, test in splits)
+        problem = f"Test rows of one partition that have the picture of a training row: {count:,}."
+    else:
+        group = pd.Series(rows.index if dataset.group is None else dataset.group)
+        count = (group.groupby(rows).transform("nunique") > 1).sum()
+        problem = f"{count:,} rows share their picture with another. Join them in `groups`."
+    warning = f"{problem} A model that is tested on what it was trained on scores too well."
+    return [warning] if count else []

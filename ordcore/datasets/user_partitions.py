@@ -137,7 +137,9 @@ def _joined(sheets: Sequence[Sheet]) -> JoinedSheet:
 
 def _copy_warnings(dataset: Dataset, partitions: Partitions, file_names: list[str]) -> list[str]:
     """If a partition tests on its training rows more often than those repeat one another."""
-    table = pd.DataFrame(dataset.X).join(pd.DataFrame(dataset.texts | dataset.pictures))
+    if dataset.pictures:  # The encode step compares those by their content.
+        return []
+    table = pd.DataFrame(dataset.X).join(pd.DataFrame(dataset.texts))
     content = pd.util.hash_pandas_object(table, index=False).to_numpy()
     for at, (train, test) in enumerate(partitions.rows().values()):
         n_copied = np.isin(content[test], content[train]).sum()

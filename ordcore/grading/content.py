@@ -11,20 +11,27 @@ from ordcore.core.storage import Arrays
 from ordcore.grading.messages import PROGRESS
 from ordcore.inputs import picture_measures, text_measures
 from ordcore.inputs.embeddings import Embedding
-from ordcore.inputs.encoders.pictures import embed_pictures
+from ordcore.inputs.encoders import pictures as picture_encoders
+from ordcore.inputs.encoders import texts as text_encoders
 from ordcore.inputs.encoders.source import Encoder, describe_encoder, find_encoder, require_extra
-from ordcore.inputs.encoders.texts import embed_texts
 from ordcore.inputs.pictures import pictures_in
 from ordcore.inputs.sheet import Sheet
 
 # The kinds of content. Model files hold these words.
 TEXT, PICTURE = "text", "picture"
 OPTIONS = {TEXT: "--encoder", PICTURE: "--image-encoder"}
+# How the features are computed, by their kind and whether an encoder makes them.
+VERSIONS = {
+    (TEXT, False): text_measures.VERSION,
+    (TEXT, True): text_encoders.VERSION,
+    (PICTURE, False): picture_measures.VERSION,
+    (PICTURE, True): picture_encoders.VERSION,
+}
 # For each kind, an encoder as the user named it, or None.
 Stated = Mapping[str, str | None]
 
 
-class EncoderRecord(NamedTuple):
+class SavedEncoder(NamedTuple):
     """What a model file keeps of an `Encoder`."""
 
     name: str
@@ -58,7 +65,7 @@ class ContentBlock:
 
     column: str
     kind: str
-    encoder: EncoderRecord | None = None
+    encoder: SavedEncoder | None = None
     embedding: Embedding | None = None
     # Which of an image encoder's layers it is, or "".
     layer: str = ""
@@ -76,6 +83,7 @@ class ContentBlock:
 
     def stored(self, prefix: str) -> tuple[dict[str, Any], Arrays]:
         meta: dict[str, Any] = {"column": self.column, "kind": self.kind}
+        meta["version"] = VERSIONS[self.kind, self.encoder is not None]
         if self.encoder is None or self.embedding is None:
             return meta, {}
         name, revision, fingerprint = self.encoder
@@ -87,9 +95,14 @@ class ContentBlock:
     @classmethod
     def restored(cls, meta: Mapping[str, Any], arrays: Arrays, prefix: str) -> Self:
         block = cls(meta["column"], meta["kind"])
+        if meta["version"] != VERSIONS[block.kind, "encoder" in meta]:
+            raise InputError(
+                f"The model has features of column {block.column!r} that this release cannot "
+                "compute. Upgrade ordcore."
+            )
         if (kept := meta.get("encoder")) is None:
             return block
-        record = EncoderRecord(kept["name"], kept["revision"], kept["fingerprint"])
+        record = SavedEncoder(kept["name"], kept["revision"], kept["fingerprint"])
         parts = arrays[f"{prefix}/mean"], arrays[f"{prefix}/components"]
         embedding = Embedding(block.column, *parts)
         return replace(block, encoder=record, embedding=embedding, layer=meta["layer"])
@@ -113,7 +126,7 @@ def fit_content(
     fitted = [(ContentBlock(*each), _measures(sheet, *each)) for each in columns.items()]
     for column, kind in columns.items():
         if encoder := encoders.get(kind):
-            record = EncoderRecord(encoder.name, encoder.revision, encoder.fingerprint)
+            record = SavedEncoder(encoder.name, encoder.revision, encoder.fingerprint)
             for layer, vectors in _vectors(sheet, column, kind, encoder).items():
                 embedding = Embedding.fit(column, vectors)
                 block = ContentBlock(column, kind, record, embedding, layer)
@@ -148,5 +161,5 @@ def _vectors(sheet: Sheet, column: str, kind: str, encoder: Encoder) -> dict[str
     """By `ContentBlock.layer`."""
     PROGRESS.info(f"Encoding column {column!r} with {encoder}")
     if kind == TEXT:
-        return {"": embed_texts(encoder, sheet.columns[column])}
-    return embed_pictures(encoder, pictures_in(sheet, column))
+        return {"": text_encoders.embed_texts(encoder, sheet.columns[column])}
+    return picture_encoders.embed_pictures(encoder, pictures_in(sheet, column))

@@ -93,7 +93,10 @@ def _items(project: Project) -> Iterator[str]:
     yield from _groups(project)
     features, content = project.encoding.features, project.encoding.content
     measured = {each.column: len(each.names) for each in content if each.encoder is None}
-    encoded = Counter((e.column, e.encoder) for e in content if e.encoder for _ in e.names)
+    encoded: Counter[tuple[str, str]] = Counter()
+    for block in content:
+        if block.encoder:
+            encoded[block.column, str(block.encoder)] += len(block.names)
     pictures = filter(None, [project.encoding.picture_column])
     kinds = {
         "Numbers": [each.column for each in features if each.levels is None],
@@ -114,7 +117,12 @@ def _items(project: Project) -> Iterator[str]:
         "Privileged": project.privileged_columns,
     }
     yield from (f"{kind}: {listing(names, 20)}" for kind, names in kinds.items() if names)
-    yield describe_blanks(project.blanks) if project.X.shape[1] else "Features: none used"
+    if project.X.shape[1]:
+        yield describe_blanks(project.blanks)
+    elif project.texts or project.pictures:
+        yield "Features: none yet. Texts and pictures are learned from once there are two grades"
+    else:
+        yield "Features: none used"
     yield from project.notes
     if copies := count_copies(project):
         yield (

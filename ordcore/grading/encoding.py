@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError, listing
@@ -22,9 +23,11 @@ from ordcore.inputs.embeddings import ARRAY, Embedding, embeddings_in, read_arra
 from ordcore.inputs.features import Encoded, Feature, describe_outliers, encode_features
 from ordcore.inputs.scaling import Scaling
 from ordcore.inputs.sheet import Sheet
-from ordcore.inputs.text import TextFeatures
+from ordcore.inputs.text import TextFeatures, describe_blank_texts
 
 Part = Feature | TextFeatures | Embedding | ContentBlock
+# The mean distance of the measures, in standard deviations. Under 1% of real items are beyond it.
+UNUSUAL = 2.0
 
 
 def _is_far(scaled: Floats) -> bool:
@@ -101,8 +104,9 @@ class Encoding:
     def apply(self, sheet: Sheet, array: Any = None, encoders: Stated | None = None) -> Encoded:
         """`array` is that of --features. `encoders` say where the model's own now are."""
         encoders, used = encoders or {}, {each.kind for each in self.content if each.encoder}
-        for option in (OPTIONS[kind] for kind in encoders.keys() - used if encoders[kind]):
-            raise InputError(f"The model was fitted without {option}, so it takes none.")
+        for kind, name in encoders.items():
+            if name and kind not in used:
+                raise InputError(f"The model was fitted without {OPTIONS[kind]}, so it takes none.")
         if (array is None) == any(each.column == ARRAY for each in self.embeddings):
             need = "with {}, so it needs that" if array is None else "without {}, so it takes none"
             raise InputError(f"The model was fitted {need.format(ARRAY)}.")
@@ -120,6 +124,8 @@ class Encoding:
             else embeddings_in(sheet, sheet.find(name))
             for name in (each.column for each in self.embeddings)
         }
+        for text in self.texts:
+            sheet.notes += describe_blank_texts(sheet, sheet.find(text.column))
         content = apply_content(self.content, sheet, encoders)
         encoded.X = self.scaling.apply(self._joined(sheet, encoded, vectors, content))
         for feature, (_, block) in zip(self.features, self.parts(), strict=False):
@@ -161,8 +167,19 @@ class Encoding:
 
         An encoder has no part in it, since its last digits differ from one machine to another.
         """
-        exact = X[:, : X.shape[1] - sum(len(each.names) for each in self.content if each.encoder)]
-        return np.asarray((exact * np.sin(1.0 + np.arange(exact.shape[1]))).sum(axis=1))
+        weights = np.sin(1.0 + np.arange(X.shape[1]))
+        for part, at in self.parts():
+            if isinstance(part, ContentBlock) and part.encoder:
+                weights[at] = 0.0
+        return np.asarray((X * weights).sum(axis=1))
+
+    def are_unusual(self, X: Floats) -> NDArray[np.bool_]:
+        """Which rows have a text or picture whose measures are far from those in training."""
+        found = np.zeros(len(X), bool)
+        for part, at in self.parts():
+            if isinstance(part, ContentBlock) and not part.encoder:
+                found |= np.abs(X[:, at]).mean(axis=1) > UNUSUAL
+        return found
 
     def _blank_outliers(self, sheet: Sheet, X: Floats) -> str | None:
         """In place. Says which they were."""

@@ -52,8 +52,9 @@ class Grading:
         is_unknown = ~project.is_compared & (
             not project.X.shape[1] or self.method in USE_NO_FEATURES
         )
+        is_unusual = ~project.is_compared & project.encoding.are_unusual(project.X)
         reasons = review.reasons_for_predictions(
-            self.assessment, project.position, self.review_cutoff, is_unknown
+            self.assessment, project.position, self.review_cutoff, is_unknown, is_unusual
         )
         review.add_reasons_for_labels(reasons, project, self.held_out)
         return reasons

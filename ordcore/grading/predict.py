@@ -15,9 +15,10 @@ from ordcore.grading.learner import assess
 from ordcore.grading.model_file import SavedModel
 from ordcore.grading.request import Request
 from ordcore.grading.rows import Rows
+from ordcore.inputs.folders import is_folder
 from ordcore.inputs.ids import Roster
 from ordcore.inputs.labels import GradeColumn
-from ordcore.inputs.pictures import is_folder, sheet_of_folder
+from ordcore.inputs.pictures import sheet_of_folder
 from ordcore.inputs.reader import name_of
 from ordcore.inputs.sheet import Sheet
 from ordcore.models.registry import USE_NO_FEATURES
@@ -56,7 +57,9 @@ def predict(saved: SavedModel, request: Request) -> Prediction:
     is_known = _are_known(saved, ids, None if by_id_alone else encoded.X, encoded.warnings)
     found = assess(saved.estimator, encoded.X, np.where(is_known, np.array(ids, object), ""))
     cutoff = saved.review_cutoff or review.error_cutoff(found, given)
-    reasons = review.reasons_for_predictions(found, given, cutoff, ~is_known & by_id_alone)
+    is_unknown = ~is_known & by_id_alone
+    is_unusual = ~is_known & saved.encoding.are_unusual(encoded.X)
+    reasons = review.reasons_for_predictions(found, given, cutoff, is_unknown, is_unusual)
     reasons[_have_unlikely_labels(saved, roster.ids, encoded.X, given)] = review.UNLIKELY
     if n_unknown := int((reasons == review.UNKNOWN).sum()):
         encoded.warnings.append(

@@ -11,12 +11,26 @@ from ordcore.grading.project import Project
 from ordcore.grading.rows import Rows
 from ordcore.inputs.question_sheets import FORMAT, HEADER, RATER, ROUND, VERSION, group_header
 
+# In characters. A workbook can show few more beside a cell.
+MAX_QUESTION = 200
+
 
 @dataclass
 class Questionnaire:
     project: Project
     # For each rater, the items to label and then the pairs.
     shares: list[list[Question]]
+    # What the user wants raters to be asked of a pair.
+    stated_question: str | None = None
+
+    @property
+    def pair_question(self) -> str:
+        """A vote is read as "has the higher grade", and on a scale of severity that is worse."""
+        if self.stated_question:
+            return self.stated_question
+        if not self.scale:
+            return "Which is better?"
+        return f"Which gets the higher grade, from {self.scale[0]} up to {self.scale[-1]}?"
 
     @property
     def questions(self) -> list[Question]:
@@ -52,10 +66,9 @@ class Questionnaire:
 
     def texts(self, item: int) -> list[str]:
         """What stands for the item in words. An id may sway a rater, so it is the last resort."""
-        texts = [cells[item] for cells in self.project.texts.values()]
-        if any(texts) or self.project.pictures:
-            return texts
-        return [self.project.roster.written_ids[item], *texts[1:]]
+        if self.shows_only_ids:
+            return [self.project.roster.written_ids[item]]
+        return [cells[item] or "(no text)" for cells in self.project.texts.values()]
 
     def rows(self, rater: int | None = None, has_version: bool = False) -> Rows:
         """The sheet of one rater, or of all. One that is shared always has a version."""

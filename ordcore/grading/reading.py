@@ -18,13 +18,15 @@ from ordcore.grading.votes import read_vote_files
 from ordcore.inputs.columns import resolve
 from ordcore.inputs.embeddings import ARRAY, embeddings_in, holds_embeddings, read_array
 from ordcore.inputs.features import choose_features, encode_features
+from ordcore.inputs.folders import is_folder
 from ordcore.inputs.ids import USUAL_HEADERS, Roster, id_column
 from ordcore.inputs.labels import GradeColumn, find_scale
 from ordcore.inputs.numbers import is_blank
-from ordcore.inputs.pictures import FOLDER_COLUMN, is_folder, pictures_in, sheet_of_folder
+from ordcore.inputs.pictures import FOLDER_COLUMN, pictures_in, sheet_of_folder
 from ordcore.inputs.reader import Reader, name_of
 from ordcore.inputs.scaling import Scaling
 from ordcore.inputs.sheet import Sheet
+from ordcore.inputs.text import describe_blank_texts
 from ordcore.inputs.vote_layouts import headers_of_votes
 
 # An id that recurs from group to group, as a model's name does, is also a category, if there
@@ -258,8 +260,8 @@ def _check_blanks(project: Project, sheet: Sheet) -> None:
     ticks = [each.column for each in project.encoding.features if len(each.levels or ()) == 1]
     for name in [*project.blanks, *ticks, *texts]:
         blank = np.array([is_blank(cell) for cell in sheet.columns[name]])
-        if name in texts and blank.any():
-            sheet.notes.append(f"Column {name!r} has no text in {blank.sum():,} rows.")
+        if name in texts:
+            sheet.notes += describe_blank_texts(sheet, name)
         if (~graded).sum() < 5 or not graded.any():
             continue
         among_graded, among_others = blank[graded].mean(), blank[~graded].mean()

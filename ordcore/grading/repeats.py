@@ -17,7 +17,7 @@ class Answer(NamedTuple):
     line: int
     # The round, the rater, and the items in a fixed order. The first two may be "".
     question: tuple[str, str, tuple[int, ...]]
-    # A grade, or the outcome for the items in that order.
+    # A grade, or the outcome for the items in that order. "" if the rater skipped it on a page.
     value: str | int
     saved: float | None
 
@@ -70,9 +70,13 @@ def _answers(at: int, sheet: Sheet, file: VoteFile) -> Iterator[Answer]:
     votes = (each.tolist() for each in (file.lines, file.first, file.second, file.outcome))
     for line, first, second, outcome in zip(*votes, strict=True):
         yield answer(row_of[line], [first, second], outcome if first < second else -outcome)
+    # A page saves no row for a question not yet reached, so there a blank takes an answer back.
+    for line, items in file.unanswered.items():
+        if times[row_of[line]]:
+            yield answer(row_of[line], items, "")
     if grades := file.grades:
         for row, item, cell in zip(grades.rows, grades.items, grades.cells, strict=True):
-            if cell:
+            if cell or times[row]:
                 yield answer(row, [item], folded(cell))
 
 

@@ -15,6 +15,7 @@ LEVEL = 0.9
 DOUBTFUL_SHARE, MIN_EXPECTED_ERROR = 0.1, 0.25
 UNCERTAIN, UNKNOWN = "the grade is uncertain", "no votes and no features"
 UNLIKELY, DISPUTED = "the given grade is unlikely", "the graders disagree"
+UNUSUAL = "the text or picture is unlike the others"
 
 
 def ranges(found: Assessment, lowest: Ints, highest: Ints) -> Ints:
@@ -36,11 +37,19 @@ def error_cutoff(found: Assessment, given: Ints) -> float:
 
 
 def reasons_for_predictions(
-    found: Assessment, given: Ints, cutoff: float, is_unknown: NDArray[np.bool_]
+    found: Assessment,
+    given: Ints,
+    cutoff: float,
+    is_unknown: NDArray[np.bool_],
+    is_unusual: NDArray[np.bool_],
 ) -> NDArray[Any]:
-    """For each item a reason, or "". Nothing at all is known of an item that `is_unknown`."""
+    """For each item a reason, or "". Nothing at all is known of an item that `is_unknown`.
+
+    One that `is_unusual` has no votes, and a text or picture on which the model is a poor guide.
+    """
     reasons = np.full(len(given), "", object)
     reasons[(given < 0) & (expected_errors(found) > cutoff - 1e-9)] = UNCERTAIN
+    reasons[(given < 0) & is_unusual] = UNUSUAL
     reasons[(given < 0) & is_unknown] = UNKNOWN
     return reasons
 

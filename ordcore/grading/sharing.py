@@ -10,7 +10,7 @@ MAX_RATERS = 1000
 def count_repeats(n_answers: int, n_raters: int) -> int:
     """How many of the answers that are paid for are second ones.
 
-    A tenth; or, up to a quarter, enough to link each rater to the next.
+    A tenth; or, up to a quarter, one for each rater.
     """
     return 0 if n_raters == 1 else min(max(n_answers // 10, n_raters), n_answers // 4)
 
@@ -28,8 +28,8 @@ def share_out(
         shuffled = [questions[at] for at in rng.permutation(len(questions))]
         dealt: list[list[Question]] = [[] for _ in shares]
         for at, question in enumerate(shuffled[:n_twice]):
-            # To neighbours in a ring, so that all are linked; and on opposite sides, so that a
-            # taste for one side does not look like agreement.
+            # To neighbours in a ring, which links the most raters; and on opposite sides, so that
+            # a taste for one side does not look like agreement.
             dealt[at % n_raters].append(question)
             dealt[(at + 1) % n_raters].append(question[::-1])
         for question in shuffled[n_twice:]:

@@ -14,21 +14,17 @@ from ordcore.core.comparisons import Comparisons
 from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.grading.repeats import count_once
 from ordcore.grading.request import Request
+from ordcore.inputs.folders import TABLES, is_folder, visible_files
 from ordcore.inputs.ids import Roster
-from ordcore.inputs.pictures import is_folder
 from ordcore.inputs.reader import Reader, Source, name_of
 from ordcore.inputs.sheet import folded
 from ordcore.inputs.vote_layouts import check_stated_layout, headers_of_votes
 from ordcore.inputs.votes import VoteFile, read_votes
 
-# In a folder, these are the files of votes.
-TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".json", ".jsonl")
-
 
 def read_vote_files(request: Request, reader: Reader, roster: Roster) -> list[VoteFile]:
-    # The request keeps the folders' files, so that no output is written over one.
-    request.comparisons, left_out = _with_folders_opened(request.comparisons)
-    sources, stated = request.comparisons, request.vote_columns
+    sources, left_out = _with_folders_opened(request.comparisons)
+    stated = request.vote_columns
     if not sources:
         needing = {"--sided": request.sided, "--drop-rater": request.drop_rater}
         needing["--vote-columns"] = bool(stated.columns or stated.answers or stated.shown)
@@ -64,13 +60,7 @@ def _with_folders_opened(sources: Sequence[Source]) -> tuple[list[Source], list[
         if not is_folder(source):
             opened.append(source)
             continue
-        files = [
-            file
-            for file in sorted(Path(source).rglob("*"))
-            # Hidden files, and the locks that Excel keeps beside an open workbook.
-            if not any(part.startswith((".", "~$")) for part in file.relative_to(source).parts)
-            and not file.is_dir()
-        ]
+        files = visible_files(Path(source))
         if not (tables := [file for file in files if file.suffix.lower() in TABLES]):
             raise InputError(f"{source} is a folder, and has no file of votes in it.")
         opened += tables

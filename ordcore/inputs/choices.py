@@ -35,7 +35,9 @@ def read_choices(sheet: Sheet, layout: Layout, rows: Sequence[int]) -> tuple[Int
         return _stated_answers(sheet, layout, rows, choices), None
     own_words, all_words = _side_words(*names[:2])
     all_words |= {_as_word(word): outcome for word, outcome in layout.answers.items()}
-    are_sides, are_ids = _kinds_of_answer(firsts, seconds, choices, all_words, layout.is_form)
+    are_sides, are_ids = _kinds_of_answer(
+        firsts, seconds, choices, all_words, layout.is_shown_by_us
+    )
     outcomes, strengths, by_id_alone, by_other_word = [], [], [], []
     for row, first, second, answer in zip(rows, firsts, seconds, choices, strict=True):
         choice, strength = (answer, PLAIN) if answer in (first, second) else _split(answer)
@@ -67,7 +69,11 @@ def read_choices(sheet: Sheet, layout: Layout, rows: Sequence[int]) -> tuple[Int
 
 
 def _kinds_of_answer(
-    firsts: list[str], seconds: list[str], choices: list[str], words: dict[str, int], is_form: bool
+    firsts: list[str],
+    seconds: list[str],
+    choices: list[str],
+    words: dict[str, int],
+    is_shown_by_us: bool,
 ) -> tuple[bool, bool]:
     """Whether only sides, or only ids, explain every preference. Items may be called A and B."""
     could_be_sides = could_be_ids = True
@@ -77,7 +83,7 @@ def _kinds_of_answer(
         if not is_blank(choice) and outcome not in (0, UNANSWERED):
             could_be_sides &= outcome is not None
             could_be_ids &= _by_id(choice, first, second) is not None
-    could_be_ids &= not (is_form and could_be_sides)
+    could_be_ids &= not (is_shown_by_us and could_be_sides)
     return could_be_sides and not could_be_ids, could_be_ids and not could_be_sides
 
 

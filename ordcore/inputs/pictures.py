@@ -4,12 +4,13 @@ import os
 import unicodedata
 import warnings
 from pathlib import Path
-from typing import NamedTuple, TypeGuard
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from ordcore.core.errors import InputError, listing
+from ordcore.inputs.folders import visible_files
 from ordcore.inputs.numbers import is_blank
 from ordcore.inputs.sheet import Sheet
 
@@ -42,8 +43,10 @@ class Picture(NamedTuple):
         except Image.DecompressionBombError:
             raise self._too_large() from None
         except Image.UnidentifiedImageError:
+            is_other = self.path.suffix.lower() in UNREADABLE_SUFFIXES
+            cause = "is in a format that is not read" if is_other else "is broken, or is no picture"
             raise InputError(
-                f"{self.name} is broken, or is none of {', '.join(FORMATS)}. Save it as one."
+                f"{self.name} {cause}. Save it as one of {', '.join(FORMATS)}."
             ) from None
         except Exception as error:  # Each of Pillow's decoders raises errors of its own.
             raise InputError(f"{self.name} cannot be read: {error}") from None
@@ -54,7 +57,12 @@ class Picture(NamedTuple):
 
 def _as_rgb(image: Image.Image) -> Image.Image:
     if image.mode.startswith("I;16"):  # Pillow would cut the values off at 255.
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        levels = np.asarray(image)
+        if 0 < levels.max() < 2**12:
+            raise ValueError(
+                "it uses at most 12 of its 16 bits, so it looks black. Scale its values up."
+            )
+        image = Image.fromarray((levels >> 8).astype(np.uint8))
     elif image.mode in ("I", "F"):
         raise ValueError("it has 32-bit values, with no set level for white. Save it with 8 or 16.")
     if image.has_transparency_data:
@@ -71,7 +79,7 @@ def pictures_in(sheet: Sheet, column: str) -> list[Picture]:
         if is_blank(cell):
             raise InputError(f"{sheet.where(row)}: column {column!r} names no picture.")
         place = sheet.name if sheet.form == "folder" else sheet.where(row)
-        picture = Picture(sheet.folder / cell.replace("\\", "/"), f"{place}: the picture {cell!r}")
+        picture = Picture(stored_path(sheet.folder, cell), f"{place}: the picture {cell!r}")
         if not os.path.isfile(picture.path):
             missing.append(picture)
         elif picture.path.stat().st_size > MAX_BYTES:
@@ -85,18 +93,16 @@ def pictures_in(sheet: Sheet, column: str) -> list[Picture]:
     return pictures
 
 
-def is_folder(source: object) -> TypeGuard[str | os.PathLike[str]]:
-    return isinstance(source, str | os.PathLike) and os.path.isdir(source)
+def stored_path(folder: Path, cell: str) -> Path:
+    """A table from Windows has backslashes, and a file from a Mac may have its accents apart."""
+    path = cell.replace("\\", "/")
+    spellings = (folder / unicodedata.normalize(form, path) for form in ("NFC", "NFD"))
+    return next(filter(os.path.isfile, [folder / path, *spellings]), folder / path)
 
 
 def sheet_of_folder(folder: Path, id_column: str, picture_column: str | None) -> Sheet:
     """A row for each picture in the folder or below. Its id is its path from there."""
-    files = sorted(
-        file.relative_to(folder).as_posix()
-        for file in folder.rglob("*")
-        if not file.is_dir()
-        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
-    )
+    files = sorted(file.relative_to(folder).as_posix() for file in visible_files(folder))
     is_picture = {file: file.lower().endswith(SUFFIXES + UNREADABLE_SUFFIXES) for file in files}
     paths, name = [file for file in files if is_picture[file]], folder.resolve().name
     if not paths:

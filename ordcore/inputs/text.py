@@ -11,8 +11,9 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from ordcore.core.arrays import Floats
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, listing
 from ordcore.inputs.numbers import is_blank
+from ordcore.inputs.sheet import Sheet
 
 MAX_COMPONENTS = 100
 MAX_TERMS = 10_000
@@ -74,6 +75,15 @@ class TextFeatures:
             counts = [counter.transform(cleaned[at : at + SAMPLE]) for counter in counters]
             parts.append(_weighted(counts, self.rarity) @ self.components.T)
         return np.vstack(parts)
+
+
+def describe_blank_texts(sheet: Sheet, column: str) -> list[str]:
+    """A note, if there are any."""
+    blank = [row for row, cell in enumerate(sheet.columns[column]) if is_blank(cell)]
+    if not blank:
+        return []
+    rows = listing((str(sheet.lines[row]) for row in blank), 5)
+    return [f"Column {column!r} has no text in these rows, which count as empty texts: {rows}."]
 
 
 def _weighted(counts: list[Any], rarity: Floats) -> Any:

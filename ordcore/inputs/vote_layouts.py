@@ -34,7 +34,7 @@ class Layout:
     # Where a file fits several layouts, one of ordcore's own is the one that is meant.
     is_own: bool = False
     # Whether we showed the items ourselves. The sides are then real, and a and b mean them.
-    is_form: bool = False
+    is_shown_by_us: bool = False
     # What the user stated: the columns of the items shown, and the outcome of each answer.
     shown: Sequence[str] = ()
     answers: Mapping[str, int] = field(default_factory=dict)

@@ -57,6 +57,8 @@ class VoteFile:
     # Of best-worst choices.
     shown_columns: list[str] = field(default_factory=list)
     unused_columns: list[str] = field(default_factory=list)
+    # In a question sheet, the items of each pair that has no answer, by its line.
+    unanswered: dict[int, list[int]] = field(default_factory=dict)
 
     def without(self, is_skipped: Callable[[int, str], bool], reason: str) -> Self:
         """Skip votes and grades by their line and rater. One line may hold several raters'."""
@@ -93,7 +95,7 @@ def read_votes(sheet: Sheet, roster: Roster, stated: Layout = NOTHING_STATED) ->
     if name := layout.columns.get("rater"):
         votes.rater = [sheet.columns[name][row] for row in rows]
     used += [*layout.columns.values(), sheet.get(roster.group_column or "") or ""]
-    used += [sheet.group_column or "", *(_form_columns(sheet) if layout.is_form else [])]
+    used += [sheet.group_column or "", *(_own_columns(sheet) if layout.is_shown_by_us else [])]
     votes.unused_columns = [name for name in sheet.columns if name not in used]
     skipped = votes.skipped | {"a rejected assignment": n_rejected}
     votes.skipped = {reason: count for reason, count in skipped.items() if count}
@@ -108,10 +110,10 @@ def _as_question_sheet(sheet: Sheet, roster: Roster, layout: Layout) -> Layout:
     question_sheets.remove_formula_guards(sheet, guarded)
     if not question_sheets.has_version(sheet):
         return layout
-    return replace(layout, is_sided=True, is_form=True)
+    return replace(layout, is_sided=True, is_shown_by_us=True)
 
 
-def _form_columns(sheet: Sheet) -> list[str]:
+def _own_columns(sheet: Sheet) -> list[str]:
     """Those that keep the record, and those that show the items."""
     record = question_sheets.ROUND, question_sheets.SAVED, question_sheets.VERSION
     shown = [name for name in sheet.columns if re.fullmatch("[ab]: .*|picture [ab]", name)]
@@ -159,11 +161,14 @@ def _read_pairs(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFile,
     used = np.array(rows, np.int64)[kept]
     pairs = first[kept], second[kept], outcome[kept], count[kept]
     votes = VoteFile(sheet.name, sheet.form, *pairs, None, np.array(sheet.lines)[used], skipped)
+    if layout.is_shown_by_us:
+        for at in np.flatnonzero(outcome == UNANSWERED):
+            votes.unanswered[sheet.lines[rows[at]]] = [int(first[at]), int(second[at])]
     decided = votes.outcome[votes.outcome != 0]
     if strength is not None and len(decided):
         strength = np.where(votes.outcome == 0, 0.0, strength[kept])
         votes.strength = strength / strength.max()
-    is_one_sided = len(decided) >= ONE_SIDED and np.ptp(decided) == 0 and not layout.is_form
+    is_one_sided = len(decided) >= ONE_SIDED and np.ptp(decided) == 0 and not layout.is_shown_by_us
     votes.has_sides = layout.kind == "choice" and not is_one_sided
     is_sided = layout.is_sided or {"left", "right"} <= set(map(folded, set(answers)))
     votes.is_sided = is_sided and votes.has_sides

@@ -9,7 +9,7 @@ from xlsxwriter.utility import xl_range_abs
 
 from ordcore.core.errors import InputError
 from ordcore.grading.first_round import Question
-from ordcore.grading.questionnaire import Questionnaire
+from ordcore.grading.questionnaire import MAX_QUESTION, Questionnaire
 from ordcore.inputs.question_sheets import HEADER, RATER
 from ordcore.report.sheets import MAX_XLSX_TEXT
 from ordcore.report.shown_pictures import ShownPicture, shown_picture
@@ -34,12 +34,12 @@ def question_forms(questionnaire: Questionnaire) -> tuple[list[bytes], list[str]
     remarks = []
     if shown.n_cut:
         remarks.append(
-            f"{shown.n_cut:,} texts are cut at a cell's limit of {MAX_XLSX_TEXT:,} characters, and "
-            "say so. A page (.html) shows them whole."
+            f"Texts cut at a cell's limit of {MAX_XLSX_TEXT:,} characters: {shown.n_cut:,}. Each "
+            "says so. A page (.html) shows them whole."
         )
     if n_tall := sum(shown.height(item) > MAX_ROW_HEIGHT for item in shown.texts):
         remarks.append(
-            f"{n_tall:,} items have more text than a row can show, so a rater must open the cell "
+            f"Items with more text than a row can show: {n_tall:,}. A rater must open the cell "
             "to read on. A page (.html) shows it all."
         )
     if questionnaire.has_labels and not questionnaire.scale:
@@ -102,7 +102,7 @@ def _form(questionnaire: Questionnaire, rater: int, shown: _Shown) -> bytes:
                 _write(sheet, row, column, cell, styles["answer" if column == answer else "plain"])
         if not questionnaire.shows_only_ids:
             _show_items(sheet, len(table.header), share, shown, styles)
-        _add_lists(book, sheet, share, questionnaire.scale)
+        _add_lists(book, sheet, share, questionnaire)
     return buffer.getvalue()
 
 
@@ -132,7 +132,8 @@ def _show_items(
         column += 1
 
 
-def _add_lists(book: Any, sheet: Any, share: list[Question], scale: list[str]) -> None:
+def _add_lists(book: Any, sheet: Any, share: list[Question], questionnaire: Questionnaire) -> None:
+    scale = questionnaire.scale
     n_labels = sum(len(question) == 1 for question in share)
     if n_labels and scale:
         # On a sheet of its own, because a list in place can have no commas and little length.
@@ -146,7 +147,9 @@ def _add_lists(book: Any, sheet: Any, share: list[Question], scale: list[str]) -
         }
         sheet.data_validation(1, GRADE, n_labels, GRADE, {"validate": "list", **rule})
     if n_labels < len(share):
-        choices = {"source": ["a", "b", "tie"], "input_message": "Which is better, a or b?"}
+        # The library drops the whole list if its message is longer than a workbook allows.
+        message = f"{questionnaire.pair_question[:MAX_QUESTION]} Choose a, b or tie."
+        choices = {"source": ["a", "b", "tie"], "input_message": message}
         rows = n_labels + 1, len(share)
         sheet.data_validation(rows[0], CHOICE, rows[1], CHOICE, {"validate": "list", **choices})
 

@@ -29,8 +29,8 @@ def question_pages(questionnaire: Questionnaire) -> tuple[list[bytes], list[str]
     pages = [_page(questionnaire, rater, pictures) for rater in range(len(questionnaire.shares))]
     n_scaled = sum(picture.is_scaled for picture in pictures.values())
     remark = (
-        f"{n_scaled:,} pictures are scaled down to {LONGEST_SIDE:,} pixels, which hides fine "
-        "noise and blur. To have those judged, crop the pictures first."
+        f"Pictures scaled down to {LONGEST_SIDE:,} pixels: {n_scaled:,}. That hides fine noise "
+        "and blur. To have those judged, crop the pictures first."
     )
     return pages, [remark] if n_scaled else []
 
@@ -45,6 +45,7 @@ def _page(questionnaire: Questionnaire, rater: int, pictures: dict[int, ShownPic
         "header": list(map(for_spreadsheet, [*questionnaire.header, RATER, SAVED, ROUND, VERSION])),
         "ending": [questionnaire.round, FORMAT],
         "scale": [{"shown": grade, "saved": for_spreadsheet(grade)} for grade in scale],
+        "pairQuestion": questionnaire.pair_question,
         "titles": list(questionnaire.project.texts),
         "items": _items(questionnaire, list(items), pictures),
         "questions": [[number[item] for item in question] for question in share],

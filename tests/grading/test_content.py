@@ -71,6 +71,18 @@ def test_the_length_of_a_text_is_learned_without_an_encoder():
     assert (ordcore.grade(items, "grade", text="essay").table["grade"] == grade).all()
 
 
+def test_a_new_text_unlike_any_in_training_is_flagged_and_a_blank_one_is_named(items, tmp_path):
+    rng = np.random.default_rng(0)
+    items["notes"] = [
+        ". ".join(rng.choice(items["notes"], rng.integers(5, 15))) for _ in range(300)
+    ]
+    ordcore.grade(items, "grade", order="poor,fair,good", text="notes").save(tmp_path / "model")
+    new = items[:3].drop(columns="grade").assign(notes=[items["notes"][9], "", "None"])
+    result = ordcore.load(tmp_path / "model").predict(new)
+    assert result.table["reason"].str.contains("unlike", na=False).tolist() == [False, True, True]
+    assert "count as empty texts: 2." in repr(result)
+
+
 @pytest.fixture
 def reviews():
     rows = [

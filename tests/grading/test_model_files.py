@@ -83,6 +83,13 @@ def test_model_files_of_format_3_predict_as_they_did(cli, sample):
     pd.testing.assert_frame_equal(read("out.csv"), released, atol=within)
 
 
+def test_a_model_with_a_later_releases_measures_is_refused(cli):
+    meta, arrays = unpack(ROOT / "tests/samples/model-3-text.ordcore", "model", 3)
+    meta["content"][0]["version"] += 1
+    Path("model").write_bytes(pack("model", 3, meta, arrays))
+    assert "cannot compute. Upgrade ordcore" in cli("predict model items.csv --out out.csv", 2).err
+
+
 @pytest.mark.parametrize("sample", ["FUSION-many-labels", "DMLNN-R", "SVORIM+"])
 def test_a_model_is_written_under_the_released_names(tmp_path, sample):
     released = ROOT / f"tests/samples/model-1-{sample}.ordcore"

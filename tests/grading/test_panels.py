@@ -103,3 +103,10 @@ def test_released_answers_are_read(cli, sample):
     told = cli(["grade", *READ.split(), *votes, "--method", "BT", "--out", "out.csv"]).out
     assert f"{sample}: 9 votes used, 3 of them ties" in told and "42 given" in told
     assert "Sided: item_a" in told and "Raters: 1" in told and "Not used" not in told
+
+
+def test_a_released_share_of_a_plain_table_is_read_once_answered():
+    table = pd.read_csv(ROOT / "tests/samples/questions-2-share.csv", dtype=str).assign(choice="b")
+    result = ordcore.rank(table)
+    assert result.raters[["rater", "votes"]].to_numpy().tolist() == [["rater 1", 5]]
+    assert "Sided: item_a" in repr(result)

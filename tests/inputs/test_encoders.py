@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from encoders import OTHER_PICTURE, PICTURE, TEXT, encoder_or_skip
 from PIL import Image
+from problems import ROOT
 
 from ordcore.core.errors import InputError
 from ordcore.inputs import embedding_cache
@@ -50,6 +51,12 @@ def test_a_damaged_vector_is_made_again():
     file = next(embedding_cache.cache_folder().rglob(f"{HASHES[7]}.npz"))
     file.write_bytes(file.read_bytes()[:-40])
     assert cached_vectors("a", HASHES, again := Counting(), "")[7, 0] == 7 and again.done == [7]
+
+
+def test_a_cached_vector_of_format_1_is_read():
+    (folder := embedding_cache.cache_folder() / "a" / HASHES[0][:2]).mkdir(parents=True)
+    shutil.copy(ROOT / "tests/samples/vector-1.npz", folder / f"{HASHES[0]}.npz")
+    assert cached_vectors("a", HASHES[:1], None, "").tolist() == [[0.5, -2.0]]
 
 
 def test_a_cache_that_cannot_be_written_only_warns(tmp_path, monkeypatch):
@@ -102,7 +109,7 @@ def test_the_end_of_a_long_text_counts(library_model):
 def test_a_picture_gets_a_vector_from_each_layer_and_its_edges_count(tmp_path, name):
     image = Image.new("RGB", (300, 100), "grey")
     image.save(tmp_path / "a.png"), image.save(tmp_path / "b.bmp")
-    image.paste("red", (20, 0, 60, 100))
+    image.paste("red", (0, 0, 10, 100))
     image.save(tmp_path / "c.png")
     pictures = [Picture(file, file.name) for file in sorted(tmp_path.iterdir())]
     early, last = embed_pictures(encoder_or_skip(name), pictures).values()
@@ -111,6 +118,14 @@ def test_a_picture_gets_a_vector_from_each_layer_and_its_edges_count(tmp_path, n
         np.testing.assert_allclose(vectors[0], vectors[1], atol=1e-6)
         assert np.linalg.norm(vectors[0] - vectors[2]) > 0.05
     assert np.linalg.norm(early[0] - last[0]) > 0.5
+
+
+def embed_something(name, folder):
+    """With the copy of that model in the folder."""
+    if name == TEXT:
+        return embed_texts(find_encoder(str(folder)), ["A text."])
+    Image.new("RGB", (9, 9)).save(folder / "a.png")
+    return embed_pictures(find_encoder(str(folder)), [Picture(folder / "a.png", "a.png")])
 
 
 def test_an_encoder_of_the_wrong_kind_is_refused(tmp_path):
@@ -140,19 +155,31 @@ def test_a_models_own_code_is_never_run(tmp_path, name, file):
         classes = dict.fromkeys(("AutoConfig", "AutoModel", "AutoImageProcessor"), "own.Own")
         settings |= {"model_type": "own", "image_processor_type": "Own", "auto_map": classes}
     (folder / file).write_text(json.dumps(settings))
-    Image.new("RGB", (9, 9)).save(tmp_path / "a.png")
-    pictures = [Picture(tmp_path / "a.png", "a.png")]
-    embed, items = (embed_texts, ["A text."]) if name == TEXT else (embed_pictures, pictures)
     with pytest.raises(InputError, match="needs code from its own repository"):
-        embed(find_encoder(str(folder)), items)
+        embed_something(name, folder)
     assert not (tmp_path / "ran").exists()
 
 
 def test_pickled_weights_are_refused(tmp_path):
     encoder_or_skip(TEXT)
-    (tmp_path / "pytorch_model.bin").touch()
-    with pytest.raises(InputError, match=r"has no model\.safetensors"):
-        find_encoder(str(tmp_path))
+    (tmp_path / "2_Dense").mkdir()
+    for folder in ("", "2_Dense/"):
+        (tmp_path / folder / "pytorch_model.bin").touch()
+        with pytest.raises(InputError, match=f"has no {folder}model.safetensors"):
+            find_encoder(str(tmp_path))
+        (tmp_path / "model.safetensors").touch()
+
+
+@pytest.mark.parametrize("name", [TEXT, PICTURE])
+def test_a_model_that_lacks_a_weight_is_refused_and_not_filled_in_at_random(tmp_path, name):
+    folder = shutil.copytree(encoder_or_skip(name).folder, tmp_path / "model")
+    from safetensors.numpy import load_file, save_file
+
+    weights = load_file(folder / "model.safetensors")
+    del weights["encoder.layer.1.attention.output.dense.weight"]
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
+    with pytest.raises(InputError, match="lacks weights that the model needs"):
+        embed_something(name, folder)
 
 
 def test_an_accelerator_is_chosen_if_torch_reports_one(monkeypatch):

@@ -69,7 +69,7 @@ def test_a_broken_or_huge_picture_is_named(flag, tmp_path, monkeypatch):
     flag.save(whole := io.BytesIO(), "JPEG")
     for content, message in (
         (b"", "is broken"),
-        (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "is none of"),
+        (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "is no picture"),
         (whole.getvalue()[:-30], "cannot be read"),
     ):
         (tmp_path / "a.jpg").write_bytes(content)
@@ -81,6 +81,19 @@ def test_a_broken_or_huge_picture_is_named(flag, tmp_path, monkeypatch):
     monkeypatch.setattr(pictures, "MAX_BYTES", 100)
     with pytest.raises(InputError, match=r"'a\.jpg' is larger than the limit"):
         pictures_in(sheet_of_folder(tmp_path, "id", None), "picture")
+
+
+@pytest.mark.parametrize(("mode", "message"), [("I;16", "12 of its 16 bits"), ("F", "32-bit")])
+def test_a_picture_that_would_be_read_as_black_or_white_is_refused(tmp_path, mode, message):
+    with pytest.raises(InputError, match=message):
+        opened(Image.new(mode, (16, 16), 4095), tmp_path / "a.tif")
+
+
+def test_a_file_from_a_mac_is_found_by_its_typed_name(flag, tmp_path):
+    flag.save(tmp_path / "cafe\u0301.png")
+    sheet = sheet_of_frame(pd.DataFrame({"photo": ["caf\xe9.png"]}), "items")
+    sheet.folder = tmp_path
+    assert pictures_in(sheet, "photo")[0].open().size == flag.size
 
 
 @pytest.mark.parametrize(("cell", "message"), [("b.png", "'b.png' is missing"), ("", "names no")])

@@ -3,6 +3,7 @@
 import json
 import shutil
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +16,11 @@ from PIL import Image
 from ordcore import open_results
 from ordcore.core.errors import InputError
 from ordcore.datasets.dataset import Dataset
-from ordcore.datasets.picture_files import find_pictures, pictures_by_row
+from ordcore.datasets.picture_files import find_pictures, pictures_by_row, repeated_picture_warnings
 from ordcore.datasets.sources import find_dataset
 from ordcore.datasets.user_partitions import load as load_partitions
 from ordcore.inputs.encoders import source
+from ordcore.inputs.pictures import Picture
 from ordcore.pipeline.config import load_config, merged
 from ordcore.pipeline.provenance.archive import write_archive
 from ordcore.pipeline.provenance.trace import trace
@@ -147,9 +149,19 @@ def test_each_partitions_pictures_are_those_beside_its_own_file(tmp_path):
     found = find_dataset({"datasets": {"given": entry}}, "given")
     tables = [file.path for file in found.files]
     pictures = find_pictures(found.entry, tables, [str(table.parent) for table in tables])
-    rows = pictures_by_row(load_partitions(found.entry, tables), pictures)["photo"]
+    dataset = load_partitions(found.entry, tables)
+    rows = pictures_by_row(dataset, pictures)["photo"]
+    assert "a training row: 36." in repeated_picture_warnings(dataset, {"photo": rows})[0]
     folders = [each.path.parts[-3] for each in rows[::36]]
     assert folders == ["train3", "test3", "train10", "test10"]
+
+
+def test_rows_that_share_a_picture_are_noticed_unless_they_share_a_group(project):
+    shutil.copy(project / "data/photos/0.png", project / "data/photos/1.png")
+    pictures = {"photo": [Picture(project / f"data/photos/{at}.png", "") for at in range(4)]}
+    dataset = Dataset(np.empty((4, 0)), np.arange(4), [], [])
+    assert "2 rows share their picture" in repeated_picture_warnings(dataset, pictures)[0]
+    assert not repeated_picture_warnings(replace(dataset, group=np.arange(4) // 2), pictures)
 
 
 @pytest.fixture(scope="module")

@@ -70,7 +70,7 @@ def test_a_form_shows_the_items_and_is_read_back(tmp_path, resave):
 def test_a_text_beyond_a_cell_is_cut_with_a_word_to_both_people(tmp_path):
     items = pd.DataFrame({"id": ["x", "y"], "essay": ["\N{CHEESE WEDGE} " * 12_000, "short"]})
     result = ordcore.suggest(items, text="essay", spend=1, out=tmp_path / "q.xlsx")
-    assert "1 texts are cut" in result.summary and "than a row can show" in result.summary
+    assert "32,767 characters: 1." in result.summary and "than a row can show" in result.summary
     cells = [str(cell.value) for cell in openpyxl.load_workbook(tmp_path / "q.xlsx").active[2]]
     assert max(cells, key=len).endswith("does not fit in a cell.]")
 

@@ -119,8 +119,8 @@ def test_answers_arrive_once_with_their_winners_sides_and_rater(open_tab, tmp_pa
     tab.save(tmp_path / "part.csv")
     tab.click("Undo")
     assert shown() == pair
-    answers = [(tab.press, "ArrowRight", -1), (tab.click, "A is better", 1), (tab.press, "s", 0)]
-    answers += [(tab.click, "B is better", -1), (tab.press, "ArrowLeft", 1), (tab.press, "k", None)]
+    answers = [(tab.press, "ArrowRight", -1), (tab.click, "A", 1), (tab.press, "s", 0)]
+    answers += [(tab.click, "B", -1), (tab.press, "ArrowLeft", 1), (tab.press, "k", None)]
     for _ in range(2):
         for act, how, outcome in answers:
             votes += [] if outcome is None else [(*shown(), outcome)]
@@ -140,6 +140,36 @@ def test_answers_arrive_once_with_their_winners_sides_and_rater(open_tab, tmp_pa
     result = ordcore.grade(**read)
     assert result.raters["rater"].tolist() == [name]
     assert "all.csv later changed: 1" in repr(result) and "saved twice: 4" in repr(result)
+
+
+@needs_chromium
+def test_an_answer_that_was_taken_back_and_skipped_does_not_count(open_tab, tmp_path):
+    items = write_page(tmp_path / "q.html", spend=2, labels=2)
+    tab = open_tab(tmp_path / "q.html").start("rater 1")
+    for keys, name in (("12ab", "early.csv"), ("uuuu1kak", "late.csv")):
+        for key in keys:
+            tab.press(key)
+        tab.save(tmp_path / name)
+    read = {"items": items, "text": "essay", "order": ORDER, "comparisons": tmp_path}
+    project = read_project(request_of(read))
+    assert project.position[project.labelled].tolist() == [0]
+    assert project.joined_votes.outcome.tolist() == [1]
+
+
+@needs_chromium
+def test_on_a_phone_the_buttons_come_after_the_second_of_two_long_texts(open_tab, tmp_path):
+    items = pd.DataFrame({"id": ["x", "y"], "essay": ["So long. " * 200, ""]})
+    ordcore.suggest(items, text="essay", spend=1, question="Clearer?", out=tmp_path / "q.html")
+    tab = open_tab(tmp_path / "q.html").start("rater 1")
+    second, buttons = (tab.page.locator(e).last.bounding_box() for e in ("article", "#answers"))
+    assert buttons["y"] >= second["y"] + second["height"] > 667
+    assert "(no text)" in tab.shown and tab.page.inner_text("#task") == "Clearer?"
+
+
+def test_a_pair_is_asked_about_in_terms_of_the_scale(tmp_path):
+    items = pd.DataFrame({"id": ["x", "y"]})
+    ordcore.suggest(items, order="none,mild,severe", spend=1, out=tmp_path / "q.html")
+    assert "higher grade, from none up to severe" in data_of(tmp_path / "q.html")["pairQuestion"]
 
 
 @needs_chromium

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from ordcore.core.errors import InputError
@@ -9,6 +10,7 @@ from ordcore.inputs.encoders.source import Encoder, first_line
 
 # Only the folder is read, and no code in it is run.
 NO_CODE: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+WEIGHTS: dict[str, Any] = {"use_safetensors": True, "dtype": "float32"}
 
 
 def best_device() -> str:
@@ -17,6 +19,17 @@ def best_device() -> str:
 
     found = torch.accelerator.current_accelerator(check_available=True)
     return "cpu" if found is None else found.type
+
+
+def load_whole(model_class: Any, folder: Path) -> Any:
+    """The library would fill in any weights that it cannot find with random ones."""
+    model, report = model_class.from_pretrained(
+        folder, output_loading_info=True, **WEIGHTS, **NO_CODE
+    )
+    # A classifier's checkpoint has no pooler, and no vector comes from one.
+    if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
+        raise ValueError(f"its file lacks weights that the model needs, such as {missing[0]}.")
+    return model
 
 
 @contextmanager

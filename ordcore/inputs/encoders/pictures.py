@@ -14,7 +14,7 @@ from PIL import Image
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError
 from ordcore.inputs.embedding_cache import cached_vectors, picture_hash
-from ordcore.inputs.encoders.loading import NO_CODE, best_device, loading
+from ordcore.inputs.encoders.loading import NO_CODE, best_device, load_whole, loading
 from ordcore.inputs.encoders.source import Encoder
 from ordcore.inputs.pictures import Picture
 
@@ -47,24 +47,23 @@ def _load(encoder: Encoder) -> Callable[[Image.Image], Floats]:
 
         # Pillow's resizing, so that the vectors do not depend on whether torchvision is installed.
         prepare = AutoImageProcessor.from_pretrained(encoder.folder, backend="pil", **NO_CODE)
-        model = AutoModel.from_pretrained(
-            encoder.folder, use_safetensors=True, dtype="float32", **NO_CODE
-        )
-        device = best_device()
+        model, device = load_whole(AutoModel, encoder.folder), best_device()
+        blank = Image.new("RGB", (256, 256))
+        height, width = prepare(blank, return_tensors="pt")["pixel_values"].shape[-2:]
         model = getattr(model, "vision_model", model).to(device)  # As CLIP also has one for text.
 
         def embed(image: Image.Image) -> Floats:
-            # The model would crop an oblong picture, and a fault may lie at its edge.
-            side = min(max(image.size), 512)
-            pixels = prepare(image.resize((side, side)), return_tensors="pt")["pixel_values"]
+            # The model's own resizing would crop it, and a fault may lie at its edge.
+            uncropped = {"do_resize": False, "do_center_crop": False, "return_tensors": "pt"}
+            pixels = prepare(image.resize((width, height)), **uncropped)["pixel_values"]
             with torch.inference_mode():
                 layers = model(pixels.to(device), output_hidden_states=True).hidden_states
             taken = (layers[round(depth * (len(layers) - 1))][0] for depth in LAYERS.values())
             vectors = [_pooled(layer.cpu().numpy()) for layer in taken]
-            width = max(map(len, vectors))  # The early layers of some models are narrower.
-            return np.array([np.pad(vector, (0, width - len(vector))) for vector in vectors])
+            size = max(map(len, vectors))  # The early layers of some models are narrower.
+            return np.array([np.pad(vector, (0, size - len(vector))) for vector in vectors])
 
-        embed(Image.new("RGB", (64, 64)))  # A first picture shows whether it works.
+        embed(blank)  # A first picture shows whether it works.
     return embed
 
 

@@ -87,10 +87,15 @@ def fingerprint_of(folder: Path, name: str | None = None) -> str:
         if any(fnmatch(path, each) for each in WANTED)
         and not any(fnmatch(path, each) for each in UNWANTED)
     ]
-    if not any(path.endswith(".safetensors") for path in files):
+    lacking = [] if any(path.endswith(".safetensors") for path in files) else ["model.safetensors"]
+    # For a later layer, sentence-transformers would fall back on its pickle.
+    for pickle in folder.glob("*/**/pytorch_model.bin"):
+        if not any(pickle.parent.glob("model*.safetensors")):
+            lacking.append(f"{pickle.parent.relative_to(folder)}/model.safetensors")
+    if lacking:
         raise InputError(
-            f"The encoder {name or folder} has no model.safetensors. Weights in other forms are "
-            "not read, since they can hold code."
+            f"The encoder {name or folder} has no {lacking[0]}. Weights in other forms are not "
+            "read, since they can hold code."
         )
     return value_hash({path: file_hash(folder / path) for path in files})
 

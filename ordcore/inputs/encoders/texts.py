@@ -1,8 +1,10 @@
 """Texts as vectors. A long text is read whole, in pieces, whose vectors are averaged."""
 
+import json
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from numpy.typing import NDArray
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError
 from ordcore.inputs.embedding_cache import BATCH, cached_vectors, text_hash
-from ordcore.inputs.encoders.loading import NO_CODE, best_device, loading
+from ordcore.inputs.encoders.loading import NO_CODE, WEIGHTS, best_device, load_whole, loading
 from ordcore.inputs.encoders.source import Encoder
 from ordcore.inputs.numbers import is_blank
 from ordcore.inputs.text_measures import tidied
@@ -44,15 +46,25 @@ def _load(encoder: Encoder) -> Any:
     with loading(encoder, "texts"):
         from sentence_transformers import SentenceTransformer
 
-        weights = {"use_safetensors": True, "dtype": "float32"}
         model = SentenceTransformer(
-            str(encoder.folder), device=best_device(), model_kwargs=weights, **NO_CODE
+            str(encoder.folder), device=best_device(), model_kwargs=dict(WEIGHTS), **NO_CODE
         )
+        if model.transformers_model is None:
+            raise ValueError("it is not a transformer.")
+        # sentence-transformers does not say whether it found all the weights.
+        load_whole(type(model.transformers_model), _transformer_folder(encoder))
         # Without its files, the library makes up a tokenizer that knows no word.
         if len(model.tokenizer) <= len(model.tokenizer.all_special_ids) + 1:
             raise ValueError("it lacks its tokenizer's files.")
         _embed(model, ["A first text shows whether it works."])
     return model
+
+
+def _transformer_folder(encoder: Encoder) -> Path:
+    modules = encoder.folder / "modules.json"
+    return encoder.folder / (
+        json.loads(modules.read_bytes())[0]["path"] if modules.exists() else ""
+    )
 
 
 def _embed(model: Any, texts: list[str]) -> Floats:

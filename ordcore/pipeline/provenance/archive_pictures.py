@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ordcore.core.errors import InputError
 from ordcore.core.storage import file_hash
+from ordcore.inputs.pictures import stored_path
 from ordcore.pipeline.provenance.archive_config import PROJECT, data_folder
 from ordcore.pipeline.provenance.finished import FinishedRun
 
@@ -25,7 +26,7 @@ def archived_pictures(run: FinishedRun) -> tuple[dict[str, tuple[Path, str]], li
                 if path.startswith(("/", "../")) or (name in placed and placed[name][1] != sha256):
                     unplaced.append(cell)
                 elif name not in placed:
-                    files = [run.out / folder / path for folder in table["folders"]]
+                    files = [stored_path(run.out / folder, cell) for folder in table["folders"]]
                     placed[name] = _unchanged(files, sha256), sha256
     return placed, list(dict.fromkeys(unplaced))
 

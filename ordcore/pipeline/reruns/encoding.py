@@ -18,7 +18,7 @@ TEXT_SECONDS, PICTURE_SECONDS = 0.05, 0.5
 
 
 @dataclass
-class Encoding:
+class EncodeInputs:
     """What a dataset's `encode` job depends on, beside its tables."""
 
     # For each of its ENCODER_KEYS, the name of the encoder's file under work/encoders.

@@ -15,7 +15,7 @@ from ordcore.pipeline import estimators, user_functions
 from ordcore.pipeline.config import DATASET_PATHS, Config, without_paths
 from ordcore.pipeline.layout import rule_of
 from ordcore.pipeline.plan import Estimate, Plan, StudyPlan
-from ordcore.pipeline.reruns.encoding import ENCODER_MEMORY_MB, Encoding
+from ordcore.pipeline.reruns.encoding import ENCODER_MEMORY_MB, EncodeInputs
 from ordcore.pipeline.reruns.recipes import Code, Locations, Recipe
 from ordcore.pipeline.study import Split, Study, StudyJobs, Training
 
@@ -145,7 +145,7 @@ class RecipeBuilder:
         self.plan.raw_files[source.name] = [file.name for file in source.files]
         entry = {key: value for key, value in source.entry.items() if key not in NOT_FOR_LOADING}
         params: dict[str, Any] = {"loader": source.loader, "entry": entry}
-        if encoding := Encoding.of(source):
+        if encoding := EncodeInputs.of(source):
             self._encode(source, params, encoding)
             params["is_encoded"] = True
         self._add(
@@ -155,7 +155,7 @@ class RecipeBuilder:
             memory_mb=_memory_mb(source),
         )
 
-    def _encode(self, source: Source, loading: Mapping[str, Any], encoding: Encoding) -> None:
+    def _encode(self, source: Source, loading: Mapping[str, Any], encoding: EncodeInputs) -> None:
         folders = encoding.encoder_folders
         for name, params in encoding.fetches.items():
             where = Locations(dataset=source.name, encoder_folders=folders)

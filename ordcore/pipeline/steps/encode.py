@@ -9,11 +9,16 @@ from pathlib import Path
 
 from ordcore.core.errors import InputError
 from ordcore.core.storage import read_json, value_hash, write_bytes
-from ordcore.datasets.dataset import Dataset, by_layer
-from ordcore.datasets.picture_files import Pictures, find_pictures, hashes_of, pictures_by_row
-from ordcore.inputs.encoders.pictures import embed_pictures
+from ordcore.datasets.dataset import Dataset
+from ordcore.datasets.embedded_columns import embed_columns
+from ordcore.datasets.picture_files import (
+    Pictures,
+    find_pictures,
+    hashes_of,
+    pictures_by_row,
+    repeated_picture_warnings,
+)
 from ordcore.inputs.encoders.source import Encoder, require_extra
-from ordcore.inputs.encoders.texts import embed_texts
 from ordcore.inputs.picture_measures import measure_pictures
 from ordcore.pipeline.job import Job
 from ordcore.pipeline.provenance.encoders import is_at_hand, recorded_encoder
@@ -31,17 +36,16 @@ def run(job: Job) -> None:
 
 def _encoded(dataset: Dataset, job: Job) -> Dataset:
     encoders = {key: _encoder(job, key) for key in job.params["encoders"]}
-    folders, measures, embeddings = job.recipe.locations.picture_folders, {}, {}
-    if encoder := encoders.get("encoder"):
-        embeddings = {name: embed_texts(encoder, texts) for name, texts in dataset.texts.items()}
+    folders, pictures = job.recipe.locations.picture_folders, {}
     if dataset.pictures:
         found = find_pictures(job.params["entry"], job.inputs.raw[: len(folders)], folders)
-        for name, pictures in pictures_by_row(dataset, found).items():
-            measures[name] = measure_pictures(pictures)
-            if encoder := encoders.get("image_encoder"):
-                embeddings |= by_layer(name, embed_pictures(encoder, pictures))
+        pictures = pictures_by_row(dataset, found)
+    measures = {column: measure_pictures(files) for column, files in pictures.items()}
+    embeddings = embed_columns(dataset.texts, pictures, encoders)
+    if dataset.pictures:
         _record_pictures(job, found)
-    return replace(dataset, measures=measures, embeddings=embeddings)
+    warnings = dataset.warnings + repeated_picture_warnings(dataset, pictures)
+    return replace(dataset, measures=measures, embeddings=embeddings, warnings=warnings)
 
 
 def _encoder(job: Job, key: str) -> Encoder:

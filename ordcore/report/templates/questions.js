@@ -6,9 +6,9 @@ const data = JSON.parse(byId("data").textContent);
 const PAUSE = 350;
 const SKIP = "skip";
 const CHOICES = [
-  { shown: "A is better", saved: "a", keys: ["a", "arrowleft"], hint: "\u2190" },
+  { shown: "A", saved: "a", keys: ["a", "arrowleft"], hint: "\u2190" },
   { shown: "Same", saved: "tie", keys: ["s", "="], hint: "S" },
-  { shown: "B is better", saved: "b", keys: ["b", "arrowright"], hint: "\u2192" },
+  { shown: "B", saved: "b", keys: ["b", "arrowright"], hint: "\u2192" },
 ];
 const GRADES = gradesWithKeys();
 
@@ -167,7 +167,7 @@ function save() {
   link.href = URL.createObjectURL(new Blob([answersAsCsv()], { type: "text/csv" }));
   link.click();
   hasUnsavedAnswers = false;
-  byId("saved").textContent = `Look for ${link.download} in your downloads, and send it back.`;
+  byId("saved").textContent = `Look for ${link.download} in your downloads, and send it back as it is.`;
 }
 
 // Showing. Whatever comes from the items goes in as text, and never as markup.
@@ -213,7 +213,7 @@ function showWelcome() {
 
 function showQuestion(question) {
   const [first, second] = question;
-  byId("task").textContent = second ? "Which is better?" : "Which grade does it get?";
+  byId("task").textContent = second ? data.pairQuestion : "Which grade does it get?";
   byId("count").textContent = `${rater.answers.length + 1} of ${data.questions.length}`;
   // What both have alike, such as the prompt that they answer, is shown once.
   const columns = [...first.texts.keys()];

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,9 @@ from ordcore.core.arrays import Floats
 from ordcore.core.checks import as_numbers
 from ordcore.core.errors import InputError
 from ordcore.datasets.components import Components
-from ordcore.datasets.dataset import by_layer
+from ordcore.datasets.embedded_columns import embed_columns
 from ordcore.inputs.cells import as_cell
-from ordcore.inputs.encoders.pictures import embed_pictures
 from ordcore.inputs.encoders.source import Encoder
-from ordcore.inputs.encoders.texts import embed_texts
 from ordcore.inputs.features import Feature, encode_features
 from ordcore.inputs.picture_measures import measure_pictures
 from ordcore.inputs.pictures import pictures_in
@@ -39,7 +38,6 @@ class FoldFeatures:
         self._texts, self._pictures = list(dataset.texts), list(dataset.pictures)
         self._measured = list(dataset.measures)
         self._recorded, self._out = encoders, out
-        self._encoders: dict[str, Encoder] = {}
         self._hidden = task.split.get(f"{fold}/hidden", np.empty(0, np.int64))
         if dataset.series is None:
             self._scaling = dataset.scaling(task.scaling_rows(fold), task.blocks(fold))
@@ -79,19 +77,13 @@ class FoldFeatures:
         """In the order of `Dataset.blocks`."""
         texts = {name: sheet.columns[sheet.find(name)] for name in self._texts}
         pictures = {name: pictures_in(sheet, sheet.find(name)) for name in self._pictures}
-        embeddings = {}
-        for name in texts if "encoder" in self._recorded else []:
-            embeddings[name] = embed_texts(self._encoder("encoder"), texts[name])
-        for name in pictures if "image_encoder" in self._recorded else []:
-            layers = embed_pictures(self._encoder("image_encoder"), pictures[name])
-            embeddings |= by_layer(name, layers)
+        embeddings = embed_columns(texts, pictures, self._encoders)
         measures = [
             measure_texts(texts[name]) if name in texts else measure_pictures(pictures[name])
             for name in self._measured
         ]
         return [*self._components.apply(texts, embeddings), *measures]
 
-    def _encoder(self, key: str) -> Encoder:
-        if key not in self._encoders:
-            self._encoders[key] = recorded_encoder(self._recorded[key], self._out)
-        return self._encoders[key]
+    @cached_property
+    def _encoders(self) -> dict[str, Encoder]:
+        return {key: recorded_encoder(each, self._out) for key, each in self._recorded.items()}
