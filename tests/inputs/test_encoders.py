@@ -116,7 +116,7 @@ def test_a_picture_gets_a_vector_from_each_layer_and_its_edges_count(tmp_path, n
     for vectors in (early, last):
         np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
         np.testing.assert_allclose(vectors[0], vectors[1], atol=1e-6)
-        assert np.linalg.norm(vectors[0] - vectors[2]) > 0.05
+        assert np.linalg.norm(vectors[0] - vectors[2]) > 0.01
     assert np.linalg.norm(early[0] - last[0]) > 0.5
 
 

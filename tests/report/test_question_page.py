@@ -151,7 +151,7 @@ def test_an_answer_that_was_taken_back_and_skipped_does_not_count(open_tab, tmp_
             tab.press(key)
         tab.save(tmp_path / name)
     read = {"items": items, "text": "essay", "order": ORDER, "comparisons": tmp_path}
-    project = read_project(request_of(read))
+    project = read_project(request_of(read), needs_grades=False)
     assert project.position[project.labelled].tolist() == [0]
     assert project.joined_votes.outcome.tolist() == [1]
 
