@@ -30,7 +30,7 @@ from ordcore.inputs.text import TextFeatures
 
 N_LABELS, HELD_OUT = 30, 0.25
 VOTED = ("movie_reviews", "argquality", "rankme")
-RECOMMENDED = {TEXT: "intfloat/e5-small-v2", PICTURE: "facebook/dinov2-small"}
+RECOMMENDED = {TEXT: "intfloat/e5-base-v2", PICTURE: "microsoft/resnet-50"}
 # For simulated votes: how many for each item, and the log odds of a lead of one grade.
 VOTES_PER_ITEM, ODDS_PER_GRADE = 4, 1.5
 
