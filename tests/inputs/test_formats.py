@@ -246,7 +246,7 @@ def test_inner_records_become_columns(tmp_path):
     ]
     for form in ("jsonl", "parquet", "DataFrame"):
         project = project_of(saved(pd.DataFrame(records), tmp_path, form), "grade")
-        assert list(project.encoding.blocks()) == ["lab.milk", "lab.x.age"]
+        assert project.encoding.columns == ["lab.milk", "lab.x.age"]
         assert_same(project, project_of(cheeses().drop(columns="salt"), "grade"))
 
 
