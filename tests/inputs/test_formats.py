@@ -131,7 +131,7 @@ def test_categories_that_look_like_dates_or_embeddings(values):
 def test_a_date_is_no_number_or_category_unless_the_user_says_so(tmp_path, dates, form):
     path = saved(cheeses().assign(made=dates * 15), tmp_path, form)
     project = project_of(path, "grade")
-    assert "made" not in project.encoding.blocks() and "'made' holds dates" in project.notes[0]
+    assert "made" not in project.encoding.columns and "'made' holds dates" in project.notes[0]
     assert project_of(path, "grade", categorical="made").X.shape[1] == project.X.shape[1] + 2
 
 
