@@ -1,11 +1,10 @@
 """The questions of one round as each rater gets them: the rows to fill in, and what is shown."""
 
-import hashlib
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ordcore.core.storage import value_hash
 from ordcore.grading.first_round import Question
 from ordcore.grading.project import Project
 from ordcore.grading.rows import Rows
@@ -57,7 +56,7 @@ class Questionnaire:
     def round(self) -> str:
         """A name for these questions. Its first letter keeps it text in a spreadsheet."""
         named = [[self.project.ids[item] for item in question] for question in self.questions]
-        return "r" + hashlib.sha256(json.dumps(named).encode()).hexdigest()[:10]
+        return "r" + value_hash(named)[:10]
 
     @property
     def header(self) -> list[str]:

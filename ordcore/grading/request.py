@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ordcore.grading.content import PICTURE, TEXT, Stated
-from ordcore.inputs.folders import TABLES, is_folder, visible_files
+from ordcore.inputs.folders import is_folder, is_table, visible_files
 from ordcore.inputs.reader import Reader, Source
 from ordcore.inputs.sheet import Options
 from ordcore.inputs.vote_layouts import NOTHING_STATED, Layout
@@ -44,7 +44,7 @@ class Request:
     def files(self) -> list[Path]:
         sources = [self.items, *self.comparisons, self.grades, self.features]
         for folder in filter(is_folder, self.comparisons):
-            sources += [f for f in visible_files(Path(folder)) if f.suffix.lower() in TABLES]
+            sources += filter(is_table, visible_files(Path(folder)))
         return [Path(each) for each in sources if isinstance(each, str | os.PathLike)]
 
     @property

@@ -14,7 +14,7 @@ from ordcore.core.comparisons import Comparisons
 from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.grading.repeats import count_once
 from ordcore.grading.request import Request
-from ordcore.inputs.folders import TABLES, is_folder, visible_files
+from ordcore.inputs.folders import is_folder, is_table, visible_files
 from ordcore.inputs.ids import Roster
 from ordcore.inputs.reader import Reader, Source, name_of
 from ordcore.inputs.sheet import folded
@@ -61,10 +61,10 @@ def _with_folders_opened(sources: Sequence[Source]) -> tuple[list[Source], list[
             opened.append(source)
             continue
         files = visible_files(Path(source))
-        if not (tables := [file for file in files if file.suffix.lower() in TABLES]):
+        if not (tables := list(filter(is_table, files))):
             raise InputError(f"{source} is a folder, and has no file of votes in it.")
         opened += tables
-        left_out += [file.name for file in files if file not in tables]
+        left_out += [file.name for file in files if not is_table(file)]
     return opened, left_out
 
 

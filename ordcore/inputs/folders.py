@@ -20,3 +20,7 @@ def visible_files(folder: Path) -> list[Path]:
         if not file.is_dir()
         and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
     ]
+
+
+def is_table(file: Path) -> bool:
+    return file.suffix.lower() in TABLES

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from ordcore.core.errors import InputError, listing
 from ordcore.inputs.columns import groups_in
 from ordcore.inputs.numbers import is_blank
-from ordcore.inputs.sheet import Sheet, folded
+from ordcore.inputs.sheet import Sheet, folded, without_formula_guard
 
 USUAL_HEADERS = ("id", "item", "item_id", "item id")
 
@@ -103,8 +103,7 @@ class Roster:
         found = [self._place.get(key, -1) for key in keys]
         for at in (at for at, item in enumerate(found) if item < 0):
             cell, row = cells[at], rows[at]
-            # As we write an id that looks like a formula.
-            plain = cell[1:] if re.match("'[-+=@]", cell) else cell
+            plain = without_formula_guard(cell)
             key = str(plain) if groups is None else _within(groups[at], plain)
             if key not in self._place:
                 if not self.is_open or is_blank(cell) or folded(cell) in ("tie", "draw"):

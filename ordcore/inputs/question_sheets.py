@@ -7,7 +7,7 @@ item that was shown first.
 import re
 
 from ordcore.core.errors import InputError
-from ordcore.inputs.sheet import Sheet, unspaced
+from ordcore.inputs.sheet import Sheet, unspaced, without_formula_guard
 
 FORMAT = 2
 HEADER = ("question", "item_a", "item_b", "choice", "grade")
@@ -39,7 +39,5 @@ def has_version(sheet: Sheet) -> bool:
 
 
 def remove_formula_guards(sheet: Sheet, names: list[str | None]) -> None:
-    """We write an apostrophe before a cell that a spreadsheet would run as a formula."""
     for name in filter(None, (sheet.get(name) for name in names if name)):
-        cells = sheet.columns[name]
-        sheet.columns[name] = [cell[1:] if re.match("'[-+=@]", cell) else cell for cell in cells]
+        sheet.columns[name] = list(map(without_formula_guard, sheet.columns[name]))

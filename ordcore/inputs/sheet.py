@@ -19,6 +19,11 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).replace("\u200b", "").casefold().split())
 
 
+def without_formula_guard(cell: str) -> str:
+    """We write an apostrophe before a cell that a spreadsheet would run as a formula."""
+    return cell[1:] if re.match("'[-+=@]", cell) else cell
+
+
 def unspaced(text: str) -> str:
     """So that notChosen, not_chosen and Not Chosen are one header."""
     return re.sub("[ _-]", "", folded(text)) or folded(text)

@@ -11,7 +11,7 @@ from ordcore.core.errors import InputError
 from ordcore.grading.first_round import Question
 from ordcore.grading.questionnaire import MAX_QUESTION, Questionnaire
 from ordcore.inputs.question_sheets import HEADER, RATER
-from ordcore.report.sheets import MAX_XLSX_TEXT
+from ordcore.report.sheets import MAX_XLSX_TEXT, exceeds_a_cell
 from ordcore.report.shown_pictures import ShownPicture, shown_picture
 
 CHOICE, GRADE = HEADER.index("choice"), HEADER.index("grade")
@@ -56,7 +56,7 @@ class _Shown:
         whole = {item: questionnaire.texts(item) if project.texts else [] for item in items}
         self.titles = list(project.texts)
         self.texts = {item: list(map(_within_a_cell, texts)) for item, texts in whole.items()}
-        self.n_cut = sum(_is_too_long(text) for texts in whole.values() for text in texts)
+        self.n_cut = sum(exceeds_a_cell(text) for texts in whole.values() for text in texts)
         self.widths = [
             min(max(TEXT_WIDTHS[0], *map(len, column)), TEXT_WIDTHS[1])
             for column in zip(*self.texts.values(), strict=True)
@@ -158,7 +158,7 @@ def _write(sheet: Any, row: int, column: int, cell: Any, style: Any) -> None:
     """Always as text, even if it begins with =."""
     if not (text := "" if cell is None else str(cell)):
         sheet.write_blank(row, column, None, style)
-    elif _is_too_long(text):
+    elif exceeds_a_cell(text):
         raise InputError(f"{text[:30]!r}... is too long for a cell. End the name in .csv.")
     elif text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for markup.
         sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], style)
@@ -166,12 +166,8 @@ def _write(sheet: Any, row: int, column: int, cell: Any, style: Any) -> None:
         sheet.write_string(row, column, text, style)
 
 
-def _is_too_long(text: str) -> bool:
-    return len(text.encode("utf-16-le")) > 2 * MAX_XLSX_TEXT
-
-
 def _within_a_cell(text: str) -> str:
-    if not _is_too_long(text):
+    if not exceeds_a_cell(text):
         return text
     start = text.encode("utf-16-le")[: 2 * (MAX_XLSX_TEXT - len(CUT))]
     return start.decode("utf-16-le", errors="ignore") + CUT

@@ -2,10 +2,10 @@
 
 import base64
 import hashlib
-import json
 from typing import Any
 
 from ordcore.core.errors import InputError
+from ordcore.core.storage import value_hash
 from ordcore.grading.questionnaire import Questionnaire
 from ordcore.inputs.question_sheets import FORMAT, RATER, ROUND, SAVED, VERSION
 from ordcore.report.cells import for_spreadsheet
@@ -50,7 +50,7 @@ def _page(questionnaire: Questionnaire, rater: int, pictures: dict[int, ShownPic
         "items": _items(questionnaire, list(items), pictures),
         "questions": [[number[item] for item in question] for question in share],
     }
-    data["page"] = hashlib.sha256(json.dumps(data).encode()).hexdigest()[:16]
+    data["page"] = value_hash(data)[:16]
     code = {kind: (TEMPLATES / f"questions.{kind}").read_text("utf-8") for kind in ("css", "js")}
     hashes = {kind: _base64(hashlib.sha256(text.encode()).digest()) for kind, text in code.items()}
     page = render("questions.html", data=data, code=code, hashes=hashes)

@@ -91,12 +91,17 @@ def _xlsx_bytes(table: Rows) -> bytes:
     return buffer.getvalue()
 
 
+def exceeds_a_cell(text: str) -> bool:
+    """A workbook counts a character such as an emoji twice."""
+    return len(text.encode("utf-16-le")) > 2 * MAX_XLSX_TEXT
+
+
 def _xlsx_value(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     # In a workbook, _x000D_ stands for a character, unless its underscore is written so too.
     text = re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", _NOT_IN_XML.sub("\ufffd", value))
-    if len(text.encode("utf-16-le")) > 2 * MAX_XLSX_TEXT:
+    if exceeds_a_cell(text):
         raise InputError(
             f"A cell of an xlsx file holds at most {MAX_XLSX_TEXT:,} characters, and "
             f"{value[:30]!r}... has {len(value):,}. End the name in .csv."
