@@ -55,15 +55,18 @@ class Questions(Result):
     def _contents(self, path: Path) -> tuple[list[bytes], list[str]]:
         """Each rater's file, and remarks on them."""
         questionnaire, kind = self._questionnaire, path.suffix.lower()
-        if kind in (*PAGES, ".xlsx"):
+        if kind in PAGES:
+            contents, remarks = question_pages(questionnaire)
+        elif kind == ".xlsx":
             from ordcore.report.question_form import question_forms  # Slow to import.
 
-            contents, remarks = (question_pages if kind in PAGES else question_forms)(questionnaire)
-            return contents, [*([ONLY_IDS] if questionnaire.shows_only_ids else []), *remarks]
-        sheets = map(questionnaire.rows, range(len(questionnaire.shares)))
-        has_zeros = any(re.fullmatch(r"0\d+", id) for id in questionnaire.project.ids)
-        remarks = [LEADING_ZEROS] if has_zeros and kind in (".csv", ".tsv") else []
-        return [sheet_bytes(path, rows) for rows in sheets], remarks
+            contents, remarks = question_forms(questionnaire)
+        else:
+            sheets = map(questionnaire.rows, range(len(questionnaire.shares)))
+            has_zeros = any(re.fullmatch(r"0\d+", id) for id in questionnaire.project.ids)
+            remarks = [LEADING_ZEROS] if has_zeros and kind in (".csv", ".tsv") else []
+            return [sheet_bytes(path, rows) for rows in sheets], remarks
+        return contents, [ONLY_IDS, *remarks] if questionnaire.shows_only_ids else remarks
 
 
 def check_destination(path: Path, n_raters: int, inputs: Sequence[Path]) -> list[Path]:

@@ -54,13 +54,14 @@ def predict(saved: SavedModel, request: Request) -> Prediction:
         given = GradeColumn.whole(sheet, label).positions(saved.grades, "the model's scale")
         facts.append(f"Grades: {(given >= 0).sum():,} given in column {label!r}, and kept")
     ids = roster.ids if id_column else [""] * len(given)
-    is_known = _are_known(saved, ids, None if by_id_alone else encoded.X, encoded.warnings)
+    signatures = saved.encoding.signatures(encoded.X)
+    is_known = _are_known(saved, ids, None if by_id_alone else signatures, encoded.warnings)
     found = assess(saved.estimator, encoded.X, np.where(is_known, np.array(ids, object), ""))
     cutoff = saved.review_cutoff or review.error_cutoff(found, given)
     is_unknown = ~is_known & by_id_alone
     is_unusual = ~is_known & saved.encoding.are_unusual(encoded.X)
     reasons = review.reasons_for_predictions(found, given, cutoff, is_unknown, is_unusual)
-    reasons[_have_unlikely_labels(saved, roster.ids, encoded.X, given)] = review.UNLIKELY
+    reasons[_have_unlikely_labels(saved, roster.ids, signatures, given)] = review.UNLIKELY
     if n_unknown := int((reasons == review.UNKNOWN).sum()):
         encoded.warnings.append(
             f"{n_unknown:,} items had no votes, and the model uses no features, so they all get "
@@ -93,12 +94,12 @@ def _read_roster(
 
 
 def _are_known(
-    saved: SavedModel, ids: list[str], X: Floats | None, warnings: list[str]
+    saved: SavedModel, ids: list[str], signatures: Floats | None, warnings: list[str]
 ) -> NDArray[Any]:
     """Which items had votes. A new batch may reuse old ids, so any features must match too."""
     remembered = np.array([saved.signatures.get(id, np.nan) for id in ids])
     had_votes = ~np.isnan(remembered)
-    is_same = had_votes if X is None else np.abs(remembered - saved.encoding.signatures(X)) < 1e-6
+    is_same = had_votes if signatures is None else np.abs(remembered - signatures) < 1e-6
     if reused := int((had_votes & ~is_same).sum()):
         warnings.append(
             f"{reused:,} items have the id of a compared item but other features. "
@@ -108,13 +109,11 @@ def _are_known(
 
 
 def _have_unlikely_labels(
-    saved: SavedModel, ids: list[str], X: Floats, given: Ints
+    saved: SavedModel, ids: list[str], signatures: Floats, given: Ints
 ) -> NDArray[Any]:
     """Which items `grade` flagged for a label that they still have."""
     remembered = np.array([saved.unlikely_labels.get(id, [np.nan] * 2) for id in ids])
-    return np.asarray(
-        (np.abs(remembered - np.c_[saved.encoding.signatures(X), given]) < 1e-6).all(axis=1)
-    )
+    return np.asarray((np.abs(remembered - np.c_[signatures, given]) < 1e-6).all(axis=1))
 
 
 def _expected_error(saved: SavedModel, n_new: int) -> str:
