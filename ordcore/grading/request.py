@@ -44,7 +44,7 @@ class Request:
     def files(self) -> list[Path]:
         sources = [self.items, *self.comparisons, self.grades, self.features]
         for folder in filter(is_folder, self.comparisons):
-            sources += filter(is_table, visible_files(Path(folder)))
+            sources += [file for file in visible_files(Path(folder)) if is_table(file)]
         return [Path(each) for each in sources if isinstance(each, str | os.PathLike)]
 
     @property
