@@ -45,9 +45,9 @@ def timed(work: Callable[[], Any], seconds: float = 1.5, warm_up: bool = True) -
         work()
     times: list[float] = []
     while sum(times) < seconds or (len(times) < 3 and sum(times) < 8 * seconds):
-        started = time.perf_counter()
+        started = time.process_time()
         result = work()
-        times.append(time.perf_counter() - started)
+        times.append(time.process_time() - started)
     return statistics.median(times), result
 
 
