@@ -10,11 +10,10 @@ from ordcore.core.comparisons import Comparisons, reweighted
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.folds import assign_folds, splits_of
 from ordcore.core.randomness import stream
-from ordcore.evaluation.tuned import Tuned
 from ordcore.grading.project import Project
 from ordcore.models import interface
-from ordcore.models.bradley_terry import BradleyTerry
 from ordcore.models.fusion import Fusion
+from ordcore.models.fusion.estimator import assess_at_once
 from ordcore.models.fusion.refitting import SubsetFitter
 from ordcore.models.known_items import ClassifierWithIds
 from ordcore.models.link import median_positions
@@ -65,17 +64,12 @@ def choose_method(stated: str | None, has_votes: bool, has_privileged: bool) -> 
 
 
 def assess(model: Any, X: Floats, ids: Any) -> Assessment:
-    error = np.full(len(X), np.nan)
     if isinstance(model, Fusion):
-        score, error = model.latent(X, ids, return_std=True)
-    else:
-        score = (
-            model.latent(X, ids)
-            if isinstance(model, BradleyTerry)
-            else interface.grade_scores(model, X)
-        )
+        return Assessment(*assess_at_once(model, X, ids))
     named = [ids] if isinstance(model, ClassifierWithIds) else []
-    return Assessment(model.predict(X, *named), score, model.predict_proba(X, *named), error)
+    score = model.latent(X, ids) if named else interface.grade_scores(model, X)
+    position, probabilities = model.predict(X, *named), model.predict_proba(X, *named)
+    return Assessment(position, score, probabilities, np.full(len(X), np.nan))
 
 
 @dataclass
@@ -104,6 +98,8 @@ class Learner:
             arguments["privileged"] = self.privileged[rows]
         X, y = project.X[rows], self._positions(rows)
         if grid := self._grid():
+            from ordcore.evaluation.tuned import Tuned  # Slow to import, and Fusion needs none.
+
             return (
                 Tuned(model, grid, cv=self._tuning_folds(rows, y))
                 .fit(X, y, **arguments)

@@ -124,7 +124,8 @@ def average_models(data: Design, tol: float) -> Average:
                 log_weights.append(fit.log_weight + np.log(odds))
                 best[at] = max(best[at], log_weights[-1])
                 kept.append(fit._replace(log_weight=log_weights[-1]))
-                kept = [each for each in kept if each.log_weight >= best.max() + np.log(NEGLIGIBLE)]
+                least = best.max() + np.log(NEGLIGIBLE)
+                kept = [each for each in kept if each.log_weight >= least]
     kept.sort(key=lambda fit: -fit.log_weight)
     log_evidence = logsumexp(log_weights) - np.log(total_odds)
     return Average(_pooled(kept), float(log_evidence), kept[0].posterior.solution)
@@ -188,24 +189,41 @@ def _pooled(fits: list[Fit]) -> GradeModel:
     for fit in fits:
         share = np.exp(fit.log_weight - fits[0].log_weight)
         pools[round(2 * np.log2(fit.blur)), fit.trust.means.sum() < 0].append((share, fit))
-    parts = []
-    for pool in pools.values():
-        total, mean, second_moment = sum(share for share, _ in pool), 0.0, 0.0
-        for share, fit in pool:
-            its_mean, covariance = _on_all_features(fit)
-            mean += share / total * its_mean
-            second_moment += share / total * (covariance + np.outer(its_mean, its_mean))
-        parts.append((total, mean, second_moment - np.outer(mean, mean)))
-    shares, means, covariances = map(np.array, zip(*parts, strict=True))
+    shares, means, covariances = map(np.array, zip(*map(_moments, pools.values()), strict=True))
     return GradeModel(shares / shares.sum(), means, covariances)
 
 
-def _on_all_features(fit: Fit) -> tuple[Floats, Floats]:
-    """The posterior's mean and covariance. Directions that no label touches keep their prior."""
-    mode, (_, axes, spreads) = fit.posterior.solution.variables, fit.correction
-    scores = np.eye(len(fit.trust.spreads))[:, fit.trust.spreads > 0]
-    expand = block_diag(scores, axes, np.eye(len(mode) - scores.shape[1] - axes.shape[1]))
-    covariance = expand @ fit.posterior.covariance @ expand.T
-    block = slice(len(scores), len(scores) + len(spreads))
-    covariance[block, block] += np.diag(spreads**2) - axes @ axes.T
-    return expand @ mode, covariance
+def _moments(pool: list[tuple[float, Fit]]) -> tuple[float, Floats, Floats]:
+    """The total share of the fits, and the mean and covariance of their mixture."""
+    by_correction = defaultdict(list)
+    for share, fit in pool:
+        by_correction[id(fit.correction)].append((share, fit))
+    total = sum(share for share, _ in pool)
+    mean, second_moment = (
+        sum(parts) / total
+        for parts in zip(*map(_summed_moments, by_correction.values()), strict=True)
+    )
+    return total, mean, second_moment - np.outer(mean, mean)
+
+
+def _summed_moments(fits: list[tuple[float, Fit]]) -> tuple[Floats, Floats]:
+    """The first and second moments on all the features, of fits with one correction, by share.
+
+    They are summed before they are expanded, as there may be far more features than labels.
+    """
+    example = fits[0][1]
+    n_scores, (_, axes, spreads) = len(example.trust.spreads), example.correction
+    n_others = len(example.posterior.factor) - np.count_nonzero(example.trust.spreads)
+    first, second = np.zeros(n_scores + n_others), np.zeros((n_scores + n_others,) * 2)
+    for share, fit in fits:
+        used = np.concatenate([np.flatnonzero(fit.trust.spreads), n_scores + np.arange(n_others)])
+        mode = fit.posterior.solution.variables
+        first[used] += share * mode
+        second[used[:, None], used] += share * (fit.posterior.covariance + mode[:, None] * mode)
+    # Directions that no label touches keep their prior, so the whole prior is put back below.
+    total, reduced = sum(share for share, _ in fits), n_scores + np.arange(axes.shape[1])
+    second[reduced, reduced] -= total
+    expand = block_diag(np.eye(n_scores), axes, np.eye(n_others - axes.shape[1]))
+    second, features = expand @ second @ expand.T, n_scores + np.arange(len(spreads))
+    second[features, features] += total * spreads**2
+    return expand @ first, second

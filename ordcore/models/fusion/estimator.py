@@ -175,7 +175,7 @@ class Fusion(ClassifierWithIds):
 
     def _solve(self, prepared: PreparedFit, start: Any) -> Solution:
         fit = learn_grades(prepared, self.tol)
-        self._keep(fit.with_compared_items())
+        self._keep(fit.whole_predictor())
         self._stage = prepared.stage  # For choosing questions.
         self.vote_trust_ = fit.strengths.vote_trust()
         self.votes_mean_grades_ = fit.inferred is not None
@@ -220,6 +220,13 @@ class Fusion(ClassifierWithIds):
 
     def _was_revised_since(self, arrays: Mapping[str, NDArray[Any]]) -> bool:
         return is_of_first_revision(arrays)
+
+
+def assess_at_once(model: Fusion, X: Any, ids: Any) -> tuple[Any, Floats, Floats, Floats]:
+    """Each row's grade, score, probabilities and standard error, for the cost of one of them."""
+    found = model._predictions(X, ids)
+    grades = model.classes_[model._predictor.decide(found.chances, "mae")]
+    return grades, found.scores, found.chances, found.errors
 
 
 def _by_name(names: NDArray[np.str_], values: Floats) -> dict[str, float]:

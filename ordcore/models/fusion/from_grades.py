@@ -14,6 +14,7 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.forest import Forest, fit_forest
 from ordcore.models.fusion.grade_model import GradeModel, as_chances
 from ordcore.models.fusion.item_terms import BLUR
+from ordcore.models.fusion.memo import Memo
 from ordcore.models.fusion.predictor import GradeFeatures, Predictions, Trees, blocks, tree_input
 from ordcore.models.fusion.vote_meaning import GradeBeliefs, PairVotes
 from ordcore.models.fusion.vote_stage import VoteStage
@@ -101,11 +102,14 @@ def infer_grades(
     is_reversed: bool,
     log_evidence: float,
     rng: np.random.Generator,
+    memo: Memo,
 ) -> InferredGrades | None:
     """None unless the votes mean grades, and the labels are then as likely as `log_evidence`.
 
     `start` is the model for new items that came from the strengths.
     """
+    if not memo.may_mean_grades:
+        return None
     pairs = stage.pairs.turned_round() if is_reversed else stage.pairs
     inference, width = Inference(pairs, len(stage.group), anchors), anchors.features.shape[1]
     # The link has two inputs: the votes' score, and the starting model's.
@@ -114,6 +118,7 @@ def infer_grades(
     inputs, cumulative = _starting_point(stage, features, start, others, axes)
     grades = inference.update(cumulative, 3)
     if not inference.beliefs.beat_the_strengths():
+        memo.may_mean_grades = not inference.beliefs.are_far_behind()
         return None
     for _ in range(ROUNDS):
         link = _fit_link(inputs, grades)
@@ -169,8 +174,8 @@ def _fit_link(inputs: Floats, grades: Floats) -> GradeModel:
         inputs[row], np.ones(len(row)), position, grades[row, position], grades.shape[1]
     )
     blur = 1 / np.sqrt(1 + BLUR * inputs[:, 1].var())
-    _, solution, covariance = fit_laplace(seen, np.array([0.0, 1.0]), np.full(2, 3.0), blur, 1e-6)
-    return GradeModel(np.ones(1), solution.variables[None], covariance[None])
+    fit = fit_laplace(seen, np.array([0.0, 1.0]), np.full(2, 3.0), blur, 1e-6)
+    return GradeModel(np.ones(1), fit.solution.variables[None], fit.covariance[None])
 
 
 def _normalised(chances: Floats) -> Floats:

@@ -1,12 +1,12 @@
 """A fitted `Fusion`: arrays alone, so that it can be stored."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.core.progress import steps
 from ordcore.models.fusion.decisions import Decider
 from ordcore.models.fusion.forest import Forest
 from ordcore.models.fusion.grade_model import GradeModel, as_chances
@@ -90,14 +90,20 @@ class Predictor(NamedTuple):
     known: Format1Strengths | None = None
 
     def __call__(self, X: Floats, ids: Ids) -> Predictions:
-        found = Predictions.joined(
-            [self._from_features(X[at], None if ids is None else ids[at]) for at in blocks(len(X))]
-        )
-        if self.compared is not None:
-            rows, places = _find(ids, self.compared.ids)
-            for mine, theirs in zip(found, self.compared.predictions, strict=True):
-                mine[rows] = theirs[places]
-        return found
+        if self.compared is None:
+            return self._by_blocks(X, ids)
+        rows, places = _find(ids, self.compared.ids)
+        others = np.delete(np.arange(len(X)), rows)
+        known = Predictions._make(part[places] for part in self.compared.predictions)
+        found = Predictions.joined([known, self._by_blocks(X[others], None)])
+        order = np.argsort(np.append(rows, others))
+        return Predictions._make(part[order] for part in found)
+
+    def _by_blocks(self, X: Floats, ids: Ids) -> Predictions:
+        with steps("Grading by the features", blocks(len(X))) as each_block:
+            return Predictions.joined(
+                [self._from_features(X[at], None if ids is None else ids[at]) for at in each_block]
+            )
 
     def _from_features(self, X: Floats, ids: Ids) -> Predictions:
         features, own = self.features(X), np.zeros(len(X))
@@ -120,9 +126,9 @@ def tree_input(features: GradeFeatures, X: Floats, scores: Floats) -> Floats:
     return np.column_stack([features.basis.view(X), scores])
 
 
-def blocks(n_rows: int) -> Iterator[slice]:
+def blocks(n_rows: int) -> list[slice]:
     """So that the features of all rows are never in memory at once."""
-    return (slice(at, at + BLOCK) for at in range(0, max(n_rows, 1), BLOCK))
+    return [slice(at, at + BLOCK) for at in range(0, max(n_rows, 1), BLOCK)]
 
 
 def _find(ids: Ids, sorted_ids: NDArray[np.str_]) -> tuple[Ints, Ints]:

@@ -8,13 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.models.fusion.samples import dense_sample
 from ordcore.models.fusion.views import View
 from ordcore.solvers.paired.duel_ridge import RidgeFit, fit_blend, fit_features
 from ordcore.solvers.paired.duels import Duels
+from ordcore.solvers.paired.features import turn_into_similarities
 
 N_LANDMARKS = 300
 PENALTY_STEP = 4.0
 MAX_AXES = 100
+# Of many more than these, a sample chooses the view, the metric and the width.
+SEARCH_ITEMS, SEARCH_DUELS = 5000, 20_000
 # Closer to interpolation than this, first-order held-out scores are too good to be true.
 # With few duels for each item, it is the duels that are interpolated first.
 MAX_LEVERAGE, MAX_DUEL_LEVERAGE = 0.65, 1 / 3
@@ -31,7 +35,9 @@ class Basis(NamedTuple):
         return self.of_viewed(self.view(X))
 
     def of_viewed(self, viewed: Floats) -> Floats:
-        rows, width = viewed @ self.axes, self.axes.shape[1]
+        width, scales = self.axes.shape[1], self.axes.diagonal()
+        is_diagonal = np.count_nonzero(self.axes) == np.count_nonzero(scales)
+        rows = viewed * scales if is_diagonal else viewed @ self.axes
         features = np.empty((len(rows), width + len(self.landmarks)))
         features[:, :width] = rows
         for at in range(0, len(rows), 2048):
@@ -57,10 +63,9 @@ class Candidate(NamedTuple):
 
 
 def similarity(rows: Floats, landmarks: Floats) -> Floats:
-    exponent = rows @ landmarks.T
-    exponent -= 0.5 * (rows**2).sum(axis=1)[:, None]
-    exponent -= 0.5 * (landmarks**2).sum(axis=1)
-    return np.asarray(np.exp(np.clip(exponent, -60.0, 0.0, out=exponent), out=exponent))
+    products = rows @ landmarks.T
+    turn_into_similarities(products, np.ascontiguousarray(rows), np.require(landmarks, float, "CW"))
+    return products
 
 
 def pick_landmarks(X: Floats, count: int, rng: np.random.Generator) -> Ints:
@@ -73,6 +78,18 @@ def search_smooth(
     X: Floats, duels: Duels, views: dict[str, View], rng: np.random.Generator
 ) -> tuple[Candidate, Candidate]:
     """The best linear score, and the best that has landmarks too."""
+    if (sample := dense_sample(duels, len(X), SEARCH_ITEMS, SEARCH_DUELS)) is None:
+        return _search(X, duels, views, rng)
+    linear, smooth = (
+        _best_penalty(each.basis, each.basis(X), duels, each.penalty, each.fit.coef)
+        for each in _search(X[sample.items], sample.duels, views, rng)
+    )
+    return linear, smooth
+
+
+def _search(
+    X: Floats, duels: Duels, views: dict[str, View], rng: np.random.Generator
+) -> tuple[Candidate, Candidate]:
     chosen, identity = pick_landmarks(X, N_LANDMARKS, rng), np.eye(X.shape[1])
     viewed = {id(view): view(X) for view in views.values()}
 
@@ -116,7 +133,9 @@ def linear_candidate(view: View, viewed: Floats, duels: Duels, penalty: float) -
     return _best_penalty(basis, viewed.copy(), duels, penalty)
 
 
-def _best_penalty(basis: Basis, features: Floats, duels: Duels, penalty: float) -> Candidate:
+def _best_penalty(
+    basis: Basis, features: Floats, duels: Duels, penalty: float, start: Floats | None = None
+) -> Candidate:
     """Walk the penalty down, or else up, for as long as the held-out loss falls."""
     centre, width = features.mean(axis=0), basis.axes.shape[1]
     features -= centre
@@ -132,7 +151,7 @@ def _best_penalty(basis: Basis, features: Floats, duels: Duels, penalty: float) 
         loss = fit_blend(fit.held_out[:, None], duels)[1] if fit.leverage < limit else np.inf
         return Candidate(loss, basis, penalty, fit, centre)
 
-    best = at(penalty, np.zeros(len(prior)))
+    best = at(penalty, np.zeros(len(prior)) if start is None else start)
     while best.loss == np.inf:
         best = at(best.penalty * PENALTY_STEP, best.fit.coef)
     first = best

@@ -1,12 +1,13 @@
 """Fit the stages of `Fusion` that use the labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.core.progress import steps
 from ordcore.models.fusion.corrections import Correction, main_features
 from ordcore.models.fusion.decisions import Decider
 from ordcore.models.fusion.feature_blocks import view_for_labels, views_for_duels
@@ -20,6 +21,7 @@ from ordcore.models.fusion.from_strengths import StrengthModel, fit_strength_mod
 from ordcore.models.fusion.grade_model import as_chances
 from ordcore.models.fusion.graders import Consensus, Marks, find_consensus
 from ordcore.models.fusion.labels import PARTNERS, Labels
+from ordcore.models.fusion.memo import Memo
 from ordcore.models.fusion.predictor import (
     ComparedItems,
     GradeFeatures,
@@ -50,11 +52,12 @@ class PreparedFit:
     feature_blocks: Ints | None
     stage: VoteStage | None = None
     seed: int = 0
+    memo: Memo = field(default_factory=Memo)
 
 
 @dataclass
 class GradeFit:
-    # For new items.
+    # For new items. It gives probabilities, and cannot yet decide on grades.
     predictor: Predictor
     strengths: StrengthModel
     # None unless the votes mean "has the higher grade".
@@ -62,9 +65,12 @@ class GradeFit:
     # The chance that the grades which the votes imply are the very grades of the labels.
     agreement: float
     consensus: Consensus | None
+    # A sample of all the items.
+    population: Floats
 
     def predict_compared(self, places: Ints) -> Predictions:
-        parts = [self.strengths.predict_compared(places[at]) for at in blocks(len(places))]
+        with steps("Grading the compared items", blocks(len(places))) as each_block:
+            parts = [self.strengths.predict_compared(places[at]) for at in each_block]
         by_strengths = Predictions.joined(parts)
         if self.inferred is None:
             return by_strengths
@@ -81,13 +87,16 @@ class GradeFit:
         rows = predictor.features(stage.evidence.items[places], stage.fit.held_out[places])
         return as_chances(predictor.grades.cumulative(rows, np.ones(len(rows))))
 
-    def with_compared_items(self) -> Predictor:
+    def whole_predictor(self) -> Predictor:
+        """With its decisions and the compared items, neither of which cross-validation needs."""
+        decider = Decider.fit(self.predictor(self.population, None).chances)
+        predictor = self.predictor._replace(decide=decider)
         if (stage := self.strengths.stage) is None or (ids := stage.evidence.ids) is None:
-            return self.predictor
+            return predictor
         named = np.flatnonzero(ids != "")
         named = named[np.argsort(ids[named])]
         table = ComparedItems(ids[named], self.predict_compared(named))
-        return self.predictor._replace(compared=table)
+        return predictor._replace(compared=table)
 
 
 def learn_grades(prepared: PreparedFit, tol: float) -> GradeFit:
@@ -107,8 +116,15 @@ def learn_grades(prepared: PreparedFit, tol: float) -> GradeFit:
     times = labels.counts.sum(axis=1).round().clip(1, MAX_REPEATS).astype(np.int64)
     population = _sample([np.repeat(labels.X, times, axis=0), prepared.unlabelled, *compared])
     positions = labels.counts @ np.arange(prepared.n_grades) / labels.counts.sum(axis=1)
-    view = view_for_labels(population, prepared.feature_blocks, labels.X, positions, by_votes)
-    correction = Correction.fit(population, view, rng)
+
+    def fit_correction() -> Correction:
+        view = view_for_labels(population, prepared.feature_blocks, labels.X, positions, by_votes)
+        return Correction.fit(population, view, rng)
+
+    if prepared.feature_blocks is None:
+        correction = prepared.memo.correction(population, rng, fit_correction)
+    else:  # The labels weigh the blocks.
+        correction = fit_correction()
     features = GradeFeatures(*correction[:3], None if stage is None else stage.fit.score)
     rows = features(labels.X, by_votes)
     n_votes, labels_variance = 0 if stage is None else len(stage.evidence.duels.won), 0.0
@@ -129,15 +145,15 @@ def learn_grades(prepared: PreparedFit, tol: float) -> GradeFit:
     if stage is not None:
         labelled = Anchors(labels.X, rows, labels.counts, places)
         is_reversed, evidence = strengths.vote_trust() < 0, strengths.average.log_evidence
-        inferred = infer_grades(stage, features, model, labelled, is_reversed, evidence, rng)
+        inferred = infer_grades(
+            stage, features, model, labelled, is_reversed, evidence, rng, prepared.memo
+        )
     if inferred is not None:
         model, variance, trees = inferred.model, LOGISTIC_VARIANCE, inferred.trees
         agreement = _chance_of_agreement(inferred, strengths, labels.counts, by_id)
-    # The decisions are fitted to the predictor's own probabilities, which do not need them.
     undecided = Decider(np.empty(0), np.empty(0))
     predictor = Predictor(features, model, undecided, np.array(variance), trees=trees)
-    decider = Decider.fit(predictor(population, None).chances)
-    return GradeFit(predictor._replace(decide=decider), strengths, inferred, agreement, consensus)
+    return GradeFit(predictor, strengths, inferred, agreement, consensus, population)
 
 
 def _chance_of_agreement(

@@ -7,6 +7,7 @@ from scipy.special import ndtri
 
 from ordcore.core.arrays import Floats
 from ordcore.core.outliers import are_outliers, is_missing_code, ordinary_range
+from ordcore.solvers.paired.features import interpolate
 
 N_KNOTS = 33
 SAMPLE = 20_000
@@ -21,10 +22,7 @@ class View(NamedTuple):
     values: Floats
 
     def __call__(self, X: Floats) -> Floats:
-        mapped = np.empty(X.shape)
-        for at, (knots, values) in enumerate(zip(self.knots, self.values, strict=True)):
-            mapped[:, at] = np.interp(X[:, at], knots, values)
-        return mapped
+        return interpolate(*(np.require(each, float, "CW") for each in (X, *self)))
 
 
 def make_views(X: Floats) -> dict[str, View]:

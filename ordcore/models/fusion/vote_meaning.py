@@ -21,6 +21,8 @@ SAMPLE = 20_000
 CLEAR_GAIN = 8.0
 # Votes that are foreseen with less loss than this, in nats, cannot be far from meaning grades.
 FORESEEN = 0.03
+# Behind the strengths by so many nats and by this share of their loss, no labels would save it.
+HOPELESS_NATS, HOPELESS_SHARE = 15.0, 0.05
 # The logits of three chances: of the wrong winner, and of a tie, between different grades; and of
 # a winner between equal ones. If that were common, the votes would not mean grades.
 START, BOUNDS = (-2.5, -3.0, -2.0), ((-6.5, -0.2), (-6.5, 0.0), (-5.0, -2.0))
@@ -103,6 +105,12 @@ class GradeBeliefs:
         losses, sample = self._losses(self._noise), self._pairs.sample
         is_clear = self._pairs.strength_losses[sample].sum() - losses.sum() > CLEAR_GAIN
         return bool(is_clear or losses.sum() < FORESEEN * self._pairs.counts[sample].sum())
+
+    def are_far_behind(self) -> bool:
+        """Whether this meaning foresees the votes badly, and much worse than the strengths do."""
+        loss, sample = self._losses(self._noise).sum(), self._pairs.sample
+        limit = HOPELESS_NATS + (1 + HOPELESS_SHARE) * self._pairs.strength_losses[sample].sum()
+        return bool(loss > max(limit, 10 * FORESEEN * self._pairs.counts[sample].sum()))
 
     def _chances(self, noise: Floats) -> Floats:
         """Of a win, a tie and a loss, if the first grade is above, equal to or below the second."""

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ordcore.core.arrays import Floats
+from ordcore.core.progress import stage
+from ordcore.models.fusion.samples import dense_sample
 from ordcore.models.fusion.smooth_score import Candidate, SmoothScore, search_smooth
 from ordcore.models.fusion.tree_score import TreeScore, fit_trees
 from ordcore.models.fusion.views import View
@@ -12,6 +14,8 @@ from ordcore.solvers.paired.duel_ridge import fit_blend
 from ordcore.solvers.paired.duels import Duels
 
 MIN_ITEMS_FOR_TREES = 150
+# Of many more than these, a sample teaches the score. Every duel still counts for its own items.
+ENOUGH_ITEMS, ENOUGH_DUELS = 100_000, 500_000
 
 
 class VoteScore(NamedTuple):
@@ -36,11 +40,23 @@ class VoteFit(NamedTuple):
 def fit_vote_score(
     X: Floats, duels: Duels, views: dict[str, View], rng: np.random.Generator
 ) -> VoteFit:
-    linear, smooth = search_smooth(X, duels, views, rng)
+    if (sample := dense_sample(duels, len(X), ENOUGH_ITEMS, ENOUGH_DUELS)) is None:
+        return _fit(X, duels, views, rng)
+    fit = _fit(X[sample.items], sample.duels, views, rng)
+    held_out = fit.score(X)
+    held_out[sample.items] = fit.held_out
+    score = fit.score._replace(offset=fit.score.offset - held_out.mean())
+    return VoteFit(score, held_out - held_out.mean(), fit.smooth)
+
+
+def _fit(X: Floats, duels: Duels, views: dict[str, View], rng: np.random.Generator) -> VoteFit:
+    with stage("Fitting a smooth score"):
+        linear, smooth = search_smooth(X, duels, views, rng)
     trees = TreeScore(np.zeros((0, 1), np.int64), np.zeros((0, 1)), np.zeros((0, 2)))
     by_trees = np.zeros(len(X))
     if len(X) >= MIN_ITEMS_FOR_TREES and np.ptp(X, axis=0).any():
-        trees, by_trees = fit_trees(X, duels, rng)
+        with stage("Growing trees"):
+            trees, by_trees = fit_trees(X, duels, rng)
     columns = np.column_stack([linear.fit.held_out, smooth.fit.held_out, by_trees])
     weights = fit_blend(columns, duels)[0]
     if weights[2] == 0:

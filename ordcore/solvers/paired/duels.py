@@ -9,6 +9,9 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Indices
 from ordcore.solvers.jit import kernel
+from ordcore.solvers.series import decay, log
+
+BLOCK = 512
 
 
 class Duels(NamedTuple):
@@ -29,29 +32,47 @@ class Duels(NamedTuple):
 
 
 @kernel
+def _leads_from(start: int, duels: Duels, scores: Floats, buffer: Floats) -> Floats:
+    """Of a block of duels. Looking the scores up apart lets the arithmetic be vectorised."""
+    first, second, offset = duels.first[start:], duels.second[start:], duels.offset[start:]
+    leads = buffer[: len(first)]
+    for k in range(len(leads)):
+        leads[k] = scores[first[k]] - scores[second[k]] + offset[k]
+    return leads
+
+
+@kernel
 def duel_loss(duels: Duels, scores: Floats) -> float:
-    first, second, won, weight, offset = duels
-    loss = 0.0
-    for k in range(len(won)):
-        lead = scores[first[k]] - scores[second[k]] + offset[k]
-        loss += weight[k] * (max(lead, 0.0) + np.log(1.0 + np.exp(-abs(lead))) - won[k] * lead)
+    loss, buffer = 0.0, np.empty(BLOCK)
+    for start in range(0, len(duels.won), BLOCK):
+        leads = _leads_from(start, duels, scores, buffer)
+        won, weight = duels.won[start:], duels.weight[start:]
+        for k in range(len(leads)):
+            lead = leads[k]
+            loss += weight[k] * (max(lead, 0.0) + log(1.0 + decay(abs(lead))) - won[k] * lead)
     return loss
 
 
 @kernel
 def duel_derivatives(duels: Duels, scores: Floats) -> tuple[Floats, Floats, Floats]:
     """The gradient and the Hessian's diagonal for each item, and the curvature of each duel."""
-    first, second, won, weight, offset = duels
-    gradient, diagonal, curvature = np.zeros(len(scores)), np.zeros(len(scores)), np.empty(len(won))
-    for k in range(len(won)):
-        lead = scores[first[k]] - scores[second[k]] + offset[k]
-        chance = 1.0 / (1.0 + np.exp(min(-lead, 50.0)))
-        force, curvature[k] = weight[k] * (chance - won[k]), weight[k] * chance * (1.0 - chance)
-        gradient[first[k]] += force
-        gradient[second[k]] -= force
-        diagonal[first[k]] += curvature[k]
-        diagonal[second[k]] += curvature[k]
-    return gradient, diagonal, curvature
+    gradient, diagonal = np.zeros(len(scores)), np.zeros(len(scores))
+    curvatures, buffer, force = np.empty(len(duels.won)), np.empty(BLOCK), np.empty(BLOCK)
+    for start in range(0, len(duels.won), BLOCK):
+        leads, curvature = _leads_from(start, duels, scores, buffer), curvatures[start:]
+        won, weight = duels.won[start:], duels.weight[start:]
+        for k in range(len(leads)):
+            odds = decay(min(abs(leads[k]), 50.0))
+            likelier = 1.0 / (1.0 + odds)
+            force[k] = weight[k] * (likelier * (odds if leads[k] < 0.0 else 1.0) - won[k])
+            curvature[k] = weight[k] * odds * likelier * likelier
+        first, second = duels.first[start:], duels.second[start:]
+        for k in range(len(leads)):
+            gradient[first[k]] += force[k]
+            gradient[second[k]] -= force[k]
+            diagonal[first[k]] += curvature[k]
+            diagonal[second[k]] += curvature[k]
+    return gradient, diagonal, curvatures
 
 
 @kernel

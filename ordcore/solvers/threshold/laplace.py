@@ -11,12 +11,12 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
-from scipy.special import expit, log_expit, logit
+from scipy.linalg import cho_solve
+from scipy.special import logit
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.solvers.paired.duel_ridge import downhill
 from ordcore.solvers.solution import Solution
+from ordcore.solvers.threshold.laplace_mode import Problem, find_mode
 
 PRIOR_LABELS = 0.5
 # The prior spread of a gap about the mean gap, as a share of the gap of a typical scale.
@@ -39,7 +39,13 @@ class Posterior(NamedTuple):
 
     log_evidence: float
     solution: Solution
-    covariance: Floats
+    # The lower Cholesky factor of the precision.
+    factor: Floats
+
+    @property
+    def covariance(self) -> Floats:
+        identity = np.eye(len(self.factor))
+        return np.asarray(cho_solve((self.factor, True), identity, check_finite=False))
 
 
 def fit_laplace(
@@ -62,55 +68,21 @@ def _unnormalised(
     data: Observations, prior_mean: Floats, prior_spread: Floats, blur: float, tol: float
 ) -> Posterior:
     n_grades, p = data.n_grades, len(prior_mean)
-    sharpness = np.append(data.sharpness, np.full(n_grades, blur))[:, None]
-    rows = np.vstack([data.rows, np.zeros((n_grades, p))]) * sharpness
-    position = np.append(data.position, np.arange(n_grades))
-    weight = np.append(data.weight, np.full(n_grades, PRIOR_LABELS))
-    sides = np.eye(n_grades + 1)[:, 1:-1]
-    upper, lower = sides[position + 1] * sharpness, sides[position] * sharpness
-    precision = np.diag(np.append(prior_spread**-2.0, np.full(n_grades - 1, 1e-10)))
+    rows = np.concatenate([data.rows, np.zeros((n_grades, p))])
+    sharpness = np.concatenate([data.sharpness, [blur] * n_grades])
+    position = np.concatenate([data.position, np.arange(n_grades)])
+    weight = np.concatenate([data.weight, [PRIOR_LABELS] * n_grades])
+    precision = np.diag(np.concatenate([prior_spread**-2.0, [1e-10] * (n_grades - 1)]))
     precision[p:, p:] += blur**2 * _evenness(n_grades)
-    centre = np.append(prior_mean, np.zeros(n_grades - 1))
-
-    def edges(z: Floats) -> tuple[Floats, Floats]:
-        score = rows @ z[:p]
-        high = np.where(position < n_grades - 1, upper @ z[p:] - score, np.inf)
-        return high, np.where(position > 0, lower @ z[p:] - score, -np.inf)
-
-    def objective(z: Floats) -> float:
-        high, low = edges(z)
-        if not (low < high).all():
-            return np.inf
-        log_chance = log_expit(high) + log_expit(-low) + np.log(-np.expm1(low - high))
-        return float(0.5 * (z - centre) @ precision @ (z - centre) - weight @ log_chance)
-
+    centre = np.concatenate([prior_mean, np.zeros(n_grades - 1)])
     totals = np.bincount(position, weight).cumsum()
     even = np.arange(1, n_grades) / n_grades  # Keeps the cuts apart, whatever the weights.
-    z = np.append(prior_mean, logit(0.999 * totals[:-1] / totals[-1] + 0.001 * even) / blur)
-    value = objective(z)
-    for steps in range(1, 101):  # noqa: B007
-        high, low = edges(z)
-        over, under, squeeze = expit(-high), expit(low), 1 / np.expm1(np.minimum(high - low, 600))
-        at_high, at_low = weight * over * (1 - over), weight * under * (1 - under)
-        pull = upper.T @ (-weight * (over + squeeze)) + lower.T @ (weight * (under + squeeze))
-        gradient = np.append((weight * (over - under)) @ rows, pull) + precision @ (z - centre)
-        hessian, span = precision.copy(), upper - lower
-        weighted = rows * np.sqrt(at_high + at_low)[:, None]
-        hessian[:p, :p] += weighted.T @ weighted
-        hessian[p:, :p] -= (upper.T * at_high + lower.T * at_low) @ rows
-        hessian[p:, p:] += (upper.T * at_high) @ upper + (lower.T * at_low) @ lower
-        hessian[p:, p:] += (span.T * (weight * squeeze * (1 + squeeze))) @ span
-        factor = cho_factor(hessian, lower=True, check_finite=False)
-        move = -cho_solve(factor, gradient, check_finite=False)
-        if not (gap := float(-(gradient @ move) / value)) > tol:  # NaN ends it too.
-            break
-        before = value
-        z, value = downhill(objective, z, value, move)
-        if not value < before:
-            break
-    log_evidence = -value - np.log(np.diag(factor[0])).sum() - np.log(prior_spread).sum()
-    covariance = cho_solve(factor, np.eye(len(z)), check_finite=False)
-    return Posterior(float(log_evidence), Solution(z, value, gap, steps), covariance)
+    start = centre.copy()
+    start[p:] = logit(0.999 * totals[:-1] / totals[-1] + 0.001 * even) / blur
+    problem = Problem(np.ascontiguousarray(rows), sharpness, position, weight, centre, precision)
+    mode, value, gap, steps, factor = find_mode(problem, start, float(tol))
+    log_evidence = -value - np.log(factor.diagonal()).sum() - np.log(prior_spread).sum()
+    return Posterior(float(log_evidence), Solution(mode, value, gap, steps), factor)
 
 
 @cache

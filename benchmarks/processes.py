@@ -1,0 +1,64 @@
+"""What a whole process costs, for this code or for the first release."""
+
+import io
+import os
+import statistics
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+ROOT = Path(__file__).parents[1]
+RELEASE = "73d7717"
+
+
+class Usage(NamedTuple):
+    # Of CPU time, with that of the processes that it started.
+    seconds: float
+    peak_mib: float
+
+
+def usage(*arguments: object, exit_code: int = 0, **options: Any) -> Usage:
+    """Run Python with these arguments."""
+    with tempfile.TemporaryFile() as log:
+        command = [sys.executable, *map(str, arguments)]
+        process = subprocess.Popen(command, stdout=log, stderr=log, **options)
+        _, status, used = os.wait4(process.pid, 0)
+        if os.waitstatus_to_exitcode(status) != exit_code:
+            log.seek(0)
+            raise RuntimeError(f"{' '.join(command)} ended so:\n{log.read().decode()[-3000:]}")
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    return Usage(used.ru_utime + used.ru_stime, used.ru_maxrss / unit)
+
+
+def command(code: Path, folder: Path, arguments: Sequence[object], exit_code: int = 0) -> Usage:
+    """Run `ordcore` in `folder`, from the source tree `code`."""
+    environment = os.environ | {"PYTHONPATH": str(code)}
+    return usage("-m", "ordcore", *arguments, exit_code=exit_code, cwd=folder, env=environment)
+
+
+def in_turns(
+    trees: Sequence[Path], folder: Path, arguments: Sequence[object], repeats: int, **options: int
+) -> list[float]:
+    """The median seconds for each source tree. They take turns, so a busy spell slows all alike."""
+    rounds = [
+        [command(code, folder, arguments, **options).seconds for code in trees]
+        for _ in range(repeats)
+    ]
+    return [statistics.median(seconds) for seconds in zip(*rounds, strict=True)]
+
+
+@contextmanager
+def first_release() -> Iterator[Path]:
+    """Its source tree, from the git history."""
+    found = subprocess.run(["git", "-C", ROOT, "archive", RELEASE], capture_output=True)
+    if found.returncode:
+        sys.exit(f"This benchmark needs a git clone that has commit {RELEASE}, the first release.")
+    with tempfile.TemporaryDirectory() as folder:
+        with tarfile.open(fileobj=io.BytesIO(found.stdout)) as archive:
+            archive.extractall(folder, filter="data")
+        yield Path(folder)
