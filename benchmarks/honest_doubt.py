@@ -63,7 +63,7 @@ def simulated_project(kind: Kind, rng: np.random.Generator) -> tuple[Project, np
 
 def error_intervals(name: str, rng: np.random.Generator) -> Iterator[dict[str, Any]]:
     project, grade = simulated_project(KINDS[name], rng)
-    learner = Learner(project, "FUSION", project.votes(), None)
+    learner = Learner(project, "FUSION", project.votes, None)
     errors = np.abs(learner.fit(project.labelled).predict(project.X, project.ids) - grade)
     with_votes, as_new = cross_validate(learner)
     compared = project.is_compared

@@ -38,6 +38,7 @@ def usage(*arguments: object, exit_code: int = 0, **options: Any) -> Usage:
 def command(code: Path, folder: Path, arguments: Sequence[object], exit_code: int = 0) -> Usage:
     """Run `ordcore` in `folder`, from the source tree `code`."""
     environment = os.environ | {"PYTHONPATH": str(code)}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     return usage("-m", "ordcore", *arguments, exit_code=exit_code, cwd=folder, env=environment)
 
 

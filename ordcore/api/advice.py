@@ -1,28 +1,28 @@
 """`ordcore.suggest` and `ordcore.budget`."""
 
-import math
-from collections.abc import Callable, Iterable
-from numbers import Integral, Real
+from collections.abc import Iterable
+from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ordcore.api.destinations import check_destination
 from ordcore.api.keywords import FilePath, Names, Sources, VoteColumns, as_path, request_of
-from ordcore.api.questions import Questions, check_destination
-from ordcore.api.result import Result, announce, known_warnings_ignored
+from ordcore.api.messages import announce, at_work
+from ordcore.core import progress
 from ordcore.core.errors import InputError
-from ordcore.grading import budget as budgeting
 from ordcore.grading import outputs
-from ordcore.grading import suggest as suggesting
-from ordcore.grading.budget import Prices
-from ordcore.grading.description import describe, notes_of
-from ordcore.grading.grade import checked_learner
-from ordcore.grading.learner import choose_method
+from ordcore.grading.methods import choose_method, require_features
+from ordcore.grading.prices import checked_prices
 from ordcore.grading.questionnaire import MAX_QUESTION
 from ordcore.grading.reading import read_project
 from ordcore.grading.rows import Rows
 from ordcore.grading.sharing import MAX_RATERS
 from ordcore.inputs.reader import Source
 from ordcore.report.sheets import check_kind
+
+if TYPE_CHECKING:
+    from ordcore.api.results.budget import Budget
+    from ordcore.api.results.questions import Questions
 
 
 def suggest(
@@ -54,7 +54,7 @@ def suggest(
     sheet: Names = None,
     encoding: str | None = None,
     out: FilePath | None = None,
-) -> Questions:
+) -> "Questions":
     """The items to label and the pairs to compare next, as a `table` to be filled in.
 
     Each keyword is the option of `ordcore suggest` of that name: docs/advice.md and
@@ -65,7 +65,7 @@ def suggest(
     5
     """
     request, out = request_of(locals()), as_path(out)
-    prices = _prices(label_cost, comparison_cost, spend)
+    prices = checked_prices(label_cost, comparison_cost, spend)
     if labels is not None and not (isinstance(labels, Integral) and labels >= 0):
         raise InputError(f"--labels must be a whole number from 0, not {labels!r}.")
     if labels and labels * prices.label > spend + 1e-9:
@@ -79,42 +79,26 @@ def suggest(
         raise InputError(f"--question must be a text of at most {MAX_QUESTION} characters.")
     if out:
         check_destination(out, raters, request.files)
-    with known_warnings_ignored():
+    with at_work():
         project = read_project(request, needs_grades=False)
-        read = describe(project, "FUSION")
-        announce(read, notes_of(project))
         if project.id_column is None:
             raise InputError("Questions name items, so say which column has their ids: --id COL.")
-        questionnaire = suggesting.suggest(project, prices, spend, labels, raters)
+        with progress.stage("Summing up the input"):
+            # Slow to import, so a mistake above is reported without them.
+            from ordcore.api.results.questions import Questions
+            from ordcore.grading import suggest as suggesting
+            from ordcore.grading.description import describe, notes_of
+
+            read = describe(project, "FUSION")
+        announce(read, notes_of(project))
+        with progress.stage("Choosing the questions"):
+            questionnaire = suggesting.suggest(project, prices, spend, labels, raters)
     questionnaire.stated_question = question
     findings = suggesting.describe_questions(questionnaire, prices, spend, labels)
     result = Questions(questionnaire, findings, read, request.files)
     if out:
         result.save(out)
     return result
-
-
-class Budget(Result):
-    """What `budget` gives.
-
-    Attributes
-    ----------
-    labels, comparisons : int
-        How many more of each to buy. None if the data are too few for learning curves.
-    table : DataFrame
-        The curves: the error as measured, and as extrapolated.
-    summary : str
-    """
-
-    labels: int | None = None
-    comparisons: int | None = None
-    _page_bytes: Callable[[Path], bytes] | None = None
-
-    def report(self, path: FilePath) -> None:
-        """Write an HTML page with the curves."""
-        if self._page_bytes is None:
-            raise InputError(self.summary)
-        self._write({Path(path): self._page_bytes})
 
 
 def budget(
@@ -145,29 +129,36 @@ def budget(
     method: str | None = None,
     out: FilePath | None = None,
     report: FilePath | None = None,
-) -> Budget:
+) -> "Budget":
     """How many more labels and comparisons to buy, from learning curves on your own data.
 
     Each keyword is the option of `ordcore budget` of that name: docs/advice.md describes them.
     """
     request, out, report = request_of(locals()), as_path(out), as_path(report)
     prices, name = (
-        _prices(label_cost or 0, comparison_cost, spend),
+        checked_prices(label_cost or 0, comparison_cost, spend),
         choose_method(method, True, False),
     )
     outputs.check_outputs([out, report], request.files)
     check_kind(out)
-    with known_warnings_ignored():
+    with at_work():
         project = read_project(request)
-        read = describe(project, name)
+        require_features(project, name)
+        with progress.stage("Summing up the input"):
+            # Slow to import, so a mistake above is reported without them.
+            from ordcore.api.results.budget import Budget
+            from ordcore.grading import budget as budgeting
+            from ordcore.grading.description import describe, notes_of
+
+            read = describe(project, name)
         announce(read, notes_of(project))
-        checked_learner(project, name)
         if reason := budgeting.too_few(project):
             reason += " No file was written." if out or report else ""
             return Budget(Rows(budgeting.CURVES_HEADER, []), [reason], read, request.files)
         curves = budgeting.learning_curves(project, name)
-        surfaces = budgeting.fit_surfaces(curves)
-        advice = budgeting.advise(project, surfaces, prices, spend)
+        with progress.stage("Forecasting"):
+            surfaces = budgeting.fit_surfaces(curves)
+            advice = budgeting.advise(project, surfaces, prices, spend)
     answer = budgeting.answer(project, advice, spend)
 
     def page_bytes(_: Path) -> bytes:
@@ -183,19 +174,3 @@ def budget(
     result._page_bytes = page_bytes
     result._write({out: result._table_bytes, report: page_bytes})
     return result
-
-
-def _prices(label_cost: float | None, comparison_cost: float, spend: float) -> Prices:
-    """A label that has no cost gets the price 0."""
-    named = {"--comparison-cost": comparison_cost, "--spend": spend}
-    named |= {} if label_cost is None else {"--label-cost": label_cost}
-    for name, value in named.items():
-        if not isinstance(value, Real) or not 0 < value < math.inf:
-            raise InputError(f"{name} must be a positive number, not {value!r}.")
-    n_questions = spend / min(label_cost or math.inf, comparison_cost)
-    if not 1 <= n_questions <= 1e12:
-        amount = (
-            "neither a label nor a comparison" if n_questions < 1 else "more than 1e12 questions"
-        )
-        raise InputError(f"--spend {spend:g} buys {amount}.")
-    return Prices(label_cost or 0.0, comparison_cost)

@@ -7,8 +7,6 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from ordcore.core.errors import InputError
 from ordcore.grading.request import Request
 from ordcore.inputs.cells import as_cell
@@ -58,9 +56,10 @@ def as_path(path: FilePath | None) -> Path | None:
 
 
 def _names(keyword: str, value: Any) -> list[str]:
-    if isinstance(value, pd.DataFrame | pd.Series | set) and keyword == "order":
+    is_table = hasattr(value, "iloc")  # A DataFrame or a Series.
+    if (is_table or isinstance(value, set)) and keyword == "order":
         raise InputError("order must be a list of the grades, from low to high.")
-    if isinstance(value, pd.DataFrame | pd.Series):
+    if is_table:
         raise InputError(f"{keyword} takes the names of columns, and not their values.")
     if isinstance(value, str):
         value = split_names(value) if keyword in COMMA_LISTS else [value]

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ordcore.api.keywords import FilePath, Names, as_path, request_of
-from ordcore.api.result import Result, announce, index_of, known_warnings_ignored
+from ordcore.api.messages import announce, at_work
+from ordcore.api.results.base import Result, index_of
+from ordcore.core import progress
 from ordcore.grading import outputs
 from ordcore.grading.model_file import SavedModel
 from ordcore.grading.predict import predict
@@ -38,7 +40,7 @@ class Model:
         inputs = [self._path, *request.files]
         outputs.check_outputs([out], inputs)
         check_kind(out)
-        with known_warnings_ignored():
+        with at_work(), progress.stage("Grading the items"):
             found = predict(self._saved, request)
         announce(found.read, found.notes)
         for warning in found.warnings:

@@ -1,5 +1,7 @@
 """The `ordcore` command. Each subcommand imports what it needs, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -43,6 +45,9 @@ def options(
 
 
 def main() -> None:
+    # The libraries make a million lasting objects, which Python would scan again and again.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A user's text may not fit the terminal's locale.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -17,8 +17,9 @@ from scipy.optimize import nnls
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons, reweighted
 from ordcore.core.randomness import stream
-from ordcore.grading.learner import Learner
-from ordcore.grading.messages import PROGRESS
+from ordcore.grading.learner import HeldOut, Learner
+from ordcore.grading.messages import announced
+from ordcore.grading.prices import Prices
 from ordcore.grading.project import Project
 from ordcore.grading.rows import Rows
 from ordcore.grading.validation import design_effect, interval, label_folds
@@ -33,11 +34,6 @@ RESAMPLES = 200
 # From so many groups on, it is the groups that are resampled.
 MIN_GROUPS = 5
 CURVES_HEADER = ["kind", "labels", "comparisons", "mae", "low", "high"]
-
-
-class Prices(NamedTuple):
-    label: float
-    comparison: float
 
 
 @dataclass
@@ -109,7 +105,7 @@ class Advice:
 
 
 def too_few(project: Project) -> str | None:
-    votes = project.votes()
+    votes = project.votes
     n_labels, n_votes = len(project.labelled), 0.0 if votes is None else votes.weight.sum()
     if n_labels >= MIN_LABELS and n_votes >= MIN_VOTES:
         return None
@@ -121,31 +117,40 @@ def too_few(project: Project) -> str | None:
 
 def learning_curves(project: Project, method: str) -> Curves:
     """Cross-validate on nested subsets of the labels and the votes, several times over."""
-    votes, labelled = project.votes(), project.labelled
+    votes, labelled = project.votes, project.labelled
     assert votes is not None
     repeats = int(np.clip(200 // len(labelled), 1, 4))
     shape = len(VOTE_SHARES), len(LABEL_SHARES)
     losses, sizes = np.zeros((2, *shape, len(project.ids))), np.zeros((2, *shape))
-    steps = np.arange(len(project.grades))
+    # With none of the votes, or all, every round would learn the same from them.
+    shared = {0.0: Learner(project, method, None, None), 1.0: Learner(project, method, votes, None)}
     for repeat in range(repeats):
-        PROGRESS.info(f"Learning curves, round {repeat + 1} of {repeats}")
         rng, folds = stream("budget", repeat), label_folds(project, repeat)
         orders = [rng.permutation(train) for train, _ in folds]
-        for at, subset in enumerate(_thinned(votes, rng)):
-            learner = Learner(project, method, subset, None)
-            for (column, share), (order, (_, test)) in product(
-                enumerate(LABEL_SHARES), zip(orders, folds, strict=True)
-            ):
-                train, true = order[: max(2, round(share * len(order)))], project.position[test]
-                found = learner.predict(train, test)
-                missed = found.probabilities.cumsum(axis=1) - (true[:, None] <= steps)
-                losses[0, at, column, test] += np.abs(found.position - true) / repeats
-                losses[1, at, column, test] += (missed**2).sum(axis=1) / repeats
-                counts = np.array([len(train), 0.0 if subset is None else subset.weight.sum()])
-                sizes[:, at, column] += counts / (repeats * len(folds))
+        subsets = zip(VOTE_SHARES, _thinned(votes, rng), strict=True)
+        title = f"Learning curves, round {repeat + 1} of {repeats}"
+        with announced(title, shape[0] * shape[1] * len(folds)) as counter:
+            for at, (vote_share, subset) in enumerate(subsets):
+                learner = shared.get(vote_share) or Learner(project, method, subset, None)
+                for (column, share), (order, (_, test)) in product(
+                    enumerate(LABEL_SHARES), zip(orders, folds, strict=True)
+                ):
+                    train = order[: max(2, round(share * len(order)))]
+                    found = learner.predict(train, test)
+                    losses[:, at, column, test] += _losses(found, project.position[test]) / repeats
+                    counts = np.array([len(train), 0.0 if subset is None else subset.weight.sum()])
+                    sizes[:, at, column] += counts / (repeats * len(folds))
+                    counter.done += 1
     errors, smooth_errors = losses[..., labelled].reshape(2, -1, len(labelled))
     n_labels, n_votes = sizes.reshape(2, -1)
     return Curves(n_labels, n_votes, errors, smooth_errors, project.group[labelled])
+
+
+def _losses(found: HeldOut, true: Ints) -> Floats:
+    """Two rows: each item's absolute error, and its ranked probability score."""
+    steps = np.arange(found.probabilities.shape[1])
+    missed = found.probabilities.cumsum(axis=1) - (true[:, None] <= steps)
+    return np.array([np.abs(found.position - true), (missed**2).sum(axis=1)])
 
 
 def _thinned(votes: Comparisons, rng: np.random.Generator) -> list[Comparisons | None]:
@@ -164,13 +169,14 @@ def fit_surfaces(curves: Curves) -> Surfaces:
     unit = unit if len(groups) >= MIN_GROUPS else np.arange(n_items)
     # The points with most labels are nearest to what is being forecast.
     weight = curves.labels / curves.labels.max()
+    shapes = list(product(POWERS, VOTE_VALUES, curves.votes.max() * np.array(HALVING_SHARES)))
+    terms = [np.column_stack(_terms(curves.labels, curves.votes, *shape)) for shape in shapes]
     for _ in range(RESAMPLES):
         shares = rng.dirichlet(np.ones(unit.max() + 1))[unit]
         shares /= shares.sum()
         target, options = _smoothed(curves.errors @ shares, curves.smooth_errors @ shares), []
-        for shape in product(POWERS, VOTE_VALUES, curves.votes.max() * np.array(HALVING_SHARES)):
-            terms = _terms(curves.labels, curves.votes, *shape)
-            coef, misfit = nnls(np.column_stack(terms) * weight[:, None], target * weight)
+        for shape, design in zip(shapes, terms, strict=True):
+            coef, misfit = nnls(design * weight[:, None], target * weight)
             coef[0] += 0.1 / n_items  # No errors among a few labels is not an error of 0.
             options.append((misfit, [*coef, *shape]))
         fits.append(min(options)[1])
@@ -186,7 +192,7 @@ def _smoothed(errors: Floats, smooth_errors: Floats) -> Floats:
 
 def advise(project: Project, surfaces: Surfaces, prices: Prices, spend: float) -> Advice:
     """It never advises more labels than there are items, nor more comparisons than pairs."""
-    votes, n_labels, n_items = project.votes(), len(project.labelled), len(project.ids)
+    votes, n_labels, n_items = project.votes, len(project.labelled), len(project.ids)
     assert votes is not None
     most = min(int(spend / prices.label + 1e-9), n_items - n_labels)
     labels = np.unique(np.linspace(0, most, 101).round().astype(np.int64))
@@ -201,7 +207,7 @@ def advise(project: Project, surfaces: Surfaces, prices: Prices, spend: float) -
 
 
 def curves_rows(project: Project, curves: Curves, advice: Advice) -> Rows:
-    votes = project.votes()
+    votes = project.votes
     assert votes is not None
     rows = [
         ["measured", round(labels), round(n_votes), float(errors.mean()), *map(float, ends)]
@@ -232,7 +238,7 @@ def answer(project: Project, advice: Advice, spend: float) -> list[str]:
         low, high = np.quantile(errors, [0.1, 0.9])
         return f"{errors.mean():.2f} ({low:.2f} to {high:.2f})"
 
-    best, (low, high), votes = advice.best, advice.plausible_labels, project.votes()
+    best, (low, high), votes = advice.best, advice.plausible_labels, project.votes
     assert votes is not None
     split = f"{advice.labels[best]:,} labels and {advice.votes[best]:,} comparisons"
     opening = f"With {spend:g} more to spend, buy {split}."

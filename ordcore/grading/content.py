@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError
 from ordcore.core.storage import Arrays
-from ordcore.grading.messages import PROGRESS
+from ordcore.grading.messages import announced
 from ordcore.inputs import picture_measures, text_measures
 from ordcore.inputs.embeddings import Embedding
 from ordcore.inputs.encoders import pictures as picture_encoders
@@ -159,7 +159,7 @@ def _measures(sheet: Sheet, column: str, kind: str) -> Floats:
 
 def _vectors(sheet: Sheet, column: str, kind: str, encoder: Encoder) -> dict[str, Any]:
     """By `ContentBlock.layer`."""
-    PROGRESS.info(f"Encoding column {column!r} with {encoder}")
-    if kind == TEXT:
-        return {"": text_encoders.embed_texts(encoder, sheet.columns[column])}
-    return picture_encoders.embed_pictures(encoder, pictures_in(sheet, column))
+    with announced(f"Encoding column {column!r} with {encoder}"):
+        if kind == TEXT:
+            return {"": text_encoders.embed_texts(encoder, sheet.columns[column])}
+        return picture_encoders.embed_pictures(encoder, pictures_in(sheet, column))

@@ -7,17 +7,13 @@ from typing import Any
 import numpy as np
 
 from ordcore.core.errors import listing
-from ordcore.core.randomness import stream
 from ordcore.evaluation.measures import confusion
-from ordcore.grading.content import ContentBlock
 from ordcore.grading.grade import Grading
 from ordcore.grading.review import expected_errors
 from ordcore.grading.validation import ON_COMPARED, ON_NEW, are_groups_kept, label_folds
 from ordcore.grading.votes import rater_spellings
-from ordcore.models.registry import USE_NO_FEATURES
 
 N_SHOWN = 10
-SAMPLE = 500
 FEW_LABELS = 20
 Rows = list[list[Any]]
 
@@ -40,7 +36,7 @@ def verdict(grading: Grading) -> list[str]:
         )
     elif getattr(grading.model, "vote_trust_", 1) < -1:
         remarks.append("The votes run against the grades. Is --order from low to high?")
-    elif getattr(grading.model, "vote_trust_", 1) < 0.3 and grading.project.votes() is not None:
+    elif getattr(grading.model, "vote_trust_", 1) < 0.3 and grading.project.votes is not None:
         remarks.append("The votes agree little with the grades, so they were given little weight.")
     if ON_NEW in grading.estimates and ON_COMPARED not in grading.estimates:
         remarks.append(
@@ -67,7 +63,7 @@ def verdict(grading: Grading) -> list[str]:
 
 
 def _votes_run_backwards(grading: Grading) -> bool:
-    if (votes := grading.project.votes()) is None:
+    if (votes := grading.project.votes) is None:
         return False
     first, second = (grading.project.position[side] for side in (votes.first, votes.second))
     agreement = np.sign(first - second) * votes.outcome * (np.minimum(first, second) >= 0)
@@ -111,29 +107,6 @@ def confusion_rows(grading: Grading) -> Rows:
     return [
         [grade, *row] for grade, row in zip(project.grades, table.astype(int).tolist(), strict=True)
     ]
-
-
-def influence_rows(grading: Grading) -> Rows:
-    """How far the expected grade moves when one column is shuffled among the items."""
-    project, model, rng = grading.project, grading.model, stream("influence")
-    if grading.method in USE_NO_FEATURES or not project.X.shape[1]:
-        return []
-    X = project.X[rng.permutation(len(project.X))[:SAMPLE]]
-    steps = np.arange(len(project.grades))
-    before, donors, rows = model.predict_proba(X) @ steps, rng.permutation(len(X)), []
-    numeric = {each.column for each in project.encoding.features if each.levels is None}
-    for part, block in project.encoding.parts():
-        name = part.title if isinstance(part, ContentBlock) else part.column
-        shuffled = X.copy()
-        shuffled[:, block] = X[donors, block]
-        change, direction = model.predict_proba(shuffled) @ steps - before, ""
-        if name in numeric and np.abs(change).mean() > 1e-3:
-            agreement = change @ np.sign(shuffled - X)[:, block.start] / np.abs(change).sum()
-            direction = (
-                "higher" if agreement > 0.6 else "lower" if agreement < -0.6 else "either way"
-            )
-        rows.append([name, float(np.abs(change).mean()), direction])
-    return sorted(rows, key=itemgetter(1), reverse=True)[: 2 * N_SHOWN]
 
 
 def review_rows(grading: Grading) -> Rows:

@@ -12,10 +12,8 @@ import numpy as np
 from ordcore.core.arrays import Floats, Ints
 from ordcore.grading.project import Project
 from ordcore.grading.ranking.scores import fit_scores
+from ordcore.grading.sharing import Question
 from ordcore.models.fusion.questions import count_open_pairs
-
-# One item to label, or two to compare.
-Question = tuple[int, ...]
 
 
 def plan_without_grades(

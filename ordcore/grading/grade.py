@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ordcore.core import progress
 from ordcore.core.arrays import Ints
-from ordcore.core.errors import InputError
 from ordcore.grading import review
 from ordcore.grading.grade_table import grade_table
 from ordcore.grading.learner import Assessment, HeldOut, Learner, assess
-from ordcore.grading.messages import PROGRESS
+from ordcore.grading.messages import announced
 from ordcore.grading.model_file import SavedModel
 from ordcore.grading.project import Project
 from ordcore.grading.ranking.raters import rater_table
@@ -115,26 +115,19 @@ class Grading:
 
 
 def grade(project: Project, method: str) -> Grading:
-    learner = checked_learner(project, method)
-    PROGRESS.info(f"Fitting {method}")
-    model = learner.fit(project.labelled)
-    PROGRESS.info("Cross-validating")
-    held_out, as_new = cross_validate(learner)
+    learner = Learner(project, method, project.votes, project.privileged)
+    with announced(f"Fitting {method}"):
+        model = learner.fit(project.labelled)
+    with announced("Cross-validating"):
+        held_out, as_new = cross_validate(learner)
     overall, by_kind = estimates_by_kind(project, held_out.position, as_new.position)
     estimates = {method: overall, **by_kind}
     if project.X.shape[1] and (learner.votes is not None or learner.privileged is not None):
         aid = "the votes" if learner.votes is not None else "the privileged columns"
-        unaided = cross_validate(learner.unaided())[0]
+        with progress.stage(f"Cross-validating without {aid}"):
+            unaided = cross_validate(learner.unaided())[0]
         estimates[f"without {aid}"] = estimate(project, unaided.position)
     estimates["always the median"] = estimate(project, median_guesses(project))
-    found = assess(model, project.X, project.ids)
+    with progress.stage("Grading the items"):
+        found = assess(model, project.X, project.ids)
     return Grading(project, method, model, found, held_out, estimates)
-
-
-def checked_learner(project: Project, method: str) -> Learner:
-    if not project.X.shape[1] and method not in ("FUSION", *USE_NO_FEATURES):
-        raise InputError(
-            f"{method} needs features, and {project.name} has none. FUSION and BT can grade items "
-            "by their votes alone."
-        )
-    return Learner(project, method, project.votes(), project.privileged)

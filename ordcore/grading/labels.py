@@ -1,17 +1,21 @@
 """Each item's grade, from the columns of labels and the answers to questions."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError
-from ordcore.grading.graders import Panel
 from ordcore.inputs.labels import GradeColumn
 from ordcore.inputs.sheet import folded
+
+if TYPE_CHECKING:
+    from ordcore.grading.graders import Panel
 
 
 def read_labels(
     columns: list[GradeColumn], answers: list[GradeColumn], grades: list[str], ids: list[str]
-) -> tuple[Ints, Panel | None]:
+) -> tuple[Ints, "Panel | None"]:
     """`answers` are the grades in question sheets."""
     positions = [each.positions(grades, each.sheet.options.order) for each in columns]
     positions += [each.positions(grades, "the items' scale") for each in answers]
@@ -20,6 +24,8 @@ def read_labels(
         return position, None
     has_graders = len(columns) > 1 or any(each.graders for each in columns)
     if has_graders or _are_raters_graders(columns + answers, positions):
+        from ordcore.grading.graders import Panel  # It imports the models, which is slow.
+
         panel = Panel.of(columns + answers, positions)
         return panel.positions(len(ids)), panel
     for column, given in zip(columns + answers, positions, strict=True):

@@ -7,7 +7,6 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons, reweighted
-from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.folds import assign_folds, splits_of
 from ordcore.core.randomness import stream
 from ordcore.grading.project import Project
@@ -17,7 +16,7 @@ from ordcore.models.fusion.estimator import assess_at_once
 from ordcore.models.fusion.refitting import SubsetFitter
 from ordcore.models.known_items import ClassifierWithIds
 from ordcore.models.link import median_positions
-from ordcore.models.registry import METHODS, POWERS, USE_NO_FEATURES
+from ordcore.models.registry import METHODS, POWERS
 
 # With more labels and votes than this, the grid keeps every other value.
 LARGE = 50_000
@@ -41,26 +40,6 @@ class HeldOut(NamedTuple):
     @classmethod
     def of_medians(cls, probabilities: Floats) -> "HeldOut":
         return cls(median_positions(probabilities), probabilities)
-
-
-def choose_method(stated: str | None, has_votes: bool, has_privileged: bool) -> str:
-    """The method's name in the registry, if it suits the data."""
-    wanted = (stated or ("SVORIM+" if has_privileged else "FUSION")).strip().upper()
-    name = next((each for each in METHODS if each.upper() == wanted), None)
-    if name is None:
-        raise unknown_name("method", stated, METHODS)
-    if has_privileged != METHODS[name].privileged:
-        raise InputError("--privileged and the method SVORIM+ go together: each needs the other.")
-    if name in USE_NO_FEATURES and not has_votes:
-        raise InputError(f"{name} grades items by their votes alone, so it needs --comparisons.")
-    if has_votes and not METHODS[name].comparisons:
-        if has_privileged:
-            raise InputError(
-                f"{name} takes no votes. Give --privileged or --comparisons, not both."
-            )
-        other = f"{name}-R" if f"{name}-R" in METHODS else "FUSION"
-        raise InputError(f"{name} would ignore the votes. Use {other}, or leave out --comparisons.")
-    return name
 
 
 def assess(model: Any, X: Floats, ids: Any) -> Assessment:

@@ -1,6 +1,9 @@
 """The logs through which the work speaks. The command line shows all but the notes."""
 
 import logging
+from contextlib import AbstractContextManager
+
+from ordcore.core import progress
 
 # What was read. The results hold it too.
 READ = logging.getLogger("ordcore.read")
@@ -8,3 +11,9 @@ PROGRESS = logging.getLogger("ordcore.progress")
 WRITTEN = logging.getLogger("ordcore.written")
 # What was left out or assumed in reading. These are warnings, so Python shows them by default.
 NOTES = logging.getLogger("ordcore.notes")
+
+
+def announced(title: str, total: int | None = None) -> AbstractContextManager[progress.Stage]:
+    """A stage that is logged as it starts, however quick it is."""
+    PROGRESS.info(title)
+    return progress.stage(title, total)

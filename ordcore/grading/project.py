@@ -2,18 +2,22 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.comparisons import Comparisons
+from ordcore.core.distinct import distinct_values, occurring
 from ordcore.grading.encoding import Encoding
-from ordcore.grading.graders import Panel
 from ordcore.grading.votes import Votes
 from ordcore.inputs.ids import Roster
 from ordcore.inputs.pictures import Picture
 from ordcore.inputs.votes import VoteFile
+
+if TYPE_CHECKING:
+    from ordcore.core.comparisons import Comparisons
+    from ordcore.grading.graders import Panel
 
 
 @dataclass
@@ -34,7 +38,7 @@ class Project:
     privileged: Floats | None = None
     privileged_columns: list[str] = field(default_factory=list)
     vote_files: list[VoteFile] = field(default_factory=list)
-    panel: Panel | None = None
+    panel: "Panel | None" = None
     feature_blocks: Ints | None = None
     # What a rater is shown: the cells of each column of text, and each item's picture.
     texts: dict[str, list[str]] = field(default_factory=dict)
@@ -52,20 +56,22 @@ class Project:
     def has_two_grades(self) -> bool:
         return len(np.unique(self.position[self.labelled])) > 1
 
-    @property
+    @cached_property
     def is_compared(self) -> NDArray[np.bool_]:
         named = [side for file in self.vote_files for side in (file.first, file.second)]
-        return np.isin(np.arange(len(self.ids)), np.concatenate([[], *named]))
+        return np.isin(np.arange(len(self.ids)), occurring(len(self.ids), *named))
 
     @cached_property
     def group(self) -> Ints:
         """A number for each item. Without groups, all have 0."""
-        return np.unique(self.roster.groups or [""] * len(self.ids), return_inverse=True)[1]
+        if not self.roster.groups:
+            return np.zeros(len(self.ids), np.int64)
+        return np.unique(self.roster.groups, return_inverse=True)[1]
 
     @cached_property
     def feature_pattern(self) -> Ints:
         """A number for each item, which items with equal features share."""
-        return np.unique(self.X, axis=0, return_inverse=True)[1]
+        return distinct_values([row.tobytes() for row in self.X + 0.0]).codes  # No -0.0.
 
     @cached_property
     def joined_votes(self) -> Votes | None:
@@ -76,7 +82,8 @@ class Project:
         ids = np.array([self.ids[row] for row in rows])
         return rows[np.lexsort([ids, *self.X[rows].T, self.position[rows]])]
 
-    def votes(self) -> Comparisons | None:
+    @cached_property
+    def votes(self) -> "Comparisons | None":
         votes = self.joined_votes
         return None if votes is None else votes.as_comparisons(self.X, self.ids)
 

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from ordcore.core.storage import value_hash
-from ordcore.grading.first_round import Question
 from ordcore.grading.project import Project
 from ordcore.grading.rows import Rows
+from ordcore.grading.sharing import Question
 from ordcore.inputs.question_sheets import FORMAT, HEADER, RATER, ROUND, VERSION, group_header
 
 # In characters. A workbook can show few more beside a cell.

@@ -1,4 +1,8 @@
-"""Read what a request names into a project."""
+"""Read what a request names into a project.
+
+Nothing here loads pandas, SciPy, scikit-learn or Numba unless the data need them, so that a mistake
+is reported at once.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError, listing
 from ordcore.grading.content import check_encoders
 from ordcore.grading.encoding import Encoding
-from ordcore.grading.graders import headers_of_marks, read_marks
 from ordcore.grading.labels import read_labels
+from ordcore.grading.marks_file import headers_of_marks, read_marks
 from ordcore.grading.project import Project
 from ordcore.grading.request import Request
 from ordcore.grading.votes import read_vote_files
@@ -84,7 +89,8 @@ def read_project(request: Request, needs_grades: bool = True) -> Project:
     if needs_grades and len(present) < 2:
         raise _too_few_grades(columns, present)
     pictures = pictures_in(sheet, roles.images) if roles.images else []
-    encoding, X, blanks = _encode(sheet, roles, roster, request, len(present) > 1)
+    with progress.stage("Preparing the features"):
+        encoding, X, blanks = _encode(sheet, roles, roster, request, len(present) > 1)
     names = sheet.name, sheet.form, roles.labels, roles.id
     project = Project(*names, roster, grades, position, encoding, X, blanks, sheet.notes)
     project.vote_files, project.panel, project.privileged_columns = files, panel, roles.privileged

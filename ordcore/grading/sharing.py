@@ -2,8 +2,9 @@
 
 from ordcore.core.errors import InputError
 from ordcore.core.randomness import stream
-from ordcore.grading.first_round import Question
 
+# One item to label, or two to compare.
+Question = tuple[int, ...]
 MAX_RATERS = 1000
 
 

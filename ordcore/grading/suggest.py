@@ -7,12 +7,12 @@ import numpy as np
 
 from ordcore.core.errors import InputError
 from ordcore.core.randomness import stream
-from ordcore.grading.budget import Prices
-from ordcore.grading.first_round import Question, plan_without_grades
+from ordcore.grading.first_round import plan_without_grades
 from ordcore.grading.learner import Learner
+from ordcore.grading.prices import Prices
 from ordcore.grading.project import Project
 from ordcore.grading.questionnaire import Questionnaire
-from ordcore.grading.sharing import count_repeats, share_out
+from ordcore.grading.sharing import Question, count_repeats, share_out
 from ordcore.models.fusion.questions import (
     Beliefs,
     pick_labels,
@@ -39,7 +39,7 @@ def suggest(
         )
     known = project.labelled
     can_fit = project.has_two_grades and (project.X.shape[1] or project.is_compared[known].any())
-    model = Learner(project, "FUSION", project.votes(), None).fit(known) if can_fit else None
+    model = Learner(project, "FUSION", project.votes, None).fit(known) if can_fit else None
     if n_labels is None:
         n_labels = _labels_to_buy(project, model, prices, spend) if prices.label else 0
     n_labels = min(n_labels, len(project.ids) - len(known))
@@ -64,7 +64,7 @@ def _pick(project: Project, model: Any, n_labels: int, n_pairs: int) -> list[Que
 
 def _labels_to_buy(project: Project, model: Any, prices: Prices, spend: float) -> int:
     """The number that minimises the variance, if its label and vote terms fall as 1 / count."""
-    most, votes = int(spend / prices.label + 1e-9), project.votes()
+    most, votes = int(spend / prices.label + 1e-9), project.votes
     if votes is None or model is None:  # Nothing shows yet what a vote is worth.
         return most // 2 if prices.comparison < prices.label else most
     by_labels, by_votes = reducible_variances(model, project.X, project.ids)

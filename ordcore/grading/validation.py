@@ -7,6 +7,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import stdtrit
 
+from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.folds import assign_folds, splits_of
 from ordcore.core.randomness import stream
@@ -87,9 +88,11 @@ def cross_validate(learner: Learner) -> tuple[HeldOut, HeldOut]:
     """
     folds = label_folds(learner.project)
     order = np.argsort(np.concatenate([test for _, test in folds]))
+    with progress.steps("Folds", folds) as each_fold:
+        found = [learner.predict_also_as_new(*fold) for fold in each_fold]
     with_votes, as_new = (
         HeldOut(*(np.concatenate(part)[order] for part in zip(*kind, strict=True)))
-        for kind in zip(*(learner.predict_also_as_new(*fold) for fold in folds), strict=True)
+        for kind in zip(*found, strict=True)
     )
     return with_votes, as_new
 

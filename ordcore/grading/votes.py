@@ -4,22 +4,26 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.comparisons import Comparisons
+from ordcore.core.distinct import distinct_rows
 from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.grading.repeats import count_once
 from ordcore.grading.request import Request
 from ordcore.inputs.folders import is_folder, is_table, visible_files
 from ordcore.inputs.ids import Roster
 from ordcore.inputs.reader import Reader, Source, name_of
-from ordcore.inputs.sheet import folded
+from ordcore.inputs.sheet import distinct_cells, folded
 from ordcore.inputs.vote_layouts import check_stated_layout, headers_of_votes
 from ordcore.inputs.votes import VoteFile, read_votes
+
+if TYPE_CHECKING:
+    from ordcore.core.comparisons import Comparisons
 
 
 def read_vote_files(request: Request, reader: Reader, roster: Roster) -> list[VoteFile]:
@@ -37,7 +41,8 @@ def read_vote_files(request: Request, reader: Reader, roster: Roster) -> list[Vo
         if any(_is_same(source, earlier) for earlier in sources[:at]):
             raise InputError(f"{name} is given twice, so its votes would count twice.")
     check_stated_layout(sheets, stated)
-    files = [read_votes(sheet, roster, stated) for sheet in sheets]
+    with progress.steps("Checking the votes", sheets) as each_sheet:
+        files = [read_votes(sheet, roster, stated) for sheet in each_sheet]
     if left_out:
         files[0].notes.append(f"Also in the folder, but not tables: {listing(left_out, 5)}.")
     if request.sided and not any(file.has_sides for file in files):
@@ -97,7 +102,7 @@ def _without_raters(files: list[VoteFile], names: Sequence[str]) -> list[VoteFil
 
 def rater_spellings(files: Sequence[VoteFile]) -> dict[str, str]:
     """For each rater's folded name, how it is most often written."""
-    counts = Counter(rater for file in files for rater in file.rater or [])
+    counts = sum((Counter(file.rater) for file in files), Counter[str]())
     return {folded(name): name for name in sorted(counts, key=lambda name: (counts[name], name))}
 
 
@@ -106,50 +111,59 @@ class Votes(NamedTuple):
     second: Ints
     outcome: Ints
     weight: Floats
-    # Folded, so that Ann and ANN are one. "" where there is none.
-    rater: NDArray[np.object_]
+    # An index into `raters`.
+    rater: Ints
     strength: Floats | None
     # -1 for a vote on a pair alone.
     ranking: Ints
     has_sides: NDArray[np.bool_]
     is_sided: NDArray[np.bool_]
+    # Folded, so that Ann and ANN are one, and sorted. "" stands for none.
+    raters: NDArray[np.object_]
 
     @classmethod
     def join(cls, files: Sequence[VoteFile]) -> Self | None:
         if not sum(len(file.first) for file in files):
             return None
         parts, n_rankings = [], 0
-        for file in files:
-            size, forms = len(file.first), {name: folded(name) for name in set(file.rater or [])}
+        raters, rater_by_file = _number_raters(files)
+        for file, rater in zip(files, rater_by_file, strict=True):
+            size = len(file.first)
             ranking = np.full(size, -1) if file.ranking is None else file.ranking + n_rankings
             n_rankings = max(n_rankings, ranking.max(initial=-1) + 1)
-            parts.append(
-                cls(
-                    file.first,
-                    file.second,
-                    file.outcome,
-                    file.count,
-                    np.array([forms[name] for name in file.rater or []] or [""] * size, object),
-                    np.abs(file.outcome) if file.strength is None else file.strength,
-                    ranking,
-                    np.full(size, file.has_sides),
-                    np.full(size, file.is_sided),
-                )
-            )
-        votes = cls(*map(np.concatenate, zip(*parts, strict=True)))
+            strength = np.abs(file.outcome) if file.strength is None else file.strength
+            sides = np.full(size, file.has_sides), np.full(size, file.is_sided)
+            pairs = file.first, file.second, file.outcome, file.count
+            parts.append((*pairs, rater, strength, ranking, *sides))
+        joined = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        votes = cls._make([*joined, raters])
         has_strengths = any(file.strength is not None for file in files)
         return votes if has_strengths else votes._replace(strength=None)
 
-    def as_comparisons(self, X: Floats, ids: Sequence[str]) -> Comparisons:
-        rater = self.rater if self.rater.any() else None
+    def as_comparisons(self, X: Floats, ids: Sequence[str]) -> "Comparisons":
+        from ordcore.core.comparisons import Comparisons  # It imports pandas, which is slow.
+
+        rater = self.raters[self.rater] if self.raters.any() else None
         votes = Comparisons(X, self.first, self.second, None, self.weight, rater, ids)
         # Set afterwards, since the checks for a caller's mistakes do not suit a file's own words.
         votes.outcome, votes.strength = self.outcome, self.strength
         votes.sided, votes.has_side = bool(self.is_sided.any()), self.is_sided
         if self.ranking.max() >= 0:
             # One rater's votes on a pair alone are held out together, as a ranking is.
-            rater_number = np.unique(self.rater, return_inverse=True)[1]
-            duels = np.vstack([np.sort([self.first, self.second], axis=0), rater_number])
-            alone = self.ranking.max() + 1 + np.unique(duels, axis=1, return_inverse=True)[1]
+            duels = [*np.sort([self.first, self.second], axis=0), self.rater]
+            alone = self.ranking.max() + 1 + distinct_rows(duels).codes
             votes.ranking = np.where(self.ranking >= 0, self.ranking, alone)
         return votes
+
+
+def _number_raters(files: Sequence[VoteFile]) -> tuple[NDArray[np.object_], list[Ints]]:
+    """The raters' folded names in order, and for each file the place there of each vote's."""
+    found = []
+    for file in files:
+        firsts, codes = distinct_cells(file.rater or [])
+        if file.rater:
+            found.append(([folded(file.rater[at]) for at in firsts.tolist()], codes))
+        else:
+            found.append(([""] * bool(len(file.first)), np.zeros(len(file.first), np.int64)))
+    raters = np.array(sorted({name for names, _ in found for name in names}), object)
+    return raters, [raters.searchsorted(np.array(names, object))[codes] for names, codes in found]

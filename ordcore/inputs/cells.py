@@ -6,13 +6,14 @@ from decimal import Decimal
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from ordcore.core.arrays import Floats
 from ordcore.inputs.numbers import Exact
 
 # The most cells that a workbook's sheet, a Parquet file or a JSON file may have.
 MAX_CELLS = 10_000_000
+# How deeply records may be nested.
+MAX_DEPTH = 20
 # Lists of numbers up to this long keep their text, since they may be ids.
 SHORT_LIST = 64
 
@@ -37,7 +38,7 @@ def as_cell(value: Any) -> str:
         return value.strip() if value.isascii() else value.encode(errors="replace").decode().strip()
     if isinstance(value, list | tuple | np.ndarray | dict):
         return _nested(value)
-    if pd.isna(value):
+    if _is_missing(value):
         return ""
     if isinstance(value, bool | np.bool_):
         return str(value)
@@ -51,6 +52,14 @@ def as_cell(value: Any) -> str:
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat().removesuffix("T00:00:00")
     return str(value)
+
+
+def _is_missing(value: Any) -> bool:
+    if value is None or type(value) in (int, float):
+        return value is None or value != value
+    import pandas as pd  # Slow to import, and most files need none.
+
+    return bool(pd.isna(value))
 
 
 def _nested(value: Any) -> str:

@@ -7,10 +7,11 @@ from functools import lru_cache
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.core.distinct import Distinct, distinct_rows, distinct_values
 from ordcore.core.errors import InputError, listing
 from ordcore.inputs.columns import numbers_in
 from ordcore.inputs.numbers import is_blank
-from ordcore.inputs.sheet import Sheet, folded
+from ordcore.inputs.sheet import Sheet, distinct_cells, folded
 from ordcore.inputs.vote_layouts import UNANSWERED, Layout
 
 SIDE_WORDS = (("a", "b"), ("left", "right"), ("first", "second"))
@@ -27,10 +28,32 @@ _GRADED = re.compile(
 )
 
 
-def read_choices(sheet: Sheet, layout: Layout, rows: Sequence[int]) -> tuple[Ints, Floats | None]:
+def read_choices(sheet: Sheet, layout: Layout, rows: Ints) -> tuple[Ints, Floats | None]:
     """Each row's outcome or UNANSWERED; and its strength, if the answers' words give one."""
     names = [layout.columns[role] for role in ("first", "second", "choice")]
-    firsts, seconds, choices = ([sheet.columns[name][row] for row in rows] for name in names)
+    examples, kind = _kinds_of_row(*(sheet.cells_at(name, rows) for name in names))
+    order = np.argsort(examples)  # So that the first mistake is the one reported.
+    outcome, strength = _read_rows(sheet, layout, names, rows[examples[order]].tolist())
+    place = np.argsort(order)[kind]
+    return outcome[place], None if strength is None else strength[place]
+
+
+def _kinds_of_row(firsts: list[str], seconds: list[str], choices: list[str]) -> Distinct:
+    """Rows of one kind are read alike. An id matters only if some answer may name it."""
+    answers, names = distinct_cells(choices), distinct_values(firsts + seconds)
+    said = {choices[at] for at in answers.firsts.tolist()}
+    named = {text.casefold() for answer in said for text in (answer, _split(answer)[0])}
+    ids = (firsts[at] if at < len(firsts) else seconds[at - len(firsts)] for at in names.firsts)
+    is_named = np.array([id.casefold() in named for id in ids], bool)
+    first, second = names.codes.reshape(2, -1)
+    sides = (np.where(is_named[side], side, -1) for side in (first, second))
+    return distinct_rows([answers.codes, first == second, *sides])
+
+
+def _read_rows(
+    sheet: Sheet, layout: Layout, names: list[str], rows: list[int]
+) -> tuple[Ints, Floats | None]:
+    firsts, seconds, choices = (sheet.cells_at(name, rows) for name in names)
     if 1 in layout.answers.values():
         return _stated_answers(sheet, layout, rows, choices), None
     own_words, all_words = _side_words(*names[:2])

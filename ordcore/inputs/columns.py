@@ -9,7 +9,14 @@ import numpy as np
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError
 from ordcore.inputs.dates import are_dates
-from ordcore.inputs.numbers import Reading, is_blank, marks_shown, read_number, read_numbers
+from ordcore.inputs.numbers import (
+    Reading,
+    is_blank,
+    marks_shown,
+    plain_numbers,
+    read_number,
+    read_numbers,
+)
 from ordcore.inputs.sheet import Sheet, folded
 
 MAX_CATEGORIES = 1000
@@ -48,7 +55,9 @@ def _best_reading(sheet: Sheet, name: str) -> Reading:
     cells = sheet.columns[name]
     point = read_numbers(cells, ".")
     # One value that reads only with a point settles the column; most columns have one early.
-    if not point.strays and read_numbers(cells[:200], ",").strays:
+    if not point.strays and any(
+        not is_blank(cell) and not read_number(cell, ",") for cell in cells[:200]
+    ):
         return point
     if not re.search("[.,]", "".join(cells)):
         return point
@@ -114,17 +123,18 @@ def kind_of(sheet: Sheet, name: str) -> str:
     sample = cells[:: len(cells) // 2000 + 1]
     if are_dates(sample):
         return "date"
-    numeric = sum(bool(read_number(cell, ".") or read_number(cell, ",")) for cell in sample)
+    numbers = sample
+    if plain_numbers(sample) is None:
+        numbers = [cell for cell in sample if read_number(cell, ".") or read_number(cell, ",")]
     named_as_id = ID_NAME.fullmatch(folded(name)) or re.search("[a-z]I[Dd]$", name)
-    if unique and (padded or (named_as_id and (whole or not numeric))):
+    if unique and (padded or (named_as_id and (whole or not numbers))):
         return "id"
     if whole and re.search(r"(^|[ _.-])id$", folded(name)):
         raise InputError(
             f"{sheet.name}: column {name!r} is named like an id, but its values repeat. Name it "
             f"in {options.ignore}, {options.categorical} or {options.numeric}."
         )
-    kinds = {cell for cell in sample if read_number(cell, ".") or read_number(cell, ",")}
-    if 2 * numeric >= len(sample) or len(kinds) > max(2, len(set(sample)) / 2):
+    if 2 * len(numbers) >= len(sample) or len(set(numbers)) > max(2, len(set(sample)) / 2):
         return "number"
     units = Counter(match[1] for cell in set(sample) if (match := WITH_UNIT.fullmatch(cell)))
     for unit, count in units.most_common(1):

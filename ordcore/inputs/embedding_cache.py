@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
-from tqdm import tqdm
 
+from ordcore.core import progress
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError
 from ordcore.core.storage import file_hash, pack, unpack, write_bytes
@@ -52,15 +52,14 @@ def cached_vectors(
     files = {each: cache_folder() / maker / each[:2] / f"{each}.npz" for each in hashes}
     found = {each: vector for each, file in files.items() if (vector := _read(file)) is not None}
     wanted = list({each: at for at, each in enumerate(hashes) if each not in found}.values())
-    # With disable=None there is a bar on a terminal, and none in a log.
-    counts = {"total": len(files), "initial": len(found), "disable": None if wanted else True}
-    with tqdm(desc=title, unit=" items", leave=False, **counts) as bar:
+    with progress.stage(title, len(files)) as counter:
+        counter.done = len(found)
         for start in range(0, len(wanted), BATCH):
             places = wanted[start : start + BATCH]
             for at, vector in zip(places, compute(places).astype(np.float32), strict=True):
                 found[hashes[at]] = vector
                 _write(files[hashes[at]], vector)
-            bar.update(len(places))
+            counter.done += len(places)
     return np.array([found[each] for each in hashes])
 
 

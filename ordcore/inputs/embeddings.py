@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.extmath import randomized_svd
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError
@@ -42,6 +41,8 @@ class Embedding:
         mean = sample.mean(axis=0)
         if width <= MAX_COMPONENTS:
             return cls(column, mean, np.eye(width, dtype=np.float32))
+        from sklearn.utils.extmath import randomized_svd  # Slow to import.
+
         size = min(MAX_COMPONENTS, max(1, len(sample) - 1))
         _, strength, axes = randomized_svd(sample - mean, size, n_iter=6, random_state=0)
         return cls(column, mean, axes[strength >= 1e-6 * strength[0]].astype(np.float32))

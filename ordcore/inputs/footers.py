@@ -1,6 +1,7 @@
 """Notes, totals and averages under a table, told from its rows by their shape and values."""
 
 import re
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError, listing
-from ordcore.inputs.numbers import is_blank, read_number, read_numbers
+from ordcore.inputs.numbers import is_blank, plain_numbers, read_number, read_numbers
 from ordcore.inputs.sheet import Layouts, Sheet, folded, unspaced
 
 MAX_FOOTER_ROWS = 12
@@ -33,11 +34,25 @@ class Column:
     """The cells above the row at which a footer might start."""
 
     def __init__(self, cells: list[str], n_rows: int, may_be_blank: bool) -> None:
-        self._cells, self._n_rows = cells, n_rows
-        sample = [*cells[: n_rows : n_rows // SAMPLE + 1], cells[n_rows - 1]]
-        self._sample = [cell for cell in sample if not is_blank(cell)]
-        self.is_full = not may_be_blank and len(self._sample) >= 0.9 * len(sample)
-        self.is_numeric = bool(self._sample) and all(map(_is_number, self._sample))
+        self._cells, self._n_rows, self._may_be_blank = cells, n_rows, may_be_blank
+
+    @cached_property
+    def _drawn(self) -> list[str]:
+        cells, n_rows = self._cells, self._n_rows
+        return [*cells[: n_rows : n_rows // SAMPLE + 1], cells[n_rows - 1]]
+
+    @cached_property
+    def _sample(self) -> list[str]:
+        return [cell for cell in self._drawn if not is_blank(cell)]
+
+    @cached_property
+    def is_full(self) -> bool:
+        return not self._may_be_blank and len(self._sample) >= 0.9 * len(self._drawn)
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        are_numbers = plain_numbers(self._sample) is not None or all(map(_is_number, self._sample))
+        return bool(self._sample) and are_numbers
 
     def oddness(self, cell: str) -> int:
         """0 if the cell is like those above, 1 if it is unusual, and 2 if it is of another kind."""
@@ -140,7 +155,7 @@ def _judge_rows(
     return verdict
 
 
-def _follows_a_gap(lines: list[int], row: int) -> bool:
+def _follows_a_gap(lines: Sequence[int], row: int) -> bool:
     """Not so where every row does, as when cells hold line breaks."""
     steps = np.diff(lines[max(0, row - SAMPLE) : row + 1])
     return bool(steps[-1] > 1 and (steps[:-1] > 1).mean() < 0.1)
@@ -152,7 +167,7 @@ def _as_note(columns: list[Column], row: list[str], is_apart: bool) -> Verdict:
     if not 1 <= len(filled) <= 2:
         return Verdict.ITEM
     column, text = filled[0]
-    n_missing = sum(each.is_full and not cell for each, cell in zip(columns, row, strict=True))
+    n_missing = sum(not cell and each.is_full for each, cell in zip(columns, row, strict=True))
     is_alone = n_missing >= len(filled)
     goes_on = len(filled) == 2 and not is_alone and filled[1][0].has_pattern_of(filled[1][1])
     if column.has_pattern_of(text) or _is_number(text) or goes_on:
@@ -166,13 +181,15 @@ def _as_note(columns: list[Column], row: list[str], is_apart: bool) -> Verdict:
 def _as_summary(columns: list[Column], row: list[str], is_apart: bool) -> Verdict:
     """Every number is a summary of its column, and the row has no category that the others have."""
     pairs = list(zip(columns, row, strict=True))
-    numbers = [(column, cell) for column, cell in pairs if column.is_numeric and _is_number(cell)]
     words = [
         (column, cell) for column, cell in pairs if not is_blank(cell) and not _is_number(cell)
     ]
-    if not numbers or len(words) > 2 or any(column.has_pattern_of(cell) for column, cell in words):
+    if len(words) > 2 or any(column.has_pattern_of(cell) for column, cell in words):
         return Verdict.ITEM
-    lacks_cells = any(column.is_full and not cell for column, cell in pairs)
+    numbers = [(column, cell) for column, cell in pairs if _is_number(cell) and column.is_numeric]
+    if not numbers:
+        return Verdict.ITEM
+    lacks_cells = any(not cell and column.is_full for column, cell in pairs)
     is_unusual = any(column.oddness(cell) for column, cell in words)
     is_suspect = is_unusual or (is_apart and lacks_cells)
     if not is_suspect and not all(column.could_summarise(cell) for column, cell in numbers):

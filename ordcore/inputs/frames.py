@@ -1,17 +1,19 @@
 """A sheet from columns that have types: those of a DataFrame or a Parquet file."""
 
+from array import array
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ordcore.core.distinct import distinct_values, in_order_of_appearance
 from ordcore.core.errors import InputError
-from ordcore.inputs.cells import MAX_CELLS, as_cell
-from ordcore.inputs.sheet import Sheet
+from ordcore.inputs.cells import MAX_CELLS, MAX_DEPTH, as_cell
+from ordcore.inputs.sheet import KnownCells, Sheet
 
 MAX_UNPACKED_BYTES = 2**29
-MAX_DEPTH = 20
 # Rows are unpacked a few at a time, since one long text may stand for every cell of a column.
 BATCH_ROWS = 256
 
@@ -22,9 +24,9 @@ def sheet_of_frame(frame: pd.DataFrame, name: str, form: str = "DataFrame") -> S
         raise InputError(f"{name} has several levels of column names. Give each column one name.")
     if not len(frame):
         raise InputError(f"{name} has no rows.")
-    sheet = Sheet(name, {}, list(range(1, len(frame) + 1)), "", form)
+    sheet = Sheet(name, {}, array("q", np.arange(1, len(frame) + 1).tobytes()), "", form)
     columns = [*_index_columns(frame), *frame.items()]
-    flat = [each for title, values in columns for each in _flattened(str(title), values.array)]
+    flat = [each for title, values in columns for each in _as_columns(str(title), values)]
     sheet.name_columns([as_cell(title) for title, _ in flat], [cells for _, cells in flat])
     for title, values in columns:
         if isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered:
@@ -39,6 +41,27 @@ def _index_columns(frame: pd.DataFrame) -> Iterator[tuple[Any, Any]]:
     for level, title in enumerate(index.names):
         if title is not None and title not in frame.columns:
             yield title, index.get_level_values(level)
+
+
+def _as_columns(title: str, values: Any) -> Iterable[tuple[str, list[str]]]:
+    """Ids and answers repeat, so each is turned into a cell only once."""
+    if (
+        values.dtype.kind in "iub"
+        or isinstance(values.dtype, pd.CategoricalDtype)
+        or (
+            getattr(values.dtype, "storage", None) == "pyarrow"
+            and pd.api.types.is_string_dtype(values)
+        )
+    ):
+        codes, found = pd.factorize(values, use_na_sentinel=False)
+        return [
+            (title, KnownCells(list(map(as_cell, found.tolist())), in_order_of_appearance(codes)))
+        ]
+    if pd.api.types.infer_dtype(values, skipna=False) == "string":
+        texts = values.tolist()
+        distinct = distinct_values(texts)
+        return [(title, KnownCells([as_cell(texts[at]) for at in distinct.firsts], distinct))]
+    return _flattened(title, values.array)
 
 
 def _flattened(

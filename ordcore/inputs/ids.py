@@ -6,10 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+import numpy as np
+
+from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError, listing
 from ordcore.inputs.columns import groups_in
 from ordcore.inputs.numbers import is_blank
-from ordcore.inputs.sheet import Sheet, folded, without_formula_guard
+from ordcore.inputs.sheet import Sheet, distinct_cells, folded, without_formula_guard
 
 USUAL_HEADERS = ("id", "item", "item_id", "item id")
 
@@ -69,7 +72,7 @@ class Roster:
     groups: list[str] = field(default_factory=list)
     written_groups: list[str] = field(default_factory=list)
     # The row of each item that the items' file lists.
-    lines: list[int] = field(default_factory=list)
+    lines: Sequence[int] = field(default_factory=list)
     # What else to say of an unknown id.
     advice: str = ""
 
@@ -97,20 +100,26 @@ class Roster:
         self, sheet: Sheet, column: str, rows: Sequence[int], cells: Sequence[str] | None = None
     ) -> list[int]:
         """The item that each of the `rows` names in a column, or else in its one of `cells`."""
-        cells = [sheet.columns[column][row] for row in rows] if cells is None else cells
-        groups = self._groups_of(sheet, rows) if self.is_by_group else None
+        cells = sheet.cells_at(column, rows) if cells is None else cells
+        return list(self.items_of(sheet, column, np.array(rows, np.int64), cells).tolist())
+
+    def items_of(self, sheet: Sheet, column: str, rows: Ints, cells: Sequence[str]) -> Ints:
+        """As `named_in`, for many rows: each distinct cell is looked up once."""
+        groups = self._groups_of(sheet, rows.tolist()) if self.is_by_group else None
         keys = cells if groups is None else list(map(_within, groups, cells))
-        found = [self._place.get(key, -1) for key in keys]
-        for at in (at for at, item in enumerate(found) if item < 0):
-            cell, row = cells[at], rows[at]
+        firsts, codes = distinct_cells(keys)
+        found = np.array([self._place.get(keys[at], -1) for at in firsts.tolist()], np.int64)
+        for code in np.flatnonzero(found < 0).tolist():
+            at = int(firsts[code])
+            cell, row = cells[at], int(rows[at])
             plain = without_formula_guard(cell)
             key = str(plain) if groups is None else _within(groups[at], plain)
             if key not in self._place:
                 if not self.is_open or is_blank(cell) or folded(cell) in ("tie", "draw"):
                     raise self._unknown(f"{sheet.where(row)}: column {column!r}", cell, key)
                 self._add(key, plain, sheet, row)
-            found[at] = self._place[key]
-        return found
+            found[code] = self._place[key]
+        return found[codes]
 
     def lookalikes(self) -> Iterator[str]:
         """A remark on ids that are probably one item, spelt in two ways."""

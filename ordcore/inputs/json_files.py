@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ordcore.core.errors import InputError
-from ordcore.inputs.cells import MAX_CELLS, as_cell
-from ordcore.inputs.frames import MAX_DEPTH
+from ordcore.inputs.cells import MAX_CELLS, MAX_DEPTH, as_cell
 from ordcore.inputs.sheet import Sheet
 
 MAX_BYTES = 2**28

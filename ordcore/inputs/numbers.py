@@ -63,12 +63,19 @@ def is_blank(cell: str) -> bool:
     return len(cell) < 5 and cell.casefold() in BLANKS
 
 
+def plain_numbers(cells: list[str]) -> Floats | None:
+    """The values, if every cell is empty or is a number as programs write it. This is quick."""
+    if _NOT_PLAIN.search("".join(cells)):
+        return None
+    try:
+        return np.array([float(cell or "nan") for cell in cells])
+    except ValueError:
+        return None
+
+
 def read_numbers(cells: list[str], mark: str) -> Reading:
-    if mark == "." and not _NOT_PLAIN.search("".join(cells)):
-        try:
-            return Reading(np.array([float(cell or "nan") for cell in cells]), [], {""})
-        except ValueError:
-            pass
+    if mark == "." and (plain := plain_numbers(cells)) is not None:
+        return Reading(plain, [], {""})
     values, strays, units = np.full(len(cells), np.nan), [], set()
     for row, cell in enumerate(cells):
         if is_blank(cell):

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image
-from scipy.ndimage import gaussian_filter
 
 from ordcore.core.arrays import Floats
 from ordcore.inputs.embedding_cache import cached_vectors, picture_hash
@@ -51,6 +50,8 @@ def _measures(image: Image.Image) -> list[float]:
 
 def _local_contrast(grey: Image.Image) -> list[float]:
     """The measures of AT_EACH_SCALE. The small constants keep those of a blank picture finite."""
+    from scipy.ndimage import gaussian_filter  # Slow to import.
+
     levels = np.asarray(grey, np.float64)
     mean = gaussian_filter(levels, WINDOW)
     spread = np.sqrt(np.abs(gaussian_filter(levels**2, WINDOW) - mean**2))

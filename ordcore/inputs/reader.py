@@ -3,28 +3,30 @@
 import csv
 import os
 import re
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, Union
 
-import pandas as pd
-
+from ordcore.core import progress
 from ordcore.core.errors import InputError, listing
 from ordcore.inputs import json_files
 from ordcore.inputs.footers import remove_footer
-from ordcore.inputs.frames import read_parquet, sheet_of_frame
 from ordcore.inputs.grid import HEADER_WITHIN, fill_from_grid
 from ordcore.inputs.sheet import Layouts, Options, Sheet, folded, has_layout
 from ordcore.inputs.text_files import DELIMITERS, decode, split_rows
 from ordcore.inputs.workbooks import Workbook, too_large
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 MAX_BYTES = 2**30
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # gzip, xz and Zstandard.
 COMPRESSED_MARKS = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = Union[str, os.PathLike[str], "pd.DataFrame"]
 
 
 class SeveralSheets(InputError):
@@ -48,11 +50,14 @@ class Reader:
         In a workbook, a sheet that has the columns of one of `unlike` is taken last.
         """
         try:
-            if isinstance(source, pd.DataFrame):
-                sheet = _without_footer(sheet_of_frame(source, name), layouts)
-            else:
-                sheet = self._read_file(Path(source), layouts, name, unlike)
-                sheet.folder = Path(source).parent
+            with progress.stage(f"Reading {name}"):
+                if isinstance(source, str | os.PathLike):
+                    sheet = self._read_file(Path(source), layouts, name, unlike)
+                    sheet.folder = Path(source).parent
+                else:
+                    from ordcore.inputs.frames import sheet_of_frame  # pandas is slow to import.
+
+                    sheet = _without_footer(sheet_of_frame(source, name), layouts)
         except OSError as error:
             raise InputError(f"Cannot read {source}: {error.strerror}.") from None
         except MemoryError:
@@ -83,6 +88,8 @@ class Reader:
         with path.open("rb") as file:
             opening = file.read(1000)
             if opening.startswith(b"PAR1"):
+                from ordcore.inputs.frames import read_parquet
+
                 return _without_footer(read_parquet(path, name), layouts)
             if opening.startswith(COMPRESSED_MARKS):
                 raise InputError(f"{name} is compressed. Unpack it first.")
@@ -145,6 +152,8 @@ def name_of(source: Source, role: str) -> str:
     """What messages call a table: a file's name, or else its role, such as "items"."""
     if isinstance(source, str | os.PathLike):
         return Path(source).name
+    import pandas as pd
+
     if not isinstance(source, pd.DataFrame):
         raise InputError(f"{role} must be a path or a pandas DataFrame, not {type(source)}.")
     return role
@@ -152,10 +161,11 @@ def name_of(source: Source, role: str) -> str:
 
 def _without_footer(sheet: Sheet, layouts: Layouts) -> Sheet:
     """And without empty rows; but where there are only grades, such a row is an ungraded item."""
-    is_filled = list(map(any, zip(*sheet.columns.values(), strict=True)))
     has_only_wanted = any(len(layout) == len(sheet.columns) for layout in layouts)
-    if any(is_filled) and not all(is_filled) and not has_only_wanted:
-        sheet.keep_rows(is_filled)
+    if not has_only_wanted and not any(map(all, sheet.columns.values())):
+        is_filled = list(map(any, zip(*sheet.columns.values(), strict=True)))
+        if any(is_filled) and not all(is_filled):
+            sheet.keep_rows(is_filled)
     remove_footer(sheet, list(sheet.columns), list(sheet.columns.values()), layouts)
     return sheet
 
@@ -163,7 +173,7 @@ def _without_footer(sheet: Sheet, layouts: Layouts) -> Sheet:
 def _from_delimited(text: str, layouts: Layouts, name: str, encoding: str) -> Sheet:
     delimiter = _delimiter(text[:2_000_000], layouts)
     form = f"{encoding}, separated by {DELIMITERS.get(delimiter, repr(delimiter))}"
-    sheet = Sheet(name, {}, [], delimiter, form)
+    sheet = Sheet(name, {}, array("q"), delimiter, form)
     return fill_from_grid(sheet, split_rows(text, delimiter, name), layouts)
 
 

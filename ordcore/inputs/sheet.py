@@ -2,12 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, MutableSequence, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from ordcore.core.arrays import Ints
+from ordcore.core.distinct import Distinct, distinct_values
 from ordcore.core.errors import InputError, unknown_name
 
 # The sets of columns by which a table is known. It has all the columns of one of them.
@@ -47,11 +51,26 @@ class Options(NamedTuple):
     vote_columns: str = "--vote-columns"
 
 
+class KnownCells(list[str]):
+    """Cells whose repeats are already known, as pandas finds them quickly."""
+
+    def __init__(self, values: list[str], distinct: Distinct) -> None:
+        super().__init__(np.array(values, object)[distinct.codes].tolist())
+        self.distinct = distinct
+
+
+def distinct_cells(cells: Sequence[str]) -> Distinct:
+    """In order of appearance. Equal cells may have several numbers, if they were written apart."""
+    if isinstance(cells, KnownCells) and len(cells) == len(cells.distinct.codes):
+        return cells.distinct
+    return distinct_values(cells)
+
+
 @dataclass
 class Sheet:
     name: str
     columns: dict[str, list[str]]
-    lines: list[int]
+    lines: MutableSequence[int]
     # The delimiter of a text file, or "" where cells have types.
     delimiter: str
     form: str
@@ -80,6 +99,13 @@ class Sheet:
 
     def where(self, row: int) -> str:
         return f"{self.name}, row {self.lines[row]}"
+
+    def cells_at(self, name: str, rows: Sequence[int] | Ints) -> list[str]:
+        """The caller must not change the list, which may be the column itself."""
+        cells, rows = self.columns[name], np.asarray(rows, np.int64)
+        if len(rows) == len(cells) and (rows[1:] > rows[:-1]).all():
+            return cells
+        return list(map(cells.__getitem__, rows.tolist()))
 
     def keep_rows(self, is_kept: Sequence[bool]) -> None:
         self.lines = list(compress(self.lines, is_kept))

@@ -1,14 +1,13 @@
-"""Free text as a few features: TF-IDF of words and of parts of words, reduced by an SVD."""
+"""Free text as a few features: TF-IDF of words and of parts of words, reduced by an SVD.
+
+SciPy and scikit-learn are slow to import, so that waits until there is a text.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import hstack
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError, listing
@@ -38,6 +37,10 @@ class TextFeatures:
     @classmethod
     def fit(cls, column: str, texts: Sequence[str]) -> Self:
         """It uses no grades, and row order does not matter."""
+        from scipy.sparse import hstack
+        from sklearn.feature_extraction.text import CountVectorizer
+        from sklearn.utils.extmath import randomized_svd
+
         texts = sorted(text for text in texts if not is_blank(text))
         texts, terms, counts = texts[:: len(texts) // SAMPLE + 1], [], []
         for kind in KINDS:
@@ -65,6 +68,8 @@ class TextFeatures:
         return [f"{self.column} {at + 1}" for at in range(len(self.components))]
 
     def apply(self, texts: Sequence[str]) -> Floats:
+        from sklearn.feature_extraction.text import CountVectorizer
+
         cleaned, parts = ["" if is_blank(text) else text for text in texts], []
         counters = [
             CountVectorizer(vocabulary=terms, **kind)
@@ -88,6 +93,9 @@ def describe_blank_texts(sheet: Sheet, column: str) -> list[str]:
 
 def _weighted(counts: list[Any], rarity: Floats) -> Any:
     """Each kind of term gives a row of length 1."""
+    from scipy.sparse import hstack
+    from sklearn.preprocessing import normalize
+
     blocks, start = [], 0
     for block in counts:
         weights = block.astype(np.float64)

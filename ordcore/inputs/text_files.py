@@ -84,7 +84,7 @@ def split_rows(text: str, delimiter: str, name: str) -> Iterator[Row]:
     line = 1
     try:
         for cells in reader:
-            yield line, [cell.strip() for cell in cells]
+            yield line, [*map(str.strip, cells)]
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(

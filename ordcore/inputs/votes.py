@@ -10,6 +10,7 @@ from itertools import compress
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
@@ -21,7 +22,7 @@ from ordcore.inputs.columns import numbers_in
 from ordcore.inputs.ids import Roster
 from ordcore.inputs.labels import GradeColumn
 from ordcore.inputs.numbers import is_blank
-from ordcore.inputs.sheet import Sheet, folded
+from ordcore.inputs.sheet import Sheet, distinct_cells, folded
 from ordcore.inputs.vote_layouts import NOTHING_STATED, UNANSWERED, Layout, find_layout
 
 MAX_COUNT = 1e9
@@ -93,7 +94,7 @@ def read_votes(sheet: Sheet, roster: Roster, stated: Layout = NOTHING_STATED) ->
     read = _read_pairs if layout.kind in ("choice", "winner") else _read_ballots
     votes, rows, used = read(sheet, roster, layout)
     if name := layout.columns.get("rater"):
-        votes.rater = [sheet.columns[name][row] for row in rows]
+        votes.rater = sheet.cells_at(name, rows)
     used += [*layout.columns.values(), sheet.get(roster.group_column or "") or ""]
     used += [sheet.group_column or "", *(_own_columns(sheet) if layout.is_shown_by_us else [])]
     votes.unused_columns = [name for name in sheet.columns if name not in used]
@@ -138,9 +139,12 @@ def _read_pairs(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFile,
     firsts, seconds = (sheet.columns[name] for name in names)
     answers = sheet.columns[layout.columns.get("choice", names[0])]
     alone = [row for row, id in enumerate(seconds) if not id and firsts[row]] if grade else []
-    empty = [row for row, id in enumerate(firsts) if not (id or seconds[row] or answers[row])]
-    rows = np.setdiff1d(np.arange(len(sheet.lines)), alone + empty).astype(np.int64).tolist()
-    first, second = (np.array(roster.named_in(sheet, name, rows), np.int64) for name in names)
+    blank = [] if all(firsts) else [row for row, id in enumerate(firsts) if not id]
+    empty = [row for row in blank if not (seconds[row] or answers[row])]
+    rows = np.delete(np.arange(len(sheet.lines)), alone + empty)
+    first, second = (
+        roster.items_of(sheet, name, rows, sheet.cells_at(name, rows)) for name in names
+    )
     outcome, strength = np.ones(len(rows), np.int64), None
     if layout.kind == "choice":
         outcome, strength = read_choices(sheet, layout, rows)
@@ -158,9 +162,9 @@ def _read_pairs(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFile,
         skipped[reason] = int((applies & kept).sum())
         kept &= ~applies
     skipped["no answer"] += len(empty)
-    used = np.array(rows, np.int64)[kept]
-    pairs = first[kept], second[kept], outcome[kept], count[kept]
-    votes = VoteFile(sheet.name, sheet.form, *pairs, None, np.array(sheet.lines)[used], skipped)
+    taken = slice(None) if kept.all() else kept
+    used, pairs = rows[taken], (first[taken], second[taken], outcome[taken], count[taken])
+    votes = VoteFile(sheet.name, sheet.form, *pairs, None, np.asarray(sheet.lines)[used], skipped)
     if layout.is_shown_by_us:
         for at in np.flatnonzero(outcome == UNANSWERED):
             votes.unanswered[sheet.lines[rows[at]]] = [int(first[at]), int(second[at])]
@@ -170,8 +174,9 @@ def _read_pairs(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFile,
         votes.strength = strength / strength.max()
     is_one_sided = len(decided) >= ONE_SIDED and np.ptp(decided) == 0 and not layout.is_shown_by_us
     votes.has_sides = layout.kind == "choice" and not is_one_sided
-    is_sided = layout.is_sided or {"left", "right"} <= set(map(folded, set(answers)))
-    votes.is_sided = is_sided and votes.has_sides
+    votes.is_sided = votes.has_sides and (
+        layout.is_sided or {"left", "right"} <= set(map(folded, set(answers)))
+    )
     if layout.is_sided and is_one_sided:
         sheet.notes.append("The same side wins every vote, so the sides are not those shown.")
     if grade and (alone or sheet.get("question")):
@@ -185,7 +190,7 @@ def _read_ballots(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFil
     if not ballots.orders:
         raise InputError(f"{sheet.name} has no {layout.kind} answer with two items or more.")
     pairs, count = break_into_pairs(ballots.orders, is_best_worst)
-    counts = _counts(sheet, layout, ballots.rows, np.ones(count, bool))
+    counts = _counts(sheet, layout, np.array(ballots.rows), np.ones(count, bool))
     kept = counts[pairs.ranking] > 0
     first, second, outcome, weight, ranking = RankedPairs._make(part[kept] for part in pairs)
     rows = np.array(ballots.rows)[ranking]
@@ -196,18 +201,19 @@ def _read_ballots(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFil
     return votes, rows, list(ballots.columns)
 
 
-def _are_ties(sheet: Sheet, name: str, rows: list[int]) -> list[bool]:
-    words = [folded(sheet.columns[name][row]) for row in rows]
-    for row, word in zip(rows, words, strict=True):
+def _are_ties(sheet: Sheet, name: str, rows: Ints) -> NDArray[np.bool_]:
+    firsts, codes = distinct_cells(sheet.cells_at(name, rows))
+    words = [folded(cell) for cell in sheet.cells_at(name, rows[firsts])]
+    for row, word in zip(rows[firsts], words, strict=True):
         if word not in (*YES, *NO) and not is_blank(word):
             raise InputError(f"{sheet.where(row)}: {word!r} in column {name!r} is not yes or no.")
-    return [word in YES for word in words]
+    return np.array([word in YES for word in words], bool)[codes]
 
 
-def _strength_column(sheet: Sheet, layout: Layout, rows: list[int], outcome: Ints) -> Floats | None:
+def _strength_column(sheet: Sheet, layout: Layout, rows: Ints, outcome: Ints) -> Floats | None:
     """A column that only has the name may be about something else, such as a cheese's strength."""
     try:
-        return read_strengths(sheet, layout.columns["strength"], rows, outcome)
+        return read_strengths(sheet, layout.columns["strength"], rows.tolist(), outcome)
     except InputError as error:
         if "strength" in layout.stated_roles:
             raise
@@ -215,7 +221,7 @@ def _strength_column(sheet: Sheet, layout: Layout, rows: list[int], outcome: Int
         return None
 
 
-def _counts(sheet: Sheet, layout: Layout, rows: list[int], answered: Ints) -> Floats:
+def _counts(sheet: Sheet, layout: Layout, rows: Ints, answered: Ints) -> Floats:
     if (name := layout.columns.get("count")) is None:
         return np.ones(len(rows))
     count = numbers_in(sheet, name)[rows]

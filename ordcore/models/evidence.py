@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons, as_keys
+from ordcore.core.distinct import distinct_rows, distinct_values, occurring
 from ordcore.models.training_set import identities
 from ordcore.solvers.paired.duels import Duels
 from ordcore.solvers.paired.strengths import Sides
@@ -53,7 +54,7 @@ def from_votes(votes: Comparisons) -> Evidence | None:
     kept = (votes.weight > 0) & (first != second)
     if not kept.any():
         return None
-    used = np.unique(np.concatenate([first[kept], second[kept]]))
+    used = occurring(len(votes.items), first[kept], second[kept])
     used = used[np.lexsort([used, *([] if ids is None else [ids[used]]), *votes.items[used].T])]
     place = np.zeros(len(votes.items), np.int64)
     place[used] = np.arange(len(used))
@@ -61,7 +62,10 @@ def from_votes(votes: Comparisons) -> Evidence | None:
     outcome, weight = votes.outcome[kept], votes.weight[kept]
     rater, raters = np.zeros(len(first), np.int64), None
     if votes.rater is not None:
-        raters, rater = np.unique(as_keys(votes.rater[kept]), return_inverse=True)
+        names = votes.rater[kept]
+        firsts, codes = distinct_values(names.tolist())
+        raters, places = np.unique(as_keys(names[firsts]), return_inverse=True)
+        rater = places[codes]
     has_side = np.ones(len(first), bool) if votes.has_side is None else votes.has_side[kept]
     side = np.where(first < second, 1, -1) * has_side
     apart = [rater, *([side] if votes.sided else [])]
@@ -92,14 +96,11 @@ def from_votes(votes: Comparisons) -> Evidence | None:
 def merge(first: Ints, second: Ints, outcome: Any, weight: Floats, apart: list[Any]) -> Merged:
     """One duel for the votes on a pair of items that agree in each of the arrays in `apart`."""
     direction = np.where(first < second, 1, -1)
-    keys = np.stack([np.minimum(first, second), np.maximum(first, second), *apart])
-    order = np.lexsort(keys[::-1])
-    is_new = np.append(True, np.diff(keys[:, order], axis=1).any(axis=0))
-    duel, vote = np.empty(len(order), np.int64), order[is_new]
-    duel[order] = is_new.cumsum() - 1
+    pair = np.minimum(first, second), np.maximum(first, second)
+    vote, duel = distinct_rows([*pair, *apart])
     total = np.asarray(np.bincount(duel, weight), np.float64)
     won = np.bincount(duel, weight * (0.5 + 0.5 * direction * outcome)) / total
-    low, high = (side[vote].astype(np.uint32) for side in keys[:2])
+    low, high = (side[vote].astype(np.uint32) for side in pair)
     return Merged(Duels(low, high, won, total, np.zeros(len(won))), duel, direction, vote)
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ordcore.core import grades
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons, as_keys, as_names
+from ordcore.core.distinct import occurring
 from ordcore.core.errors import InputError, listing
 from ordcore.models.base import OrdinalClassifier
 from ordcore.models.training_set import TrainingSet, read_comparisons
@@ -73,7 +74,7 @@ def warn_unless_linked(ids: Ids, labelled: Ints, votes: Comparisons) -> None:
     """For a fit that uses no features, and so needs labels on some of the compared items."""
     if votes.ids is None or not len(votes.first):
         return
-    compared = as_keys(votes.ids)[np.union1d(votes.first, votes.second)]
+    compared = as_keys(votes.ids)[occurring(len(votes.ids), votes.first, votes.second)]
     if ids is None or (places_of(ids[labelled], compared) < 0).all():
         theirs = "X has no ids" if ids is None else f"X has {listing(ids[labelled].tolist(), 3)}"
         warnings.warn(
@@ -92,7 +93,9 @@ def _has_no_columns(X: Any) -> bool:
 
 def _check_repeats(ids: NDArray[np.str_], table: Floats, may_repeat: bool) -> None:
     again = np.flatnonzero(pd.Index(ids).duplicated() & (ids != ""))
-    if len(again) and not may_repeat:
+    if not len(again):
+        return
+    if not may_repeat:
         raise InputError(
             f"ids repeats {str(ids[again[0]])!r} in row {again[0]}. If the rows are several "
             "graders' grades of one item, give Fusion `graders` too."

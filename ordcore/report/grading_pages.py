@@ -8,6 +8,7 @@ from ordcore.grading import diagnostics
 from ordcore.grading.budget import Advice, Curves, Surfaces, curves_rows
 from ordcore.grading.description import describe
 from ordcore.grading.grade import Grading
+from ordcore.grading.influence import influence_rows
 from ordcore.grading.project import Project
 from ordcore.grading.ranking.rank import Ranking
 from ordcore.grading.rows import Rows
@@ -52,7 +53,7 @@ def grading_page(grading: Grading) -> bytes:
         Table(
             "Features that matter",
             ["Column", "Effect", "More of it means a grade that is"],
-            diagnostics.influence_rows(grading),
+            influence_rows(grading),
             "The effect is how many grades the expected grade moves when the column is shuffled.",
         ),
         Table(

@@ -2,7 +2,6 @@
 
 from ordcore.grading.rows import Rows
 from ordcore.pipeline.summary import Table
-from ordcore.report.html import render
 
 PREVIEW_ROWS, MAX_TEXT = 10, 80
 RATERS = (
@@ -46,5 +45,7 @@ def people_tables(raters: Rows | None, graders: Rows | None, most: int = 200) ->
 
 
 def notebook_html(findings: list[str], rows: Rows, more: list[Table], read: list[str]) -> str:
+    from ordcore.report.html import render  # Slow to import.
+
     tables = [as_table("Table", rows, "All are in `.table`.", PREVIEW_ROWS), *more]
     return render("notebook.html", findings=findings, tables=tables, read=read).decode()

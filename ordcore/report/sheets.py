@@ -4,14 +4,15 @@ import io
 import json
 import re
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from ordcore.core.errors import InputError
 from ordcore.grading.rows import Rows
 from ordcore.inputs.numbers import Exact
 from ordcore.report.cells import csv_bytes
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 KINDS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 UNWRITABLE = (".xls", ".xlsm", ".ods", ".json", ".html")
@@ -42,7 +43,9 @@ def sheet_bytes(path: Path, table: Rows) -> bytes:
     return csv_bytes(table.header, table.rows, "\t" if kind == ".tsv" else ",")
 
 
-def as_frame(table: Rows) -> pd.DataFrame:
+def as_frame(table: Rows) -> "pd.DataFrame":
+    import pandas as pd  # Slow to import.
+
     def series(cells: list[Any]) -> pd.Series:
         types = set(map(type, cells))
         return pd.Series(cells, dtype="Int64" if types == {int, type(None)} else None)

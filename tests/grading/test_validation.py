@@ -16,9 +16,9 @@ def test_a_held_out_label_has_no_part_in_its_own_prediction(cli, method):
     options = {"order": "poor,fair,good", "comparisons": "votes.csv", "ignore": "notes"}
     project = project_of("items.csv", "grade", **options)
     train, test = project.labelled[10:], project.labelled[:10]
-    before = Learner(project, method, project.votes(), None).predict(train, test)
+    before = Learner(project, method, project.votes, None).predict(train, test)
     project.position[test] = (project.position[test] + 1) % 3
-    after = Learner(project, method, project.votes(), None).predict(train, test)
+    after = Learner(project, method, project.votes, None).predict(train, test)
     np.testing.assert_array_equal(before.probabilities, after.probabilities)
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from ordcore.core.errors import InputError, listing
-from ordcore.grading.description import describe_votes
 from ordcore.grading.reading import read_items
 from ordcore.grading.request import Request
+from ordcore.grading.vote_description import describe_votes
 from ordcore.grading.votes import Votes, read_vote_files
 from ordcore.inputs.ids import Roster, id_column
 from ordcore.inputs.votes import VoteFile

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
+from ordcore.core.distinct import distinct_rows
 from ordcore.core.errors import listing
 from ordcore.grading.ranking.poll import Poll
 from ordcore.grading.ranking.raters import GUESSES, REVERSED, SIDED, rater_table
@@ -17,7 +19,7 @@ from ordcore.grading.rows import Rows
 from ordcore.grading.votes import Votes, rater_spellings
 
 # The draws from which the ranges of ranks come: fewer where there are very many items.
-MOST_DRAWS, FEWEST_DRAWS, DRAWN_SCORES = 2000, 200, 2_000_000
+MOST_DRAWS, FEWEST_DRAWS, DRAWN_SCORES = 2000, 400, 2_000_000
 
 
 @dataclass
@@ -28,7 +30,10 @@ class Ranking:
     errors: Floats
     ranks: Ints
     separation: float
-    split_half: float
+
+    @cached_property
+    def split_half(self) -> float:
+        return split_half_reliability(self.scores)
 
     @property
     def order(self) -> Ints:
@@ -37,7 +42,8 @@ class Ranking:
 
     @cached_property
     def rater_rows(self) -> Rows:
-        return rater_table(self.scores, rater_spellings(self.poll.files))
+        with progress.stage("Judging the raters"):
+            return rater_table(self.scores, rater_spellings(self.poll.files))
 
     @cached_property
     def rows(self) -> Rows:
@@ -122,23 +128,28 @@ def rank(poll: Poll) -> Ranking:
     point = by_component.rank(method="min", ascending=False).to_numpy(np.int64)
     low, high = _ranges_of_ranks(strengths, doubt.draws, component)
     ranks = np.column_stack([point, np.minimum(low, point), np.maximum(high, point)])
-    reliability = separation_reliability(strengths, doubt.variances), split_half_reliability(scores)
-    return Ranking(poll, scores, np.sqrt(doubt.variances), ranks, *reliability)
+    separation = separation_reliability(strengths, doubt.variances)
+    return Ranking(poll, scores, np.sqrt(doubt.variances), ranks, separation)
 
 
 def _ranges_of_ranks(strengths: Floats, errors: Any, component: Ints) -> Ints:
     """The middle 95% of each item's ranks within its component, over draws of the errors."""
     sizes, ranks = np.bincount(component), np.empty(errors.shape, np.int32)
     places = np.arange(len(component)) - np.repeat(sizes.cumsum() - sizes, sizes) + 1
+    # One sort by these keys takes the components in turn, and each from its best item.
+    keys = component * (1 + np.ptp(strengths) + np.ptp(errors)) - strengths
     for row, error in zip(ranks, errors, strict=True):
-        row[np.lexsort([-(strengths + error), component])] = places
-    return np.asarray(np.quantile(ranks, [0.025, 0.975], axis=0, method="nearest"), np.int64)
+        row[np.argsort(keys - error)] = places
+    ends = np.quantile(np.arange(len(ranks)), [0.025, 0.975], method="nearest")
+    return np.sort(ranks.T.copy(), axis=1).T[ends].astype(np.int64)
 
 
 def _votes_on_each(votes: Votes, n_items: int) -> Any:
     """A ranking counts once for each of its items."""
-    item, ranking = np.append(votes.first, votes.second), np.tile(votes.ranking, 2)
-    count = np.bincount(item, np.tile(votes.weight, 2) * (ranking < 0), n_items)
-    in_rankings = np.unique([item[ranking >= 0], ranking[ranking >= 0]], axis=1)[0]
-    count += np.bincount(in_rankings, minlength=n_items)
+    sides, is_ranked = (votes.first, votes.second), votes.ranking >= 0
+    weight = np.where(is_ranked, 0.0, votes.weight)
+    count = np.bincount(sides[0], weight, n_items) + np.bincount(sides[1], weight, n_items)
+    item = np.concatenate([side[is_ranked] for side in sides])
+    once = distinct_rows([item, np.tile(votes.ranking[is_ranked], 2)]).firsts
+    count += np.bincount(item[once], minlength=n_items)
     return count.astype(np.int64) if (count == count.round()).all() else count

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from ordcore.core import progress
 from ordcore.core.arrays import Floats
+from ordcore.core.distinct import occurring
 from ordcore.core.randomness import stream
 from ordcore.grading.ranking.scores import Contests, Scores
 
@@ -20,16 +22,16 @@ def split_half_reliability(scores: Scores) -> float:
     The step is Spearman and Brown's. It is NaN if too few items have votes in both halves.
     """
     rng, duels, found = stream("halves"), scores.contests.duels, []
-    for _ in range(N_SPLITS):
-        share = _share_in_one_half(scores.contests, rng)
-        in_both = np.ones(len(scores.component), bool)
-        for part in (share, 1 - share):
-            in_both &= np.isin(
-                np.arange(len(in_both)), [duels.first[part > 0], duels.second[part > 0]]
-            )
-        halves = np.array([scores.refit(part).strengths[in_both] for part in (share, 1 - share)])
-        if in_both.sum() >= MIN_ITEMS and halves.std(axis=1).min() > 1e-9:
-            found.append(max(np.corrcoef(halves)[0, 1], 0.0))
+    n_items = len(scores.component)
+    with progress.steps("Halving the votes", range(N_SPLITS)) as each_split:
+        for _ in each_split:
+            share = _share_in_one_half(scores.contests, rng)
+            parts = share, 1 - share
+            voted = (occurring(n_items, duels.first[p > 0], duels.second[p > 0]) for p in parts)
+            in_both = np.intersect1d(*voted, assume_unique=True)
+            halves = np.array([scores.refit(part).strengths[in_both] for part in parts])
+            if len(in_both) >= MIN_ITEMS and halves.std(axis=1).min() > 1e-9:
+                found.append(max(np.corrcoef(halves)[0, 1], 0.0))
     return float(2 * np.median(found) / (1 + np.median(found))) if found else np.nan
 
 

@@ -20,6 +20,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.core.distinct import occurring
 from ordcore.core.randomness import stream
 from ordcore.grading.votes import Votes
 from ordcore.models.evidence import margins, merge
@@ -49,23 +50,22 @@ class Contests(NamedTuple):
 
     @classmethod
     def of(cls, votes: Votes, ids: Sequence[str]) -> Self:
-        items = np.array(sorted(np.union1d(votes.first, votes.second), key=ids.__getitem__))
+        items = np.array(
+            sorted(occurring(len(ids), votes.first, votes.second).tolist(), key=ids.__getitem__)
+        )
         place = np.zeros(len(ids), np.int64)
         place[items] = np.arange(len(items))
         first, second = place[votes.first], place[votes.second]
-        raters, rater = np.unique(votes.rater, return_inverse=True)
-        lead = votes.outcome * (
-            1.0 if votes.strength is None else margins(votes.strength, votes.weight)
-        )
-        direction = np.where(first < second, 1, -1)
-        side, answer = (
-            direction * votes.has_sides,
-            np.unique(direction * lead, return_inverse=True)[1],
-        )
-        apart = [rater, answer, votes.is_sided, side, votes.ranking]
+        lead, direction = votes.outcome, 2 * (first < second) - 1
+        answer = direction * lead
+        if votes.strength is not None:
+            lead = lead * margins(votes.strength, votes.weight)
+            answer = np.unique(direction * lead, return_inverse=True)[1]
+        side = direction * votes.has_sides
+        apart = [votes.rater, answer, votes.is_sided, side, votes.ranking]
         duels, _, _, vote = merge(first, second, lead, votes.weight, apart)
-        parts = rater[vote], side[vote] * 1.0, votes.is_sided[vote], votes.ranking[vote]
-        return cls(items, duels, raters, *parts)
+        parts = votes.rater[vote], side[vote] * 1.0, votes.is_sided[vote], votes.ranking[vote]
+        return cls(items, duels, votes.raters, *parts)
 
     @property
     def sides(self) -> Sides | None:
@@ -97,8 +97,8 @@ class Scores:
     def refit(self, factors: Floats | float = 1.0) -> Strengths:
         """With each duel's weight times its factor."""
         duels, variance = self.weighted(factors / self.slope), self.variance * self.slope**2
-        fit = StrengthProblem(duels, len(self.component), variance, self.contests.sides).solve()
-        return _times(fit, 1 / self.slope)
+        problem = StrengthProblem(duels, len(self.component), variance, self.contests.sides)
+        return _times(problem.solve(self.slope * self.fit.strengths), 1 / self.slope)
 
     def doubt(self, n_draws: int) -> Posterior:
         duels, variance = self.weighted(1 / self.slope), self.variance * self.slope**2
@@ -108,7 +108,8 @@ class Scores:
 
 
 def fit_scores(votes: Votes, ids: Sequence[str]) -> Scores:
-    contests, unfitted = Contests.of(votes, ids), Strengths(*np.empty((3, 0)))
+    contests = Contests.of(votes, ids)
+    unfitted = Strengths(np.zeros(len(contests.items)), *np.empty((2, 0)))
     scores = Scores(contests, contests.components(), USUAL_VARIANCE, 1.0, 1.0, unfitted)
     for _ in range(MAX_ROUNDS):
         scores.fit, before = scores.refit(), (scores.variance, scores.dispersion, scores.slope)

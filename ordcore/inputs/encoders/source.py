@@ -8,8 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
+from ordcore.core import progress
 from ordcore.core.errors import InputError
 from ordcore.core.storage import file_hash, value_hash
 
@@ -58,20 +57,19 @@ def find_encoder(stated: str) -> Encoder:
     return Encoder(name, folder.name, fingerprint_of(folder, name), folder)
 
 
-class _SlowBar(tqdm):
-    """It shows only on a terminal, and only if the files were not in the cache already."""
-
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options | {"disable": None, "delay": 1, "leave": False})
-
-
 def _fetch(name: str, revision: str | None) -> Path:
     """The folder in Hugging Face's cache, which is named by the commit."""
     from huggingface_hub import snapshot_download
+    from tqdm import tqdm
+
+    class NoBar(tqdm):  # The stage shows, and the library's bars would scramble it.
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"disable": True})
 
     patterns = {"allow_patterns": list(WANTED), "ignore_patterns": list(UNWANTED)}
     try:
-        return Path(snapshot_download(name, revision=revision, tqdm_class=_SlowBar, **patterns))
+        with progress.stage(f"Fetching {name}"):
+            return Path(snapshot_download(name, revision=revision, tqdm_class=NoBar, **patterns))
     except Exception as error:  # Its own errors, and those of its HTTP client.
         raise InputError(
             f"The encoder {name!r} is no folder here, and could not be fetched from Hugging Face. "

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import as_weights
 from ordcore.core.comparisons import Comparisons, as_keys, as_names
@@ -170,7 +171,8 @@ class Fusion(ClassifierWithIds):
         if evidence is None:
             return replace(prepared, seed=seed)
         _warn_of_lopsided_raters(votes)
-        stage = learn_from_votes(evidence, prepared.feature_blocks, rng)
+        with progress.stage("Learning from the votes"):
+            stage = learn_from_votes(evidence, prepared.feature_blocks, rng)
         return replace(prepared, stage=stage, seed=seed)
 
     def _solve(self, prepared: PreparedFit, start: Any) -> Solution:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.solvers.paired.duel_ridge import fit_items
 from ordcore.solvers.paired.duels import Duels
@@ -25,6 +26,7 @@ class ItemTerms(NamedTuple):
     variances: Floats
 
 
+@progress.stage("Fitting each item's own term")
 def fit_item_terms(
     base: Floats, duels: Duels, ballot: Ints, rng: np.random.Generator
 ) -> tuple[ItemTerms, Floats]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.progress import steps
 from ordcore.models.fusion.decisions import Decider
 from ordcore.models.fusion.forest import Forest
 from ordcore.models.fusion.grade_model import GradeModel, as_chances
@@ -100,7 +100,7 @@ class Predictor(NamedTuple):
         return Predictions._make(part[order] for part in found)
 
     def _by_blocks(self, X: Floats, ids: Ids) -> Predictions:
-        with steps("Grading by the features", blocks(len(X))) as each_block:
+        with progress.steps("Grading by the features", blocks(len(X))) as each_block:
             return Predictions.joined(
                 [self._from_features(X[at], None if ids is None else ids[at]) for at in each_block]
             )

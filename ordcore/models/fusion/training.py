@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.progress import steps
 from ordcore.models.fusion.corrections import Correction, main_features
 from ordcore.models.fusion.decisions import Decider
 from ordcore.models.fusion.feature_blocks import view_for_labels, views_for_duels
@@ -69,7 +69,7 @@ class GradeFit:
     population: Floats
 
     def predict_compared(self, places: Ints) -> Predictions:
-        with steps("Grading the compared items", blocks(len(places))) as each_block:
+        with progress.steps("Grading the compared items", blocks(len(places))) as each_block:
             parts = [self.strengths.predict_compared(places[at]) for at in each_block]
         by_strengths = Predictions.joined(parts)
         if self.inferred is None:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ordcore.core import progress
 from ordcore.core.arrays import Floats
-from ordcore.core.progress import stage
 from ordcore.models.fusion.samples import dense_sample
 from ordcore.models.fusion.smooth_score import Candidate, SmoothScore, search_smooth
 from ordcore.models.fusion.tree_score import TreeScore, fit_trees
@@ -50,12 +50,12 @@ def fit_vote_score(
 
 
 def _fit(X: Floats, duels: Duels, views: dict[str, View], rng: np.random.Generator) -> VoteFit:
-    with stage("Fitting a smooth score"):
+    with progress.stage("Fitting a smooth score"):
         linear, smooth = search_smooth(X, duels, views, rng)
     trees = TreeScore(np.zeros((0, 1), np.int64), np.zeros((0, 1)), np.zeros((0, 2)))
     by_trees = np.zeros(len(X))
     if len(X) >= MIN_ITEMS_FOR_TREES and np.ptp(X, axis=0).any():
-        with stage("Growing trees"):
+        with progress.stage("Growing trees"):
             trees, by_trees = fit_trees(X, duels, rng)
     columns = np.column_stack([linear.fit.held_out, smooth.fit.held_out, by_trees])
     weights = fit_blend(columns, duels)[0]

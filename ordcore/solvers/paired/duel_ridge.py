@@ -116,13 +116,14 @@ def fit_blend(columns: Floats, duels: Duels) -> tuple[Floats, float]:
 
 
 def conjugate_gradients(
-    times: Linear, precondition: Linear, right: Floats, max_steps: int
+    times: Linear, precondition: Linear, right: Floats, max_steps: int, tol: float = 1e-3
 ) -> Floats:
+    """It stops when the squared residual is down to the share `tol` of the first."""
     solution, residual = np.zeros(len(right)), right.copy()
     direction = precondition(residual)
     size = first_size = float(residual @ direction)
     for _ in range(max_steps):
-        if not size > 1e-3 * first_size:
+        if not size > tol * first_size:
             break
         image = times(direction)
         step = size / float(direction @ image)

@@ -12,12 +12,11 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, cg
-from scipy.special import expit
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.solvers.paired.duel_ridge import downhill
-from ordcore.solvers.paired.duels import Duels
+from ordcore.solvers.jit import kernel
+from ordcore.solvers.paired.duel_ridge import conjugate_gradients, downhill
+from ordcore.solvers.paired.duels import Duels, duel_derivatives, duel_loss, hessian_times
 
 # Prior variances: of the bias that all raters share, of each one's own, and of a feature's effect.
 COMMON_BIAS, OWN_BIAS, COEFFICIENT = 4.0, 0.1, 25.0
@@ -39,6 +38,14 @@ class Strengths(NamedTuple):
     biases: Floats
 
 
+class Derivatives(NamedTuple):
+    gradient: Floats
+    # The Hessian's. For the coefficients it leaves out the terms between opponents.
+    diagonal: Floats
+    # Of each duel.
+    curvature: Floats
+
+
 class StrengthProblem:
     """The variables are the items' terms, the coefficients, the common bias and the raters' own."""
 
@@ -50,78 +57,99 @@ class StrengthProblem:
         sides: Sides | None = None,
         features: Floats | None = None,
     ) -> None:
-        self._duels, self._sides = duels, sides
+        self._duels, self._sides = duels._replace(offset=np.zeros(len(duels.won))), sides
         self._features = np.empty((n_items, 0)) if features is None else features
         n_raters = 0 if sides is None else int(sides.rater.max()) + 1
         sizes = [n_items, self._features.shape[1], int(sides is not None), n_raters]
-        self._starts = np.cumsum(sizes)[:-1]
+        self._n_items, self._common = n_items, n_items + sizes[1]
         self._precision = 1 / np.repeat([variance, COEFFICIENT, COMMON_BIAS, OWN_BIAS], sizes)
         self._variables = np.zeros(sum(sizes))
 
-    def solve(self) -> Strengths:
-        duels, at = self._duels, self._variables
+    def solve(self, start: Floats | None = None) -> Strengths:
+        """`start` has strengths that are near the answer."""
+        at = np.zeros(len(self._precision))
+        at[: self._n_items] = 0.0 if start is None else start
         value = self._objective(at)
         for _ in range(100):
-            chance = expit(self._leads(at))
-            descent = self._pull(duels.weight * (duels.won - chance)) - self._precision * at
-            move = self._inverse_hessian_times(at, descent)
+            derivatives = self._derivatives(at)
+            move = -self._inverse_hessian_times(derivatives, derivatives.gradient)
+            if not -(derivatives.gradient @ move) > TOLERANCE * value:
+                at += move
+                break
             before = value
             at, value = downhill(self._objective, at, value, move)
-            if not before - value > TOLERANCE * value:
+            if not value < before:
                 break
         self._variables = at
-        terms, coef, common, own = np.split(at, self._starts)
-        variances = 1 / self._diagonal(self._curvature(at))[: len(terms)]
-        return Strengths(terms + self._features @ coef, variances, own + common.sum())
+        variances = 1 / derivatives.diagonal[: self._n_items]
+        return Strengths(self._strengths(at), variances, self._biases(at))
 
     def bias_error(self, rater: int) -> float:
         """After `solve`, the standard error of one rater's bias."""
-        parts = np.zeros(len(self._variables))
-        parts[[self._starts[1], self._starts[2] + rater]] = 1.0
-        return float(np.sqrt(parts @ self._inverse_hessian_times(self._variables, parts)))
+        parts, derivatives = np.zeros(len(self._variables)), self._derivatives(self._variables)
+        parts[[self._common, self._common + 1 + rater]] = 1.0
+        return float(np.sqrt(parts @ self._inverse_hessian_times(derivatives, parts)))
 
-    def _leads(self, at: Floats) -> Floats:
-        terms, coef, common, own = np.split(at, self._starts)
-        leads = self._duels.leads(terms + self._features @ coef)
-        if self._sides is not None:
-            leads += self._sides.side * (common + own)[self._sides.rater]
-        return leads
+    def _strengths(self, at: Floats) -> Floats:
+        terms, coef = at[: self._n_items], at[self._n_items : self._common]
+        return terms + self._features @ coef if len(coef) else terms
 
-    def _pull(self, forces: Floats) -> Floats:
-        """The transpose of `_leads`: from a force on each duel to one on each variable."""
-        total = partial(np.bincount, weights=forces, minlength=len(self._features))
-        on_items = total(self._duels.first) - total(self._duels.second)
-        parts = [on_items, on_items @ self._features]
-        if self._sides is not None:
-            on_raters = np.bincount(self._sides.rater, forces * self._sides.side)
-            parts += [on_raters.sum(keepdims=True), on_raters]
-        return np.concatenate(parts)
+    def _biases(self, at: Floats) -> Floats:
+        return at[self._common + 1 :] + at[self._common : self._common + 1]
+
+    def _with_biases(self, at: Floats) -> Duels:
+        if self._sides is None:
+            return self._duels
+        return self._duels._replace(offset=self._sides.side * self._biases(at)[self._sides.rater])
+
+    def _joined(self, on_items: Floats, on_features: Floats, on_raters: Floats | None) -> Floats:
+        on_biases = [] if on_raters is None else [on_raters.sum(keepdims=True), on_raters]
+        return np.concatenate([on_items, on_features, *on_biases])
 
     def _objective(self, at: Floats) -> float:
-        leads, duels = self._leads(at), self._duels
-        loss = duels.weight @ (np.logaddexp(0, leads) - duels.won * leads)
+        loss = duel_loss(self._with_biases(at), self._strengths(at))
         return float(loss + 0.5 * self._precision @ at**2)
 
-    def _curvature(self, at: Floats) -> Floats:
-        chance = expit(self._leads(at))
-        return np.asarray(self._duels.weight * chance * (1 - chance))
-
-    def _diagonal(self, curvature: Floats) -> Floats:
-        """The Hessian's. For the coefficients it leaves out the terms between opponents."""
-        total = partial(np.bincount, weights=curvature, minlength=len(self._features))
-        of_items = total(self._duels.first) + total(self._duels.second)
-        parts = [of_items, of_items @ self._features**2]
-        if self._sides is not None:
-            parts += [curvature.sum(keepdims=True), np.bincount(self._sides.rater, curvature)]
-        return np.asarray(np.concatenate(parts) + self._precision)
-
-    def _inverse_hessian_times(self, at: Floats, vector: Floats) -> Floats:
-        curvature, shape = self._curvature(at), (len(at), len(at))
-        diagonal = self._diagonal(curvature)
-        hessian = LinearOperator(
-            shape,
-            lambda x: self._pull(curvature * self._leads(x)) + self._precision * x,
-            dtype=float,
+    def _derivatives(self, at: Floats) -> Derivatives:
+        duels, strengths, pulls, masses = self._with_biases(at), self._strengths(at), None, None
+        gradient, diagonal, curvature = duel_derivatives(duels, strengths)
+        if (sides := self._sides) is not None:
+            chance = 0.5 + 0.5 * np.tanh(0.5 * (duels.leads(strengths) + duels.offset))
+            pulls = np.bincount(sides.rater, sides.side * duels.weight * (chance - duels.won))
+            masses = np.bincount(sides.rater, curvature)
+        return Derivatives(
+            self._joined(gradient, gradient @ self._features, pulls) + self._precision * at,
+            self._joined(diagonal, diagonal @ self._features**2, masses) + self._precision,
+            curvature,
         )
-        scaling = LinearOperator(shape, lambda x: x / diagonal, dtype=float)
-        return np.asarray(cg(hessian, vector, rtol=1e-3, maxiter=200, M=scaling)[0])
+
+    def _hessian_times(self, curvature: Floats, move: Floats) -> Floats:
+        duels, change, on_raters = self._duels, self._strengths(move), None
+        if self._sides is None:
+            on_items = hessian_times(duels, curvature, change)
+        else:
+            biases = self._biases(move)
+            on_items, on_raters = _sided_hessian_times(
+                duels, self._sides, curvature, change, biases
+            )
+        return self._joined(on_items, on_items @ self._features, on_raters) + self._precision * move
+
+    def _inverse_hessian_times(self, derivatives: Derivatives, vector: Floats) -> Floats:
+        times = partial(self._hessian_times, derivatives.curvature)
+        scaling = partial(np.multiply, 1 / derivatives.diagonal)
+        return conjugate_gradients(times, scaling, vector, 200, 1e-6)
+
+
+@kernel
+def _sided_hessian_times(
+    duels: Duels, sides: Sides, curvature: Floats, change: Floats, biases: Floats
+) -> tuple[Floats, Floats]:
+    """For a change of the strengths and of the biases, that of the forces on each."""
+    (first, second), (side, rater) = duels[:2], sides
+    on_items, on_raters = np.zeros(len(change)), np.zeros(len(biases))
+    for k in range(len(curvature)):
+        force = curvature[k] * (change[first[k]] - change[second[k]] + side[k] * biases[rater[k]])
+        on_items[first[k]] += force
+        on_items[second[k]] -= force
+        on_raters[rater[k]] += side[k] * force
+    return on_items, on_raters

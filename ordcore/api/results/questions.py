@@ -1,18 +1,16 @@
 """What `suggest` gives, and the files that it writes for raters."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
+from ordcore.api.destinations import PAGES, check_destination
 from ordcore.api.keywords import FilePath
-from ordcore.api.result import Result
-from ordcore.grading import outputs
+from ordcore.api.results.base import Result
 from ordcore.grading.messages import NOTES
 from ordcore.grading.questionnaire import Questionnaire
 from ordcore.report.question_page import question_pages
-from ordcore.report.sheets import check_kind, sheet_bytes
+from ordcore.report.sheets import sheet_bytes
 
-PAGES = (".html", ".htm")
 FILL_IN = "Fill in `grade`, or `choice` (a, b or tie). Then give the file as one of votes."
 OPEN_PAGE = "A rater opens the page in a browser, and saves a file. Give that as one of votes."
 ONLY_IDS = "Raters see only the ids. To show the items, name --text COL or --images COL."
@@ -67,14 +65,3 @@ class Questions(Result):
             remarks = [LEADING_ZEROS] if has_zeros and kind in (".csv", ".tsv") else []
             return [sheet_bytes(path, rows) for rows in sheets], remarks
         return contents, [ONLY_IDS, *remarks] if questionnaire.shows_only_ids else remarks
-
-
-def check_destination(path: Path, n_raters: int, inputs: Sequence[Path]) -> list[Path]:
-    """The file of each rater, once it is known that all may be written."""
-    if path.suffix.lower() not in PAGES:
-        check_kind(path)
-    paths = [path]
-    if n_raters > 1 and not path.is_dir():
-        paths = [path.with_stem(f"{path.stem}-{at + 1}") for at in range(n_raters)]
-    outputs.check_outputs(paths, inputs)
-    return paths

@@ -1,16 +1,16 @@
 """What every call gives back: a table, and a summary in words."""
 
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from ordcore.api.keywords import FilePath
+from ordcore.api.messages import at_work
+from ordcore.core import progress
 from ordcore.grading import outputs
-from ordcore.grading.messages import NOTES, READ, WRITTEN
+from ordcore.grading.messages import WRITTEN
 from ordcore.grading.rows import Rows
 from ordcore.inputs.ids import Roster
 from ordcore.inputs.reader import Source
@@ -49,7 +49,7 @@ class Result:
 
     @property
     def summary(self) -> str:
-        return "\n".join(self._findings)
+        return "\n".join(self._summary_lines())
 
     def save(self, path: FilePath) -> None:
         """Write the table as .csv, .tsv, .xlsx, .parquet or .jsonl."""
@@ -60,7 +60,10 @@ class Result:
         return "\n".join([*self._read, "", self.summary, "", repr(self.table)])
 
     def _repr_html_(self) -> str:
-        return notebook_html(self._findings, self._rows, self._more_tables(), self._read)
+        return notebook_html(self._summary_lines(), self._rows, self._more_tables(), self._read)
+
+    def _summary_lines(self) -> list[str]:
+        return self._findings
 
     def _more_tables(self) -> list[Table]:
         return []
@@ -71,7 +74,7 @@ class Result:
     def _write(self, makers: Mapping[Path | None, Callable[[Path], bytes]]) -> None:
         """All the files or none. One that was not asked for has the path None."""
         outputs.check_outputs(makers, self._inputs)
-        with known_warnings_ignored():
+        with at_work(), progress.stage("Writing"):
             files = {path: make(path) for path, make in makers.items() if path is not None}
         outputs.write_all(files)
         if files:
@@ -88,17 +91,3 @@ def index_of(items: Source | None, roster: Roster) -> pd.Index | None:
     is_whole = len(roster.lines) == len(items)
     index = items.index if is_whole else items.index[[line - 1 for line in roster.lines]]
     return index.set_names([None] * index.nlevels)
-
-
-def announce(read: list[str], notes: list[str]) -> None:
-    READ.info("\n".join(read))
-    for note in notes:
-        NOTES.warning(note)
-
-
-@contextmanager
-def known_warnings_ignored() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The compared items are on")  # We scaled both alike.
-        warnings.filterwarnings("ignore", "Glyph")
-        yield

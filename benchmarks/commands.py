@@ -1,0 +1,81 @@
+"""Whole commands, beside the first release or a peer."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import evalica
+import numpy as np
+import pandas as pd
+
+import ordcore
+from benchmarks.job_files import OPTIONS, simulated_votes, write_job
+from benchmarks.processes import RELEASE, ROOT, command, first_release, in_turns
+from benchmarks.timing import Row, timed
+
+GRADE = ("grade", *OPTIONS, "--out", "grades.csv")
+BUDGET = ("budget", *OPTIONS, "--spend", 1000, "--label-cost", 10, "--comparison-cost", 1)
+SMALL = 1000, 50, 5000
+# The work, the sizes for `write_job`, the command, and how often to run it.
+JOBS = [
+    ("`grade`: 1,000 items, 50 labels, 5,000 votes", SMALL, GRADE, 7),
+    ("`grade`: 20,000 items, 200 labels, 200,000 votes", (20_000, 200, 200_000), GRADE, 3),
+    (
+        "`grade --report`: 400 items, 768 columns, 50 labels, 2,000 votes",
+        (400, 50, 2000, 768),
+        (*GRADE, "--report", "report.html"),
+        1,
+    ),
+    ("`budget`: 1,000 items, 50 labels, 5,000 votes", SMALL, BUDGET, 3),
+]
+
+
+def grading() -> Iterator[Row]:
+    with first_release() as release, tempfile.TemporaryDirectory() as name:
+        trees, folder = (ROOT, release), Path(name)
+        write_job(folder, *SMALL)
+        in_turns(trees, folder, (*GRADE, "--report", "report.html"), 1)  # To compile.
+        for work, sizes, arguments, repeats in JOBS:
+            write_job(folder, *sizes)
+            yield Row(work, RELEASE, *in_turns(trees, folder, arguments, repeats))
+        with (folder / "votes.csv").open("a") as votes:
+            votes.write("item1,no such item\n")
+        times = in_turns(trees, folder, GRADE, 7, exit_code=2)
+        yield Row("`grade`, to report an unknown id in the last of 5,000 votes", RELEASE, *times)
+
+
+def ranking() -> Iterator[Row]:
+    """Both start from data in memory. evalica gets lists, which it reads fastest."""
+
+    def table_of(votes: pd.DataFrame) -> pd.DataFrame:
+        return ordcore.rank(votes).table
+
+    for n_items, n_votes in ((130, 1_000_000), (2000, 40_000)):
+        rng = np.random.default_rng(0)
+        votes = simulated_votes(rng.normal(size=n_items), n_votes, rng)
+        lists = votes["winner"].tolist(), votes["loser"].tolist(), [evalica.Winner.X] * n_votes
+        ours, table = timed(partial(table_of, votes), 3)
+        theirs, result = timed(partial(evalica.bradley_terry, *lists), 3)
+        agreement = table.set_index("id")["score"].corr(result.scores, method="spearman")
+        yield Row(
+            f"`rank(...).table`, with errors: {n_items:,} items, {n_votes:,} votes",
+            "evalica, with no errors",
+            ours,
+            theirs,
+            f"Spearman's correlation is {agreement:.4f}",
+        )
+
+
+def default_studies() -> Iterator[Row]:
+    with first_release() as release, tempfile.TemporaryDirectory() as name:
+        trees, folder = (ROOT, release), Path(name)
+        config = subprocess.check_output(["git", "-C", ROOT, "show", f"{RELEASE}:config.yaml"])
+        (folder / "whole.yaml").write_bytes(config)
+        times = []
+        for at, code in enumerate(trees):
+            run = "run", "--cores", 1, "--config"
+            command(code, folder, (*run, "whole.yaml", "--out", f"compiling{at}"))
+            times.append(command(code, folder, (*run, "whole.yaml", "--out", f"out{at}")).seconds)
+        yield Row(f"`run`: the default studies, on the config of {RELEASE}", RELEASE, *times)

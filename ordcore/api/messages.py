@@ -1,0 +1,23 @@
+"""What a call says while it works."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ordcore.core.progress_display import showing_stages
+from ordcore.grading.messages import NOTES, PROGRESS, READ
+
+
+def announce(read: list[str], notes: list[str]) -> None:
+    READ.info("\n".join(read))
+    for note in notes:
+        NOTES.warning(note)
+
+
+@contextmanager
+def at_work() -> Iterator[None]:
+    """Show slow stages, and hide the warnings that are of no concern to a user."""
+    with showing_stages(PROGRESS.info), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The compared items are on")  # We scaled both alike.
+        warnings.filterwarnings("ignore", "Glyph")
+        yield

@@ -1,0 +1,75 @@
+"""What `grade` gives."""
+
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from ordcore.api.keywords import FilePath
+from ordcore.api.results.base import Result, index_of
+from ordcore.grading import diagnostics
+from ordcore.grading import grade as grading
+from ordcore.grading.request import Request
+from ordcore.grading.rows import Rows
+from ordcore.pipeline.summary import Table
+from ordcore.report.row_tables import PREVIEW_ROWS, people_tables
+from ordcore.report.sheets import KINDS, UNWRITABLE, as_frame
+
+
+class Grades(Result):
+    """What `grade` gives.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each item: its grade, probabilities, rank, range and flag for review.
+    estimates : DataFrame
+        The cross-validated `mae`, its 95% interval from `low` to `high`, and `mze`, the share of
+        wrong grades. The first row is the model's.
+    raters, graders : DataFrame
+        Empty if there are no votes, or no several graders.
+    summary : str
+    """
+
+    def __init__(self, found: grading.Grading, read: list[str], request: Request) -> None:
+        findings = diagnostics.describe_estimates(found) + diagnostics.describe_graders(found)
+        findings += diagnostics.verdict(found)
+        index = index_of(request.items, found.project.roster)
+        inputs = [*request.files, *(picture.path for picture in found.project.pictures)]
+        super().__init__(found.rows, findings, read, inputs, index)
+        self._grading = found
+
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        found = self._grading.estimates
+        return pd.DataFrame(list(found.values()), index=list(found))
+
+    @cached_property
+    def raters(self) -> pd.DataFrame:
+        return as_frame(self._grading.rater_rows or Rows(["rater"], []))
+
+    @cached_property
+    def graders(self) -> pd.DataFrame:
+        return as_frame(self._grading.grader_rows or Rows(["grader"], []))
+
+    def save(self, path: FilePath) -> None:
+        """Write the model, for `ordcore.load`; or the table, if the name ends as a table's does."""
+        if Path(path).suffix.lower() in (*KINDS, *UNWRITABLE):
+            super().save(path)
+        else:
+            self._write({Path(path): self._model_bytes})
+
+    def report(self, path: FilePath) -> None:
+        """Write an HTML page with the items to review, the ranking and the diagnostics."""
+        self._write({Path(path): self._page_bytes})
+
+    def _model_bytes(self, _: Path) -> bytes:
+        return self._grading.saved().to_bytes()
+
+    def _page_bytes(self, _: Path) -> bytes:
+        from ordcore.report.grading_pages import grading_page  # Matplotlib is slow to import.
+
+        return grading_page(self._grading)
+
+    def _more_tables(self) -> list[Table]:
+        return people_tables(self._grading.rater_rows, self._grading.grader_rows, 2 * PREVIEW_ROWS)

@@ -1,0 +1,59 @@
+"""What `rank` gives."""
+
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from ordcore.api.keywords import FilePath
+from ordcore.api.messages import at_work
+from ordcore.api.results.base import Result
+from ordcore.grading.ranking import rank as ranking
+from ordcore.pipeline.summary import Table
+from ordcore.report.row_tables import PREVIEW_ROWS, people_tables
+from ordcore.report.sheets import as_frame
+
+
+class Ranks(Result):
+    """What `rank` gives.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each item, from the best: its id, rank, score, standard error and range of ranks.
+    raters : DataFrame
+    reliability : dict
+        "separation" and "split_half". The second is NaN if the votes are too few to halve.
+    summary : str
+    """
+
+    def __init__(self, found: ranking.Ranking, inputs: list[Path]) -> None:
+        super().__init__(found.rows, [], found.poll.describe(), inputs)
+        self._ranking = found
+
+    # These take many more fits than the table does, so they wait until they are asked for.
+    @cached_property
+    def reliability(self) -> dict[str, float]:
+        with at_work():
+            return {"separation": self._ranking.separation, "split_half": self._ranking.split_half}
+
+    @cached_property
+    def raters(self) -> pd.DataFrame:
+        with at_work():
+            return as_frame(self._ranking.rater_rows)
+
+    def _summary_lines(self) -> list[str]:
+        with at_work():
+            return self._ranking.findings()
+
+    def report(self, path: FilePath) -> None:
+        """Write an HTML page with the ranking, its intervals and the raters."""
+        self._write({Path(path): self._page_bytes})
+
+    def _page_bytes(self, _: Path) -> bytes:
+        from ordcore.report.grading_pages import ranking_page  # Matplotlib is slow to import.
+
+        return ranking_page(self._ranking)
+
+    def _more_tables(self) -> list[Table]:
+        return people_tables(self._ranking.rater_rows, None, 2 * PREVIEW_ROWS)

@@ -1,0 +1,34 @@
+"""Which method to use, and whether it suits the data."""
+
+from ordcore.core.errors import InputError, unknown_name
+from ordcore.grading.project import Project
+from ordcore.models.registry import METHODS, USE_NO_FEATURES
+
+
+def choose_method(stated: str | None, has_votes: bool, has_privileged: bool) -> str:
+    """The method's name in the registry, if it suits the data."""
+    wanted = (stated or ("SVORIM+" if has_privileged else "FUSION")).strip().upper()
+    name = next((each for each in METHODS if each.upper() == wanted), None)
+    if name is None:
+        raise unknown_name("method", stated, METHODS)
+    if has_privileged != METHODS[name].privileged:
+        raise InputError("--privileged and the method SVORIM+ go together: each needs the other.")
+    if name in USE_NO_FEATURES and not has_votes:
+        raise InputError(f"{name} grades items by their votes alone, so it needs --comparisons.")
+    if has_votes and not METHODS[name].comparisons:
+        if has_privileged:
+            raise InputError(
+                f"{name} takes no votes. Give --privileged or --comparisons, not both."
+            )
+        other = f"{name}-R" if f"{name}-R" in METHODS else "FUSION"
+        raise InputError(f"{name} would ignore the votes. Use {other}, or leave out --comparisons.")
+    return name
+
+
+def require_features(project: Project, method: str) -> None:
+    if not project.X.shape[1] and method not in ("FUSION", *USE_NO_FEATURES):
+        problem = (
+            f"{method} needs features, and {project.name} has none. FUSION and BT can grade items "
+            "by their votes alone."
+        )
+        raise InputError(" ".join([problem, *project.notes]))
