@@ -23,18 +23,20 @@ class Rows(NamedTuple):
         names: list[str] = []
         for name in header:
             names.append(f"{name}_2" if folded(name) in map(folded, names) else name)
-        lists = (each.tolist() if isinstance(each, np.ndarray) else each for each in columns)
-        return cls(names, [list(map(_plain, row)) for row in zip(*lists, strict=True)])
+        return cls(names, list(map(list, zip(*map(_plain_column, columns), strict=True))))
 
     def column(self, name: str) -> list[Any]:
         at = self.header.index(name)
         return [row[at] for row in self.rows]
 
 
-def _plain(cell: Any) -> Any:
-    if not isinstance(cell, float):
-        return cell
-    return None if math.isnan(cell) else float(f"{cell:.10g}")
+def _plain_column(column: Any) -> list[Any]:
+    """Python's own values. A float keeps ten digits, and NaN becomes None."""
+    cells = column.tolist() if isinstance(column, np.ndarray) else column
+    return [
+        cell if not isinstance(cell, float) else None if math.isnan(cell) else float(f"{cell:.10g}")
+        for cell in cells
+    ]
 
 
 def id_cells(roster: Roster, id_column: str | None) -> list[str]:

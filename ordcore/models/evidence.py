@@ -4,6 +4,7 @@ A duel is all of one rater's votes on one pair of items: their total weight, and
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +37,14 @@ class Evidence:
     sides: Sides | None
     # A number for each duel. Those of one ranking share it, so they are held out together.
     ballot: Ints
+
+    def places_of(self, ids: NDArray[np.str_]) -> Ints:
+        """The place of each id among the items, or -1. A blank id is nobody's."""
+        return np.array([self._place.get(id, -1) for id in ids.tolist()], np.int64)
+
+    @cached_property
+    def _place(self) -> dict[str, int]:
+        return {id: at for at, id in enumerate([] if self.ids is None else self.ids.tolist()) if id}
 
 
 class Merged(NamedTuple):

@@ -7,16 +7,18 @@ whether the correction is absent, linear or smooth; and whether groups have leve
 So votes that judge something else get no weight.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
 from scipy.special import logsumexp
 
-from ordcore.core.arrays import Floats
+from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.grade_model import GradeModel
 from ordcore.models.fusion.item_terms import BLUR
 from ordcore.solvers.solution import Solution
@@ -69,14 +71,19 @@ class Design(NamedTuple):
     reversed_odds: float
 
 
-class Trust(NamedTuple):
+@dataclass
+class Trust:
     """The prior of the scores' coefficients. A spread of 0 leaves a score out."""
 
     means: Floats
     spreads: Floats
     odds: float
 
-    @property
+    @cached_property
+    def used(self) -> Ints:
+        return np.flatnonzero(self.spreads)
+
+    @cached_property
     def is_weak(self) -> bool:
         """Whether the correction must do most of the work."""
         return bool(np.abs(self.means).sum() < 0.5)
@@ -106,10 +113,37 @@ class Average(NamedTuple):
     solution: Solution
 
 
+class Fitter:
+    """Fits one model after another to the same labels."""
+
+    def __init__(self, data: Design, tol: float) -> None:
+        self._data, self._tol = data, tol
+        self._row, position = np.nonzero(data.counts)
+        self._labels = position.copy(), data.counts[self._row, position], data.counts.shape[1]
+
+    def fit(self, trust: Trust, correction: Reduced, size: float, level: float, odds: float) -> Fit:
+        """`size` is the correction's prior variance, and `level` the spread of the groups' levels.
+
+        `odds` are those of that level.
+        """
+        data, used, squares = self._data, trust.used, trust.means**2
+        doubt = data.variances + data.doubts @ squares + data.is_new * level**2
+        sharpness = (1 + BLUR * doubt[self._row]) ** -0.5
+        blur = (1 + BLUR * (float(squares @ data.score_spreads**2) + size + level**2)) ** -0.5
+        rows = np.concatenate([data.features.take(used, 1), correction.rows], 1).take(self._row, 0)
+        means, spreads = np.zeros(rows.shape[1]), np.ones(rows.shape[1])
+        means[: len(used)], spreads[: len(used)] = trust.means[used], trust.spreads[used]
+        seen = Observations(rows, sharpness, *self._labels)
+        posterior = fit_laplace(seen, means, spreads, blur, self._tol)
+        log_weight = posterior.log_evidence + math.log(trust.odds * odds)
+        return Fit(log_weight, trust, correction, blur, posterior)
+
+
 def average_models(data: Design, tol: float) -> Average:
     trusts, log_weights, total_odds = list(_trusts(data)), [], 0.0
-    best = np.full(len(trusts), -np.inf)
-    kept: list[Fit] = []
+    # The best log weight of each trust, and of all.
+    best, top = [-np.inf] * len(trusts), -np.inf
+    fitter, kept = Fitter(data, tol), list[Fit]()
     for number, (linear, smooth) in enumerate(_corrections(data.columns)):
         has_levels = data.columns.groups and number < N_FIRST
         for level, odds in GROUP_SPREADS if has_levels else GROUP_SPREADS[:1]:
@@ -118,14 +152,13 @@ def average_models(data: Design, tol: float) -> Average:
                 if (linear, smooth) in LARGE_CORRECTIONS and not trust.is_weak:
                     continue
                 total_odds += odds * trust.odds
-                if number >= N_FIRST and not trust.is_weak and best[at] < best.max() - HOPELESS:
+                if number >= N_FIRST and not trust.is_weak and best[at] < top - HOPELESS:
                     continue
-                fit = _fit(data, trust, correction, linear**2 + smooth**2, level, tol)
-                log_weights.append(fit.log_weight + np.log(odds))
-                best[at] = max(best[at], log_weights[-1])
-                kept.append(fit._replace(log_weight=log_weights[-1]))
-                least = best.max() + np.log(NEGLIGIBLE)
-                kept = [each for each in kept if each.log_weight >= least]
+                fit = fitter.fit(trust, correction, linear**2 + smooth**2, level, odds)
+                log_weights.append(fit.log_weight)
+                best[at], top = max(best[at], fit.log_weight), max(top, fit.log_weight)
+                least = top + math.log(NEGLIGIBLE)
+                kept = [each for each in (*kept, fit) if each.log_weight >= least]
     kept.sort(key=lambda fit: -fit.log_weight)
     log_evidence = logsumexp(log_weights) - np.log(total_odds)
     return Average(_pooled(kept), float(log_evidence), kept[0].posterior.solution)
@@ -145,8 +178,8 @@ def _trusts(data: Design) -> Iterator[Trust]:
     for score, (mean, spread, odds) in product(range(n_votes), TRUSTS):
         of_votes.append(Trust(mean * unit[score], spread * unit[score], odds / n_votes))
         if trend[score] < 0:
-            turned = of_votes[-1]._replace(means=-mean * unit[score])
-            of_votes.append(turned._replace(odds=data.reversed_odds * turned.odds))
+            turned_odds = data.reversed_odds * odds / n_votes
+            of_votes.append(Trust(-mean * unit[score], spread * unit[score], turned_odds))
     if data.columns.label_scores:
         mean, spread, odds = TRUST_IN_LABELS_SCORE
         of_labels.append(Trust(mean * unit[-1], spread * unit[-1], odds))
@@ -162,25 +195,6 @@ def _reduced(data: Design, linear: float, smooth: float, level: float) -> Reduce
     axes = np.zeros((len(spreads), directions.shape[1]))
     axes[used] = spreads[used, None] * directions
     return Reduced(rows @ directions, axes, spreads)
-
-
-def _fit(
-    data: Design, trust: Trust, correction: Reduced, size: float, level: float, tol: float
-) -> Fit:
-    """`size` is the correction's prior variance, and `level` the spread of the groups' levels."""
-    used, width = np.flatnonzero(trust.spreads), correction.rows.shape[1]
-    doubt = data.doubts @ trust.means**2 + data.is_new * level**2
-    sharpness = 1 / np.sqrt(1 + BLUR * (data.variances + doubt))
-    variance = float(trust.means**2 @ data.score_spreads**2) + size + level**2
-    blur = (1 + BLUR * variance) ** -0.5
-    row, position = np.nonzero(data.counts)
-    rows = np.hstack([data.features[:, used], correction.rows])[row]
-    seen = Observations(
-        rows, sharpness[row], position, data.counts[row, position], data.counts.shape[1]
-    )
-    means = np.append(trust.means[used], np.zeros(width))
-    posterior = fit_laplace(seen, means, np.append(trust.spreads[used], np.ones(width)), blur, tol)
-    return Fit(posterior.log_evidence + np.log(trust.odds), trust, correction, blur, posterior)
 
 
 def _pooled(fits: list[Fit]) -> GradeModel:
@@ -213,17 +227,22 @@ def _summed_moments(fits: list[tuple[float, Fit]]) -> tuple[Floats, Floats]:
     """
     example = fits[0][1]
     n_scores, (_, axes, spreads) = len(example.trust.spreads), example.correction
-    n_others = len(example.posterior.factor) - np.count_nonzero(example.trust.spreads)
+    n_others = len(example.posterior.factor) - len(example.trust.used)
     first, second = np.zeros(n_scores + n_others), np.zeros((n_scores + n_others,) * 2)
     for share, fit in fits:
-        used = np.concatenate([np.flatnonzero(fit.trust.spreads), n_scores + np.arange(n_others)])
+        used = np.concatenate([fit.trust.used, np.arange(n_scores, len(first))])
         mode = fit.posterior.solution.variables
         first[used] += share * mode
         second[used[:, None], used] += share * (fit.posterior.covariance + mode[:, None] * mode)
     # Directions that no label touches keep their prior, so the whole prior is put back below.
     total, reduced = sum(share for share, _ in fits), n_scores + np.arange(axes.shape[1])
     second[reduced, reduced] -= total
-    expand = block_diag(np.eye(n_scores), axes, np.eye(n_others - axes.shape[1]))
-    second, features = expand @ second @ expand.T, n_scores + np.arange(len(spreads))
+    features, n_cuts = n_scores + np.arange(len(spreads)), n_others - axes.shape[1]
+
+    def expanded(table: Floats) -> Floats:
+        middle = axes @ table[n_scores:-n_cuts]
+        return np.concatenate([table[:n_scores], middle, table[-n_cuts:]])
+
+    second = expanded(expanded(second).T)
     second[features, features] += total * spreads**2
-    return expand @ first, second
+    return expanded(first), second

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.averaging import Average, Columns, Design, average_models
@@ -38,17 +37,22 @@ class StrengthModel:
         n_votes, n_others = len(candidates.gains), self._n_other_features()
         n_cuts = model.means.shape[1] - n_votes - n_others - groups.width
         gains = candidates.gains[None, :] if n_votes else np.empty((0, 0))
-        project = block_diag(gains, np.eye(n_others), np.empty((0, groups.width)), np.eye(n_cuts))
+
+        def projected(table: Floats) -> Floats:
+            """Along the last axis, the scores become one and the groups go."""
+            parts = table[..., :n_votes] @ gains.T, table[..., n_votes : n_votes + n_others]
+            return np.concatenate([*parts, table[..., -n_cuts:]], axis=-1)
+
         trusts = model.second_moments(slice(n_votes))
         unexplained = (trusts * candidates.unexplained).sum(axis=(1, 2))
         if groups.width:
             unexplained += groups.diversity * model.covariances[:, -n_cuts - 1, -n_cuts - 1]
         variance = model.shares @ (unexplained + self._of_strengths(candidates.variances.mean(0)))
         variance += self._of_labels_score()
-        covariances = project @ model.covariances @ project.T
+        covariances = projected(projected(model.covariances).swapaxes(1, 2))
         unexplained += self._of_strengths(candidates.excess_variances.mean(axis=0))
         unexplained += _own_variances(candidates).mean()
-        return GradeModel(model.shares, model.means @ project.T, covariances, unexplained), variance
+        return GradeModel(model.shares, projected(model.means), covariances, unexplained), variance
 
     def predict_compared(self, places: Ints) -> Predictions:
         assert self.stage is not None

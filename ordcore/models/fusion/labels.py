@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.models.evidence import Evidence, merge
-from ordcore.models.known_items import places_of
 from ordcore.models.training_set import TrainingSet
 from ordcore.solvers.paired.duels import Duels
 
@@ -50,7 +49,7 @@ class Labels(NamedTuple):
         """Each item's place among the compared ones, or -1."""
         if self.ids is None or evidence.ids is None:
             return np.full(len(self.X), -1)
-        return places_of(self.ids, evidence.ids)
+        return evidence.places_of(self.ids)
 
     def places_by_features(self, evidence: Evidence) -> Ints:
         """The place of the one compared item with the same features, or -1.

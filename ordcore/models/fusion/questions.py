@@ -14,7 +14,7 @@ from scipy.linalg import solve_triangular
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.estimator import Fusion
-from ordcore.models.known_items import as_ids, places_of
+from ordcore.models.known_items import as_ids
 
 SAMPLE = 2000
 
@@ -119,7 +119,7 @@ def reducible_variances(model: Fusion, X: Floats, ids: list[str]) -> tuple[float
     )
     smooth, terms = stage.fit.smooth, stage.terms
     whitened = solve_triangular(smooth.fit.factor, (smooth.basis(X) - smooth.centre).T, lower=True)
-    places = places_of(keys[::step], stage.evidence.ids)
+    places = stage.evidence.places_of(keys[::step])
     in_score = (whitened**2).sum(axis=0) + np.append(terms.variances, terms.prior_variance)[places]
     trust = model.vote_trust_**2 / (stage.candidates.values[:, 0].var() + 1e-9)
     by_votes = trust * np.average(in_score, weights=weight.sum(axis=1))

@@ -10,7 +10,7 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.estimator import Fusion
 from ordcore.models.fusion.graders import Marks
 from ordcore.models.fusion.training import PreparedFit, learn_grades
-from ordcore.models.known_items import as_ids, places_of
+from ordcore.models.known_items import as_ids
 
 
 class SubsetFitter:
@@ -48,7 +48,7 @@ class SubsetFitter:
         as_new = fit.predictor(self._model._read_rows(self._X[test]), None).chances
         as_they_are = as_new.copy()
         if stage is not None and stage.evidence.ids is not None and self._ids is not None:
-            places = places_of(self._ids[test], stage.evidence.ids)
+            places = stage.evidence.places_of(self._ids[test])
             as_they_are[places >= 0] = fit.predict_compared(places[places >= 0]).chances
             as_new[places >= 0] = fit.chances_as_new(places[places >= 0])
         return as_they_are, as_new

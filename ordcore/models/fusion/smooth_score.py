@@ -17,7 +17,7 @@ from ordcore.solvers.paired.features import turn_into_similarities
 N_LANDMARKS = 300
 PENALTY_STEP = 4.0
 MAX_AXES = 100
-# Of many more than these, a sample chooses the view, the metric and the width.
+# Of many more than these, a sample chooses the view, the metric, the width and the penalty.
 SEARCH_ITEMS, SEARCH_DUELS = 5000, 20_000
 # Closer to interpolation than this, first-order held-out scores are too good to be true.
 # With few duels for each item, it is the duels that are interpolated first.
@@ -136,7 +136,10 @@ def linear_candidate(view: View, viewed: Floats, duels: Duels, penalty: float) -
 def _best_penalty(
     basis: Basis, features: Floats, duels: Duels, penalty: float, start: Floats | None = None
 ) -> Candidate:
-    """Walk the penalty down, or else up, for as long as the held-out loss falls."""
+    """Walk the penalty down, or else up, for as long as the held-out loss falls.
+
+    With the coefficients of a sample to `start` from, it stays at that sample's penalty.
+    """
     centre, width = features.mean(axis=0), basis.axes.shape[1]
     features -= centre
     prior = np.eye(features.shape[1])
@@ -155,7 +158,7 @@ def _best_penalty(
     while best.loss == np.inf:
         best = at(best.penalty * PENALTY_STEP, best.fit.coef)
     first = best
-    for factor in (1 / PENALTY_STEP, PENALTY_STEP):
+    for factor in (1 / PENALTY_STEP, PENALTY_STEP) if start is None else ():
         while 1e-5 < best.penalty * factor < 1e6:
             trial = at(best.penalty * factor, best.fit.coef)
             before, best = best, trial if trial.loss < best.loss else best

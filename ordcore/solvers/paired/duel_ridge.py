@@ -94,13 +94,15 @@ def fit_blend(columns: Floats, duels: Duels) -> tuple[Floats, float]:
     """Weights, none negative, for several scores of each item; and the loss of their sum."""
     leads, weights = duels.leads(columns), np.zeros(columns.shape[1])
     # Enough to keep the weights finite when the scores put every duel right.
-    ridge = 1e-3 * np.average(leads**2, axis=0, weights=duels.weight) + 1e-12
+    ridge = 1e-3 * (duels.weight @ leads**2) / duels.weight.sum() + 1e-12
 
     def objective(at: Floats) -> float:
         at = np.maximum(at, 0.0)
         return duel_loss(duels, columns @ at) + 0.5 * float(ridge @ at**2)
 
     value = objective(weights)
+    if len(weights) == 1 and (as_it_is := objective(np.ones(1))) < value:  # Most are nearly right.
+        weights, value = np.ones(1), as_it_is
     for _ in range(30):
         gradient, _, curvature = duel_derivatives(duels, columns @ weights)
         descent = -(gradient @ columns + ridge * weights)

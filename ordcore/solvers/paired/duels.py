@@ -28,7 +28,7 @@ class Duels(NamedTuple):
 
     def leads(self, scores: Floats) -> Floats:
         """Without the offsets."""
-        return scores[self.first] - scores[self.second]
+        return scores.take(self.first, axis=0) - scores.take(self.second, axis=0)
 
 
 @kernel

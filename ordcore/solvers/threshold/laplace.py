@@ -7,14 +7,15 @@ leaves room for a grade that the labels happen to lack. And the gaps between cut
 each other, since a few labels cannot place many cuts one by one.
 """
 
+import math
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_solve
-from scipy.special import logit
+from scipy.linalg import lapack
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.solvers.jit import kernel
 from ordcore.solvers.solution import Solution
 from ordcore.solvers.threshold.laplace_mode import Problem, find_mode
 
@@ -44,17 +45,16 @@ class Posterior(NamedTuple):
 
     @property
     def covariance(self) -> Floats:
-        identity = np.eye(len(self.factor))
-        return np.asarray(cho_solve((self.factor, True), identity, check_finite=False))
+        return np.asarray(lapack.dpotrs(self.factor, np.eye(len(self.factor)), lower=True)[0])
 
 
 def fit_laplace(
     data: Observations, prior_mean: Floats, prior_spread: Floats, blur: float, tol: float
 ) -> Posterior:
     """`blur` is the sharpness of an item of which nothing is known, so it sets the cuts' scale."""
-    posterior = _unnormalised(data, prior_mean, prior_spread, blur, tol)
-    of_prior = _log_mass_of_cuts(data.n_grades) - (data.n_grades - 1) * np.log(blur)
-    return posterior._replace(log_evidence=float(posterior.log_evidence - of_prior))
+    log_evidence, solution, factor = _unnormalised(data, prior_mean, prior_spread, blur, tol)
+    of_prior = _log_mass_of_cuts(data.n_grades) - (data.n_grades - 1) * math.log(blur)
+    return Posterior(log_evidence - of_prior, solution, factor)
 
 
 @cache
@@ -67,22 +67,61 @@ def _log_mass_of_cuts(n_grades: int) -> float:
 def _unnormalised(
     data: Observations, prior_mean: Floats, prior_spread: Floats, blur: float, tol: float
 ) -> Posterior:
-    n_grades, p = data.n_grades, len(prior_mean)
-    rows = np.concatenate([data.rows, np.zeros((n_grades, p))])
-    sharpness = np.concatenate([data.sharpness, [blur] * n_grades])
-    position = np.concatenate([data.position, np.arange(n_grades)])
-    weight = np.concatenate([data.weight, [PRIOR_LABELS] * n_grades])
-    precision = np.diag(np.concatenate([prior_spread**-2.0, [1e-10] * (n_grades - 1)]))
-    precision[p:, p:] += blur**2 * _evenness(n_grades)
-    centre = np.concatenate([prior_mean, np.zeros(n_grades - 1)])
-    totals = np.bincount(position, weight).cumsum()
-    even = np.arange(1, n_grades) / n_grades  # Keeps the cuts apart, whatever the weights.
-    start = centre.copy()
-    start[p:] = logit(0.999 * totals[:-1] / totals[-1] + 0.001 * even) / blur
-    problem = Problem(np.ascontiguousarray(rows), sharpness, position, weight, centre, precision)
+    arrays = np.ascontiguousarray(data.rows), data.sharpness, data.position, data.weight
+    evenness = _evenness(data.n_grades)
+    problem, start = _with_priors(*arrays, prior_mean, prior_spread, float(blur), evenness)
     mode, value, gap, steps, factor = find_mode(problem, start, float(tol))
-    log_evidence = -value - np.log(factor.diagonal()).sum() - np.log(prior_spread).sum()
-    return Posterior(float(log_evidence), Solution(mode, value, gap, steps), factor)
+    log_evidence = -value - _log_product(factor.diagonal().copy()) - _log_product(prior_spread)
+    return Posterior(log_evidence, Solution(mode, value, gap, steps), factor)
+
+
+@kernel
+def _with_priors(
+    rows: Floats,
+    sharpness: Floats,
+    position: Ints,
+    weight: Floats,
+    prior_mean: Floats,
+    prior_spread: Floats,
+    blur: float,
+    evenness: Floats,
+) -> tuple[Problem, Floats]:
+    """The problem, whose last rows are the prior's labels; and a start for its variables."""
+    (n, p), n_grades = rows.shape, len(evenness) + 1
+    size, totals = p + n_grades - 1, np.full(n_grades, PRIOR_LABELS)
+    problem = Problem(
+        np.zeros((n + n_grades, p)),
+        np.full(n + n_grades, blur),
+        np.arange(-n, n_grades),
+        np.full(n + n_grades, PRIOR_LABELS),
+        np.zeros(size),
+        np.zeros((size, size)),
+    )
+    for i in range(n):
+        for j in range(p):
+            problem.rows[i, j] = rows[i, j]
+        problem.sharpness[i], problem.position[i] = sharpness[i], position[i]
+        problem.weight[i] = weight[i]
+        totals[position[i]] += weight[i]
+    for j in range(p):
+        problem.centre[j], problem.precision[j, j] = prior_mean[j], 1.0 / prior_spread[j] ** 2
+    start, below = problem.centre.copy(), 0.0
+    for k in range(n_grades - 1):
+        for other in range(n_grades - 1):
+            problem.precision[p + k, p + other] = blur**2 * evenness[k, other]
+        problem.precision[p + k, p + k] += 1e-10
+        below += totals[k] / totals.sum()
+        share = 0.999 * below + 0.001 * (k + 1) / n_grades  # Keeps the cuts apart.
+        start[p + k] = np.log(share / (1.0 - share)) / blur
+    return problem, start
+
+
+@kernel
+def _log_product(values: Floats) -> float:
+    total = 0.0
+    for value in values:
+        total += np.log(value)
+    return total
 
 
 @cache
