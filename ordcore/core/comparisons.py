@@ -6,11 +6,11 @@ from copy import copy
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import as_numbers, as_weights, require_finite
+from ordcore.core.distinct import distinct_values
 from ordcore.core.errors import InputError
 from ordcore.core.rankings import break_into_pairs
 
@@ -78,9 +78,7 @@ class Comparisons:
         self.rater = None if rater is None else as_names(rater, count, "rater", "votes")
         self.ids = None if ids is None else as_names(ids, len(self.items), "ids", "items")
         if self.ids is not None:
-            repeated = np.flatnonzero(pd.Index(self.ids).duplicated() & ~pd.isna(self.ids))
-            if len(repeated):
-                raise InputError(f"ids repeats {self.ids[repeated[0]]!r} in row {repeated[0]}.")
+            _refuse_repeats(self.ids)
         self.strength = None if strength is None else _strengths(strength, self.outcome)
         if not isinstance(sided, bool | np.bool_):
             raise InputError(f"sided must be True or False, not {sided!r}.")
@@ -177,13 +175,28 @@ def as_names(values: Any, count: int, name: str, unit: str) -> NDArray[Any]:
 
 def as_keys(names: NDArray[Any]) -> NDArray[np.str_]:
     """Names as text, so that they can be stored. 7 and 7.0 are one name, and a blank is ""."""
+    if set(map(type, values := names.tolist())) <= {str}:
+        return np.array(values, str)
     whole = [
-        int(name) if isinstance(name, float) and name.is_integer() else name
-        for name in names.tolist()
+        int(name) if isinstance(name, float) and name.is_integer() else name for name in values
     ]
+    blanks = _are_blank(names)
     return np.array(
-        ["" if blank else str(name) for name, blank in zip(whole, pd.isna(names), strict=True)], str
+        ["" if blank else str(name) for name, blank in zip(whole, blanks, strict=True)], str
     )
+
+
+def _refuse_repeats(ids: NDArray[Any]) -> None:
+    firsts, codes = distinct_values(ids.tolist())
+    if len(firsts) < len(ids):
+        for row in np.flatnonzero((firsts[codes] != np.arange(len(ids))) & ~_are_blank(ids)):
+            raise InputError(f"ids repeats {ids[row]!r} in row {row}.")
+
+
+def _are_blank(names: NDArray[Any]) -> NDArray[np.bool_]:
+    import pandas as pd  # Slow to import, and names that are all text need none.
+
+    return np.asarray(pd.isna(names))
 
 
 def _strengths(values: ArrayLike, outcome: Ints) -> Floats:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core import progress
@@ -13,13 +12,11 @@ from ordcore.grading import review
 from ordcore.grading.grade_table import grade_table
 from ordcore.grading.learner import Assessment, HeldOut, Learner, assess
 from ordcore.grading.messages import announced
-from ordcore.grading.model_file import SavedModel
 from ordcore.grading.project import Project
 from ordcore.grading.ranking.raters import rater_table
 from ordcore.grading.ranking.scores import fit_scores
 from ordcore.grading.rows import Rows
 from ordcore.grading.validation import (
-    ON_NEW,
     Estimate,
     cross_validate,
     estimate,
@@ -27,7 +24,6 @@ from ordcore.grading.validation import (
     median_guesses,
 )
 from ordcore.grading.votes import rater_spellings
-from ordcore.models.known_items import ClassifierWithIds
 from ordcore.models.registry import USE_NO_FEATURES
 
 
@@ -84,33 +80,6 @@ class Grading:
         weights = getattr(self.model, "rater_trust_", {})
         return rater_table(
             fit_scores(votes, project.ids), rater_spellings(project.vote_files), weights
-        )
-
-    def saved(self) -> SavedModel:
-        project, known = self.project, {}
-        signatures = project.encoding.signatures(project.X)
-        if isinstance(self.model, ClassifierWithIds):
-            rows = np.flatnonzero(project.is_compared)
-            ids = [project.ids[row] for row in rows]
-            known = dict(zip(ids, signatures[rows].tolist(), strict=True))
-        label = project.label_columns[0] if len(project.label_columns) == 1 else None
-        unlikely = {
-            project.ids[row]: [float(signatures[row]), int(project.position[row])]
-            for row in np.flatnonzero(self.reasons == review.UNLIKELY)
-        }
-        return SavedModel(
-            self.method,
-            self.model,
-            project.encoding,
-            project.grades,
-            label,
-            project.id_column,
-            known,
-            project.roster.group_column,
-            project.roster.is_by_group,
-            list(self.estimates.get(ON_NEW, self.estimates[self.method])),
-            self.review_cutoff,
-            unlikely,
         )
 
 

@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from ordcore.core.arrays import Floats, Ints
+from ordcore.core.arrays import Ints
 from ordcore.grading.learner import Assessment
+from ordcore.grading.ranks import ranks_within
 from ordcore.grading.rows import Rows, id_cells
 from ordcore.inputs.ids import Roster
 from ordcore.inputs.numbers import Exact
@@ -35,7 +35,7 @@ def grade_table(
     name = "row" if id_column is None else id_column
     header = ["id" if folded(name) in map(folded, columns) else name]
     columns |= {
-        "rank": _ranks(found.score, np.zeros(len(given))),
+        "rank": ranks_within(np.zeros(len(given)), found.score.round(8)),
         "se": found.error,
         "low": words[ranges[0]],
         "high": words[ranges[1]],
@@ -45,11 +45,8 @@ def grade_table(
     header, cells = [*header, *columns], [id_cells(roster, id_column), *columns.values()]
     if roster.group_column is not None:
         header += [roster.group_column, "rank_in_group"]
-        cells += [roster.written_groups, _ranks(found.score, np.array(roster.groups))]
+        cells += [
+            roster.written_groups,
+            ranks_within(np.array(roster.groups), found.score.round(8)),
+        ]
     return Rows.of_columns(header, cells)
-
-
-def _ranks(score: Floats, group: NDArray[Any]) -> Ints:
-    """From 1 for the highest score. Equal scores share the better rank."""
-    ranks = pd.Series(score.round(8)).groupby(group).rank(method="min", ascending=False)
-    return np.asarray(ranks, np.int64)

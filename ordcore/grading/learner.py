@@ -10,11 +10,9 @@ from ordcore.core.comparisons import Comparisons, reweighted
 from ordcore.core.folds import assign_folds, splits_of
 from ordcore.core.randomness import stream
 from ordcore.grading.project import Project
-from ordcore.models import interface
-from ordcore.models.fusion import Fusion
-from ordcore.models.fusion.estimator import assess_at_once
+from ordcore.models.fusion.fitted import FittedFusion
+from ordcore.models.fusion.graders import Marks
 from ordcore.models.fusion.refitting import SubsetFitter
-from ordcore.models.known_items import ClassifierWithIds
 from ordcore.models.link import median_positions
 from ordcore.models.registry import METHODS, POWERS
 
@@ -43,12 +41,13 @@ class HeldOut(NamedTuple):
 
 
 def assess(model: Any, X: Floats, ids: Any) -> Assessment:
-    if isinstance(model, Fusion):
-        return Assessment(*assess_at_once(model, X, ids))
-    named = [ids] if isinstance(model, ClassifierWithIds) else []
-    score = model.latent(X, ids) if named else interface.grade_scores(model, X)
-    position, probabilities = model.predict(X, *named), model.predict_proba(X, *named)
-    return Assessment(position, score, probabilities, np.full(len(X), np.nan))
+    if isinstance(model, FittedFusion):
+        found = model.predictions(X, ids)
+        position = model.predictor.decide(found.chances, "mae")
+        return Assessment(position, found.scores, found.chances, found.errors)
+    from ordcore.grading import estimators  # Slow to import, and Fusion needs none of it.
+
+    return Assessment(*estimators.assess(model, X, ids))
 
 
 @dataclass
@@ -65,26 +64,17 @@ class Learner:
 
     def fit(self, rows: Ints) -> Any:
         """The estimator, fitted on positions. No label outside `rows` has any part in it."""
-        project = self.project
-        model = METHODS[self.method].estimator_class()(order=range(len(project.grades)))
-        if isinstance(model, Fusion):
+        if self.method == "FUSION":
             return self._fusion_fitter().fit(rows)
+        from ordcore.grading import estimators  # Slow to import, and Fusion needs none of it.
+
+        project, rows = self.project, self.project.in_fixed_order(rows)
         arguments: dict[str, Any] = {} if self.votes is None else {"comparisons": self.votes}
-        rows = project.in_fixed_order(rows)
-        if isinstance(model, ClassifierWithIds):
-            arguments["ids"] = [project.ids[row] for row in rows]
         if self.privileged is not None:
             arguments["privileged"] = self.privileged[rows]
-        X, y = project.X[rows], self._positions(rows)
-        if grid := self._grid():
-            from ordcore.evaluation.tuned import Tuned  # Slow to import, and Fusion needs none.
-
-            return (
-                Tuned(model, grid, cv=self._tuning_folds(rows, y))
-                .fit(X, y, **arguments)
-                .best_estimator_
-            )
-        return model.fit(X, y, **arguments)
+        y, grid = self._positions(rows), self._grid()
+        tuning = (grid, self._tuning_folds(rows, y)) if grid else None
+        return estimators.fit(self.method, project, rows, y, arguments, tuning)
 
     def predict(self, train: Ints, test: Ints) -> HeldOut:
         """Fit to `train` and predict `test`. Training rows of one grade predict that grade."""
@@ -114,11 +104,17 @@ class Learner:
 
     def _fusion_fitter(self) -> SubsetFitter:
         if self._fusion is None:
-            project = self.project
-            model = Fusion(order=range(len(project.grades)), blocks=project.feature_blocks)
-            y = np.where(project.position >= 0, project.position, np.nan)
-            marks = project.panel and project.panel.marks
-            self._fusion = SubsetFitter(model, project.X, y, self.votes, project.ids, marks)
+            project, rows = self.project, self.project.labelled
+            marks = Marks(rows, 0 * rows, project.position[rows].astype(float), np.ones(len(rows)))
+            self._fusion = SubsetFitter(
+                project.X,
+                project.ids,
+                project.panel.marks if project.panel else marks,
+                len(project.grades),
+                self.votes,
+                project.feature_blocks,
+                has_graders=project.panel is not None,
+            )
         return self._fusion
 
     def _positions(self, rows: Ints) -> Ints:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.core.comparisons import Comparisons
 from ordcore.core.distinct import distinct_values, occurring
 from ordcore.grading.encoding import Encoding
 from ordcore.grading.votes import Votes
@@ -16,7 +17,6 @@ from ordcore.inputs.pictures import Picture
 from ordcore.inputs.votes import VoteFile
 
 if TYPE_CHECKING:
-    from ordcore.core.comparisons import Comparisons
     from ordcore.grading.graders import Panel
 
 
@@ -83,7 +83,7 @@ class Project:
         return rows[np.lexsort([ids, *self.X[rows].T, self.position[rows]])]
 
     @cached_property
-    def votes(self) -> "Comparisons | None":
+    def votes(self) -> Comparisons | None:
         votes = self.joined_votes
         return None if votes is None else votes.as_comparisons(self.X, self.ids)
 

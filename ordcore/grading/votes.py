@@ -4,13 +4,14 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
+from ordcore.core.comparisons import Comparisons
 from ordcore.core.distinct import distinct_rows
 from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.grading.repeats import count_once
@@ -21,9 +22,6 @@ from ordcore.inputs.reader import Reader, Source, name_of
 from ordcore.inputs.sheet import distinct_cells, folded
 from ordcore.inputs.vote_layouts import check_stated_layout, headers_of_votes
 from ordcore.inputs.votes import VoteFile, read_votes
-
-if TYPE_CHECKING:
-    from ordcore.core.comparisons import Comparisons
 
 
 def read_vote_files(request: Request, reader: Reader, roster: Roster) -> list[VoteFile]:
@@ -140,9 +138,7 @@ class Votes(NamedTuple):
         has_strengths = any(file.strength is not None for file in files)
         return votes if has_strengths else votes._replace(strength=None)
 
-    def as_comparisons(self, X: Floats, ids: Sequence[str]) -> "Comparisons":
-        from ordcore.core.comparisons import Comparisons  # It imports pandas, which is slow.
-
+    def as_comparisons(self, X: Floats, ids: Sequence[str]) -> Comparisons:
         rater = self.raters[self.rater] if self.raters.any() else None
         votes = Comparisons(X, self.first, self.second, None, self.weight, rater, ids)
         # Set afterwards, since the checks for a caller's mistakes do not suit a file's own words.

@@ -112,7 +112,7 @@ def describe_outliers(
     if not len(rows):
         return None
     places = []
-    for row in rows:
+    for row in rows.tolist():
         at = np.flatnonzero(outliers[row])
         more = f" and {len(at) - 1} more" if len(at) > 1 else ""
         places.append(f"row {sheet.lines[row]} ({X[row, at[0]]:.10g} in {names[at[0]]!r}{more})")

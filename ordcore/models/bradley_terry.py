@@ -13,7 +13,8 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons
 from ordcore.core.errors import InputError
 from ordcore.models.evidence import from_votes
-from ordcore.models.known_items import ClassifierWithIds, as_ids, places_of, warn_unless_linked
+from ordcore.models.ids import as_ids, places_of, warn_unless_linked
+from ordcore.models.known_items import ClassifierWithIds
 from ordcore.models.link import Link, median_positions
 from ordcore.models.pom import POM
 from ordcore.solvers.paired.strengths import StrengthProblem

@@ -1,6 +1,5 @@
 """What the estimators share that know a compared item again by its id."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -8,14 +7,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ordcore.core import grades
-from ordcore.core.arrays import Floats, Ints
-from ordcore.core.comparisons import Comparisons, as_keys, as_names
-from ordcore.core.distinct import occurring
-from ordcore.core.errors import InputError, listing
+from ordcore.core.arrays import Floats
+from ordcore.core.comparisons import Comparisons
+from ordcore.core.errors import InputError
 from ordcore.models.base import OrdinalClassifier
+from ordcore.models.ids import Ids, as_ids
 from ordcore.models.training_set import TrainingSet, read_comparisons
-
-Ids = NDArray[np.str_] | None
 
 
 class ClassifierWithIds(OrdinalClassifier):
@@ -58,30 +55,6 @@ class ClassifierWithIds(OrdinalClassifier):
                     "ids were given for X, so Comparisons needs ids for its items too."
                 )
         return data, table, keys, votes
-
-
-def as_ids(ids: Any, n_rows: int) -> Ids:
-    return None if ids is None else as_keys(as_names(ids, n_rows, "ids", "rows"))
-
-
-def places_of(ids: NDArray[np.str_], among: NDArray[np.str_]) -> Ints:
-    """The place of each id in `among`, or -1. A blank id is nobody's."""
-    named = np.flatnonzero(among != "")
-    return np.append(named, -1)[pd.Index(among[named]).get_indexer(pd.Index(ids))]
-
-
-def warn_unless_linked(ids: Ids, labelled: Ints, votes: Comparisons) -> None:
-    """For a fit that uses no features, and so needs labels on some of the compared items."""
-    if votes.ids is None or not len(votes.first):
-        return
-    compared = as_keys(votes.ids)[occurring(len(votes.ids), votes.first, votes.second)]
-    if ids is None or (places_of(ids[labelled], compared) < 0).all():
-        theirs = "X has no ids" if ids is None else f"X has {listing(ids[labelled].tolist(), 3)}"
-        warnings.warn(
-            "No labelled item has a vote, so nothing ties the votes to the grades. Do the ids "
-            f"match? The votes have {listing(compared.tolist(), 3)}, and {theirs}.",
-            stacklevel=4,
-        )
 
 
 def _has_no_columns(X: Any) -> bool:

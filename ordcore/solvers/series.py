@@ -27,7 +27,7 @@ def decay(distance: float) -> float:
     for k in range(len(EXP_SERIES)):
         series = series * rest + EXP_SERIES[k]
     power_of_two = np.int64((1023 - halvings) << FRACTION_BITS).view(np.float64)
-    return series * power_of_two if distance < FURTHEST else 0.0  # type: ignore[return-value]
+    return series * power_of_two if distance < FURTHEST else 0.0
 
 
 @kernel
@@ -40,4 +40,4 @@ def log(x: float) -> float:
     ratio, series = (rest - 1.0) / (rest + 1.0), 0.0
     for k in range(len(ATANH_SERIES)):
         series = series * (ratio * ratio) + ATANH_SERIES[k]
-    return np.int32(doublings) * LOG_2 + 2.0 * ratio * series  # type: ignore[return-value]
+    return np.int32(doublings) * LOG_2 + 2.0 * ratio * series

@@ -1,5 +1,5 @@
 """What the calls give back.
 
-These modules load the models and pandas, which takes a second or two. So a call imports them only
+These modules load the models, which takes a second. So a call imports them only
 once it has read and checked its input.
 """

@@ -1,10 +1,10 @@
 """What every call gives back: a table, and a summary in words."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from ordcore.api.keywords import FilePath
 from ordcore.api.messages import at_work
@@ -17,6 +17,9 @@ from ordcore.inputs.reader import Source
 from ordcore.pipeline.summary import Table
 from ordcore.report.row_tables import notebook_html
 from ordcore.report.sheets import as_frame, check_kind, sheet_bytes
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Result:
@@ -36,14 +39,14 @@ class Result:
         findings: list[str],
         read: list[str],
         inputs: Sequence[Path],
-        index: pd.Index | None = None,
+        index: "pd.Index | None" = None,
     ) -> None:
         self._index = index
         self._rows, self._findings, self._read = rows, findings, read
         self._inputs = [path.resolve() for path in inputs]
 
     @cached_property
-    def table(self) -> pd.DataFrame:
+    def table(self) -> "pd.DataFrame":
         table = as_frame(self._rows)
         return table if self._index is None else table.set_axis(self._index)
 
@@ -81,12 +84,12 @@ class Result:
             WRITTEN.info(f"Wrote {', '.join(map(str, files))}.")
 
 
-def index_of(items: Source | None, roster: Roster) -> pd.Index | None:
+def index_of(items: Source | None, roster: Roster) -> "pd.Index | None":
     """A DataFrame's own, so that a result's column can be assigned to it.
 
     It loses its name, which a column of the result may have.
     """
-    if not isinstance(items, pd.DataFrame) or len(roster.lines) < len(roster.ids):
+    if items is None or isinstance(items, str | os.PathLike) or len(roster.lines) < len(roster.ids):
         return None
     is_whole = len(roster.lines) == len(items)
     index = items.index if is_whole else items.index[[line - 1 for line in roster.lines]]

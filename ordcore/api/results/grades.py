@@ -2,8 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from ordcore.api.keywords import FilePath
 from ordcore.api.results.base import Result, index_of
@@ -14,6 +13,9 @@ from ordcore.grading.rows import Rows
 from ordcore.pipeline.summary import Table
 from ordcore.report.row_tables import PREVIEW_ROWS, people_tables
 from ordcore.report.sheets import KINDS, UNWRITABLE, as_frame
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Grades(Result):
@@ -40,16 +42,18 @@ class Grades(Result):
         self._grading = found
 
     @cached_property
-    def estimates(self) -> pd.DataFrame:
+    def estimates(self) -> "pd.DataFrame":
+        import pandas as pd  # Slow to import.
+
         found = self._grading.estimates
         return pd.DataFrame(list(found.values()), index=list(found))
 
     @cached_property
-    def raters(self) -> pd.DataFrame:
+    def raters(self) -> "pd.DataFrame":
         return as_frame(self._grading.rater_rows or Rows(["rater"], []))
 
     @cached_property
-    def graders(self) -> pd.DataFrame:
+    def graders(self) -> "pd.DataFrame":
         return as_frame(self._grading.grader_rows or Rows(["grader"], []))
 
     def save(self, path: FilePath) -> None:
@@ -64,7 +68,9 @@ class Grades(Result):
         self._write({Path(path): self._page_bytes})
 
     def _model_bytes(self, _: Path) -> bytes:
-        return self._grading.saved().to_bytes()
+        from ordcore.grading.saving import saved_model  # scikit-learn is slow to import.
+
+        return saved_model(self._grading).to_bytes()
 
     def _page_bytes(self, _: Path) -> bytes:
         from ordcore.report.grading_pages import grading_page  # Matplotlib is slow to import.

@@ -2,8 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from ordcore.api.keywords import FilePath
 from ordcore.api.messages import at_work
@@ -12,6 +11,9 @@ from ordcore.grading.ranking import rank as ranking
 from ordcore.pipeline.summary import Table
 from ordcore.report.row_tables import PREVIEW_ROWS, people_tables
 from ordcore.report.sheets import as_frame
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Ranks(Result):
@@ -38,7 +40,7 @@ class Ranks(Result):
             return {"separation": self._ranking.separation, "split_half": self._ranking.split_half}
 
     @cached_property
-    def raters(self) -> pd.DataFrame:
+    def raters(self) -> "pd.DataFrame":
         with at_work():
             return as_frame(self._ranking.rater_rows)
 

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
@@ -15,6 +14,7 @@ from ordcore.grading.ranking.poll import Poll
 from ordcore.grading.ranking.raters import GUESSES, REVERSED, SIDED, rater_table
 from ordcore.grading.ranking.reliability import separation_reliability, split_half_reliability
 from ordcore.grading.ranking.scores import Scores, fit_scores
+from ordcore.grading.ranks import ranks_within
 from ordcore.grading.rows import Rows
 from ordcore.grading.votes import Votes, rater_spellings
 
@@ -124,8 +124,7 @@ def rank(poll: Poll) -> Ranking:
     scores = fit_scores(poll.votes, poll.roster.ids)
     strengths, component = scores.fit.strengths, scores.component
     doubt = scores.doubt(int(np.clip(DRAWN_SCORES // len(strengths), FEWEST_DRAWS, MOST_DRAWS)))
-    by_component = pd.Series(strengths.round(6)).groupby(component)
-    point = by_component.rank(method="min", ascending=False).to_numpy(np.int64)
+    point = ranks_within(component, strengths.round(6))
     low, high = _ranges_of_ranks(strengths, doubt.draws, component)
     ranks = np.column_stack([point, np.minimum(low, point), np.maximum(high, point)])
     separation = separation_reliability(strengths, doubt.variances)
@@ -140,7 +139,7 @@ def _ranges_of_ranks(strengths: Floats, errors: Any, component: Ints) -> Ints:
     keys = component * (1 + np.ptp(strengths) + np.ptp(errors)) - strengths
     for row, error in zip(ranks, errors, strict=True):
         row[np.argsort(keys - error)] = places
-    ends = np.quantile(np.arange(len(ranks)), [0.025, 0.975], method="nearest")
+    ends = np.quantile(np.arange(len(ranks)), [0.025, 0.975], method="nearest").astype(int)
     return np.sort(ranks.T.copy(), axis=1).T[ends].astype(np.int64)
 
 

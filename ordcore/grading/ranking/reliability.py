@@ -27,8 +27,10 @@ def split_half_reliability(scores: Scores) -> float:
         for _ in each_split:
             share = _share_in_one_half(scores.contests, rng)
             parts = share, 1 - share
-            voted = (occurring(n_items, duels.first[p > 0], duels.second[p > 0]) for p in parts)
-            in_both = np.intersect1d(*voted, assume_unique=True)
+            one, other = (
+                occurring(n_items, duels.first[p > 0], duels.second[p > 0]) for p in parts
+            )
+            in_both = np.intersect1d(one, other, assume_unique=True)
             halves = np.array([scores.refit(part).strengths[in_both] for part in parts])
             if len(in_both) >= MIN_ITEMS and halves.std(axis=1).min() > 1e-9:
                 found.append(max(np.corrcoef(halves)[0, 1], 0.0))

@@ -56,7 +56,8 @@ class Contests(NamedTuple):
         place = np.zeros(len(ids), np.int64)
         place[items] = np.arange(len(items))
         first, second = place[votes.first], place[votes.second]
-        lead, direction = votes.outcome, 2 * (first < second) - 1
+        lead: Any = votes.outcome
+        direction = 2 * (first < second) - 1
         answer = direction * lead
         if votes.strength is not None:
             lead = lead * margins(votes.strength, votes.weight)

@@ -213,10 +213,8 @@ def _moments(pool: list[tuple[float, Fit]]) -> tuple[float, Floats, Floats]:
     for share, fit in pool:
         by_correction[id(fit.correction)].append((share, fit))
     total = sum(share for share, _ in pool)
-    mean, second_moment = (
-        sum(parts) / total
-        for parts in zip(*map(_summed_moments, by_correction.values()), strict=True)
-    )
+    sums = zip(*map(_summed_moments, by_correction.values()), strict=True)
+    mean, second_moment = (np.sum(parts, axis=0) / total for parts in sums)
     return total, mean, second_moment - np.outer(mean, mean)
 
 

@@ -1,8 +1,6 @@
 """`Fusion`: grades from labels and votes together, with nothing to tune."""
 
-import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 from numbers import Real
 from typing import Any, Self
 
@@ -10,25 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import as_weights
-from ordcore.core.comparisons import Comparisons, as_keys, as_names
+from ordcore.core.comparisons import as_keys, as_names
 from ordcore.core.errors import InputError, unknown_name
-from ordcore.core.randomness import as_generator
-from ordcore.models.evidence import from_votes
-from ordcore.models.fusion.corrections import GroupFeatures, main_features
 from ordcore.models.fusion.decisions import DECISIONS, narrowest_ranges
 from ordcore.models.fusion.feature_blocks import read_blocks
+from ordcore.models.fusion.fitted import check_features, fit_to_labels, with_votes
 from ordcore.models.fusion.predictor import Predictions, Predictor
-from ordcore.models.fusion.raters import lopsided_raters
 from ordcore.models.fusion.stored import from_arrays, is_of_first_revision, to_arrays
-from ordcore.models.fusion.training import GradeFit, PreparedFit, learn_grades
-from ordcore.models.fusion.vote_stage import learn_from_votes
-from ordcore.models.known_items import ClassifierWithIds, as_ids, warn_unless_linked
+from ordcore.models.fusion.training import PreparedFit
+from ordcore.models.ids import as_ids
+from ordcore.models.known_items import ClassifierWithIds
 from ordcore.solvers.solution import Solution
-
-MAX_FEATURES = 2000
 
 
 class Fusion(ClassifierWithIds):
@@ -150,14 +142,11 @@ class Fusion(ClassifierWithIds):
         data, table, keys, votes = self._read_with_ids(
             X, y, sample_weight, comparisons, ids, may_repeat=graders is not None
         )
-        if table.shape[1] > MAX_FEATURES:
-            raise InputError(f"X has {table.shape[1]:,} features; Fusion takes {MAX_FEATURES:,}.")
         if graders is not None:
             graders = as_keys(as_names(graders, len(table), "graders", "rows"))[data.rows]
             if len(blank := data.rows[graders == ""]):
                 raise InputError(f"graders is blank in row {blank[0]}, which has a grade.")
-        if (table == table[0]).all() and (votes.items == votes.items[:1]).all():
-            warn_unless_linked(keys, data.rows, votes)
+        check_features(table, keys, data.rows, votes)
         weight = as_weights(sample_weight, len(table), "sample_weight", "rows")
         others = np.setdiff1d(np.flatnonzero(weight), data.rows)
         keys = None if keys is None else keys[data.rows]
@@ -166,43 +155,16 @@ class Fusion(ClassifierWithIds):
 
     def _prepare(self, checked: Any) -> PreparedFit:
         prepared, votes = checked
-        rng, evidence = as_generator(self.random_state), from_votes(votes)
-        seed = int(rng.integers(2**31))
-        if evidence is None:
-            return replace(prepared, seed=seed)
-        _warn_of_lopsided_raters(votes)
-        with progress.stage("Learning from the votes"):
-            stage = learn_from_votes(evidence, prepared.feature_blocks, rng)
-        return replace(prepared, stage=stage, seed=seed)
+        return with_votes(prepared, votes, self.random_state)
 
     def _solve(self, prepared: PreparedFit, start: Any) -> Solution:
-        fit = learn_grades(prepared, self.tol)
-        self._keep(fit.whole_predictor())
-        self._stage = prepared.stage  # For choosing questions.
-        self.vote_trust_ = fit.strengths.vote_trust()
-        self.votes_mean_grades_ = fit.inferred is not None
-        self._describe_raters(fit)
-        _warn_of_unlabelled_groups(fit.strengths.groups)
-        self.grader_severity_, self.grader_consistency_ = {}, {}
-        if prepared.graders is not None and fit.consensus is not None:
-            names = np.unique(prepared.graders)
-            self.grader_severity_ = _by_name(names, fit.consensus.severities)
-            self.grader_consistency_ = _by_name(names, fit.consensus.consistencies)
-        return fit.strengths.average.solution
-
-    def _describe_raters(self, fit: GradeFit) -> None:
-        self.rater_trust_, self.side_bias_ = {}, {}
-        if (stage := fit.strengths.stage) is None:
-            return
-        names, slopes = stage.evidence.raters, stage.slopes
-        # The labels may clearly side with the raters who were turned round. If those are only a
-        # few, it is likelier that the grades are in the wrong order.
-        if stage.reversed_share >= 0.3 and fit.strengths.chance_of_reversal() > 0.95:
-            slopes, self.vote_trust_ = -slopes, -self.vote_trust_
-        if names is not None and len(names) > 1:
-            self.rater_trust_ = _by_name(names, slopes.clip(min=0.0))
-        if len(stage.biases):
-            self.side_bias_ = _by_name(np.array([""]) if names is None else names, stage.biases)
+        fitted = fit_to_labels(prepared, self.tol)
+        self._keep(fitted.predictor)
+        self.vote_trust_, self.votes_mean_grades_ = fitted.vote_trust_, fitted.votes_mean_grades_
+        self.rater_trust_, self.side_bias_ = fitted.rater_trust_, fitted.side_bias_
+        self.grader_severity_ = fitted.grader_severity_
+        self.grader_consistency_ = fitted.grader_consistency_
+        return fitted.solution
 
     def _keep(self, predictor: Predictor) -> None:
         self._predictor = predictor
@@ -229,27 +191,3 @@ def assess_at_once(model: Fusion, X: Any, ids: Any) -> tuple[Any, Floats, Floats
     found = model._predictions(X, ids)
     grades = model.classes_[model._predictor.decide(found.chances, "mae")]
     return grades, found.scores, found.chances, found.errors
-
-
-def _by_name(names: NDArray[np.str_], values: Floats) -> dict[str, float]:
-    return dict(zip(names.tolist(), values.tolist(), strict=True))
-
-
-def _warn_of_unlabelled_groups(groups: GroupFeatures) -> None:
-    """From three labelled groups or more, the labels show how far groups differ."""
-    if 0 < len(groups.labelled) < 3 and (share := 1 - groups.shares.sum()) >= 0.1:
-        warnings.warn(
-            f"{share:.0%} of the compared items are in groups that have no label, and that hardly "
-            "meet those that have. Their level is a guess, which no estimate of the error covers. "
-            "Grade a few items of each group.",
-            stacklevel=4,
-        )
-
-
-def _warn_of_lopsided_raters(votes: Comparisons) -> None:
-    if named := list(lopsided_raters(votes, lambda: main_features(votes.items))):
-        warnings.warn(
-            f"One side is chosen more often than the items explain, by {', '.join(named)}. If that "
-            "is the side they were shown on, sided=True or --sided removes the bias.",
-            stacklevel=4,
-        )

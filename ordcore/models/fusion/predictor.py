@@ -13,9 +13,9 @@ from ordcore.models.fusion.grade_model import GradeModel, as_chances
 from ordcore.models.fusion.item_terms import BLUR
 from ordcore.models.fusion.smooth_score import Basis
 from ordcore.models.fusion.vote_score import VoteScore
+from ordcore.models.ids import Ids
 
 BLOCK = 4096
-Ids = NDArray[np.str_] | None
 
 
 class Predictions(NamedTuple):

@@ -13,8 +13,8 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.models.fusion.estimator import Fusion
-from ordcore.models.known_items import as_ids
+from ordcore.models.fusion.fitted import FittedFusion, with_a_column
+from ordcore.models.ids import as_ids
 
 SAMPLE = 2000
 
@@ -104,13 +104,13 @@ def _draw_pairs(
         yield min(item, partner), max(item, partner)
 
 
-def reducible_variances(model: Fusion, X: Floats, ids: list[str]) -> tuple[float, float]:
+def reducible_variances(model: FittedFusion, X: Floats, ids: list[str]) -> tuple[float, float]:
     """How much variance more labels could remove, and how much more votes could.
 
     The variance is that of the items' distances from the thresholds. The model must have had votes.
     """
-    predictor, stage, step = model._predictor, model._stage, len(X) // SAMPLE + 1
-    keys, X, grades = as_ids(ids, len(X)), X[::step], predictor.grades
+    predictor, stage, step = model.predictor, model.stage, len(X) // SAMPLE + 1
+    keys, X, grades = as_ids(ids, len(X)), with_a_column(X[::step]), predictor.grades
     assert stage is not None and stage.evidence.ids is not None and keys is not None
     found, features = predictor(X, keys[::step]), predictor.features(X)
     weight = found.cumulative * (1 - found.cumulative) + 1e-9

@@ -1,16 +1,26 @@
 """Fit `Fusion` to many subsets of the labels, as cross-validation does."""
 
-from copy import copy
+import warnings
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.models.fusion.estimator import Fusion
+from ordcore.core.comparisons import Comparisons, as_keys
+from ordcore.models.fusion.feature_blocks import read_blocks
+from ordcore.models.fusion.fitted import (
+    FittedFusion,
+    check_features,
+    fit_to_labels,
+    with_a_column,
+    with_votes,
+)
 from ordcore.models.fusion.graders import Marks
 from ordcore.models.fusion.training import PreparedFit, learn_grades
-from ordcore.models.known_items import as_ids
+from ordcore.models.training_set import TrainingSet, Votes
+
+# Those of `Fusion()`.
+RANDOM_STATE, TOL = 0, 1e-6
 
 
 class SubsetFitter:
@@ -18,36 +28,44 @@ class SubsetFitter:
 
     def __init__(
         self,
-        model: Fusion,
         X: Floats,
-        y: Any,
-        comparisons: Any,
-        ids: Any,
-        marks: Marks | None = None,
+        ids: list[str],
+        marks: Marks,
+        n_grades: int,
+        votes: Comparisons | None,
+        blocks: Ints | None,
+        has_graders: bool,
     ) -> None:
-        """Several graders' `marks` take the place of y."""
-        self._model, self._X, self._ids = model, X, as_ids(ids, len(X))
-        item, graders = np.arange(len(X)), None
-        if marks is not None:
-            others = np.setdiff1d(item, marks.item)
-            item, blanks = np.append(marks.item, others), np.full(len(others), np.nan)
-            y, graders = np.append(marks.position, blanks), np.append(marks.grader, blanks)
-            X, ids = X[item], np.asarray(ids, object)[item]
-        self._prepared = model._prepare(model._read(X, y, None, comparisons, ids, graders))
-        self._item_of_label = item[self._prepared.data.rows]
+        """The input is already checked. Unless it `has_graders`, each item has one mark at most."""
+        self._X, self._ids, self._item_of_label = with_a_column(X), np.array(ids, str), marks.item
+        votes = votes or Comparisons(X[:0], [], [])
+        check_features(self._X, self._ids, marks.item, votes)
+        rows, nobody = np.arange(len(marks.item)), np.empty(0, np.int64)
+        unused = Votes(self._X[:0], nobody, nobody, np.empty(0))
+        labels = self._X[marks.item], marks.position.astype(np.int64), marks.weight
+        prepared = PreparedFit(
+            TrainingSet(*labels, rows, unused),
+            n_grades,
+            self._ids[marks.item],
+            as_keys(marks.grader) if has_graders else None,
+            np.delete(self._X, marks.item, axis=0),
+            read_blocks(blocks, X.shape[1]),
+        )
+        self._prepared = with_votes(prepared, votes, RANDOM_STATE)
 
-    def fit(self, rows: Ints) -> Fusion:
+    def fit(self, rows: Ints) -> FittedFusion:
         """A model fitted as if only these rows of X had a grade."""
-        model = copy(self._model)
-        model._record(model._solve(self._with_labels(rows), None))
-        return model
+        fitted = fit_to_labels(self._with_labels(rows), TOL)
+        if not fitted.solution.gap <= TOL:
+            warnings.warn("Fusion's fit to the labels stopped short of its optimum.", stacklevel=2)
+        return fitted
 
     def held_out_chances(self, train: Ints, test: Ints) -> tuple[Floats, Floats]:
         """The probabilities of `test`, from the labels of `train`: as it is, and as new items."""
-        fit, stage = learn_grades(self._with_labels(train), self._model.tol), self._prepared.stage
-        as_new = fit.predictor(self._model._read_rows(self._X[test]), None).chances
+        fit, stage = learn_grades(self._with_labels(train), TOL), self._prepared.stage
+        as_new = fit.predictor(self._X[test], None).chances
         as_they_are = as_new.copy()
-        if stage is not None and stage.evidence.ids is not None and self._ids is not None:
+        if stage is not None:
             places = stage.evidence.places_of(self._ids[test])
             as_they_are[places >= 0] = fit.predict_compared(places[places >= 0]).chances
             as_new[places >= 0] = fit.chances_as_new(places[places >= 0])

@@ -64,7 +64,9 @@ class Candidate(NamedTuple):
 
 def similarity(rows: Floats, landmarks: Floats) -> Floats:
     products = rows @ landmarks.T
-    turn_into_similarities(products, np.ascontiguousarray(rows), np.require(landmarks, float, "CW"))
+    turn_into_similarities(
+        products, np.ascontiguousarray(rows), np.require(landmarks, float, ["C", "W"])
+    )
     return products
 
 

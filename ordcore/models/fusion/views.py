@@ -22,7 +22,7 @@ class View(NamedTuple):
     values: Floats
 
     def __call__(self, X: Floats) -> Floats:
-        return interpolate(*(np.require(each, float, "CW") for each in (X, *self)))
+        return interpolate(*(np.require(each, float, ["C", "W"]) for each in (X, *self)))
 
 
 def make_views(X: Floats) -> dict[str, View]:

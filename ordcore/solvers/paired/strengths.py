@@ -9,7 +9,7 @@ The method is Newton's, with conjugate gradients.
 """
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -102,7 +102,7 @@ class StrengthProblem:
             return self._duels
         return self._duels._replace(offset=self._sides.side * self._biases(at)[self._sides.rater])
 
-    def _joined(self, on_items: Floats, on_features: Floats, on_raters: Floats | None) -> Floats:
+    def _joined(self, on_items: Floats, on_features: Floats, on_raters: Any) -> Floats:
         on_biases = [] if on_raters is None else [on_raters.sum(keepdims=True), on_raters]
         return np.concatenate([on_items, on_features, *on_biases])
 
