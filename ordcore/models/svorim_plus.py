@@ -15,6 +15,7 @@ from ordcore.models.threshold import ThresholdClassifier
 from ordcore.models.training_set import TrainingSet
 from ordcore.solvers.privileged.kernels import ScoreKernel, SlackKernel, score_kernel, slack_kernel
 from ordcore.solvers.privileged.solver import ALPHA, PrivilegedProblem, best_cuts, solve_privileged
+from ordcore.solvers.privileged.starts import Neighbours
 from ordcore.solvers.solution import Solution
 
 MAX_BYTES = 4 * 2**30
@@ -28,6 +29,7 @@ class Kernels:
     sign: Floats
     score: Callable[[str, float], ScoreKernel]
     star: Callable[[str, float], SlackKernel]
+    solved: Neighbours
 
 
 class SVORIMPlus(ThresholdClassifier):
@@ -120,7 +122,7 @@ class SVORIMPlus(ThresholdClassifier):
         sign = np.where(data.grade > np.arange(len(data.present) - 1)[:, None], 1.0, -1.0)
         kept = lru_cache(max(1, KEPT_BYTES // (16 * len(data.X) ** 2)))
         score, star = partial(score_kernel, data.X), partial(slack_kernel, data.privileged)
-        return Kernels(data, sign, kept(score), kept(star))
+        return Kernels(data, sign, kept(score), kept(star), Neighbours(KEPT_BYTES))
 
     def _solve(self, kernels: Kernels, start: Floats | None) -> Solution:
         data, sigma = kernels.data, float(self.sigma)
@@ -131,7 +133,11 @@ class SVORIMPlus(ThresholdClassifier):
             self.C * data.weight,
             float(self.gamma),
         )
-        solution = solve_privileged(problem, self.tol, start)
+        point = self.C, self.gamma, (self.kernel, sigma), (self.kernel_star, self.sigma_star)
+        # The last fit, often with another kernel, is seldom the best start.
+        starts = [] if start is None else (kernels.solved.starts(point, self.C) or [start])
+        solution = solve_privileged(problem, self.tol, starts)
+        kernels.solved.add(point, self.C, solution.variables)
         coef = (kernels.sign * solution.variables[ALPHA]).sum(axis=0) * problem.cost
         scores = problem.score.matrix @ coef
         self._determined = bool(0.5 * coef @ scores >= self.tol * solution.objective)

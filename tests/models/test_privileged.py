@@ -7,6 +7,7 @@ from problems import load, random_problem
 from skordinal.classifiers import SVOR
 
 from ordcore import SVORIM, SVORIMPlus, Tuned
+from ordcore.evaluation.grid_search import grid_points
 from ordcore.metrics import mae
 
 
@@ -49,6 +50,47 @@ def test_predictions_match_clarabel(kernels, n_blank):
     )
     margins = assert_optimal(model, X, y, privileged)
     np.testing.assert_allclose(model.latent(X)[:, None] - model.thresholds_, margins, atol=2e-3)
+
+
+@pytest.mark.parametrize("n_blank", [0, 5])
+@pytest.mark.parametrize("spread", [0.02, 1.0])
+def test_a_privileged_kernel_in_blocks_matches_clarabel(spread, n_blank):
+    X, y, *_ = random_problem(0, n=61, d=3, grades=3, noise=1)
+    rng = np.random.default_rng(2)
+    cluster = rng.permutation(np.repeat(np.arange(12), [27, 17, 5, 2, 2, 2, 1, 1, 1, 1, 1, 1]))
+    privileged = 30.0 * cluster[:, None] + spread * rng.normal(size=(61, 2))
+    privileged[:n_blank] = np.nan
+    model = SVORIMPlus(2, 0.5, tol=1e-9).fit(X, y, privileged=privileged)
+    margins = assert_optimal(model, X, y, privileged)
+    np.testing.assert_allclose(model.latent(X)[:, None] - model.thresholds_, margins, atol=2e-3)
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_a_path_agrees_with_cold_fits_in_fewer_steps(plain):
+    X, y, *_ = random_problem(0, n=45, d=3, grades=4, noise=1)
+    rng = np.random.default_rng(1)
+    arguments = {"privileged": rng.normal(size=(45, 2)) + 0.5 * X[:, :1]}
+    if not plain:
+        arguments["privileged"][::6] = np.nan
+        arguments["sample_weight"] = rng.uniform(0.2, 3, 45)
+    grid = dict.fromkeys(("C", "gamma", "sigma", "sigma_star"), (0.1, 1, 10))
+    points = grid_points(SVORIMPlus(), grid)
+
+    def results(models):
+        return np.array([(model.objective_, model.gap_, model.n_iter_) for model in models]).T
+
+    warm, again = (results(SVORIMPlus()._fit_path(X, y, points, **arguments)) for _ in range(2))
+    cold = results(SVORIMPlus(**point).fit(X, y, **arguments) for point in points)
+    np.testing.assert_array_equal(warm, again)
+    np.testing.assert_allclose(warm[0], cold[0], rtol=1e-6)
+    assert warm[1].max() <= 1e-6 and warm[2].sum() < cold[2].sum()
+
+
+def test_a_path_may_change_kernels_and_jump():
+    X, y, privileged = small_problem()
+    points = [{}, {"kernel": "linear"}, {"kernel_star": "linear", "C": 5, "gamma": 0.2}, {}]
+    for model in SVORIMPlus()._fit_path(X, y, points, privileged=privileged):
+        assert_optimal(model, X, y, privileged)
 
 
 def test_without_privileged_values_it_is_svorim():

@@ -10,208 +10,162 @@ Eliminating all but the scores takes one inverse for each threshold, of K* / gam
 The thresholds then meet in one more system, of the size of the rows.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ordcore.core.arrays import Floats
+from ordcore.core.arrays import Floats, Ints
 from ordcore.solvers.jit import kernel
-from ordcore.solvers.linalg import (
-    add_outer_products,
-    cholesky,
-    cholesky_solve,
-    dot,
-    invert_factored,
-    subtract_projected,
-    symmetric_product,
-)
+from ordcore.solvers.linalg import dot
 from ordcore.solvers.privileged.kernels import ScoreKernel, SlackKernel
+from ordcore.solvers.privileged.lanes import WIDTH, entry, load, store
+from ordcore.solvers.privileged.slack_inverse import SlackInverses, add_scaled, invert, multiply
+from ordcore.solvers.privileged.tiles import add_gram, cholesky, cholesky_solve, empty_squares
 
-# The share of a Newton step that may be wrong for leaving out the kernel's last columns.
-TRUNCATION = 1e-2
 # The rows of Equations.vectors, for each threshold.
-TOTAL, SHARE, SERIES, DIAGONAL, ON_OFFSET, ON_CUT = range(6)
+PER_TOTAL, SHARE, SERIES, ON_OFFSET, ON_CUT = range(5)
 
 
 class Equations(NamedTuple):
-    """Each threshold's inverse is vectors[DIAGONAL] plus a block on the kernel's core."""
+    """Rows are in the order of the slack kernel, and padded as it is."""
 
-    blocks: Floats
+    score_inverse: Floats
+    inverses: SlackInverses
     vectors: Floats
+    # For each threshold, the sums of its ON_OFFSET and ON_CUT.
+    sums: Floats
+    # The matrix of the system in the scores, and its Cholesky factor, which is scratch till then.
+    hessian: Floats
     factor: Floats
+
+
+def empty_equations(score: ScoreKernel, star: SlackKernel, gamma: float, n_cuts: int) -> Equations:
+    size = len(star.matrix)
+    squares = empty_squares(n_cuts + 3, size)
+    ranks = np.zeros((n_cuts, len(star.bounds) - 1), np.int64)
+    inverses = SlackInverses(gamma, star.bounds, np.zeros((n_cuts, size)), squares[3:], ranks)
+    _reorder(score.inverse, star.order, squares[0])
+    vectors, sums = np.zeros((n_cuts, 5, size)), np.empty((n_cuts, 2))
+    return Equations(squares[0], inverses, vectors, sums, squares[1], squares[2])
+
+
+@kernel
+def _reorder(matrix: Floats, order: Ints, out: Floats) -> None:
+    """Fill the upper tiles of `out`, and pad it with the identity."""
+    n = len(order)
+    for i in range(len(out)):
+        first = i - i % WIDTH
+        for k in range(first, n if i < n else first):
+            out[i, k] = entry(matrix, (order[i], order[k]))
+        for k in range(n if i < n else first, len(out)):
+            out[i, k] = i == k
 
 
 @kernel
 def factorise(
-    score: ScoreKernel,
-    star: SlackKernel,
-    gamma: float,
-    sign: Floats,
-    E: Floats,
-    F: Floats,
-    blocks: Floats,
-) -> Equations:
+    equations: Equations, star: SlackKernel, sign: Floats, multipliers: Floats, partners: Floats
+) -> None:
+    """The `multipliers` are (alpha, beta), and their `partners` (room, slack)."""
     n_cuts, n = sign.shape
-    core, vectors = star.core, np.zeros((n_cuts, 6, n))
-    hessian, on_core = score.inverse.copy(), np.empty(len(core))
+    inverses, hessian, scratch = equations.inverses, equations.hessian, equations.factor
+    size, score_inverse, vectors = len(hessian), equations.score_inverse, equations.vectors
+    total, diagonal, outer = np.ones(size), np.zeros(size), np.empty((2 * n_cuts, size))
+    for i in range(size):
+        for k in range(i - i % WIDTH, size, WIDTH):
+            store(hessian, (i, k), load(score_inverse, (i, k)))
     for j in range(n_cuts):
-        cut_vectors, block = vectors[j], blocks[j]
+        per_total, share, series = vectors[j, PER_TOTAL], vectors[j, SHARE], vectors[j, SERIES]
+        on_offset, on_cut = vectors[j, ON_OFFSET], vectors[j, ON_CUT]
         for i in range(n):
-            total = E[j, i] + F[j, i]
-            cut_vectors[TOTAL, i], cut_vectors[SHARE, i] = total, sign[j, i] * E[j, i] / total
-            cut_vectors[SERIES, i] = E[j, i] * F[j, i] / total
-            cut_vectors[DIAGONAL, i] = star.known[i] / (star.matrix[i, i] / gamma + 1.0 / total)
-        _invert_core(star, gamma, cut_vectors, block)
-        on_offset = _inverse_times(star, cut_vectors, block, star.known)
-        for i in range(n):
-            cut_vectors[ON_OFFSET, i] = on_offset[i]
-        on_cut = _excess(star, cut_vectors, block, cut_vectors[SHARE], 0.0)[0]
-        for i in range(n):
-            cut_vectors[ON_CUT, i] = cut_vectors[SERIES, i] + cut_vectors[SHARE, i] * on_cut[i]
-            on_offset[i] *= cut_vectors[SHARE, i]
-            hessian[i, i] += (
-                cut_vectors[SERIES, i] + cut_vectors[SHARE, i] ** 2 * cut_vectors[DIAGONAL, i]
-            )
-        by_offset, by_cut = 1.0 / _total(cut_vectors[ON_OFFSET]), 1.0 / _total(cut_vectors[ON_CUT])
-        on_cut = cut_vectors[ON_CUT]
-        for i in range(n):
-            row, a, b = hessian[i], on_offset[i] * by_offset, on_cut[i] * by_cut
-            for k in range(i + 1):
-                row[k] -= a * on_offset[k] + b * on_cut[k]
-        for i in range(len(core)):
-            on_core[i] = cut_vectors[SHARE, core[i]]
-        for i in range(len(core)):
-            row, source, a = hessian[core[i]], block[i], on_core[i]
-            if len(core) == n:
-                for k in range(i + 1):
-                    row[k] += a * source[k] * on_core[k]
-            else:
-                for k in range(i + 1):
-                    row[core[k]] += a * source[k] * on_core[k]
-    return Equations(blocks, vectors, cholesky(hessian))
+            E = multipliers[0, j, i] / partners[0, j, i]
+            F = multipliers[1, j, i] / partners[1, j, i]
+            total[i], per_total[i] = E + F, 1.0 / (E + F)
+            share[i], series[i] = sign[j, i] * E * per_total[i], E * F * per_total[i]
+        invert(star, total, inverses, j, scratch)
+        add_scaled(inverses, j, share, scratch, hessian)
+        multiply(inverses, j, star.known, on_offset)
+        equations.sums[j, 0] = _total(on_offset)
+        _excess(equations, j, share, 0.0, on_cut)
+        for i in range(size):
+            on_cut[i] = series[i] + share[i] * on_cut[i]
+            diagonal[i] += series[i]
+        equations.sums[j, 1] = _total(on_cut)
+        by_offset, by_cut = 1.0 / np.sqrt(equations.sums[j, 0]), 1.0 / np.sqrt(equations.sums[j, 1])
+        for i in range(size):
+            outer[2 * j, i] = by_offset * share[i] * on_offset[i]
+            outer[2 * j + 1, i] = by_cut * on_cut[i]
+    # Eliminating each offset and each cut takes one outer product away.
+    corner: Any = np.int64(0)  # Numba would compile the callees again for literals.
+    lower: Any = np.bool_(False)
+    add_gram(outer, corner, len(outer), size, lower, -1.0, hessian)
+    cholesky(hessian, diagonal, corner, size, equations.factor)
 
 
 @kernel
 def _total(values: Floats) -> float:
     total = 0.0
-    for value in values:
-        total += value
+    for i in range(len(values)):
+        total += values[i]
     return max(total, 1e-300)
 
 
 @kernel
-def _invert_core(star: SlackKernel, gamma: float, cut_vectors: Floats, block: Floats) -> None:
-    """By Woodbury's identity where a few columns of the factor will do, else directly."""
-    core = star.core
-    if len(core) == 0:
-        return
-    weight = np.empty(len(core))
-    for i in range(len(core)):
-        weight[i] = cut_vectors[TOTAL, core[i]]
-    rank, allowed = 1, max(TRUNCATION / _total(weight), 1e-13) * gamma
-    while rank < len(star.left) and star.left[rank] > allowed:
-        rank += 1
-    if rank < len(star.left):
-        rows, inner = np.empty((len(core), rank)), np.zeros((rank, rank))
-        for i in range(len(core)):
-            weight[i] = 1.0 / (1.0 / weight[i] + 1e-11 * star.left[0] / gamma)
-            cut_vectors[DIAGONAL, core[i]] = weight[i]
-            for k in range(rank):
-                rows[i, k] = star.factor[i, k]
-        for k in range(rank):
-            inner[k, k] = gamma
-        add_outer_products(rows, weight, inner)
-        for i in range(len(core)):
-            for k in range(rank):
-                rows[i, k] *= weight[i]
-        subtract_projected(rows, cholesky(inner), block)
-        return
-    scale = 1.0 / gamma
-    for i in range(len(core)):
-        row, source = block[i], star.matrix[core[i]]
-        for k in range(i + 1):
-            row[k] = source[core[k]] * scale
-        row[i] += 1.0 / weight[i] + 1e-12 * row[i]
-        cut_vectors[DIAGONAL, core[i]] = 0.0
-    inverse = cholesky(block)
-    invert_factored(inverse)
-    for i in range(len(core)):
-        for k in range(i + 1):
-            block[i, k] = inverse[i, k]
+def _excess(equations: Equations, j: int, right: Floats, wanted_sum: float, out: Floats) -> float:
+    """Fill in the change in alpha + beta. Return the offset's, which gives it the wanted sum."""
+    multiply(equations.inverses, j, right, out)
+    on_offset, total = equations.vectors[j, ON_OFFSET], 0.0
+    for i in range(len(out)):
+        total += out[i]
+    offset = (total - wanted_sum) / equations.sums[j, 0]
+    for i in range(len(out)):
+        out[i] -= offset * on_offset[i]
+    return float(offset)
 
 
 @kernel
-def _inverse_times(star: SlackKernel, cut_vectors: Floats, block: Floats, vector: Floats) -> Floats:
-    on_core, product = np.empty(len(star.core)), np.empty(len(vector))
-    for i in range(len(on_core)):
-        on_core[i] = vector[star.core[i]]
-    on_core = symmetric_product(block, on_core)
-    for i in range(len(vector)):
-        product[i] = cut_vectors[DIAGONAL, i] * vector[i]
-    for i in range(len(on_core)):
-        product[star.core[i]] += on_core[i]
-    return product
-
-
-@kernel
-def _excess(
-    star: SlackKernel, cut_vectors: Floats, block: Floats, right: Floats, wanted_sum: float
-) -> tuple[Floats, float]:
-    """The change in alpha + beta, and the change in the offset that gives it the wanted sum."""
-    change = _inverse_times(star, cut_vectors, block, right)
-    offset = (dot(change, star.known) - wanted_sum) / _total(cut_vectors[ON_OFFSET])
-    for i in range(len(change)):
-        change[i] -= offset * cut_vectors[ON_OFFSET, i]
-    return change, offset
-
-
-@kernel
-def newton_step(
+def solve_equations(
     equations: Equations,
-    star: SlackKernel,
     sign: Floats,
-    push: Floats,
-    pull: Floats,
+    force: Floats,
     imbalance: Floats,
-) -> tuple[Floats, Floats, Floats]:
-    """The changes in (alpha, beta, room, slack), in the cuts and in the offsets.
+    change: Floats,
+    intercepts: Floats,
+) -> None:
+    """Fill in the `change` in (alpha, beta, room, slack), and in the `intercepts`: (cuts, offsets).
 
-    `imbalance` holds each threshold's sums of sign * alpha and of the excess, which should be 0.
-    The changes in room and slack are those of their defining expressions.
+    `force` is (push, pull). `imbalance` holds each threshold's sums of sign * alpha and of the
+    excess, which should be 0. Room and slack change as their defining expressions do.
     """
     n_cuts, n = sign.shape
-    change, cuts, offsets = np.empty((4, n_cuts, n)), np.empty(n_cuts), np.empty(n_cuts)
-    right, scaled = np.zeros(n), np.empty(n)
+    vectors, work = equations.vectors, np.zeros((3, len(equations.factor)))
+    scores, scaled, excess = work[0], work[1], work[2]
     for j in range(n_cuts):
-        cut_vectors = equations.vectors[j]
+        per_total, share, on_cut = vectors[j, PER_TOTAL], vectors[j, SHARE], vectors[j, ON_CUT]
+        push, pull, signs = force[0, j], force[1, j], sign[j]
         for i in range(n):
-            scaled[i] = (push[j, i] + pull[j, i]) / cut_vectors[TOTAL, i]
-        excess = _excess(star, cut_vectors, equations.blocks[j], scaled, -imbalance[1, j])[0]
-        cuts[j] = -imbalance[0, j]
+            scaled[i] = (push[i] + pull[i]) * per_total[i]
+        _excess(equations, j, scaled, -imbalance[1, j], excess)
+        cut = -imbalance[0, j]
         for i in range(n):
-            free = sign[j, i] * push[j, i] + cut_vectors[SHARE, i] * (
-                excess[i] - push[j, i] - pull[j, i]
-            )
-            right[i] += free
-            cuts[j] -= free
-        cuts[j] /= _total(cut_vectors[ON_CUT])
+            free = signs[i] * push[i] + share[i] * (excess[i] - push[i] - pull[i])
+            scores[i] += free
+            cut -= free
+        intercepts[0, j] = cut = cut / equations.sums[j, 1]
         for i in range(n):
-            right[i] += cuts[j] * cut_vectors[ON_CUT, i]
-    scores = cholesky_solve(equations.factor, right)
+            scores[i] += cut * on_cut[i]
+    cholesky_solve(equations.factor, scores)
     for j in range(n_cuts):
-        cut_vectors = equations.vectors[j]
-        cuts[j] += dot(cut_vectors[ON_CUT], scores) / _total(cut_vectors[ON_CUT])
+        per_total, share, on_cut = vectors[j, PER_TOTAL], vectors[j, SHARE], vectors[j, ON_CUT]
+        push, pull, signs = force[0, j], force[1, j], sign[j]
+        intercepts[0, j] = cut = intercepts[0, j] + dot(on_cut, scores) / equations.sums[j, 1]
         for i in range(n):
-            both = push[j, i] + pull[j, i]
-            scaled[i] = both / cut_vectors[TOTAL, i] - cut_vectors[SHARE, i] * (scores[i] - cuts[j])
-        excess, offsets[j] = _excess(
-            star, cut_vectors, equations.blocks[j], scaled, -imbalance[1, j]
-        )
+            scaled[i] = (push[i] + pull[i]) * per_total[i] - share[i] * (scores[i] - cut)
+        intercepts[1, j] = _excess(equations, j, scaled, -imbalance[1, j], excess)
+        alpha, beta, room, slack = change[0, j], change[1, j], change[2, j], change[3, j]
         for i in range(n):
-            margin = sign[j, i] * (scores[i] - cuts[j])
-            alpha = sign[j, i] * cut_vectors[SHARE, i] * (excess[i] - push[j, i] - pull[j, i])
-            alpha += push[j, i] - cut_vectors[SERIES, i] * margin
-            slack = scaled[i] - excess[i] / cut_vectors[TOTAL, i]
-            change[0, j, i], change[1, j, i] = alpha, excess[i] - alpha
-            change[2, j, i], change[3, j, i] = margin + slack, slack
-    return change, cuts, offsets
+            moved = share[i] * (excess[i] - push[i] - pull[i])
+            alpha[i] = push[i] + signs[i] * (moved - vectors[j, SERIES, i] * (scores[i] - cut))
+            beta[i] = excess[i] - alpha[i]
+        for i in range(n):
+            slack[i] = scaled[i] - excess[i] * per_total[i]
+            room[i] = signs[i] * (scores[i] - cut) + slack[i]
