@@ -35,7 +35,7 @@ def test_blocks_are_whole_tiles_and_hold_all_neighbours(seed):
     ("sizes", "spread", "ranks"),
     [
         ([1] * 11, 1.0, []),
-        ([30, 13, 1, 1, 1, 1], 2.0, [32, 16]),
+        ([38, 21, 1, 1, 1, 1], 1.5, [40, 24]),
         ([45, 40, 6, 1, 1, 1], 1e-3, [8, 8, 8]),
         ([tiles.LARGE + 5], 20.0, None),
         ([tiles.LARGE + 5, 400, 400], 1e-3, [8, 8, 8]),

@@ -20,7 +20,7 @@ from ordcore.solvers.rbf import rbf
 LIFT = 1e-9
 NEGLIGIBLE = 1e-6
 # Up to this many rows, finding blocks takes longer than it saves.
-FEW_ROWS = 32
+FEW_ROWS = 56
 
 
 class ScoreKernel(NamedTuple):
