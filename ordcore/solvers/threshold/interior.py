@@ -10,13 +10,8 @@ import numpy as np
 
 from ordcore.core.arrays import Floats
 from ordcore.solvers.jit import kernel
-from ordcore.solvers.linalg import (
-    add_outer_products,
-    add_rows,
-    cholesky,
-    cholesky_solve,
-    multiply,
-)
+from ordcore.solvers.linalg import add_rows, cholesky, cholesky_solve, multiply
+from ordcore.solvers.threshold.gram import add_gram
 
 MAX_STEPS = 80
 LOSS, ROOM, FORCE, SPARE = range(4)
@@ -83,7 +78,7 @@ def interior_point(
             break
         steps += 1
         hessian = quadratic.copy()
-        add_outer_products(rows, stiffness, hessian)
+        add_gram(rows, stiffness, hessian)
         factor = cholesky(hessian)
         move, change = _direction(factor, rows, state, stiffness, descent, product, target)
         step = min(1.0, _longest_step(state, change))
