@@ -39,6 +39,9 @@ def require_choice(model: object, name: str, choices: Sequence[str]) -> None:
 
 def require_finite(table: Floats, name: str) -> None:
     """Name the first cell that is blank, infinite or too large to compute with."""
+    # The sum of squares clears an ordinary table in one pass. NaN and overflow fail the test.
+    if table.flags.c_contiguous and np.vdot(table, table) < 0.5 * LARGEST**2:
+        return
     if table.size and not (table.max() < LARGEST and table.min() > -LARGEST):
         row, column = np.argwhere(~(np.abs(table) < LARGEST))[0]
         value = table[row, column]

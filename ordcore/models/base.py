@@ -28,6 +28,8 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
     _prepared_by: ClassVar[tuple[str, ...]] = ()
     # Whether a sample_weight counts labels against a penalty, so that its scale matters.
     _weights_are_counts: ClassVar[bool] = True
+    # Whether the fitted model holds on to its training rows, which must then be its own copy.
+    _keeps_rows: ClassVar[bool] = True
     # False after a fit whose objective is too flat to fix the predictions.
     _determined = True
 
@@ -95,21 +97,32 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
         if not weight.any():
             raise InputError("Every sample_weight is zero.")
         rows = np.flatnonzero((position != grades.BLANK) & (weight > 0))
-        grades.require_two(self.classes_[np.flatnonzero(np.bincount(position[rows]))])
-        if self._weights_are_counts and not 0.1 <= weight[rows].mean() <= 1e9:
+        if len(rows) < len(table):
+            labelled, position, weight = table[rows], position[rows], weight[rows]
+        else:
+            labelled = table.copy() if self._keeps_rows else table
+        grades.require_two(self.classes_[np.flatnonzero(np.bincount(position))])
+        if self._weights_are_counts and not 0.1 <= weight.mean() <= 1e9:
             warnings.warn(
-                f"sample_weight averages {weight[rows].mean():.2g}, and {type(self).__name__} "
+                f"sample_weight averages {weight.mean():.2g}, and {type(self).__name__} "
                 "counts a weight of 1 as one label against its penalty. Scale the weights to "
                 "average 1.",
                 stacklevel=3,
             )
         votes = read_comparisons(comparisons, table, getattr(self, "feature_names_in_", None))
-        labelled = table.copy() if len(rows) == len(table) else table[rows]
-        return TrainingSet(labelled, position[rows], weight[rows], rows, strict_votes(votes))
+        return TrainingSet(labelled, position, weight, rows, strict_votes(votes))
 
     def _read_rows(self, X: Any, reset: bool = False) -> Floats:
+        # Converting an array that needs no conversion takes as long as a step of a small fit.
+        ready = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
         table = validate_data(
-            self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False
+            self,
+            X,
+            reset=reset,
+            skip_check_array=ready,
+            dtype=np.float64,
+            order="C",
+            ensure_all_finite=False,
         )
         require_finite(table, "X")
         return np.require(table, requirements=["C", "W"])

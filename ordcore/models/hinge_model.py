@@ -3,7 +3,8 @@
 R(w) = alpha * weighted mean over votes of max(0, 1 - w . (above - below))
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from ordcore.core.checks import require_choice, require_count, require_positive
 from ordcore.models.feature_map import KERNELS, FeatureMap, map_features
 from ordcore.models.threshold import ThresholdClassifier
 from ordcore.models.training_set import TrainingSet
-from ordcore.solvers.threshold.problem import NO_TERMS, Labels, Terms, make_terms
+from ordcore.solvers.threshold.problem import NO_TERMS, Labels, Terms, make_terms, subtract_centre
 
 KERNEL_DOC = """alpha : float
         The weight of the comparisons.
@@ -41,14 +42,11 @@ class Design:
     unit_votes: Terms
     # What a model works out once for all points of a grid.
     precomputed: Any = None
-    radius: float = field(init=False)
 
-    def __post_init__(self) -> None:
-        self.set_items(self.items)
-
-    def set_items(self, items: Floats) -> None:
-        self.items = items
-        self.radius = float(np.sqrt(np.einsum("ij,ij->i", items, items).max()))
+    @cached_property
+    def radius(self) -> float:
+        """The length of the longest row. The items must not change once it has been read."""
+        return float(np.sqrt(np.einsum("ij,ij->i", self.items, self.items).max()))
 
     def votes(self, alpha: float) -> Terms:
         return scaled(self.unit_votes, alpha) if alpha > 0 else NO_TERMS
@@ -81,13 +79,18 @@ class HingeModel(ThresholdClassifier):
 
     def _prepare(self, data: TrainingSet) -> Design:
         n, votes = len(data.X), data.votes
-        rows = np.vstack([data.X, votes.items])
-        items, feature_map = map_features(rows, self.kernel, float(self.sigma), int(self.max_rank))
-        centre = data.weight @ items[:n] / data.weight.sum()
-        items -= centre
-        labels = Labels(data.grade, data.weight, len(data.present))
+        linear = self.kernel == "linear"
+        # Linear features are the rows themselves, so they are stacked as they are centred.
+        rows = data.X if linear else np.vstack([data.X, votes.items])
+        rows, feature_map = map_features(rows, self.kernel, float(self.sigma), int(self.max_rank))
+        centre = data.weight @ rows[:n] / data.weight.sum()
+        items = np.empty((n + len(votes.items), len(centre))) if linear else rows
+        subtract_centre(rows[:n], centre, items[:n])
+        subtract_centre(votes.items if linear else rows[n:], centre, items[n:])
+        present = data.present
+        labels = Labels(data.grade, data.weight, len(present))
         terms = make_terms(n + votes.above, n + votes.below, votes.share)
-        return Design(items, centre, feature_map, labels, data.present, terms)
+        return Design(items, centre, feature_map, labels, present, terms)
 
     def _keep_centred(self, design: Design, variables: Floats, cuts: Floats) -> None:
         w = variables[: len(design.centre)]

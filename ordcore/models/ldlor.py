@@ -73,7 +73,7 @@ class LDLOR(HingeModel):
         within = (rows - means[grade]) * np.sqrt(weight / weight.sum())[:, None]
         spread, axes = np.linalg.eigh(within.T @ within)
         whitening = axes / np.sqrt(2 * (np.maximum(spread, 0.0) + self.ridge))
-        design.set_items(np.vstack([design.items, np.diff(means, axis=0)]) @ whitening)
+        design.items = np.vstack([design.items, np.diff(means, axis=0)]) @ whitening
         design.precomputed = whitening, means
         return design
 

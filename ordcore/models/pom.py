@@ -14,6 +14,7 @@ from ordcore.models.hinge_model import Design, HingeModel, scaled
 from ordcore.models.link import Link
 from ordcore.models.training_set import TrainingSet
 from ordcore.solvers.solution import Solution, gap_scale
+from ordcore.solvers.threshold.cumulative_link import solve_link
 from ordcore.solvers.threshold.problem import NO_TERMS, Problem, make_terms
 from ordcore.solvers.threshold.solver import objective, solve
 
@@ -40,6 +41,7 @@ class POM(HingeModel):
     """
 
     _prepared_by: ClassVar[tuple[str, ...]] = (*HingeModel._prepared_by, "penalty")
+    _keeps_rows = False
 
     def __init__(
         self,
@@ -82,6 +84,9 @@ class POM(HingeModel):
         return self
 
     def _separates(self, data: TrainingSet) -> bool:
+        # A few rows nearly always show a mistake, and spare scoring the others.
+        if (self._positions(data.X[:100]) != data.position[:100]).any():
+            return False
         votes = data.votes
         scores = self._scores(votes.items)
         agreed = self.alpha == 0 or (scores[votes.above] >= scores[votes.below]).all()
@@ -92,7 +97,7 @@ class POM(HingeModel):
         if self.penalty == "l1":
             # abs(w[j]) is two hinges, between a unit row and a row of zeros.
             n_items, width = design.items.shape
-            design.set_items(np.vstack([design.items, np.eye(width + 1, width)]))
+            design.items = np.vstack([design.items, np.eye(width + 1, width)])
             unit, zero = n_items + np.arange(width), np.full(width, n_items + width)
             design.precomputed = make_terms([*unit, *zero], [*zero, *unit], np.ones(2 * width), 0.0)
         return design
@@ -100,11 +105,17 @@ class POM(HingeModel):
     def _solve(self, design: Design, start: Floats | None) -> Solution:
         lasso = self.penalty == "l1" and self.lam > 0
         penalty = scaled(design.precomputed, self.lam) if lasso else NO_TERMS
+        votes, width = design.votes(self.alpha), len(design.centre)
+        if not lasso and not len(votes.cost):
+            labelled = design.items[: len(design.labels.grade)]
+            solution = solve_link(labelled, design.labels, float(self.lam), self.tol, start)
+            self._keep_centred(design, solution.variables, solution.variables[width:])
+            return solution
         problem = Problem(
             design.items,
             0.0 if lasso else float(self.lam),
             np.zeros(design.labels.n_grades - 1),
-            (penalty, design.votes(self.alpha)),
+            (penalty, votes),
             design.labels,
             0.0,
             True,
@@ -112,7 +123,7 @@ class POM(HingeModel):
         solution = solve(problem, self.tol, design.radius, start)
         if lasso:
             solution = _with_exact_zeros(problem, solution, self.tol)
-        self._keep_centred(design, solution.variables, solution.variables[len(design.centre) :])
+        self._keep_centred(design, solution.variables, solution.variables[width:])
         return solution
 
 

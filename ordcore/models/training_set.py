@@ -53,7 +53,7 @@ class TrainingSet:
     @property
     def grade(self) -> Ints:
         """Each row's rank among the grades present."""
-        return np.searchsorted(self.present, self.position)
+        return (np.cumsum(np.bincount(self.position) > 0) - 1)[self.position]
 
     def subset(self, rows: Ints) -> Self:
         privileged = None if self.privileged is None else self.privileged[rows]

@@ -8,13 +8,8 @@ import numpy as np
 from ordcore.core.arrays import Floats
 from ordcore.solvers.linalg import cholesky, cholesky_solve
 from ordcore.solvers.solution import Solution, relative_gap
-from ordcore.solvers.threshold.likelihood import (
-    add_likelihood_gradient,
-    add_likelihood_hessian,
-    base_rate_cuts,
-    likelihood_value,
-)
-from ordcore.solvers.threshold.problem import Labels, add_gradient, node_scores
+from ordcore.solvers.threshold.likelihood import base_rate_cuts, likelihood_model
+from ordcore.solvers.threshold.problem import Labels
 
 MAX_STEPS = 200
 # With more rows than this, a sample of them gives the starting point.
@@ -29,25 +24,24 @@ def solve_link(
     z = _start(features, labels, ridge) if start is None else start
     penalty = np.where(np.arange(len(z)) < width, ridge, 0.0)
 
-    def evaluate(at: Floats) -> tuple[float, Floats]:
-        scores = node_scores(features, at)
-        return likelihood_value(labels, scores) + 0.5 * float(penalty @ at**2), scores
+    def evaluate(at: Floats, derivatives: bool) -> tuple[float, Floats, Floats]:
+        value, gradient, hessian = likelihood_model(features, labels, at, derivatives)
+        return value + 0.5 * float(penalty @ at**2), gradient, hessian
 
-    (value, scores), gap, steps = evaluate(z), np.inf, 0
+    (value, gradient, hessian), gap, steps = evaluate(z, True), np.inf, 0
     while steps < MAX_STEPS and not gap <= tol:
         steps += 1
-        node_gradient, gradient, hessian = np.zeros(len(scores)), penalty * z, np.diag(penalty)
-        add_likelihood_gradient(labels, scores, node_gradient)
-        add_gradient(features, node_gradient, gradient)
-        add_likelihood_hessian(features, labels, scores, hessian)
+        gradient += penalty * z
+        diagonal = hessian.reshape(-1)[:: len(z) + 1]
+        diagonal += penalty
         if ridge == 0:  # Along a flat direction, rounding must not send the step far away.
-            hessian += 1e-13 * np.diag(np.diag(hessian))
+            diagonal *= 1.0 + 1e-13
         move = -cholesky_solve(cholesky(hessian), gradient)
         # Four times the fall that Newton's model predicts, as the curvature may fade on the way.
         gap = relative_gap(value, value + 2.0 * float(gradient @ move))
         for _ in range(50):
-            if (trial := evaluate(z + move))[0] <= value:
-                z, (value, scores) = z + move, trial
+            if (trial := evaluate(z + move, not gap <= tol))[0] <= value:
+                z, (value, gradient, hessian) = z + move, trial
                 break
             move *= 0.5
         else:
@@ -58,7 +52,7 @@ def solve_link(
 def _start(features: Floats, labels: Labels, ridge: float) -> Floats:
     if len(features) > max(MANY_ROWS, 20 * STRIDE * features.shape[1]):
         grade, weight = labels.grade[::STRIDE].copy(), STRIDE * labels.weight[::STRIDE]
-        if len(np.unique(grade)) == labels.n_grades:
+        if np.count_nonzero(np.bincount(grade)) == labels.n_grades:
             sample = Labels(grade, weight, labels.n_grades)
             return solve_link(features[::STRIDE].copy(), sample, ridge + 1.0, 1e-3).variables
     return np.concatenate([np.zeros(features.shape[1]), base_rate_cuts(labels)])

@@ -6,10 +6,16 @@ softplus(s - hi) + softplus(lo - s) - log(1 - exp(lo - hi)).
 
 import numpy as np
 
-from ordcore.core.arrays import Floats
+from ordcore.core.arrays import Floats, Ints
 from ordcore.solvers.jit import kernel
-from ordcore.solvers.linalg import add_outer_products
+from ordcore.solvers.linalg import add_rows, multiply
+from ordcore.solvers.threads import slices, spread
+from ordcore.solvers.threshold.gram import add_gram
+from ordcore.solvers.threshold.logistic import logistic_loss
 from ordcore.solvers.threshold.problem import Labels
+
+# A chunk's rows and working arrays stay in the cache between its passes.
+CHUNK_ROWS = 2048
 
 
 def base_rate_cuts(labels: Labels) -> Floats:
@@ -19,78 +25,104 @@ def base_rate_cuts(labels: Labels) -> Floats:
     return cuts + 1e-9 * np.arange(len(cuts))  # In strict order even if a grade weighs nothing.
 
 
-@kernel
-def _grade_weights(labels: Labels) -> Floats:
-    totals = np.zeros(labels.n_grades)
-    for i in range(len(labels.grade)):
-        totals[labels.grade[i]] += labels.weight[i]
-    return totals
+def likelihood_value(items: Floats, labels: Labels, z: Floats) -> float:
+    """Infinite where the thresholds, which are the last variables, are out of order."""
+    return likelihood_model(items, labels, z, False)[0]
+
+
+def likelihood_model(
+    items: Floats, labels: Labels, z: Floats, derivatives: bool = True
+) -> tuple[float, Floats, Floats]:
+    """The value, gradient and Hessian. Where the value is infinite, the others mean nothing."""
+    grade, weight, _ = labels
+
+    def of_chunk(part: slice) -> tuple[float, Floats, Floats]:
+        return _chunk_model(items[part], grade[part], weight[part], z, derivatives)
+
+    # Each chunk has its own Hessian, which must be small beside its rows.
+    chunks = slices(len(grade), max(CHUNK_ROWS, 16 * len(z)))
+    (value, gradient, hessian), *others = spread(of_chunk, chunks)
+    for own_value, own_gradient, own_hessian in others:
+        value += own_value
+        gradient += own_gradient
+        hessian += own_hessian
+    return value, gradient, hessian
 
 
 @kernel
-def likelihood_value(labels: Labels, scores: Floats) -> float:
-    """Infinite where the thresholds, which are the last nodes, are out of order."""
-    top = labels.n_grades - 1
-    cuts = scores[len(scores) - top :]
-    totals = _grade_weights(labels)
-    value = 0.0
-    for grade in range(1, top):
-        if not cuts[grade] > cuts[grade - 1]:
-            return np.inf
-        width = cuts[grade] - cuts[grade - 1]
-        log_share = np.log(-np.expm1(-width)) if width < 1.0 else np.log1p(-np.exp(-width))
-        value -= totals[grade] * log_share
-    for i in range(len(labels.grade)):
-        grade = labels.grade[i]
-        for cut, sign in ((grade, 1.0), (grade - 1, -1.0)):
-            if 0 <= cut < top:
-                excess = sign * (scores[i] - cuts[cut])
-                value += labels.weight[i] * (max(excess, 0.0) + np.log1p(np.exp(-abs(excess))))
-    return value
+def label_losses(
+    grade: Ints, weight: Floats, scores: Floats, cuts: Floats
+) -> tuple[float, Floats, Floats, Floats]:
+    """The value, its gradients in the scores and in the thresholds, and the labels' curvatures.
 
-
-@kernel
-def add_likelihood_gradient(labels: Labels, scores: Floats, node_gradient: Floats) -> bool:
-    """Return whether the thresholds are in order; if not, the gradient means nothing."""
-    top = labels.n_grades - 1
-    cuts, cut_gradient = scores[len(scores) - top :], node_gradient[len(scores) - top :]
-    totals = _grade_weights(labels)
-    for grade in range(1, top):
-        if not cuts[grade] > cuts[grade - 1]:
-            return False
-        force = totals[grade] / np.expm1(cuts[grade] - cuts[grade - 1])
-        cut_gradient[grade] -= force
-        cut_gradient[grade - 1] += force
-    for i in range(len(labels.grade)):
-        grade = labels.grade[i]
-        for cut, sign in ((grade, 1.0), (grade - 1, -1.0)):
-            if 0 <= cut < top:
-                force = sign * labels.weight[i] / (1.0 + np.exp(sign * (cuts[cut] - scores[i])))
-                node_gradient[i] += force
-                cut_gradient[cut] -= force
-    return True
-
-
-@kernel
-def add_likelihood_hessian(items: Floats, labels: Labels, scores: Floats, hessian: Floats) -> None:
-    n, width, top = len(labels.grade), items.shape[1], labels.n_grades - 1
-    cuts = scores[len(scores) - top :]
-    totals = _grade_weights(labels)
-    for grade in range(1, top):
-        inverse = 1.0 / np.expm1(cuts[grade] - cuts[grade - 1])
-        curvature = totals[grade] * inverse * (1.0 + inverse)
-        at = width + grade
-        hessian[at, at] += curvature
-        hessian[at - 1, at - 1] += curvature
-        hessian[at, at - 1] -= curvature
-    row_curvature = np.zeros(n)
+    A label has two curvatures: at the threshold above it, and at the one below.
+    """
+    n, top = len(grade), len(cuts)
+    edges, totals = np.empty(top + 2), np.zeros(top + 1)
+    edges[0], edges[top + 1] = -np.inf, np.inf
+    for cut in range(top):
+        edges[cut + 1] = cuts[cut]
+    excess, slope, curvature = np.empty((2, n)), np.empty((2, n)), np.empty((2, n))
     for i in range(n):
-        for cut in range(max(labels.grade[i] - 1, 0), min(labels.grade[i] + 1, top)):
-            decay = np.exp(-abs(scores[i] - cuts[cut]))
-            curvature = labels.weight[i] * decay / ((1.0 + decay) * (1.0 + decay))
-            row_curvature[i] += curvature
-            cut_row = hessian[width + cut]
-            cut_row[width + cut] += curvature
-            for j in range(width):
-                cut_row[j] -= curvature * items[i, j]
-    add_outer_products(items[:n], row_curvature, hessian)
+        excess[0, i], excess[1, i] = scores[i] - edges[grade[i] + 1], edges[grade[i]] - scores[i]
+    value = logistic_loss(excess[0], weight, slope[0], curvature[0])
+    value += logistic_loss(excess[1], weight, slope[1], curvature[1])
+    score_gradient, edge_gradient = np.empty(n), np.zeros(top + 2)
+    for i in range(n):
+        score_gradient[i] = slope[0, i] - slope[1, i]
+        edge_gradient[grade[i] + 1] -= slope[0, i]
+        edge_gradient[grade[i]] += slope[1, i]
+        totals[grade[i]] += weight[i]
+    for middle in range(1, top):
+        width = cuts[middle] - cuts[middle - 1]
+        if not width > 0.0:
+            value = np.inf
+            break
+        log_share = np.log(-np.expm1(-width)) if width < 1.0 else np.log1p(-np.exp(-width))
+        value -= totals[middle] * log_share
+        force = totals[middle] / np.expm1(width)
+        edge_gradient[middle + 1] -= force
+        edge_gradient[middle] += force
+    return value, score_gradient, edge_gradient[1 : top + 1], curvature
+
+
+@kernel
+def _chunk_model(
+    items: Floats, grade: Ints, weight: Floats, z: Floats, derivatives: bool
+) -> tuple[float, Floats, Floats]:
+    n, width = items.shape
+    scores, cuts, top = np.empty(n), z[width:], len(z) - width
+    multiply(items, z, scores)
+    value, score_gradient, cut_gradient, curvature = label_losses(grade, weight, scores, cuts)
+    size = len(z) if derivatives else 0
+    gradient, hessian = np.zeros(size), np.zeros((size, size))
+    if not derivatives:
+        return value, gradient, hessian
+    add_rows(items, score_gradient, gradient)
+    # A row for each edge of a grade, so that the lowest and highest grades need no test.
+    mixed, of_edge, totals = np.zeros((top + 2, width)), np.zeros(top + 2), np.zeros(top + 1)
+    of_row = np.empty(n)
+    for i in range(n):
+        low, above, below = grade[i], curvature[0, i], curvature[1, i]
+        of_row[i] = above + below
+        of_edge[low + 1] += above
+        of_edge[low] += below
+        totals[low] += weight[i]
+        row, upper, lower = items[i], mixed[low + 1], mixed[low]
+        for j in range(width):
+            upper[j] -= above * row[j]
+        for j in range(width):
+            lower[j] -= below * row[j]
+    add_gram(items, of_row, hessian)
+    for cut in range(top):
+        at = width + cut
+        gradient[at], hessian[at, at] = cut_gradient[cut], of_edge[cut + 1]
+        for j in range(width):
+            hessian[at, j] = mixed[cut + 1, j]
+        if cut > 0:
+            inverse = 1.0 / np.expm1(cuts[cut] - cuts[cut - 1])
+            of_width = totals[cut] * inverse * (1.0 + inverse)
+            hessian[at, at] += of_width
+            hessian[at - 1, at - 1] += of_width
+            hessian[at, at - 1] -= of_width
+    return value, gradient, hessian

@@ -15,8 +15,9 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Indices, Ints
 from ordcore.solvers.jit import kernel
-from ordcore.solvers.linalg import add_outer_products, add_rows, multiply
+from ordcore.solvers.linalg import add_rows, multiply
 from ordcore.solvers.threads import slices, spread
+from ordcore.solvers.threshold.gram import add_gram
 
 # What one thread takes at a time.
 CHUNK_TERMS, CHUNK_CELLS = 2**18, 2**19
@@ -103,7 +104,7 @@ def add_curvature(
     items: Floats, first: Indices, second: Indices, weight: Floats, hessian: Floats
 ) -> None:
     """Of weight / 2 * the squared difference of each pair's scores."""
-    add_outer_products(difference_rows(items, len(hessian), first, second), weight, hessian)
+    add_gram(difference_rows(items, len(hessian), first, second), weight, hessian)
 
 
 @kernel
@@ -119,3 +120,11 @@ def difference_rows(items: Floats, n_variables: int, first: Indices, second: Ind
             else:
                 rows[k, width + np.int64(node) - n_items] += sign
     return rows
+
+
+@kernel
+def subtract_centre(rows: Floats, centre: Floats, out: Floats) -> None:
+    """NumPy's broadcasting takes twice as long over short rows."""
+    for i in range(len(rows)):
+        for j in range(len(centre)):
+            out[i, j] = rows[i, j] - centre[j]

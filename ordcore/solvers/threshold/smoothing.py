@@ -15,11 +15,7 @@ from ordcore.solvers.linalg import cholesky, cholesky_solve
 from ordcore.solvers.threads import spread
 from ordcore.solvers.threshold.hinges import band, slacks, smoothed_pass, smoothed_slope
 from ordcore.solvers.threshold.label_pairs import add_pair_gradient, pair_band
-from ordcore.solvers.threshold.likelihood import (
-    add_likelihood_gradient,
-    add_likelihood_hessian,
-    likelihood_value,
-)
+from ordcore.solvers.threshold.likelihood import label_losses, likelihood_model, likelihood_value
 from ordcore.solvers.threshold.problem import (
     Band,
     Problem,
@@ -33,30 +29,27 @@ MAX_STEPS = 60
 COLD_MU, WIDEST_WARM_MU = 2.0, 0.5
 
 
-def smooth_model(problem: Problem, z: Floats, scores: Floats) -> tuple[Floats, Floats]:
-    """The gradient and Hessian of the part of the objective that has no hinges."""
-    width, hessian = problem.items.shape[1], np.zeros((len(z), len(z)))
-    gradient = np.concatenate([problem.ridge * z[:width], problem.pull])
-    hessian.flat[: width * (len(z) + 1) : len(z) + 1] = problem.ridge
+def smooth_model(problem: Problem, z: Floats) -> tuple[float, Floats, Floats]:
+    """The value, gradient and Hessian of the part of the objective that has no hinges."""
+    width = problem.items.shape[1]
     if problem.likelihood:
-        labelled, label_scores = _of_labels(problem, scores)
-        node_gradient = np.zeros(len(label_scores))
-        add_likelihood_gradient(problem.labels, label_scores, node_gradient)
-        add_gradient(labelled, node_gradient, gradient)
-        add_likelihood_hessian(labelled, problem.labels, label_scores, hessian)
-    return gradient, hessian
+        value, gradient, hessian = likelihood_model(problem.items, problem.labels, z)
+    else:
+        value, gradient, hessian = 0.0, np.zeros(len(z)), np.zeros((len(z), len(z)))
+    gradient[:width] += problem.ridge * z[:width]
+    gradient[width:] += problem.pull
+    hessian.reshape(-1)[: width * (len(z) + 1) : len(z) + 1] += problem.ridge
+    return value + _penalty(problem, z), gradient, hessian
 
 
-def _of_labels(problem: Problem, scores: Floats) -> tuple[Floats, Floats]:
-    """The labelled rows, and their scores followed by the free variables."""
-    n = len(problem.labels.grade)
-    return problem.items[:n], np.concatenate([scores[:n], scores[len(problem.items) :]])
+def smooth_value(problem: Problem, z: Floats) -> float:
+    fit = likelihood_value(problem.items, problem.labels, z) if problem.likelihood else 0.0
+    return fit + _penalty(problem, z)
 
 
-def smooth_value(problem: Problem, z: Floats, scores: Floats) -> float:
+def _penalty(problem: Problem, z: Floats) -> float:
     w, free = z[: problem.items.shape[1]], z[problem.items.shape[1] :]
-    value = float(0.5 * problem.ridge * w.dot(w) + problem.pull.dot(free))
-    return value + (likelihood_value(problem.labels, scores) if problem.likelihood else 0.0)
+    return float(0.5 * problem.ridge * w.dot(w) + problem.pull.dot(free))
 
 
 def approach(
@@ -100,7 +93,7 @@ def _model(
     sample_size: int,
 ) -> tuple[Floats, Floats, list[list[Floats]], int]:
     """The gradient, the Hessian, each chunk's slacks, and the fullest band's count."""
-    gradient, hessian = smooth_model(problem, z, scores)
+    _, gradient, hessian = smooth_model(problem, z)
     node_gradient, bands, all_slacks = np.zeros(len(scores)), [], []
     for chunks in families:
         passes = spread(partial(_chunk_model, scores, mu, sample_size // len(chunks) + 1), chunks)
@@ -153,22 +146,24 @@ def _slope(
         )
         for chunks, family_slack in zip(families, slack, strict=True)
     ]
-    with_labels = problem.likelihood or problem.pair_cost > 0.0
-    if with_labels:
-        scores, along = _of_labels(problem, scores)[1], _of_labels(problem, shift)[1]
+    n = len(problem.labels.grade)
 
     def slope(step: float) -> float:
         total = level + step * growth
         for line in lines:
             total += sum(spread(partial(smoothed_slope, step, mu), *line))
-        if not with_labels:
-            return total
-        moved, forces = scores + step * along, np.zeros(len(scores))
         if problem.pair_cost > 0.0:
+            forces = np.zeros(n)
+            moved = scores[:n] + step * shift[:n]
             add_pair_gradient(problem.labels, problem.pair_cost, moved, mu, True, forces)
-        elif not add_likelihood_gradient(problem.labels, moved, forces):
-            return np.inf
-        return total + float(forces.dot(along))
+            total += float(forces.dot(shift[:n]))
+        if problem.likelihood:
+            moved, cuts = scores[:n] + step * shift[:n], z[width:] + step * direction[width:]
+            value, of_scores, of_cuts, _ = label_losses(*problem.labels[:2], moved, cuts)
+            if value == np.inf:
+                return np.inf
+            total += float(of_scores.dot(shift[:n]) + of_cuts.dot(direction[width:]))
+        return total
 
     return slope
 

@@ -13,7 +13,6 @@ from ordcore.core.arrays import Floats
 from ordcore.solvers.linalg import cholesky, cholesky_solve
 from ordcore.solvers.solution import Solution, gap_scale, relative_gap
 from ordcore.solvers.threads import spread
-from ordcore.solvers.threshold.cumulative_link import solve_link
 from ordcore.solvers.threshold.hinges import hinge_sum
 from ordcore.solvers.threshold.interior import interior_point, residual_penalty
 from ordcore.solvers.threshold.label_pairs import add_pair_gradient
@@ -29,15 +28,12 @@ EXTRA_ACCURACY = 1e-3
 
 def objective(problem: Problem, z: Floats) -> float:
     scores = node_scores(problem.items, z)
-    return smooth_value(problem, z, scores) + _hinge_value(problem, scores)
+    return smooth_value(problem, z) + _hinge_value(problem, scores)
 
 
 def solve(problem: Problem, tol: float, radius: float, start: Floats | None = None) -> Solution:
     """Minimise to a relative gap of `tol`. No row of `problem.items` is longer than `radius`."""
     problem = problem._replace(terms=tuple(terms for terms in problem.terms if len(terms.cost)))
-    if problem.likelihood and not problem.terms:
-        labelled = problem.items[: len(problem.labels.grade)]
-        return solve_link(labelled, problem.labels, problem.ridge, tol, start)
     z = _cold_start(problem) if start is None else start
     n_terms = count_terms(problem)
     size = 160 + 4 * len(z) + int(np.sqrt(n_terms) / 2)
@@ -52,10 +48,10 @@ def solve(problem: Problem, tol: float, radius: float, start: Floats | None = No
     for _ in range(MAX_ROUNDS):
         scores = node_scores(problem.items, z)
         if value == np.inf:
-            value = smooth_value(problem, z, scores) + _hinge_value(problem, scores)
+            value = smooth_value(problem, z) + _hinge_value(problem, scores)
         terms = working_set(problem, z, scores, size, mu)
         reach = _reach(problem, z, value, radius)
-        move, force, steps = _solve_reduced(problem, z, scores, terms, mu, tol, reach)
+        move, force, steps = _solve_reduced(problem, z, terms, mu, tol, reach)
         n_iter += steps
         new_value, new_bound, crossed = _certify(problem, z, move, terms, force, reach)
         # The likelihood's bound is an estimate, which holds only close to the optimum.
@@ -95,17 +91,16 @@ def _reach(problem: Problem, z: Floats, value: float, radius: float) -> float:
 def _solve_reduced(
     problem: Problem,
     z: Floats,
-    scores: Floats,
     terms: WorkingSet,
     mu: float,
     tol: float,
     reach: float,
 ) -> tuple[Floats, Floats, int]:
-    gradient, hessian = smooth_model(problem, z, scores)
+    smooth, gradient, hessian = smooth_model(problem, z)
     gradient += terms.outside_gradient
     if not len(terms.cost):  # No pair of labels is near its kink.
         return -cholesky_solve(cholesky(hessian), gradient), terms.cost, 1
-    offset = smooth_value(problem, z, scores) + terms.outside_value
+    offset = smooth + terms.outside_value
     return interior_point(
         hessian,
         gradient,
@@ -127,13 +122,12 @@ def _certify(
     """At z + move: the objective, a lower bound, and what the working set left out."""
     moved = z + move
     scores = node_scores(problem.items, moved)
-    smooth = smooth_value(problem, moved, scores)
+    smooth, residual, hessian = smooth_model(problem, moved)
     if not np.isfinite(smooth):
         return np.inf, -np.inf, 0.0
     force = np.clip(force, 0.0, terms.cost)
     slack = terms.slack - terms.rows @ move
     outside = terms.outside_value + float(terms.outside_gradient @ move)
-    residual, hessian = smooth_model(problem, moved, scores)
     residual += terms.outside_gradient - force @ terms.rows
     if problem.likelihood:
         if problem.ridge == 0:  # Along a flat direction, the optimum is taken to be within reach.
