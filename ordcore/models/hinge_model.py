@@ -3,7 +3,7 @@
 R(w) = alpha * weighted mean over votes of max(0, 1 - w . (above - below))
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -15,6 +15,7 @@ from ordcore.models.feature_map import KERNELS, FeatureMap, map_features
 from ordcore.models.threshold import ThresholdClassifier
 from ordcore.models.training_set import TrainingSet
 from ordcore.solvers.threshold.problem import NO_TERMS, Labels, Terms, make_terms, subtract_centre
+from ordcore.solvers.threshold.visited import Visited
 
 KERNEL_DOC = """alpha : float
         The weight of the comparisons.
@@ -42,6 +43,7 @@ class Design:
     unit_votes: Terms
     # What a model works out once for all points of a grid.
     precomputed: Any = None
+    visited: Visited = field(default_factory=Visited)
 
     @cached_property
     def radius(self) -> float:
@@ -78,15 +80,21 @@ class HingeModel(ThresholdClassifier):
         require_choice(self, "kernel", KERNELS)
 
     def _prepare(self, data: TrainingSet) -> Design:
+        return self._centred(data, 0)
+
+    def _centred(self, data: TrainingSet, n_spare: int) -> Design:
+        """The design, with `n_spare` rows of zeros after the items for a model to fill."""
         n, votes = len(data.X), data.votes
         linear = self.kernel == "linear"
         # Linear features are the rows themselves, so they are stacked as they are centred.
         rows = data.X if linear else np.vstack([data.X, votes.items])
         rows, feature_map = map_features(rows, self.kernel, float(self.sigma), int(self.max_rank))
         centre = data.weight @ rows[:n] / data.weight.sum()
-        items = np.empty((n + len(votes.items), len(centre))) if linear else rows
+        end = n + len(votes.items)
+        items = np.empty((end + n_spare, len(centre))) if linear or n_spare else rows
         subtract_centre(rows[:n], centre, items[:n])
-        subtract_centre(votes.items if linear else rows[n:], centre, items[n:])
+        subtract_centre(votes.items if linear else rows[n:], centre, items[n:end])
+        items[end:] = 0.0
         present = data.present
         labels = Labels(data.grade, data.weight, len(present))
         terms = make_terms(n + votes.above, n + votes.below, votes.share)

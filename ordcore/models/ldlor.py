@@ -9,8 +9,12 @@ from ordcore.core.checks import require_positive
 from ordcore.models.hinge_model import Design, HingeModel
 from ordcore.models.training_set import TrainingSet
 from ordcore.solvers.solution import Solution, gap_scale, relative_gap
+from ordcore.solvers.threads import slices
 from ordcore.solvers.threshold.problem import NO_TERMS, Problem, Terms, make_terms
 from ordcore.solvers.threshold.solver import solve
+
+# Whitening in place, this many rows at a time, spares a second table of the items.
+BLOCK_ROWS = 512
 
 
 class LDLOR(HingeModel):
@@ -65,7 +69,7 @@ class LDLOR(HingeModel):
 
     def _prepare(self, data: TrainingSet) -> Design:
         """Change variables so that the quadratic is |u|^2 / 2, and add the steps as items."""
-        design = super()._prepare(data)
+        design = self._centred(data, len(data.present) - 1)
         grade, weight, n_grades = design.labels
         rows = design.items[: len(grade)]
         membership = (grade == np.arange(n_grades)[:, None]) * weight
@@ -73,7 +77,9 @@ class LDLOR(HingeModel):
         within = (rows - means[grade]) * np.sqrt(weight / weight.sum())[:, None]
         spread, axes = np.linalg.eigh(within.T @ within)
         whitening = axes / np.sqrt(2 * (np.maximum(spread, 0.0) + self.ridge))
-        design.items = np.vstack([design.items, np.diff(means, axis=0)]) @ whitening
+        design.items[1 - n_grades :] = np.diff(means, axis=0)
+        for part in slices(len(design.items), BLOCK_ROWS):
+            design.items[part] = design.items[part] @ whitening
         design.precomputed = whitening, means
         return design
 
@@ -109,4 +115,4 @@ class LDLOR(HingeModel):
         terms = under_steps, votes
         pull = np.array([-float(C)])
         problem = Problem(design.items, 1.0, pull, terms, design.labels, 0.0, False)
-        return solve(problem, self.tol, design.radius, start)
+        return solve(problem, self.tol, design.radius, start, design.visited)

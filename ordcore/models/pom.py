@@ -120,7 +120,7 @@ class POM(HingeModel):
             0.0,
             True,
         )
-        solution = solve(problem, self.tol, design.radius, start)
+        solution = solve(problem, self.tol, design.radius, start, design.visited)
         if lasso:
             solution = _with_exact_zeros(problem, solution, self.tol)
         self._keep_centred(design, solution.variables, solution.variables[width:])

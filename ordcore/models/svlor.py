@@ -33,6 +33,8 @@ class SVLOR(MarginModel):
 
     def _prepare(self, data: TrainingSet) -> Design:
         # Repeated rows become one heavier row, or their pairs would all tie at the kink.
+        if not _may_repeat(data.X):
+            return super()._prepare(data)
         cells = np.column_stack([data.X, data.position])
         group = pd.factorize(np.array([row.tobytes() for row in cells], dtype=object))[0]
         merged = data.subset(np.unique(group, return_index=True)[1])
@@ -43,10 +45,17 @@ class SVLOR(MarginModel):
     def _solve(self, design: Design, start: Floats | None) -> Solution:
         labels, terms = design.labels, (design.votes(self.alpha),)
         problem = Problem(design.items, 1.0, np.zeros(0), terms, labels, float(self.C), False)
-        solution = solve(problem, self.tol, design.radius, start)
+        solution = solve(problem, self.tol, design.radius, start, design.visited)
         scores = design.label_scores(solution.variables)
         top, bottom = np.full(labels.n_grades, -np.inf), np.full(labels.n_grades, np.inf)
         np.maximum.at(top, labels.grade, scores)
         np.minimum.at(bottom, labels.grade, scores)
         self._keep_centred(design, solution.variables, 0.5 * (top[:-1] + bottom[1:]))
         return solution
+
+
+def _may_repeat(rows: Floats) -> bool:
+    """False proves that the rows differ, since equal rows have equal hashes."""
+    odd = np.cumprod(np.full(rows.shape[1], 0x9E3779B97F4A7C15, np.uint64))
+    hashes = np.sort(rows.view(np.uint64) @ odd)
+    return bool((hashes[1:] == hashes[:-1]).any())

@@ -73,7 +73,7 @@ class SVORIM(MarginModel):
         terms = scaled(design.precomputed, self.C), design.votes(self.alpha)
         free = np.zeros(design.labels.n_grades - 1)
         problem = Problem(design.items, 1.0, free, terms, design.labels, 0.0, False)
-        solution = solve(problem, self.tol, design.radius, start)
+        solution = solve(problem, self.tol, design.radius, start, design.visited)
         cuts = best_cuts(design.labels, design.label_scores(solution.variables), False)
         self._keep_centred(design, solution.variables, cuts)
         return solution

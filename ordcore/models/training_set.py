@@ -142,10 +142,11 @@ def _warn_of_scale(X: Floats, items: Floats) -> None:
 def _scales_differ(X: Floats, items: Floats) -> bool:
     if min(len(X), len(items)) < 8:
         return False
-    varied = (np.ptp(X, axis=0) > 0) & (np.ptp(items, axis=0) > 0)
+    X, items = X.T.copy(), items.T.copy()  # NumPy reduces contiguous rows several times as fast.
+    varied = (np.ptp(X, axis=1) > 0) & (np.ptp(items, axis=1) > 0)
     if not varied.any():
         return False
-    spread, item_spread = X[:, varied].std(axis=0) + 1e-300, items[:, varied].std(axis=0) + 1e-300
-    apart = np.abs(X.mean(axis=0) - items.mean(axis=0))[varied] / np.maximum(spread, item_spread)
+    spread, item_spread = X.std(axis=1)[varied] + 1e-300, items.std(axis=1)[varied] + 1e-300
+    apart = np.abs(X.mean(axis=1) - items.mean(axis=1))[varied] / np.maximum(spread, item_spread)
     ratio = np.maximum(np.maximum(spread / item_spread, item_spread / spread), 2 * apart)
-    return bool(np.median(ratio) > SCALE_RATIO)
+    return bool(ratio.max() > SCALE_RATIO and np.median(ratio) > SCALE_RATIO)

@@ -3,9 +3,13 @@
 Newton steps on smoothed hinges come close to the optimum. An interior-point method then solves
 exactly for the few terms near their kink, and its multipliers bound the optimum from below. If
 other terms turn out to matter, the working set grows and that is repeated.
+
+Along a grid, a fit starts from the best of the earlier solutions. If that one solved nearly the
+same problem, the interior-point method is tried on it at once, with a small working set.
 """
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,57 +19,120 @@ from ordcore.solvers.solution import Solution, gap_scale, relative_gap
 from ordcore.solvers.threads import spread
 from ordcore.solvers.threshold.hinges import hinge_sum
 from ordcore.solvers.threshold.interior import interior_point, residual_penalty
-from ordcore.solvers.threshold.label_pairs import add_pair_gradient
+from ordcore.solvers.threshold.label_pairs import pair_gradient, ranked
 from ordcore.solvers.threshold.likelihood import base_rate_cuts
 from ordcore.solvers.threshold.problem import Problem, node_scores
-from ordcore.solvers.threshold.smoothing import approach, smooth_model, smooth_value
+from ordcore.solvers.threshold.smooth_part import smooth_model, smooth_value
+from ordcore.solvers.threshold.smoothing import approach
+from ordcore.solvers.threshold.visited import Visited
 from ordcore.solvers.threshold.working_set import WorkingSet, count_terms, working_set
 
 MAX_ROUNDS = 60
 # The last digits cost a step or two, and make the answer independent of the start.
 EXTRA_ACCURACY = 1e-3
+# A problem that is less new than this usually has its optimum so close to the earlier solution
+# that stage one would only lead away from it.
+FAMILIAR = 4e-3
 
 
 def objective(problem: Problem, z: Floats) -> float:
-    scores = node_scores(problem.items, z)
-    return smooth_value(problem, z) + _hinge_value(problem, scores)
+    return smooth_value(problem, z) + sum(_hinge_values(problem, node_scores(problem.items, z)))
 
 
-def solve(problem: Problem, tol: float, radius: float, start: Floats | None = None) -> Solution:
-    """Minimise to a relative gap of `tol`. No row of `problem.items` is longer than `radius`."""
+class Certificate(NamedTuple):
+    """At a point: the objective's parts, a lower bound, and what the working set left out."""
+
+    smooth: float
+    hinges: list[float]
+    bound: float
+    crossed: float
+
+    @property
+    def value(self) -> float:
+        return self.smooth + sum(self.hinges)
+
+
+def solve(
+    problem: Problem,
+    tol: float,
+    radius: float,
+    start: Floats | None = None,
+    visited: Visited | None = None,
+) -> Solution:
+    """Minimise to a relative gap of `tol`. No row of `problem.items` is longer than `radius`.
+
+    The solution joins `visited`, and a better point from there replaces a given `start`.
+    """
     problem = problem._replace(terms=tuple(terms for terms in problem.terms if len(terms.cost)))
-    z = _cold_start(problem) if start is None else start
+    z, novelty = _cold_start(problem) if start is None else start, 1.0
+    if start is not None and visited is not None:
+        z, novelty = visited.best(problem, start)
     n_terms = count_terms(problem)
-    size = 160 + 4 * len(z) + int(np.sqrt(n_terms) / 2)
+    size = 100 + 4 * len(z) + int(np.sqrt(n_terms) / 2)
     mu, n_iter = 2.0 if start is None else 0.3, 0
+    if novelty < FAMILIAR:
+        few = max(int(size * np.sqrt(novelty / FAMILIAR)), 20 + 2 * len(z))
+        solution = _finish(problem, z, tol, radius, few, max(3.0 * novelty, 1e-5), 2, visited)
+        if solution.gap <= tol:
+            return solution
+        z, n_iter = solution.variables, solution.n_iter
     if n_terms > 2 * size or problem.likelihood:
-        z, mu, n_iter = approach(
-            problem, z, start is not None, 0.02 * size / max(n_terms, size), size * 2 // 3
-        )
+        z, mu, steps = approach(problem, z, start is not None, _least_mu(size, n_terms), size)
+        n_iter += steps
     if n_terms <= 2 * size:
         size = 2 * size
-    value, bound, failures = np.inf, -np.inf, 0
-    for _ in range(MAX_ROUNDS):
-        scores = node_scores(problem.items, z)
+    solution = _finish(problem, z, tol, radius, size, mu, MAX_ROUNDS, visited)
+    return solution._replace(n_iter=n_iter + solution.n_iter)
+
+
+def _finish(
+    problem: Problem,
+    z: Floats,
+    tol: float,
+    radius: float,
+    size: int,
+    mu: float,
+    max_rounds: int,
+    visited: Visited | None,
+) -> Solution:
+    """Stage two: solve for a working set of `size` terms a family, and grow it if that fails.
+
+    `mu` is about how far the slacks are from their optimal values.
+    """
+    n_terms = count_terms(problem)
+    value, bound, failures, n_iter = np.inf, -np.inf, 0, 0
+    for n_done in range(max_rounds):
+        scores, model = node_scores(problem.items, z), smooth_model(problem, z)
         if value == np.inf:
-            value = smooth_value(problem, z) + _hinge_value(problem, scores)
-        terms = working_set(problem, z, scores, size, mu)
+            value = model[0] + sum(_hinge_values(problem, scores))
+        terms = working_set(problem, z, scores, size, min(mu, _least_mu(size, n_terms)))
         reach = _reach(problem, z, value, radius)
-        move, force, steps = _solve_reduced(problem, z, terms, mu, tol, reach)
+        move, force, steps = _solve_reduced(problem, model, terms, mu, tol, reach)
         n_iter += steps
-        new_value, new_bound, crossed = _certify(problem, z, move, terms, force, reach)
+        tried, before = z + move, value
+        found = _certify(problem, tried, move, terms, force, reach)
         # The likelihood's bound is an estimate, which holds only close to the optimum.
-        bound = new_bound if problem.likelihood else max(bound, new_bound)
-        before = value
-        z, value = _descend(problem, z, value, move, new_value)
+        bound = found.bound if problem.likelihood else max(bound, found.bound)
+        z, value = _descend(problem, z, value, move, found.value)
+        allowed = tol * gap_scale(value)
+        if n_done == 0 and value == found.value and found.crossed > 0.01 * allowed:
+            mu *= 0.1  # The point is now much closer, so a set of the same size should do.
+            continue
         if relative_gap(value, bound) <= tol:
+            if visited is not None and np.isfinite(found.value):
+                visited.add(problem, tried, found.smooth, found.hinges)
             break
-        failures = 0 if before - value > 1e-3 * tol * gap_scale(value) else failures + 1
+        failures = 0 if before - value > 1e-3 * allowed else failures + 1
         if failures > (2 if size >= n_terms else 8):
             break
-        if failures or crossed > 0.1 * tol * gap_scale(value):
-            size = min(size * (2 if value == new_value else 4), max(n_terms, size))
+        if failures or found.crossed > 0.1 * allowed:
+            size = min(size * (2 if value == found.value else 4), max(n_terms, size))
     return Solution(z, value, relative_gap(value, bound), n_iter)
+
+
+def _least_mu(size: int, n_terms: int) -> float:
+    """If a band this narrow still holds more than `size` terms, they are taken to tie."""
+    return 0.02 * size / max(n_terms, size)
 
 
 def _cold_start(problem: Problem) -> Floats:
@@ -73,13 +140,14 @@ def _cold_start(problem: Problem) -> Floats:
     return np.concatenate([np.zeros(problem.items.shape[1]), free])
 
 
-def _hinge_value(problem: Problem, scores: Floats) -> float:
+def _hinge_values(problem: Problem, scores: Floats) -> list[float]:
+    """Of each family, and then of the pairs of labels."""
     each = partial(hinge_sum, scores=scores)
-    value = sum((sum(spread(each, terms.chunks())) for terms in problem.terms), 0.0)
+    values = [sum(spread(each, terms.chunks()), 0.0) for terms in problem.terms]
     if problem.pair_cost > 0:
-        unused = np.zeros(len(scores))
-        value += add_pair_gradient(problem.labels, problem.pair_cost, scores, 0.0, False, unused)
-    return value
+        labels = ranked(problem.labels, scores)
+        values.append(pair_gradient(labels, problem.pair_cost, 0.0, False)[0])
+    return values
 
 
 def _reach(problem: Problem, z: Floats, value: float, radius: float) -> float:
@@ -90,14 +158,14 @@ def _reach(problem: Problem, z: Floats, value: float, radius: float) -> float:
 
 def _solve_reduced(
     problem: Problem,
-    z: Floats,
+    model: tuple[float, Floats, Floats],
     terms: WorkingSet,
     mu: float,
     tol: float,
     reach: float,
 ) -> tuple[Floats, Floats, int]:
-    smooth, gradient, hessian = smooth_model(problem, z)
-    gradient += terms.outside_gradient
+    smooth, gradient, hessian = model
+    gradient = gradient + terms.outside_gradient
     if not len(terms.cost):  # No pair of labels is near its kink.
         return -cholesky_solve(cholesky(hessian), gradient), terms.cost, 1
     offset = smooth + terms.outside_value
@@ -107,7 +175,7 @@ def _solve_reduced(
         terms.rows,
         terms.slack,
         terms.cost,
-        0.5 * mu,
+        0.15 * mu,
         offset,
         max(EXTRA_ACCURACY * tol, 1e-14),
         problem.ridge,
@@ -117,28 +185,26 @@ def _solve_reduced(
 
 
 def _certify(
-    problem: Problem, z: Floats, move: Floats, terms: WorkingSet, force: Floats, reach: float
-) -> tuple[float, float, float]:
-    """At z + move: the objective, a lower bound, and what the working set left out."""
-    moved = z + move
-    scores = node_scores(problem.items, moved)
+    problem: Problem, moved: Floats, move: Floats, terms: WorkingSet, force: Floats, reach: float
+) -> Certificate:
+    """`moved` is the point at which the working set was chosen, plus `move`."""
     smooth, residual, hessian = smooth_model(problem, moved)
     if not np.isfinite(smooth):
-        return np.inf, -np.inf, 0.0
+        return Certificate(np.inf, [], -np.inf, 0.0)
     force = np.clip(force, 0.0, terms.cost)
     slack = terms.slack - terms.rows @ move
     outside = terms.outside_value + float(terms.outside_gradient @ move)
     residual += terms.outside_gradient - force @ terms.rows
     if problem.likelihood:
         if problem.ridge == 0:  # Along a flat direction, the optimum is taken to be within reach.
-            hessian += np.eye(len(z)) * np.linalg.norm(residual) / reach
+            hessian += np.eye(len(move)) * np.linalg.norm(residual) / reach
         # Four times the fall that Newton's model predicts, as the curvature may fade on the way.
         fall = 2.0 * float(residual @ cholesky_solve(cholesky(hessian), residual))
     else:
         fall = residual_penalty(residual, problem.ridge, problem.items.shape[1], reach)
-    hinges = _hinge_value(problem, scores)
-    crossed = hinges - outside - float(terms.cost @ np.maximum(slack, 0.0))
-    return smooth + hinges, smooth + outside + float(force @ slack) - fall, crossed
+    hinges = _hinge_values(problem, node_scores(problem.items, moved))
+    crossed = sum(hinges) - outside - float(terms.cost @ np.maximum(slack, 0.0))
+    return Certificate(smooth, hinges, smooth + outside + float(force @ slack) - fall, crossed)
 
 
 def _descend(

@@ -11,8 +11,8 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Indices
 from ordcore.solvers.threads import spread
-from ordcore.solvers.threshold.hinges import band, slacks, violated
-from ordcore.solvers.threshold.label_pairs import add_pair_gradient, pair_band
+from ordcore.solvers.threshold.hinges import band, in_band, slacks, violated
+from ordcore.solvers.threshold.label_pairs import Ranked, pair_band, pair_gradient, ranked
 from ordcore.solvers.threshold.problem import Band, Problem, Terms, add_gradient, difference_rows
 
 # The most numbers that the rows of one family may hold: 256 MiB.
@@ -48,10 +48,12 @@ def working_set(problem: Problem, z: Floats, scores: Floats, size: int, mu: floa
             node_gradient += own_gradient
             chosen.append(kept)
     if problem.pair_cost > 0:
-        labels, cost = problem.labels, problem.pair_cost
-        width = _width_for_pairs(problem, scores, min(size, count_terms(problem)), mu, limit)
-        value += add_pair_gradient(labels, cost, scores, width, False, node_gradient)
-        chosen.append(_kept(pair_band(labels, cost, scores, width, limit), 1.0, scores))
+        labels, cost = ranked(problem.labels, scores), problem.pair_cost
+        width = _width_for_pairs(labels, min(size, count_terms(problem)), mu, limit)
+        own_value, own_gradient = pair_gradient(labels, cost, width, False)
+        value += own_value
+        node_gradient[: len(own_gradient)] += own_gradient
+        chosen.append(_kept(pair_band(labels, cost, width, limit), 1.0, scores))
     gradient = np.zeros(len(z))
     add_gradient(problem.items, node_gradient, gradient)
     if not chosen:
@@ -74,7 +76,7 @@ def _split_chunk(
         width = max(
             float(np.partition(np.abs(slack[::stride]), size // stride)[size // stride]), mu
         )
-    kept = _kept(band(terms, slack, width, limit), terms.margin, scores)
+    kept = _kept(band(terms, in_band(slack, width), limit), terms.margin, scores)
     return *violated(terms, slack, width, len(scores)), kept
 
 
@@ -85,12 +87,12 @@ def _kept(sample: Band, margin: float, scores: Floats) -> Kept:
     return first, second, cost, margin - (scores[first] - scores[second])
 
 
-def _width_for_pairs(problem: Problem, scores: Floats, size: int, mu: float, limit: int) -> float:
-    widest = 2.0 + 2.0 * float(np.abs(scores).max())
+def _width_for_pairs(labels: Ranked, size: int, mu: float, limit: int) -> float:
+    widest = 2.0 + 2.0 * float(np.abs(labels.score).max())
     width = mu
     while width < widest:
-        count = pair_band(problem.labels, problem.pair_cost, scores, width, 0)[-1]
+        count = pair_band(labels, 1.0, width, 0)[-1]
         if count >= min(size, limit // 4):
             break
-        width *= min(max(size / (count + 1), 1.3), 4.0)
+        width *= min(max(1.1 * size / (count + 1), 1.3), 16.0)
     return width
