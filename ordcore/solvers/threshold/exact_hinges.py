@@ -27,13 +27,14 @@ class Direction(NamedTuple):
     longest: float
 
 
-def is_few(terms: Terms) -> bool:
-    return len(terms.cost) <= FEW_TERMS
+def is_few(problem: Problem, terms: Terms) -> bool:
+    """A term for each threshold is few, however many grades there are."""
+    return len(terms.cost) <= max(FEW_TERMS, problem.labels.n_grades)
 
 
 class ExactHinges:
     def __init__(self, problem: Problem) -> None:
-        few = [terms for terms in problem.terms if is_few(terms)]
+        few = [terms for terms in problem.terms if is_few(problem, terms)]
         self._ridge, self._width, self._any = problem.ridge, problem.items.shape[1], bool(few)
         if few:
             parts = [(*terms[:3], np.full(len(terms.cost), terms.margin)) for terms in few]

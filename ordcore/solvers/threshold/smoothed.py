@@ -107,7 +107,7 @@ class Smoothed:
         self.z, self._problem, self._mu = z, problem, mu
         self._families: list[list[Listed | Pairs]] = [
             [Listed(chunk, sample_size // len(chunks) + 1) for chunk in chunks]
-            for chunks in (terms.chunks() for terms in problem.terms if not is_few(terms))
+            for chunks in (terms.chunks() for terms in problem.terms if not is_few(problem, terms))
         ]
         if problem.pair_cost > 0.0:
             self._families.append([Pairs(problem, sample_size)])

@@ -6,6 +6,7 @@ those is enough for a direction, since the line search uses every term.
 
 from collections.abc import Callable
 from math import inf, sqrt
+from typing import NamedTuple
 
 from ordcore.core.arrays import Floats
 from ordcore.solvers.threshold.exact_hinges import ExactHinges
@@ -13,21 +14,26 @@ from ordcore.solvers.threshold.problem import Band, Problem, node_scores
 from ordcore.solvers.threshold.smoothed import Smoothed
 
 MAX_STEPS = 60
-COLD_MU, WIDEST_WARM_MU = 2.0, 0.5
-# A family with less than this share of the cost in the band hardly moves the optimum.
-LIGHT = 0.03
+# If the first step shows that a start is poor, the smoothing widens to as much as this.
+WIDEST_WARM_MU = 0.5
+
+
+class Approach(NamedTuple):
+    z: Floats
+    mu: float
+    n_steps: int
+    # Whether a light family was left with too many terms in the band.
+    cut_short: bool
 
 
 def approach(
-    problem: Problem, z: Floats, warm: bool, mu_floor: float, band_size: int
-) -> tuple[Floats, float, int]:
-    """Step until no family has more than `band_size` terms in the band. Return z, mu, steps.
+    problem: Problem, z: Floats, mu: float, mu_floor: float, band_size: int, light: float
+) -> Approach:
+    """Step until no family has more than `band_size` terms in the band.
 
-    A light family may have more. Narrowing the band for its sake would leave the others with
-    hardly any curvature, and a second round of stage two costs less than those steps.
+    A family with less than the share `light` of the band's cost may have more. Narrowing the band
+    for its sake would leave the others with hardly any curvature, and take many steps.
     """
-    # A warm start may be nearly right, and much smoothing would lead it away.
-    mu = min(120 * mu_floor, WIDEST_WARM_MU) if warm else COLD_MU
     smoothed = Smoothed(problem, z, mu, min(band_size * 3 // 2, 200 * len(z)))
     exact, n_items = ExactHinges(problem), len(problem.items)
     for steps in range(1, MAX_STEPS + 1):
@@ -43,26 +49,27 @@ def approach(
         on_items, on_free = shift[:n_items], shift[n_items:]
         move = sqrt(on_items.dot(on_items) / n_items + on_free.dot(on_free) / max(len(on_free), 1))
         move *= max(step, sqrt(step))
-        in_band = _fullest(smoothed.bands())
+        in_band = _fullest(smoothed.bands(), light)
         if move < mu and (in_band <= band_size or mu <= mu_floor):
             break
-        if warm and steps == 1 and move > mu:
+        if steps == 1 and move > mu and mu <= WIDEST_WARM_MU:
             mu = min(move, WIDEST_WARM_MU)
         elif in_band > band_size:
             # Narrowing the band moves the optimum too, so only a tiny move allows a big cut.
             gradual = min(max(4.0 * move, 0.05 * mu), 0.2 * mu)
             mu = min(mu, max(move, gradual, 0.7 * mu * band_size / in_band, mu_floor))
         smoothed.move(z, step, mu)
-    return z, mu, steps
+    cut_short = mu > mu_floor and _fullest(smoothed.bands(), 0.0) > band_size
+    return Approach(z, mu, steps, cut_short)
 
 
-def _fullest(bands: list[list[Band]]) -> int:
+def _fullest(bands: list[list[Band]], light: float) -> int:
     """The most terms that one family has in the band, light families apart."""
     counts = [sum(count for *_, count in family) for family in bands]
     if len(bands) < 2:
         return sum(counts)
     costs = [sum(cost.sum() for _, _, cost, _ in family) for family in bands]
-    least = LIGHT * sum(costs)
+    least = light * sum(costs)
     return max(count for count, cost in zip(counts, costs, strict=True) if not cost < least)
 
 

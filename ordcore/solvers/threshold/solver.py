@@ -23,7 +23,7 @@ from ordcore.solvers.threshold.label_pairs import pair_gradient, ranked
 from ordcore.solvers.threshold.likelihood import base_rate_cuts
 from ordcore.solvers.threshold.problem import Problem, node_scores
 from ordcore.solvers.threshold.smooth_part import smooth_model, smooth_value
-from ordcore.solvers.threshold.smoothing import approach
+from ordcore.solvers.threshold.smoothing import WIDEST_WARM_MU, approach
 from ordcore.solvers.threshold.visited import Visited
 from ordcore.solvers.threshold.working_set import WorkingSet, count_terms, working_set
 
@@ -33,6 +33,10 @@ EXTRA_ACCURACY = 1e-3
 # A problem that is less new than this usually has its optimum so close to the earlier solution
 # that stage one would only lead away from it.
 FAMILIAR = 4e-3
+# A family with less than this share of the band's cost usually moves the optimum so little that
+# a second round of stage two is enough for it.
+LIGHT = 0.03
+COLD_MU = 2.0
 
 
 def objective(problem: Problem, z: Floats) -> float:
@@ -69,39 +73,47 @@ def solve(
         z, novelty = visited.best(problem, start)
     n_terms = count_terms(problem)
     size = 100 + 4 * len(z) + int(np.sqrt(n_terms) / 2)
-    mu, n_iter = 2.0 if start is None else 0.3, 0
+    mu_floor, n_iter = _least_mu(size, n_terms), 0
+    finish = partial(_finish, problem, tol, radius, visited)
     if novelty < FAMILIAR:
         few = max(int(size * np.sqrt(novelty / FAMILIAR)), 20 + 2 * len(z))
-        solution = _finish(problem, z, tol, radius, few, max(3.0 * novelty, 1e-5), 2, visited)
+        solution = finish(z, few, max(3.0 * novelty, 1e-5), may_grow=False)
         if solution.gap <= tol:
             return solution
         z, n_iter = solution.variables, solution.n_iter
+    mu = COLD_MU if start is None else 0.3
     if n_terms > 2 * size or problem.likelihood:
-        z, mu, steps = approach(problem, z, start is not None, _least_mu(size, n_terms), size)
-        n_iter += steps
-    if n_terms <= 2 * size:
-        size = 2 * size
-    solution = _finish(problem, z, tol, radius, size, mu, MAX_ROUNDS, visited)
+        # A warm start may be nearly right, and much smoothing would lead it away.
+        mu = COLD_MU if start is None else min(120 * mu_floor, WIDEST_WARM_MU)
+        near = approach(problem, z, mu, mu_floor, size, LIGHT)
+        if near.cut_short and n_terms > 2 * size:
+            solution = finish(near.z, size, near.mu, may_grow=False)
+            n_iter += near.n_steps + solution.n_iter
+            if solution.gap <= tol:
+                return solution._replace(n_iter=n_iter)
+            near = approach(problem, near.z, near.mu, mu_floor, size, 0.0)
+        z, mu, n_iter = near.z, near.mu, n_iter + near.n_steps
+    solution = finish(z, 2 * size if n_terms <= 2 * size else size, mu, may_grow=True)
     return solution._replace(n_iter=n_iter + solution.n_iter)
 
 
 def _finish(
     problem: Problem,
-    z: Floats,
     tol: float,
     radius: float,
+    visited: Visited | None,
+    z: Floats,
     size: int,
     mu: float,
-    max_rounds: int,
-    visited: Visited | None,
+    may_grow: bool,
 ) -> Solution:
-    """Stage two: solve for a working set of `size` terms a family, and grow it if that fails.
+    """Stage two: solve for a working set of `size` terms a family, until the gap closes.
 
     `mu` is about how far the slacks are from their optimal values.
     """
     n_terms = count_terms(problem)
     value, bound, failures, n_iter = np.inf, -np.inf, 0, 0
-    for n_done in range(max_rounds):
+    for n_done in range(MAX_ROUNDS if may_grow else 3):
         scores, model = node_scores(problem.items, z), smooth_model(problem, z)
         if value == np.inf:
             value = model[0] + sum(_hinge_values(problem, scores))
@@ -126,6 +138,8 @@ def _finish(
         if failures > (2 if size >= n_terms else 8):
             break
         if failures or found.crossed > 0.1 * allowed:
+            if not may_grow:
+                break
             size = min(size * (2 if value == found.value else 4), max(n_terms, size))
     return Solution(z, value, relative_gap(value, bound), n_iter)
 
@@ -166,7 +180,7 @@ def _solve_reduced(
 ) -> tuple[Floats, Floats, int]:
     smooth, gradient, hessian = model
     gradient = gradient + terms.outside_gradient
-    if not len(terms.cost):  # No pair of labels is near its kink.
+    if not len(terms.cost):  # No term is near its kink.
         return -cholesky_solve(cholesky(hessian), gradient), terms.cost, 1
     offset = smooth + terms.outside_value
     return interior_point(

@@ -76,7 +76,11 @@ def _split_chunk(
         width = max(
             float(np.partition(np.abs(slack[::stride]), size // stride)[size // stride]), mu
         )
-    kept = _kept(band(terms, in_band(slack, width), limit), terms.margin, scores)
+    inside = in_band(slack, width)
+    if len(inside) > 4 * size and width > mu:  # Many tie far from their kink, as when w is 0.
+        width = max(float(np.nextafter(width, 0.0)), mu)
+        inside = in_band(slack, width)
+    kept = _kept(band(terms, inside, limit), terms.margin, scores)
     return *violated(terms, slack, width, len(scores)), kept
 
 
