@@ -15,7 +15,7 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import as_weights, require_finite, require_positive
 from ordcore.core.errors import InputError
 from ordcore.models.calibration import Calibration
-from ordcore.models.training_set import TrainingSet, read_comparisons, strict_votes
+from ordcore.models.training_set import TrainingSet, no_votes, read_comparisons, strict_votes
 from ordcore.solvers.solution import Solution
 
 
@@ -109,6 +109,8 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
                 "average 1.",
                 stacklevel=3,
             )
+        if comparisons is None:
+            return TrainingSet(labelled, position, weight, rows, no_votes(table.shape[1]))
         votes = read_comparisons(comparisons, table, getattr(self, "feature_names_in_", None))
         return TrainingSet(labelled, position, weight, rows, strict_votes(votes))
 

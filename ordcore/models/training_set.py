@@ -92,6 +92,11 @@ def read_comparisons(comparisons: Any, X: Floats, names: NDArray[Any] | None) ->
     return votes
 
 
+def no_votes(n_features: int) -> Votes:
+    nobody = np.empty(0, np.int64)
+    return Votes(np.empty((0, n_features)), nobody, nobody, np.empty(0))
+
+
 def strict_votes(votes: Comparisons) -> Votes:
     """Leave out ties, and the items that no other vote names."""
     kept = (votes.outcome != 0) & (votes.weight > 0) & (votes.first != votes.second)

@@ -106,6 +106,43 @@ def test_warm_starts_give_the_cold_answer(name):
         assert (warm.predict(X_test) == cold.predict(X_test)).mean() > 0.95
 
 
+@pytest.mark.parametrize("name", MAKERS)
+def test_a_grid_with_near_and_far_points_matches_clarabel(name):
+    X, y, A, B = random_problem(10, n=60 if name == "SVLOR" else 250, m=1500)
+    # Tiny changes, both weights scaled together, long jumps, and the votes off and on again.
+    pairs = [(1, 1e-3), (1, 1e-2), (1.001, 1), (10, 1e3), (100, 1e4), (1e-3, 1e3), (1, 0), (1, 1)]
+    points = [{"lam" if "POM" in name else "C": own, "alpha": alpha} for own, alpha in pairs]
+    for model in MAKERS[name](1, 1)._fit_path(X, y, points, comparisons=(A, B)):
+        assert_optimal(model, X, y, A - B)
+
+
+@pytest.mark.parametrize("name", ["SVOREX", "LDLOR"])
+@pytest.mark.parametrize("n_grades", [10, 40])
+def test_many_grades_whose_order_binds_match_clarabel(name, n_grades):
+    X, _, A, B = random_problem(11, n=400, m=1500)
+    noisy = X[:, 0] + np.random.default_rng(0).normal(size=400)
+    y = np.argsort(np.argsort(noisy)) * n_grades // 400
+    for strength, alpha in ((1e-3, 1), (1, 1), (1, 1e3)):
+        assert_optimal(MAKERS[name](strength, alpha).fit(X, y, comparisons=(A, B)), X, y, A - B)
+
+
+@pytest.mark.parametrize("name", ["SVLOR", "SVOREX", "SVORIM"])
+def test_light_votes_that_decide_the_optimum_match_clarabel(name):
+    X, y, A, B = random_problem(12, n=16, d=8, m=3000, noise=0)
+    assert_optimal(MAKERS[name](1e3, 1e3).fit(X, y, comparisons=(A, B)), X, y, A - B)
+
+
+@pytest.mark.parametrize("model", [POM(), SVORIM(), SVLOR(), LDLOR()])
+def test_a_model_neither_changes_its_input_nor_depends_on_it_afterwards(model):
+    X, y, *_ = random_problem(13)
+    original, weight = X.copy(), np.ones(len(y))
+    expected = model.fit(original, y).predict_proba(original)
+    model.fit(X, y, weight)
+    np.testing.assert_array_equal(X, original)
+    X[:], y[:], weight[:] = 0, 0, 0
+    np.testing.assert_array_equal(model.predict_proba(original), expected)
+
+
 def test_a_fit_that_misses_tol_warns():
     X, y, A, B = random_problem(0)
     with pytest.warns(ConvergenceWarning, match="above tol"):
@@ -198,6 +235,15 @@ def test_threads_do_not_change_a_bit(monkeypatch):
     problem = references.threshold_problem(fits[0], X, y, A - B)
     reached = references.value_at(*problem, fits[0].coef_, fits[0].thresholds_)
     assert reached == pytest.approx(fits[0].objective_, rel=1e-7)
+
+
+def test_threads_do_not_change_a_bit_of_the_likelihood(monkeypatch):
+    X, y, *_ = random_problem(0, n=30_000, noise=2)
+    fits = []
+    for count in "12":
+        monkeypatch.setenv("ORDCORE_NUM_THREADS", count)
+        fits.append(POM().fit(X, y))
+    assert fits[0].coef_.tolist() == fits[1].coef_.tolist()
 
 
 def test_svlor_takes_100_000_labels():

@@ -29,7 +29,7 @@ def ranked(labels: Labels, scores: Floats) -> Ranked:
 
 
 @strict_kernel
-def _passed(score: Floats, level: float, inclusive: bool) -> Indices:
+def _passed(score: Floats, level: float, inclusive: np.bool_) -> Indices:
     """For each position as the higher label, the first partner whose slack is past `level`."""
     n = np.uint64(len(score))
     passed: Indices = np.empty(n, np.uint32)

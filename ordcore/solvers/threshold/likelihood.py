@@ -8,7 +8,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.solvers.jit import kernel
-from ordcore.solvers.linalg import add_rows, multiply
+from ordcore.solvers.linalg import multiply
 from ordcore.solvers.threads import slices, spread
 from ordcore.solvers.threshold.gram import add_gram
 from ordcore.solvers.threshold.logistic import logistic_loss
@@ -98,30 +98,31 @@ def _chunk_model(
     gradient, hessian = np.zeros(size), np.zeros((size, size))
     if not derivatives:
         return value, gradient, hessian
-    add_rows(items, score_gradient, gradient)
-    # A row for each edge of a grade, so that the lowest and highest grades need no test.
-    mixed, of_edge, totals = np.zeros((top + 2, width)), np.zeros(top + 2), np.zeros(top + 1)
+    # For each grade: its rows summed with the curvature above, then with that below; and the
+    # totals of those curvatures and of the weights.
+    sums, of_grade = np.zeros((top + 1, 2 * width)), np.zeros((top + 1, 3))
     of_row = np.empty(n)
     for i in range(n):
-        low, above, below = grade[i], curvature[0, i], curvature[1, i]
+        own, force = np.uint64(grade[i]), score_gradient[i]
+        above, below = curvature[0, i], curvature[1, i]
         of_row[i] = above + below
-        of_edge[low + 1] += above
-        of_edge[low] += below
-        totals[low] += weight[i]
-        row, upper, lower = items[i], mixed[low + 1], mixed[low]
+        of_grade[own, 0] += above
+        of_grade[own, 1] += below
+        of_grade[own, 2] += weight[i]
         for j in range(width):
-            upper[j] -= above * row[j]
-        for j in range(width):
-            lower[j] -= below * row[j]
+            cell = items[i, j]
+            sums[own, j] += above * cell
+            sums[own, np.uint64(width + j)] += below * cell
+            gradient[j] += force * cell
     add_gram(items, of_row, hessian)
     for cut in range(top):
         at = width + cut
-        gradient[at], hessian[at, at] = cut_gradient[cut], of_edge[cut + 1]
+        gradient[at], hessian[at, at] = cut_gradient[cut], of_grade[cut, 0] + of_grade[cut + 1, 1]
         for j in range(width):
-            hessian[at, j] = mixed[cut + 1, j]
+            hessian[at, j] = -sums[cut, j] - sums[cut + 1, width + j]
         if cut > 0:
             inverse = 1.0 / np.expm1(cuts[cut] - cuts[cut - 1])
-            of_width = totals[cut] * inverse * (1.0 + inverse)
+            of_width = of_grade[cut, 2] * inverse * (1.0 + inverse)
             hessian[at, at] += of_width
             hessian[at - 1, at - 1] += of_width
             hessian[at, at - 1] -= of_width
