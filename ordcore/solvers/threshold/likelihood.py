@@ -37,7 +37,13 @@ def likelihood_model(
     grade, weight, _ = labels
 
     def of_chunk(part: slice) -> tuple[float, Floats, Floats]:
-        return _chunk_model(items[part], grade[part], weight[part], z, derivatives)
+        rows = items[part]
+        value, gradient, hessian, of_row = _chunk_model(
+            rows, grade[part], weight[part], z, derivatives
+        )
+        if derivatives:  # Called from the kernel, this would be compiled a second time.
+            add_gram(rows, of_row, hessian)
+        return value, gradient, hessian
 
     # Each chunk has its own Hessian, which must be small beside its rows.
     chunks = slices(len(grade), max(CHUNK_ROWS, 16 * len(z)))
@@ -89,19 +95,20 @@ def label_losses(
 @kernel
 def _chunk_model(
     items: Floats, grade: Ints, weight: Floats, z: Floats, derivatives: bool
-) -> tuple[float, Floats, Floats]:
+) -> tuple[float, Floats, Floats, Floats]:
+    """The value, the gradient, the Hessian's rows for the thresholds, and each row's curvature."""
     n, width = items.shape
     scores, cuts, top = np.empty(n), z[width:], len(z) - width
     multiply(items, z, scores)
     value, score_gradient, cut_gradient, curvature = label_losses(grade, weight, scores, cuts)
     size = len(z) if derivatives else 0
     gradient, hessian = np.zeros(size), np.zeros((size, size))
+    of_row = np.empty(n)
     if not derivatives:
-        return value, gradient, hessian
+        return value, gradient, hessian, of_row
     # For each grade: its rows summed with the curvature above, then with that below; and the
     # totals of those curvatures and of the weights.
     sums, of_grade = np.zeros((top + 1, 2 * width)), np.zeros((top + 1, 3))
-    of_row = np.empty(n)
     for i in range(n):
         own, force = np.uint64(grade[i]), score_gradient[i]
         above, below = curvature[0, i], curvature[1, i]
@@ -114,7 +121,6 @@ def _chunk_model(
             sums[own, j] += above * cell
             sums[own, np.uint64(width + j)] += below * cell
             gradient[j] += force * cell
-    add_gram(items, of_row, hessian)
     for cut in range(top):
         at = width + cut
         gradient[at], hessian[at, at] = cut_gradient[cut], of_grade[cut, 0] + of_grade[cut + 1, 1]
@@ -126,4 +132,4 @@ def _chunk_model(
             hessian[at, at] += of_width
             hessian[at - 1, at - 1] += of_width
             hessian[at, at - 1] -= of_width
-    return value, gradient, hessian
+    return value, gradient, hessian, of_row
