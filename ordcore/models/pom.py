@@ -15,8 +15,9 @@ from ordcore.models.link import Link
 from ordcore.models.training_set import TrainingSet
 from ordcore.solvers.solution import Solution, gap_scale
 from ordcore.solvers.threshold.cumulative_link import solve_link
+from ordcore.solvers.threshold.finishing import objective
 from ordcore.solvers.threshold.problem import NO_TERMS, Problem, make_terms
-from ordcore.solvers.threshold.solver import objective, solve
+from ordcore.solvers.threshold.solver import solve
 
 
 class POM(HingeModel):

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 from scipy.special import expit, log_expit
 
+from ordcore.solvers.threshold.finishing import objective
 from ordcore.solvers.threshold.gram import add_gram
 from ordcore.solvers.threshold.hinges import advance, smoothed_pass
 from ordcore.solvers.threshold.label_pairs import pair_band, pair_gradient, ranked
 from ordcore.solvers.threshold.likelihood import likelihood_model, likelihood_value
 from ordcore.solvers.threshold.logistic import logistic_loss
 from ordcore.solvers.threshold.problem import Labels, Problem, make_terms
-from ordcore.solvers.threshold.solver import objective, solve
+from ordcore.solvers.threshold.solver import solve
 from ordcore.solvers.threshold.visited import Visited
 from ordcore.solvers.threshold.working_set import working_set
 
