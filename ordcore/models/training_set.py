@@ -53,7 +53,7 @@ class TrainingSet:
     @property
     def grade(self) -> Ints:
         """Each row's rank among the grades present."""
-        return np.searchsorted(self.present, self.position)
+        return (np.cumsum(np.bincount(self.position) > 0) - 1)[self.position]
 
     def subset(self, rows: Ints) -> Self:
         privileged = None if self.privileged is None else self.privileged[rows]
@@ -90,6 +90,11 @@ def read_comparisons(comparisons: Any, X: Floats, names: NDArray[Any] | None) ->
         )
     _warn_of_scale(X, votes.items)
     return votes
+
+
+def no_votes(n_features: int) -> Votes:
+    nobody = np.empty(0, np.int64)
+    return Votes(np.empty((0, n_features)), nobody, nobody, np.empty(0))
 
 
 def strict_votes(votes: Comparisons) -> Votes:
@@ -142,10 +147,11 @@ def _warn_of_scale(X: Floats, items: Floats) -> None:
 def _scales_differ(X: Floats, items: Floats) -> bool:
     if min(len(X), len(items)) < 8:
         return False
-    varied = (np.ptp(X, axis=0) > 0) & (np.ptp(items, axis=0) > 0)
+    X, items = X.T.copy(), items.T.copy()  # NumPy reduces contiguous rows several times as fast.
+    varied = (np.ptp(X, axis=1) > 0) & (np.ptp(items, axis=1) > 0)
     if not varied.any():
         return False
-    spread, item_spread = X[:, varied].std(axis=0) + 1e-300, items[:, varied].std(axis=0) + 1e-300
-    apart = np.abs(X.mean(axis=0) - items.mean(axis=0))[varied] / np.maximum(spread, item_spread)
+    spread, item_spread = X.std(axis=1)[varied] + 1e-300, items.std(axis=1)[varied] + 1e-300
+    apart = np.abs(X.mean(axis=1) - items.mean(axis=1))[varied] / np.maximum(spread, item_spread)
     ratio = np.maximum(np.maximum(spread / item_spread, item_spread / spread), 2 * apart)
-    return bool(np.median(ratio) > SCALE_RATIO)
+    return bool(ratio.max() > SCALE_RATIO and np.median(ratio) > SCALE_RATIO)
