@@ -7,11 +7,13 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from dataclasses import fields
 from datetime import UTC, datetime
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import cast
 
 from ordcore.core.errors import InputError
+from ordcore.core.progress_display import showing_stages
 from ordcore.core.storage import file_hash, write_json
 from ordcore.pipeline.job import Inputs, Job
 from ordcore.pipeline.layout import FORMAT, locate_recipe
@@ -49,7 +51,8 @@ def main(arguments: Sequence[str]) -> int:
         plan, recipe = Plan.read(Path()), read_recipe(Path(), job_id)
         delete_listed(Path())
         job = Job(job_id.partition("/")[2], recipe, inputs, outputs, plan.config, plan.git)
-        write_json(record_file, _run(given["module"], job))
+        with showing_stages(partial(print, flush=True)):
+            write_json(record_file, _run(given["module"], job))
     except InputError as error:
         print(MISTAKE + " ".join(str(error).split()), file=sys.stderr)
         return 2

@@ -15,7 +15,7 @@ from numba.extending import get_cython_function_address
 from ordcore.core.arrays import Floats
 from ordcore.solvers.jit import kernel
 
-UPPER, PLAIN, LEFT, TRANSPOSED = ord("U"), ord("N"), ord("L"), ord("T")
+UPPER, PLAIN = ord("U"), ord("N")
 
 
 def bind(library: str, name: str, n_arguments: int) -> Any:
@@ -27,7 +27,6 @@ def bind(library: str, name: str, n_arguments: int) -> Any:
 
 _dsyrk = bind("blas", "dsyrk", 10)
 _dsymv = bind("blas", "dsymv", 10)
-_dtrsm = bind("blas", "dtrsm", 11)
 _dpotrf = bind("lapack", "dpotrf", 5)
 _dpotri = bind("lapack", "dpotri", 5)
 
@@ -157,36 +156,3 @@ def symmetric_product(matrix: Floats, vector: Floats) -> Floats:
             step.ctypes,
         )
     return product
-
-
-@kernel
-def subtract_projected(rows: Floats, factor: Floats, out: Floats) -> None:
-    """out = -rows (factor factor')^-1 rows', in its lower triangle. `rows` is overwritten."""
-    one, minus_one, zero = np.ones(1), -np.ones(1), np.zeros(1)
-    upper, transposed = boxed(np.int64(UPPER)), boxed(np.int64(TRANSPOSED))
-    n, width = boxed(rows.shape[0]), boxed(rows.shape[1])
-    _dtrsm(
-        boxed(np.int64(LEFT)).ctypes,
-        upper.ctypes,
-        transposed.ctypes,
-        boxed(np.int64(PLAIN)).ctypes,
-        width.ctypes,
-        n.ctypes,
-        one.ctypes,
-        factor.ctypes,
-        width.ctypes,
-        rows.ctypes,
-        width.ctypes,
-    )
-    _dsyrk(
-        upper.ctypes,
-        transposed.ctypes,
-        n.ctypes,
-        width.ctypes,
-        minus_one.ctypes,
-        rows.ctypes,
-        width.ctypes,
-        zero.ctypes,
-        out.ctypes,
-        n.ctypes,
-    )

@@ -11,7 +11,7 @@ from ordcore.solvers.jit import kernel
 
 LOG_2 = math.log(2.0)
 # Highest power first: exp(r) for |r| <= log(2) / 2, and atanh(s) / s in s^2 for |s| <= 0.172.
-EXP_SERIES = np.array([1.0 / math.factorial(power) for power in range(12, -1, -1)])
+EXP_SERIES = np.array([1.0 / math.factorial(power) for power in range(13, -1, -1)])
 ATANH_SERIES = 1.0 / np.arange(19, 0, -2)
 FURTHEST = 700.0
 # The bits of the double sqrt(1 / 2), and how many of a double's bits are its fraction.

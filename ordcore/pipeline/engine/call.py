@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Self
@@ -16,6 +17,7 @@ from ordcore.core.storage import write_json
 from ordcore.core.yaml_files import parse_yaml
 from ordcore.pipeline.engine import slurm
 from ordcore.pipeline.engine.progress import Progress
+from ordcore.pipeline.job_server import serving
 from ordcore.pipeline.layout import SNAKEMAKE_CONFIG, SNAKEMAKE_LOG, rule_of
 from ordcore.pipeline.locks import PREPARED_VARIABLE
 from ordcore.pipeline.reruns.cleanup import delete_listed
@@ -30,6 +32,8 @@ PATH_OPTIONS = ("--report", "--conda-prefix")
 UNGROUPED = ("--group-components", "prepare=1", "small=1", "summaries=1")
 # The rules whose jobs can share a group with unrelated ones.
 GROUPED_RULES = ({"standardize", "split"}, {"train"}, {"statistics", "tables", "figures"})
+# A server of jobs takes about as long to start as one training job does.
+MIN_TRAININGS_FOR_SERVER = 2
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,12 @@ class SnakemakeCall:
         # Snakemake starts its own helpers by name.
         path = os.pathsep.join([os.environ.get("PATH", ""), str(Path(sys.executable).parent)])
         environment = os.environ | {"PATH": path, PREPARED_VARIABLE: "1"}
-        with subprocess.Popen(command, stdout=output, stderr=output, env=environment) as snakemake:
+        n_trainings = [rule_of(job) for job in run.stale.reasons].count("train")
+        has_server = n_trainings >= MIN_TRAININGS_FOR_SERVER and not self.on_cluster
+        with (
+            serving(environment) if has_server else nullcontext(environment) as for_jobs,
+            subprocess.Popen(command, stdout=output, stderr=output, env=for_jobs) as snakemake,
+        ):
             return _wait(snakemake) == 0
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from ordcore.core import progress
 from ordcore.core.storage import file_hash, value_hash, write_json
 from ordcore.evaluation.grid_search import MisleadingScoresWarning
 from ordcore.pipeline.estimators import package_version
@@ -67,7 +68,7 @@ def _fit(
     protocol: ModuleType, task: Task, fold: int, cached: CachedFold, git: dict[str, Any]
 ) -> dict[str, Any]:
     started, task.memo = time.process_time(), cached.memo
-    with warnings.catch_warnings(record=True) as caught:
+    with progress.stage(f"fold {fold}"), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         result = protocol.fit_fold(task, fold)
     messages = _messages(caught, Warning)
