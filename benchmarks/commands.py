@@ -1,6 +1,5 @@
 """Whole commands, beside the first release or a peer."""
 
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -17,6 +16,13 @@ from benchmarks.timing import Row, timed
 
 GRADE = ("grade", *OPTIONS, "--out", "grades.csv")
 BUDGET = ("budget", *OPTIONS, "--spend", 1000, "--label-cost", 10, "--comparison-cost", 1)
+RUN = "run", "--cores", 1, "--config"
+# Every solver has a part in these.
+SMALL_STUDIES = """
+studies: [comparisons, privileged]
+comparisons: {datasets: [LE], folds: 2}
+privileged: {datasets: [machine_cpu], trials: 2}
+"""
 SMALL = 1000, 50, 5000
 # The work, the sizes for `write_job`, the command, and how often to run it.
 JOBS = [
@@ -71,11 +77,10 @@ def ranking() -> Iterator[Row]:
 def default_studies() -> Iterator[Row]:
     with first_release() as release, tempfile.TemporaryDirectory() as name:
         trees, folder = (ROOT, release), Path(name)
-        config = subprocess.check_output(["git", "-C", ROOT, "show", f"{RELEASE}:config.yaml"])
-        (folder / "whole.yaml").write_bytes(config)
-        times = []
+        (folder / "small.yaml").write_text(SMALL_STUDIES)
+        seconds = []
         for at, code in enumerate(trees):
-            run = "run", "--cores", 1, "--config"
-            command(code, folder, (*run, "whole.yaml", "--out", f"compiling{at}"))
-            times.append(command(code, folder, (*run, "whole.yaml", "--out", f"out{at}")).seconds)
-        yield Row(f"`run`: the default studies, on the config of {RELEASE}", RELEASE, *times)
+            command(code, folder, (*RUN, "small.yaml", "--out", f"compiling{at}"))
+            arguments = *RUN, release / "config.yaml", "--out", f"results{at}"
+            seconds.append(command(code, folder, arguments).seconds)
+        yield Row(f"`run`: the default studies of {RELEASE}", RELEASE, *seconds)

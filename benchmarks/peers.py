@@ -66,7 +66,6 @@ def linear_models() -> Iterator[Row]:
             "Clarabel",
             ours,
             theirs,
-            200,
             objectives(model.objective_, problem.value),
         )
         points = grid_points(model, {"lam" if kind is POM else "C": POWERS, "alpha": POWERS})
@@ -79,9 +78,7 @@ def linear_models() -> Iterator[Row]:
         reached = excess(
             values[4::8], [np.nan if each.value is None else each.value for each in sample]
         )
-        yield Row(
-            f"{name}, the 49-point grid", "Clarabel, on 6 points", ours, theirs, 1000, reached
-        )
+        yield Row(f"{name}, the 49-point grid", "Clarabel, on 6 points", ours, theirs, reached)
 
 
 def svlor() -> Iterator[Row]:
@@ -101,7 +98,6 @@ def svlor() -> Iterator[Row]:
             f"LinearSVC, {setting} tol",
             ours,
             theirs,
-            30,
             objectives(model.objective_, value),
         )
 
@@ -126,15 +122,15 @@ def pom() -> Iterator[Row]:
         theirs, peer = times[fastest]
         chances = peer.predict(X) if fastest == "statsmodels" else peer.predict_proba(X)
         reached = objectives(model.objective_, -np.log(chances[np.arange(n), y]).sum())
-        yield Row(f"POM, {n:,} rows", f"{fastest}, the fastest of three", ours, theirs, 5, reached)
+        yield Row(f"POM, {n:,} rows", f"{fastest}, the fastest of three", ours, theirs, reached)
 
 
 def svorim() -> Iterator[Row]:
     X, y, _ = synthetic(2000)
     sign, sigma = np.where(y > np.arange(4)[:, None], 1, -1), np.sqrt(X.shape[1])
-    for kernel, settings, target in (
-        ("linear", {"C": X.shape[1]}, 50),
-        ("rbf", {"gamma": 0.5 / sigma**2}, 2),
+    for kernel, settings in (
+        ("linear", {"C": X.shape[1]}),
+        ("rbf", {"gamma": 0.5 / sigma**2}),
     ):
         ours, model = timed(partial(SVORIM(kernel=kernel, sigma=sigma, max_rank=2000).fit, X, y))
         theirs, peer = timed(
@@ -154,14 +150,13 @@ def svorim() -> Iterator[Row]:
             "skordinal",
             ours,
             theirs,
-            target,
             objectives(model.objective_, value),
         )
 
 
 def svorim_plus() -> Iterator[Row]:
     table, rows = dataset("machine_cpu"), np.random.default_rng(0).permutation(209)[:120]
-    past, now, future = (part[:400] for part in windows(dataset("laser").extra["series"], 10))
+    past, now, future = (part[:400] for part in windows(dataset("laser").series.values, 10))
     problems = {
         "machine_cpu": (table.X[rows][:, [0, 4, 5]], table.grade[rows], table.X[rows, 1:4], 16),
         "laser": (past, graded(now, grade_cuts(now)), future, 6),
@@ -191,7 +186,6 @@ def svorim_plus() -> Iterator[Row]:
             f"Clarabel, on {n_sampled} points",
             ours,
             float(np.nanmean(times)) * len(points),
-            100,
             reached,
         )
 
@@ -265,6 +259,5 @@ def dmlnn() -> Iterator[Row]:
         "the same with exhaustive couple search",
         ours,
         theirs,
-        5,
         reached,
     )

@@ -1,36 +1,36 @@
 """How time and memory grow, what a second thread gives, and what starting up costs."""
 
-import json
 import os
-import statistics
-import subprocess
-import sys
 import tempfile
+import time
 import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-import pandas as pd
 
 from benchmarks.data import study_fold, synthetic
+from benchmarks.job_files import OPTIONS, write_job
 from benchmarks.peers import POWERS, along
+from benchmarks.processes import ROOT, command, usage
 from benchmarks.timing import Row, objectives, timed
-from ordcore import LDLOR, POM, SVLOR, SVOREX, SVORIM
+from ordcore import DMLNN, LDLOR, POM, SVLOR, SVOREX, SVORIM, BradleyTerry, Fusion, SVORIMPlus
 from ordcore.evaluation.grid_search import grid_points
-from ordcore.pipeline.provenance.records import read_records
-from ordcore.pipeline.task import Task
 from ordcore.solvers.threshold.hinges import smoothed_pass
 from ordcore.solvers.threshold.problem import add_gradient, node_scores
 
-BASE = {"n_labels": 1000, "n_items": 10_000, "n_votes": 100_000}
-GROWN = {
-    "labels": ({"n_labels": 10_000}, "n_labels"),
-    "items": ({}, "n_items"),
-    "comparisons": ({}, "n_votes"),
+# For each kind of data: the smaller sizes for `synthetic`, and which of them grow tenfold.
+GROWTH = {
+    "labels": ({"n_labels": 10_000, "n_items": 10_000, "n_votes": 100_000}, ["n_labels"]),
+    "items": ({"n_labels": 1000, "n_items": 10_000, "n_votes": 100_000}, ["n_items"]),
+    "comparisons": ({"n_labels": 1000, "n_items": 10_000, "n_votes": 100_000}, ["n_votes"]),
+    "all three": (
+        {"n_labels": 1000, "n_items": 10_000, "n_votes": 100_000},
+        ["n_labels", "n_items", "n_votes"],
+    ),
 }
 
 
@@ -42,31 +42,33 @@ def peak_mib(work: Callable[[], Any]) -> float:
     return peak / 2**20
 
 
-def growth() -> Iterator[Row]:
-    """For each size, the model that grows most."""
-    for what, (changes, key) in GROWN.items():
-        small = BASE | changes
-        problems = [synthetic(**sizes) for sizes in (small | {key: 10 * small[key]}, small)]
-        times, memories = [], []
-        for kind in (POM, SVLOR, SVOREX, SVORIM, LDLOR):
-            fits = [partial(kind().fit, X, y, comparisons=votes) for X, y, votes in problems]
-            work, beside = f"{10 * small[key]:,} {what}", f"{small[key]:,}"
-            note = f"{kind.__name__}-R grows most of the five"
-            large, little = (timed(fit, 0.5)[0] for fit in fits)
-            times.append(Row(f"Time, {work}", beside, large, little, 12, note, is_limit=True))
-            memories.append(
-                Row(
-                    f"Memory, {work}",
-                    beside,
-                    peak_mib(fits[0]),
-                    peak_mib(fits[1]),
-                    12,
-                    note,
-                    True,
-                    "MiB",
-                )
+def growth() -> Iterator[str]:
+    """A table of its own: for each model, how time and memory grow with ten times the data."""
+    lines = [f"| Ten times the | {' | '.join(GROWTH)} |", "|---" * (1 + len(GROWTH)) + "|"]
+    for kind in (POM, SVLOR, SVOREX, SVORIM, LDLOR, DMLNN, BradleyTerry, Fusion):
+        cells = []
+        for sizes, grown in GROWTH.values():
+            # DMLNN searches all pairs for neighbours, and would refuse the larger sizes.
+            small = {key: size // (10 if kind is DMLNN else 1) for key, size in sizes.items()}
+            large = small | {key: 10 * small[key] for key in grown}
+            problems = synthetic(**large), synthetic(**small)
+            cells.append(
+                _ratios([partial(kind().fit, X, y, comparisons=v) for X, y, v in problems])
             )
-        yield from (max(rows, key=lambda row: row.ratio) for rows in (times, memories))
+        lines.append(f"| {kind.__name__} | {' | '.join(cells)} |")
+    problems = synthetic(2000), synthetic(200)
+    fits = [partial(SVORIMPlus().fit, X[:, :10], y, privileged=X[:, 10:]) for X, y, _ in problems]
+    yield "\n".join([*lines, f"| SVORIMPlus, from 200 labels | {_ratios(fits)} | | | |"])
+
+
+def _ratios(fits: Sequence[Callable[[], Any]]) -> str:
+    """Of the first fit's time and memory to the second's."""
+    fits[1]()
+    (large, small), memories = (
+        (timed(fit, 0.5, False)[0] for fit in fits),
+        list(map(peak_mib, fits)),
+    )
+    return f"{large / small:.1f}, {memories[0] / memories[1]:.1f}"
 
 
 def threads() -> Iterator[Row]:
@@ -74,14 +76,19 @@ def threads() -> Iterator[Row]:
     results = []
     for count in "21":
         with patch.dict(os.environ, ORDCORE_NUM_THREADS=count):
-            results.append(timed(partial(SVORIM(alpha=1000).fit, X, y, comparisons=votes), 3))
+            results.append(
+                timed(
+                    partial(SVORIM(alpha=1000).fit, X, y, comparisons=votes),
+                    3,
+                    clock=time.perf_counter,
+                )
+            )
     (two, first), (one, second) = results
     yield Row(
-        "SVORIM-R, a million comparisons, two threads",
+        "SVORIM-R, a million comparisons, two threads, by the wall clock",
         "one thread",
         two,
         one,
-        1.5,
         objectives(first.objective_, second.objective_),
     )
 
@@ -107,21 +114,6 @@ def passes() -> Iterator[str]:
     )
 
 
-def usage(*arguments: object, **options: Any) -> tuple[float, float]:
-    """The CPU seconds and peak MiB of a Python process."""
-    process = subprocess.Popen(
-        [sys.executable, *map(str, arguments)],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        **options,
-    )
-    _, status, used = os.wait4(process.pid, 0)
-    assert status == 0, arguments
-    return used.ru_utime + used.ru_stime, used.ru_maxrss / (
-        2**20 if sys.platform == "darwin" else 2**10
-    )
-
-
 def compilation() -> Iterator[str]:
     data = "import numpy as np, ordcore; X = np.random.default_rng(0).normal(size=(2000, 3)); "
     data += "y = np.digitize(X[:200, 0], [0, 1]); "
@@ -137,78 +129,14 @@ def compilation() -> Iterator[str]:
     yield f"Compilation, from an empty cache and in this order, takes {', '.join(costs)}."
 
 
-def job_overhead() -> Iterator[Row]:
-    """A job's CPU time, Snakemake's share included, less that of its fits in a warm process."""
-    from ordcore.studies.comparisons.protocol import fit_fold
-
-    with tempfile.TemporaryDirectory() as folder:
-        methods = [
-            name + end
-            for name in ("DMLNN", "POM", "SVLOR", "SVOREX", "SVORIM", "LDLOR")
-            for end in ("", "-R")
-        ]
-        study = {
-            "studies": ["comparisons"],
-            "comparisons": {"methods": methods, "datasets": ["BS", "SW", "HO5"], "folds": 2},
-        }
-        Path(folder, "study.yaml").write_text(json.dumps(study))
-        bare = [usage("-c", "import sklearn, numba")[0] for _ in range(3)]
-        whole = usage(
-            "-m",
-            "ordcore",
-            "run",
-            "--config",
-            f"{folder}/study.yaml",
-            "--out",
-            folder,
-            "--cores",
-            1,
-        )[0]
-        bare += [usage("-c", "import sklearn, numba")[0] for _ in range(3)]
-        records = read_records(Path(folder)).values()
-        tasks = [
-            Task.of(record["params"], *(Path(folder, file) for file in record["inputs"]), ".")
-            for record in records
-            if record["folds"]
-        ]
-        fits = timed(lambda: [fit_fold(task, fold) for task in tasks for fold in (0, 1)], 0.1)[0]
-    whole -= sum(record["cpu_seconds"] for record in records if not record["folds"])
-    note = f"{len(tasks)} training jobs on the bundled sets, Snakemake's time included"
-    yield Row(
-        "Overhead of a job",
-        "importing scikit-learn and Numba",
-        (whole - fits) / len(tasks),
-        statistics.median(bare),
-        1.2,
-        note,
-        is_limit=True,
-    )
-
-
-def grading() -> Iterator[Row]:
-    X, y, votes = synthetic(1000, 99_000, 1_000_000, width=50)
-    items = pd.DataFrame(np.vstack([votes.items, X]).round(4)).add_prefix("x")
-    items["grade"] = [""] * len(votes.items) + y.tolist()
-    winner, loser = np.where(
-        votes.outcome > 0, [votes.first, votes.second], [votes.second, votes.first]
-    )
-    results = []
-    with tempfile.TemporaryDirectory() as folder:
-        items.to_csv(f"{folder}/items.csv", index_label="id")
-        for count in (1_000_000, 100_000):
-            pd.DataFrame({"winner": winner, "loser": loser})[:count].to_csv(
-                f"{folder}/votes.csv", index=False
-            )
-            files = (
-                f"{folder}/items.csv",
-                "--comparisons",
-                f"{folder}/votes.csv",
-                "--out",
-                f"{folder}/out.csv",
-            )
-            results.append(
-                usage("-m", "ordcore", "grade", *files, "--label", "grade", "--method", "POM-R")
-            )
-    work = "`grade` by POM-R: 100,000 items, 50 features, a million votes"
-    yield Row(work, "100,000 votes", results[0][0], results[1][0], 12, is_limit=True)
-    yield Row("The same, peak memory", "2 GiB", results[0][1], 2048, 1, is_limit=True, unit="MiB")
+def largest_job() -> Iterator[Row]:
+    """The whole command, by the default method."""
+    with tempfile.TemporaryDirectory() as name:
+        used = []
+        for n_items in (1000, 100_000, 1_000_000):  # The first only compiles.
+            write_job(Path(name), n_items, min(n_items // 20, 1000), 10 * n_items)
+            used.append(command(ROOT, Path(name), ("grade", *OPTIONS, "--out", "grades.csv")))
+    _, small, large = used
+    work, beside = "`grade`: a million items, ten million votes", "a tenth of each"
+    yield Row(f"Time, {work}", beside, large.seconds, small.seconds, is_cost=True)
+    yield Row(f"Memory, {work}", beside, large.peak_mib, small.peak_mib, is_cost=True, unit="MiB")

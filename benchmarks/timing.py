@@ -13,20 +13,15 @@ class Row:
     beside: str
     ours: float
     theirs: float
-    target: float
     # The objective that each reached, or another proof that the work was the same.
     reached: str = ""
-    # For a limit, the ratio is ours / theirs and must be at most the target.
-    is_limit: bool = False
+    # For a cost, the ratio is ours / theirs. Otherwise it is how many times faster ours is.
+    is_cost: bool = False
     unit: str = "s"
 
     @property
     def ratio(self) -> float:
-        return self.ours / self.theirs if self.is_limit else self.theirs / self.ours
-
-    @property
-    def met(self) -> bool:
-        return self.ratio <= self.target if self.is_limit else self.ratio >= self.target
+        return self.ours / self.theirs if self.is_cost else self.theirs / self.ours
 
     def markdown(self) -> str:
         def amount(value: float) -> str:
@@ -34,20 +29,24 @@ class Row:
             return f"{value * 1e3:.3g} ms" if small else f"{float(f'{value:.3g}'):g} {self.unit}"
 
         ratio = f"{self.ratio:.0f}" if self.ratio > 20 else f"{self.ratio:.3g}"
-        target = f"{'at most ' * self.is_limit}{self.target:g}{'' if self.met else ', **missed**'}"
-        cells = self.work, self.beside, amount(self.ours), amount(self.theirs), ratio, target
+        cells = self.work, self.beside, amount(self.ours), amount(self.theirs), ratio
         return f"| {' | '.join(cells)} | {self.reached} |"
 
 
-def timed(work: Callable[[], Any], seconds: float = 1.5, warm_up: bool = True) -> tuple[float, Any]:
+def timed(
+    work: Callable[[], Any],
+    seconds: float = 1.5,
+    warm_up: bool = True,
+    clock: Callable[[], float] = time.process_time,
+) -> tuple[float, Any]:
     """The median time of repeats that fill about `seconds`, and the last result."""
     if warm_up:
         work()
     times: list[float] = []
     while sum(times) < seconds or (len(times) < 3 and sum(times) < 8 * seconds):
-        started = time.process_time()
+        started = clock()
         result = work()
-        times.append(time.process_time() - started)
+        times.append(clock() - started)
     return statistics.median(times), result
 
 

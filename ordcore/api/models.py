@@ -19,7 +19,8 @@ class Model:
     """A model that `grade` saved."""
 
     def __init__(self, path: Path) -> None:
-        self._saved, self._path = SavedModel.read(path), path.resolve()
+        with at_work(), progress.stage(f"Opening {path.name}"):
+            self._saved, self._path = SavedModel.read(path), path.resolve()
 
     def predict(
         self,

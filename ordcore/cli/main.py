@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -11,6 +12,7 @@ import typer
 from ordcore import __version__
 from ordcore.cli import advice, grade, provenance, run
 from ordcore.core.errors import InputError
+from ordcore.core.progress_display import showing_stages
 
 app = typer.Typer(
     add_completion=False,
@@ -51,7 +53,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A user's text may not fit the terminal's locale.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="ordcore")
+        with showing_stages(partial(print, file=sys.stderr, flush=True)):
+            app(prog_name="ordcore")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from ordcore.core import progress
+
 
 def trace(
     file: Annotated[Path, typer.Argument(help="A table, figure or other file of a run.")],
@@ -68,8 +70,10 @@ def verify(
     print(f"Hashed {checked.n_files} files, and refitted {len(checked.refitted)} folds.")
     for file in checked.refitted:
         print(f"  refitted {file}")
-        if file in checked.revised:
+        if checked.revised.get(file):
             print("    Its method was revised since, so the models it stored were checked instead.")
+        elif file in checked.revised:
+            print("    Its method was revised since and stored no model; the scores were checked.")
     for place, came_along in checked.code_folders.items():
         if came_along:
             print(f"  checked the study's own code in {place}")
@@ -94,7 +98,9 @@ def diff(
     from ordcore.pipeline.provenance.diff import Changes
     from ordcore.report.changes import changes_text
 
-    print(changes_text(Changes.between(first, second), show_all))
+    with progress.stage("Comparing the runs"):
+        changes = Changes.between(first, second)
+    print(changes_text(changes, show_all))
 
 
 def archive(
@@ -105,7 +111,8 @@ def archive(
     from ordcore.pipeline.provenance.archive import write_archive
     from ordcore.studies.registry import STUDIES
 
-    contents = write_archive(folder, out, STUDIES)
+    with progress.stage("Packing the archive"):
+        contents = write_archive(folder, out, STUDIES)
     print(f"Wrote {out}: {contents.n_files} files, {out.stat().st_size / 2**20:.1f} MiB.")
     for file in contents.code:
         print(f"  your code: {file}")

@@ -79,10 +79,6 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
     def _restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         raise NotImplementedError
 
-    def _was_revised_since(self, arrays: Mapping[str, NDArray[Any]]) -> bool:
-        """Whether the stored model came from a way of fitting that has been replaced."""
-        return False
-
     def _read(
         self, X: Any, y: Any, sample_weight: Any = None, comparisons: Any = None
     ) -> TrainingSet:

@@ -123,7 +123,6 @@ class DMLNN(OrdinalClassifier):
                 "above": data.votes.above,
                 "below": data.votes.below,
                 "share": data.votes.share,
-                "merges_repeats": np.array(True),
             }
         )
         return solution
@@ -134,12 +133,6 @@ class DMLNN(OrdinalClassifier):
     def _restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         self._stored = dict(arrays)
         self.metric_ = arrays["factor"] @ arrays["factor"].T
-
-    def _was_revised_since(self, arrays: Mapping[str, NDArray[Any]]) -> bool:
-        """Earlier fits kept a repeated vote as several couples, and not as a count."""
-        couples = np.stack([arrays["above"], arrays["below"]])
-        has_repeats = np.unique(couples, axis=1).shape != couples.shape
-        return has_repeats and "merges_repeats" not in arrays
 
     def _positions(self, X: Floats) -> Ints:
         return self._vote(X)[0]

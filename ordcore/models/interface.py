@@ -35,11 +35,6 @@ def fitted_arrays(model: Any) -> Arrays:
     return dict(model._arrays()) if is_ours(model) else {}
 
 
-def was_revised_since(model: Any, arrays: Arrays) -> bool:
-    """Whether these `fitted_arrays` came from a way of fitting that today's has replaced."""
-    return is_ours(model) and bool(arrays) and bool(model._was_revised_since(arrays))
-
-
 def decision_for(model: Any, decision: str) -> dict[str, str]:
     """The argument that tells `predict` which measure to aim for, if it takes one."""
     asks = model is not None and "measure" in signature(model.predict).parameters

@@ -37,3 +37,9 @@ def restored(model: Any, n_grades: int, n_features: int, fitted_arrays: Arrays) 
     model.n_features_in_ = n_features
     model._restore(fitted_arrays)
     return model
+
+
+def borrow_calibration(model: Any, twin: Any) -> None:
+    """Give a restored model any link to probabilities that a fit to the same data has."""
+    if hasattr(twin, "_calibration"):
+        model._calibration = twin._calibration

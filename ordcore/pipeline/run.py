@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ordcore.core import progress
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.storage import check_version, read_json
 from ordcore.inputs.encoders.source import require_extra
@@ -39,6 +40,7 @@ class Request:
 class Run:
     """A checked request, with its plan and its stale jobs. Constructing it writes nothing."""
 
+    @progress.stage("Planning the run")
     def __init__(self, request: Request) -> None:
         self.request, self.out = request, request.out
         _check_request(request)

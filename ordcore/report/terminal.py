@@ -20,8 +20,8 @@ from ordcore.pipeline.run_job import MISTAKE
 from ordcore.pipeline.summary import Summary
 from ordcore.solvers.cache_folder import compiled_folder
 
-# Where the output is not a terminal, a line of progress at most this often.
-LINE_SECONDS = 10
+# Where the output is not a terminal, a line of progress at most this often, and at least that often.
+LINE_SECONDS, QUIET_SECONDS = 10, 60
 # Every use of a solver compiles one of these files.
 ENTRY_KERNELS = ("threshold/interior.py", "metric_learning/neighbours.py")
 
@@ -85,7 +85,9 @@ def _watch(progress: Progress, total: int, stop: threading.Event) -> None:
             done, running = total - len(progress.unfinished()), ", ".join(progress.running()[-2:])
             bar.update(task, completed=done, description=running)
             line = f"{done} of {total} steps done. {running}"
-            is_due = line != told and time.monotonic() > last_line + LINE_SECONDS
+            is_due = time.monotonic() > last_line + (
+                QUIET_SECONDS if line == told else LINE_SECONDS
+            )
             if is_due and not console.is_terminal:
                 print(line, flush=True)
                 told, last_line = line, time.monotonic()

@@ -155,3 +155,12 @@ def test_with_a_group_an_id_names_an_item_within_it():
     votes = frame("prompt,winner,loser 1,a,b 2,b,a 2,b,c")
     table = ordcore.rank(votes, group="prompt").table.query("rank == 1")
     assert sorted(table["prompt"] + table["id"]) == ["1a", "2b"]
+
+
+def test_sampled_ranges_of_ranks_are_near_the_exact_ones(monkeypatch):
+    votes, _ = simulate(Kind(200, 1500, 1.5), np.random.default_rng(0))
+    exact = ordcore.rank(votes).table.set_index("id")
+    monkeypatch.setattr(posterior, "MAX_EXACT", 0)
+    sampled = ordcore.rank(votes).table.set_index("id")
+    differences = (sampled - exact)[["rank_low", "rank_high"]]
+    assert (differences.abs().mean() < 2.5).all() and (differences.mean().abs() < 0.7).all()

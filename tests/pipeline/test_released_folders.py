@@ -11,7 +11,11 @@ from problems import ROOT
 
 from ordcore import open_results
 from ordcore.pipeline.fold_result import FoldResult
-from ordcore.pipeline.provenance.earlier_models import earlier_models, repeats_predictions
+from ordcore.pipeline.provenance.earlier_models import (
+    earlier_models,
+    repeats_predictions,
+    was_revised_since,
+)
 from ordcore.pipeline.provenance.records import read_provenance
 from ordcore.pipeline.provenance.refits import recorded_task
 
@@ -75,6 +79,16 @@ def test_a_revised_method_is_verified_and_given_by_the_models_that_its_folds_sto
     assert repeats_predictions(task, 0, stored, "", "mae", earlier)
     stored.arrays["predicted/mae"][0] += 1
     assert not repeats_predictions(task, 0, stored, "", "mae", earlier)
+
+
+def test_only_an_earlier_revision_excuses_a_refit_that_differs(tmp_path, finished):
+    folder = unpacked("results-1-every-study", tmp_path) / "results"
+    for out, job, expected in (
+        (folder, "train/comparisons/table/FUSION/0", True),
+        (finished.out, "train/comparisons/BS/POM/0", False),
+    ):
+        record = read_provenance(out)[job]
+        assert was_revised_since(record, recorded_task(out, job, record), 0) == expected
 
 
 def test_a_folder_of_format_1_is_compared_and_archived(tmp_path):

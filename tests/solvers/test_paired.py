@@ -7,8 +7,11 @@ from sklearn.linear_model import LogisticRegression
 from ordcore.solvers.paired import strengths
 from ordcore.solvers.paired.belief_propagation import sweep
 from ordcore.solvers.paired.duel_ridge import fit_features, fit_items
-from ordcore.solvers.paired.duels import Duels, duel_loss
+from ordcore.solvers.paired.duels import BLOCK, Duels, duel_derivatives, duel_loss
+from ordcore.solvers.paired.features import interpolate
+from ordcore.solvers.paired.sampling import Sampler
 from ordcore.solvers.paired.strengths import Sides, StrengthProblem
+from ordcore.solvers.series import decay, log
 
 
 def small_duels():
@@ -96,3 +99,42 @@ def test_belief_propagation_is_exact_on_a_tree():
     np.testing.assert_allclose(softmax(np.log(prior) + received, axis=1), exact, atol=1e-9)
     without = np.bincount(relation[2], joint / by_pair[2])
     np.testing.assert_allclose(relations[2], without / without.sum(), atol=1e-9)
+
+
+def test_the_duels_passes_agree_with_numpy_beyond_one_block():
+    rng, n = np.random.default_rng(0), 2 * BLOCK + 7
+    first, second = rng.integers(50, size=(2, n), dtype=np.uint32)
+    duels = Duels(first, second, rng.random(n), rng.random(n), rng.normal(size=n))
+    scores = 10 * rng.normal(size=50)
+    leads = duels.leads(scores) + duels.offset
+    loss = duels.weight @ (np.logaddexp(0, leads) - duels.won * leads)
+    assert duel_loss(duels, scores) == pytest.approx(loss, rel=1e-13)
+    gradient, _, curvature = duel_derivatives(duels, scores)
+    force = duels.weight * (expit(leads) - duels.won)
+    np.testing.assert_allclose(gradient, force @ duels.leads(np.eye(50)), atol=1e-12)
+    np.testing.assert_allclose(curvature, duels.weight * expit(leads) * expit(-leads), atol=1e-15)
+
+
+def test_the_series_agree_with_the_c_library():
+    for x in np.exp(np.linspace(-30, 6.5, 500)):
+        assert decay(x) == pytest.approx(np.exp(-x), rel=1e-13, abs=0)
+        assert log(x) == pytest.approx(np.log(x), rel=1e-14)
+    assert (decay(0.0), decay(np.inf), log(1.0)) == (1.0, 0.0, 0.0)
+
+
+def test_interpolation_is_numpys_even_on_repeated_knots():
+    rng = np.random.default_rng(0)
+    knots, values = np.sort(rng.integers(6, size=(5, 8))) * 1.0, rng.normal(size=(5, 8))
+    X = rng.integers(-4, 28, size=(200, 5)) / 4
+    expected = [np.interp(*each) for each in zip(X.T, knots, values, strict=True)]
+    np.testing.assert_allclose(interpolate(X, knots, values).T, expected, atol=1e-14)
+
+
+@pytest.mark.parametrize("stiffness", [1, 1000])
+def test_draws_have_the_inverse_of_the_precision_as_their_covariance(stiffness):
+    chain = stiffness * np.diff(np.eye(30), axis=1)
+    root, rng = np.hstack([chain, 0.3 * np.eye(30)]), np.random.default_rng(0)
+    sampler = Sampler(csr_array(root), 128, rng)
+    draws = np.hstack([sampler.draw()[0] for _ in range(100)])
+    exact = np.linalg.inv(root @ root.T)
+    np.testing.assert_allclose(np.cov(draws), exact, atol=0.05 * exact.max())

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from ordcore.api.destinations import PAGES, check_destination
 from ordcore.api.keywords import FilePath
+from ordcore.api.messages import at_work
 from ordcore.api.results.base import Result
+from ordcore.core import progress
 from ordcore.grading.messages import NOTES
 from ordcore.grading.questionnaire import Questionnaire
 from ordcore.report.question_page import question_pages
@@ -42,7 +44,8 @@ class Questions(Result):
         """
         path = Path(path)
         paths = check_destination(path, len(self._questionnaire.shares), self._inputs)
-        contents, remarks = self._contents(path)
+        with at_work(), progress.stage("Laying out the questions"):
+            contents, remarks = self._contents(path)
         files = dict(zip(paths, contents, strict=True))
         self._write(dict.fromkeys(paths, files.__getitem__))
         advice = OPEN_PAGE if path.suffix.lower() in PAGES else FILL_IN

@@ -16,7 +16,7 @@ from ordcore.models.fusion.decisions import DECISIONS, narrowest_ranges
 from ordcore.models.fusion.feature_blocks import read_blocks
 from ordcore.models.fusion.fitted import check_features, fit_to_labels, with_votes
 from ordcore.models.fusion.predictor import Predictions, Predictor
-from ordcore.models.fusion.stored import from_arrays, is_of_first_revision, to_arrays
+from ordcore.models.fusion.stored import from_arrays, to_arrays
 from ordcore.models.fusion.training import PreparedFit
 from ordcore.models.ids import as_ids
 from ordcore.models.known_items import ClassifierWithIds
@@ -181,9 +181,6 @@ class Fusion(ClassifierWithIds):
 
     def _restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         self._keep(from_arrays(arrays))
-
-    def _was_revised_since(self, arrays: Mapping[str, NDArray[Any]]) -> bool:
-        return is_of_first_revision(arrays)
 
 
 def assess_at_once(model: Fusion, X: Any, ids: Any) -> tuple[Any, Floats, Floats, Floats]:

@@ -102,11 +102,6 @@ _OPTIONAL = (
 )
 
 
-def is_of_first_revision(arrays: Mapping[str, NDArray[Any]]) -> bool:
-    """Whether the model was fitted as in model files of format 1, which today's fit replaces."""
-    return "variance" not in arrays
-
-
 def to_arrays(predictor: Predictor) -> Arrays:
     return _flatten(predictor, _PREDICTOR, "")
 

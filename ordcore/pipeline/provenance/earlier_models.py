@@ -7,12 +7,18 @@ import numpy as np
 from ordcore.evaluation.grid_search import on_positions, predict_positions
 from ordcore.evaluation.measures import described
 from ordcore.models import interface, stored
+from ordcore.models.registry import REVISION
 from ordcore.pipeline.fold_result import FoldResult
+from ordcore.pipeline.provenance.records import Record
 from ordcore.pipeline.task import Task
 
 
+def was_revised_since(record: Record, task: Task, fold: int) -> bool:
+    return record.get("revision", 1) < REVISION and interface.is_ours(task.model(fold))
+
+
 def earlier_models(task: Task, fold: int, result: FoldResult) -> dict[tuple[str, str], Any]:
-    """For each point and measure that kept its model. Empty unless the method was revised since."""
+    """For each point and measure that kept its model. The method must be one of ours."""
     models: dict[tuple[str, str], Any] = {}
     n_grades = len(task.dataset.grades)
     for point in result.points:
@@ -22,10 +28,9 @@ def earlier_models(task: Task, fold: int, result: FoldResult) -> dict[tuple[str,
                 _, aims, name = key.split("/", 2)
                 by_aims.setdefault(aims, {})[name] = array
         for aims, arrays in by_aims.items():
-            if interface.was_revised_since(model := task.model(fold), arrays):
-                n_features = task.features(fold).shape[1]
-                model = stored.restored(on_positions(model, n_grades), n_grades, n_features, arrays)
-                models |= {(point, aim): model for aim in aims.split("+")}
+            new, n_features = on_positions(task.model(fold), n_grades), task.features(fold).shape[1]
+            model = stored.restored(new, n_grades, n_features, arrays)
+            models |= {(point, aim): model for aim in aims.split("+")}
     return models
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ordcore.core import progress
 from ordcore.core.errors import InputError
 from ordcore.core.storage import file_hash
 from ordcore.pipeline.fold_cache import read_fold
@@ -16,7 +17,11 @@ from ordcore.pipeline.fold_result import FoldResult
 from ordcore.pipeline.layout import PROVENANCE_FILE, record_file
 from ordcore.pipeline.manifests import scored_folds
 from ordcore.pipeline.provenance.archive_index import read_index
-from ordcore.pipeline.provenance.earlier_models import earlier_models, repeats_predictions
+from ordcore.pipeline.provenance.earlier_models import (
+    earlier_models,
+    repeats_predictions,
+    was_revised_since,
+)
 from ordcore.pipeline.provenance.records import Record, fold_hashes, read_provenance, read_records
 from ordcore.pipeline.provenance.refits import recorded_task, refit
 from ordcore.pipeline.provenance.user_code import UserCode
@@ -29,8 +34,8 @@ from ordcore.pipeline.user_functions import load_functions
 class Checked:
     n_files: int = 0
     refitted: list[str] = field(default_factory=list)
-    # Those of `refitted` whose method has been revised since, so their stored models were checked.
-    revised: list[str] = field(default_factory=list)
+    # Those of `refitted` whose method has been revised since, and whether each had models to check.
+    revised: dict[str, bool] = field(default_factory=dict)
     # Each folder in which a user's code was checked, and whether it came with the results.
     code_folders: dict[str, bool] = field(default_factory=dict)
     # The downloads that an archive gives by URL alone, so that their folds cannot be refitted.
@@ -47,7 +52,8 @@ def verify(
         raise InputError(f"{out} is not a results folder: it has no {PROVENANCE_FILE}.")
     checked = Checked()
     records = _records(out, checked)
-    intact = _rehash(out, records, checked)
+    with progress.stage("Hashing the files"):
+        intact = _rehash(out, records, checked)
     _check_user_code(out, records, checked, code_is_needed)
     folds = [
         (job, file)
@@ -55,16 +61,17 @@ def verify(
         for file in record["folds"]
         if {file, *record["inputs"]} <= intact
     ]
-    for index in sorted(np.random.default_rng(seed).permutation(len(folds))[:sample]):
-        job, file = folds[index]
-        checked.refitted.append(file)
-        try:
-            checked.problems += _refit(out, records, job, file, studies, intact, checked)
-        except Exception as error:  # A user's code can raise anything.
-            cause = str(error).rstrip(".")
-            checked.problems.append(
-                f"{file} cannot be refitted (--sample 0 only re-hashes): {cause}"
-            )
+    chosen = sorted(np.random.default_rng(seed).permutation(len(folds))[:sample])
+    with progress.steps("Refitting folds", [folds[index] for index in chosen]) as each_fold:
+        for job, file in each_fold:
+            checked.refitted.append(file)
+            try:
+                checked.problems += _refit(out, records, job, file, studies, intact, checked)
+            except Exception as error:  # A user's code can raise anything.
+                cause = str(error).rstrip(".")
+                checked.problems.append(
+                    f"{file} cannot be refitted (--sample 0 only re-hashes): {cause}"
+                )
     return checked
 
 
@@ -145,11 +152,12 @@ def _refit(
         if name.startswith("predicted/") and not np.array_equal(array, result.arrays.get(name, []))
     ]
     if differing:
-        result = FoldResult.read(out / file)
-        if not (models := earlier_models(task, meta["fold"], result)):
+        if not was_revised_since(records[job], task, meta["fold"]):
             yield f"{file} differs from a refit, in its {differing[0]}"
             return
-        checked.revised.append(file)
+        result = FoldResult.read(out / file)
+        models = earlier_models(task, meta["fold"], result)
+        checked.revised[file] = bool(models)
         for (point, aim), model in models.items():
             if not repeats_predictions(task, meta["fold"], result, point, aim, model):
                 yield f"{file} differs from its stored model, in its predicted/{aim}"

@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ordcore.core.errors import InputError, listing, unknown_name
+from ordcore.core.storage import Arrays
 from ordcore.evaluation.measures import described
 from ordcore.models.interface import decision_for
+from ordcore.models.stored import borrow_calibration
 from ordcore.pipeline.layout import rule_of
-from ordcore.pipeline.provenance.earlier_models import earlier_models
+from ordcore.pipeline.provenance.earlier_models import earlier_models, was_revised_since
 from ordcore.pipeline.provenance.finished import FinishedRun
 from ordcore.pipeline.provenance.refits import recorded_task, refit
 from ordcore.pipeline.provenance.user_code import UserCode
@@ -61,7 +63,7 @@ class Results:
 
         `which` are further columns of `predictions`, such as `repeat`, `label_share` or `tuned_on`.
         By default it is the first repeat, and the model of the study's main measure. If the
-        method has been revised since the run, it is the model that the fold stored.
+        method has been revised since and a refit differs, it is the model that the fold stored.
         """
         [jobs] = self._jobs(study, dataset, method).values()
         folds = StoredFolds(self._run, jobs)
@@ -77,14 +79,17 @@ class Results:
         now, then = result.arrays_at(stored.point), stored.result.arrays_at(stored.point)
         estimator = result.models[stored.point][stored.aim]
         repeats = np.array_equal(now[f"predicted/{stored.aim}"], then[f"predicted/{stored.aim}"])
-        earlier = earlier_models(task, stored.fold, stored.result)
-        if (stored.point, stored.aim) in earlier:
-            estimator = earlier[stored.point, stored.aim]
-        elif earlier and not repeats:
-            raise InputError(
-                f"{method} has been revised since this run, and the fold stored no model at this "
-                "point. `predictions` still has what it predicted."
-            )
+        if was_revised_since(record, task, stored.fold):
+            earlier = earlier_models(task, stored.fold, stored.result)
+            kept = earlier.get((stored.point, stored.aim))
+            if kept is None and not repeats:
+                raise InputError(
+                    f"{method} has been revised since this run, and the fold stored no model at "
+                    "this point. `predictions` still has what it predicted."
+                )
+            if kept is not None and not (repeats and _repeats_probabilities(now, then)):
+                borrow_calibration(kept, estimator)
+                estimator = kept
         elif not repeats:
             raise InputError(
                 f"Fitted again, {method} does not repeat its recorded predictions. It draws random "
@@ -138,3 +143,12 @@ class Results:
             ]
             raise InputError(f"This fold has several models. Choose with {'; '.join(choices)}.")
         return points[0]
+
+
+def _repeats_probabilities(now: Arrays, then: Arrays) -> bool:
+    """Whether the refit's are among any that the fold stored, for one of its winners."""
+    ours, theirs = (
+        [array for key, array in each.items() if key.startswith("probabilities/")]
+        for each in (now, then)
+    )
+    return not theirs or any(np.allclose(a, b, atol=1e-3) for a in ours for b in theirs)

@@ -1,0 +1,68 @@
+"""What saves Fusion time must not change what it finds."""
+
+import numpy as np
+import pytest
+
+from benchmarks.data import synthetic
+from ordcore import Comparisons, Fusion
+from ordcore.models.evidence import from_votes
+from ordcore.models.fusion import from_grades, smooth_score, vote_score
+from ordcore.models.fusion.graders import Marks
+from ordcore.models.fusion.refitting import SubsetFitter
+from ordcore.models.fusion.samples import dense_sample
+
+
+def curved_problem(n_items, n_votes):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_items, 4))
+    quality = X[:, 0] + 1.5 * np.sin(2 * X[:, 1]) + X[:, 2] * X[:, 3]
+    first = rng.integers(n_items, size=n_votes)
+    second = (first + rng.integers(1, n_items, size=n_votes)) % n_items
+    outcome = np.sign(quality[first] - quality[second] + rng.logistic(size=n_votes))
+    votes = Comparisons(X, first, second, outcome, ids=list(map(str, range(n_items))))
+    return X, quality, np.digitize(quality, [-1, 0, 1]), votes
+
+
+def test_fits_that_share_their_work_equal_separate_ones(monkeypatch):
+    X, _, y, votes = curved_problem(300, 3000)
+    rows, tried = np.arange(40), []
+    inference = from_grades.Inference
+    monkeypatch.setattr(from_grades, "Inference", lambda *a: tried.append(a) or inference(*a))
+    marks = Marks(rows, 0 * rows, y[rows] * 1.0, np.ones(40))
+    fitter = SubsetFitter(X, list(votes.ids), marks, 4, votes, None, has_graders=False)
+    subsets = rows, rows[:25], rows[20:]
+    shared = [fitter.fit(subset).predict_proba(X, votes.ids) for subset in subsets]
+    assert len(tried) == 1
+    for subset, found in zip(subsets, shared, strict=True):
+        given = np.where(np.isin(np.arange(300), subset), y, np.nan)
+        alone = Fusion(order=range(4)).fit(X, given, comparisons=votes, ids=votes.ids)
+        np.testing.assert_allclose(found, alone.predict_proba(X, votes.ids), atol=1e-9)
+
+
+def test_a_sample_has_every_duel_among_its_items():
+    duels = from_votes(synthetic(10, 2000, 20_000)[2]).duels
+    items, kept = dense_sample(duels, 2000, 100, 1000)
+    among = duels.where(np.isin(duels.first, items) & np.isin(duels.second, items))
+    assert 1000 <= len(kept.won) < 1100
+    np.testing.assert_array_equal([items[kept.first], items[kept.second], kept.won], among[:3])
+    assert dense_sample(duels, 2000, 100, 10_000) is None
+
+
+@pytest.mark.parametrize(
+    ("module", "names", "allowed"),
+    [
+        (smooth_score, ("SEARCH_ITEMS", "SEARCH_DUELS"), 0.005),
+        (vote_score, ("ENOUGH_ITEMS", "ENOUGH_DUELS"), 0.04),
+    ],
+)
+def test_a_sample_teaches_nearly_the_same_score(monkeypatch, module, names, allowed):
+    X, quality, y, votes = curved_problem(4000, 40_000)
+
+    def agreement():
+        model = Fusion().fit(X[:50], y[:50], comparisons=votes)
+        return np.corrcoef(model._predictor.features.votes(X), quality)[0, 1]
+
+    whole = agreement()
+    for name, size in zip(names, (1000, 6000), strict=True):
+        monkeypatch.setattr(module, name, size)
+    assert 0 < abs(whole - agreement()) < allowed
