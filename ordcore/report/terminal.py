@@ -20,7 +20,7 @@ from ordcore.pipeline.run_job import MISTAKE
 from ordcore.pipeline.summary import Summary
 from ordcore.solvers.cache_folder import compiled_folder
 
-# Where the output is not a terminal, a line of progress at most this often, and at least that often.
+# Where the output is not a terminal: the seconds between lines, with news and without.
 LINE_SECONDS, QUIET_SECONDS = 10, 60
 # Every use of a solver compiles one of these files.
 ENTRY_KERNELS = ("threshold/interior.py", "metric_learning/neighbours.py")
