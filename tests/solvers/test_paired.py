@@ -135,7 +135,7 @@ def test_interpolation_is_numpys_even_on_repeated_knots():
 def test_draws_have_the_inverse_of_the_precision_as_their_covariance(stiffness):
     chain = stiffness * np.diff(np.eye(30), axis=1)
     root, rng = np.hstack([chain, 0.3 * np.eye(30)]), np.random.default_rng(0)
-    sampler = Sampler(csr_array(root), 128, rng)
+    sampler = Sampler(csr_array(root), np.full(30, 0.09), 128, rng)
     draws = np.hstack([sampler.draw()[0] for _ in range(100)])
     exact = np.linalg.inv(root @ root.T)
     np.testing.assert_allclose(np.cov(draws), exact, atol=0.05 * exact.max())

@@ -8,13 +8,14 @@ A small problem is solved exactly, and a large one by sampling.
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import cholesky, solve_triangular
 from scipy.sparse import coo_array
 
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.solvers.paired.duels import Duels, duel_derivatives
-from ordcore.solvers.paired.sampling import Sampler, Singles
+from ordcore.solvers.paired.sampling import Sampler
 from ordcore.solvers.paired.strengths import COMMON_BIAS, OWN_BIAS, Sides, Strengths
 
 MAX_EXACT = 1500
@@ -25,7 +26,7 @@ NARROW, WIDE = 32, 128
 class Posterior(NamedTuple):
     variances: Floats
     # A row for each draw of the strengths' errors.
-    draws: Singles
+    draws: NDArray[np.float32]
 
 
 def posterior(
@@ -38,7 +39,10 @@ def posterior(
     rng: np.random.Generator,
 ) -> Posterior:
     """`variance` is the prior's, and `component` numbers the connected set of each item."""
-    root, n_items = _root_of_hessian(duels, sides, fit, variance), len(component)
+    n_items, prior = len(component), np.full(len(component), 1 / variance)
+    if sides is not None:
+        prior = np.concatenate([prior, [1 / COMMON_BIAS], np.full(len(fit.biases), 1 / OWN_BIAS)])
+    root = _root_of_hessian(duels, sides, fit, prior)
     shares = 1 / np.bincount(component)[component]
     averaging = coo_array((shares, (component, np.arange(n_items)))).tocsr()
 
@@ -53,7 +57,7 @@ def posterior(
     # A draw's negative is as likely, and tells as much about the other tail.
     n_pairs = -(-n_draws // 2)
     width = WIDE if n_pairs > NARROW else NARROW
-    sampler, starts = Sampler(root, width, rng), range(0, n_pairs, width)
+    sampler, starts = Sampler(root, prior, width, rng), range(0, n_pairs, width)
     # An item's variance given all the others is known exactly, so only the rest is sampled.
     own, rest = (1 - shares).astype(np.float32) / sampler.diagonal[:n_items], np.zeros(n_items)
     draws = np.empty((2, n_pairs, n_items), np.float32)
@@ -67,19 +71,21 @@ def posterior(
     return Posterior((1 - shares) * own + rest, draws.reshape(-1, n_items)[:n_draws])
 
 
-def _root_of_hessian(duels: Duels, sides: Sides | None, fit: Strengths, variance: float) -> Any:
-    """A sparse R such that the Hessian is R R'. Its rows are the items, then the biases."""
+def _root_of_hessian(duels: Duels, sides: Sides | None, fit: Strengths, prior: Floats) -> Any:
+    """A sparse R such that the Hessian is R R'. Its rows are the items, then the biases.
+
+    `prior` has the precision of each.
+    """
     n_duels, n_items = len(duels.won), len(fit.strengths)
-    prior, offset = np.full(n_items, variance), np.zeros(n_duels)
+    offset = np.zeros(n_duels)
     # The variables in each duel's lead, with their factors.
     terms: list[tuple[Any, Any]] = [(duels.first, 1.0), (duels.second, -1.0)]
     if sides is not None:
-        prior = np.concatenate([prior, [COMMON_BIAS], np.full(len(fit.biases), OWN_BIAS)])
         offset = sides.side * fit.biases[sides.rater]
         terms += [(np.full(n_duels, n_items), sides.side), (n_items + 1 + sides.rater, sides.side)]
     sizes = np.sqrt(duel_derivatives(duels._replace(offset=offset), fit.strengths)[2])
     variables = np.arange(len(prior))
-    values = np.concatenate([*(factor * sizes for _, factor in terms), prior**-0.5])
+    values = np.concatenate([*(factor * sizes for _, factor in terms), np.sqrt(prior)])
     rows = np.concatenate([*(variable for variable, _ in terms), variables])
     columns = np.concatenate([*[np.arange(n_duels)] * len(terms), n_duels + variables])
     return coo_array((values, (rows, columns))).tocsr()

@@ -1,8 +1,7 @@
 """Draws from a normal distribution whose sparse precision H = R R' is too large to factorise.
 
 For standard normal noise, the pull R noise has the covariance H, and so H^-1 pull has H^-1.
-Conjugate gradients solve for many draws at once, in single precision, so that each pass over H is
-vectorised along the draws.
+Conjugate gradients solve for many draws at once, so that each pass over H is vectorised along them.
 """
 
 from typing import Any, NamedTuple, Self
@@ -10,12 +9,16 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ordcore.core.arrays import Indices
+from ordcore.core.arrays import Floats, Indices
 from ordcore.solvers.jit import kernel
 
-MAX_STEPS, TOLERANCE = 1000, 1e-4
+MAX_STEPS = 1000
+# The squared error of a draw, in standard deviations of any direction, is at most this.
+TOLERANCE = 0.01
+# Single precision is twice as quick, but would lose a curvature under this share of the diagonal.
+SINGLE_DOWN_TO = 1e-4
 NOISE_ROWS = 1024
-Singles = NDArray[np.float32]
+Numbers = NDArray[np.floating]
 
 
 class SparseRows(NamedTuple):
@@ -23,48 +26,51 @@ class SparseRows(NamedTuple):
 
     starts: Indices
     columns: Indices
-    values: Singles
+    values: Numbers
 
     @classmethod
-    def of(cls, matrix: Any) -> Self:
+    def of(cls, matrix: Any, dtype: Any) -> Self:
         starts, columns = (each.astype(np.uint32) for each in (matrix.indptr, matrix.indices))
-        return cls(starts, columns, matrix.data.astype(np.float32))
+        return cls(starts, columns, matrix.data.astype(dtype))
 
 
 class Sampler:
-    def __init__(self, root: Any, width: int, rng: np.random.Generator) -> None:
-        """`root` is R, as a SciPy CSR array. Each `draw` gives `width` columns."""
-        precision, self._rng, self._n_terms = root @ root.T, rng, root.shape[1]
-        self._root, self._precision = SparseRows.of(root), SparseRows.of(precision.tocsr())
-        self.diagonal = precision.diagonal().astype(np.float32)
+    def __init__(self, root: Any, prior: Floats, width: int, rng: np.random.Generator) -> None:
+        """`root` is R, as a SciPy CSR array, and H is at least diag(`prior`).
+
+        Each `draw` gives `width` columns.
+        """
+        precision, self._rng, self._n_terms = (root @ root.T).tocsr(), rng, root.shape[1]
+        # No direction is softer than this. A soft one, such as the gap between two sets of items
+        # that hardly meet, has much of the error and little of the residual.
+        self._softest = float((prior / precision.diagonal()).min())
+        dtype = np.float32 if self._softest > SINGLE_DOWN_TO else np.float64
+        self._root, self._precision = SparseRows.of(root, dtype), SparseRows.of(precision, dtype)
+        self.diagonal = precision.diagonal().astype(dtype)
         # Each column of R picks a row of this table, which is far quicker than new noise. Every
         # column of the table has a mean of 0 and a variance of 1, so the covariance stays exact.
-        half = rng.standard_normal((NOISE_ROWS // 2, width), np.float32)
+        half = rng.standard_normal((NOISE_ROWS // 2, width)).astype(dtype)
         self._noise = np.vstack([half, -half]) / np.sqrt((half**2).mean(axis=0))
 
-    def draw(self) -> tuple[Singles, Singles]:
+    def draw(self) -> tuple[Numbers, Numbers]:
         """The draws, and the pulls that they came from."""
         picks = self._rng.integers(NOISE_ROWS, size=self._n_terms, dtype=np.uint32)
-        pulls = np.empty((len(self.diagonal), self._noise.shape[1]), np.float32)
+        pulls = np.empty((len(self.diagonal), self._noise.shape[1]), self._noise.dtype)
         _multiply(self._root._replace(columns=picks.take(self._root.columns)), self._noise, pulls)
-        return _solve(self._precision, self.diagonal, pulls), pulls
+        return _solve(self._precision, 1 / self.diagonal, pulls, TOLERANCE * self._softest), pulls
 
 
 @kernel
-def _solve(matrix: SparseRows, diagonal: Singles, right: Singles) -> Singles:
-    """For each column of `right`, with the diagonal as the preconditioner."""
-    (n, width), tiny, one = right.shape, np.float32(1e-30), np.float32(1.0)
-    solution, residual = np.zeros((n, width), np.float32), right.copy()
+def _solve(matrix: SparseRows, scales: Numbers, right: Numbers, limit: float) -> Numbers:
+    """For each column of `right`, until the scaled residuals' mean squared norm is `limit`."""
+    (n, width), kind = right.shape, right.dtype
+    solution, residual = np.zeros((n, width), kind), right.copy()
     direction, image = solution.copy(), solution.copy()
-    step, size, first_total = np.zeros(width, np.float32), np.ones(width, np.float32), 0.0
+    step, size = np.zeros(width, kind), np.ones(width, kind)
     for _ in range(MAX_STEPS):
-        kept, new_size, along = (
-            step.copy(),
-            np.zeros(width, np.float32),
-            np.zeros(width, np.float32),
-        )
+        kept, new_size, along = step.copy(), np.zeros(width, kind), np.zeros(width, kind)
         for i in range(n):
-            scale = one / diagonal[i]
+            scale = scales[i]
             for d in range(width):
                 residual[i, d] -= step[d] * image[i, d]
                 new_size[d] += scale * residual[i, d] * residual[i, d]
@@ -72,13 +78,12 @@ def _solve(matrix: SparseRows, diagonal: Singles, right: Singles) -> Singles:
                 solution[i, d] += step[d] * direction[i, d]
         total = 0.0
         for d in range(width):
-            kept[d], size[d] = new_size[d] / (size[d] + tiny), new_size[d]
+            kept[d], size[d] = new_size[d] / (size[d] + 1e-30), new_size[d]
             total += size[d]
-        first_total = first_total or total
-        if not total > TOLERANCE**2 * first_total:
+        if not total > limit * width:
             break
         for i in range(n):
-            scale = one / diagonal[i]
+            scale = scales[i]
             for d in range(width):
                 direction[i, d] = scale * residual[i, d] + kept[d] * direction[i, d]
         _multiply(matrix, direction, image)
@@ -86,12 +91,12 @@ def _solve(matrix: SparseRows, diagonal: Singles, right: Singles) -> Singles:
             for d in range(width):
                 along[d] += direction[i, d] * image[i, d]
         for d in range(width):
-            step[d] = size[d] / (along[d] + tiny)
+            step[d] = size[d] / (along[d] + 1e-30)
     return solution
 
 
 @kernel
-def _multiply(matrix: SparseRows, dense: Singles, out: Singles) -> None:
+def _multiply(matrix: SparseRows, dense: Numbers, out: Numbers) -> None:
     """out = matrix @ dense. Four entries of a row are taken at a time, to save loads and stores."""
     starts, columns, values = matrix
     for i in range(len(out)):
