@@ -1,7 +1,7 @@
 """Whole commands, beside the first release or a peer."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import ordcore
-from benchmarks.job_files import OPTIONS, simulated_votes, write_job
+from benchmarks.job_files import OPTIONS, error_of, simulated_votes, write_job
 from benchmarks.processes import RELEASE, ROOT, command, first_release, in_turns
 from benchmarks.timing import Row, timed
 
@@ -45,11 +45,21 @@ def grading() -> Iterator[Row]:
         in_turns(trees, folder, (*GRADE, "--report", "report.html"), 1)  # To compile.
         for work, sizes, arguments, repeats in JOBS:
             write_job(folder, *sizes)
-            yield Row(work, RELEASE, *in_turns(trees, folder, arguments, repeats))
+            yield _beside_release(work, trees, folder, arguments, repeats)
         with (folder / "votes.csv").open("a") as votes:
             votes.write("item1,no such item\n")
         times = in_turns(trees, folder, GRADE, 7, exit_code=2)
         yield Row("`grade`, to report an unknown id in the last of 5,000 votes", RELEASE, *times)
+
+
+def _beside_release(
+    work: str, trees: Sequence[Path], folder: Path, arguments: Sequence[object], repeats: int
+) -> Row:
+    if arguments[0] != "grade":
+        return Row(work, RELEASE, *in_turns(trees, folder, arguments, repeats))
+    errors: list[float] = []
+    times = in_turns(trees, folder, arguments, repeats, 0, lambda: errors.append(error_of(folder)))
+    return Row(work, RELEASE, *times, f"MAE {errors[0]:.3f} / {errors[1]:.3f}")
 
 
 def ranking() -> Iterator[Row]:
@@ -57,6 +67,9 @@ def ranking() -> Iterator[Row]:
 
     def table_of(votes: pd.DataFrame) -> pd.DataFrame:
         return ordcore.rank(votes).table
+
+    def summary_of(votes: pd.DataFrame) -> str:
+        return ordcore.rank(votes).summary
 
     for n_items, n_votes in ((130, 1_000_000), (2000, 40_000)):
         rng = np.random.default_rng(0)
@@ -72,6 +85,8 @@ def ranking() -> Iterator[Row]:
             theirs,
             f"Spearman's correlation is {agreement:.4f}",
         )
+        ours = timed(partial(summary_of, votes), 3)[0]
+        yield Row("The same, with the summary's reliabilities", "the same", ours, theirs)
 
 
 def default_studies() -> Iterator[Row]:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.simulated import random_pairs
-from ordcore.grading.learner import Learner
+from ordcore.grading.learner import Learner, assess
 from ordcore.grading.project import Project
 from ordcore.grading.validation import ON_COMPARED, ON_NEW, cross_validate, estimates_by_kind
 from ordcore.inputs.ids import Roster
@@ -64,7 +64,7 @@ def simulated_project(kind: Kind, rng: np.random.Generator) -> tuple[Project, np
 def error_intervals(name: str, rng: np.random.Generator) -> Iterator[dict[str, Any]]:
     project, grade = simulated_project(KINDS[name], rng)
     learner = Learner(project, "FUSION", project.votes, None)
-    errors = np.abs(learner.fit(project.labelled).predict(project.X, project.ids) - grade)
+    errors = np.abs(assess(learner.fit(project.labelled), project.X, project.ids).position - grade)
     with_votes, as_new = cross_validate(learner)
     compared = project.is_compared
     among = {"": True, ON_COMPARED: compared, ON_NEW: ~compared}

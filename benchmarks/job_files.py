@@ -24,6 +24,7 @@ def write_job(folder: Path, n_items: int, n_labels: int, n_votes: int, width: in
     items["grade"] = np.where(np.arange(n_items) < n_labels, grades, "")
     folder.mkdir(exist_ok=True)
     items.to_csv(folder / "items.csv", index=False)
+    pd.Series(grades, name="grade").to_csv(folder / "truth.csv", index=False)
     simulated_votes(quality, n_votes, rng).to_csv(folder / "votes.csv", index=False)
 
 
@@ -39,3 +40,10 @@ def simulated_votes(quality: np.ndarray, n_votes: int, rng: np.random.Generator)
 
 def _ids(count: int) -> np.ndarray:
     return np.array([f"item{at}" for at in range(count)], object)
+
+
+def error_of(folder: Path) -> float:
+    """The MAE of the predictions in grades.csv."""
+    found, true = (pd.read_csv(folder / name) for name in ("grades.csv", "truth.csv"))
+    ours, theirs = (pd.Categorical(each["grade"], GRADES).codes for each in (found, true))
+    return float(np.abs(ours - theirs)[found["source"] == "predicted"].mean())

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -43,14 +43,19 @@ def command(code: Path, folder: Path, arguments: Sequence[object], exit_code: in
 
 
 def in_turns(
-    trees: Sequence[Path], folder: Path, arguments: Sequence[object], repeats: int, **options: int
+    trees: Sequence[Path],
+    folder: Path,
+    arguments: Sequence[object],
+    repeats: int,
+    exit_code: int = 0,
+    after_each: Callable[[], object] = lambda: None,
 ) -> list[float]:
     """The median seconds for each source tree. They take turns, so a busy spell slows all alike."""
-    rounds = [
-        [command(code, folder, arguments, **options).seconds for code in trees]
-        for _ in range(repeats)
-    ]
-    return [statistics.median(seconds) for seconds in zip(*rounds, strict=True)]
+    seconds: dict[Path, list[float]] = {code: [] for code in trees}
+    for code in [*trees] * repeats:
+        seconds[code].append(command(code, folder, arguments, exit_code).seconds)
+        after_each()
+    return list(map(statistics.median, seconds.values()))
 
 
 @contextmanager

@@ -55,7 +55,9 @@ def growth() -> Iterator[str]:
             cells.append(
                 _ratios([partial(kind().fit, X, y, comparisons=v) for X, y, v in problems])
             )
-        lines.append(f"| {kind.__name__} | {' | '.join(cells)} |")
+        lines.append(
+            f"| {kind.__name__}{', from a tenth' * (kind is DMLNN)} | {' | '.join(cells)} |"
+        )
     problems = synthetic(2000), synthetic(200)
     fits = [partial(SVORIMPlus().fit, X[:, :10], y, privileged=X[:, 10:]) for X, y, _ in problems]
     yield "\n".join([*lines, f"| SVORIMPlus, from 200 labels | {_ratios(fits)} | | | |"])

@@ -7,6 +7,7 @@ dependencies:
   - charset-normalizer>=3.4
   - filelock>=4
   - jinja2>=3.1
+  - llvmlite>=0.46
   - matplotlib-base>=3.9
   - numba>=0.63
   - numpy>=2.1

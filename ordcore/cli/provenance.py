@@ -70,10 +70,12 @@ def verify(
     print(f"Hashed {checked.n_files} files, and refitted {len(checked.refitted)} folds.")
     for file in checked.refitted:
         print(f"  refitted {file}")
-        if checked.revised.get(file):
-            print("    Its method was revised since, so the models it stored were checked instead.")
-        elif file in checked.revised:
-            print("    Its method was revised since and stored no model; the scores were checked.")
+        if revised := checked.revised.get(file):
+            instead = "the models it stored" if revised.has_models else "only its scores"
+            print(
+                f"    Its method was revised since, and changes {revised.n_changed} of "
+                f"{revised.n_predictions} predictions, so {instead} were checked instead."
+            )
     for place, came_along in checked.code_folders.items():
         if came_along:
             print(f"  checked the study's own code in {place}")

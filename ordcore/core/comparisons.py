@@ -189,8 +189,9 @@ def as_keys(names: NDArray[Any]) -> NDArray[np.str_]:
 def _refuse_repeats(ids: NDArray[Any]) -> None:
     firsts, codes = distinct_values(ids.tolist())
     if len(firsts) < len(ids):
-        for row in np.flatnonzero((firsts[codes] != np.arange(len(ids))) & ~_are_blank(ids)):
-            raise InputError(f"ids repeats {ids[row]!r} in row {row}.")
+        again = np.flatnonzero((firsts[codes] != np.arange(len(ids))) & ~_are_blank(ids))
+        if len(again):
+            raise InputError(f"ids repeats {ids[again[0]]!r} in row {again[0]}.")
 
 
 def _are_blank(names: NDArray[Any]) -> NDArray[np.bool_]:

@@ -11,7 +11,8 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.evaluation.tuned import Tuned
 from ordcore.grading.project import Project
 from ordcore.models import interface, stored
-from ordcore.models.fusion.estimator import Fusion, assess_at_once
+from ordcore.models.fusion import fitted
+from ordcore.models.fusion.estimator import Fusion, predictor_of
 from ordcore.models.fusion.fitted import FittedFusion
 from ordcore.models.fusion.stored import to_arrays
 from ordcore.models.known_items import ClassifierWithIds
@@ -39,7 +40,7 @@ def fit(
 def assess(model: Any, X: Floats, ids: Any) -> tuple[Ints, Floats, Floats, Floats]:
     """Each row's position, score, probabilities and standard error."""
     if isinstance(model, Fusion):
-        return assess_at_once(model, X, ids)
+        return fitted.assess(predictor_of(model), X, ids)
     named = [ids] if knows_ids(model) else []
     score = model.latent(X, ids) if named else interface.grade_scores(model, X)
     return model.predict(X, *named), score, model.predict_proba(X, *named), np.full(len(X), np.nan)

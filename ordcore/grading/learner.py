@@ -10,6 +10,7 @@ from ordcore.core.comparisons import Comparisons, reweighted
 from ordcore.core.folds import assign_folds, splits_of
 from ordcore.core.randomness import stream
 from ordcore.grading.project import Project
+from ordcore.models.fusion import fitted
 from ordcore.models.fusion.fitted import FittedFusion
 from ordcore.models.fusion.graders import Marks
 from ordcore.models.fusion.refitting import SubsetFitter
@@ -42,9 +43,7 @@ class HeldOut(NamedTuple):
 
 def assess(model: Any, X: Floats, ids: Any) -> Assessment:
     if isinstance(model, FittedFusion):
-        found = model.predictions(X, ids)
-        position = model.predictor.decide(found.chances, "mae")
-        return Assessment(position, found.scores, found.chances, found.errors)
+        return Assessment(*fitted.assess(model.predictor, X, ids))
     from ordcore.grading import estimators  # Slow to import, and Fusion needs none of it.
 
     return Assessment(*estimators.assess(model, X, ids))

@@ -46,7 +46,7 @@ def _index_columns(frame: pd.DataFrame) -> Iterator[tuple[Any, Any]]:
 def _as_columns(title: str, values: Any) -> Iterable[tuple[str, list[str]]]:
     """Ids and answers repeat, so each is turned into a cell only once."""
     if (
-        values.dtype.kind in "iub"
+        (values.dtype.kind in "iub" and getattr(values.dtype, "isnative", True))
         or isinstance(values.dtype, pd.CategoricalDtype)
         or (
             getattr(values.dtype, "storage", None) == "pyarrow"

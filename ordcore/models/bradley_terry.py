@@ -13,7 +13,7 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons
 from ordcore.core.errors import InputError
 from ordcore.models.evidence import from_votes
-from ordcore.models.ids import as_ids, places_of, warn_unless_linked
+from ordcore.models.ids import Places, as_ids, warn_unless_linked
 from ordcore.models.known_items import ClassifierWithIds
 from ordcore.models.link import Link, median_positions
 from ordcore.models.pom import POM
@@ -128,7 +128,7 @@ class BradleyTerry(ClassifierWithIds):
             raise InputError("BradleyTerry was fitted with ids, and knows an item by nothing else.")
         keys = as_ids(ids, len(X)) if self._has_ids else _hashes(X)
         assert keys is not None
-        return np.asarray(np.append(self._strengths, 0.0)[places_of(keys, self._ids)])
+        return np.asarray(np.append(self._strengths, 0.0)[Places(self._ids)(keys)])
 
     def _positions(self, X: Floats) -> Ints:
         return median_positions(Link(1.0, self.thresholds_).probabilities(self._scores(X)))

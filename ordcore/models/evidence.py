@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons, as_keys
 from ordcore.core.distinct import distinct_rows, distinct_values, occurring
+from ordcore.models.ids import Places
 from ordcore.models.training_set import identities
 from ordcore.solvers.paired.duels import Duels
 from ordcore.solvers.paired.strengths import Sides
@@ -38,13 +39,9 @@ class Evidence:
     # A number for each duel. Those of one ranking share it, so they are held out together.
     ballot: Ints
 
-    def places_of(self, ids: NDArray[np.str_]) -> Ints:
-        """The place of each id among the items, or -1. A blank id is nobody's."""
-        return np.array([self._place.get(id, -1) for id in ids.tolist()], np.int64)
-
     @cached_property
-    def _place(self) -> dict[str, int]:
-        return {id: at for at, id in enumerate([] if self.ids is None else self.ids.tolist()) if id}
+    def places_of(self) -> Places:
+        return Places(self.ids)
 
 
 class Merged(NamedTuple):

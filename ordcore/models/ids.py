@@ -18,10 +18,17 @@ def as_ids(ids: Any, n_rows: int) -> Ids:
     return None if ids is None else as_keys(as_names(ids, n_rows, "ids", "rows"))
 
 
-def places_of(ids: NDArray[np.str_], among: NDArray[np.str_]) -> Ints:
-    """The place of each id in `among`, or -1. A blank id is nobody's."""
-    place = {id: at for at, id in enumerate(among.tolist()) if id}
-    return np.array([place.get(id, -1) for id in ids.tolist()], np.int64)
+class Places:
+    """Looks ids up among some others. A blank id is nobody's."""
+
+    def __init__(self, among: Ids) -> None:
+        self._place = {
+            id: at for at, id in enumerate([] if among is None else among.tolist()) if id
+        }
+
+    def __call__(self, ids: NDArray[np.str_]) -> Ints:
+        """The place of each, or -1."""
+        return np.array([self._place.get(id, -1) for id in ids.tolist()], np.int64)
 
 
 def warn_unless_linked(ids: Ids, labelled: Ints, votes: Comparisons) -> None:
@@ -29,7 +36,7 @@ def warn_unless_linked(ids: Ids, labelled: Ints, votes: Comparisons) -> None:
     if votes.ids is None or not len(votes.first):
         return
     compared = as_keys(votes.ids)[occurring(len(votes.ids), votes.first, votes.second)]
-    if ids is None or (places_of(ids[labelled], compared) < 0).all():
+    if ids is None or (Places(compared)(ids[labelled]) < 0).all():
         theirs = "X has no ids" if ids is None else f"X has {listing(ids[labelled].tolist(), 3)}"
         warnings.warn(
             "No labelled item has a vote, so nothing ties the votes to the grades. Do the ids "

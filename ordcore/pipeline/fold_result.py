@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from ordcore.core.arrays import Floats
 from ordcore.core.storage import Arrays
 from ordcore.evaluation.measures import Measure, Predictions
 from ordcore.pipeline.fold_cache import read_fold
@@ -29,6 +30,8 @@ class FoldResult:
     arrays: Arrays = field(default_factory=dict)
     # At each point, the fitted estimator for each measure. These are never stored.
     models: dict[str, Mapping[str, Any]] = field(default_factory=dict)
+    # At each point, the test rows and the other arguments of `predict`. Nor are these.
+    asked: dict[str, tuple[Floats, Mapping[str, Any]]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, file: Path) -> Self:
@@ -38,6 +41,7 @@ class FoldResult:
     def add_point(self, part: "FoldResult", name: str, varied: Mapping[str, Any]) -> None:
         """Add the result at one point of a study that varies something."""
         self.points[name], self.models[name] = dict(varied), part.models[WHOLE]
+        self.asked[name] = part.asked[WHOLE]
         self.details.setdefault("chosen", {})[name] = part.details.get("chosen")
         self.arrays |= {f"{key}/at{name}": array for key, array in part.arrays.items()}
 

@@ -21,6 +21,7 @@ from pathlib import Path
 
 ADDRESS_VARIABLE = "ORDCORE_JOB_SERVER"
 SERVE = "--serve"
+PATHS = ("PYTHONPATH", "LD_LIBRARY_PATH")
 STANDARD_STREAMS = [0, 1, 2]
 # The longest path of a socket, on Linux.
 MAX_ADDRESS = 107
@@ -100,7 +101,8 @@ def _run_for(client: socket.socket, run_job: Callable[[list[str]], int]) -> int:
 
     streams = socket.recv_fds(client, 1, len(STANDARD_STREAMS))[1]
     python, arguments, folder, environment = json.loads(client.makefile("rb").readline())
-    if python != sys.executable:  # As under conda, where the job has libraries of its own.
+    # As under conda, a job may have a Python or libraries of its own.
+    if python != sys.executable or any(environment.get(name) != os.getenv(name) for name in PATHS):
         return 0
     for theirs, ours in zip(streams, STANDARD_STREAMS, strict=True):
         os.dup2(theirs, ours)

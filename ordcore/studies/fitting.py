@@ -84,7 +84,8 @@ def predict_each(fitted: Mapping[str, Any], trial: Trial, aims: Aims = DEFAULT_A
         if key not in made:
             made[key] = predict(fitted[name], trial, **decision)
         arrays[f"predicted/{name}"] = made[key]
-    return FoldResult({WHOLE: {}}, {}, arrays, {WHOLE: fitted})
+    asked = trial.X_test, trial.test_arguments
+    return FoldResult({WHOLE: {}}, {}, arrays, {WHOLE: fitted}, {WHOLE: asked})
 
 
 def add_probabilities(

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from saving import project_of
 
+from benchmarks import honest_doubt
 from ordcore.grading.learner import Learner
 from ordcore.grading.validation import cross_validate, design_effect, estimate, interval
 
@@ -18,8 +19,14 @@ def test_a_held_out_label_has_no_part_in_its_own_prediction(cli, method):
     train, test = project.labelled[10:], project.labelled[:10]
     before = Learner(project, method, project.votes, None).predict(train, test)
     project.position[test] = (project.position[test] + 1) % 3
-    after = Learner(project, method, project.votes, None).predict(train, test)
-    np.testing.assert_array_equal(before.probabilities, after.probabilities)
+    learner = Learner(project, method, project.votes, None)
+    learner.fit(project.labelled)  # As `grade` does first.
+    np.testing.assert_array_equal(before.probabilities, learner.predict(train, test).probabilities)
+
+
+def test_the_benchmark_of_intervals_runs():
+    [found] = honest_doubt.error_intervals(next(iter(honest_doubt.KINDS)), np.random.default_rng(0))
+    assert 0 < found["True MAE"] < 1
 
 
 def test_tuning_does_not_flatter_the_error_on_pure_noise(tmp_path):

@@ -10,6 +10,7 @@ from ordcore.models.fusion import from_grades, smooth_score, vote_score
 from ordcore.models.fusion.graders import Marks
 from ordcore.models.fusion.refitting import SubsetFitter
 from ordcore.models.fusion.samples import dense_sample
+from ordcore.models.fusion.vote_stage import learn_from_votes
 
 
 def curved_problem(n_items, n_votes):
@@ -32,11 +33,25 @@ def test_fits_that_share_their_work_equal_separate_ones(monkeypatch):
     fitter = SubsetFitter(X, list(votes.ids), marks, 4, votes, None, has_graders=False)
     subsets = rows, rows[:25], rows[20:]
     shared = [fitter.fit(subset).predict_proba(X, votes.ids) for subset in subsets]
-    assert len(tried) == 1
+    assert not tried
     for subset, found in zip(subsets, shared, strict=True):
         given = np.where(np.isin(np.arange(300), subset), y, np.nan)
         alone = Fusion(order=range(4)).fit(X, given, comparisons=votes, ids=votes.ids)
         np.testing.assert_allclose(found, alone.predict_proba(X, votes.ids), atol=1e-9)
+
+
+@pytest.mark.parametrize("width", [0, 4])
+@pytest.mark.parametrize("flipped", [0, 0.2])
+@pytest.mark.parametrize("cuts", [[-1, 0, 1], [1, 2.5, 3]], ids=["even", "mostly one grade"])
+def test_votes_that_mean_grades_pass_the_test_without_labels(width, flipped, cuts):
+    X, quality, _, votes = curved_problem(600, 4000)
+    y, rng = np.digitize(quality, cuts), np.random.default_rng(1)
+    outcome = np.sign(y[votes.first] - y[votes.second]) * np.where(
+        rng.random(4000) < flipped, -1, 1
+    )
+    decided = (side[outcome != 0] for side in (votes.first, votes.second, outcome))
+    evidence = from_votes(Comparisons(X[:, :width], *decided, ids=votes.ids))
+    assert from_grades.may_mean_grades(learn_from_votes(evidence, None, rng), 4)
 
 
 def test_a_sample_has_every_duel_among_its_items():

@@ -61,8 +61,9 @@ def test_a_failure_leaves_its_traceback_in_the_log(start):
     assert "ValueError" in job.stderr.read().splitlines()[-1] and job.wait() == 1
 
 
-def test_without_its_server_a_job_runs_by_itself(start, tmp_path):
-    job, (pid, preloaded, *_) = start("0", **{ADDRESS_VARIABLE: str(tmp_path / "gone")})
+@pytest.mark.parametrize("variable", [ADDRESS_VARIABLE, "PYTHONPATH"])
+def test_a_job_that_no_server_suits_runs_by_itself(start, tmp_path, variable):
+    job, (pid, preloaded, *_) = start("0", **{variable: str(tmp_path / "other")})
     assert (pid, preloaded, job.wait()) == (job.pid, False, 0)
 
 

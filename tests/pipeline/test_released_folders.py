@@ -1,6 +1,7 @@
 """Results folders that a release wrote still pass `trace` and `verify`."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -17,7 +18,8 @@ from ordcore.pipeline.provenance.earlier_models import (
     was_revised_since,
 )
 from ordcore.pipeline.provenance.records import read_provenance
-from ordcore.pipeline.provenance.refits import recorded_task
+from ordcore.pipeline.provenance.refits import recorded_task, refit
+from ordcore.studies.registry import STUDIES
 
 
 def unpacked(sample, folder):
@@ -30,7 +32,8 @@ def unpacked(sample, folder):
 )
 def test_a_small_folder_of_each_format(tmp_path, sample, raw):
     unpacked(sample, tmp_path)
-    assert "refitted 4 folds" in ordcore("verify", ".", cwd=tmp_path).output
+    told = ordcore("verify", ".", cwd=tmp_path).output
+    assert "refitted 4 folds" in told and "revised" not in told
     assert f"download/{raw}/sample" in ordcore("trace", "tables/table3_mae.md", cwd=tmp_path).output
 
 
@@ -40,6 +43,7 @@ def test_every_fold_of_every_study_of_format_1_refits(tmp_path):
     studies = {line.split("/")[2] for line in told.splitlines() if "refitted work" in line}
     assert "refitted 28 folds" in told and len(studies) == 8
     assert "so the models it stored were checked instead" in told
+    assert set(re.findall(r"([^/]+)/[^/]+npz\n +Its method was revised", told)) == {"FUSION"}
     found = json.loads(ordcore("trace", "results/tables/votes.csv", "--json", cwd=tmp_path).stdout)
     steps = {step["step"]: step["params"] for step in found["steps"]}
     assert steps["standardize/simulated"]["loader"] == "votes"
@@ -72,13 +76,22 @@ def test_a_revised_method_is_verified_and_given_by_the_models_that_its_folds_sto
     items = pd.read_csv(tmp_path / "simulated_items.csv").set_index("item").loc[rows["item"]]
     model = results.model("comparisons", "table", "FUSION", 0)
     np.testing.assert_allclose(model.predict_proba(items), rows.filter(like="p_"), atol=1e-6)
-    file = next(folder.glob("work/folds/comparisons/table/FUSION/0-*"))
-    job, stored = "train/comparisons/table/FUSION/0", FoldResult.read(file)
-    task = recorded_task(folder, job, read_provenance(folder)[job])
-    earlier = earlier_models(task, 0, stored)["", "mae"]
-    assert repeats_predictions(task, 0, stored, "", "mae", earlier)
-    stored.arrays["predicted/mae"][0] += 1
-    assert not repeats_predictions(task, 0, stored, "", "mae", earlier)
+
+
+def test_every_stored_model_of_format_1_repeats_its_predictions(tmp_path):
+    folder, seen = unpacked("results-1-every-study", tmp_path) / "results", set()
+    for job, record in read_provenance(folder).items():
+        for file, entry in list(record["folds"].items())[:1]:
+            task, stored = recorded_task(folder, job, record), FoldResult.read(folder / file)
+            again = refit(task, record, entry["fold"], STUDIES)
+            for (point, aim), model in earlier_models(task, entry["fold"], stored, again).items():
+                assert repeats_predictions(stored, again, point, aim, model), job
+                stored.arrays_at(point)[f"predicted/{aim}"][0] += 1
+                assert not repeats_predictions(stored, again, point, aim, model), job
+                seen.add(job.split("/")[1])
+    assert len(seen) == 8
+    for method in ("SVORIM", "SVORIM+"):
+        assert open_results(folder).model("privileged", "series", method, 0).params_
 
 
 def test_only_an_earlier_revision_excuses_a_refit_that_differs(tmp_path, finished):

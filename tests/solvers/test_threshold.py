@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit, log_expit
 
 from ordcore.solvers.threshold.finishing import objective
-from ordcore.solvers.threshold.gram import add_gram
+from ordcore.solvers.threshold.gram import add_narrow_gram
 from ordcore.solvers.threshold.hinges import advance, smoothed_pass
 from ordcore.solvers.threshold.label_pairs import pair_band, pair_gradient, ranked
 from ordcore.solvers.threshold.likelihood import likelihood_model, likelihood_value
@@ -23,7 +23,7 @@ def test_gram_matrix(n, width):
     rows, weights, out = rng.normal(size=(n, width)), rng.random(n), np.ones((width + 2,) * 2)
     expected = out.copy()
     expected[:width, :width] += np.tril(rows.T * weights @ rows)
-    add_gram(rows, weights, out)
+    add_narrow_gram(rows, weights, out)
     np.testing.assert_allclose(out, expected, rtol=0, atol=1e-12)
 
 

@@ -14,7 +14,13 @@ from ordcore.core.comparisons import as_keys, as_names
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.models.fusion.decisions import DECISIONS, narrowest_ranges
 from ordcore.models.fusion.feature_blocks import read_blocks
-from ordcore.models.fusion.fitted import check_features, fit_to_labels, with_votes
+from ordcore.models.fusion.fitted import (
+    RANDOM_STATE,
+    TOL,
+    check_features,
+    fit_to_labels,
+    with_votes,
+)
 from ordcore.models.fusion.predictor import Predictions, Predictor
 from ordcore.models.fusion.stored import from_arrays, to_arrays
 from ordcore.models.fusion.training import PreparedFit
@@ -71,7 +77,12 @@ class Fusion(ClassifierWithIds):
     _weights_are_counts = False
 
     def __init__(
-        self, random_state: Any = 0, *, order: Any = None, tol: float = 1e-6, blocks: Any = None
+        self,
+        random_state: Any = RANDOM_STATE,
+        *,
+        order: Any = None,
+        tol: float = TOL,
+        blocks: Any = None,
     ) -> None:
         self.random_state = random_state
         self.order = order
@@ -183,8 +194,5 @@ class Fusion(ClassifierWithIds):
         self._keep(from_arrays(arrays))
 
 
-def assess_at_once(model: Fusion, X: Any, ids: Any) -> tuple[Any, Floats, Floats, Floats]:
-    """Each row's grade, score, probabilities and standard error, for the cost of one of them."""
-    found = model._predictions(X, ids)
-    grades = model.classes_[model._predictor.decide(found.chances, "mae")]
-    return grades, found.scores, found.chances, found.errors
+def predictor_of(model: Fusion) -> Predictor:
+    return model._predictor

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core import progress
-from ordcore.core.arrays import Floats
+from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons
 from ordcore.core.errors import InputError
 from ordcore.core.randomness import as_generator
@@ -25,11 +25,13 @@ from ordcore.models.ids import Ids, as_ids, warn_unless_linked
 from ordcore.solvers.solution import Solution
 
 MAX_FEATURES = 2000
+# The defaults of `Fusion`.
+RANDOM_STATE, TOL = 0, 1e-6
 
 
 @dataclass
 class FittedFusion:
-    """It predicts positions. The names that end in _ are as in `Fusion`."""
+    """It works with positions. The names that end in _ are as in `Fusion`."""
 
     predictor: Predictor
     stage: VoteStage | None
@@ -50,6 +52,12 @@ class FittedFusion:
 
     def latent(self, X: Floats, ids: Any = None) -> Floats:
         return self.predictions(X, ids).scores
+
+
+def assess(predictor: Predictor, X: Floats, ids: Any) -> tuple[Ints, Floats, Floats, Floats]:
+    """Each row's position, score, probabilities and standard error, for the cost of one of them."""
+    found = predictor(with_a_column(X), as_ids(ids, len(X)))
+    return predictor.decide(found.chances, "mae"), found.scores, found.chances, found.errors
 
 
 def with_a_column(X: Floats) -> Floats:

@@ -8,13 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.forest import Forest, fit_forest
 from ordcore.models.fusion.grade_model import GradeModel, as_chances
 from ordcore.models.fusion.item_terms import BLUR
-from ordcore.models.fusion.memo import Memo
 from ordcore.models.fusion.predictor import GradeFeatures, Predictions, Trees, blocks, tree_input
 from ordcore.models.fusion.vote_meaning import GradeBeliefs, PairVotes
 from ordcore.models.fusion.vote_stage import VoteStage
@@ -94,6 +93,19 @@ class Inference:
         return float(np.log(joint.sum(axis=1) + 1e-9).sum())
 
 
+def may_mean_grades(stage: VoteStage, n_grades: int) -> bool:
+    """False if, with no label to guide it, that meaning foresees the votes far worse.
+
+    The score from features gives each item's prior, as if all grades were equally common.
+    """
+    scores = stage.fit.held_out
+    cuts = np.quantile(scores, np.arange(1, n_grades) / n_grades)
+    cuts += logit(np.arange(1, n_grades) / n_grades) / (1 + scores.var())
+    beliefs = GradeBeliefs(stage.pairs, len(scores), n_grades)
+    beliefs.update(_normalised(as_chances(expit(cuts - scores[:, None]))), 3)
+    return not beliefs.are_far_behind()
+
+
 def infer_grades(
     stage: VoteStage,
     features: GradeFeatures,
@@ -102,14 +114,11 @@ def infer_grades(
     is_reversed: bool,
     log_evidence: float,
     rng: np.random.Generator,
-    memo: Memo,
 ) -> InferredGrades | None:
     """None unless the votes mean grades, and the labels are then as likely as `log_evidence`.
 
     `start` is the model for new items that came from the strengths.
     """
-    if not memo.may_mean_grades:
-        return None
     pairs = stage.pairs.turned_round() if is_reversed else stage.pairs
     inference, width = Inference(pairs, len(stage.group), anchors), anchors.features.shape[1]
     # The link has two inputs: the votes' score, and the starting model's.
@@ -118,7 +127,6 @@ def infer_grades(
     inputs, cumulative = _starting_point(stage, features, start, others, axes)
     grades = inference.update(cumulative, 3)
     if not inference.beliefs.beat_the_strengths():
-        memo.may_mean_grades = not inference.beliefs.are_far_behind()
         return None
     for _ in range(ROUNDS):
         link = _fit_link(inputs, grades)

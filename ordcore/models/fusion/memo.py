@@ -12,8 +12,6 @@ from ordcore.models.fusion.corrections import Correction
 
 @dataclass
 class Memo:
-    # False once the votes have proved to be far from meaning "has the higher grade".
-    may_mean_grades: bool = True
     # The items that a correction was fitted to, the correction, and the generator's state after it.
     _last: tuple[Floats, Correction, Any] | None = None
 

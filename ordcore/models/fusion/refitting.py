@@ -5,22 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons, as_keys
 from ordcore.models.fusion.feature_blocks import read_blocks
 from ordcore.models.fusion.fitted import (
+    RANDOM_STATE,
+    TOL,
     FittedFusion,
     check_features,
     fit_to_labels,
     with_a_column,
     with_votes,
 )
+from ordcore.models.fusion.from_grades import may_mean_grades
 from ordcore.models.fusion.graders import Marks
 from ordcore.models.fusion.training import PreparedFit, learn_grades
 from ordcore.models.training_set import TrainingSet, Votes
-
-# Those of `Fusion()`.
-RANDOM_STATE, TOL = 0, 1e-6
 
 
 class SubsetFitter:
@@ -52,12 +53,20 @@ class SubsetFitter:
             read_blocks(blocks, X.shape[1]),
         )
         self._prepared = with_votes(prepared, votes, RANDOM_STATE)
+        if (stage := self._prepared.stage) is not None:
+            # That test is slow, and most votes would fail it in every fold.
+            with progress.stage("Testing what the votes mean"):
+                self._prepared.may_mean_grades = may_mean_grades(stage, n_grades)
 
     def fit(self, rows: Ints) -> FittedFusion:
         """A model fitted as if only these rows of X had a grade."""
         fitted = fit_to_labels(self._with_labels(rows), TOL)
         if not fitted.solution.gap <= TOL:
-            warnings.warn("Fusion's fit to the labels stopped short of its optimum.", stacklevel=2)
+            warnings.warn(
+                f"The fit to the labels stopped at a relative gap of {fitted.solution.gap:.2g}, "
+                "so its probabilities may be a little off.",
+                stacklevel=2,
+            )
         return fitted
 
     def held_out_chances(self, train: Ints, test: Ints) -> tuple[Floats, Floats]:

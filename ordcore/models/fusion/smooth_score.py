@@ -16,6 +16,7 @@ from ordcore.solvers.paired.features import turn_into_similarities
 
 N_LANDMARKS = 300
 PENALTY_STEP = 4.0
+WALKS = (1 / PENALTY_STEP, PENALTY_STEP)
 MAX_AXES = 100
 # Of many more than these, a sample chooses the view, the metric, the width and the penalty.
 SEARCH_ITEMS, SEARCH_DUELS = 5000, 20_000
@@ -81,24 +82,27 @@ def search_smooth(
 ) -> tuple[Candidate, Candidate]:
     """The best linear score, and the best that has landmarks too."""
     if (sample := dense_sample(duels, len(X), SEARCH_ITEMS, SEARCH_DUELS)) is None:
-        return _search(X, duels, views, rng)
+        return _search(X, duels, views, rng, is_quick=False)
     linear, smooth = (
-        _best_penalty(each.basis, each.basis(X), duels, each.penalty, each.fit.coef)
-        for each in _search(X[sample.items], sample.duels, views, rng)
+        _best_penalty(each.basis, each.basis(X), duels, each.penalty, (), each.fit.coef)
+        for each in _search(X[sample.items], sample.duels, views, rng, is_quick=True)
     )
     return linear, smooth
 
 
 def _search(
-    X: Floats, duels: Duels, views: dict[str, View], rng: np.random.Generator
+    X: Floats, duels: Duels, views: dict[str, View], rng: np.random.Generator, is_quick: bool
 ) -> tuple[Candidate, Candidate]:
+    """If it `is_quick`, the views and metrics share one penalty. With many items that is enough."""
     chosen, identity = pick_landmarks(X, N_LANDMARKS, rng), np.eye(X.shape[1])
     viewed = {id(view): view(X) for view in views.values()}
 
-    def attempt(view: View, axes: Floats, penalty: float, curved: bool = True) -> Candidate:
+    def attempt(
+        view: View, axes: Floats, penalty: float, curved: bool = True, walks: bool = True
+    ) -> Candidate:
         rows = viewed[id(view)]
         basis = Basis(view, axes, rows[chosen if curved else chosen[:0]] @ axes)
-        return _best_penalty(basis, basis.of_viewed(rows), duels, penalty)
+        return _best_penalty(basis, basis.of_viewed(rows), duels, penalty, WALKS if walks else ())
 
     def least(*candidates: Candidate) -> Candidate:
         return min(candidates, key=lambda candidate: candidate.loss)
@@ -106,14 +110,16 @@ def _search(
     linear = least(*(attempt(view, identity, 0.1, curved=False) for view in views.values()))
     best = attempt(linear.basis.view, identity, 0.1)
     others = [view for view in views.values() if view is not linear.basis.view]
-    best = least(best, *(attempt(view, identity, best.penalty) for view in others))
+    best = least(
+        best, *(attempt(view, identity, best.penalty, walks=not is_quick) for view in others)
+    )
     view = best.basis.view
     # A metric learned from all items flatters their held-out scores, by about its size.
     full = len(X) > 20 * X.shape[1] and X.shape[1] <= MAX_AXES
     handicap = 1 + X.shape[1] / len(X)
     for power in (0.25, 0.5):
         axes = _relevant_axes(best, viewed[id(view)], power, full)
-        trial = attempt(view, axes, best.penalty)
+        trial = attempt(view, axes, best.penalty, walks=not is_quick)
         if trial.loss * handicap >= best.loss:
             break
         best, handicap = trial, 1.0
@@ -136,12 +142,14 @@ def linear_candidate(view: View, viewed: Floats, duels: Duels, penalty: float) -
 
 
 def _best_penalty(
-    basis: Basis, features: Floats, duels: Duels, penalty: float, start: Floats | None = None
+    basis: Basis,
+    features: Floats,
+    duels: Duels,
+    penalty: float,
+    factors: tuple[float, ...] = WALKS,
+    start: Floats | None = None,
 ) -> Candidate:
-    """Walk the penalty down, or else up, for as long as the held-out loss falls.
-
-    With the coefficients of a sample to `start` from, it stays at that sample's penalty.
-    """
+    """Walk the penalty by the first of the `factors` that helps, while the held-out loss falls."""
     centre, width = features.mean(axis=0), basis.axes.shape[1]
     features -= centre
     prior = np.eye(features.shape[1])
@@ -160,7 +168,7 @@ def _best_penalty(
     while best.loss == np.inf:
         best = at(best.penalty * PENALTY_STEP, best.fit.coef)
     first = best
-    for factor in (1 / PENALTY_STEP, PENALTY_STEP) if start is None else ():
+    for factor in factors:
         while 1e-5 < best.penalty * factor < 1e6:
             trial = at(best.penalty * factor, best.fit.coef)
             before, best = best, trial if trial.loss < best.loss else best

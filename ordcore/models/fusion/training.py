@@ -52,6 +52,8 @@ class PreparedFit:
     feature_blocks: Ints | None
     stage: VoteStage | None = None
     seed: int = 0
+    # False to skip the test of whether the votes mean "has the higher grade".
+    may_mean_grades: bool = True
     memo: Memo = field(default_factory=Memo)
 
 
@@ -142,12 +144,10 @@ def learn_grades(prepared: PreparedFit, tol: float) -> GradeFit:
     strengths.labels_variance = labels_variance
     model, variance = strengths.for_new_items()
     inferred, trees, agreement = None, None, 0.0
-    if stage is not None:
+    if stage is not None and prepared.may_mean_grades:
         labelled = Anchors(labels.X, rows, labels.counts, places)
         is_reversed, evidence = strengths.vote_trust() < 0, strengths.average.log_evidence
-        inferred = infer_grades(
-            stage, features, model, labelled, is_reversed, evidence, rng, prepared.memo
-        )
+        inferred = infer_grades(stage, features, model, labelled, is_reversed, evidence, rng)
     if inferred is not None:
         model, variance, trees = inferred.model, LOGISTIC_VARIANCE, inferred.trees
         agreement = _chance_of_agreement(inferred, strengths, labels.counts, by_id)

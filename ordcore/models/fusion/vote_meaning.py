@@ -21,7 +21,7 @@ SAMPLE = 20_000
 CLEAR_GAIN = 8.0
 # Votes that are foreseen with less loss than this, in nats, cannot be far from meaning grades.
 FORESEEN = 0.03
-# Behind the strengths by so many nats and by this share of their loss, no labels would save it.
+# Behind the strengths by so many nats and by this share of their loss, it is not worth trying.
 HOPELESS_NATS, HOPELESS_SHARE = 15.0, 0.05
 # The logits of three chances: of the wrong winner, and of a tie, between different grades; and of
 # a winner between equal ones. If that were common, the votes would not mean grades.

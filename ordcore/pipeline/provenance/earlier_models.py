@@ -17,7 +17,9 @@ def was_revised_since(record: Record, task: Task, fold: int) -> bool:
     return record.get("revision", 1) < REVISION and interface.is_ours(task.model(fold))
 
 
-def earlier_models(task: Task, fold: int, result: FoldResult) -> dict[tuple[str, str], Any]:
+def earlier_models(
+    task: Task, fold: int, result: FoldResult, refit: FoldResult
+) -> dict[tuple[str, str], Any]:
     """For each point and measure that kept its model. The method must be one of ours."""
     models: dict[tuple[str, str], Any] = {}
     n_grades = len(task.dataset.grades)
@@ -28,17 +30,20 @@ def earlier_models(task: Task, fold: int, result: FoldResult) -> dict[tuple[str,
                 _, aims, name = key.split("/", 2)
                 by_aims.setdefault(aims, {})[name] = array
         for aims, arrays in by_aims.items():
-            new, n_features = on_positions(task.model(fold), n_grades), task.features(fold).shape[1]
+            new, n_features = (
+                on_positions(task.model(fold), n_grades),
+                refit.asked[point][0].shape[1],
+            )
             model = stored.restored(new, n_grades, n_features, arrays)
             models |= {(point, aim): model for aim in aims.split("+")}
     return models
 
 
 def repeats_predictions(
-    task: Task, fold: int, result: FoldResult, point: str, aim: str, model: Any
+    result: FoldResult, refit: FoldResult, point: str, aim: str, model: Any
 ) -> bool:
-    arrays = result.arrays_at(point)
-    X = task.features(fold)[arrays.get("rows", task.split[f"{fold}/test"])]
+    """Whether the model gives the predictions of `result`. The `refit` knows what was asked."""
+    X, arguments = refit.asked[point]
     decision = interface.decision_for(model, described(aim).decision)
-    predicted = predict_positions(model, X, len(task.dataset.grades), **decision)
-    return np.array_equal(predicted, arrays[f"predicted/{aim}"])
+    predicted = predict_positions(model, X, len(model.classes_), **decision, **arguments)
+    return np.array_equal(predicted, result.arrays_at(point)[f"predicted/{aim}"])

@@ -31,11 +31,18 @@ from ordcore.pipeline.user_functions import load_functions
 
 
 @dataclass
+class Revised:
+    n_changed: int
+    n_predictions: int
+    has_models: bool
+
+
+@dataclass
 class Checked:
     n_files: int = 0
     refitted: list[str] = field(default_factory=list)
-    # Those of `refitted` whose method has been revised since, and whether each had models to check.
-    revised: dict[str, bool] = field(default_factory=dict)
+    # Those of `refitted` that differ, and whose method has been revised since.
+    revised: dict[str, Revised] = field(default_factory=dict)
     # Each folder in which a user's code was checked, and whether it came with the results.
     code_folders: dict[str, bool] = field(default_factory=dict)
     # The downloads that an archive gives by URL alone, so that their folds cannot be refitted.
@@ -155,11 +162,13 @@ def _refit(
         if not was_revised_since(records[job], task, meta["fold"]):
             yield f"{file} differs from a refit, in its {differing[0]}"
             return
-        result = FoldResult.read(out / file)
-        models = earlier_models(task, meta["fold"], result)
-        checked.revised[file] = bool(models)
+        result, again = FoldResult.read(out / file), result
+        models = earlier_models(task, meta["fold"], result, again)
+        keys = [name for name in arrays if name.startswith("predicted/")]
+        changed = np.concatenate([arrays[name] != again.arrays.get(name, -1) for name in keys])
+        checked.revised[file] = Revised(int(changed.sum()), len(changed), bool(models))
         for (point, aim), model in models.items():
-            if not repeats_predictions(task, meta["fold"], result, point, aim, model):
+            if not repeats_predictions(result, again, point, aim, model):
                 yield f"{file} differs from its stored model, in its predicted/{aim}"
                 return
     scoring = f"measure/{records[job]['params']['study']}"

@@ -49,7 +49,7 @@ class Sampler:
         self.diagonal = precision.diagonal().astype(dtype)
         # Each column of R picks a row of this table, which is far quicker than new noise. Every
         # column of the table has a mean of 0 and a variance of 1, so the covariance stays exact.
-        half = rng.standard_normal((NOISE_ROWS // 2, width)).astype(dtype)
+        half: Numbers = rng.standard_normal((NOISE_ROWS // 2, width)).astype(dtype)
         self._noise = np.vstack([half, -half]) / np.sqrt((half**2).mean(axis=0))
 
     def draw(self) -> tuple[Numbers, Numbers]:

@@ -17,7 +17,7 @@ BLOCK = 128
 
 
 @kernel
-def add_gram(rows: Floats, weights: Floats, out: Floats) -> None:
+def add_narrow_gram(rows: Floats, weights: Floats, out: Floats) -> None:
     """The top left of `out` += sum of weights[i] * rows[i] rows[i]', in its lower triangle."""
     n_rows, width = rows.shape
     if width > NARROW:

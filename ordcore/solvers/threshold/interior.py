@@ -11,7 +11,7 @@ import numpy as np
 from ordcore.core.arrays import Floats
 from ordcore.solvers.jit import kernel
 from ordcore.solvers.linalg import add_rows, cholesky, cholesky_solve, multiply
-from ordcore.solvers.threshold.gram import add_gram
+from ordcore.solvers.threshold.gram import add_narrow_gram
 
 MAX_STEPS = 80
 LOSS, ROOM, FORCE, SPARE = range(4)
@@ -78,7 +78,7 @@ def interior_point(
             break
         steps += 1
         hessian = quadratic.copy()
-        add_gram(rows, stiffness, hessian)
+        add_narrow_gram(rows, stiffness, hessian)
         factor = cholesky(hessian)
         move, change = _direction(factor, rows, state, stiffness, descent, product, target)
         step = min(1.0, _longest_step(state, change))

@@ -10,7 +10,7 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.solvers.jit import kernel
 from ordcore.solvers.linalg import multiply
 from ordcore.solvers.threads import slices, spread
-from ordcore.solvers.threshold.gram import add_gram
+from ordcore.solvers.threshold.gram import add_narrow_gram
 from ordcore.solvers.threshold.logistic import logistic_loss
 from ordcore.solvers.threshold.problem import Labels
 
@@ -42,7 +42,7 @@ def likelihood_model(
             rows, grade[part], weight[part], z, derivatives
         )
         if derivatives:  # Called from the kernel, this would be compiled a second time.
-            add_gram(rows, of_row, hessian)
+            add_narrow_gram(rows, of_row, hessian)
         return value, gradient, hessian
 
     # Each chunk has its own Hessian, which must be small beside its rows.

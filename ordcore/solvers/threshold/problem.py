@@ -17,7 +17,7 @@ from ordcore.core.arrays import Floats, Indices, Ints
 from ordcore.solvers.jit import kernel
 from ordcore.solvers.linalg import add_rows, multiply
 from ordcore.solvers.threads import slices, spread
-from ordcore.solvers.threshold.gram import add_gram
+from ordcore.solvers.threshold.gram import add_narrow_gram
 
 # What one thread takes at a time.
 CHUNK_TERMS, CHUNK_CELLS = 2**18, 2**19
@@ -104,7 +104,7 @@ def add_curvature(
     items: Floats, first: Indices, second: Indices, weight: Floats, hessian: Floats
 ) -> None:
     """Of weight / 2 * the squared difference of each pair's scores."""
-    add_gram(difference_rows(items, len(hessian), first, second), weight, hessian)
+    add_narrow_gram(difference_rows(items, len(hessian), first, second), weight, hessian)
 
 
 @kernel

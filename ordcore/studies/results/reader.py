@@ -80,7 +80,7 @@ class Results:
         estimator = result.models[stored.point][stored.aim]
         repeats = np.array_equal(now[f"predicted/{stored.aim}"], then[f"predicted/{stored.aim}"])
         if was_revised_since(record, task, stored.fold):
-            earlier = earlier_models(task, stored.fold, stored.result)
+            earlier = earlier_models(task, stored.fold, stored.result, result)
             kept = earlier.get((stored.point, stored.aim))
             if kept is None and not repeats:
                 raise InputError(
