@@ -9,8 +9,6 @@ from ordcore.api.messages import announce, at_work
 from ordcore.api.results.base import Result, index_of
 from ordcore.core import progress
 from ordcore.grading import outputs
-from ordcore.grading.model_file import SavedModel
-from ordcore.grading.predict import predict
 from ordcore.inputs.reader import Source
 from ordcore.report.sheets import check_kind
 
@@ -20,6 +18,8 @@ class Model:
 
     def __init__(self, path: Path) -> None:
         with at_work(), progress.stage(f"Opening {path.name}"):
+            from ordcore.grading.model_file import SavedModel  # Slow to import.
+
             self._saved, self._path = SavedModel.read(path), path.resolve()
 
     def predict(
@@ -42,6 +42,8 @@ class Model:
         outputs.check_outputs([out], inputs)
         check_kind(out)
         with at_work(), progress.stage("Grading the items"):
+            from ordcore.grading.predict import predict
+
             found = predict(self._saved, request)
         announce(found.read, found.notes)
         for warning in found.warnings:

@@ -87,6 +87,9 @@ def predict(
 ) -> None:
     """Grade new items with a saved model."""
     given = {name: value for name, value in locals().items() if name != "model"}
+    from ordcore.grading import outputs
+
+    outputs.check_outputs([out], [model, items])  # Before the model, which is slow to open.
     call(ordcore.load(model).predict, given)
 
 

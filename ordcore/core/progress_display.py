@@ -45,7 +45,7 @@ def _bars(outermost: Stage) -> Iterator[None]:
     def draw() -> None:
         table = Table.grid(padding=(0, 1))
         for each in _older_than(FIRST_BAR, outermost):
-            bar = ProgressBar(each.total, each.done, width=24)
+            bar = ProgressBar(None if each.total == 1 else each.total, each.done, width=24)
             seconds = f"{time.monotonic() - each.started:.0f} s"
             table.add_row(Text(each.title), bar, _count(each), seconds)
         live.start()
@@ -86,4 +86,6 @@ def _older_than(seconds: float, outermost: Stage) -> Iterator[Stage]:
 
 
 def _count(stage: Stage) -> str:
-    return f"{stage.done:,} of {stage.total:,}" if stage.total else ""
+    if stage.total is None:
+        return f"{stage.done:,}" if stage.done else ""
+    return f"{stage.done:,} of {stage.total:,}" if stage.total > 1 else ""

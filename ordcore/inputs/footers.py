@@ -92,7 +92,7 @@ class Column:
             summaries += [values.std(), values.std(ddof=1)]
         if not are_near(number[0], summaries):
             return np.nan
-        by_density = tolerance / (values.std() + 1e-300)
+        by_density = tolerance / (values.std() + 1e-200)
         return float(min(1.0, max(by_density, are_near(values, summaries).mean())))
 
     @cached_property

@@ -45,20 +45,20 @@ def _index_columns(frame: pd.DataFrame) -> Iterator[tuple[Any, Any]]:
 
 def _as_columns(title: str, values: Any) -> Iterable[tuple[str, list[str]]]:
     """Ids and answers repeat, so each is turned into a cell only once."""
+    dtype = values.dtype
+    is_whole = dtype.kind in "iub" and getattr(dtype, "isnative", True)
+    is_text = isinstance(dtype, pd.StringDtype)
     if (
-        (values.dtype.kind in "iub" and getattr(values.dtype, "isnative", True))
-        or isinstance(values.dtype, pd.CategoricalDtype)
-        or (
-            getattr(values.dtype, "storage", None) == "pyarrow"
-            and pd.api.types.is_string_dtype(values)
-        )
+        is_whole
+        or isinstance(dtype, pd.CategoricalDtype)
+        or (is_text and dtype.storage == "pyarrow")
     ):
         codes, found = pd.factorize(values, use_na_sentinel=False)
         return [
             (title, KnownCells(list(map(as_cell, found.tolist())), in_order_of_appearance(codes)))
         ]
-    if pd.api.types.infer_dtype(values, skipna=False) == "string":
-        texts = values.tolist()
+    # pandas would compare Python's own strings only up to a NUL character.
+    if (is_text or dtype == np.dtype(object)) and set(map(type, texts := values.tolist())) == {str}:
         distinct = distinct_values(texts)
         return [(title, KnownCells([as_cell(texts[at]) for at in distinct.firsts], distinct))]
     return _flattened(title, values.array)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from ordcore.core import progress
 from ordcore.core.errors import InputError
 from ordcore.inputs.footers import remove_footer
 from ordcore.inputs.sheet import Layouts, Sheet, folded, has_layout
@@ -29,7 +30,9 @@ def fill_from_grid(sheet: Sheet, all_rows: Iterable[Row], layouts: Layouts) -> S
     header = opening[start][1]
     if start:
         sheet.notes.append(f"The header is row {opening[start][0]}; what is above it was skipped.")
-    cells_by_column, short_rows = _gather(sheet, header, chain(opening[start + 1 :], rows))
+    with progress.stage("Rows") as counter:
+        body = chain(opening[start + 1 :], rows)
+        cells_by_column, short_rows = _gather(sheet, header, body, counter)
     remove_footer(sheet, header, cells_by_column, layouts)
     if short_rows and short_rows[0][0] <= sheet.lines[-1]:
         raise _wrong_length(sheet, *short_rows[0], len(header))
@@ -38,13 +41,14 @@ def fill_from_grid(sheet: Sheet, all_rows: Iterable[Row], layouts: Layouts) -> S
 
 
 def _gather(
-    sheet: Sheet, header: list[str], rows: Iterator[Row]
+    sheet: Sheet, header: list[str], rows: Iterator[Row], counter: progress.Stage
 ) -> tuple[list[list[str]], list[tuple[int, int]]]:
     """The cells of each column; and the line and length of each row that is too short."""
     last_named = max(at for at, cell in enumerate(header) if cell)
     names, short_rows = [folded(cell) for cell in header], []
     cells_by_column: list[list[str]] = [[] for _ in header]
     while batch := list(islice(rows, BATCH)):
+        counter.done += len(batch)
         if columns := _plain_columns(sheet, header, last_named, batch):
             sheet.lines.extend(range(batch[0][0], batch[-1][0] + 1))
             for column, more in zip(cells_by_column, columns, strict=True):

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ordcore.core import progress
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError, listing
 from ordcore.inputs.numbers import is_blank
@@ -76,9 +77,10 @@ class TextFeatures:
             for kind, terms in zip(KINDS, self.terms, strict=True)
             if terms
         ]
-        for at in range(0, len(cleaned), SAMPLE):
-            counts = [counter.transform(cleaned[at : at + SAMPLE]) for counter in counters]
-            parts.append(_weighted(counts, self.rarity) @ self.components.T)
+        with progress.steps("Counting words", range(0, len(cleaned), SAMPLE)) as each_start:
+            for at in each_start:
+                counts = [counter.transform(cleaned[at : at + SAMPLE]) for counter in counters]
+                parts.append(_weighted(counts, self.rarity) @ self.components.T)
         return np.vstack(parts)
 
 

@@ -136,7 +136,8 @@ def start(request: Request, when_busy: Callable[[], None]) -> Run:
         Run(request)  # So that a mistake leaves no new folder behind.
     if not lock_folder(request.out, wait=False):
         when_busy()
-        lock_folder(request.out, wait=True)
+        with progress.stage("Waiting for the other run"):
+            lock_folder(request.out, wait=True)
     run = Run(request)
     run.prepare()
     return run

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ordcore.core import progress
 from ordcore.core.errors import InputError
 from ordcore.grading.rows import Rows
 from ordcore.inputs.numbers import Exact
@@ -87,8 +88,9 @@ def _xlsx_bytes(table: Rows) -> bytes:
         text.data_type, text.number_format = "s", "@"  # Text, even if it begins with =.
         return text
 
-    for row in rows:
-        sheet.append(list(map(cell, row)))
+    with progress.steps("Rows", rows) as each_row:
+        for row in each_row:
+            sheet.append(list(map(cell, row)))
     buffer = io.BytesIO()
     book.save(buffer)
     return buffer.getvalue()

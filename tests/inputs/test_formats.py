@@ -7,6 +7,7 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import xlsxwriter
 from hypothesis import given, settings
@@ -309,3 +310,19 @@ def test_a_list_of_another_length_is_refused_by_its_row():
     vectors = [[at, 1.0, 2.0] for at in range(29)] + [[1.0, 2.0]]
     with pytest.raises(InputError, match="row 30: column 'v' has 2 numbers, and not a list of 3"):
         project_of(cheeses().assign(v=list(map(json.dumps, vectors))), "grade")
+
+
+@pytest.mark.parametrize(
+    "dtype",
+    [
+        *(object, "string[python]", "string[pyarrow]", "category", "Int64", ">i8", "uint8"),
+        *(pd.ArrowDtype(kind) for kind in (pa.string_view(), pa.large_string(), pa.int32())),
+    ],
+)
+def test_a_frames_repeated_ids_are_read_alike_in_any_dtype(dtype):
+    cells = ["7", "12", "7", "3", "12"]
+    is_whole = pd.api.types.pandas_dtype(dtype).kind in "iu"
+    frame = pd.DataFrame(
+        {"id": pd.Series(list(map(int, cells)) if is_whole else cells, dtype=dtype)}
+    )
+    assert Reader().read(frame, [["id"]], "items").columns["id"] == cells

@@ -39,11 +39,12 @@ def fit_item_terms(
     best_loss, best, best_leads = np.inf, VARIANCES[0], np.zeros(len(fold))
     for variance in VARIANCES:
         leads, blur = np.empty((2, len(fold)))
-        for k, (seen, unseen) in enumerate(parts):
-            strength = _gain(variance) * base
-            terms, left = fit_items(strength, variance, seen)
-            blur[fold == k] = np.sqrt(1 + BLUR * (left[unseen.first] + left[unseen.second]))
-            leads[fold == k] = unseen.leads(strength + terms)
+        with progress.steps(f"Folds, at a variance of {variance:g}", parts) as each_part:
+            for k, (seen, unseen) in enumerate(each_part):
+                strength = _gain(variance) * base
+                terms, left = fit_items(strength, variance, seen)
+                blur[fold == k] = np.sqrt(1 + BLUR * (left[unseen.first] + left[unseen.second]))
+                leads[fold == k] = unseen.leads(strength + terms)
         logits = (leads + duels.offset) / blur
         loss = float(duels.weight @ (np.logaddexp(0, logits) - duels.won * logits))
         if loss > best_loss - MIN_GAIN:
