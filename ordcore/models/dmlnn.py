@@ -123,6 +123,7 @@ class DMLNN(OrdinalClassifier):
                 "above": data.votes.above,
                 "below": data.votes.below,
                 "share": data.votes.share,
+                "merges_repeats": np.array(True),
             }
         )
         return solution

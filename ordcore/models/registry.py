@@ -5,9 +5,6 @@ from importlib import import_module
 from typing import Any
 
 POWERS = [0.001, 0.01, 0.1, 1, 10, 100, 1000]
-# Raise it with any change that can alter a prediction, even within the solvers' tolerance. Earlier
-# runs are then verified by the models that they stored.
-REVISION = 2
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from ordcore.pipeline.layout import FORMAT, locate_recipe
 from ordcore.pipeline.locks import join_run
 from ordcore.pipeline.plan import Plan
 from ordcore.pipeline.provenance.environment import environment, peak_memory_mb
-from ordcore.pipeline.provenance.records import FoldRecord, Record
+from ordcore.pipeline.provenance.records import REVISION, FoldRecord, Record
 from ordcore.pipeline.reruns.cleanup import delete_listed
 from ordcore.pipeline.reruns.triggers import read_recipe
 
@@ -81,6 +81,8 @@ def _run(module: str, job: Job) -> Record:
         cpu_seconds=round(time.process_time(), 3),
         peak_memory_mb=peak_memory_mb(),
     )
+    if folds:
+        record["revision"] = REVISION
     if recipe.locations.source_file:
         record["copied_from"] = recipe.locations.source_file
     if recipe.code.folder:

@@ -81,13 +81,11 @@ def _watch(progress: Progress, total: int, stop: threading.Event) -> None:
         refresh_per_second=2,
     ) as bar:
         task = bar.add_task("", total=total)
-        while not stop.wait(0.5):
+        while not stop.wait(0.5 if console.is_terminal else LINE_SECONDS):
             done, running = total - len(progress.unfinished()), ", ".join(progress.running()[-2:])
             bar.update(task, completed=done, description=running)
             line = f"{done} of {total} steps done. {running}"
-            is_due = time.monotonic() > last_line + (
-                QUIET_SECONDS if line == told else LINE_SECONDS
-            )
+            is_due = line != told or time.monotonic() > last_line + QUIET_SECONDS
             if is_due and not console.is_terminal:
                 print(line, flush=True)
                 told, last_line = line, time.monotonic()

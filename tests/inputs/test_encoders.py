@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from encoders import OTHER_PICTURE, PICTURE, TEXT, encoder_or_skip
 from PIL import Image
 from problems import ROOT
 
+from ordcore.core import progress
 from ordcore.core.errors import InputError
 from ordcore.inputs import embedding_cache
 from ordcore.inputs.embedding_cache import cached_vectors, text_hash
@@ -66,11 +68,12 @@ def test_a_cache_that_cannot_be_written_only_warns(tmp_path, monkeypatch):
         assert cached_vectors("a", HASHES, Counting(), "").shape == (40, 1)
 
 
-@pytest.mark.parametrize("is_terminal", [True, False])
-def test_a_terminal_shows_progress(capsys, monkeypatch, is_terminal):
-    monkeypatch.setattr("sys.stderr.isatty", lambda: is_terminal)
-    cached_vectors("a", HASHES, Counting(), "Encoding texts")
-    assert ("Encoding texts" in capsys.readouterr().err) == is_terminal
+def test_encoding_counts_its_items():
+    stages = []
+    with progress.watched_by(lambda stage: nullcontext(stages.append(stage))):
+        cached_vectors("a", HASHES, Counting(), "Encoding texts")
+    count = len(set(HASHES))
+    assert [(s.title, s.done, s.total) for s in stages] == [("Encoding texts", count, count)]
 
 
 @pytest.fixture(scope="module")

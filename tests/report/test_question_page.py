@@ -135,7 +135,7 @@ def test_answers_arrive_once_with_their_winners_sides_and_rater(open_tab, tmp_pa
     project = read_project(request_of(read))
     found = project.joined_votes
     assert list(zip(found.first, found.second, found.outcome, strict=True)) == votes
-    assert found.is_sided.all() and set(found.rater) == {name.casefold()}
+    assert found.is_sided.all() and set(found.raters[found.rater]) == {name.casefold()}
     assert {row: project.position[row] for row in project.labelled} == grades
     result = ordcore.grade(**read)
     assert result.raters["rater"].tolist() == [name]

@@ -7,9 +7,8 @@ import numpy as np
 from ordcore.evaluation.grid_search import on_positions, predict_positions
 from ordcore.evaluation.measures import described
 from ordcore.models import interface, stored
-from ordcore.models.registry import REVISION
 from ordcore.pipeline.fold_result import FoldResult
-from ordcore.pipeline.provenance.records import Record
+from ordcore.pipeline.provenance.records import REVISION, Record
 from ordcore.pipeline.task import Task
 
 

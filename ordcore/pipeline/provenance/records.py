@@ -8,6 +8,10 @@ from ordcore.core.storage import check_version, read_json, value_hash
 from ordcore.pipeline.layout import FORMAT, PROVENANCE_FILE, RECORDS, jobs_under, record_file
 from ordcore.pipeline.provenance.migrations import upgrade_record
 
+# Of our methods. Raise it with any change that can alter a prediction, even within the solvers'
+# tolerance. Earlier runs are then verified by the models that they stored.
+REVISION = 2
+
 
 class FoldRecord(TypedDict):
     sha256: str

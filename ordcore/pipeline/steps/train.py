@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 from ordcore.core import progress
 from ordcore.core.storage import file_hash, value_hash, write_json
 from ordcore.evaluation.grid_search import MisleadingScoresWarning
-from ordcore.models.registry import REVISION
 from ordcore.pipeline.estimators import package_version
 from ordcore.pipeline.fold_cache import CachedFold
 from ordcore.pipeline.job import Job
@@ -60,7 +59,6 @@ def run(job: Job) -> "dict[str, FoldRecord]":
         entry: dict[str, Any] = {"file": cached.file.as_posix(), "sha256": file_hash(cached.file)}
         entry |= {"place": place_of(task.split, fold), "n_grades": len(task.dataset.grades)}
         folds.append(entry | {key: meta[key] for key in IN_MANIFEST})
-    job.findings["revision"] = REVISION
     names = {"study": study, "dataset": dataset, "method": method}
     write_json(job.outputs[0], {"format": FORMAT, **names, "made_from": made_from, "folds": folds})
     return {entry["file"]: _for_record(entry) for entry in folds}
