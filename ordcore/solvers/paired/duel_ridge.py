@@ -14,6 +14,8 @@ from ordcore.solvers.paired.duels import Duels, duel_derivatives, duel_loss, hes
 Linear = Callable[[Floats], Floats]
 # A fit is done when a step promises less than this share of the objective.
 GAIN = 1e-3
+# Few fits need as many. Cut short, conjugate gradients would magnify rounding errors.
+MAX_INNER_STEPS = 25
 
 
 class RidgeFit(NamedTuple):
@@ -46,7 +48,7 @@ def fit_features(features: Floats, penalty: Floats, duels: Duels, start: Floats)
             return hessian_times(duels, curvature, features @ move) @ features + penalty @ move
 
         descent = -(gradient @ features + penalty @ coef)
-        move = conjugate_gradients(times, partial(cholesky_solve, factor), descent, 6)
+        move = conjugate_gradients(times, partial(cholesky_solve, factor), descent, MAX_INNER_STEPS)
         last = descent @ move < 20 * GAIN * value
         coef, value = downhill(objective, coef, value, move)
         if last:
