@@ -89,5 +89,7 @@ def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Any]], delimiter: s
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
     writer.writerow(map(for_spreadsheet, header))
-    writer.writerows(map(for_spreadsheet, row) for row in rows)
+    writer.writerows(
+        [for_spreadsheet(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
     return text.getvalue().encode()

@@ -17,14 +17,17 @@ MIN_SIZE, MAX_LINK_SHARE = 8, 0.08
 
 def find_groups(duels: Duels, n_items: int, rng: np.random.Generator) -> Ints:
     """A number for each item, which the items of one group share."""
-    first, second, shape = duels.first, duels.second, (n_items, n_items)
+    first, second = duels.first.astype(np.intp), duels.second.astype(np.intp)
+    shape = n_items, n_items
     met = coo_array((duels.weight, (first, second)), shape).tocsr()
     met += met.T
     n_votes, colours = met.sum(axis=1), rng.normal(size=(n_items, N_COLOURS))
     for _ in range(STEPS):
         colours = 0.25 * colours + 0.75 * (met @ colours) / n_votes[:, None]
     colours /= np.linalg.norm(colours, axis=1, keepdims=True)
-    alike = sum(colour[first] * colour[second] for colour in colours.T) >= MIN_COSINE
+    alike = (
+        sum(colour.take(first) * colour.take(second) for colour in colours.T.copy()) >= MIN_COSINE
+    )
     inside = coo_array((duels.weight[alike], (first[alike], second[alike])), shape)
     n_parts, part = connected_components(inside, directed=False)
     leaving = duels.weight * (part[first] != part[second])

@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from ordcore.core.arrays import Floats, Indices
-from ordcore.solvers.paired.belief_propagation import sweep
+from ordcore.solvers.paired.belief_propagation import sweep, vote_losses
 from ordcore.solvers.paired.duels import Duels
 
 # The meanings are fitted and compared on at most about this many pairs.
@@ -121,8 +121,5 @@ class GradeBeliefs:
 
     def _losses(self, noise: Floats) -> Floats:
         sample = self._pairs.sample
-        chances = self._relations[sample] @ self._chances(noise)
-        if not self._has_ties:
-            # Ties may have been dropped or forbidden. Only the winners that were given are judged.
-            chances /= chances[:, :1] + chances[:, 2:]
-        return np.asarray(-(self._pairs.counts[sample] * np.log(chances)).sum(axis=1))
+        relations, counts = self._relations[sample], self._pairs.counts[sample]
+        return vote_losses(relations, self._chances(noise), counts, self._has_ties)

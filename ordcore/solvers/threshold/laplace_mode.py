@@ -13,13 +13,13 @@ import numpy as np
 from ordcore.core.arrays import Floats, Ints
 from ordcore.solvers.jit import kernel, strict_kernel
 from ordcore.solvers.linalg import (
-    add_outer_products,
     add_rows,
     cholesky,
     cholesky_solve,
     dot,
     multiply,
 )
+from ordcore.solvers.threshold.gram import add_narrow_gram
 
 MAX_STEPS, MAX_HALVINGS = 100, 20
 
@@ -120,5 +120,5 @@ def _derivatives(problem: Problem, z: Floats) -> tuple[Floats, Floats]:
         if width < above < len(z):
             hessian[above, above - 1] -= between
     add_rows(rows, forces, gradient)
-    add_outer_products(rows, curvatures, hessian)
+    add_narrow_gram(rows, curvatures, hessian)
     return gradient, hessian
