@@ -56,7 +56,7 @@ def duel_loss(duels: Duels, scores: Floats) -> float:
 @kernel
 def duel_derivatives(duels: Duels, scores: Floats) -> tuple[Floats, Floats, Floats]:
     """The gradient and the Hessian's diagonal for each item, and the curvature of each duel."""
-    gradient, diagonal = np.zeros(len(scores)), np.zeros(len(scores))
+    sums = np.zeros((len(scores), 2))  # Side by side, an item's two share a line of the cache.
     curvatures, buffer, force = np.empty(len(duels.won)), np.empty(BLOCK), np.empty(BLOCK)
     for start in range(0, len(duels.won), BLOCK):
         leads, curvature = _leads_from(start, duels, scores, buffer), curvatures[start:]
@@ -68,11 +68,10 @@ def duel_derivatives(duels: Duels, scores: Floats) -> tuple[Floats, Floats, Floa
             curvature[k] = weight[k] * odds * likelier * likelier
         first, second = duels.first[start:], duels.second[start:]
         for k in range(len(leads)):
-            gradient[first[k]] += force[k]
-            gradient[second[k]] -= force[k]
-            diagonal[first[k]] += curvature[k]
-            diagonal[second[k]] += curvature[k]
-    return gradient, diagonal, curvatures
+            i, j, pull, mass = first[k], second[k], force[k], curvature[k]
+            sums[i, 0], sums[i, 1] = sums[i, 0] + pull, sums[i, 1] + mass
+            sums[j, 0], sums[j, 1] = sums[j, 0] - pull, sums[j, 1] + mass
+    return sums[:, 0].copy(), sums[:, 1].copy(), curvatures
 
 
 @kernel
