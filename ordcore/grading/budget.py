@@ -170,13 +170,16 @@ def fit_surfaces(curves: Curves) -> Surfaces:
     # The points with most labels are nearest to what is being forecast.
     weight = curves.labels / curves.labels.max()
     shapes = list(product(POWERS, VOTE_VALUES, curves.votes.max() * np.array(HALVING_SHARES)))
-    terms = [np.column_stack(_terms(curves.labels, curves.votes, *shape)) for shape in shapes]
+    designs = [
+        np.column_stack(_terms(curves.labels, curves.votes, *shape)) * weight[:, None]
+        for shape in shapes
+    ]
     for _ in range(RESAMPLES):
         shares = rng.dirichlet(np.ones(unit.max() + 1))[unit]
         shares /= shares.sum()
         target, options = _smoothed(curves.errors @ shares, curves.smooth_errors @ shares), []
-        for shape, design in zip(shapes, terms, strict=True):
-            coef, misfit = nnls(design * weight[:, None], target * weight)
+        for shape, design in zip(shapes, designs, strict=True):
+            coef, misfit = nnls(design, target * weight)
             coef[0] += 0.1 / n_items  # No errors among a few labels is not an error of 0.
             options.append((misfit, [*coef, *shape]))
         fits.append(min(options)[1])

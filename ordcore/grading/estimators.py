@@ -29,7 +29,7 @@ def fit(
 ) -> Any:
     """`tuning` has the grid and the folds to choose from it by."""
     model = METHODS[method].estimator_class()(order=range(len(project.grades)))
-    if isinstance(model, ClassifierWithIds):
+    if knows_ids(model):
         arguments = arguments | {"ids": [project.ids[row] for row in rows]}
     if tuning is None:
         return model.fit(project.X[rows], positions, **arguments)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.comparisons import Comparisons
-from ordcore.core.distinct import distinct_values, occurring
+from ordcore.core.distinct import distinct_values
 from ordcore.grading.encoding import Encoding
 from ordcore.grading.votes import Votes
 from ordcore.inputs.ids import Roster
@@ -58,8 +58,10 @@ class Project:
 
     @cached_property
     def is_compared(self) -> NDArray[np.bool_]:
-        named = [side for file in self.vote_files for side in (file.first, file.second)]
-        return np.isin(np.arange(len(self.ids)), occurring(len(self.ids), *named))
+        is_named = np.zeros(len(self.ids), bool)
+        for file in self.vote_files:
+            is_named[file.first] = is_named[file.second] = True
+        return is_named
 
     @cached_property
     def group(self) -> Ints:

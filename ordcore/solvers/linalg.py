@@ -68,6 +68,17 @@ def add_rows(rows: Floats, amounts: Floats, out: Floats) -> None:
 
 
 @kernel
+def longest_step(state: Floats, change: Floats) -> float:
+    """The largest multiple of `change` that leaves no entry of the positive `state` below 0."""
+    fastest = 1e-300
+    for part in range(state.shape[0]):
+        for k in range(state.shape[1]):
+            if -change[part, k] > fastest * state[part, k]:
+                fastest = -change[part, k] / state[part, k]
+    return 1.0 / fastest
+
+
+@kernel
 def add_outer_products(rows: Floats, weights: Floats, out: Floats) -> None:
     """The top left of `out` += sum of weights[i] * rows[i] rows[i]', in its lower triangle."""
     n_rows, width = rows.shape

@@ -93,6 +93,8 @@ class Predictor(NamedTuple):
         if self.compared is None:
             return self._by_blocks(X, ids)
         rows, places = _find(ids, self.compared.ids)
+        if not len(rows):
+            return self._by_blocks(X, None)
         others = np.delete(np.arange(len(X)), rows)
         known = Predictions._make(part[places] for part in self.compared.predictions)
         found = Predictions.joined([known, self._by_blocks(X[others], None)])

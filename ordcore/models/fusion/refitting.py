@@ -21,7 +21,7 @@ from ordcore.models.fusion.fitted import (
 from ordcore.models.fusion.from_grades import may_mean_grades
 from ordcore.models.fusion.graders import Marks
 from ordcore.models.fusion.training import PreparedFit, learn_grades
-from ordcore.models.training_set import TrainingSet, Votes
+from ordcore.models.training_set import TrainingSet, no_votes
 
 
 class SubsetFitter:
@@ -41,11 +41,9 @@ class SubsetFitter:
         self._X, self._ids, self._item_of_label = with_a_column(X), np.array(ids, str), marks.item
         votes = votes or Comparisons(X[:0], [], [])
         check_features(self._X, self._ids, marks.item, votes)
-        rows, nobody = np.arange(len(marks.item)), np.empty(0, np.int64)
-        unused = Votes(self._X[:0], nobody, nobody, np.empty(0))
         labels = self._X[marks.item], marks.position.astype(np.int64), marks.weight
         prepared = PreparedFit(
-            TrainingSet(*labels, rows, unused),
+            TrainingSet(*labels, np.arange(len(marks.item)), no_votes(self._X.shape[1])),
             n_grades,
             self._ids[marks.item],
             as_keys(marks.grader) if has_graders else None,

@@ -21,7 +21,7 @@ from ordcore.models.fusion.from_strengths import StrengthModel, fit_strength_mod
 from ordcore.models.fusion.grade_model import as_chances
 from ordcore.models.fusion.graders import Consensus, Marks, find_consensus
 from ordcore.models.fusion.labels import PARTNERS, Labels
-from ordcore.models.fusion.memo import Memo
+from ordcore.models.fusion.last_correction import LastCorrection
 from ordcore.models.fusion.predictor import (
     ComparedItems,
     GradeFeatures,
@@ -54,7 +54,7 @@ class PreparedFit:
     seed: int = 0
     # False to skip the test of whether the votes mean "has the higher grade".
     may_mean_grades: bool = True
-    memo: Memo = field(default_factory=Memo)
+    last_correction: LastCorrection = field(default_factory=LastCorrection)
 
 
 @dataclass
@@ -124,7 +124,7 @@ def learn_grades(prepared: PreparedFit, tol: float) -> GradeFit:
         return Correction.fit(population, view, rng)
 
     if prepared.feature_blocks is None:
-        correction = prepared.memo.correction(population, rng, fit_correction)
+        correction = prepared.last_correction.reuse_or_fit(population, rng, fit_correction)
     else:  # The labels weigh the blocks.
         correction = fit_correction()
     features = GradeFeatures(*correction[:3], None if stage is None else stage.fit.score)

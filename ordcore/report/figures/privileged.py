@@ -25,6 +25,7 @@ def differences(summary: Summary) -> Figure:
         reach = 1.1 * rows["difference"].abs().max() + 1e-3
         axes.axvline(0, color="0.4", lw=1)
         axes.set_yticks(range(lines), names)
+        axes.locator_params(axis="x", nbins=4)
         axes.set(xlim=(-reach, reach), ylim=(lines - 0.5, -0.5))
         axes.set_title(str(measure), loc="left", weight="bold")
     who = methods[0] if len(methods) == 1 else "error"

@@ -9,6 +9,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats
 from ordcore.solvers.jit import kernel
+from ordcore.solvers.linalg import longest_step
 from ordcore.solvers.privileged.newton import Equations, solve_equations
 
 MAX_CORRECTORS = 4
@@ -42,7 +43,7 @@ def take_step(
         forces, changes = force.reshape(2, n_cuts, n), trial.reshape(4, n_cuts, n)
         solve_equations(equations, sign, forces, imbalance, changes, trial_shift)
         _advance(trial[1], behind, 1.0)
-        longest = _longest_step(now, trial)
+        longest = longest_step(now, trial)
         if stage > 1 and longest < step:
             break
         step, change, trial, shift, trial_shift = longest, trial, change, trial_shift, shift
@@ -76,16 +77,6 @@ def _recentre(now: Floats, change: Floats, step: float, centre: float, force: Fl
     for k in range(len(force)):
         product = (now[0, k] + step * change[0, k]) * (now[1, k] + step * change[1, k])
         force[k] += max(centre - product, -centre) / now[1, k]
-
-
-@kernel
-def _longest_step(now: Floats, change: Floats) -> float:
-    fastest = 1e-300
-    for side in range(2):
-        for k in range(now.shape[1]):
-            if -change[side, k] > fastest * now[side, k]:
-                fastest = -change[side, k] / now[side, k]
-    return 1.0 / fastest
 
 
 @kernel

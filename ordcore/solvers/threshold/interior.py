@@ -10,7 +10,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats
 from ordcore.solvers.jit import kernel
-from ordcore.solvers.linalg import add_rows, cholesky, cholesky_solve, multiply
+from ordcore.solvers.linalg import add_rows, cholesky, cholesky_solve, longest_step, multiply
 from ordcore.solvers.threshold.gram import add_narrow_gram
 
 MAX_STEPS = 80
@@ -81,7 +81,7 @@ def interior_point(
         add_narrow_gram(rows, stiffness, hessian)
         factor = cholesky(hessian)
         move, change = _direction(factor, rows, state, stiffness, descent, product, target)
-        step = min(1.0, _longest_step(state, change))
+        step = min(1.0, longest_step(state, change))
         predicted = 0.0
         for k in range(n):
             for a, b in ((FORCE, ROOM), (SPARE, LOSS)):
@@ -95,7 +95,7 @@ def interior_point(
             target[0, k] += centre - damping * change[FORCE, k] * change[ROOM, k]
             target[1, k] += centre - damping * change[SPARE, k] * change[LOSS, k]
         move, change = _direction(factor, rows, state, stiffness, descent, product, target)
-        step = min(1.0, 0.99 * _longest_step(state, change))
+        step = min(1.0, 0.99 * longest_step(state, change))
         for j in range(size):
             x[j] += step * move[j]
         for part in range(4):
@@ -160,13 +160,3 @@ def _direction(
         change[ROOM, k] = (target[0, k] - state[ROOM, k] * extra) / state[FORCE, k]
         change[LOSS, k] = (target[1, k] + state[LOSS, k] * extra) / state[SPARE, k]
     return move, change
-
-
-@kernel
-def _longest_step(state: Floats, change: Floats) -> float:
-    fastest = 1e-300
-    for part in range(4):
-        for k in range(state.shape[1]):
-            if -change[part, k] > fastest * state[part, k]:
-                fastest = -change[part, k] / state[part, k]
-    return 1.0 / fastest

@@ -1,4 +1,4 @@
-"""What the fits to several subsets of one set of labels need work out only once."""
+"""Keep the last correction, which fits to several subsets of one set of labels can share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,11 +11,11 @@ from ordcore.models.fusion.corrections import Correction
 
 
 @dataclass
-class Memo:
+class LastCorrection:
     # The items that a correction was fitted to, the correction, and the generator's state after it.
     _last: tuple[Floats, Correction, Any] | None = None
 
-    def correction(
+    def reuse_or_fit(
         self, population: Floats, rng: np.random.Generator, fit: Callable[[], Correction]
     ) -> Correction:
         """As `fit` gives it, from the items alone. `rng` is left as `fit` would leave it."""
