@@ -33,7 +33,7 @@ MODELS = {
     "BT": "--comparisons votes.csv --ignore notes --method BT",
     "text": "--comparisons votes.csv --text notes --method DMLNN-R",
 }
-ENCODERS = "--encoder sentence-transformers/all-MiniLM-L6-v2 --image-encoder facebook/dinov2-small"
+ENCODERS = "--encoder sentence-transformers/all-MiniLM-L6-v2 --image-encoder microsoft/resnet-50"
 STUDY: dict[str, Any] = {
     "studies": ["comparisons"],
     "comparisons": {

@@ -1,4 +1,4 @@
-"""The smallest real encoders, for tests that skip where those cannot be had."""
+"""Small real encoders, for tests that skip where those cannot be had."""
 
 import os
 from functools import cache
@@ -8,9 +8,12 @@ import pytest
 from ordcore.core.errors import InputError
 from ordcore.inputs.encoders.source import find_encoder
 
-TEXT, OTHER_TEXT = "sentence-transformers/all-MiniLM-L6-v2", "intfloat/e5-small-v2"
-# A transformer, and a convolutional network.
-PICTURE, OTHER_PICTURE = "facebook/dinov2-small", "microsoft/resnet-50"
+TEXT, OTHER_TEXT = (
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "sentence-transformers/all-MiniLM-L12-v2",
+)
+# A convolutional network, and a transformer.
+PICTURE, OTHER_PICTURE = "microsoft/resnet-50", "google/vit-base-patch16-224"
 
 
 @cache

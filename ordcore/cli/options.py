@@ -63,7 +63,7 @@ Encoder = Annotated[
     str | None,
     typer.Option(
         metavar="NAME_OR_FOLDER",
-        help="A pretrained model that also reads the texts, such as intfloat/e5-small-v2.",
+        help="A pretrained model that also reads the texts, such as intfloat/e5-base-v2.",
     ),
 ]
 Images = Annotated[
@@ -73,7 +73,7 @@ ImageEncoder = Annotated[
     str | None,
     typer.Option(
         metavar="NAME_OR_FOLDER",
-        help="A pretrained model that looks at the pictures, such as facebook/dinov2-small.",
+        help="A pretrained model that looks at the pictures, such as microsoft/resnet-50.",
     ),
 ]
 MovedEncoder = Annotated[

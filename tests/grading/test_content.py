@@ -147,7 +147,7 @@ def test_nothing_imports_torch_unless_an_encoder_is_named(cli):
 
 
 def test_the_example_of_an_encoder(cli):
-    encoder_or_skip(OTHER_TEXT)
+    encoder_or_skip(TEXT)
     examples = list(commands("encoders.md"))
     for typed, shown in examples:
         assert_shown(shown, cli(typed.removeprefix("ordcore ")).out)

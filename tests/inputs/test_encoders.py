@@ -173,13 +173,19 @@ def test_pickled_weights_are_refused(tmp_path):
         (tmp_path / "model.safetensors").touch()
 
 
-@pytest.mark.parametrize("name", [TEXT, PICTURE])
-def test_a_model_that_lacks_a_weight_is_refused_and_not_filled_in_at_random(tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "weight"),
+    [
+        (TEXT, "encoder.layer.1.attention.output.dense.weight"),
+        (PICTURE, "resnet.encoder.stages.1.layers.0.layer.0.convolution.weight"),
+    ],
+)
+def test_a_model_that_lacks_a_weight_is_refused_and_not_filled_in_at_random(tmp_path, name, weight):
     folder = shutil.copytree(encoder_or_skip(name).folder, tmp_path / "model")
     from safetensors.numpy import load_file, save_file
 
     weights = load_file(folder / "model.safetensors")
-    del weights["encoder.layer.1.attention.output.dense.weight"]
+    del weights[weight]
     save_file(weights, folder / "model.safetensors", {"format": "pt"})
     with pytest.raises(InputError, match="lacks weights that the model needs"):
         embed_something(name, folder)
