@@ -14,8 +14,9 @@ from ordcore.solvers.paired.duels import Duels, duel_derivatives, duel_loss, hes
 Linear = Callable[[Floats], Floats]
 # A fit is done when a step promises less than this share of the objective.
 GAIN = 1e-3
-# Few fits need as many. Cut short, conjugate gradients would magnify rounding errors.
-MAX_INNER_STEPS = 25
+# Stopping early is on purpose. It shrinks the directions in which items differ but opponents hardly
+# do, as between groups that never meet, where a converged fit would extrapolate.
+MAX_INNER_STEPS = 6
 
 
 class RidgeFit(NamedTuple):

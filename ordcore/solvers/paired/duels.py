@@ -42,14 +42,20 @@ def _leads_from(start: int, duels: Duels, scores: Floats, buffer: Floats) -> Flo
 
 
 @kernel
+def _upset(lead: float, won: float) -> float:
+    """The share that the item behind has won. Sums over it round alike if all votes are reversed."""
+    return won if lead < 0.0 else 1.0 - won
+
+
+@kernel
 def duel_loss(duels: Duels, scores: Floats) -> float:
     loss, buffer = 0.0, np.empty(BLOCK)
     for start in range(0, len(duels.won), BLOCK):
         leads = _leads_from(start, duels, scores, buffer)
         won, weight = duels.won[start:], duels.weight[start:]
         for k in range(len(leads)):
-            lead = leads[k]
-            loss += weight[k] * (max(lead, 0.0) + log(1.0 + decay(abs(lead))) - won[k] * lead)
+            size, upset = abs(leads[k]), _upset(leads[k], won[k])
+            loss += weight[k] * (upset * size + log(1.0 + decay(size)))
     return loss
 
 
@@ -64,7 +70,8 @@ def duel_derivatives(duels: Duels, scores: Floats) -> tuple[Floats, Floats, Floa
         for k in range(len(leads)):
             odds = decay(min(abs(leads[k]), 50.0))
             likelier = 1.0 / (1.0 + odds)
-            force[k] = weight[k] * (likelier * (odds if leads[k] < 0.0 else 1.0) - won[k])
+            excess = weight[k] * (_upset(leads[k], won[k]) - odds * likelier)
+            force[k] = -excess if leads[k] < 0.0 else excess
             curvature[k] = weight[k] * odds * likelier * likelier
         first, second = duels.first[start:], duels.second[start:]
         for k in range(len(leads)):
