@@ -44,6 +44,23 @@ def test_the_ridge_solvers_agree_with_others():
     np.testing.assert_allclose(fit_items(base, 2.0, duels)[0], best, atol=0.02)
 
 
+def test_a_fit_within_groups_extrapolates_less_between_them_than_the_optimum():
+    first = np.arange(300, dtype=np.uint32)
+    second, spreads = first - first % 3 + (first + 1) % 3, []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        quality, of_groups = rng.normal(size=300), rng.normal(size=(100, 60)).repeat(3, axis=0)
+        useless = of_groups + rng.normal(size=(300, 60)) * np.geomspace(0.02, 1, 60)
+        features = np.column_stack([quality, useless - useless.mean(axis=0)])
+        won = quality[first] - quality[second] + rng.logistic(size=300) > 0
+        duels = Duels(first, second, won * 1.0, np.ones(300), np.zeros(300))
+        ours = fit_features(features, 0.01 * np.eye(61), duels, np.zeros(61)).coef
+        optimum = LogisticRegression(C=100, fit_intercept=False, solver="newton-cholesky")
+        theirs = optimum.fit(duels.leads(features), won).coef_[0]
+        spreads.append((features @ ours).std() / (features @ theirs).std())
+    assert max(spreads) < 0.6  # A converged fit has over 0.9.
+
+
 def test_held_out_scores_follow_real_refits():
     features, duels = small_duels()
     fit = fit_features(features, np.eye(3), duels, np.zeros(3))
@@ -114,6 +131,14 @@ def test_the_duels_passes_agree_with_numpy_beyond_one_block():
     force = duels.weight * (expit(leads) - duels.won)
     np.testing.assert_allclose(gradient, force @ duels.leads(np.eye(50)), atol=1e-12)
     np.testing.assert_allclose(curvature, duels.weight * expit(leads) * expit(-leads), atol=1e-15)
+
+
+def test_reversed_duels_give_the_very_same_digits():
+    rng, (_, duels) = np.random.default_rng(0), small_duels()
+    scores, backwards = 10 * rng.normal(size=60), duels._replace(won=1 - duels.won)
+    assert duel_loss(backwards, -scores) == duel_loss(duels, scores)
+    gradient, diagonal, _ = duel_derivatives(duels, scores)
+    np.testing.assert_array_equal(duel_derivatives(backwards, -scores)[:2], [-gradient, diagonal])
 
 
 def test_the_series_agree_with_the_c_library():

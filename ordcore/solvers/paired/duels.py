@@ -43,7 +43,7 @@ def _leads_from(start: int, duels: Duels, scores: Floats, buffer: Floats) -> Flo
 
 @kernel
 def _upset(lead: float, won: float) -> float:
-    """The share that the item behind has won. Sums over it round alike if all votes are reversed."""
+    """The share that the item behind has won. With it, reversed votes round just the same."""
     return won if lead < 0.0 else 1.0 - won
 
 
