@@ -198,7 +198,7 @@ def _exhaustive(
     columns: Any,
     first: Any,
     second: Any,
-    skip_own: bool,
+    skip_self: bool,
     found: Any,
 ) -> None:
     """Each query's distances to all items, and then a look at every couple."""
@@ -215,7 +215,7 @@ def _exhaustive(
         keys[:], bound = np.inf, np.inf
         for couple in range(len(first)):
             total = distance[0, first[couple]] + distance[1, second[couple]]
-            if total < bound and not (skip_own and couple == query):
+            if total < bound and not (skip_self and couple == query):
                 key, at = np.rint(total * 1e9), len(keys) - 1
                 if key < keys[at]:
                     while at > 0 and key < keys[at - 1]:
@@ -233,11 +233,11 @@ def exhaustive_couples(
     above: Any,
     below: Any,
     k: int,
-    skip_own: bool = False,
+    skip_self: bool = False,
 ) -> Any:
     found = np.empty((len(left), k), np.int64)
     first, second = np.r_[above, below].astype(np.uint32), np.r_[below, above].astype(np.uint32)
-    _exhaustive(points, left, right, items.T.copy(), first, second, skip_own, found)
+    _exhaustive(points, left, right, items.T.copy(), first, second, skip_self, found)
     return found
 
 
