@@ -95,7 +95,7 @@ def svlor() -> Iterator[Row]:
         value = w @ w / 2 + cost @ np.maximum(1 - rows @ w, 0)
         yield Row(
             "SVLOR-R, one cold fit",
-            f"LinearSVC, {setting} tol",
+            f"LinearSVC with a {setting} tol",
             ours,
             theirs,
             objectives(model.objective_, value),

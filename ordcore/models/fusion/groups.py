@@ -39,6 +39,6 @@ def find_groups(duels: Duels, n_items: int, rng: np.random.Generator) -> Ints:
     group = np.where(is_group[part], part, n_parts + connected_components(met)[1])
     membership = coo_array((is_group[part] * 1.0, (np.arange(n_items), part))).tocsr()
     ties = (met @ membership).tocsr()
-    strays = ~is_group[part] & (ties.sum(axis=1) > 0)
-    group[strays] = ties.argmax(axis=1)[strays]
+    strays = np.flatnonzero(~is_group[part] & (ties.sum(axis=1) > 0))
+    group[strays] = ties[strays].argmax(axis=1)
     return np.asarray(np.unique(group, return_inverse=True)[1])
