@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from benchmarks.data import synthetic
 from ordcore import Comparisons, Fusion
 from ordcore.models.evidence import from_votes
-from ordcore.models.fusion import from_grades, smooth_score, vote_score
+from ordcore.models.fusion import from_grades, smooth_score, training, vote_score, vote_stage
 from ordcore.models.fusion.graders import Marks
 from ordcore.models.fusion.refitting import SubsetFitter
 from ordcore.models.fusion.samples import dense_sample
@@ -81,3 +82,18 @@ def test_a_sample_teaches_nearly_the_same_score(monkeypatch, module, names, allo
     for name, size in zip(names, (1000, 6000), strict=True):
         monkeypatch.setattr(module, name, size)
     assert 0 < abs(whole - agreement()) < allowed
+
+
+@pytest.mark.parametrize(
+    "module, step", [(vote_stage, "fit_vote_score"), (training, "fit_strength_model")]
+)
+def test_a_fit_uses_one_blas_thread_and_gives_the_others_back(monkeypatch, module, step):
+    def counts():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    X, _, y, votes = curved_problem(100, 500)
+    original, seen = getattr(module, step), []
+    monkeypatch.setattr(module, step, lambda *a: seen.append(counts()) or original(*a))
+    with threadpool_limits(2, "blas"):
+        Fusion(order=range(4)).fit(X[:30], y[:30], comparisons=votes)
+        assert seen == [{1}] and counts() == {2}

@@ -17,6 +17,7 @@ from ordcore.models.fusion.item_terms import BLUR
 from ordcore.models.fusion.predictor import GradeFeatures, Predictions, Trees, blocks, tree_input
 from ordcore.models.fusion.vote_meaning import GradeBeliefs, PairVotes
 from ordcore.models.fusion.vote_stage import VoteStage
+from ordcore.solvers.blas_threads import one_blas_thread
 from ordcore.solvers.threshold.laplace import Observations, fit_laplace
 
 # Of fitting the cuts to the inferred grades, and inferring the grades again.
@@ -93,6 +94,7 @@ class Inference:
         return float(np.log(joint.sum(axis=1) + 1e-9).sum())
 
 
+@one_blas_thread()
 def may_mean_grades(stage: VoteStage, n_grades: int) -> bool:
     """False if, with no label to guide it, that meaning foresees the votes far worse.
 

@@ -32,6 +32,7 @@ from ordcore.models.fusion.predictor import (
 from ordcore.models.fusion.vote_score import fit_vote_score
 from ordcore.models.fusion.vote_stage import VoteStage
 from ordcore.models.training_set import TrainingSet
+from ordcore.solvers.blas_threads import one_blas_thread
 
 # With this many labels, and not far more votes, the labels get a flexible score of their own.
 MANY_LABELS, VOTES_PER_LABEL = 150, 20
@@ -101,6 +102,7 @@ class GradeFit:
         return predictor._replace(compared=table)
 
 
+@one_blas_thread()
 def learn_grades(prepared: PreparedFit, tol: float) -> GradeFit:
     rng, stage = np.random.default_rng(prepared.seed), prepared.stage
     labels, item = Labels.of(prepared.data, prepared.ids, prepared.n_grades)

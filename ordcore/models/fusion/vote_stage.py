@@ -15,6 +15,7 @@ from ordcore.models.fusion.item_terms import ItemTerms, fit_item_terms
 from ordcore.models.fusion.raters import rater_slopes
 from ordcore.models.fusion.vote_meaning import PairVotes, count_by_pair
 from ordcore.models.fusion.vote_score import VoteFit, fit_vote_score
+from ordcore.solvers.blas_threads import one_blas_thread
 from ordcore.solvers.paired.duels import Duels
 from ordcore.solvers.paired.strengths import Sides, StrengthProblem
 
@@ -67,6 +68,7 @@ class VoteStage:
         return float((self.slopes < 0).mean())
 
 
+@one_blas_thread()
 def learn_from_votes(
     evidence: Evidence, blocks: Ints | None, rng: np.random.Generator
 ) -> VoteStage:
