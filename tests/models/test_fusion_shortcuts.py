@@ -89,11 +89,14 @@ def test_a_sample_teaches_nearly_the_same_score(monkeypatch, module, names, allo
 )
 def test_a_fit_uses_one_blas_thread_and_gives_the_others_back(monkeypatch, module, step):
     def counts():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+        pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+        return {pool["filepath"]: pool["num_threads"] for pool in pools}
 
     X, _, y, votes = curved_problem(100, 500)
     original, seen = getattr(module, step), []
     monkeypatch.setattr(module, step, lambda *a: seen.append(counts()) or original(*a))
     with threadpool_limits(2, "blas"):
+        before = counts()  # A library that was built without threads stays at 1.
         Fusion(order=range(4)).fit(X[:30], y[:30], comparisons=votes)
-        assert seen == [{1}] and counts() == {2}
+        assert 2 in before.values() and counts() == before
+        assert seen == [dict.fromkeys(before, 1)]
