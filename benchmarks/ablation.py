@@ -21,7 +21,9 @@ import pandas as pd
 from benchmarks import simulated
 from benchmarks.simulated import Problem
 from ordcore import Comparisons, Fusion
-from ordcore.models.fusion import corrections, training, vote_stage
+from ordcore.models.fusion.labels import corrections
+from ordcore.models.fusion.labels import stage as training
+from ordcore.models.fusion.votes import stage as vote_stage
 
 
 class Arm(NamedTuple):

@@ -16,10 +16,10 @@ import pandas as pd
 
 from benchmarks import data
 from ordcore import Comparisons, Fusion
-from ordcore.grading import budget
+from ordcore.grading.advice import budget
 from ordcore.grading.project import Project
-from ordcore.inputs.ids import Roster
-from ordcore.inputs.votes import VoteFile
+from ordcore.inputs.items import Roster
+from ordcore.inputs.votes.one_file import VoteFile
 from ordcore.metrics import mae
 
 DATASET, DRAWS = "CO2-10", 6

@@ -8,7 +8,8 @@ import numpy as np
 
 from ordcore import Comparisons
 from ordcore.core.folds import assign_folds
-from ordcore.datasets import built_in, catalogue, download
+from ordcore.datasets import catalogue_tables as built_in
+from ordcore.datasets import catalogue, download
 from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation.pairs import simulated_pairs
 from ordcore.evaluation.splits import rounded

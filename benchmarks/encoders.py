@@ -23,10 +23,10 @@ from benchmarks.photographs import damaged_crops
 from benchmarks.simulated import random_pairs
 from ordcore import Comparisons, Fusion
 from ordcore.core.arrays import Floats, Ints
-from ordcore.grading.content import PICTURE, TEXT, apply_content, fit_content
-from ordcore.inputs.frames import sheet_of_frame
-from ordcore.inputs.scaling import Scaling
-from ordcore.inputs.text import TextFeatures
+from ordcore.features.reading import PICTURE, TEXT, apply_content, fit_content
+from ordcore.inputs.tables.frames import sheet_of_frame
+from ordcore.features.scaling import Scaling
+from ordcore.features.words import TextFeatures
 
 N_LABELS, HELD_OUT = 30, 0.25
 VOTED = ("movie_reviews", "argquality", "rankme")

@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.simulated import random_pairs
-from ordcore.grading.learner import Learner, assess
+from ordcore.grading.grade.learner import Learner, assess
 from ordcore.grading.project import Project
-from ordcore.grading.validation import ON_COMPARED, ON_NEW, cross_validate, estimates_by_kind
-from ordcore.inputs.ids import Roster
-from ordcore.inputs.votes import VoteFile
+from ordcore.grading.grade.validation import ON_COMPARED, ON_NEW, cross_validate, estimates_by_kind
+from ordcore.inputs.items import Roster
+from ordcore.inputs.votes.one_file import VoteFile
 
 N_ITEMS = 1000
 

@@ -19,7 +19,7 @@ from benchmarks.timing import Row, objectives, timed
 from ordcore import DMLNN, LDLOR, POM, SVLOR, SVOREX, SVORIM, SVORIMPlus
 from ordcore.datasets.series import grade_cuts, graded, windows
 from ordcore.evaluation.grid_search import grid_points
-from ordcore.inputs.scaling import Scaling
+from ordcore.features.scaling import Scaling
 from tests import references
 
 POWERS = [10.0**power for power in range(-3, 4)]
@@ -248,7 +248,7 @@ def dmlnn() -> Iterator[Row]:
         return model.objective_, model.predict(X_test)
 
     ours, (value, predicted) = timed(partial(fit_and_predict, "CO2-10"))
-    with patch("ordcore.models.dmlnn.nearest_couples", exhaustive_couples):
+    with patch("ordcore.models.papers.dmlnn.nearest_couples", exhaustive_couples):
         fit_and_predict("BS")
         theirs, (other_value, other) = timed(partial(fit_and_predict, "CO2-10"), warm_up=False)
     reached = (

@@ -6,7 +6,7 @@ import numpy as np
 
 from ordcore import Comparisons
 from ordcore.core.arrays import Floats, Ints
-from ordcore.inputs.text import TextFeatures
+from ordcore.features.words import TextFeatures
 
 CUTS = [-1.3, -0.45, 0.45, 1.3]
 

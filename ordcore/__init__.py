@@ -12,24 +12,24 @@ if TYPE_CHECKING:  # For editors and type checkers.
     from ordcore.api.grading import grade as grade
     from ordcore.api.models import load as load
     from ordcore.api.ranking import rank as rank
-    from ordcore.core.comparisons import Comparisons as Comparisons
+    from ordcore.data.votes import Comparisons as Comparisons
     from ordcore.evaluation.tuned import Tuned as Tuned
     from ordcore.models.bradley_terry import BradleyTerry as BradleyTerry
-    from ordcore.models.dmlnn import DMLNN as DMLNN
     from ordcore.models.fusion import Fusion as Fusion
-    from ordcore.models.ldlor import LDLOR as LDLOR
-    from ordcore.models.pom import POM as POM
-    from ordcore.models.svlor import SVLOR as SVLOR
-    from ordcore.models.svorex import SVOREX as SVOREX
-    from ordcore.models.svorim import SVORIM as SVORIM
-    from ordcore.models.svorim_plus import SVORIMPlus as SVORIMPlus
+    from ordcore.models.papers.dmlnn import DMLNN as DMLNN
+    from ordcore.models.papers.ldlor import LDLOR as LDLOR
+    from ordcore.models.papers.pom import POM as POM
+    from ordcore.models.papers.svlor import SVLOR as SVLOR
+    from ordcore.models.papers.svorex import SVOREX as SVOREX
+    from ordcore.models.papers.svorim import SVORIM as SVORIM
+    from ordcore.models.papers.svorim_plus import SVORIMPlus as SVORIMPlus
     from ordcore.studies.results import open_results as open_results
 
 __version__ = "0.1.0"
 
 # The module of each public name. They load on first use, so that importing ordcore is quick.
 _MODULES = {method.class_name: method.module for method in _METHODS.values()} | {
-    "Comparisons": "ordcore.core.comparisons",
+    "Comparisons": "ordcore.data.votes",
     "SNAKEFILE": "ordcore.pipeline.workflow_files",
     "Tuned": "ordcore.evaluation.tuned",
     "budget": "ordcore.api.advice",

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ordcore.core import grades
 from ordcore.core.arrays import Floats
 from ordcore.core.checks import as_numbers
 from ordcore.core.errors import InputError, unknown_name
+from ordcore.data import grades
 from ordcore.evaluation.measures import MEASURES, Measure, Predictions, user_measure
 from ordcore.evaluation.tuned import has_declared_order
 

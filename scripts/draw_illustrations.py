@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from ordcore import DMLNN, LDLOR, SVORIM
 from ordcore.core.folds import assign_folds
 from ordcore.core.randomness import stream
-from ordcore.datasets import built_in, catalogue
+from ordcore.datasets import catalogue_tables as built_in
+from ordcore.datasets import catalogue
 from ordcore.evaluation.pairs import simulated_pairs
 from ordcore.evaluation.splits import rounded
 from ordcore.report.figures.canvas import (

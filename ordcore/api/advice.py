@@ -5,20 +5,20 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ordcore.api import outputs
 from ordcore.api.destinations import check_destination
 from ordcore.api.keywords import FilePath, Names, Sources, VoteColumns, as_path, request_of
 from ordcore.api.messages import announce, at_work
 from ordcore.core import progress
 from ordcore.core.errors import InputError
-from ordcore.grading import outputs
-from ordcore.grading.methods import choose_method, require_features
-from ordcore.grading.prices import checked_prices
-from ordcore.grading.questionnaire import MAX_QUESTION
+from ordcore.grading.advice.prices import checked_prices
+from ordcore.grading.advice.questionnaire import MAX_QUESTION
+from ordcore.grading.advice.sharing import MAX_RATERS
+from ordcore.grading.grade.methods import choose_method, require_features
 from ordcore.grading.reading import read_project
 from ordcore.grading.rows import Rows
-from ordcore.grading.sharing import MAX_RATERS
-from ordcore.inputs.reader import Source
-from ordcore.report.sheets import check_kind
+from ordcore.inputs.tables.reader import Source
+from ordcore.report.grading.sheets import check_kind
 
 if TYPE_CHECKING:
     from ordcore.api.results.budget import Budget
@@ -86,8 +86,8 @@ def suggest(
         with progress.stage("Summing up the input"):
             # Slow to import, so a mistake above is reported without them.
             from ordcore.api.results.questions import Questions
-            from ordcore.grading import suggest as suggesting
-            from ordcore.grading.description import describe, notes_of
+            from ordcore.grading.advice import suggest as suggesting
+            from ordcore.report.grading.inputs import describe, notes_of
 
             read = describe(project, "FUSION")
         announce(read, notes_of(project))
@@ -147,8 +147,8 @@ def budget(
         with progress.stage("Summing up the input"):
             # Slow to import, so a mistake above is reported without them.
             from ordcore.api.results.budget import Budget
-            from ordcore.grading import budget as budgeting
-            from ordcore.grading.description import describe, notes_of
+            from ordcore.grading.advice import budget as budgeting
+            from ordcore.report.grading.inputs import describe, notes_of
 
             read = describe(project, name)
         announce(read, notes_of(project))
@@ -162,7 +162,7 @@ def budget(
     answer = budgeting.answer(project, advice, spend)
 
     def page_bytes(_: Path) -> bytes:
-        from ordcore.report.grading_pages import budget_page  # Matplotlib is slow to import.
+        from ordcore.report.grading.pages import budget_page  # Matplotlib is slow to import.
 
         return budget_page(project, name, curves, surfaces, advice, answer)
 

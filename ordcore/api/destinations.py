@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ordcore.grading import outputs
-from ordcore.report.sheets import check_kind
+from ordcore.api import outputs
+from ordcore.report.grading.sheets import check_kind
 
 PAGES = (".html", ".htm")
 

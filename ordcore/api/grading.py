@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from ordcore.api import outputs
 from ordcore.api.keywords import FilePath, Names, Sources, VoteColumns, as_path, request_of
 from ordcore.api.messages import announce, at_work
 from ordcore.core import progress
 from ordcore.core.errors import InputError
-from ordcore.grading import outputs
-from ordcore.grading.methods import choose_method, require_features
+from ordcore.grading.grade.methods import choose_method, require_features
 from ordcore.grading.reading import read_project
 from ordcore.grading.rows import Rows
-from ordcore.inputs.reader import Source
-from ordcore.report.sheets import check_kind, sheet_bytes
+from ordcore.inputs.tables.reader import Source
+from ordcore.report.grading.sheets import check_kind, sheet_bytes
 
 if TYPE_CHECKING:
     from ordcore.api.results.grades import Grades
@@ -77,8 +77,8 @@ def grade(
         with progress.stage("Summing up the input"):
             # Slow to import, so a mistake above is reported without them.
             from ordcore.api.results.grades import Grades
-            from ordcore.grading import grade as grading
-            from ordcore.grading.description import describe, notes_of
+            from ordcore.grading.grade import grade as grading
+            from ordcore.report.grading.inputs import describe, notes_of
 
             read = describe(project, method)
         announce(read, notes_of(project))

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ordcore.core.errors import InputError
-from ordcore.grading.request import Request
-from ordcore.inputs.cells import as_cell
-from ordcore.inputs.reader import Source
-from ordcore.inputs.vote_layouts import Layout, as_pairs, stated_layout
+from ordcore.inputs.options import Request
+from ordcore.inputs.tables.cells import as_cell
+from ordcore.inputs.tables.reader import Source
+from ordcore.inputs.votes.layouts import Layout, as_pairs, stated_layout
 
 FilePath = str | os.PathLike[str]
 # One name, several with commas between them, or a list.

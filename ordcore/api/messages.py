@@ -4,8 +4,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ordcore.core.messages import NOTES, PROGRESS, READ
 from ordcore.core.progress_display import showing_stages
-from ordcore.grading.messages import NOTES, PROGRESS, READ
 
 
 def announce(read: list[str], notes: list[str]) -> None:

@@ -4,13 +4,13 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from ordcore.api import outputs
 from ordcore.api.keywords import FilePath, Names, as_path, request_of
 from ordcore.api.messages import announce, at_work
 from ordcore.api.results.base import Result, index_of
 from ordcore.core import progress
-from ordcore.grading import outputs
-from ordcore.inputs.reader import Source
-from ordcore.report.sheets import check_kind
+from ordcore.inputs.tables.reader import Source
+from ordcore.report.grading.sheets import check_kind
 
 
 class Model:
@@ -18,7 +18,7 @@ class Model:
 
     def __init__(self, path: Path) -> None:
         with at_work(), progress.stage(f"Opening {path.name}"):
-            from ordcore.grading.model_file import SavedModel  # Slow to import.
+            from ordcore.storage.model_file import SavedModel  # Slow to import.
 
             self._saved, self._path = SavedModel.read(path), path.resolve()
 
@@ -42,7 +42,7 @@ class Model:
         outputs.check_outputs([out], inputs)
         check_kind(out)
         with at_work(), progress.stage("Grading the items"):
-            from ordcore.grading.predict import predict
+            from ordcore.grading.grade.predict import predict
 
             found = predict(self._saved, request)
         announce(found.read, found.notes)

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
+from ordcore.api import outputs
 from ordcore.api.keywords import FilePath, Names, Sources, VoteColumns, as_path, request_of
 from ordcore.api.messages import announce, at_work
-from ordcore.grading import outputs
-from ordcore.grading.messages import announced
-from ordcore.grading.ranking.poll import read_poll
-from ordcore.inputs.reader import Source
-from ordcore.report.sheets import check_kind, sheet_bytes
+from ordcore.core.messages import announced
+from ordcore.grading.rank.poll import read_poll
+from ordcore.inputs.tables.reader import Source
+from ordcore.report.grading.sheets import check_kind, sheet_bytes
 
 if TYPE_CHECKING:
     from ordcore.api.results.ranks import Ranks
@@ -50,7 +50,7 @@ def rank(
         with announced("Ranking"):
             # Slow to import, so a mistake above is reported without them.
             from ordcore.api.results.ranks import Ranks
-            from ordcore.grading.ranking import rank as ranking
+            from ordcore.grading.rank import rank as ranking
 
             found = ranking.rank(poll)
             result = Ranks(found, request.files)

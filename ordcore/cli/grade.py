@@ -87,7 +87,7 @@ def predict(
 ) -> None:
     """Grade new items with a saved model."""
     given = {name: value for name, value in locals().items() if name != "model"}
-    from ordcore.grading import outputs
+    from ordcore.api import outputs
 
     outputs.check_outputs([out], [model, items])  # Before the model, which is slow to open.
     call(ordcore.load(model).predict, given)
@@ -98,7 +98,7 @@ def example(
     job: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(JOBS)}.")] = JOBS[0],
 ) -> None:
     """Copy the files of a simulated example."""
-    from ordcore.grading import outputs
+    from ordcore.api import outputs
 
     if job not in JOBS:
         raise unknown_name("job", job, JOBS)

@@ -43,7 +43,7 @@ def _software(environment: dict[str, Any]) -> str:
 
 
 def _details(step: dict[str, Any]) -> str:
-    from ordcore.core.storage import value_hash
+    from ordcore.core.files import value_hash
 
     params = step["params"]
     if "sha256" in params:
@@ -98,7 +98,7 @@ def diff(
 ) -> None:
     """Say what changed between two runs, in config, data, code and scores."""
     from ordcore.pipeline.provenance.diff import Changes
-    from ordcore.report.changes import changes_text
+    from ordcore.report.studies.changes import changes_text
 
     with progress.stage("Comparing the runs"):
         changes = Changes.between(first, second)

@@ -34,12 +34,12 @@ def run(
     ] = False,
 ) -> None:
     """Run the studies, recomputing only what has changed."""
-    from ordcore.pipeline.config import load_config
+    from ordcore.pipeline.config.loading import load_config
     from ordcore.pipeline.engine.call import SnakemakeCall
     from ordcore.pipeline.engine.progress import Progress
     from ordcore.pipeline.layout import SNAKEMAKE_LOG
     from ordcore.pipeline.run import Request, Run, start
-    from ordcore.report import terminal
+    from ordcore.report.studies import terminal
     from ordcore.studies.registry import STUDIES
 
     extra = snakemake_args or []

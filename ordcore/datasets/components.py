@@ -14,8 +14,8 @@ class Components:
         self._of_texts, self._of_embeddings = [], []
         if dataset.texts or dataset.embeddings:
             # scikit-learn is slow to import.
+            from ordcore.features.words import TextFeatures
             from ordcore.inputs.embeddings import Embedding
-            from ordcore.inputs.text import TextFeatures
 
             for column, cells in dataset.texts.items():
                 self._of_texts.append(TextFeatures.fit(column, [cells[row] for row in rows]))

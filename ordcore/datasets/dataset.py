@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.storage import pack, unpack
-from ordcore.inputs.scaling import Scaling
+from ordcore.core.files import pack, unpack
+from ordcore.features.scaling import Scaling
 
 # Format 1 had no ungraded rows, and held its text features in X. Format 2 had no pictures, measures
 # or embeddings.

@@ -12,7 +12,7 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from ordcore.core.errors import InputError
-from ordcore.core.storage import write_bytes
+from ordcore.core.files import write_bytes
 
 ATTEMPTS = 4
 TIMEOUT_SECONDS = 30

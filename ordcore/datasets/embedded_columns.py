@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ordcore.inputs.encoders.pictures import embed_pictures
-from ordcore.inputs.encoders.source import Encoder
-from ordcore.inputs.encoders.texts import embed_texts
+from ordcore.features.encoders.pictures import embed_pictures
+from ordcore.features.encoders.source import Encoder
+from ordcore.features.encoders.texts import embed_texts
 from ordcore.inputs.pictures import Picture
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from ordcore.datasets.dataset import Dataset
 from ordcore.datasets.sources import picture_columns
 from ordcore.datasets.user_table import reader_of
-from ordcore.inputs.embedding_cache import picture_hash
+from ordcore.features.embedding_cache import picture_hash
 from ordcore.inputs.pictures import Picture, pictures_in
 
 # For each of a dataset's tables, the picture that each cell names.

@@ -12,10 +12,10 @@ from ordcore.datasets.partition_files import find_partitions
 
 # Modules with `load(entry, files) -> Dataset`. The keys are stored in results folders.
 LOADERS = {
-    "catalogue": "ordcore.datasets.built_in",
+    "catalogue": "ordcore.datasets.catalogue_tables",
     "table": "ordcore.datasets.user_table",
     "votes": "ordcore.datasets.user_votes",
-    "real_votes": "ordcore.datasets.real_votes",
+    "real_votes": "ordcore.datasets.catalogue_votes",
     "partitions": "ordcore.datasets.user_partitions",
 }
 # Keys of a dataset that only some studies can honour, and what each says of the dataset.

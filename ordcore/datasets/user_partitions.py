@@ -14,10 +14,10 @@ from ordcore.core.errors import InputError, listing
 from ordcore.datasets import user_table
 from ordcore.datasets.dataset import Dataset, Partitions
 from ordcore.datasets.near_copies import near_copy_warnings
-from ordcore.inputs.features import choose_features
-from ordcore.inputs.labels import read_grades
-from ordcore.inputs.sheet import Sheet
-from ordcore.inputs.text_files import decode
+from ordcore.features.blocks import choose_features
+from ordcore.inputs.grades import read_grades
+from ordcore.inputs.tables.sheet import Sheet
+from ordcore.inputs.tables.text_files import decode
 
 ORCA_TARGET = "last"
 

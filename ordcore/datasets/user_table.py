@@ -15,19 +15,19 @@ from ordcore.core.randomness import stream
 from ordcore.datasets.dataset import Dataset, Series, Votes, bin_by_rank
 from ordcore.datasets.near_copies import near_copy_warnings
 from ordcore.datasets.sources import picture_columns
-from ordcore.inputs.columns import groups_in, kind_of, numbers_in, resolve
-from ordcore.inputs.features import choose_features, describe_outliers, encode_features
-from ordcore.inputs.ids import Roster, id_column, read_ids
-from ordcore.inputs.labels import read_grades
-from ordcore.inputs.reader import Reader
-from ordcore.inputs.sheet import Options, Sheet, folded
-from ordcore.inputs.vote_layouts import (
+from ordcore.features.blocks import choose_features, describe_outliers, encode_features
+from ordcore.inputs.grades import read_grades
+from ordcore.inputs.items import Roster, id_column, read_ids
+from ordcore.inputs.tables.columns import groups_in, kind_of, numbers_in, resolve
+from ordcore.inputs.tables.reader import Reader
+from ordcore.inputs.tables.sheet import Options, Sheet, folded
+from ordcore.inputs.votes.layouts import (
     as_pairs,
     check_stated_layout,
     headers_of_votes,
     stated_layout,
 )
-from ordcore.inputs.votes import VoteFile, read_votes
+from ordcore.inputs.votes.one_file import VoteFile, read_votes
 
 # A config's keys are the commands' options, spelt as in Python.
 OPTIONS = Options(*(f"`{flag.lstrip('-').replace('-', '_')}`" for flag in Options()))

@@ -12,12 +12,12 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ordcore.core import grades
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import require_choice
 from ordcore.core.errors import InputError
 from ordcore.core.folds import stratified_splits
 from ordcore.core.randomness import as_generator
+from ordcore.data import grades
 from ordcore.evaluation import grid_search
 from ordcore.evaluation.measures import MEASURES, Measure, user_measure
 from ordcore.models import interface

@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.comparisons import Comparisons
 from ordcore.core.distinct import distinct_values
-from ordcore.grading.encoding import Encoding
-from ordcore.grading.votes import Votes
-from ordcore.inputs.ids import Roster
+from ordcore.data.votes import Comparisons
+from ordcore.features.encoding import Encoding
+from ordcore.inputs.items import Roster
 from ordcore.inputs.pictures import Picture
-from ordcore.inputs.votes import VoteFile
+from ordcore.inputs.votes.all_files import Votes
+from ordcore.inputs.votes.one_file import VoteFile
 
 if TYPE_CHECKING:
-    from ordcore.grading.graders import Panel
+    from ordcore.grading.grade.graders import Panel
 
 
 @dataclass

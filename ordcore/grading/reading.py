@@ -13,26 +13,25 @@ import numpy as np
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError, listing
-from ordcore.grading.content import check_encoders
-from ordcore.grading.encoding import Encoding
-from ordcore.grading.labels import read_labels
-from ordcore.grading.marks_file import headers_of_marks, read_marks
+from ordcore.features.blocks import choose_features, encode_features
+from ordcore.features.encoding import Encoding
+from ordcore.features.reading import check_encoders
+from ordcore.features.scaling import Scaling
+from ordcore.features.words import describe_blank_texts
 from ordcore.grading.project import Project
-from ordcore.grading.request import Request
-from ordcore.grading.votes import read_vote_files
-from ordcore.inputs.columns import resolve
 from ordcore.inputs.embeddings import ARRAY, embeddings_in, holds_embeddings, read_array
-from ordcore.inputs.features import choose_features, encode_features
 from ordcore.inputs.folders import is_folder
-from ordcore.inputs.ids import USUAL_HEADERS, Roster, id_column
-from ordcore.inputs.labels import GradeColumn, find_scale
-from ordcore.inputs.numbers import is_blank
+from ordcore.inputs.grades import GradeColumn, find_scale
+from ordcore.inputs.items import USUAL_HEADERS, Roster, id_column
+from ordcore.inputs.marks import headers_of_marks, read_labels, read_marks
+from ordcore.inputs.options import Request
 from ordcore.inputs.pictures import FOLDER_COLUMN, pictures_in, sheet_of_folder
-from ordcore.inputs.reader import Reader, name_of
-from ordcore.inputs.scaling import Scaling
-from ordcore.inputs.sheet import Sheet
-from ordcore.inputs.text import describe_blank_texts
-from ordcore.inputs.vote_layouts import headers_of_votes
+from ordcore.inputs.tables.columns import resolve
+from ordcore.inputs.tables.numbers import is_blank
+from ordcore.inputs.tables.reader import Reader, name_of
+from ordcore.inputs.tables.sheet import Sheet
+from ordcore.inputs.votes.all_files import read_vote_files
+from ordcore.inputs.votes.layouts import headers_of_votes
 
 # An id that recurs from group to group, as a model's name does, is also a category, if there
 # are at most so many and each recurs so often.

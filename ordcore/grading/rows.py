@@ -6,9 +6,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ordcore.inputs.ids import Roster
-from ordcore.inputs.numbers import Exact
-from ordcore.inputs.sheet import folded
+from ordcore.core.arrays import Floats, Ints
+from ordcore.inputs.items import Roster
+from ordcore.inputs.tables.numbers import Exact
+from ordcore.inputs.tables.sheet import folded
 
 
 class Rows(NamedTuple):
@@ -41,3 +42,14 @@ def _plain_column(column: Any) -> list[Any]:
 
 def id_cells(roster: Roster, id_column: str | None) -> list[str]:
     return roster.written_ids if id_column else list(map(Exact, roster.ids))
+
+
+def ranks_within(group: Any, score: Floats) -> Ints:
+    """From 1 for the highest score of each group. Equal scores share the better rank."""
+    order, places = np.lexsort([-score, group]), np.arange(len(score))
+    starts_group = np.append(True, group[order][1:] != group[order][:-1])
+    starts_run = starts_group | np.append(True, np.diff(score[order]) != 0)
+    run, first = (np.maximum.accumulate(places * each) for each in (starts_run, starts_group))
+    ranks = np.empty(len(score), np.int64)
+    ranks[order] = run - first + 1
+    return ranks

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError
-from ordcore.inputs.cells import Vector
-from ordcore.inputs.columns import LARGEST
-from ordcore.inputs.numbers import is_blank
-from ordcore.inputs.sheet import Sheet
+from ordcore.inputs.tables.cells import Vector
+from ordcore.inputs.tables.columns import LARGEST
+from ordcore.inputs.tables.numbers import is_blank
+from ordcore.inputs.tables.sheet import Sheet
 
 MAX_WIDTH = 8192
 MAX_NUMBERS = 2**28

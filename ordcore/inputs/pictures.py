@@ -11,8 +11,8 @@ from PIL import Image, ImageOps
 
 from ordcore.core.errors import InputError, listing
 from ordcore.inputs.folders import visible_files
-from ordcore.inputs.numbers import is_blank
-from ordcore.inputs.sheet import Sheet
+from ordcore.inputs.tables.numbers import is_blank
+from ordcore.inputs.tables.sheet import Sheet
 
 # Pillow knows more, but it opens some of them through other programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ordcore.core import grades
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import as_weights, require_finite, require_positive
 from ordcore.core.errors import InputError
+from ordcore.data import grades
 from ordcore.models.calibration import Calibration
 from ordcore.models.training_set import TrainingSet, no_votes, read_comparisons, strict_votes
 from ordcore.solvers.solution import Solution

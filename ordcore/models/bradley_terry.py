@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.comparisons import Comparisons
 from ordcore.core.errors import InputError
-from ordcore.models.evidence import from_votes
+from ordcore.data.votes import Comparisons
 from ordcore.models.ids import Places, as_ids, warn_unless_linked
 from ordcore.models.known_items import ClassifierWithIds
 from ordcore.models.link import Link, median_positions
-from ordcore.models.pom import POM
+from ordcore.models.merged_votes import from_votes
+from ordcore.models.papers.pom import POM
 from ordcore.solvers.paired.strengths import StrengthProblem
 from ordcore.solvers.solution import Solution
 

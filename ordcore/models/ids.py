@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Ints
-from ordcore.core.comparisons import Comparisons, as_keys, as_names
 from ordcore.core.distinct import occurring
 from ordcore.core.errors import listing
+from ordcore.data.votes import Comparisons, as_keys, as_names
 
 Ids = NDArray[np.str_] | None
 

@@ -12,7 +12,7 @@ from typing import Any
 from sklearn.base import clone
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.storage import Arrays
+from ordcore.core.files import Arrays
 
 
 def is_ours(model: Any) -> bool:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ordcore.core import grades
 from ordcore.core.arrays import Floats
-from ordcore.core.comparisons import Comparisons
 from ordcore.core.errors import InputError
+from ordcore.data import grades
+from ordcore.data.votes import Comparisons
 from ordcore.models.base import OrdinalClassifier
 from ordcore.models.ids import Ids, as_ids
 from ordcore.models.training_set import TrainingSet, read_comparisons

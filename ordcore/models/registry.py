@@ -14,7 +14,7 @@ class Method:
     The fields from `grid` on are the config's keys of the same names.
     """
 
-    # The file in ordcore/models, and the class in it, which becomes `ordcore.<class_name>`.
+    # The module under ordcore.models, and the class in it, which becomes `ordcore.<class_name>`.
     file: str
     class_name: str
     grid: dict[str, list[Any]] = field(default_factory=dict)
@@ -39,23 +39,23 @@ class Method:
 
 
 METHODS = {
-    "POM": Method("pom", "POM", {"lam": POWERS}),
+    "POM": Method("papers.pom", "POM", {"lam": POWERS}),
     "POM-R": Method(
-        "pom", "POM", {"lam": POWERS, "alpha": POWERS}, comparisons=True, probabilities=True
+        "papers.pom", "POM", {"lam": POWERS, "alpha": POWERS}, comparisons=True, probabilities=True
     ),
-    "SVLOR": Method("svlor", "SVLOR", {"C": POWERS}),
-    "SVLOR-R": Method("svlor", "SVLOR", {"C": POWERS, "alpha": POWERS}, comparisons=True),
-    "SVOREX": Method("svorex", "SVOREX", {"C": POWERS}),
-    "SVOREX-R": Method("svorex", "SVOREX", {"C": POWERS, "alpha": POWERS}, comparisons=True),
-    "SVORIM": Method("svorim", "SVORIM", {"C": POWERS}),
-    "SVORIM-R": Method("svorim", "SVORIM", {"C": POWERS, "alpha": POWERS}, comparisons=True),
+    "SVLOR": Method("papers.svlor", "SVLOR", {"C": POWERS}),
+    "SVLOR-R": Method("papers.svlor", "SVLOR", {"C": POWERS, "alpha": POWERS}, comparisons=True),
+    "SVOREX": Method("papers.svorex", "SVOREX", {"C": POWERS}),
+    "SVOREX-R": Method("papers.svorex", "SVOREX", {"C": POWERS, "alpha": POWERS}, comparisons=True),
+    "SVORIM": Method("papers.svorim", "SVORIM", {"C": POWERS}),
+    "SVORIM-R": Method("papers.svorim", "SVORIM", {"C": POWERS, "alpha": POWERS}, comparisons=True),
     # Without comparisons, C changes no prediction.
-    "LDLOR": Method("ldlor", "LDLOR"),
-    "LDLOR-R": Method("ldlor", "LDLOR", {"C": POWERS, "alpha": POWERS}, comparisons=True),
-    "DMLNN": Method("dmlnn", "DMLNN"),
-    "DMLNN-R": Method("dmlnn", "DMLNN", comparisons=True),
+    "LDLOR": Method("papers.ldlor", "LDLOR"),
+    "LDLOR-R": Method("papers.ldlor", "LDLOR", {"C": POWERS, "alpha": POWERS}, comparisons=True),
+    "DMLNN": Method("papers.dmlnn", "DMLNN"),
+    "DMLNN-R": Method("papers.dmlnn", "DMLNN", comparisons=True),
     # Its grid is the privileged study's.
-    "SVORIM+": Method("svorim_plus", "SVORIMPlus", privileged=True),
+    "SVORIM+": Method("papers.svorim_plus", "SVORIMPlus", privileged=True),
     "FUSION": Method(
         "fusion",
         "Fusion",

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.comparisons import Comparisons, as_comparisons
 from ordcore.core.errors import InputError, listing
 from ordcore.core.outliers import are_outliers, ordinary_range
+from ordcore.data.votes import Comparisons, as_comparisons
 
 # How many times wider, narrower or further off than X the compared items may lie in silence.
 SCALE_RATIO = 4.0

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ordcore.core.errors import InputError
-from ordcore.core.storage import read_json, write_json
+from ordcore.core.files import read_json, write_json
 from ordcore.pipeline.layout import PLAN_FILE, PROVENANCE_FILE
 
 

@@ -8,22 +8,22 @@ from typing import Any
 
 from ordcore.core import progress
 from ordcore.core.errors import InputError, unknown_name
-from ordcore.core.storage import check_version, read_json
-from ordcore.inputs.encoders.source import require_extra
-from ordcore.pipeline.config import Config
+from ordcore.core.files import check_version, read_json
+from ordcore.features.encoders.source import require_extra
+from ordcore.pipeline.config.loading import Config
+from ordcore.pipeline.config.unused_keys import unused_key_notes
+from ordcore.pipeline.jobs.locks import lock_folder
 from ordcore.pipeline.layout import FORMAT, PROVENANCE_FILE, RECORDS, RUN_LOCK, is_result, rule_of
-from ordcore.pipeline.locks import lock_folder
 from ordcore.pipeline.provenance.encoders import is_at_hand
 from ordcore.pipeline.provenance.environment import git_state
-from ordcore.pipeline.provenance.migrations import FORMAT_1_PLAN
 from ordcore.pipeline.provenance.records import read_records
 from ordcore.pipeline.reruns.cleanup import list_for_deletion
 from ordcore.pipeline.reruns.recipe_builder import RecipeBuilder
 from ordcore.pipeline.reruns.staleness import find_stale
 from ordcore.pipeline.reruns.triggers import write_recipes
 from ordcore.pipeline.study import Studies
-from ordcore.pipeline.unused_keys import unused_key_notes
 from ordcore.pipeline.user_functions import load_functions
+from ordcore.storage.earlier.results import FORMAT_1_PLAN
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Run:
         for job in self.stale.reasons:
             load_functions(self.recipes[job].locations.function_folders)
         if training := [job for job in self.stale.reasons if rule_of(job) == "train"]:
-            from ordcore.pipeline.preflight import check_methods  # Slow to import.
+            from ordcore.pipeline.training.preflight import check_methods  # Slow to import.
 
             check_methods({job: self.recipes[job] for job in training})
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ordcore.datasets.dataset import Dataset
-from ordcore.pipeline.manifests import score_rows
-from ordcore.pipeline.splits import fold_numbers, read_split
+from ordcore.pipeline.training.manifests import score_rows
+from ordcore.pipeline.training.splits import fold_numbers, read_split
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from math import isnan
 from pathlib import Path
 from typing import Any, Self
 
-from ordcore.core.storage import write_json
+from ordcore.core.files import write_json
 
 
 @dataclass

@@ -14,7 +14,7 @@ from typing import Any
 import numba
 from numba.core.serialize import dumps
 
-from ordcore.core.storage import write_bytes
+from ordcore.core.files import write_bytes
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 

@@ -26,7 +26,7 @@ for study_name in PLAN.studies:
         conda:
             "../../envs/environment.yaml"
         shell:
-            "{params.python} ordcore.report.tables"
+            "{params.python} ordcore.report.studies.tables"
             " --summaries {input.summary:q} --out {output.tables:q}"
             " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
 
@@ -85,7 +85,7 @@ rule report:
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.python} ordcore.report.page"
+        "{params.python} ordcore.report.studies.page"
         " --summaries {input.summaries:q} --figures {input.figures:q} --fits {input.fits:q}"
         " --encoders {input.encoders:q} --out {output.page:q}"
         " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"

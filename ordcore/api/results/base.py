@@ -6,17 +6,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ordcore.api import outputs
 from ordcore.api.keywords import FilePath
 from ordcore.api.messages import at_work
 from ordcore.core import progress
-from ordcore.grading import outputs
-from ordcore.grading.messages import WRITTEN
+from ordcore.core.messages import WRITTEN
 from ordcore.grading.rows import Rows
-from ordcore.inputs.ids import Roster
-from ordcore.inputs.reader import Source
+from ordcore.inputs.items import Roster
+from ordcore.inputs.tables.reader import Source
 from ordcore.pipeline.summary import Table
-from ordcore.report.row_tables import notebook_html
-from ordcore.report.sheets import as_frame, check_kind, sheet_bytes
+from ordcore.report.grading.row_tables import notebook_html
+from ordcore.report.grading.sheets import as_frame, check_kind, sheet_bytes
 
 if TYPE_CHECKING:
     import pandas as pd

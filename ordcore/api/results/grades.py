@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from ordcore.api.keywords import FilePath
 from ordcore.api.results.base import Result, index_of
-from ordcore.grading import diagnostics
-from ordcore.grading import grade as grading
-from ordcore.grading.request import Request
+from ordcore.grading.grade import diagnostics
+from ordcore.grading.grade import grade as grading
 from ordcore.grading.rows import Rows
+from ordcore.inputs.options import Request
 from ordcore.pipeline.summary import Table
-from ordcore.report.row_tables import PREVIEW_ROWS, people_tables
-from ordcore.report.sheets import KINDS, UNWRITABLE, as_frame
+from ordcore.report.grading.row_tables import PREVIEW_ROWS, people_tables
+from ordcore.report.grading.sheets import KINDS, UNWRITABLE, as_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,12 +68,12 @@ class Grades(Result):
         self._write({Path(path): self._page_bytes})
 
     def _model_bytes(self, _: Path) -> bytes:
-        from ordcore.grading.saving import saved_model  # scikit-learn is slow to import.
+        from ordcore.grading.grade.saving import saved_model  # scikit-learn is slow to import.
 
         return saved_model(self._grading).to_bytes()
 
     def _page_bytes(self, _: Path) -> bytes:
-        from ordcore.report.grading_pages import grading_page  # Matplotlib is slow to import.
+        from ordcore.report.grading.pages import grading_page  # Matplotlib is slow to import.
 
         return grading_page(self._grading)
 

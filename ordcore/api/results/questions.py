@@ -8,10 +8,10 @@ from ordcore.api.keywords import FilePath
 from ordcore.api.messages import at_work
 from ordcore.api.results.base import Result
 from ordcore.core import progress
-from ordcore.grading.messages import NOTES
-from ordcore.grading.questionnaire import Questionnaire
-from ordcore.report.question_page import question_pages
-from ordcore.report.sheets import sheet_bytes
+from ordcore.core.messages import NOTES
+from ordcore.grading.advice.questionnaire import Questionnaire
+from ordcore.report.grading.sheets import sheet_bytes
+from ordcore.report.questions.page import question_pages
 
 FILL_IN = "Fill in `grade`, or `choice` (a, b or tie). Then give the file as one of votes."
 OPEN_PAGE = "A rater opens the page in a browser, and saves a file. Give that as one of votes."
@@ -59,7 +59,7 @@ class Questions(Result):
         if kind in PAGES:
             contents, remarks = question_pages(questionnaire)
         elif kind == ".xlsx":
-            from ordcore.report.question_form import question_forms  # Slow to import.
+            from ordcore.report.questions.form import question_forms  # Slow to import.
 
             contents, remarks = question_forms(questionnaire)
         else:

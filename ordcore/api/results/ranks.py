@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from ordcore.api.keywords import FilePath
 from ordcore.api.messages import at_work
 from ordcore.api.results.base import Result
-from ordcore.grading.ranking import rank as ranking
+from ordcore.grading.rank import rank as ranking
 from ordcore.pipeline.summary import Table
-from ordcore.report.row_tables import PREVIEW_ROWS, people_tables
-from ordcore.report.sheets import as_frame
+from ordcore.report.grading.row_tables import PREVIEW_ROWS, people_tables
+from ordcore.report.grading.sheets import as_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,7 +53,7 @@ class Ranks(Result):
         self._write({Path(path): self._page_bytes})
 
     def _page_bytes(self, _: Path) -> bytes:
-        from ordcore.report.grading_pages import ranking_page  # Matplotlib is slow to import.
+        from ordcore.report.grading.pages import ranking_page  # Matplotlib is slow to import.
 
         return ranking_page(self._ranking)
 

@@ -10,20 +10,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import as_weights
-from ordcore.core.comparisons import as_keys, as_names
 from ordcore.core.errors import InputError, unknown_name
+from ordcore.data.votes import as_keys, as_names
 from ordcore.models.fusion.decisions import DECISIONS, narrowest_ranges
-from ordcore.models.fusion.feature_blocks import read_blocks
-from ordcore.models.fusion.fitted import (
+from ordcore.models.fusion.fitter import (
     RANDOM_STATE,
     TOL,
     check_features,
     fit_to_labels,
     with_votes,
 )
+from ordcore.models.fusion.labels.stage import PreparedFit
 from ordcore.models.fusion.predictor import Predictions, Predictor
+from ordcore.models.fusion.scores.feature_blocks import read_blocks
 from ordcore.models.fusion.stored import from_arrays, to_arrays
-from ordcore.models.fusion.training import PreparedFit
 from ordcore.models.ids import as_ids
 from ordcore.models.known_items import ClassifierWithIds
 from ordcore.solvers.solution import Solution

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from ordcore.core.arrays import Floats
-from ordcore.models.fusion.item_terms import BLUR
+from ordcore.models.fusion.votes.item_terms import BLUR
 
 
 class GradeModel(NamedTuple):

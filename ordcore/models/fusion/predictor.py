@@ -10,9 +10,9 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.decisions import Decider
 from ordcore.models.fusion.forest import Forest
 from ordcore.models.fusion.grade_model import GradeModel, as_chances
-from ordcore.models.fusion.item_terms import BLUR
-from ordcore.models.fusion.smooth_score import Basis
-from ordcore.models.fusion.vote_score import VoteScore
+from ordcore.models.fusion.scores.smooth_score import Basis
+from ordcore.models.fusion.scores.vote_score import VoteScore
+from ordcore.models.fusion.votes.item_terms import BLUR
 from ordcore.models.ids import Ids
 
 BLOCK = 4096

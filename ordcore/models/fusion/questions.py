@@ -13,7 +13,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.models.fusion.fitted import FittedFusion, with_a_column
+from ordcore.models.fusion.fitter import FittedFusion, with_a_column
 from ordcore.models.ids import as_ids
 
 SAMPLE = 2000

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from ordcore.core.storage import Arrays
+from ordcore.core.files import Arrays
 from ordcore.models.fusion.decisions import Decider
 from ordcore.models.fusion.forest import Forest
 from ordcore.models.fusion.grade_model import GradeModel
@@ -21,10 +21,10 @@ from ordcore.models.fusion.predictor import (
     Predictor,
     Trees,
 )
-from ordcore.models.fusion.smooth_score import Basis, SmoothScore
-from ordcore.models.fusion.tree_score import TreeScore
-from ordcore.models.fusion.views import View
-from ordcore.models.fusion.vote_score import VoteScore
+from ordcore.models.fusion.scores.smooth_score import Basis, SmoothScore
+from ordcore.models.fusion.scores.tree_score import TreeScore
+from ordcore.models.fusion.scores.views import View
+from ordcore.models.fusion.scores.vote_score import VoteScore
 
 
 class Part(NamedTuple):

@@ -13,13 +13,13 @@ from typing import IO, Any, Self
 from ruamel.yaml import YAMLError
 
 from ordcore.core.errors import InputError, unknown_name
-from ordcore.core.storage import write_json
+from ordcore.core.files import write_json
 from ordcore.core.yaml_files import parse_yaml
 from ordcore.pipeline.engine import slurm
 from ordcore.pipeline.engine.progress import Progress
-from ordcore.pipeline.job_server import serving
+from ordcore.pipeline.jobs.job_server import serving
+from ordcore.pipeline.jobs.locks import PREPARED_VARIABLE
 from ordcore.pipeline.layout import SNAKEMAKE_CONFIG, SNAKEMAKE_LOG, rule_of
-from ordcore.pipeline.locks import PREPARED_VARIABLE
 from ordcore.pipeline.reruns.cleanup import delete_listed
 from ordcore.pipeline.run import Run
 from ordcore.pipeline.workflow_files import DEFAULT_PROFILE, PROFILES, SNAKEFILE

@@ -17,8 +17,8 @@ from snakemake.utils import update_config
 
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.yaml_files import parse_yaml_as_text
-from ordcore.pipeline.config import Config, load_config, parse_layer, plain_copy, read_layer
-from ordcore.pipeline.config_schema import Schema, config_schema
+from ordcore.pipeline.config.loading import Config, load_config, parse_layer, plain_copy, read_layer
+from ordcore.pipeline.config.schema import Schema, config_schema
 from ordcore.pipeline.study import Studies
 
 # The keys that lead to a part of the user's config. A module is often given one such section.

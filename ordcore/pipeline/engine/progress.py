@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from ordcore.pipeline.jobs.run_job import FINISHED, MISTAKE
 from ordcore.pipeline.layout import log_file, record_file
 from ordcore.pipeline.run import Run
-from ordcore.pipeline.run_job import FINISHED, MISTAKE
 
 
 class Progress:

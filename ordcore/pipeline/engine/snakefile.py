@@ -16,10 +16,10 @@ from snakemake.settings.types import DeploymentMethod
 
 from ordcore.core.code_hashes import PACKAGE
 from ordcore.core.errors import InputError, listing
-from ordcore.pipeline.config import Config
+from ordcore.pipeline.config.loading import Config
 from ordcore.pipeline.engine.config_reader import config_from_snakemake
+from ordcore.pipeline.jobs.locks import PREPARED_VARIABLE, join_run
 from ordcore.pipeline.layout import locate_recipe
-from ordcore.pipeline.locks import PREPARED_VARIABLE, join_run
 from ordcore.pipeline.plan import Plan
 from ordcore.pipeline.study import Studies
 from ordcore.pipeline.workflow_files import ROOT
@@ -108,7 +108,7 @@ def job_command(workflow: Any) -> str:
     """
     uses_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
     os.environ["ORDCORE_PYTHON"] = "python" if uses_conda else sys.executable
-    os.environ["ORDCORE_LAUNCH"] = str(PACKAGE / "pipeline" / "launch.py")
+    os.environ["ORDCORE_LAUNCH"] = str(PACKAGE / "pipeline" / "jobs" / "launch.py")
     return '"$ORDCORE_PYTHON" -P "$ORDCORE_LAUNCH"'
 
 

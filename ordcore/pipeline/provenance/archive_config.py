@@ -7,7 +7,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from ordcore.pipeline.config import Config, default_config, function_places, plain_copy
+from ordcore.pipeline.config.loading import Config, default_config, function_places, plain_copy
 from ordcore.pipeline.layout import rule_of
 from ordcore.pipeline.provenance.finished import FinishedRun
 from ordcore.pipeline.user_functions import parts, short_form

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TypedDict, cast
 
 from ordcore.core.errors import InputError
-from ordcore.core.storage import check_version, read_json
+from ordcore.core.files import check_version, read_json
 
 INDEX_FILE = "archive.json"
 FORMAT = 1

@@ -4,7 +4,7 @@ import posixpath
 from pathlib import Path
 
 from ordcore.core.errors import InputError
-from ordcore.core.storage import file_hash
+from ordcore.core.files import file_hash
 from ordcore.inputs.pictures import stored_path
 from ordcore.pipeline.provenance.archive_config import PROJECT, data_folder
 from ordcore.pipeline.provenance.finished import FinishedRun

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ordcore.pipeline.config import without_paths
+from ordcore.pipeline.config.loading import without_paths
 from ordcore.pipeline.layout import rule_of
 from ordcore.pipeline.provenance.environment import commit_text
 from ordcore.pipeline.provenance.finished import FinishedRun

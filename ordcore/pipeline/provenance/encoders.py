@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ordcore.core.errors import InputError
-from ordcore.inputs.encoders.source import Encoder, describe_encoder, find_encoder
+from ordcore.features.encoders.source import Encoder, describe_encoder, find_encoder
 from ordcore.pipeline.provenance.records import EncoderRecord
 
 

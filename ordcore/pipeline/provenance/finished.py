@@ -8,7 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from ordcore.core.errors import InputError
-from ordcore.core.storage import file_hash, read_json
+from ordcore.core.files import file_hash, read_json
 from ordcore.pipeline.layout import PROVENANCE_FILE
 from ordcore.pipeline.provenance.records import Record, fold_hashes, read_provenance
 

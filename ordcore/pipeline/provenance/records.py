@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict, cast
 
-from ordcore.core.storage import check_version, read_json, value_hash
+from ordcore.core.files import check_version, read_json, value_hash
 from ordcore.pipeline.layout import FORMAT, PROVENANCE_FILE, RECORDS, jobs_under, record_file
-from ordcore.pipeline.provenance.migrations import upgrade_record
+from ordcore.storage.earlier.results import upgrade_record
 
 # Of our methods. Raise it with any change that can alter a prediction, even within the solvers'
 # tolerance. Earlier runs are then verified by the models that they stored.

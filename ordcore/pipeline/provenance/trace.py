@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ordcore.core.errors import InputError, unknown_name
-from ordcore.core.storage import file_hash
+from ordcore.core.files import file_hash
 from ordcore.pipeline.layout import PROVENANCE_FILE, RECORDS, is_result
 from ordcore.pipeline.provenance.records import fold_hashes, read_provenance, read_records
 

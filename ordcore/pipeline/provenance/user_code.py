@@ -9,10 +9,10 @@ from typing import Any
 
 from ordcore.core.code_hashes import module_file
 from ordcore.core.errors import InputError
-from ordcore.pipeline.estimators import locate
 from ordcore.pipeline.provenance.archive_index import read_index
 from ordcore.pipeline.provenance.records import Record
 from ordcore.pipeline.reruns.recipes import Code
+from ordcore.pipeline.training.estimators import locate
 from ordcore.pipeline.user_functions import parts
 
 

@@ -11,22 +11,23 @@ import numpy as np
 
 from ordcore.core import progress
 from ordcore.core.errors import InputError
-from ordcore.core.storage import file_hash
-from ordcore.pipeline.fold_cache import read_fold
-from ordcore.pipeline.fold_result import FoldResult
+from ordcore.core.files import file_hash
 from ordcore.pipeline.layout import PROVENANCE_FILE, record_file
-from ordcore.pipeline.manifests import scored_folds
 from ordcore.pipeline.provenance.archive_index import read_index
-from ordcore.pipeline.provenance.earlier_models import (
+from ordcore.pipeline.provenance.records import Record, fold_hashes, read_provenance, read_records
+from ordcore.pipeline.provenance.refits import (
     earlier_models,
+    recorded_task,
+    refit,
     repeats_predictions,
     was_revised_since,
 )
-from ordcore.pipeline.provenance.records import Record, fold_hashes, read_provenance, read_records
-from ordcore.pipeline.provenance.refits import recorded_task, refit
 from ordcore.pipeline.provenance.user_code import UserCode
-from ordcore.pipeline.scoring import find_measures, measure_name, score_fold
 from ordcore.pipeline.study import Studies
+from ordcore.pipeline.training.fold_cache import read_fold
+from ordcore.pipeline.training.fold_result import FoldResult
+from ordcore.pipeline.training.manifests import scored_folds
+from ordcore.pipeline.training.scoring import find_measures, measure_name, score_fold
 from ordcore.pipeline.user_functions import load_functions
 
 

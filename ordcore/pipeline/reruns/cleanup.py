@@ -6,9 +6,9 @@ So a job that fails leaves no stale result behind, while a dry run or --touch lo
 from collections.abc import Iterable
 from pathlib import Path
 
-from ordcore.core.storage import read_json, write_json
+from ordcore.core.files import read_json, write_json
+from ordcore.pipeline.jobs.locks import file_lock
 from ordcore.pipeline.layout import STALE_LIST
-from ordcore.pipeline.locks import file_lock
 
 
 def list_for_deletion(out: Path, files: Iterable[str]) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Self
 
 from ordcore.core.errors import InputError
-from ordcore.core.storage import value_hash
+from ordcore.core.files import value_hash
 from ordcore.datasets.sources import ENCODER_KEYS, Source
-from ordcore.inputs.encoders.source import fingerprint_of
+from ordcore.features.encoders.source import fingerprint_of
 
 # torch, and a model of a few hundred million weights.
 ENCODER_MEMORY_MB = 3000

@@ -7,17 +7,18 @@ from typing import Any
 
 from ordcore.core.code_hashes import PACKAGE
 from ordcore.core.errors import InputError
-from ordcore.core.storage import file_hash, value_hash
+from ordcore.core.files import file_hash, value_hash
 from ordcore.datasets import catalogue
 from ordcore.datasets.sources import ENCODER_KEYS, LOADERS, RawFile, Source, catalogue_file
 from ordcore.models.registry import METHODS
-from ordcore.pipeline import estimators, user_functions
-from ordcore.pipeline.config import DATASET_PATHS, Config, without_paths
+from ordcore.pipeline import user_functions
+from ordcore.pipeline.config.loading import DATASET_PATHS, Config, without_paths
 from ordcore.pipeline.layout import rule_of
 from ordcore.pipeline.plan import Estimate, Plan, StudyPlan
 from ordcore.pipeline.reruns.encoding import ENCODER_MEMORY_MB, EncodeInputs
 from ordcore.pipeline.reruns.recipes import Code, Locations, Recipe
 from ordcore.pipeline.study import Split, Study, StudyJobs, Training
+from ordcore.pipeline.training import estimators
 
 # The module that each rule runs, from which its code is hashed.
 RULE_MODULES = {
@@ -29,10 +30,10 @@ RULE_MODULES = {
     "train": "ordcore.pipeline.steps.train",
     "measure": "ordcore.pipeline.steps.measure",
     "statistics": "ordcore.pipeline.steps.statistics",
-    "tables": "ordcore.report.tables",
+    "tables": "ordcore.report.studies.tables",
     "figures": "ordcore.report.figures.draw",
     "scores": "ordcore.pipeline.steps.scores",
-    "report": "ordcore.report.page",
+    "report": "ordcore.report.studies.page",
     "provenance": "ordcore.pipeline.steps.provenance",
 }
 # Keys of a method's entry, and of a dataset's, that cannot change a fit or how a table is read.

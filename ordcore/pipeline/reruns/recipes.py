@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from ordcore.core.code_hashes import bytes_hash, closure_hashes, module_file
 from ordcore.core.errors import InputError
-from ordcore.core.storage import value_hash
+from ordcore.core.files import value_hash
 
 
 @dataclass(frozen=True)

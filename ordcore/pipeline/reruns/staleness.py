@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ordcore.core.errors import listing
-from ordcore.core.storage import file_hash
+from ordcore.core.files import file_hash
 from ordcore.pipeline.layout import is_result, record_file
 from ordcore.pipeline.provenance.records import Record, fold_hashes
 from ordcore.pipeline.reruns.recipes import Recipe

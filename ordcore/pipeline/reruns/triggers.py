@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from ordcore.core.storage import read_json, value_hash, write_json
+from ordcore.core.files import read_json, value_hash, write_json
 from ordcore.pipeline.layout import RECIPES, jobs_under, recipe_file, record_file
 from ordcore.pipeline.provenance.records import Record
 from ordcore.pipeline.reruns.recipes import Recipe

@@ -4,9 +4,9 @@ import hashlib
 from pathlib import Path
 
 from ordcore.core.errors import InputError
-from ordcore.core.storage import write_bytes
+from ordcore.core.files import write_bytes
 from ordcore.datasets.download import fetch
-from ordcore.pipeline.job import Job
+from ordcore.pipeline.jobs.job import Job
 
 
 def run(job: Job) -> None:

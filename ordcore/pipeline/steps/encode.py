@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ordcore.core.errors import InputError
-from ordcore.core.storage import read_json, value_hash, write_bytes
+from ordcore.core.files import read_json, value_hash, write_bytes
 from ordcore.datasets.dataset import Dataset
 from ordcore.datasets.embedded_columns import embed_columns
 from ordcore.datasets.picture_files import (
@@ -18,9 +18,9 @@ from ordcore.datasets.picture_files import (
     pictures_by_row,
     repeated_picture_warnings,
 )
-from ordcore.inputs.encoders.source import Encoder, require_extra
-from ordcore.inputs.picture_measures import measure_pictures
-from ordcore.pipeline.job import Job
+from ordcore.features.encoders.source import Encoder, require_extra
+from ordcore.features.picture_measures import measure_pictures
+from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.provenance.encoders import is_at_hand, recorded_encoder
 
 

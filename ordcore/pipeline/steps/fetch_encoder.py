@@ -1,9 +1,9 @@
 """The fetch_encoder step: bring a model into Hugging Face's cache, and write down which it is."""
 
 from ordcore.core.errors import InputError
-from ordcore.core.storage import write_json
-from ordcore.inputs.encoders.source import find_encoder
-from ordcore.pipeline.job import Job
+from ordcore.core.files import write_json
+from ordcore.features.encoders.source import find_encoder
+from ordcore.pipeline.jobs.job import Job
 
 
 def run(job: Job) -> None:

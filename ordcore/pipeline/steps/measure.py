@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from ordcore.core.errors import InputError
-from ordcore.core.storage import write_json
+from ordcore.core.files import write_json
 from ordcore.evaluation.measures import MEASURES, Measure, Predictions
-from ordcore.pipeline.fold_result import WHOLE, FoldResult
-from ordcore.pipeline.job import Job
+from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.layout import FORMAT
-from ordcore.pipeline.manifests import folds_of
-from ordcore.pipeline.scoring import find_measures, score_fold
+from ordcore.pipeline.training.fold_result import WHOLE, FoldResult
+from ordcore.pipeline.training.manifests import folds_of
+from ordcore.pipeline.training.scoring import find_measures, score_fold
 
 
 def run(job: Job) -> None:

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from ordcore.core.errors import InputError
-from ordcore.core.storage import write_json
-from ordcore.pipeline.job import Job
+from ordcore.core.files import write_json
+from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.layout import FORMAT, RECORDS
 from ordcore.pipeline.provenance.environment import installed_packages
 from ordcore.pipeline.provenance.records import as_provenance, read_record

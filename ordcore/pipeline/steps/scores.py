@@ -4,9 +4,9 @@ import csv
 import io
 from typing import Any
 
-from ordcore.core.storage import write_bytes
-from ordcore.pipeline.job import Job
-from ordcore.pipeline.manifests import KEY_COLUMNS, score_rows, scored_folds
+from ordcore.core.files import write_bytes
+from ordcore.pipeline.jobs.job import Job
+from ordcore.pipeline.training.manifests import KEY_COLUMNS, score_rows, scored_folds
 
 
 def run(job: Job) -> None:

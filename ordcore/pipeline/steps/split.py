@@ -2,12 +2,12 @@
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError
-from ordcore.core.storage import Arrays, pack, write_bytes
+from ordcore.core.files import Arrays, pack, write_bytes
 from ordcore.datasets.components import learn_components
 from ordcore.datasets.dataset import Dataset
-from ordcore.pipeline.job import Job
+from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.layout import FORMAT
-from ordcore.pipeline.splits import component_keys, fold_numbers
+from ordcore.pipeline.training.splits import component_keys, fold_numbers
 
 
 def run(job: Job) -> None:

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from ordcore.core.errors import InputError
-from ordcore.core.storage import write_bytes
+from ordcore.core.files import write_bytes
 from ordcore.datasets.dataset import Dataset
-from ordcore.inputs.text_measures import measure_texts
-from ordcore.pipeline.job import Job
+from ordcore.features.text_measures import measure_texts
+from ordcore.pipeline.jobs.job import Job
 
 
 def run(job: Job) -> None:

@@ -1,10 +1,10 @@
 """The statistics step: a study's verdict and tables, from the scores of its folds."""
 
 from ordcore.evaluation.measures import MEASURES, described
-from ordcore.pipeline.job import Job
-from ordcore.pipeline.manifests import scored_folds
+from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import Table
+from ordcore.pipeline.training.manifests import scored_folds
 
 MAX_CAUTIONS = 10
 

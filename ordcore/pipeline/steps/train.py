@@ -10,15 +10,15 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ordcore.core import progress
-from ordcore.core.storage import file_hash, value_hash, write_json
+from ordcore.core.files import file_hash, value_hash, write_json
 from ordcore.evaluation.grid_search import MisleadingScoresWarning
-from ordcore.pipeline.estimators import package_version
-from ordcore.pipeline.fold_cache import CachedFold
-from ordcore.pipeline.job import Job
+from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.layout import FORMAT
 from ordcore.pipeline.provenance.environment import environment, peak_memory_mb
-from ordcore.pipeline.splits import place_of
-from ordcore.pipeline.task import Task
+from ordcore.pipeline.training.estimators import package_version
+from ordcore.pipeline.training.fold_cache import CachedFold
+from ordcore.pipeline.training.splits import place_of
+from ordcore.pipeline.training.task import Task
 
 if TYPE_CHECKING:
     from ordcore.pipeline.provenance.records import FoldRecord

@@ -2,12 +2,12 @@
 
 from matplotlib.figure import Figure
 
-from ordcore.core.storage import write_bytes
-from ordcore.pipeline.job import Job
+from ordcore.core.files import write_bytes
+from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.summary import Summary
 from ordcore.report.figures.canvas import image_bytes, theme
 from ordcore.report.figures.charts import line_chart
-from ordcore.report.latex import figure_float
+from ordcore.report.studies.latex import figure_float
 
 
 @theme()

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from ordcore.pipeline.summary import Summary
 from ordcore.report.figures.canvas import COLOURS, shared_legend
 from ordcore.report.figures.charts import panel_for_each
-from ordcore.studies.averages import STANDARD_ERROR
+from ordcore.studies.shared.averages import STANDARD_ERROR
 from ordcore.studies.votes.names import NO_VOTES
 
 

@@ -1,9 +1,9 @@
 """What the active study trains."""
 
 from ordcore.datasets.sources import REFUSALS, find_for_study
-from ordcore.pipeline.config import Config
+from ordcore.pipeline.config.loading import Config
 from ordcore.pipeline.study import Split, StudyJobs, Training
-from ordcore.studies.ignored_keys import ignored_trial_keys
+from ordcore.studies.shared.jobs import ignored_trial_keys
 
 HELD_OUT = 1 / 3
 # The questions come from Fusion, so the study has no other method.
@@ -17,7 +17,7 @@ def jobs(config: Config) -> StudyJobs:
     for dataset in section["datasets"]:
         source = find_for_study(config, dataset, "active", REFUSALS)
         params = {"draws": draws, "held_out": HELD_OUT}
-        split = Split("active", source, "ordcore.studies.draws", params)
+        split = Split("active", source, "ordcore.studies.shared.draws", params)
         trainings.append(Training(split, "FUSION", FUSION, settings, draws, seconds))
     tables = ["active_savings", "active", "active_tests"]
     ignored = ignored_trial_keys(section["datasets"])

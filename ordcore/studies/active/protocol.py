@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from ordcore.core.arrays import Ints
-from ordcore.core.comparisons import Comparisons
 from ordcore.core.errors import InputError
+from ordcore.data.votes import Comparisons
 from ordcore.models.fusion.questions import Beliefs, pick_labels, pick_pairs
-from ordcore.pipeline.fold_result import WHOLE, FoldResult
-from ordcore.pipeline.task import Task
-from ordcore.studies.fitting import Trial, tune_and_predict
+from ordcore.pipeline.training.fold_result import WHOLE, FoldResult
+from ordcore.pipeline.training.task import Task
+from ordcore.studies.shared.fitting import Trial, tune_and_predict
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:

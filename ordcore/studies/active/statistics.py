@@ -6,8 +6,8 @@ from ordcore.core.arrays import Floats
 from ordcore.evaluation.measures import MEASURES
 from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import LineChart, Summary, Table
-from ordcore.studies.averages import STANDARD_ERROR, fold_means
-from ordcore.studies.contrasts import contrast, extremes, judge
+from ordcore.studies.shared.averages import STANDARD_ERROR, fold_means
+from ordcore.studies.shared.contrasts import contrast, extremes, judge
 
 
 def summarise(results: StudyResults) -> Summary:

@@ -1,9 +1,9 @@
 """One fold of the amount study: all its labels, with a growing share of its comparisons."""
 
 from ordcore.evaluation.splits import rounded
-from ordcore.pipeline.fold_result import FoldResult
-from ordcore.pipeline.task import Task
-from ordcore.studies.subsets import fit_points, fold_size
+from ordcore.pipeline.training.fold_result import FoldResult
+from ordcore.pipeline.training.task import Task
+from ordcore.studies.shared.subsets import fit_points, fold_size
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:

@@ -14,7 +14,7 @@ from ordcore.evaluation.differences import (
 from ordcore.evaluation.measures import described
 from ordcore.evaluation.significance import ALPHA, ENOUGH_DATASETS
 from ordcore.studies.comparisons.means import Means
-from ordcore.studies.contrasts import FOLD_TEST
+from ordcore.studies.shared.contrasts import FOLD_TEST
 
 Pair = tuple[str, str]
 

@@ -7,13 +7,12 @@ from typing import Any
 from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.evaluation.measures import DEFAULT_MEASURES, MEASURES
 from ordcore.models.registry import METHODS
-from ordcore.pipeline.config import Config, default_config, method_entry
-from ordcore.pipeline.scoring import measure_name
+from ordcore.pipeline.config.loading import Config, default_config, method_entry
 from ordcore.pipeline.study import StudyJobs, Training
+from ordcore.pipeline.training.scoring import measure_name
 from ordcore.pipeline.user_functions import is_function, short_form
 from ordcore.studies.comparisons.names import FIGURES, SCORE_TABLES, SWEEP, TABLES
-from ordcore.studies.ignored_keys import ignored_keys
-from ordcore.studies.shared_split import on_shared_split
+from ordcore.studies.shared.jobs import ignored_keys, on_shared_split
 
 
 def jobs(config: Config) -> StudyJobs:

@@ -4,11 +4,11 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.evaluation.measures import DEFAULT_MEASURES, MEASURES
-from ordcore.pipeline.fold_result import WHOLE, FoldResult
-from ordcore.pipeline.scoring import find_measures
-from ordcore.pipeline.task import Task
-from ordcore.studies.fitting import Trial, add_probabilities, tune_and_predict
-from ordcore.studies.trials import make_trial, new_inner_folds, stored_trial
+from ordcore.pipeline.training.fold_result import WHOLE, FoldResult
+from ordcore.pipeline.training.scoring import find_measures
+from ordcore.pipeline.training.task import Task
+from ordcore.studies.shared.fitting import Trial, add_probabilities, tune_and_predict
+from ordcore.studies.shared.trials import make_trial, new_inner_folds, stored_trial
 
 RELIABILITY_BINS = 10
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ordcore.core.storage import Arrays
+from ordcore.core.files import Arrays
 from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation.measures import MEASURES, described
 from ordcore.evaluation.significance import PLACES, mean_ranks
 from ordcore.pipeline.summary import Table
-from ordcore.studies.averages import with_deviations
 from ordcore.studies.comparisons.means import Means
-from ordcore.studies.fold_tables import Folds
+from ordcore.studies.shared.averages import with_deviations
+from ordcore.studies.shared.fold_tables import Folds
 
 
 def fold_sizes(dataset: Dataset, split: Arrays, folds: list[int]) -> tuple[int, int]:

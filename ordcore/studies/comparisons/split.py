@@ -11,8 +11,8 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
+from ordcore.core.files import Arrays
 from ordcore.core.randomness import repeat_stream
-from ordcore.core.storage import Arrays
 from ordcore.datasets.components import learn_components
 from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation.pairs import answered, random_pairs, simulated_pairs

@@ -12,7 +12,7 @@ from ordcore.evaluation.significance import ALPHA, ENOUGH_DATASETS, PLACES
 from ordcore.pipeline.summary import Table
 from ordcore.studies.comparisons.contest import Contest
 from ordcore.studies.comparisons.paper_tables import NO_PAIRS
-from ordcore.studies.contrasts import (
+from ordcore.studies.shared.contrasts import (
     FOLD_TEST,
     OUTCOMES,
     cells,

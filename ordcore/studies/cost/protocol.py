@@ -1,8 +1,8 @@
 """One fold of the cost study: every number of labels with every number of comparisons."""
 
-from ordcore.pipeline.fold_result import FoldResult
-from ordcore.pipeline.task import Task
-from ordcore.studies.subsets import fit_points, smallest_fold_size
+from ordcore.pipeline.training.fold_result import FoldResult
+from ordcore.pipeline.training.task import Task
+from ordcore.studies.shared.subsets import fit_points, smallest_fold_size
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:

@@ -1,8 +1,8 @@
 """What the entropy study trains."""
 
-from ordcore.pipeline.config import Config
+from ordcore.pipeline.config.loading import Config
 from ordcore.pipeline.study import StudyJobs
-from ordcore.studies.subset_jobs import subset_jobs
+from ordcore.studies.shared.jobs import subset_jobs
 
 
 def jobs(config: Config) -> StudyJobs:

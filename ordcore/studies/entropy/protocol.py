@@ -6,9 +6,9 @@ import numpy as np
 
 from ordcore.core.arrays import Ints
 from ordcore.evaluation.splits import rounded
-from ordcore.pipeline.fold_result import FoldResult
-from ordcore.pipeline.task import Task
-from ordcore.studies.subsets import Point, fit_points, smallest_fold_size
+from ordcore.pipeline.training.fold_result import FoldResult
+from ordcore.pipeline.training.task import Task
+from ordcore.studies.shared.subsets import Point, fit_points, smallest_fold_size
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:

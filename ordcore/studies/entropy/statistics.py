@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import Summary, Table
-from ordcore.studies.contrasts import Contrast, contrast, extremes
-from ordcore.studies.subset_tables import curves, point_means, with_verdict
+from ordcore.studies.shared.contrasts import Contrast, contrast, extremes
+from ordcore.studies.shared.subset_tables import curves, point_means, with_verdict
 
 
 def summarise(results: StudyResults) -> Summary:

@@ -1,9 +1,8 @@
 """What the noise study trains."""
 
-from ordcore.pipeline.config import Config
+from ordcore.pipeline.config.loading import Config
 from ordcore.pipeline.study import StudyJobs
-from ordcore.studies.ignored_keys import ignored_keys
-from ordcore.studies.shared_split import on_shared_split
+from ordcore.studies.shared.jobs import ignored_keys, on_shared_split
 
 
 def jobs(config: Config) -> StudyJobs:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ordcore.core.arrays import Ints
-from ordcore.pipeline.fold_result import FoldResult
-from ordcore.pipeline.task import Task
-from ordcore.studies.fitting import tune_and_predict
-from ordcore.studies.trials import stored_trial
+from ordcore.pipeline.training.fold_result import FoldResult
+from ordcore.pipeline.training.task import Task
+from ordcore.studies.shared.fitting import tune_and_predict
+from ordcore.studies.shared.trials import stored_trial
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:

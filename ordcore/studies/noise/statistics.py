@@ -3,8 +3,8 @@
 from ordcore.evaluation.measures import MEASURES
 from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import Summary, Table
-from ordcore.studies.averages import fold_means
-from ordcore.studies.contrasts import contrast, judge
+from ordcore.studies.shared.averages import fold_means
+from ordcore.studies.shared.contrasts import contrast, judge
 
 
 def summarise(results: StudyResults) -> Summary:

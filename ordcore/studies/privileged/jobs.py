@@ -8,7 +8,7 @@ from typing import Any
 from ordcore.core.errors import InputError
 from ordcore.datasets.catalogue import TRIAL_KEYS
 from ordcore.datasets.sources import find_for_study
-from ordcore.pipeline.config import Config, method_entry
+from ordcore.pipeline.config.loading import Config, method_entry
 from ordcore.pipeline.study import Split, StudyJobs, Training
 
 TABLES = (

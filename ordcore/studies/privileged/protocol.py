@@ -3,10 +3,10 @@
 import numpy as np
 
 from ordcore.core.folds import splits_of
-from ordcore.inputs.scaling import Scaling
-from ordcore.pipeline.fold_result import FoldResult
-from ordcore.pipeline.task import Task
-from ordcore.studies.fitting import Trial, add_probabilities, tune_and_predict
+from ordcore.features.scaling import Scaling
+from ordcore.pipeline.training.fold_result import FoldResult
+from ordcore.pipeline.training.task import Task
+from ordcore.studies.shared.fitting import Trial, add_probabilities, tune_and_predict
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:

@@ -7,16 +7,16 @@ import numpy as np
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError
+from ordcore.core.files import Arrays
 from ordcore.core.folds import splits_of
 from ordcore.core.randomness import stream
-from ordcore.core.storage import Arrays
 from ordcore.datasets.components import learn_components
 from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation import grid_search
 from ordcore.evaluation.measures import MEASURES
-from ordcore.models.svorim import SVORIM
-from ordcore.studies.fitting import Trial, predict, refit, tuning_errors
+from ordcore.models.papers.svorim import SVORIM
 from ordcore.studies.privileged import split
+from ordcore.studies.shared.fitting import Trial, predict, refit, tuning_errors
 
 SHUFFLES = 20
 

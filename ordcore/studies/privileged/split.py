@@ -7,9 +7,9 @@ import numpy as np
 
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError
+from ordcore.core.files import Arrays
 from ordcore.core.folds import splits_of
 from ordcore.core.randomness import stream
-from ordcore.core.storage import Arrays
 from ordcore.datasets.dataset import Dataset
 from ordcore.datasets.series import grade_cuts, graded, windows
 from ordcore.evaluation.splits import grouped_folds, inner_folds, random_cut

@@ -10,13 +10,13 @@ from ordcore.core.arrays import Ints
 from ordcore.core.errors import listing
 from ordcore.evaluation.measures import MEASURES, Predictions
 from ordcore.evaluation.significance import wilcoxon
-from ordcore.pipeline.fold_cache import read_fold
-from ordcore.pipeline.splits import read_split
 from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import Summary, Table
-from ordcore.studies.averages import STANDARD_ERROR, fold_means
-from ordcore.studies.contrasts import contrast, judge
-from ordcore.studies.fold_tables import chosen_table, confusion_table
+from ordcore.pipeline.training.fold_cache import read_fold
+from ordcore.pipeline.training.splits import read_split
+from ordcore.studies.shared.averages import STANDARD_ERROR, fold_means
+from ordcore.studies.shared.contrasts import contrast, judge
+from ordcore.studies.shared.fold_tables import chosen_table, confusion_table
 
 # The paper has no C-index.
 SHOWN = ("mze", "mae", "mmae")

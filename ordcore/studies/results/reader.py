@@ -9,20 +9,23 @@ import numpy as np
 import pandas as pd
 
 from ordcore.core.errors import InputError, listing, unknown_name
-from ordcore.core.storage import Arrays
+from ordcore.core.files import Arrays
 from ordcore.evaluation.measures import described
 from ordcore.models.interface import decision_for
-from ordcore.models.stored import borrow_calibration
 from ordcore.pipeline.layout import rule_of
-from ordcore.pipeline.provenance.earlier_models import earlier_models, was_revised_since
 from ordcore.pipeline.provenance.finished import FinishedRun
-from ordcore.pipeline.provenance.refits import recorded_task, refit
+from ordcore.pipeline.provenance.refits import (
+    earlier_models,
+    recorded_task,
+    refit,
+    was_revised_since,
+)
 from ordcore.pipeline.provenance.user_code import UserCode
+from ordcore.storage.estimators import borrow_calibration
 from ordcore.studies.registry import STUDIES
-from ordcore.studies.results.fold_features import FoldFeatures
-from ordcore.studies.results.fold_model import FoldModel
+from ordcore.studies.results.fold_model import FoldFeatures, FoldModel
 from ordcore.studies.results.stored_folds import StoredFolds, StoredPoint
-from ordcore.studies.trials import takes_ids
+from ordcore.studies.shared.trials import takes_ids
 
 NAMES = ("study", "dataset", "method")
 

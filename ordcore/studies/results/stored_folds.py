@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError
-from ordcore.core.storage import Arrays
+from ordcore.core.files import Arrays
 from ordcore.datasets.dataset import Dataset
 from ordcore.datasets.sources import LOADERS
 from ordcore.evaluation.measures import DEFAULT_MEASURES, described
-from ordcore.pipeline.fold_result import FoldResult
 from ordcore.pipeline.provenance.archive_index import read_index
 from ordcore.pipeline.provenance.finished import FinishedRun
-from ordcore.pipeline.scoring import measure_name
-from ordcore.pipeline.splits import place_of, read_split
+from ordcore.pipeline.training.fold_result import FoldResult
+from ordcore.pipeline.training.scoring import measure_name
+from ordcore.pipeline.training.splits import place_of, read_split
 from ordcore.studies.votes.items import compared_items
 
 

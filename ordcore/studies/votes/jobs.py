@@ -5,7 +5,7 @@ from pathlib import Path
 from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.datasets import catalogue
 from ordcore.datasets.sources import ENCODER_KEYS, Source, catalogue_file, local_file
-from ordcore.pipeline.config import Config, method_entry
+from ordcore.pipeline.config.loading import Config, method_entry
 from ordcore.pipeline.study import Split, StudyJobs, Training
 from ordcore.studies.votes.names import BASELINE
 
@@ -19,7 +19,7 @@ def jobs(config: Config) -> StudyJobs:
     thin = {"thin": section["thin"]} if section.get("thin") else {}
     for dataset in section["datasets"]:
         settings = {"labels": section.get("labels_for", {}).get(dataset, section["labels"]), **thin}
-        split = Split("votes", _source(config, dataset), "ordcore.studies.draws", params)
+        split = Split("votes", _source(config, dataset), "ordcore.studies.shared.draws", params)
         for name in section["methods"]:
             method = method_entry(config, name)
             if method.get("all_labels"):

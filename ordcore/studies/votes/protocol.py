@@ -9,10 +9,10 @@ import numpy as np
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.datasets.dataset import Votes
-from ordcore.pipeline.fold_result import WHOLE, FoldResult
-from ordcore.pipeline.task import Task
-from ordcore.studies.fitting import DEFAULT_AIMS, Trial, predict_each, tune_and_predict
-from ordcore.studies.trials import make_trial, new_inner_folds, takes_ids
+from ordcore.pipeline.training.fold_result import WHOLE, FoldResult
+from ordcore.pipeline.training.task import Task
+from ordcore.studies.shared.fitting import DEFAULT_AIMS, Trial, predict_each, tune_and_predict
+from ordcore.studies.shared.trials import make_trial, new_inner_folds, takes_ids
 from ordcore.studies.votes.items import compared_items
 
 INNER_FOLDS = 3

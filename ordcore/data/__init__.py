@@ -1,0 +1,1 @@
+"""What the product is about, with one class each: grades, marks, items and votes."""

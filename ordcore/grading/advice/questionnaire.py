@@ -1,0 +1,84 @@
+"""The questions of one round as each rater gets them: the rows to fill in, and what is shown."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ordcore.core.files import value_hash
+from ordcore.grading.advice.sharing import Question
+from ordcore.grading.project import Project
+from ordcore.grading.rows import Rows
+from ordcore.inputs.votes.question_sheets import FORMAT, HEADER, RATER, ROUND, VERSION, group_header
+
+# In characters. A workbook can show few more beside a cell.
+MAX_QUESTION = 200
+
+
+@dataclass
+class Questionnaire:
+    project: Project
+    # For each rater, the items to label and then the pairs.
+    shares: list[list[Question]]
+    # What the user wants raters to be asked of a pair.
+    stated_question: str | None = None
+
+    @property
+    def pair_question(self) -> str:
+        """A vote is read as "has the higher grade", and on a scale of severity that is worse."""
+        if self.stated_question:
+            return self.stated_question
+        if not self.scale:
+            return "Which is better?"
+        return f"Which gets the higher grade, from {self.scale[0]} up to {self.scale[-1]}?"
+
+    @property
+    def questions(self) -> list[Question]:
+        return [question for share in self.shares for question in share]
+
+    @property
+    def is_shared(self) -> bool:
+        return len(self.shares) > 1
+
+    @property
+    def has_labels(self) -> bool:
+        return any(len(question) == 1 for question in self.questions)
+
+    @property
+    def scale(self) -> list[str]:
+        """Empty if it is not known."""
+        return self.project.grades if len(self.project.grades) > 1 else []
+
+    @property
+    def shows_only_ids(self) -> bool:
+        return not (self.project.texts or self.project.pictures)
+
+    @cached_property
+    def round(self) -> str:
+        """A name for these questions. Its first letter keeps it text in a spreadsheet."""
+        named = [[self.project.ids[item] for item in question] for question in self.questions]
+        return "r" + value_hash(named)[:10]
+
+    @property
+    def header(self) -> list[str]:
+        group = self.project.roster.group_column
+        return [*HEADER, *([] if group is None else [group_header(group)])]
+
+    def texts(self, item: int) -> list[str]:
+        """What stands for the item in words. An id may sway a rater, so it is the last resort."""
+        if self.shows_only_ids:
+            return [self.project.roster.written_ids[item]]
+        return [cells[item] or "(no text)" for cells in self.project.texts.values()]
+
+    def rows(self, rater: int | None = None, has_version: bool = False) -> Rows:
+        """The sheet of one rater, or of all. One that is shared always has a version."""
+        roster, header, rows = self.project.roster, self.header, []
+        for at in range(len(self.shares)) if rater is None else [rater]:
+            marks: dict[str, Any] = {RATER: f"rater {at + 1}"} if self.is_shared else {}
+            marks |= {ROUND: self.round, VERSION: FORMAT} if marks or has_version else {}
+            header = [*self.header, *marks]
+            for question in self.shares[at]:
+                names = [roster.written_ids[item] for item in question]
+                cells = ["label", *names, None] if len(names) == 1 else ["compare", *names]
+                groups = [] if roster.group_column is None else [roster.written_groups[question[0]]]
+                rows.append([*cells, None, None, *groups, *marks.values()])
+        return Rows(header, rows)

@@ -1,0 +1,1 @@
+"""`grade` and `predict`: fit, cross-validate, and find the items to review."""

@@ -1,0 +1,102 @@
+"""Grade every item of a project."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ordcore.core import progress
+from ordcore.core.arrays import Ints
+from ordcore.core.messages import announced
+from ordcore.grading.grade import review
+from ordcore.grading.grade.learner import Assessment, HeldOut, Learner, assess
+from ordcore.grading.grade.table import grade_table
+from ordcore.grading.grade.validation import (
+    Estimate,
+    cross_validate,
+    estimate,
+    estimates_by_kind,
+    median_guesses,
+)
+from ordcore.grading.project import Project
+from ordcore.grading.rank.raters import rater_table
+from ordcore.grading.rank.scores import fit_scores
+from ordcore.grading.rows import Rows
+from ordcore.inputs.votes.all_files import rater_spellings
+from ordcore.models.registry import USE_NO_FEATURES
+
+
+@dataclass
+class Grading:
+    project: Project
+    method: str
+    model: Any
+    assessment: Assessment
+    # For the labelled items, by cross-validation.
+    held_out: HeldOut
+    estimates: dict[str, Estimate]
+
+    @cached_property
+    def review_cutoff(self) -> float:
+        return review.error_cutoff(self.assessment, self.project.position)
+
+    @cached_property
+    def reasons(self) -> NDArray[Any]:
+        """For each item, why an expert should review it, or ""."""
+        project = self.project
+        is_unknown = ~project.is_compared & (
+            not project.X.shape[1] or self.method in USE_NO_FEATURES
+        )
+        is_unusual = ~project.is_compared & project.encoding.are_unusual(project.X)
+        reasons = review.reasons_for_predictions(
+            self.assessment, project.position, self.review_cutoff, is_unknown, is_unusual
+        )
+        review.add_reasons_for_labels(reasons, project, self.held_out)
+        return reasons
+
+    @cached_property
+    def ranges(self) -> Ints:
+        project = self.project
+        ends = project.panel.ends(len(project.ids)) if project.panel else (project.position,) * 2
+        return review.ranges(self.assessment, *ends)
+
+    @cached_property
+    def rows(self) -> Rows:
+        project = self.project
+        items = project.roster, project.id_column, project.grades, project.position
+        return grade_table(*items, self.assessment, self.ranges, self.reasons)
+
+    @cached_property
+    def grader_rows(self) -> Rows | None:
+        return self.project.panel and self.project.panel.rows(self.model)
+
+    @cached_property
+    def rater_rows(self) -> Rows | None:
+        """As `rank` gives it, with the weight that the model gave to each rater's votes."""
+        project = self.project
+        if (votes := project.joined_votes) is None:
+            return None
+        weights = getattr(self.model, "rater_trust_", {})
+        return rater_table(
+            fit_scores(votes, project.ids), rater_spellings(project.vote_files), weights
+        )
+
+
+def grade(project: Project, method: str) -> Grading:
+    learner = Learner(project, method, project.votes, project.privileged)
+    with announced(f"Fitting {method}"):
+        model = learner.fit(project.labelled)
+    with announced("Cross-validating"):
+        held_out, as_new = cross_validate(learner)
+    overall, by_kind = estimates_by_kind(project, held_out.position, as_new.position)
+    estimates = {method: overall, **by_kind}
+    if project.X.shape[1] and (learner.votes is not None or learner.privileged is not None):
+        aid = "the votes" if learner.votes is not None else "the privileged columns"
+        with progress.stage(f"Cross-validating without {aid}"):
+            unaided = cross_validate(learner.unaided())[0]
+        estimates[f"without {aid}"] = estimate(project, unaided.position)
+    estimates["always the median"] = estimate(project, median_guesses(project))
+    with progress.stage("Grading the items"):
+        found = assess(model, project.X, project.ids)
+    return Grading(project, method, model, found, held_out, estimates)

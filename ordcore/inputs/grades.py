@@ -1,0 +1,129 @@
+"""A column of grades."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ordcore.core.arrays import Ints
+from ordcore.core.errors import InputError, listing
+from ordcore.core.outliers import is_missing_code
+from ordcore.inputs.tables.numbers import is_blank, read_number
+from ordcore.inputs.tables.sheet import Options, Sheet, folded
+
+MAX_GRADES = 101
+
+
+class GradeColumn(NamedTuple):
+    """Cells that may hold grades, and the item that each is for."""
+
+    sheet: Sheet
+    name: str
+    rows: Sequence[int]
+    items: Sequence[int]
+    # For each row. None if the column is one grader's, and has their name.
+    graders: Sequence[str] | None = None
+
+    @classmethod
+    def whole(cls, sheet: Sheet, name: str) -> "GradeColumn":
+        """In a sheet that has a row for each item."""
+        return cls(sheet, name, range(len(sheet.lines)), range(len(sheet.lines)))
+
+    @property
+    def cells(self) -> list[str]:
+        return [self.sheet.columns[self.name][row] for row in self.rows]
+
+    def positions(self, scale: Sequence[str], source: str) -> Ints:
+        """-1 for a blank. Messages call the scale `source`."""
+        place, cells = {_key(grade): at for at, grade in enumerate(scale)}, self.cells
+        position = {cell: place.get(_key(cell), -1) for cell in dict.fromkeys(cells)}
+        for cell, at in position.items():
+            if at < 0 and not is_blank(cell):  # A declared grade may look like a blank.
+                raise InputError(
+                    f"{self.sheet.where(self.rows[cells.index(cell)])}: the grade {cell!r} is not "
+                    f"in {source} ({listing(scale, 20)})."
+                )
+        return np.array([position[cell] for cell in cells], dtype=np.int64)
+
+
+def read_grades(sheet: Sheet, name: str, order: Sequence[object] | None) -> tuple[list[str], Ints]:
+    """The scale, and each row's position on it, or -1 if it is unlabelled."""
+    column = GradeColumn.whole(sheet, name)
+    scale = find_scale([column], order, sheet.options)
+    return scale, column.positions(scale, sheet.options.order)
+
+
+def find_scale(
+    columns: Sequence[GradeColumn], order: Sequence[object] | None, options: Options
+) -> list[str]:
+    """The declared grades; or else a column's ordered categories, or the numbers found."""
+    if order is None:
+        orders = {tuple(each.sheet.orders.get(each.name, ())) for each in columns} - {()}
+        order = orders.pop() if len(orders) == 1 else None
+    scale = _numeric_scale(columns) if order is None else _declared(order, options)
+    if len(scale) > MAX_GRADES:
+        raise InputError(
+            f"There are {len(scale)} grades in {listing(repr(each.name) for each in columns)}, and "
+            f"the limit is {MAX_GRADES}. Group the values into fewer grades."
+        )
+    return scale
+
+
+def _key(grade: str) -> str | float:
+    """So that 2, 2.0 and 2,0 are one grade, as are Good and good."""
+    number = read_number(grade, ".") or read_number(grade, ",")
+    return number[0] if number else folded(grade)
+
+
+def _declared(order: Sequence[object], options: Options) -> list[str]:
+    scale = [str(grade).strip() for grade in order]
+    if len(scale) < 2 or "" in scale:
+        raise InputError(f"{options.order} must list two or more grades, none of them empty.")
+    keys = list(map(_key, scale))
+    for at, key in enumerate(keys):
+        if key in keys[:at]:
+            raise InputError(f"{options.order} lists {scale[at]!r} more than once.")
+    return scale
+
+
+def _numeric_scale(columns: Sequence[GradeColumn]) -> list[str]:
+    numbers = sorted({number for column in columns for number in _numbers_in(column)})
+    if len(set(np.diff(numbers).round(9))) > 1:
+        sheet = columns[0].sheet
+        sheet.notes.append(
+            f"The grades found are unevenly spaced, but each step counts as 1. If some grades "
+            f"have no example, list the whole scale in {sheet.options.order}."
+        )
+    cells = [cell for column in columns for cell in column.cells]
+    if numbers[:1] == [-1] and 2 * sum(_key(cell) == -1 for cell in cells) > len(cells):
+        columns[0].sheet.notes.append(
+            "Most rows have the grade -1. If that means 'ungraded', leave those cells blank."
+        )
+    return [f"{number:.12g}" for number in numbers]
+
+
+def _numbers_in(column: GradeColumn) -> list[float]:
+    sheet, name, options = column.sheet, column.name, column.sheet.options
+    found = reversed(dict.fromkeys(column.cells))
+    spelling = {_key(cell): cell for cell in found if not is_blank(cell)}
+    numbers = sorted(key for key in spelling if isinstance(key, float))
+    if len(spelling) - 1 == len(numbers) > 1:
+        stray = next(cell for key, cell in spelling.items() if isinstance(key, str))
+        raise InputError(
+            f"{sheet.where(column.rows[column.cells.index(stray)])}: the grade {stray!r} is not a "
+            f"number, as the others are. Correct it, or list the scale in {options.order}."
+        )
+    if len(numbers) < len(spelling):
+        raise InputError(
+            f"{sheet.name}: the grades in column {name!r} are words, so their order is unknown. "
+            f"List them from low to high in {options.order}. "
+            f"Found: {listing(sorted(spelling.values(), key=folded), 30)}."
+        )
+    codes = [number for number in numbers if is_missing_code(np.array(number), 3)]
+    others = [abs(number) for number in numbers if number not in codes]
+    if codes and others and 2 * max(others) < abs(codes[0]):
+        raise InputError(
+            f"{sheet.name}: the grade {codes[0]:g} in column {name!r} looks like a code for "
+            f"'missing'. Leave those cells blank; or if it is a grade, list it in {options.order}."
+        )
+    return numbers

@@ -1,0 +1,172 @@
+"""The names of the items, and finding the item that a cell names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from ordcore.core.arrays import Ints
+from ordcore.core.errors import InputError, listing
+from ordcore.inputs.tables.columns import groups_in
+from ordcore.inputs.tables.numbers import is_blank
+from ordcore.inputs.tables.sheet import Sheet, distinct_cells, folded, without_formula_guard
+
+USUAL_HEADERS = ("id", "item", "item_id", "item id")
+
+
+def id_column(sheet: Sheet, stated: str | None) -> str | None:
+    """The stated column, or else one with a usual header that names every row differently."""
+    if stated is not None:
+        return sheet.find(stated)
+    for name in filter(None, map(sheet.get, USUAL_HEADERS)):
+        if folded(name) != "item" or len(set(sheet.columns[name])) == len(sheet.lines):
+            return name
+    named = [
+        name
+        for name, cells in sheet.columns.items()
+        if re.search(r"[ _.-]id$", folded(name)) and len(set(cells) - {""}) == len(cells)
+    ]
+    return named[0] if len(named) == 1 else None
+
+
+def read_ids(
+    sheet: Sheet, name: str | None, groups: Sequence[str] | None = None, advice: str = ""
+) -> list[str]:
+    """Ids are text, so 007 is not 7. Without a column, the items are numbered from 1.
+
+    With `groups`, an id need only be unique within its group, and the group becomes part of it.
+    """
+    if name is None:
+        return [str(at + 1) for at in range(len(sheet.lines))]
+    seen: dict[str, int] = {}
+    for row, id in enumerate(sheet.columns[name]):
+        if not id:
+            raise InputError(f"{sheet.where(row)}: the id in column {name!r} is blank.")
+        key = str(id) if groups is None else _within(groups[row], id)
+        if seen.setdefault(key, row) != row:
+            raise InputError(
+                f"{sheet.where(row)}: the id {key!r} repeats row {sheet.lines[seen[key]]}.{advice}"
+            )
+    return list(seen)
+
+
+def _within(group: str, id: str) -> str:
+    return f"{group} / {id}"
+
+
+@dataclass
+class Roster:
+    """The items that votes and grades may name."""
+
+    ids: list[str] = field(default_factory=list)
+    # Whether an unknown id is a further item, and not a mistake.
+    is_open: bool = False
+    group_column: str | None = None
+    # Whether ids repeat from group to group, as a model's name does from prompt to prompt.
+    is_by_group: bool = False
+    # For each item: its id as written; and if there are groups, its own, also as written.
+    written_ids: list[str] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+    written_groups: list[str] = field(default_factory=list)
+    # The row of each item that the items' file lists.
+    lines: Sequence[int] = field(default_factory=list)
+    # What else to say of an unknown id.
+    advice: str = ""
+
+    def __post_init__(self) -> None:
+        self._place = {id: at for at, id in enumerate(self.ids)}
+        self.written_ids = self.written_ids or list(self.ids)
+
+    @classmethod
+    def of(
+        cls, sheet: Sheet, id: str | None, group: str | None, is_by_group: bool | None = None
+    ) -> "Roster":
+        """The rows of an items file. By default, the ids show whether they go by group."""
+        written = [] if id is None else list(sheet.columns[id])
+        if group is None:
+            advice = " If ids repeat from one prompt or batch to the next, name that in --group."
+            return cls(read_ids(sheet, id, advice=advice), written_ids=written, lines=sheet.lines)
+        groups = groups_in(sheet, group, range(len(sheet.lines)))
+        if is_by_group is None:
+            is_by_group = len(set(written)) < len(written)
+        ids = read_ids(sheet, id, groups if is_by_group else None)
+        written_groups = list(sheet.columns[group])
+        return cls(ids, False, group, is_by_group, written, groups, written_groups, sheet.lines)
+
+    def named_in(
+        self, sheet: Sheet, column: str, rows: Sequence[int], cells: Sequence[str] | None = None
+    ) -> list[int]:
+        """The item that each of the `rows` names in a column, or else in its one of `cells`."""
+        cells = sheet.cells_at(column, rows) if cells is None else cells
+        return list(self.items_of(sheet, column, np.array(rows, np.int64), cells).tolist())
+
+    def items_of(self, sheet: Sheet, column: str, rows: Ints, cells: Sequence[str]) -> Ints:
+        """As `named_in`, for many rows: each distinct cell is looked up once."""
+        groups = self._groups_of(sheet, rows.tolist()) if self.is_by_group else None
+        keys = cells if groups is None else list(map(_within, groups, cells))
+        firsts, codes = distinct_cells(keys)
+        found = np.array([self._place.get(keys[at], -1) for at in firsts.tolist()], np.int64)
+        for code in np.flatnonzero(found < 0).tolist():
+            at = int(firsts[code])
+            cell, row = cells[at], int(rows[at])
+            plain = without_formula_guard(cell)
+            key = str(plain) if groups is None else _within(groups[at], plain)
+            if key not in self._place:
+                if not self.is_open or is_blank(cell) or folded(cell) in ("tie", "draw"):
+                    raise self._unknown(f"{sheet.where(row)}: column {column!r}", cell, key)
+                self._add(key, plain, sheet, row)
+            found[code] = self._place[key]
+        return found[codes]
+
+    def lookalikes(self) -> Iterator[str]:
+        """A remark on ids that are probably one item, spelt in two ways."""
+        spellings = defaultdict(list)
+        for id in self.ids:
+            spellings[_loosely(id)].append(id)
+        if alike := [" and ".join(map(repr, ids)) for ids in spellings.values() if len(ids) > 1]:
+            yield (
+                f"Ids must match exactly, so these count as different items: {listing(alike, 3)}. "
+                "If they are the same, spell them alike."
+            )
+
+    def _groups_of(self, sheet: Sheet, rows: Sequence[int]) -> list[str]:
+        return groups_in(sheet, self.group_column_of(sheet), rows)
+
+    def group_column_of(self, sheet: Sheet) -> str:
+        assert self.group_column is not None
+        if name := sheet.group_column or sheet.get(self.group_column):
+            return name
+        raise InputError(
+            f"{sheet.name} has no column {self.group_column!r}, which is needed to tell the items "
+            "of one group from those of another. If a file of votes has another name for it, give "
+            "that in --vote-columns group=COL."
+        )
+
+    def _add(self, key: str, written: str, sheet: Sheet, row: int) -> None:
+        if self.group_column is not None:
+            self.groups += self._groups_of(sheet, [row])
+            self.written_groups.append(sheet.columns[self.group_column_of(sheet)][row])
+        self._place[key] = len(self.ids)
+        self.ids.append(key)
+        self.written_ids.append(written)
+
+    def _unknown(self, where: str, cell: str, key: str) -> InputError:
+        if not cell:
+            return InputError(f"{where} has no id.")
+        if self.is_open:
+            return InputError(
+                f"{where} has {cell!r} where an id should be. If it is one, list all the items "
+                "in a file of their own."
+            )
+        alike = [id for id in self.ids if _loosely(id) == _loosely(key)]
+        # A picture's id has its folder and its ending, which are easily left out.
+        alike += [id for id in self.ids if key in (PurePosixPath(id).stem, PurePosixPath(id).name)]
+        hint = f" Ids must match exactly: is it {alike[0]!r}?" if alike else self.advice
+        return InputError(f"{where} has the id {key!r}, which is not among the items.{hint}")
+
+
+def _loosely(id: str) -> str:
+    return folded(id).lstrip("0").removesuffix(".0").rstrip(".,;")

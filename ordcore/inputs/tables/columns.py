@@ -1,0 +1,207 @@
+"""What kind of thing a column holds: numbers, categories, free text, or only names."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from ordcore.core.arrays import Floats
+from ordcore.core.errors import InputError
+from ordcore.inputs.tables.numbers import (
+    Reading,
+    is_blank,
+    marks_shown,
+    plain_numbers,
+    read_number,
+    read_numbers,
+)
+from ordcore.inputs.tables.sheet import Sheet, folded
+
+MAX_CATEGORIES = 1000
+LARGEST = 1e30
+ID_NAME = re.compile(
+    r"(.*[ _.-])?(id|key|index|idx|no\.?|nr\.?|#|code|number)|id[ _.-].*|unnamed: \d+"
+    r"|(row|item|sample|case|record|serial)?[ _]?(id|num|number|code)?"
+)
+WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*\s*([^\d\s.,]\D{0,9})")
+
+
+def numbers_in(sheet: Sheet, name: str, advice: str = "") -> Floats:
+    """The column's values, with NaN for blanks. What is not plainly a number is refused."""
+    cells = sheet.columns[name]
+    reading = _best_reading(sheet, name)
+    if reading.strays:
+        row = reading.strays[0]
+        mixed = any(read_number(cells[row], mark) for mark in ".,")
+        problem = "has another decimal mark than the rest" if mixed else "is not a number"
+        raise InputError(
+            f"{sheet.where(row)}: {cells[row]!r} in the numeric column {name!r} {problem} "
+            f"({len(reading.strays)} such cells). Correct it or leave it blank.{advice}"
+        )
+    if len(reading.units - {""}) > 1 or {"", "%"} <= reading.units:
+        units = " and ".join(sorted(unit or "plain numbers" for unit in reading.units))
+        raise InputError(f"{sheet.name}: column {name!r} mixes {units}. Use one form throughout.")
+    huge = np.flatnonzero(np.abs(reading.values) > LARGEST)
+    if len(huge):
+        raise InputError(
+            f"{sheet.where(huge[0])}: {cells[huge[0]]} in column {name!r} is above {LARGEST:g}."
+        )
+    return reading.values
+
+
+def _best_reading(sheet: Sheet, name: str) -> Reading:
+    cells = sheet.columns[name]
+    point = read_numbers(cells, ".")
+    # One value that reads only with a point settles the column; most columns have one early.
+    if not point.strays and any(
+        not is_blank(cell) and not read_number(cell, ",") for cell in cells[:200]
+    ):
+        return point
+    if not re.search("[.,]", "".join(cells)):
+        return point
+    comma = read_numbers(cells, ",")
+    if len(point.strays) != len(comma.strays):
+        return min(point, comma, key=lambda reading: len(reading.strays))
+    differing = np.flatnonzero(np.abs(point.values - comma.values) > 0)
+    if point.strays or not len(differing):
+        return point
+    marks = marks_shown(sheet.columns.values())
+    example = cells[differing[0]]
+    # 950 beside 1.020 looks like thousands.
+    plain = "." in example and not any(cell.isdigit() and len(cell) == 3 for cell in cells)
+    if not marks and (sheet.delimiter == "," or (sheet.delimiter != ";" and plain)):
+        marks = {"."}
+    if len(marks) != 1:
+        raise InputError(
+            f"{sheet.where(differing[0])}: {example!r} in column {name!r} could be "
+            f"{point.values[differing[0]]:g} or {comma.values[differing[0]]:g}. Remove the "
+            "thousands separators, or, if these are decimals, give one of them a fourth place."
+        )
+    return point if marks == {"."} else comma
+
+
+def categories_in(sheet: Sheet, name: str, levels: Collection[str] = ()) -> list[str]:
+    """The folded cells, with "" for blanks. Beside +, a - is a result and not a blank."""
+    found = set(sheet.columns[name])
+    signs = {"-", "--"} if {"+", "++", "+++"} & {*found, *levels} else set()
+    forms = {
+        cell: "" if is_blank(cell) and cell not in signs else _category(cell) for cell in found
+    }
+    return [forms[cell] for cell in sheet.columns[name]]
+
+
+def groups_in(sheet: Sheet, name: str, rows: Iterable[int]) -> list[str]:
+    """The group of each of the `rows`. 7, 007 and 7.0, as spreadsheets rewrite them, are one."""
+    cells = [(row, sheet.columns[name][row]) for row in rows]
+    if blank := [row for row, cell in cells if is_blank(cell)]:
+        raise InputError(
+            f"{sheet.where(blank[0])}: the group in column {name!r} is blank ({len(blank)} such "
+            "rows in all). Fill it in; a row that stands alone needs a group of its own."
+        )
+    found = {cell for _, cell in cells}
+    forms = {cell: re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", _category(cell)) for cell in found}
+    return [forms[cell] for _, cell in cells]
+
+
+def _category(cell: str) -> str:
+    return folded(cell).rstrip(".,;") or folded(cell)
+
+
+def kind_of(sheet: Sheet, name: str) -> str:
+    """ "number" or "category"; or "empty", "row number", "date" or "id", which are not features."""
+    cells = [cell for cell in sheet.columns[name] if not is_blank(cell)]
+    if not cells:
+        return "empty"
+    distinct, options = set(cells), sheet.options
+    unique = len(distinct) == len(cells) > 2
+    whole = all(cell.isascii() and cell.isdigit() for cell in distinct)
+    padded = whole and any(cell[0] == "0" and len(cell) > 1 for cell in distinct)
+    if unique and whole and len(cells) >= 5 and _counts_rows(cells):
+        return "row number"
+    sample = cells[:: len(cells) // 2000 + 1]
+    if are_dates(sample):
+        return "date"
+    numbers = sample
+    if plain_numbers(sample) is None:
+        numbers = [cell for cell in sample if read_number(cell, ".") or read_number(cell, ",")]
+    named_as_id = ID_NAME.fullmatch(folded(name)) or re.search("[a-z]I[Dd]$", name)
+    if unique and (padded or (named_as_id and (whole or not numbers))):
+        return "id"
+    if whole and re.search(r"(^|[ _.-])id$", folded(name)):
+        raise InputError(
+            f"{sheet.name}: column {name!r} is named like an id, but its values repeat. Name it "
+            f"in {options.ignore}, {options.categorical} or {options.numeric}."
+        )
+    if 2 * len(numbers) >= len(sample) or len(set(numbers)) > max(2, len(set(sample)) / 2):
+        return "number"
+    units = Counter(match[1] for cell in set(sample) if (match := WITH_UNIT.fullmatch(cell)))
+    for unit, count in units.most_common(1):
+        if count > max(2, len(set(sample)) / 2):
+            raise InputError(
+                f"{sheet.name}: column {name!r} holds numbers followed by {unit!r}. Remove that "
+                f"from its cells, or name it in {options.categorical}."
+            )
+    if len(cells) >= 10 and len(distinct) > 0.6 * len(cells):
+        raise InputError(
+            f"{sheet.name}: column {name!r} has {len(distinct):,} different values in "
+            f"{len(cells):,} rows, such as {cells[0][:40]!r}, so they are not categories. "
+            f"Name it in {options.text} if it is free text, or in {options.ignore}."
+        )
+    return "category"
+
+
+def _counts_rows(cells: list[str]) -> bool:
+    """Consecutive numbers in any order, or rising ones from which a few rows were removed."""
+    if max(map(len, cells)) > 18:
+        return False
+    numbers = np.array([int(cell) for cell in cells])
+    steps = np.diff(numbers)
+    gappy = len(cells) >= 20 and (steps > 0).all() and (steps == 1).mean() > 0.7
+    return bool(np.ptp(numbers) == len(numbers) - 1 or gappy)
+
+
+def levels_of(sheet: Sheet, name: str) -> list[str]:
+    levels, options = sorted(set(categories_in(sheet, name)) - {""}), sheet.options
+    if len(levels) > MAX_CATEGORIES:
+        raise InputError(
+            f"{sheet.name}: column {name!r} would become {len(levels):,} indicators, and the limit "
+            f"is {MAX_CATEGORIES:,}. Name it in {options.text} or {options.ignore}."
+        )
+    return levels
+
+
+def resolve(sheet: Sheet, roles: dict[str, Collection[str]]) -> dict[str, list[str]]:
+    """The sheet's own spelling of the columns named for each role. No column may have two."""
+    found = {role: list(dict.fromkeys(map(sheet.find, names))) for role, names in roles.items()}
+    taken: dict[str, str] = {}
+    for role, names in found.items():
+        for name in names:
+            if taken.setdefault(name, role) != role:
+                raise InputError(f"Column {name!r} is named both in {taken[name]} and in {role}.")
+    return found
+
+
+_DAY, _MONTH, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:19|20)\d\d"
+_MONTH_NAME = (
+    r"(?:jan(?:uary?)?|feb(?:ruary?)?|m[aä]r(?:ch|z)?|apr(?:il)?|ma[yi]|jun[ei]?|jul[yi]?"
+    r"|aug(?:ust)?|sep(?:t|tember)?|o[ck]t(?:ober)?|nov(?:ember)?|de[cz](?:ember)?)\.?"
+)
+_TIME = r"(?:[01]?\d|2[0-3]):[0-5]\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|[+-][\d:]{2,5}))?"
+_DATES = (
+    rf"{_YEAR}([-/.]){_MONTH}\1{_DAY}",
+    rf"{_DAY}([-/.]) ?{_DAY}\2 ?(?:{_YEAR}|\d\d)",
+    rf"{_MONTH}[-/.]{_YEAR}",
+    rf"{_YEAR}[-/.](?:0[1-9]|1[0-2])",
+    rf"{_YEAR}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])",
+    rf"(?:{_DAY}\.?[- ]?)?{_MONTH_NAME}[- ](?:{_DAY},? )?(?:{_YEAR}|\d\d?)",
+    rf"{_DAY}\.?[- ]{_MONTH_NAME}",
+)
+# Without a date, 1:10 may be a ratio.
+_TIME_ALONE = rf"(?=0|.*(?::.*:|[ap]m)){_TIME}"
+_PATTERN = re.compile(rf"(?:{'|'.join(_DATES)})(?:(?:t|,? ){_TIME})?|{_TIME_ALONE}", re.IGNORECASE)
+
+
+def are_dates(cells: list[str]) -> bool:
+    """The cells are not blank. A few may be words, such as "unknown"."""
+    return sum(_PATTERN.fullmatch(cell) is not None for cell in cells) > 0.8 * len(cells)

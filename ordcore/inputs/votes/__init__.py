@@ -1,0 +1,1 @@
+"""From files of votes, in any layout, to one table of `Comparisons`."""

@@ -1,0 +1,99 @@
+"""The features, of items and of their groups, by which the labels correct the votes' score."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.models.fusion.scores.smooth_score import Basis, pick_landmarks, similarity
+from ordcore.models.fusion.scores.views import View, tamed_view
+
+N_LANDMARKS = 150
+MAX_LINEAR, MAX_SMOOTH, MAX_MAIN = 300, 100, 30
+MAX_GROUPS = 300
+# If two items are less likely than this to be in different groups, there is in effect one group.
+MIN_DIVERSITY = 0.02
+
+
+class Correction(NamedTuple):
+    """The features are basis(X) @ reduction - centre. The first `n_linear` are linear."""
+
+    basis: Basis
+    reduction: Floats
+    centre: Floats
+    n_linear: int
+
+    @classmethod
+    def fit(cls, population: Floats, view: View, rng: np.random.Generator) -> Self:
+        """Linear and smooth features, each kind of unit total variance, on their principal axes."""
+        viewed, width = view(population), population.shape[1]
+        landmarks = viewed[pick_landmarks(viewed, N_LANDMARKS, rng)]
+        basis = Basis(view, np.eye(width), landmarks)
+        features = basis.of_viewed(viewed)
+        sizes, axes = np.linalg.eigh(similarity(landmarks, landmarks))
+        whitening = axes[:, sizes > 1e-7] / np.sqrt(sizes[sizes > 1e-7])
+        linear = _principal_axes(features[:, :width], MAX_LINEAR)
+        smooth = whitening @ _principal_axes(features[:, width:] @ whitening, MAX_SMOOTH)
+        n_linear = linear.shape[1]
+        reduction = np.zeros((features.shape[1], n_linear + smooth.shape[1]))
+        reduction[:width, :n_linear], reduction[width:, n_linear:] = linear, smooth
+        return cls(basis, reduction, features.mean(axis=0) @ reduction, n_linear)
+
+
+class GroupFeatures(NamedTuple):
+    """A column for each group that has a label, and a last one for the groups that have none."""
+
+    labelled: Ints
+    # The share of the compared items in each of those groups.
+    shares: Floats
+    # The chance that two compared items are in different groups.
+    diversity: float
+
+    @classmethod
+    def fit(cls, group: Ints, labelled_items: Ints) -> Self:
+        shares = np.bincount(group) / len(group)
+        diversity = float(1 - shares @ shares)
+        found = np.unique(group[labelled_items if diversity > MIN_DIVERSITY else []])
+        largest = found[np.argsort(-shares[found], kind="stable")[:MAX_GROUPS]]
+        return cls(largest, shares[largest], diversity)
+
+    @property
+    def width(self) -> int:
+        return len(self.labelled) + bool(len(self.labelled))
+
+    def __call__(self, group: Ints) -> Floats:
+        """Centred, so that a row of zeros is an item of any group."""
+        member = group[:, None] == self.labelled
+        return np.column_stack([member - self.shares, ~member.any(axis=1)])[:, : self.width]
+
+
+def main_features(X: Floats) -> Floats:
+    """The leading principal components, of unit total variance."""
+    if not X.shape[1]:
+        return X
+    viewed = tamed_view(X)(X)
+    return np.asarray(viewed @ _principal_axes(viewed, MAX_MAIN))
+
+
+def _principal_axes(rows: Floats, limit: int) -> Floats:
+    centred = rows - rows.mean(axis=0)
+    sizes, axes = np.linalg.eigh(centred.T @ centred / len(rows))
+    kept = np.flatnonzero(sizes > 1e-5 * sizes.sum() + 1e-20)[-limit:]
+    return np.asarray(axes[:, kept] / np.sqrt(sizes[kept].sum() or 1.0))
+
+
+@dataclass
+class LastCorrection:
+    # The items that a correction was fitted to, the correction, and the generator's state after it.
+    _last: tuple[Floats, Correction, Any] | None = None
+
+    def reuse_or_fit(
+        self, population: Floats, rng: np.random.Generator, fit: Callable[[], Correction]
+    ) -> Correction:
+        """As `fit` gives it, from the items alone. `rng` is left as `fit` would leave it."""
+        if self._last is None or not np.array_equal(population, self._last[0]):
+            self._last = population, fit(), rng.bit_generator.state
+        rng.bit_generator.state = self._last[2]
+        return self._last[1]

@@ -1,0 +1,143 @@
+"""Grades from votes that mean "is better, on a fine scale": the labels map strengths to grades."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.models.fusion.grade_model import GradeModel
+from ordcore.models.fusion.labels.averaging import Average, Columns, Design, average_models
+from ordcore.models.fusion.labels.corrections import GroupFeatures
+from ordcore.models.fusion.predictor import GradeFeatures, Predictions
+from ordcore.models.fusion.votes.item_terms import BLUR
+from ordcore.models.fusion.votes.stage import ScoreOptions, VoteStage
+
+# The prior odds that the votes run against the grades, if the raters all agree.
+REVERSED_ODDS = 0.02
+NO_VOTES = ScoreOptions(np.zeros((1, 0)), np.zeros((1, 0)), np.empty(0), np.empty((0, 0)))
+NO_GROUPS = GroupFeatures(np.empty(0, np.int64), np.empty(0), 0.0)
+
+
+@dataclass
+class StrengthModel:
+    """Its features are the candidate scores, the other `GradeFeatures`, and the groups."""
+
+    stage: VoteStage | None
+    features: GradeFeatures
+    candidates: ScoreOptions
+    groups: GroupFeatures
+    average: Average
+    # Of the labels' own score, at a typical item.
+    labels_variance: float = 0.0
+
+    def for_new_items(self) -> tuple[GradeModel, float]:
+        """The model on `GradeFeatures` alone, and the variance of a score that they leave."""
+        model, candidates, groups = self.average.model, self.candidates, self.groups
+        n_votes, n_others = len(candidates.gains), self._n_other_features()
+        n_cuts = model.means.shape[1] - n_votes - n_others - groups.width
+        gains = candidates.gains[None, :] if n_votes else np.empty((0, 0))
+
+        def projected(table: Floats) -> Floats:
+            """Along the last axis, the scores become one and the groups go."""
+            parts = table[..., :n_votes] @ gains.T, table[..., n_votes : n_votes + n_others]
+            return np.concatenate([*parts, table[..., -n_cuts:]], axis=-1)
+
+        trusts = model.second_moments(slice(n_votes))
+        unexplained = (trusts * candidates.unexplained).sum(axis=(1, 2))
+        if groups.width:
+            unexplained += groups.diversity * model.covariances[:, -n_cuts - 1, -n_cuts - 1]
+        variance = model.shares @ (unexplained + self._of_strengths(candidates.variances.mean(0)))
+        variance += self._of_labels_score()
+        covariances = projected(projected(model.covariances).swapaxes(1, 2))
+        unexplained += self._of_strengths(candidates.excess_variances.mean(axis=0))
+        unexplained += _own_variances(candidates).mean()
+        return GradeModel(model.shares, projected(model.means), covariances, unexplained), variance
+
+    def predict_compared(self, places: Ints) -> Predictions:
+        assert self.stage is not None
+        model, candidates, stage = self.average.model, self.candidates, self.stage
+        others = self.features(stage.evidence.items[places], stage.fit.held_out[places])[:, 1:]
+        rows = np.hstack([candidates.values[places], others, self.groups(stage.group[places])])
+        sharpness = 1 / np.sqrt(1 + BLUR * _own_variances(candidates)[places])
+        n_scores = len(candidates.gains) + self.features.n_scores - 1
+        variances = model.correction_variances(rows, n_scores)
+        variances += self._of_strengths(candidates.variances[places]) @ model.shares
+        errors = np.sqrt(variances.clip(min=0.0) + self._of_labels_score())
+        doubt = self._of_strengths(self._excess_variances[places])
+        return Predictions(model.cumulative(rows, sharpness, doubt), model.scores(rows), errors)
+
+    def vote_trust(self) -> float:
+        """Logits of grade for one standard deviation of the votes' score."""
+        trusts = self.average.model.mean[: len(self.candidates.gains)]
+        return float(trusts @ self.candidates.values.std(axis=0))
+
+    def chance_of_reversal(self) -> float:
+        """The probability that the votes run against the grades."""
+        model = self.average.model
+        return float(
+            model.shares @ (model.means[:, : len(self.candidates.gains)].sum(axis=1) < -0.1)
+        )
+
+    @cached_property
+    def _excess_variances(self) -> Floats:
+        return self.candidates.excess_variances
+
+    def _of_labels_score(self) -> float:
+        """The variance that the labels' own score, if there is one, gives an item's score."""
+        at, model = len(self.candidates.gains), self.average.model
+        return float(
+            self.labels_variance * model.shares @ model.second_moments(slice(at, at + 1))[:, 0, 0]
+        )
+
+    def _of_strengths(self, variances: Floats) -> Floats:
+        """For each model, the variance that strengths with these variances give a score."""
+        trusts = self.average.model.second_moments(slice(len(self.candidates.gains)))
+        return np.asarray(variances @ np.diagonal(trusts, axis1=1, axis2=2).T)
+
+    def _n_other_features(self) -> int:
+        return (self.features.labels is not None) + len(self.features.centre)
+
+
+def fit_strength_model(
+    stage: VoteStage | None,
+    features: GradeFeatures,
+    n_linear: int,
+    rows: Floats,
+    counts: Floats,
+    places: Ints,
+    tol: float,
+) -> StrengthModel:
+    """`rows` are the labelled items' `GradeFeatures`, and `places` theirs among the compared."""
+    known, groups, odds = places >= 0, NO_GROUPS, REVERSED_ODDS
+    candidates, others = NO_VOTES, rows
+    scores, in_groups = np.empty((len(rows), 0)), np.empty((len(rows), 0))
+    if stage is not None:
+        # Only labelled items that were compared can tell the candidates apart.
+        candidates = stage.candidates if known.any() else stage.candidates.first_only()
+        groups, others = GroupFeatures.fit(stage.group, places[known]), rows[:, 1:]
+        scores = np.where(known[:, None], candidates.values[places], rows[:, :1] * candidates.gains)
+        in_groups = groups(stage.group[places]) * known[:, None]
+        in_groups[:, groups.width - 1 :] = 0.0  # Groups beyond the limit share no level.
+        odds = max(stage.reversed_share / (1.01 - stage.reversed_share), REVERSED_ODDS)
+    n_labels, own = int(features.labels is not None), _own_variances(candidates)
+    n_smooth = len(features.centre) - n_linear
+    excess = candidates.excess_variances
+    of_new = excess.mean(axis=0) + np.diag(candidates.unexplained)
+    doubts = np.where(known[:, None], excess[places], of_new)
+    labelled = Design(
+        np.hstack([scores, others, in_groups]),
+        Columns(scores.shape[1], n_labels, n_linear, n_smooth, groups.width),
+        counts,
+        np.where(known, own[places], own.mean()),
+        (~known).astype(np.float64),
+        np.hstack([doubts, np.zeros((len(rows), n_labels))]),
+        np.append(candidates.values.std(axis=0), others[:, :n_labels].std(axis=0)),
+        odds,
+    )
+    return StrengthModel(stage, features, candidates, groups, average_models(labelled, tol))
+
+
+def _own_variances(candidates: ScoreOptions) -> Floats:
+    """How unsure each compared item's strength is. An unsure one is graded less sharply."""
+    return np.asarray(candidates.variances[:, :1].sum(axis=1))

@@ -1,0 +1,191 @@
+"""Fit the stages of `Fusion` that use the labels."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from ordcore.core import progress
+from ordcore.core.arrays import Floats, Ints
+from ordcore.models.consensus import Consensus, Marks, find_consensus
+from ordcore.models.fusion.decisions import Decider
+from ordcore.models.fusion.grade_model import as_chances
+from ordcore.models.fusion.labels.corrections import Correction, LastCorrection, main_features
+from ordcore.models.fusion.labels.counts import PARTNERS, Labels
+from ordcore.models.fusion.labels.from_grades import (
+    LOGISTIC_VARIANCE,
+    Anchors,
+    InferredGrades,
+    infer_grades,
+)
+from ordcore.models.fusion.labels.from_strengths import StrengthModel, fit_strength_model
+from ordcore.models.fusion.predictor import (
+    ComparedItems,
+    GradeFeatures,
+    Predictions,
+    Predictor,
+    blocks,
+)
+from ordcore.models.fusion.scores.feature_blocks import view_for_labels, views_for_duels
+from ordcore.models.fusion.scores.vote_score import fit_vote_score
+from ordcore.models.fusion.votes.stage import VoteStage
+from ordcore.models.training_set import TrainingSet
+from ordcore.solvers.blas_threads import one_blas_thread
+
+# With this many labels, and not far more votes, the labels get a flexible score of their own.
+MANY_LABELS, VOTES_PER_LABEL = 150, 20
+# The rows that set the scales and the decisions: so many in all, and so many for one item.
+SAMPLE, MAX_REPEATS = 3000, 20
+
+
+@dataclass
+class PreparedFit:
+    """The checked input of a fit, and what was learned from its votes."""
+
+    data: TrainingSet
+    n_grades: int
+    # For each row of `data`.
+    ids: NDArray[np.str_] | None
+    graders: NDArray[np.str_] | None
+    unlabelled: Floats
+    feature_blocks: Ints | None
+    stage: VoteStage | None = None
+    seed: int = 0
+    # False to skip the test of whether the votes mean "has the higher grade".
+    may_mean_grades: bool = True
+    last_correction: LastCorrection = field(default_factory=LastCorrection)
+
+
+@dataclass
+class GradeFit:
+    # For new items. It gives probabilities, and cannot yet decide on grades.
+    predictor: Predictor
+    strengths: StrengthModel
+    # None unless the votes mean "has the higher grade".
+    inferred: InferredGrades | None
+    # The chance that the grades which the votes imply are the very grades of the labels.
+    agreement: float
+    consensus: Consensus | None
+    # A sample of all the items.
+    population: Floats
+
+    def predict_compared(self, places: Ints) -> Predictions:
+        with progress.steps("Grading the compared items", blocks(len(places))) as each_block:
+            parts = [self.strengths.predict_compared(places[at]) for at in each_block]
+        by_strengths = Predictions.joined(parts)
+        if self.inferred is None:
+            return by_strengths
+        found, share = self.inferred.predict_compared(places), self.agreement
+        mixed = share * found.cumulative + (1 - share) * by_strengths.cumulative
+        return found._replace(cumulative=mixed)
+
+    def chances_as_new(self, places: Ints) -> Floats:
+        """For compared items, what their features alone would say, had their votes been unseen."""
+        if self.inferred is not None:
+            return as_chances(self.inferred.as_new[places])
+        stage, predictor = self.strengths.stage, self.predictor
+        assert stage is not None
+        rows = predictor.features(stage.evidence.items[places], stage.fit.held_out[places])
+        return as_chances(predictor.grades.cumulative(rows, np.ones(len(rows))))
+
+    def whole_predictor(self) -> Predictor:
+        """With its decisions and the compared items, neither of which cross-validation needs."""
+        decider = Decider.fit(self.predictor(self.population, None).chances)
+        predictor = self.predictor._replace(decide=decider)
+        if (stage := self.strengths.stage) is None or (ids := stage.evidence.ids) is None:
+            return predictor
+        named = np.flatnonzero(ids != "")
+        named = named[np.argsort(ids[named])]
+        table = ComparedItems(ids[named], self.predict_compared(named))
+        return predictor._replace(compared=table)
+
+
+@one_blas_thread()
+def learn_grades(prepared: PreparedFit, tol: float) -> GradeFit:
+    rng, stage = np.random.default_rng(prepared.seed), prepared.stage
+    labels, item = Labels.of(prepared.data, prepared.ids, prepared.n_grades)
+    by_id = places = np.full(len(labels.X), -1)
+    by_votes, consensus = None, None
+    if stage is not None:
+        by_id = labels.places_by_id(stage.evidence)
+        places = by_id if labels.ids is not None else labels.places_by_features(stage.evidence)
+        # With its own votes an item's score would fit too well, and be trusted too much.
+        by_votes = np.where(places >= 0, stage.fit.held_out[places], stage.fit.score(labels.X))
+    if prepared.graders is not None:
+        consensus = _consensus(prepared, labels, item, by_votes, by_id)
+        labels = labels._replace(counts=consensus.counts(prepared.n_grades))
+    compared = [] if stage is None else [stage.evidence.items]
+    times = labels.counts.sum(axis=1).round().clip(1, MAX_REPEATS).astype(np.int64)
+    population = _sample([np.repeat(labels.X, times, axis=0), prepared.unlabelled, *compared])
+    positions = labels.counts @ np.arange(prepared.n_grades) / labels.counts.sum(axis=1)
+
+    def fit_correction() -> Correction:
+        view = view_for_labels(population, prepared.feature_blocks, labels.X, positions, by_votes)
+        return Correction.fit(population, view, rng)
+
+    if prepared.feature_blocks is None:
+        correction = prepared.last_correction.reuse_or_fit(population, rng, fit_correction)
+    else:  # The labels weigh the blocks.
+        correction = fit_correction()
+    features = GradeFeatures(*correction[:3], None if stage is None else stage.fit.score)
+    rows = features(labels.X, by_votes)
+    n_votes, labels_variance = 0 if stage is None else len(stage.evidence.duels.won), 0.0
+    if correction.n_linear and len(labels.X) >= max(MANY_LABELS, n_votes / VOTES_PER_LABEL):
+        duels = labels.duels(rng)
+        views = views_for_duels(labels.X, duels, prepared.feature_blocks, population)
+        own = fit_vote_score(labels.X, duels, views, rng)
+        rows = np.insert(rows, features.n_scores, own.held_out, axis=1)
+        features = features._replace(labels=own.score)
+        # Each label is in several duels, which overstate what it says.
+        labels_variance = PARTNERS / 2 * own.smooth.fit.variance
+    strengths = fit_strength_model(
+        stage, features, correction.n_linear, rows, labels.counts, by_id, tol
+    )
+    strengths.labels_variance = labels_variance
+    model, variance = strengths.for_new_items()
+    inferred, trees, agreement = None, None, 0.0
+    if stage is not None and prepared.may_mean_grades:
+        labelled = Anchors(labels.X, rows, labels.counts, places)
+        is_reversed, evidence = strengths.vote_trust() < 0, strengths.average.log_evidence
+        inferred = infer_grades(stage, features, model, labelled, is_reversed, evidence, rng)
+    if inferred is not None:
+        model, variance, trees = inferred.model, LOGISTIC_VARIANCE, inferred.trees
+        agreement = _chance_of_agreement(inferred, strengths, labels.counts, by_id)
+    undecided = Decider(np.empty(0), np.empty(0))
+    predictor = Predictor(features, model, undecided, np.array(variance), trees=trees)
+    return GradeFit(predictor, strengths, inferred, agreement, consensus, population)
+
+
+def _chance_of_agreement(
+    inferred: InferredGrades, strengths: StrengthModel, counts: Floats, places: Ints
+) -> float:
+    """Only labels on compared items can show it. Without any, the chance is a half."""
+    counts, places = counts[places >= 0], places[places >= 0]
+    if not len(places):
+        return 0.5
+    by_grades, by_strengths = (
+        (counts * np.log(model.predict_compared(places).chances + 1e-4)).sum()
+        for model in (inferred, strengths)
+    )
+    return float(expit(by_grades - by_strengths))
+
+
+def _consensus(
+    prepared: PreparedFit, labels: Labels, item: Ints, by_votes: Floats | None, places: Ints
+) -> Consensus:
+    assert prepared.graders is not None
+    grader = np.unique(prepared.graders, return_inverse=True)[1]
+    marks = Marks(item, grader, prepared.data.position.astype(np.float64), prepared.data.weight)
+    scores = np.empty((len(places), 0))
+    if prepared.stage is not None and by_votes is not None:
+        values, _, gains, _ = prepared.stage.candidates
+        scores = np.where(places[:, None] >= 0, values[places], np.outer(by_votes, gains))
+    return find_consensus(marks, scores, main_features(labels.X))
+
+
+def _sample(tables: list[Floats]) -> Floats:
+    """Rows spread evenly through the sorted items, so that their order does not matter."""
+    rows = np.vstack(tables)
+    order = np.argsort((rows * np.sin(1.0 + np.arange(rows.shape[1]))).sum(axis=1))
+    return rows[order[:: len(rows) // SAMPLE + 1]]

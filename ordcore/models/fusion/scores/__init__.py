@@ -1,0 +1,1 @@
+"""Scores that are learned from the items' features to predict who wins a vote."""

@@ -1,0 +1,1 @@
+"""Fusion's first stage: all that is learned from the votes alone."""

@@ -1,0 +1,160 @@
+"""All that is learned from the votes alone. It uses no label, so all folds can share it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.models.fusion.labels.corrections import main_features
+from ordcore.models.fusion.scores.feature_blocks import views_for_duels
+from ordcore.models.fusion.scores.vote_score import VoteFit, fit_vote_score
+from ordcore.models.fusion.votes.close_pairs import chained_score
+from ordcore.models.fusion.votes.groups import find_groups
+from ordcore.models.fusion.votes.item_terms import ItemTerms, fit_item_terms
+from ordcore.models.fusion.votes.raters import rater_slopes
+from ordcore.models.fusion.votes.vote_meaning import PairVotes, count_by_pair
+from ordcore.models.merged_votes import Evidence
+from ordcore.solvers.blas_threads import one_blas_thread
+from ordcore.solvers.paired.duels import Duels
+from ordcore.solvers.paired.strengths import Sides, StrengthProblem
+
+# Past this many times the typical weight, more of the same duel says little that is new.
+SATURATION = 10
+# The typical duel counts for no more votes than this, however large the counts are.
+MAX_TYPICAL_COUNT = 20
+# Until the raters are judged, one who cast over this share of the votes is mostly left out.
+DOMINANT_SHARE, DOMINANT_WEIGHT = 0.3, 0.05
+# Reversed raters blur the scores that would show them, so the two are fitted in turn, until the
+# mean change of a slope is this small.
+MAX_RATER_ROUNDS, SETTLED = 5, 0.1
+
+
+class ScoreOptions(NamedTuple):
+    """Scores of the compared items, a column each, among which the labels choose."""
+
+    values: Floats
+    variances: Floats
+    # A new item's scores are `gains` times its score from features, give or take this covariance.
+    gains: Floats
+    unexplained: Floats
+
+    @property
+    def excess_variances(self) -> Floats:
+        """Beyond those of a well-known item, whose doubt the link's own noise takes in."""
+        return np.maximum(self.variances - np.quantile(self.variances, 0.25, axis=0), 0.0)
+
+    def first_only(self) -> "ScoreOptions":
+        values, variances, gains, unexplained = self
+        return ScoreOptions(values[:, :1], variances[:, :1], gains[:1], unexplained[:1, :1])
+
+
+@dataclass
+class VoteStage:
+    evidence: Evidence
+    fit: VoteFit
+    terms: ItemTerms
+    candidates: ScoreOptions
+    # A number for each item. Items that do not share one never, or hardly ever, meet.
+    group: Ints
+    pairs: PairVotes
+    # For each rater. The slope is negative for one whose votes were turned round.
+    slopes: Floats
+    biases: Floats
+
+    @property
+    def reversed_share(self) -> float:
+        """Of the raters."""
+        return float((self.slopes < 0).mean())
+
+
+@one_blas_thread()
+def learn_from_votes(
+    evidence: Evidence, blocks: Ints | None, rng: np.random.Generator
+) -> VoteStage:
+    items, rater, ballot = evidence.items, evidence.rater, evidence.ballot
+    plain = evidence.duels._replace(weight=_tamed_weights(evidence))
+    duels, slopes = plain._replace(won=evidence.won_by_strength), np.ones(rater.max() + 1)
+    features = None if evidence.sides is None else main_features(items)
+    corrected, biases = _corrected(duels, evidence, _cautious_slopes(duels, rater), 1.0, features)
+    views = views_for_duels(items, corrected, blocks, items)
+    fit = fit_vote_score(items, corrected, views, rng)
+    terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
+    if len(slopes) > 1 or evidence.sides is not None:
+        for _ in range(MAX_RATER_ROUNDS):
+            before = slopes
+            if len(slopes) > 1:
+                slopes = rater_slopes(duels._replace(offset=corrected.offset), leads, rater)
+            corrected, biases = _corrected(duels, evidence, slopes, terms.prior_variance, features)
+            if np.abs(slopes - before)[rater].mean() < SETTLED:
+                break
+            terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
+        fit = fit_vote_score(items, corrected, views, rng)
+        terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
+    group = find_groups(plain, len(items), rng)
+    candidates = _candidates(evidence, plain, corrected, fit.held_out, terms, group)
+    won = np.where(slopes[rater] < 0, 1 - plain.won, plain.won)
+    pairs = count_by_pair(corrected._replace(won=won), evidence.tied, leads + corrected.offset)
+    return VoteStage(evidence, fit, terms, candidates, group, pairs, slopes, biases)
+
+
+def _tamed_weights(evidence: Evidence) -> Floats:
+    """The duels' weights on the scale of counts, with no duel or scale taking over."""
+    weight = np.minimum(evidence.duels.weight, SATURATION * np.median(evidence.duels.weight))
+    ballots = np.bincount(evidence.ballot, weight)
+    typical_ballot, typical_duel = np.median(ballots[ballots > 0]), np.median(weight)
+    if typical_ballot < 1:
+        return np.asarray(weight / typical_ballot)
+    return np.asarray(weight / max(typical_duel / MAX_TYPICAL_COUNT, 1.0))
+
+
+def _cautious_slopes(duels: Duels, rater: Ints) -> Floats:
+    """So that the busiest rater is judged by the others, and does not outvote them."""
+    share = np.bincount(rater, duels.weight) / duels.weight.sum()
+    slopes = np.ones(len(share))
+    if DOMINANT_SHARE < share.max() < 0.95:
+        slopes[share.argmax()] = DOMINANT_WEIGHT
+    return slopes
+
+
+def _corrected(
+    duels: Duels, evidence: Evidence, slopes: Floats, variance: float, features: Floats | None
+) -> tuple[Duels, Floats]:
+    """The duels weighted by their raters' slopes, less any bias for a side; and those biases."""
+    slope = slopes[evidence.rater]
+    duels = duels._replace(
+        won=np.where(slope < 0, 1 - duels.won, duels.won),
+        weight=duels.weight * np.maximum(np.abs(slope), 1e-6),
+    )
+    if evidence.sides is None:
+        return duels, np.empty(0)
+    sides = Sides(np.where(slope < 0, -1, 1) * evidence.sides.side, evidence.rater)
+    biases = StrengthProblem(duels, len(evidence.items), variance, sides, features).solve().biases
+    return duels._replace(offset=sides.side * biases[sides.rater]), biases
+
+
+def _candidates(
+    evidence: Evidence,
+    plain: Duels,
+    corrected: Duels,
+    by_features: Floats,
+    terms: ItemTerms,
+    group: Ints,
+) -> ScoreOptions:
+    """The score that best predicts the votes need not be the one that best predicts grades."""
+    scores = [(terms.gain * by_features + terms.terms, terms.variances)]
+    if evidence.ids is not None:
+        scores.append(StrengthProblem(plain, len(group), sides=evidence.sides).solve()[:2])
+        if group.max() > 0:
+            # No vote tests what the features say of the differences between groups.
+            means = np.bincount(group, scores[0][0]) / np.bincount(group)
+            scores.append((scores[0][0] - means[group], terms.variances))
+        if (chained := chained_score(corrected, len(group))) is not None:
+            # It has no variances of its own, so it is taken to be as reliable as the plain ones.
+            strengths, variances = scores[1]
+            scores.append((chained, variances / (strengths.var() + variances.mean())))
+    values, variances = (np.column_stack(each) for each in zip(*scores, strict=True))
+    values -= values.mean(axis=0)
+    gains = np.maximum(by_features @ values, 0) / (by_features @ by_features + 1e-6 * len(group))
+    left = values - np.outer(by_features, gains)
+    return ScoreOptions(values, variances, gains, left.T @ left / len(left))

@@ -1,0 +1,1 @@
+"""The methods of the two papers, an estimator in each file, and what they share."""

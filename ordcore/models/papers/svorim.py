@@ -1,0 +1,79 @@
+"""Support vector ordinal regression with implicit constraints."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ordcore.core.arrays import Floats
+from ordcore.models.papers.feature_map import Score
+from ordcore.models.papers.hinge_model import Design, MarginModel, scaled, threshold_terms
+from ordcore.models.training_set import TrainingSet
+from ordcore.solvers.rbf import rbf
+from ordcore.solvers.solution import Solution
+from ordcore.solvers.threshold.cuts import best_cuts
+from ordcore.solvers.threshold.pairwise_dual import solve_dual
+from ordcore.solvers.threshold.problem import Labels, Problem
+from ordcore.solvers.threshold.solver import solve
+
+
+@dataclass
+class Kernelised:
+    """Labels alone under the RBF kernel, for which the dual problem is usually the quicker."""
+
+    data: TrainingSet
+    matrix: Floats
+    design: Design | None = None
+
+
+class SVORIM(MarginModel):
+    """Minimises |w|^2 / 2 + C * the hinges of every label at every threshold + R(w).
+
+    Parameters
+    ----------
+    C : float
+        The weight of the labels.
+    {shared}
+
+    Examples
+    --------
+    >>> model = SVORIM(order=["poor", "fair", "good"])
+    >>> model.fit([[0], [2], [4]], ["poor", "fair", "good"]).predict([[3.5]]).tolist()
+    ['good']
+    """
+
+    def _prepare(self, data: TrainingSet) -> Design | Kernelised:  # type: ignore[override]
+        if self.kernel == "rbf" and not len(data.votes.share) and len(data.X) <= self.max_rank:
+            return Kernelised(data, rbf(data.X, data.X, float(self.sigma)))
+        return self._design(data)
+
+    def _design(self, data: TrainingSet) -> Design:
+        design = super()._prepare(data)
+        cut, row = np.indices((design.labels.n_grades - 1, len(data.X))).reshape(2, -1)
+        design.precomputed = threshold_terms(design, row, cut)
+        return design
+
+    def _solve(self, prepared: Design | Kernelised, start: Floats | None) -> Solution:
+        if isinstance(prepared, Design):
+            return self._solve_primal(prepared, start)
+        data, n = prepared.data, len(prepared.data.X)
+        labels = Labels(data.grade, data.weight, len(data.present))
+        # About as long as the primal solver would take.
+        patience = (labels.n_grades - 1) * n * (10 + n // 10)
+        solution = solve_dual(prepared.matrix, labels, float(self.C), self.tol, patience)
+        if not solution.gap <= self.tol:
+            prepared.design = prepared.design or self._design(data)
+            return self._solve_primal(prepared.design, None)
+        support = solution.variables != 0
+        score = Score(solution.variables[support], data.X[support], float(self.sigma))
+        cuts = best_cuts(labels, prepared.matrix @ solution.variables, False)
+        self._keep(score, cuts, data.present)
+        return solution
+
+    def _solve_primal(self, design: Design, start: Floats | None) -> Solution:
+        terms = scaled(design.precomputed, self.C), design.votes(self.alpha)
+        free = np.zeros(design.labels.n_grades - 1)
+        problem = Problem(design.items, 1.0, free, terms, design.labels, 0.0, False)
+        solution = solve(problem, self.tol, design.radius, start, design.visited)
+        cuts = best_cuts(design.labels, design.label_scores(solution.variables), False)
+        self._keep_centred(design, solution.variables, cuts)
+        return solution

@@ -1,0 +1,59 @@
+"""Find the keys that a user has set, and that none of the chosen studies will heed."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from ordcore.core.errors import listing
+from ordcore.pipeline.config.loading import Config, default_config, merged, presets
+from ordcore.pipeline.study import StudyJobs
+
+
+def unused_key_notes(config: Config, chosen: Mapping[str, StudyJobs]) -> list[str]:
+    keys_by_reason: dict[str, dict[str, None]] = defaultdict(dict)
+    for key in _keys_set(config):
+        owner = key.rpartition(".")[0] if key.startswith(("datasets.", "methods.")) else None
+        readers = [
+            jobs
+            for name, jobs in chosen.items()
+            if (owner or key.partition(".")[0]) in _parts_read(name, jobs)
+        ]
+        if not readers:
+            reason = f"the chosen studies ({listing(chosen)}) do not use it"
+            keys_by_reason[reason][owner or key] = None
+        elif all(key in jobs.ignored for jobs in readers):
+            keys_by_reason[readers[0].ignored[key]][key] = None
+    return [
+        f"No effect: {listing(keys)}, since {reason}." for reason, keys in keys_by_reason.items()
+    ]
+
+
+def _parts_read(study: str, jobs: StudyJobs) -> set[str]:
+    """The sections, datasets and methods that a study reads."""
+    parts = {study}
+    for each in jobs.trainings:
+        parts |= {each.split.owner, f"datasets.{each.split.source.name}", f"methods.{each.method}"}
+        if "like" in each.split.source.entry:
+            parts.add(f"datasets.{each.split.source.entry['like']}")
+    return parts
+
+
+def _keys_set(config: Config) -> Iterator[str]:
+    """Those whose value is neither the default's nor a preset's."""
+    default = default_config()
+    ours = [_flat(default), *(_flat(merged(default, each)) for each in presets().values())]
+    for key, value in _flat(config).items():
+        if not any(key in each and each[key] == value for each in ours):
+            yield key
+
+
+def _flat(config: Config) -> Config:
+    sections = {name: part for name, part in config.items() if isinstance(part, dict)}
+    for kind in ("datasets", "methods"):
+        sections |= {f"{kind}.{name}": entry for name, entry in sections.pop(kind).items()}
+    flat = {f"{name}.{key}": v for name, part in sections.items() for key, v in part.items()}
+    # A method's folder is filled in for the user.
+    return {
+        key: v
+        for key, v in flat.items()
+        if not (key.startswith("methods.") and key.endswith(".folder"))
+    }

@@ -1,0 +1,1 @@
+"""How the process of one job starts, runs its step, and records what it did."""

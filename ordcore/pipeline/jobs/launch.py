@@ -1,0 +1,46 @@
+"""The script that a rule runs: `python -P launch.py MODULE --recipe FILE ...`.
+
+It loads the ordcore beside it and nothing else from there, so any environment's Python will do.
+"""
+
+import gc
+import os
+import socket
+import sys
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+
+# More threads would crowd out other jobs, and could change the last bits of a sum.
+THREAD_SETTINGS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "ORDCORE")
+HERE = Path(__file__).resolve().parent
+
+
+def _load(name: str, file: Path) -> ModuleType:
+    spec = spec_from_file_location(name, file)
+    assert spec is not None and spec.loader is not None
+    sys.modules[name] = module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def run_job(arguments: list[str]) -> int:
+    _load("ordcore", HERE.parents[1] / "__init__.py")
+    return int(import_module("ordcore.pipeline.jobs.run_job").main(arguments))
+
+
+def main(arguments: list[str]) -> int:
+    server = _load("ordcore_job_server", HERE / "job_server.py")
+    if arguments[:1] == [server.SERVE]:
+        return int(server.serve(socket.socket(fileno=int(arguments[1])), run_job))
+    status = server.run_on_server(arguments)
+    return run_job(arguments) if status is None else int(status)
+
+
+if __name__ == "__main__":
+    os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREAD_SETTINGS})
+    gc.set_threshold(200_000)  # Importing makes many objects and no garbage.
+    status = main(sys.argv[1:])
+    gc.freeze()  # Nor is there any need to search for garbage on the way out.
+    sys.exit(status)

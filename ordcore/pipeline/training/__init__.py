@@ -1,0 +1,1 @@
+"""What a training job is given, and the folds that it stores."""

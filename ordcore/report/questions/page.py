@@ -1,0 +1,96 @@
+"""The page on which a rater answers questions. It is one file, and needs no network."""
+
+import base64
+import hashlib
+from typing import Any
+
+from ordcore.core.errors import InputError
+from ordcore.core.files import value_hash
+from ordcore.grading.advice.questionnaire import Questionnaire
+from ordcore.inputs.votes.question_sheets import FORMAT, RATER, ROUND, SAVED, VERSION
+from ordcore.report.cells import for_spreadsheet
+from ordcore.report.html import TEMPLATES, render
+from ordcore.report.questions.pictures import ShownPicture, shown_picture
+
+MAX_PAGE_BYTES = 200_000_000
+LONGEST_SIDE = 1600
+
+
+def question_pages(questionnaire: Questionnaire) -> tuple[list[bytes], list[str]]:
+    """A page for each rater, and remarks for whoever hands them out."""
+    if not questionnaire.questions:
+        raise InputError("No question is left to ask, so there is no page to write.")
+    if questionnaire.has_labels and not questionnaire.scale:
+        raise InputError(
+            "A page offers the grades for its label questions, but the scale is not known. List "
+            "it from low to high in --order, or ask only for pairs with --labels 0."
+        )
+    pictures: dict[int, ShownPicture] = {}
+    pages = [_page(questionnaire, rater, pictures) for rater in range(len(questionnaire.shares))]
+    n_scaled = sum(picture.is_scaled for picture in pictures.values())
+    remark = (
+        f"Pictures scaled down to {LONGEST_SIDE:,} pixels: {n_scaled:,}. That hides fine noise "
+        "and blur. To have those judged, crop the pictures first."
+    )
+    return pages, [remark] if n_scaled else []
+
+
+def _page(questionnaire: Questionnaire, rater: int, pictures: dict[int, ShownPicture]) -> bytes:
+    share = questionnaire.shares[rater]
+    # Numbered as they first come up, since the items' own order may follow their grades.
+    items = dict.fromkeys(item for question in share for item in question)
+    number = {item: at for at, item in enumerate(items)}
+    scale = questionnaire.scale if questionnaire.has_labels else []
+    data: dict[str, Any] = {
+        "header": list(map(for_spreadsheet, [*questionnaire.header, RATER, SAVED, ROUND, VERSION])),
+        "ending": [questionnaire.round, FORMAT],
+        "scale": [{"shown": grade, "saved": for_spreadsheet(grade)} for grade in scale],
+        "pairQuestion": questionnaire.pair_question,
+        "titles": list(questionnaire.project.texts),
+        "items": _items(questionnaire, list(items), pictures),
+        "questions": [[number[item] for item in question] for question in share],
+    }
+    data["page"] = value_hash(data)[:16]
+    code = {kind: (TEMPLATES / f"questions.{kind}").read_text("utf-8") for kind in ("css", "js")}
+    hashes = {kind: _base64(hashlib.sha256(text.encode()).digest()) for kind, text in code.items()}
+    page = render("questions.html", data=data, code=code, hashes=hashes)
+    if len(page) > MAX_PAGE_BYTES:
+        raise _too_large(len(page))
+    return page
+
+
+def _items(
+    questionnaire: Questionnaire, items: list[int], pictures: dict[int, ShownPicture]
+) -> list[dict[str, Any]]:
+    """`pictures` keeps those that were made, for the next rater's page."""
+    project, roster = questionnaire.project, questionnaire.project.roster
+    entries: list[dict[str, Any]] = []
+    size = 0
+    for item in items:
+        groups = [] if roster.group_column is None else [roster.written_groups[item]]
+        entry = {
+            "id": for_spreadsheet(roster.written_ids[item]),
+            "group": list(map(for_spreadsheet, groups)),
+            "texts": questionnaire.texts(item),
+        }
+        entries.append(entry)
+        if project.pictures:
+            if item not in pictures:
+                pictures[item] = shown_picture(project.pictures[item], LONGEST_SIDE, "WEBP")
+            picture = pictures[item]
+            entry["picture"] = f"data:{picture.media_type};base64,{_base64(picture.content)}"
+            if (size := size + len(entry["picture"])) > MAX_PAGE_BYTES:
+                raise _too_large(size * len(items) // len(entries))
+    return entries
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()
+
+
+def _too_large(size: int) -> InputError:
+    return InputError(
+        f"A page would take about {size / 1e6:,.0f} MB, and the limit is "
+        f"{MAX_PAGE_BYTES / 1e6:,.0f} MB. Put fewer items on each, with more --raters or less "
+        "--spend; or make the pictures smaller."
+    )

@@ -1,0 +1,1 @@
+"""Model files and dataset files. `earlier/` reads the formats of earlier releases."""

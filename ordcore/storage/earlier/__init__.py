@@ -1,0 +1,1 @@
+"""Readers of the formats of earlier releases. They give today's, and change no file."""
