@@ -17,9 +17,10 @@ from numpy.typing import ArrayLike, NDArray
 from ordcore.core.arrays import Floats
 from ordcore.core.checks import as_numbers
 from ordcore.core.errors import InputError, unknown_name
-from ordcore.data import grades
+from ordcore.data.grades import BLANK
 from ordcore.evaluation.measures import MEASURES, Measure, Predictions, user_measure
 from ordcore.evaluation.tuned import has_declared_order
+from ordcore.models import targets
 
 __all__ = [
     "amae",
@@ -147,45 +148,45 @@ def _score(measure: Measure, model: Any, X: Any, y: Any) -> float:
 
 
 def _with_unseen_grades(table: Floats, scale: NDArray[Any], y: Any) -> tuple[Floats, list[Any]]:
-    values = grades.as_column(y, "y")
+    values = targets.as_column(y, "y")
     known = scale.tolist()
-    unseen = list(set(values[~grades.is_blank(values)].tolist()) - set(known))
+    unseen = list(set(values[~targets.is_blank(values)].tolist()) - set(known))
     return np.pad(table, ((0, 0), (0, len(unseen)))), known + unseen
 
 
 def _read_probabilities(y_true: Any, probabilities: Any, order: Any) -> Predictions:
-    scale, true = grades.encode(y_true, order)
+    scale, true = targets.encode(y_true, order)
     table = as_numbers(probabilities, "probabilities", 2)
     if table.shape != (len(true), len(scale)):
         raise InputError(
             f"probabilities has shape {table.shape}, but there are {len(true)} rows and "
             f"{len(scale)} grades. Pass order=model.classes_."
         )
-    true, table = true[true != grades.BLANK], table[true != grades.BLANK]
+    true, table = true[true != BLANK], table[true != BLANK]
     return Predictions(true, table.argmax(axis=1), len(scale), table)
 
 
 def _read_predictions(y_true: Any, y_pred: Any, order: Any) -> Predictions:
     true_values, predictions = (
-        grades.as_column(y_true, "y_true"),
-        grades.as_column(y_pred, "y_pred"),
+        targets.as_column(y_true, "y_true"),
+        targets.as_column(y_pred, "y_pred"),
     )
     if len(true_values) != len(predictions):
         raise InputError(f"y_true has {len(true_values)} rows, but y_pred has {len(predictions)}.")
-    scale = grades.declared_order(y_true, order)
+    scale = targets.declared_order(y_true, order)
     if scale is None:
-        scale = grades.declared_order(y_pred, None)
+        scale = targets.declared_order(y_pred, None)
     by_value = scale is None
     if scale is None:
-        scale = grades.sorted_scale(np.concatenate([true_values, predictions], dtype=object))
+        scale = targets.sorted_scale(np.concatenate([true_values, predictions], dtype=object))
     if len(scale) > MAX_GRADES:
         raise InputError(f"There are {len(scale)} distinct values: pass grades, not scores.")
-    true = grades.positions(true_values, scale, "y_true")
-    predicted = grades.positions(predictions, scale, "y_pred")
-    labelled = true != grades.BLANK
+    true = targets.positions(true_values, scale, "y_true")
+    predicted = targets.positions(predictions, scale, "y_pred")
+    labelled = true != BLANK
     if not labelled.any():
         raise InputError("y_true has no grades.")
-    unpredicted = np.flatnonzero(labelled & (predicted == grades.BLANK))
+    unpredicted = np.flatnonzero(labelled & (predicted == BLANK))
     if len(unpredicted):
         raise InputError(f"y_pred is blank in row {unpredicted[0]}.")
     steps = scale * 1.0 if by_value and scale.dtype.kind in "iuf" else None

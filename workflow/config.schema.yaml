@@ -30,9 +30,12 @@ properties:
         format: {enum: [table, orca]}
         comparisons: {type: string}
         vote_columns: {type: object}
+        sided: {type: boolean}
+        drop_rater: {$ref: "#/$defs/columns"}
+        grades: {type: string}
         sheet: {type: [string, array], items: {type: string}}
         encoding: {type: string}
-        target: {type: string}
+        target: {$ref: "#/$defs/target"}
         id: {type: string}
         groups: {type: string, error: is not the name of one column}
         order: {$ref: "#/$defs/order"}
@@ -72,12 +75,12 @@ properties:
               not: {enum: [target, id, groups, ignore, numeric, categorical, text, images, privileged]}
               error: names a column, but ORCA's files have no header. Their last column is the grade
           else:
-            if: {not: {required: [like]}}
+            if: {not: {anyOf: [{required: [like]}, {required: [grades]}]}}
             then: {required: [target]}
         - if: {required: [train]}
           then:
             propertyNames:
-              not: {enum: [bins, window, folds, train_rows, comparisons]}
+              not: {enum: [bins, window, folds, train_rows, comparisons, grades]}
               error: cannot be used with given partitions
         - if: {required: [window]}
           then:
@@ -89,6 +92,10 @@ properties:
         - not: {anyOf: [{required: [train_rows, folds]}, {required: [train_rows, window]}, {required: [rolling, folds]}, {required: [privileged, window]}]}
           error: a table takes `train_rows` or `folds`; a series takes `rolling` or `folds`, and no `privileged`
         - dependentRequired: {rolling: [window]}
+        - if: {anyOf: [{required: [bins]}, {required: [window]}]}
+          then:
+            properties: {target: {type: string, error: must be one column for `bins` or `window`}}
+            propertyNames: {not: {const: grades}, error: cannot be used with `bins` or `window`}
 
   methods:
     type: object
@@ -120,6 +127,7 @@ $defs:
   positives: {type: array, minItems: 1, uniqueItems: true, items: {type: number, exclusiveMinimum: 0}}
   order: {type: array, minItems: 2, items: {type: [string, number, boolean]}}
   columns: {type: array, items: {type: string}}
+  target: {type: [string, array], minItems: 1, items: {type: string}}
   images: {type: [string, array], minLength: 1, items: {type: string}}
   encoder: {type: string, minLength: 1, error: is not a model's name on Hugging Face or a folder}
   shares:

@@ -1,30 +1,30 @@
 """`ordcore.suggest` and `ordcore.budget`."""
 
-from collections.abc import Iterable
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ordcore.api import outputs
-from ordcore.api.destinations import check_destination
-from ordcore.api.keywords import FilePath, Names, Sources, VoteColumns, as_path, request_of
+from ordcore.api.keywords import FilePath, Names, as_options, as_path, takes_options
 from ordcore.api.messages import announce, at_work
+from ordcore.api.outputs import check_destination
 from ordcore.core import progress
 from ordcore.core.errors import InputError
 from ordcore.grading.advice.prices import checked_prices
-from ordcore.grading.advice.questionnaire import MAX_QUESTION
 from ordcore.grading.advice.sharing import MAX_RATERS
 from ordcore.grading.grade.methods import choose_method, require_features
 from ordcore.grading.reading import read_project
 from ordcore.grading.rows import Rows
 from ordcore.inputs.tables.reader import Source
 from ordcore.report.grading.sheets import check_kind
+from ordcore.report.questions.questionnaire import MAX_QUESTION, Questionnaire
 
 if TYPE_CHECKING:
     from ordcore.api.results.budget import Budget
     from ordcore.api.results.questions import Questions
 
 
+@takes_options
 def suggest(
     items: Source,
     label: Names = None,
@@ -35,25 +35,8 @@ def suggest(
     labels: int | None = None,
     raters: int | None = None,
     question: str | None = None,
-    order: str | Iterable[Any] | None = None,
-    comparisons: Sources = None,
-    grades: Source | None = None,
-    id: str | None = None,
-    group: str | None = None,
-    vote_columns: VoteColumns = None,
-    sided: bool | None = None,
-    drop_rater: Names = None,
-    text: Names = None,
-    encoder: FilePath | None = None,
-    images: str | None = None,
-    image_encoder: FilePath | None = None,
-    features: Any = None,
-    ignore: Names = None,
-    numeric: Names = None,
-    categorical: Names = None,
-    sheet: Names = None,
-    encoding: str | None = None,
     out: FilePath | None = None,
+    **keywords: Any,
 ) -> "Questions":
     """The items to label and the pairs to compare next, as a `table` to be filled in.
 
@@ -64,7 +47,7 @@ def suggest(
     >>> len(suggest(pd.DataFrame({"id": list("abcde")}), spend=5).table)
     5
     """
-    request, out = request_of(locals()), as_path(out)
+    options, out = as_options(items, label=label, **keywords), as_path(out)
     prices = checked_prices(label_cost, comparison_cost, spend)
     if labels is not None and not (isinstance(labels, Integral) and labels >= 0):
         raise InputError(f"--labels must be a whole number from 0, not {labels!r}.")
@@ -78,29 +61,31 @@ def suggest(
     if question is not None and not (isinstance(question, str) and len(question) <= MAX_QUESTION):
         raise InputError(f"--question must be a text of at most {MAX_QUESTION} characters.")
     if out:
-        check_destination(out, raters, request.files)
+        check_destination(out, raters, options.files)
     with at_work():
-        project = read_project(request, needs_grades=False)
-        if project.id_column is None:
+        project = read_project(options, needs_grades=False)
+        if project.items.id_column is None:
             raise InputError("Questions name items, so say which column has their ids: --id COL.")
         with progress.stage("Summing up the input"):
             # Slow to import, so a mistake above is reported without them.
             from ordcore.api.results.questions import Questions
             from ordcore.grading.advice import suggest as suggesting
+            from ordcore.report.grading.advice import describe_questions
             from ordcore.report.grading.inputs import describe, notes_of
 
             read = describe(project, "FUSION")
         announce(read, notes_of(project))
         with progress.stage("Choosing the questions"):
-            questionnaire = suggesting.suggest(project, prices, spend, labels, raters)
-    questionnaire.stated_question = question
-    findings = suggesting.describe_questions(questionnaire, prices, spend, labels)
-    result = Questions(questionnaire, findings, read, request.files)
+            shares = suggesting.suggest(project, prices, spend, labels, raters)
+    questionnaire = Questionnaire(project, shares, question)
+    findings = describe_questions(questionnaire, prices, spend, labels)
+    result = Questions(questionnaire, findings, read, options.files)
     if out:
         result.save(out)
     return result
 
 
+@takes_options
 def budget(
     items: Source,
     label: Names = None,
@@ -108,66 +93,51 @@ def budget(
     spend: float,
     label_cost: float,
     comparison_cost: float,
-    order: str | Iterable[Any] | None = None,
-    comparisons: Sources = None,
-    grades: Source | None = None,
-    id: str | None = None,
-    group: str | None = None,
-    vote_columns: VoteColumns = None,
-    sided: bool | None = None,
-    drop_rater: Names = None,
-    text: Names = None,
-    encoder: FilePath | None = None,
-    images: str | None = None,
-    image_encoder: FilePath | None = None,
-    features: Any = None,
-    ignore: Names = None,
-    numeric: Names = None,
-    categorical: Names = None,
-    sheet: Names = None,
-    encoding: str | None = None,
     method: str | None = None,
     out: FilePath | None = None,
     report: FilePath | None = None,
+    **keywords: Any,
 ) -> "Budget":
     """How many more labels and comparisons to buy, from learning curves on your own data.
 
     Each keyword is the option of `ordcore budget` of that name: docs/advice.md describes them.
     """
-    request, out, report = request_of(locals()), as_path(out), as_path(report)
+    options, out, report = as_options(items, label=label, **keywords), as_path(out), as_path(report)
     prices, name = (
         checked_prices(label_cost or 0, comparison_cost, spend),
         choose_method(method, True, False),
     )
-    outputs.check_outputs([out, report], request.files)
+    outputs.check_outputs([out, report], options.files)
     check_kind(out)
     with at_work():
-        project = read_project(request)
+        project = read_project(options)
         require_features(project, name)
         with progress.stage("Summing up the input"):
             # Slow to import, so a mistake above is reported without them.
             from ordcore.api.results.budget import Budget
             from ordcore.grading.advice import budget as budgeting
+            from ordcore.report.grading import advice as words
             from ordcore.report.grading.inputs import describe, notes_of
 
             read = describe(project, name)
         announce(read, notes_of(project))
-        if reason := budgeting.too_few(project):
+        if not budgeting.has_enough(project):
+            reason = words.too_few_for_curves(project)
             reason += " No file was written." if out or report else ""
-            return Budget(Rows(budgeting.CURVES_HEADER, []), [reason], read, request.files)
+            return Budget(Rows(budgeting.CURVES_HEADER, []), [reason], read, options.files)
         curves = budgeting.learning_curves(project, name)
         with progress.stage("Forecasting"):
             surfaces = budgeting.fit_surfaces(curves)
             advice = budgeting.advise(project, surfaces, prices, spend)
-    answer = budgeting.answer(project, advice, spend)
+    answer = words.describe_advice(project, advice, spend)
 
     def page_bytes(_: Path) -> bytes:
         from ordcore.report.grading.pages import budget_page  # Matplotlib is slow to import.
 
         return budget_page(project, name, curves, surfaces, advice, answer)
 
-    findings = [*budgeting.describe_curves(curves, name), "", *answer]
-    result = Budget(budgeting.curves_rows(project, curves, advice), findings, read, request.files)
+    findings = [*words.describe_curves(curves, name), "", *answer]
+    result = Budget(budgeting.curves_rows(project, curves, advice), findings, read, options.files)
     result.labels, result.comparisons = (
         int(each[advice.best]) for each in (advice.labels, advice.votes)
     )

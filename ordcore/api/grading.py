@@ -1,10 +1,9 @@
 """`ordcore.grade`."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from ordcore.api import outputs
-from ordcore.api.keywords import FilePath, Names, Sources, VoteColumns, as_path, request_of
+from ordcore.api.keywords import FilePath, Names, as_options, as_path, takes_options
 from ordcore.api.messages import announce, at_work
 from ordcore.core import progress
 from ordcore.core.errors import InputError
@@ -15,39 +14,22 @@ from ordcore.inputs.tables.reader import Source
 from ordcore.report.grading.sheets import check_kind, sheet_bytes
 
 if TYPE_CHECKING:
-    from ordcore.api.results.grades import Grades
+    from ordcore.api.results.grades import GradeResult
 
 
+@takes_options
 def grade(
     items: Source,
     label: Names = None,
     *,
-    order: str | Iterable[Any] | None = None,
-    comparisons: Sources = None,
-    grades: Source | None = None,
-    id: str | None = None,
-    group: str | None = None,
-    vote_columns: VoteColumns = None,
-    sided: bool | None = None,
-    drop_rater: Names = None,
-    text: Names = None,
-    encoder: FilePath | None = None,
-    images: str | None = None,
-    image_encoder: FilePath | None = None,
-    features: Any = None,
-    privileged: Names = None,
-    ignore: Names = None,
-    numeric: Names = None,
-    categorical: Names = None,
-    sheet: Names = None,
-    encoding: str | None = None,
     method: str | None = None,
     out: FilePath | None = None,
     save_model: FilePath | None = None,
     report: FilePath | None = None,
     raters: FilePath | None = None,
     graders: FilePath | None = None,
-) -> "Grades":
+    **keywords: Any,
+) -> "GradeResult":
     """Give every item a grade, from a few labels plus any votes.
 
     Each table is a path or a DataFrame, and each keyword is the option of `ordcore grade` of that
@@ -60,23 +42,23 @@ def grade(
     >>> result.table["grade"].tolist()
     ['poor', 'poor', 'good', 'good', 'good']
     """
-    request = request_of(locals())
-    method = choose_method(method, bool(request.comparisons), bool(request.privileged))
+    options = as_options(items, label=label, **keywords)
+    method = choose_method(method, bool(options.comparisons), bool(options.privileged))
     out, raters, graders, save_model, report = map(
         as_path, (out, raters, graders, save_model, report)
     )
-    outputs.check_outputs([out, save_model, report, raters, graders], request.files)
+    outputs.check_outputs([out, save_model, report, raters, graders], options.files)
     check_kind(out, raters, graders)
     with at_work():
-        project = read_project(request)
-        if raters and project.joined_votes is None:
+        project = read_project(options)
+        if raters and project.votes is None:
             raise InputError("--raters needs votes, in --comparisons.")
-        if graders and project.panel is None:
+        if graders and not project.has_graders:
             raise InputError("--graders needs several graders: repeat --label, or give --grades.")
         require_features(project, method)
         with progress.stage("Summing up the input"):
             # Slow to import, so a mistake above is reported without them.
-            from ordcore.api.results.grades import Grades
+            from ordcore.api.results.grades import GradeResult
             from ordcore.grading.grade import grade as grading
             from ordcore.report.grading.inputs import describe, notes_of
 
@@ -84,7 +66,7 @@ def grade(
         announce(read, notes_of(project))
         found = grading.grade(project, method)
         with progress.stage("Summing up the grades"):
-            result = Grades(found, read, request)
+            result = GradeResult(found, read, options)
     result._write(
         {
             out: result._table_bytes,

@@ -1,48 +1,51 @@
-"""From the keywords of a call to a request. A text may be written as on the command line."""
+"""From the keywords of a call to `Options`. A text may be written as on the command line."""
 
 import csv
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
+from functools import wraps
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ordcore.core.errors import InputError
-from ordcore.inputs.options import Request
+from ordcore.inputs.options import Form, Options, options_of
 from ordcore.inputs.tables.cells import as_cell
 from ordcore.inputs.tables.reader import Source
-from ordcore.inputs.votes.layouts import Layout, as_pairs, stated_layout
+from ordcore.inputs.votes.layouts import as_pairs
 
 FilePath = str | os.PathLike[str]
 # One name, several with commas between them, or a list.
 Names = str | Iterable[Any] | None
 Sources = Source | Iterable[Source] | None
-VoteColumns = str | Mapping[str, Any] | None
-COMMA_LISTS = ("order", "privileged", "text", "ignore", "numeric", "categorical")
-# A name in these may have a comma in it.
-PLAIN_LISTS = ("label", "sheet", "drop_rater")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def request_of(keywords: Mapping[str, Any]) -> Request:
-    """From those of the keywords that are a request's fields."""
-    names = (each.name for each in fields(Request))
-    given: dict[str, Any] = {
-        name: keywords[name] for name in names if keywords.get(name) is not None
-    }
-    for name in given.keys() & {*COMMA_LISTS, *PLAIN_LISTS}:
-        given[name] = _names(name, given[name])
-    for name in given.keys() & {"id", "group", "encoding", "images", "encoder", "image_encoder"}:
-        if not isinstance(given[name], str | int | os.PathLike):
-            raise InputError(f"{name} must be one name, not a {type(given[name]).__name__}.")
-        given[name] = str(given[name])
-    if not isinstance(given.get("sided", False), bool):
-        raise InputError(f"sided must be True, False or None, not {given['sided']!r}.")
-    if not isinstance(votes := given.get("comparisons", []), list | tuple):
-        is_one = isinstance(votes, str | os.PathLike | Mapping) or not isinstance(votes, Iterable)
-        given["comparisons"] = [votes] if is_one or hasattr(votes, "shape") else list(votes)
-    if "vote_columns" in given:
-        given["vote_columns"] = _layout(given["vote_columns"])
-    return Request(given.pop("items", None), **given)
+def takes_options(function: Function) -> Function:
+    """Let a function's `**keywords` be the options of the command of its name, and no others."""
+    *own, _ = signature(function).parameters.values()
+    shared = [
+        Parameter(each.name, Parameter.KEYWORD_ONLY, default=None)
+        for each in options_of(function.__name__)
+        if each.name not in signature(function).parameters
+    ]
+    whole = signature(function).replace(parameters=[*own, *shared])
+
+    @wraps(function)
+    def checked(*arguments: Any, **keywords: Any) -> Any:
+        for name in keywords.keys() - whole.parameters.keys():
+            raise TypeError(f"{function.__name__}() got an unexpected keyword argument {name!r}")
+        return function(*arguments, **keywords)
+
+    checked.__signature__ = whole  # type: ignore[attr-defined]
+    return checked  # type: ignore[return-value]
+
+
+def as_options(items: Source | None, **keywords: Any) -> Options:
+    forms = {each.name: each.metadata.get("form") for each in fields(Options)}
+    given = {name: value for name, value in keywords.items() if value is not None}
+    return Options(items, **{name: _read(name, forms[name], each) for name, each in given.items()})
 
 
 def split_names(text: str) -> list[str]:
@@ -55,25 +58,44 @@ def as_path(path: FilePath | None) -> Path | None:
     return None if path is None else Path(path)
 
 
+def _read(keyword: str, form: Form | None, value: Any) -> Any:
+    match form:
+        case Form.NAME if not isinstance(value, str | int | os.PathLike):
+            raise InputError(f"{keyword} must be one name, not a {type(value).__name__}.")
+        case Form.NAME:
+            return str(value)
+        case Form.NAMES | Form.COMMA_LIST:
+            is_split = form == Form.COMMA_LIST and isinstance(value, str)
+            return _names(keyword, split_names(value) if is_split else value)
+        case Form.PAIRS:
+            return _pairs(value)
+        case Form.FILES:
+            is_one = isinstance(value, str | os.PathLike | Mapping) or hasattr(value, "shape")
+            return [value] if is_one or not isinstance(value, Iterable) else list(value)
+        case Form.SWITCH if not isinstance(value, bool):
+            raise InputError(f"{keyword} must be True, False or None, not {value!r}.")
+    return value
+
+
 def _names(keyword: str, value: Any) -> list[str]:
     is_table = hasattr(value, "iloc")  # A DataFrame or a Series.
     if (is_table or isinstance(value, set)) and keyword == "order":
         raise InputError("order must be a list of the grades, from low to high.")
     if is_table:
         raise InputError(f"{keyword} takes the names of columns, and not their values.")
-    if isinstance(value, str):
-        value = split_names(value) if keyword in COMMA_LISTS else [value]
-    names = [str(as_cell(each)) for each in (value if isinstance(value, Iterable) else [value])]
-    return names if keyword == "order" else list(filter(None, names))
+    is_one = isinstance(value, str) or not isinstance(value, Iterable)
+    names = [str(as_cell(each)) for each in ([value] if is_one else value)]
+    # An empty grade or scale is a mistake, which is reported with the other faults of a scale.
+    return (names or [""]) if keyword == "order" else list(filter(None, names))
 
 
-def _layout(stated: Any) -> Layout:
+def _pairs(stated: Any) -> list[tuple[str, str]]:
     if isinstance(stated, Mapping):
-        return stated_layout(as_pairs(stated))
+        return as_pairs(stated)
     parts = [part.partition("=") for part in split_names(str(stated)) if part]
     for key, equals, _ in parts:
         if not equals:
             raise InputError(
                 f"--vote-columns has {key!r} with no =. Write it as first=COL,second=COL,..."
             )
-    return stated_layout([(key, value) for key, _, value in parts])
+    return [(key, value) for key, _, value in parts]

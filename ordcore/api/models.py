@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ordcore.api import outputs
-from ordcore.api.keywords import FilePath, Names, as_path, request_of
+from ordcore.api.keywords import FilePath, as_options, as_path, takes_options
 from ordcore.api.messages import announce, at_work
 from ordcore.api.results.base import Result, index_of
 from ordcore.core import progress
@@ -22,41 +22,40 @@ class Model:
 
             self._saved, self._path = SavedModel.read(path), path.resolve()
 
+    @takes_options
     def predict(
         self,
         items: Source,
         *,
-        encoder: FilePath | None = None,
-        image_encoder: FilePath | None = None,
-        features: Any = None,
-        sheet: Names = None,
-        encoding: str | None = None,
         out: FilePath | None = None,
+        **keywords: Any,
     ) -> Result:
         """Grade items, from a path or a DataFrame. The result's `table` is as `grade` gives it.
 
         An encoder need only be named if it has moved. It must be the one that the model had.
         """
-        request, out = request_of(locals()), as_path(out)
-        inputs = [self._path, *request.files]
+        options, out = as_options(items, **keywords), as_path(out)
+        inputs = [self._path, *options.files]
         outputs.check_outputs([out], inputs)
         check_kind(out)
         with at_work(), progress.stage("Grading the items"):
             from ordcore.grading.grade.predict import predict
+            from ordcore.report.grading import grades as words
 
-            found = predict(self._saved, request)
-        announce(found.read, found.notes)
-        for warning in found.warnings:
-            warnings.warn(warning, stacklevel=2)
-        result = Result(
-            found.rows, found.findings, found.read, inputs, index_of(items, found.roster)
-        )
+            found = predict(self._saved, options)
+        read = words.describe_new_items(found)
+        announce(read, found.sheet.notes)
+        for warning in words.warnings_on_prediction(found):
+            warnings.warn(warning, stacklevel=3)
+        findings = words.describe_prediction(found, self._saved.error_on_new)
+        index = index_of(items, found.sheet.lines, len(found.items))
+        result = Result(found.rows, findings, read, inputs, index)
         result._write({out: result._table_bytes})
         return result
 
     def __repr__(self) -> str:
         saved = self._saved
-        names = dict.fromkeys(part.column for part, _ in saved.encoding.parts())
+        names = dict.fromkeys(block.column for block in saved.encoding.blocks)
         columns = ", ".join(names) or "ids alone"
         return f"<{saved.method} model of {' < '.join(saved.grades)}, from {columns}>"
 

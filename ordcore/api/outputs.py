@@ -3,14 +3,16 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ordcore.core.errors import InputError
 from ordcore.core.files import stage
 from ordcore.inputs.tables.reader import Reader, SeveralSheets
 from ordcore.inputs.votes.layouts import LAYOUTS, headers_of_votes
+from ordcore.report.grading.sheets import check_kind
 
+PAGES = (".html", ".htm")
 _VOTE_WORDS = rb"chosen|winner|model.?a|left|ranking|worst"
 _SIDES = ("first", "second")
 
@@ -34,6 +36,17 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
         if path.exists() and _may_hold_answers(path):
             raise InputError(f"{path} has answers in it, which would be lost. Choose another name.")
         taken[path] = "another output"
+
+
+def check_destination(path: Path, n_raters: int, inputs: Sequence[Path]) -> list[Path]:
+    """The file of each rater's questions, once it is known that all may be written."""
+    if path.suffix.lower() not in PAGES:
+        check_kind(path)
+    paths = [path]
+    if n_raters > 1 and not path.is_dir():
+        paths = [path.with_stem(f"{path.stem}-{at + 1}") for at in range(n_raters)]
+    check_outputs(paths, inputs)
+    return paths
 
 
 def _may_hold_answers(path: Path) -> bool:

@@ -1,10 +1,11 @@
 """`ordcore.rank`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ordcore.api import outputs
-from ordcore.api.keywords import FilePath, Names, Sources, VoteColumns, as_path, request_of
+from ordcore.api.keywords import FilePath, Sources, as_options, as_path, takes_options
 from ordcore.api.messages import announce, at_work
+from ordcore.core import progress
 from ordcore.core.messages import announced
 from ordcore.grading.rank.poll import read_poll
 from ordcore.inputs.tables.reader import Source
@@ -14,20 +15,15 @@ if TYPE_CHECKING:
     from ordcore.api.results.ranks import Ranks
 
 
+@takes_options
 def rank(
     votes: Sources,
     items: Source | None = None,
     *,
-    id: str | None = None,
-    group: str | None = None,
-    vote_columns: VoteColumns = None,
-    sided: bool | None = None,
-    drop_rater: Names = None,
-    sheet: Names = None,
-    encoding: str | None = None,
     out: FilePath | None = None,
     raters: FilePath | None = None,
     report: FilePath | None = None,
+    **keywords: Any,
 ) -> "Ranks":
     """Rank items by their votes alone.
 
@@ -39,21 +35,22 @@ def rank(
     >>> rank(votes).table["id"].tolist()
     ['b', 'c', 'a']
     """
-    request = request_of(locals() | {"comparisons": votes})
+    options = as_options(items, comparisons=votes, **keywords)
     out, raters, report = map(as_path, (out, raters, report))
-    outputs.check_outputs([out, raters, report], request.files)
+    outputs.check_outputs([out, raters, report], options.files)
     check_kind(out, raters)
     with at_work():
-        poll = read_poll(request)
-        notes = [*poll.notes, *(note for file in poll.files for note in file.notes)]
-        announce(poll.describe(), notes)
-        with announced("Ranking"):
+        poll = read_poll(options)
+        with progress.stage("Summing up the input"):
             # Slow to import, so a mistake above is reported without them.
             from ordcore.api.results.ranks import Ranks
             from ordcore.grading.rank import rank as ranking
-
+            from ordcore.report.grading.inputs import describe_poll
+        notes = [*poll.notes, *(note for file in poll.files for note in file.notes)]
+        announce(describe_poll(poll), notes)
+        with announced("Ranking"):
             found = ranking.rank(poll)
-            result = Ranks(found, request.files)
+            result = Ranks(found, options.files)
     result._write(
         {
             out: result._table_bytes,

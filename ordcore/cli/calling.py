@@ -5,18 +5,21 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import fields
 from typing import Any
+
+from ordcore.inputs.options import Form, Options
 
 MAX_WARNINGS = 10
 
 
-def call(function: Callable[..., Any], options: Mapping[str, Any]) -> None:
-    from ordcore.api.keywords import COMMA_LISTS
-
-    # Such an option may be repeated, as well as have commas.
-    lists = [name for name in (*COMMA_LISTS, "vote_columns") if isinstance(options.get(name), list)]
+def call(function: Callable[..., Any], given: Mapping[str, Any]) -> None:
+    keywords = dict(given)
+    for each in fields(Options):  # Such an option may be repeated, as well as have commas.
+        if each.metadata.get("form") in (Form.COMMA_LIST, Form.PAIRS) and given.get(each.name):
+            keywords[each.name] = ",".join(given[each.name])
     with _messages_shown() as printer:
-        result = function(**{**options, **{name: ",".join(options[name]) for name in lists}})
+        result = function(**keywords)
     print(result.summary)
     if printer.written:
         print(*printer.written)

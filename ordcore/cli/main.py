@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from ordcore import __version__
-from ordcore.cli import advice, grade, provenance, run
+from ordcore.cli import example, items, provenance, run
 from ordcore.core.errors import InputError
 from ordcore.core.progress_display import showing_stages
 
@@ -21,12 +21,12 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    grade.grade,
-    grade.rank,
-    grade.predict,
-    advice.suggest,
-    advice.budget,
-    grade.example,
+    items.grade,
+    items.rank,
+    items.predict,
+    items.suggest,
+    items.budget,
+    example.example,
     run.run,
     provenance.trace,
     provenance.verify,

@@ -118,6 +118,12 @@ def unpack(path: Path, kind: str, newest_version: int) -> tuple[dict[str, Any], 
         raise DamagedFile(f"{path} is damaged, or is not an ordcore {kind} file: {error}") from None
 
 
+def under(prefix: str, arrays: Mapping[str, Any]) -> dict[str, Any]:
+    """The arrays called PREFIX/NAME, by NAME."""
+    start = f"{prefix}/"
+    return {name.removeprefix(start): a for name, a in arrays.items() if name.startswith(start)}
+
+
 def _check_size(path: Path, unpacked: int) -> None:
     if unpacked > min(max(LARGE_BYTES, MAX_RATIO * path.stat().st_size), MAX_UNPACKED_BYTES):
         raise DamagedFile(

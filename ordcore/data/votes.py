@@ -1,7 +1,11 @@
-"""Pairwise comparisons: which of two items is above the other."""
+"""The table of votes. Readers produce it, and everything else takes it.
+
+A new column needs an entry in `COLUMNS`, and an annotation in the class. Selecting, joining and
+storing votes then carry it along.
+"""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from typing import Any, Self
 
@@ -10,9 +14,28 @@ from numpy.typing import ArrayLike, NDArray
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import as_numbers, as_weights, require_finite
-from ordcore.core.distinct import distinct_values
+from ordcore.core.distinct import occurring
 from ordcore.core.errors import InputError
+from ordcore.data.names import as_names, refuse_repeats
 from ordcore.data.rankings import break_into_pairs
+
+# The values of `side`: the file lists the winner first; it lists the items in an order that may be
+# the one shown; or the first item is known to have been shown first.
+WINNER_FIRST, LISTED, SHOWN = 0, 1, 2
+# Each column that has a value for every vote. When tables are joined, one that lacks a column gets
+# the value given here.
+COLUMNS: dict[str, Any] = {
+    "first": None,
+    "second": None,
+    "outcome": None,
+    "weight": None,
+    "side": None,
+    "strength": 1.0,
+    "rater": "",
+    "ranking": -1,
+    "file": "",
+    "line": 0,
+}
 
 
 class Comparisons:
@@ -37,6 +60,8 @@ class Comparisons:
     sided : bool
         Whether `first` was shown first, or on the left. `Fusion` and `BradleyTerry` then estimate
         and remove the raters' bias for a side. Otherwise swapping a vote's sides changes nothing.
+    groups : array of shape (n_items,), optional
+        Each item's prompt, batch or class. `Fusion` lets the labels set the level of each.
 
     Examples
     --------
@@ -44,13 +69,28 @@ class Comparisons:
     Comparisons(2 votes on 3 items)
     """
 
-    # These also serve comparisons that were pickled without them.
-    strength: Floats | None = None
-    sided = False
-    # For comparisons from rankings, the number of the ranking that each pair came from.
-    ranking: Ints | None = None
-    # Where sided votes were joined with others, which of them are the sided ones.
-    has_side: NDArray[np.bool_] | None = None
+    # These have a row for each item.
+    items: Floats
+    ids: NDArray[Any] | None
+    groups: NDArray[Any] | None
+    # The names of the items' features, if they came in a DataFrame.
+    column_names: list[Any] | None
+    # These have a row for each vote.
+    first: Ints
+    second: Ints
+    outcome: Ints
+    # A count. The pairs of a ranking each count for less than one.
+    weight: Floats
+    side: NDArray[np.int8]
+    strength: Floats | None
+    rater: NDArray[Any] | None
+    # The number of the ranking that a pair came from, or -1 for a vote on that pair alone.
+    ranking: Ints | None
+    # Where the vote was read.
+    file: NDArray[Any] | None
+    line: Ints | None
+    # Any further columns, such as those of a file that have no role, by their headers.
+    extra: dict[str, NDArray[Any]]
 
     def __init__(
         self,
@@ -64,31 +104,52 @@ class Comparisons:
         *,
         strength: ArrayLike | None = None,
         sided: bool = False,
+        groups: ArrayLike | None = None,
     ) -> None:
+        table = as_numbers(items, "The table of compared items", 2)
+        require_finite(table, "The table of compared items")
+        first = _row_numbers(first, "first", len(table))
+        second = _row_numbers(second, "second", len(table))
+        count = len(first)
+        if len(second) != count:
+            raise InputError(f"first has {count} values, but second has {len(second)}.")
+        self._start(table, first, second)
         self.column_names = list(items.columns) if hasattr(items, "columns") else None
-        self.items = as_numbers(items, "The table of compared items", 2)
-        require_finite(self.items, "The table of compared items")
-        self.first = _row_numbers(first, "first", len(self.items))
-        self.second = _row_numbers(second, "second", len(self.items))
-        count = len(self.first)
-        if len(self.second) != count:
-            raise InputError(f"first has {count} values, but second has {len(self.second)}.")
-        self.outcome = _outcomes(outcome, count)
-        self.weight = as_weights(weight, count, "weight", "votes")
-        self.rater = None if rater is None else as_names(rater, count, "rater", "votes")
-        self.ids = None if ids is None else as_names(ids, len(self.items), "ids", "items")
-        if self.ids is not None:
-            _refuse_repeats(self.ids)
-        self.strength = None if strength is None else _strengths(strength, self.outcome)
+        if outcome is not None:
+            self.outcome = _outcomes(outcome, count)
+        if weight is not None:
+            self.weight = as_weights(weight, count, "weight", "votes")
+        if rater is not None:
+            self.rater = as_names(rater, count, "rater", "votes")
+        if ids is not None:
+            self.ids = as_names(ids, len(table), "ids", "items")
+            refuse_repeats(self.ids)
+        if groups is not None:
+            self.groups = as_names(groups, len(table), "groups", "items")
+        if strength is not None:
+            self.strength = _strengths(strength, self.outcome)
         if not isinstance(sided, bool | np.bool_):
             raise InputError(f"sided must be True or False, not {sided!r}.")
-        self.sided = bool(sided)
-        decided = self.outcome[self.outcome != 0]
-        if sided and len(decided) >= 30 and np.ptp(decided) == 0:
+        if sided and one_side_always_wins(self.outcome):
             raise InputError(
                 "sided is True, but the same side wins every vote. `first` must be the item that "
                 "was shown first, and not the winner; give the winner in `outcome`."
             )
+        self.side[:] = SHOWN if sided else LISTED
+
+    def _start(self, items: Floats, first: Ints, second: Ints) -> None:
+        """One vote in each row, which the first item won."""
+        vars(self).update(dict.fromkeys([*COLUMNS, "ids", "groups", "column_names"]))
+        self.items, self.first, self.second, self.extra = items, first, second, {}
+        self.outcome, self.weight = np.ones(len(first), np.int64), np.ones(len(first))
+        self.side = np.full(len(first), LISTED, np.int8)
+
+    @classmethod
+    def unchecked(cls, first: Any, second: Any, **attributes: Any) -> Self:
+        """From arrays that are known to be sound. Without `items`, it does not yet know them."""
+        votes = cls.__new__(cls)
+        votes._start(np.empty((0, 0)), first, second)
+        return votes.changed(**attributes)
 
     @classmethod
     def from_rankings(
@@ -125,11 +186,77 @@ class Comparisons:
             rater = as_names(rater, count, "rater", "rankings")[pairs.ranking]
         votes = cls(items, pairs.first, pairs.second, None, weights, rater, ids)
         # Set afterwards, since outcomes of only 1 and 0 would be warned of as a likely mistake.
-        votes.outcome, votes.ranking = pairs.outcome, pairs.ranking
+        return votes.changed(outcome=pairs.outcome, ranking=pairs.ranking)
+
+    @classmethod
+    def joined(cls, tables: Sequence[Self]) -> Self:
+        """The votes of several tables about the same items."""
+        if len(tables) == 1:
+            return tables[0]
+
+        own, n_rankings = [table.columns for table in tables], 0
+        for columns in (each for each in own if "ranking" in each):
+            numbers = columns["ranking"]
+            columns["ranking"] = np.where(numbers < 0, -1, numbers + n_rankings)
+            n_rankings += numbers.max(initial=-1) + 1
+        sizes = [len(table.first) for table in tables]
+        extra = _stacked([table.extra for table in tables], sizes, {})
+        votes = tables[0].changed(**_stacked(own, sizes, COLUMNS), extra=extra)
+        if votes.strength is not None:
+            votes.strength = votes.strength * (votes.outcome != 0)
         return votes
+
+    @property
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """Those of `COLUMNS` that these votes have."""
+        return {name: vars(self)[name] for name in COLUMNS if vars(self)[name] is not None}
+
+    @property
+    def sided(self) -> bool:
+        return bool((self.side == SHOWN).any())
+
+    def changed(self, **attributes: Any) -> Self:
+        """A copy with other values of some attributes. It shares the remaining arrays."""
+        assert attributes.keys() <= vars(self).keys()
+        votes = copy(self)
+        vars(votes).update(attributes)
+        return votes
+
+    def where(self, kept: NDArray[Any]) -> Self:
+        """The votes that a mask or a list of rows picks. The items stay as they are."""
+        if kept.dtype == bool and kept.all():
+            return self
+        extra = {name: values[kept] for name, values in self.extra.items()}
+        return self.changed(**{name: a[kept] for name, a in self.columns.items()}, extra=extra)
+
+    def among(self, rows: Ints) -> Self:
+        """The votes between these items, with no other item. Item i of the result is rows[i]."""
+        if np.array_equal(rows, np.arange(len(self.items))):
+            return self
+        place = np.full(len(self.items), -1)
+        place[rows] = np.arange(len(rows))
+        first, second = place[self.first], place[self.second]
+        votes = self.changed(
+            first=first,
+            second=second,
+            items=self.items[rows],
+            ids=None if self.ids is None else self.ids[rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )
+        return votes.where((first >= 0) & (second >= 0))
+
+    def compared(self) -> Ints:
+        """The rows of the items that have a vote."""
+        return occurring(len(self.items), self.first, self.second)
 
     def __repr__(self) -> str:
         return f"Comparisons({len(self.first)} votes on {len(self.items)} items)"
+
+
+def one_side_always_wins(outcome: Ints) -> bool:
+    """Whether so many votes go to one side, and none to the other, that it must be the winner's."""
+    decided = outcome[outcome != 0]
+    return bool(len(decided) >= 30 and np.ptp(decided) == 0)
 
 
 def as_comparisons(comparisons: Any) -> Comparisons:
@@ -159,45 +286,19 @@ def as_comparisons(comparisons: Any) -> Comparisons:
     return votes
 
 
-def reweighted(votes: Comparisons, weight: Floats) -> Comparisons:
-    """The same votes with other weights. A weight of 0 leaves a vote out."""
-    changed = copy(votes)
-    changed.weight = weight
-    return changed
-
-
-def as_names(values: Any, count: int, name: str, unit: str) -> NDArray[Any]:
-    names = np.asarray(values, dtype=object)
-    if names.shape != (count,):
-        raise InputError(f"{name} has shape {names.shape}, but there are {count} {unit}.")
-    return names
-
-
-def as_keys(names: NDArray[Any]) -> NDArray[np.str_]:
-    """Names as text, so that they can be stored. 7 and 7.0 are one name, and a blank is ""."""
-    if set(map(type, values := names.tolist())) <= {str}:
-        return np.array(values, str)
-    whole = [
-        int(name) if isinstance(name, float) and name.is_integer() else name for name in values
-    ]
-    blanks = _are_blank(names)
-    return np.array(
-        ["" if blank else str(name) for name, blank in zip(whole, blanks, strict=True)], str
-    )
-
-
-def _refuse_repeats(ids: NDArray[Any]) -> None:
-    firsts, codes = distinct_values(ids.tolist())
-    if len(firsts) < len(ids):
-        again = np.flatnonzero((firsts[codes] != np.arange(len(ids))) & ~_are_blank(ids))
-        if len(again):
-            raise InputError(f"ids repeats {ids[again[0]]!r} in row {again[0]}.")
-
-
-def _are_blank(names: NDArray[Any]) -> NDArray[np.bool_]:
-    import pandas as pd  # Slow to import, and names that are all text need none.
-
-    return np.asarray(pd.isna(names))
+def _stacked(
+    tables: list[dict[str, Any]], sizes: list[int], absent: Mapping[str, Any]
+) -> dict[str, NDArray[Any]]:
+    """Each column of any table, through all of them. A gap gets its `absent` value, or ""."""
+    dtypes = {name: values.dtype for table in tables for name, values in table.items()}
+    stacked = {}
+    for name, dtype in dtypes.items():
+        parts = [
+            table[name] if name in table else np.full(size, absent.get(name, ""), dtype)
+            for table, size in zip(tables, sizes, strict=True)
+        ]
+        stacked[name] = np.concatenate(parts)
+    return stacked
 
 
 def _strengths(values: ArrayLike, outcome: Ints) -> Floats:
@@ -223,9 +324,7 @@ def _row_numbers(values: ArrayLike, name: str, n_items: int) -> Ints:
     return numbers.astype(np.int64)
 
 
-def _outcomes(values: ArrayLike | None, count: int) -> Ints:
-    if values is None:
-        return np.ones(count, np.int64)
+def _outcomes(values: ArrayLike, count: int) -> Ints:
     meaning = "1 (first is above), 0 (a tie) or -1 (second is above)"
     if np.asarray(values).dtype == bool:
         raise InputError(f"outcome is boolean, so False would be read as a tie. Use {meaning}.")

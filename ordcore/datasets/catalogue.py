@@ -20,13 +20,8 @@ def datasets() -> dict[str, dict[str, Any]]:
     return dict(_catalogue()["datasets"])
 
 
-def reserved_names() -> set[str]:
-    """Those that no dataset of a user's may have."""
-    return datasets().keys() - set(_catalogue()["free_names"])
-
-
 def voted() -> dict[str, dict[str, Any]]:
-    """The datasets with real votes. Only the votes study knows them, so their names stay free."""
+    """The datasets with real votes. Only the votes study knows them."""
     return dict(_catalogue()["voted"])
 
 

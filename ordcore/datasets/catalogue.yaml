@@ -32,9 +32,6 @@ datasets:
   births: {files: [births.dat], reader: titled_lines, window: 5, rows: 59, features: 5, folds: 10}
   CEFR-SP: {files: [CEFR-SP_Wikiauto_train.txt, CEFR-SP_Wikiauto_dev.txt, CEFR-SP_Wikiauto_test.txt], reader: cefr_sentences, text: [text], order: [A1, A2, B1, B2, C1, C2], rows: 7453, features: 0}
 
-# These joined after the first release. A config may have its own of the same name, which comes first.
-free_names: [CEFR-SP]
-
 voted:
   reading_level: {files: [doc_info.txt, all_pair.txt], reader: reading_level, rows: 490, features: 1}
   lightfield: {files: [lf_quality_pwcmps.csv], reader: lightfield, rows: 350, features: 21}

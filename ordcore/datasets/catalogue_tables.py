@@ -1,4 +1,4 @@
-"""Encode a dataset of the catalogue."""
+"""Load a table or a series of the catalogue. Each file's content is pinned by its hash."""
 
 import csv
 import io
@@ -11,29 +11,56 @@ import pandas as pd
 from scipy.io.arff import loadarff
 
 from ordcore.core.randomness import stream
+from ordcore.data.grades import Grades
+from ordcore.data.items import Items
 from ordcore.datasets.dataset import Dataset, Series, bin_by_rank
+from ordcore.datasets.sources import NO_CONTENT, Content
+from ordcore.features.blocks import Block, Category
+from ordcore.features.encoding import RawFeatures
+from ordcore.features.reading import content_blocks, read_features
+from ordcore.features.words import Words
+from ordcore.inputs.tables.columns import categories_in
+from ordcore.inputs.tables.sheet import Sheet
 
 
-def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
+def load(entry: Mapping[str, Any], files: Sequence[Path], content: Content = NO_CONTENT) -> Dataset:
     table = pd.concat([READERS[entry["reader"]](file) for file in files], ignore_index=True)
     target = table.pop(table.columns[-1])
     if "window" in entry:
         month = table["month"].to_numpy(np.int64) if "month" in table else None
         return Dataset.of_series(Series(target.to_numpy(np.float64), month), [])
     if "bins" in entry:
-        grades = list(range(1, entry["bins"] + 1))
-        grade = bin_by_rank(target.to_numpy(np.float64), entry["bins"], stream("bins", len(target)))
+        scale = list(range(1, entry["bins"] + 1))
+        position = bin_by_rank(
+            target.to_numpy(np.float64), entry["bins"], stream("bins", len(target))
+        )
     else:
-        grades = entry.get("order") or sorted(target.unique())
-        grade = np.array([grades.index(value) for value in target])
+        scale = entry.get("order") or sorted(target.unique())
+        position = np.array([scale.index(value) for value in target])
     hidden = [table.pop(name) for name in entry.get("privileged", [])]
-    privileged = np.column_stack(hidden) if hidden else None
-    texts = {name: table.pop(name).tolist() for name in entry.get("text", [])}
-    features = pd.get_dummies(table, prefix_sep=" = ") if len(table.columns) else table
-    X = np.ascontiguousarray(features.to_numpy(np.float64))
-    columns = list(map(str, features.columns))
-    block = np.arange(len(columns)) if texts else None
-    return Dataset(X, grade, columns, list(map(str, grades)), [], block, privileged, texts=texts)
+    return Dataset(
+        Items.named(range(1, len(target) + 1)),
+        Grades(list(map(str, scale)), position),
+        published_features(table, entry.get("text", []), content),
+        privileged=np.column_stack(hidden) if hidden else None,
+    )
+
+
+def published_features(
+    table: pd.DataFrame, texts: Sequence[str] = (), content: Content = NO_CONTENT
+) -> RawFeatures:
+    """As the papers use them: every number as it is, and an indicator for every category."""
+    numbers = table.select_dtypes("number")
+    cells = {str(name): table[name].tolist() for name in table.columns.drop(numbers.columns)}
+    sheet = Sheet("", cells, list(range(1, len(table) + 1)), "", "")
+    blocks: list[Block] = []
+    for name in (name for name in cells if name not in texts):
+        level_of = dict(zip(cells[name], categories_in(sheet, name), strict=True))
+        blocks.append(Category(name, [level_of[cell] for cell in sorted(level_of)]))
+    blocks += [*map(Words, texts), *content_blocks(texts, [], content.encoders)]
+    given = RawFeatures.of_numbers(map(str, numbers.columns), numbers.to_numpy(np.float64))
+    read = read_features(sheet, blocks, content.encoders)
+    return RawFeatures(given.blocks + read.blocks, given.values + read.values, len(table))
 
 
 def arff(path: Path) -> pd.DataFrame:

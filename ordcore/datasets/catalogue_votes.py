@@ -1,4 +1,4 @@
-"""Encode a dataset of the catalogue that has people's real votes, and grades given apart."""
+"""Load a dataset of the catalogue that has people's real votes, and grades given apart."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -7,27 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ordcore.datasets.dataset import Dataset, Votes
+from ordcore.data.grades import Grades
+from ordcore.data.items import Items
+from ordcore.data.votes import WINNER_FIRST, Comparisons
+from ordcore.datasets.catalogue_tables import published_features
+from ordcore.datasets.dataset import Dataset
 
 # The items, by id, with their categories and then the target; and each vote's winner, loser, rater.
 Tables = tuple[pd.DataFrame, pd.DataFrame]
 
 
 def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
-    items, votes = READERS[entry["reader"]](*files)
-    grades, grade = np.unique(items.pop("target"), return_inverse=True)
-    features = pd.get_dummies(items, prefix_sep=" = ") if len(items.columns) else items
-    votes = votes[votes["winner"] != votes["loser"]]
-    winner, loser = (items.index.get_indexer(pd.Index(votes[side])) for side in ("winner", "loser"))
-    ones, rater = np.ones(len(votes), np.int64), pd.factorize(votes["rater"])[0]
-    return Dataset(
-        np.ascontiguousarray(features.to_numpy(np.float64)),
-        grade,
-        list(features.columns),
-        list(map(str, grades)),
-        votes=Votes(winner, loser, ones, np.ones(len(votes)), rater),
-        items=items.index.tolist(),
-    )
+    table, cast = READERS[entry["reader"]](*files)
+    scale, position = np.unique(table.pop("target"), return_inverse=True)
+    cast, items = cast[cast["winner"] != cast["loser"]], Items.named(table.index)
+    winner, loser = (table.index.get_indexer(pd.Index(cast[side])) for side in ("winner", "loser"))
+    rater = pd.factorize(cast["rater"])[0].astype(str).astype(object)
+    side = np.full(len(cast), WINNER_FIRST, np.int8)
+    votes = items.voted_on(Comparisons.unchecked(winner, loser, rater=rater, side=side))
+    grades = Grades(list(map(str, scale)), position)
+    return Dataset(items, grades, published_features(table), votes=votes)
 
 
 def _reading_level(passages: Path, votes: Path) -> Tables:

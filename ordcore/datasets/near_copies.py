@@ -3,12 +3,17 @@
 Folds that part such rows test a model on what it was trained on.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.datasets.dataset import Dataset
+from ordcore.features.blocks import is_of_pictures
+from ordcore.features.encoding import Encoding, RawFeatures
+from ordcore.features.words import Words
 
 SAMPLE = 400
 # The most copies of one row that can be noticed.
@@ -19,12 +24,40 @@ NEAR = 0.8
 WARN_FROM = 0.25
 
 
-def near_copy_warnings(dataset: Dataset, rows: Ints | None = None) -> list[str]:
+def copy_warnings(dataset: Dataset, rows: Ints | None = None) -> list[str]:
+    """Of near copies among `rows`, and of pictures that can be on both sides of a split."""
+    rows = np.arange(len(dataset.items)) if rows is None else rows
+    return _near_copy_warnings(dataset, rows) + _repeated_picture_warnings(dataset)
+
+
+def content_hashes(features: RawFeatures) -> Any:
+    """A number for each row, which rows share if all their values are equal."""
+    table = pd.concat([pd.DataFrame(values) for values in features.values], axis=1)
+    return pd.util.hash_pandas_object(table, index=False).to_numpy()
+
+
+def _repeated_picture_warnings(dataset: Dataset) -> list[str]:
+    """Pictures are the same if all their measures are."""
+    if not (pictures := dataset.features.only(is_of_pictures)).blocks:
+        return []
+    rows = pd.Series(content_hashes(pictures))
+    if dataset.partitions is not None:
+        splits = dataset.partitions.rows().values()
+        count = max(rows[test].isin(set(rows[train])).sum() for train, test in splits)
+        problem = f"Test rows of one partition that have the picture of a training row: {count:,}."
+    else:
+        group = pd.Series(rows.index if dataset.group is None else dataset.group)
+        count = (group.groupby(rows).transform("nunique") > 1).sum()
+        problem = f"{count:,} rows share their picture with another. Join them in `groups`."
+    warning = f"{problem} A model that is tested on what it was trained on scores too well."
+    return [warning] if count else []
+
+
+def _near_copy_warnings(dataset: Dataset, rows: Ints) -> list[str]:
     """A warning if many of `rows` have a near copy and no groups are given."""
-    rows = np.arange(len(dataset.grade)) if rows is None else rows
     if dataset.group is not None or len(rows) < 20:
         return []
-    texts = ([cells[row] for row in rows] for cells in dataset.texts.values())
+    texts = [values[rows] for block, values in dataset.features if isinstance(block, Words)]
     share = max([copied_share(dataset, rows), *map(_repeated_share, texts)])
     if share < WARN_FROM:
         return []
@@ -37,14 +70,13 @@ def near_copy_warnings(dataset: Dataset, rows: Ints | None = None) -> list[str]:
 
 def copied_share(dataset: Dataset, rows: Ints) -> float:
     """Chance is judged by shuffling each column, so that a few coarse features raise no alarm."""
-    if not dataset.columns:
+    encoding, X = Encoding.fit(dataset.features.only(lambda block: block.IS_ORDINARY), rows)
+    if not X.shape[1]:
         return 0.0
-    rng, X = np.random.default_rng(0), dataset.standardized(rows)[rows]
+    rng, X = np.random.default_rng(0), X[rows]
     sample, shuffled = rng.permutation(len(X))[:SAMPLE], X.copy()
-    # The indicators of one column of categories move together.
-    source = pd.factorize(pd.Series(dataset.columns).str.partition(" = ")[0])[0]
-    for column in range(source.max() + 1):
-        shuffled[:, source == column] = rng.permutation(X[:, source == column])
+    for _, at in encoding.parts():  # The indicators of one column of categories move together.
+        shuffled[:, at] = rng.permutation(X[:, at])
     found, by_chance = _nearest(X, sample), _nearest(shuffled, sample)
     usual = np.median(by_chance[:, 0])
     return _share_before_a_gap(found, usual) - _share_before_a_gap(by_chance, usual)
@@ -71,7 +103,7 @@ def _nearest(X: Floats, sample: Ints) -> Floats:
     )
 
 
-def _repeated_share(texts: list[str]) -> float:
+def _repeated_share(texts: Any) -> float:
     """Of the texts. Short ones, such as "ok", recur by chance."""
     cells = pd.Series(texts)
     return float((cells.duplicated(keep=False) & (cells.str.len() > 80)).mean())

@@ -1,20 +1,21 @@
 """Where a dataset named in a config comes from, and which loader encodes it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlparse
 
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.datasets import catalogue
 from ordcore.datasets.partition_files import find_partitions
+from ordcore.inputs.options import listed
 
-# Modules with `load(entry, files) -> Dataset`. The keys are stored in results folders.
+# Modules with `load(entry, files, content) -> Dataset`. The keys are stored in results folders.
 LOADERS = {
     "catalogue": "ordcore.datasets.catalogue_tables",
     "table": "ordcore.datasets.user_table",
-    "votes": "ordcore.datasets.user_votes",
+    "votes": "ordcore.datasets.user_table",
     "real_votes": "ordcore.datasets.catalogue_votes",
     "partitions": "ordcore.datasets.user_partitions",
 }
@@ -23,9 +24,22 @@ REFUSALS = {
     "window": "is a series",
     "comparisons": "has real votes",
     "train": "has given partitions",
+    "graders": "has several graders",
 }
 # The keys of a dataset that name an encoder, and for each the key of the columns that it reads.
 ENCODER_KEYS = {"encoder": "text", "image_encoder": "images"}
+
+
+class Content(NamedTuple):
+    """What a loader needs for texts and pictures, beside the dataset's files."""
+
+    # By their ENCODER_KEYS.
+    encoders: Mapping[str, Any]
+    # For each table, the folder that its pictures' paths start from.
+    folders: Sequence[str]
+
+
+NO_CONTENT = Content({}, [])
 
 
 @dataclass(frozen=True)
@@ -69,7 +83,7 @@ def local_file(name: str, path: Path, dataset: str) -> RawFile:
 
 
 def find_dataset(config: Mapping[str, Any], name: str) -> Source:
-    """Among the config's `datasets`, or in the catalogue."""
+    """Among the config's `datasets`, or else in the catalogue."""
     built_in = catalogue.datasets()
     if name in built_in and name not in config["datasets"]:
         entry = built_in[name]
@@ -77,6 +91,8 @@ def find_dataset(config: Mapping[str, Any], name: str) -> Source:
     if name not in config["datasets"]:
         raise unknown_name("dataset", name, built_in | config["datasets"])
     entry, place = config["datasets"][name], f"user/{name}"
+    if "grades" in entry or len(listed(entry.get("target"))) > 1:
+        entry = entry | {"graders": True}
     if "like" in entry:
         return _like_another(config, name)
     if "train" in entry:
@@ -90,6 +106,9 @@ def find_dataset(config: Mapping[str, Any], name: str) -> Source:
     if "comparisons" in entry:
         files.append(local_file(f"user-votes/{name}", Path(entry["comparisons"]), name))
         names["votes_file"] = Path(entry["comparisons"]).name
+    if "grades" in entry:
+        files.append(local_file(f"user-marks/{name}", Path(entry["grades"]), name))
+        names["marks_file"] = Path(entry["grades"]).name
     return Source(name, "table", entry | names, files)
 
 
@@ -101,11 +120,6 @@ def find_for_study(
     if causes := [REFUSALS[key] for key in refused if key in source.entry]:
         raise InputError(f"Dataset {name} {causes[0]}, which the {study} study cannot use.")
     return source
-
-
-def picture_columns(entry: Mapping[str, Any]) -> list[str]:
-    columns = entry.get("images", [])
-    return [columns] if isinstance(columns, str) else list(columns)
 
 
 def _like_another(config: Mapping[str, Any], name: str) -> Source:

@@ -1,8 +1,9 @@
-"""Encode given training and test sets as one dataset, with the same features and grades in all."""
+"""Load given training and test sets as one dataset, with the same features and grades in all."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import compress, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,19 @@ import pandas as pd
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError, listing
+from ordcore.data.items import Items
 from ordcore.datasets import user_table
 from ordcore.datasets.dataset import Dataset, Partitions
-from ordcore.datasets.near_copies import near_copy_warnings
-from ordcore.features.blocks import choose_features
-from ordcore.inputs.grades import read_grades
-from ordcore.inputs.tables.sheet import Sheet
+from ordcore.datasets.near_copies import content_hashes, copy_warnings
+from ordcore.datasets.sources import NO_CONTENT, Content
+from ordcore.features.blocks import is_of_pictures
+from ordcore.features.encoding import RawFeatures
+from ordcore.features.reading import choose_blocks, columns_of
+from ordcore.inputs.grades import GradeColumn
+from ordcore.inputs.items import read_ids
+from ordcore.inputs.marks import read_grades
+from ordcore.inputs.roles import Roles, read_item_sheet
+from ordcore.inputs.tables.sheet import Sheet, Wording
 from ordcore.inputs.tables.text_files import decode
 
 ORCA_TARGET = "last"
@@ -26,50 +34,61 @@ ORCA_TARGET = "last"
 class JoinedSheet(Sheet):
     """The rows of several files, each of which a message can still name."""
 
-    file_of_row: list[str] = field(default_factory=list)
+    file_names: list[str] = field(default_factory=list)
+    # For each row, an index into those.
+    file_of_row: list[int] = field(default_factory=list)
 
     def where(self, row: int) -> str:
-        return f"{self.file_of_row[row]}, row {self.lines[row]}"
+        return f"{self.file_names[self.file_of_row[row]]}, row {self.lines[row]}"
+
+    def keep_rows(self, is_kept: Sequence[bool]) -> None:
+        super().keep_rows(is_kept)
+        self.file_of_row = list(compress(self.file_of_row, is_kept))
 
 
-def load(entry: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
+def load(entry: Mapping[str, Any], files: Sequence[Path], content: Content = NO_CONTENT) -> Dataset:
     """`files` are each partition's training set and then its test set."""
-    named = list(zip(files, entry["file_names"], strict=True))
-    encode = _encode_orca if entry.get("format") == "orca" else _encode_tables
-    dataset = encode(entry, named)
-    # Until here each item carries the index of its file, as rows without a grade are left out.
-    file_index, items = zip(*(dataset.items or []), strict=True)
-    if empty := set(range(len(files))) - set(file_index):
-        raise InputError(f"{named[min(empty)][1]} has no row with a grade.")
-    index_of_row = np.array(file_index)
-    partitions = Partitions(np.array(entry["partitions"])[index_of_row // 2], index_of_row % 2 == 1)
-    dataset = replace(dataset, items=list(items), partitions=partitions)
+    if entry.get("format") == "orca":
+        dataset, joined = _load_orca(entry, files)
+    else:
+        dataset, joined = _load_tables(entry, files, content)
+    if empty := set(range(len(files))) - set(joined.file_of_row):
+        raise InputError(f"{joined.file_names[min(empty)]} has no row with a grade.")
+    file, numbers = np.array(joined.file_of_row), entry["partitions"]
+    partitions = Partitions(np.array(numbers)[file // 2], file % 2 == 1)
+    dataset = replace(dataset, partitions=partitions)
     _require_separate(dataset, partitions, entry)
-    warnings = _copy_warnings(dataset, partitions, entry["file_names"])
-    warnings = warnings or near_copy_warnings(dataset, np.flatnonzero(index_of_row < 2))
-    numbers = entry["partitions"]
+    warnings = _tests_on_training_rows(dataset, partitions, joined.file_names)
+    warnings = warnings or copy_warnings(dataset, np.flatnonzero(file < 2))
     if gaps := [f"{a} to {b}" for a, b in pairwise(numbers) if b > a + 1]:
         warnings.append(f"The partitions' numbers jump from {listing(gaps)}. Are files missing?")
     return replace(dataset, warnings=warnings)
 
 
-def _encode_tables(entry: Mapping[str, Any], files: list[tuple[Path, str]]) -> Dataset:
-    reader = user_table.reader_of(entry)
-    sheets = [reader.read(path, [[entry["target"]]], name) for path, name in files]
-    reader.account_for_sheets()
-    items = [(at, item) for at, s in enumerate(sheets) for item in user_table.item_names(s, entry)]
+def _load_tables(
+    entry: Mapping[str, Any], files: Sequence[Path], content: Content
+) -> tuple[Dataset, JoinedSheet]:
+    options, reader = user_table.options_of_entry(entry), user_table.reader_of(entry, files)
+    sheets = [read_item_sheet(replace(options, items=file), reader) for file in files]
+    names = [
+        name for each in sheets for name in read_ids(each, user_table.naming_column(each, options))
+    ]
     # An id repeats from one partition to the next, so the first file shows which columns are ids.
     first = sheets[0]
-    named, stated = user_table.column_roles(first, entry)
-    ordinary = user_table.ordinary_columns(first, named)
-    features = choose_features(first, ordinary, **stated)
-    unused = sorted(set(ordinary) - {feature.column for feature in features})
-    entry = {**entry, "ignore": [*named["`ignore`"], *unused]}
-    return user_table.encode(_joined(sheets), entry, items)
+    roles = Roles.of(
+        first, replace(options, id=user_table.naming_column(first, options)), may_guess_id=False
+    )
+    used = {*columns_of(choose_blocks(first, roles, [])), *roles.privileged, *roles.labels}
+    options = replace(options, id=None, ignore=[name for name in first.columns if name not in used])
+    for sheet, folder in zip(sheets, content.folders, strict=False):
+        for column in map(sheet.find, roles.images):
+            sheet.columns[column] = [os.path.join(folder, cell) for cell in sheet.columns[column]]
+    joined = _joined(sheets)
+    return user_table.read_dataset(joined, entry, options, reader, content, names), joined
 
 
-def _encode_orca(entry: Mapping[str, Any], files: list[tuple[Path, str]]) -> Dataset:
-    tables, sheets = zip(*(_read_orca(path, name) for path, name in files), strict=True)
+def _load_orca(entry: Mapping[str, Any], files: Sequence[Path]) -> tuple[Dataset, JoinedSheet]:
+    tables, sheets = zip(*map(_read_orca, files, entry["file_names"]), strict=True)
     for table, sheet in zip(tables, sheets, strict=True):
         if table.shape[1] != tables[0].shape[1]:
             raise InputError(
@@ -77,16 +96,16 @@ def _encode_orca(entry: Mapping[str, Any], files: list[tuple[Path, str]]) -> Dat
                 f"{tables[0].shape[1] + 1}."
             )
     joined = _joined(sheets)
-    grades, grade = read_grades(joined, ORCA_TARGET, entry.get("order"))
-    if blank := np.flatnonzero(grade < 0).tolist():
+    items = Items.named(row + 1 for table in tables for row in range(len(table)))
+    target = GradeColumn.whole(joined, ORCA_TARGET)
+    grades = read_grades([target], [], entry.get("order", []), joined, items)[0]
+    if blank := np.flatnonzero(grades.position < 0).tolist():
         raise InputError(f"{joined.where(blank[0])} has no grade in its last column.")
-    if len(set(grade)) < 2:
+    if len(grades.present) < 2:
         raise InputError(f"{joined.name}: the last column has fewer than two different grades.")
-    columns = [f"x{at + 1}" for at in range(tables[0].shape[1])]
-    items: list[Any] = [
-        (at, row + 1) for at, table in enumerate(tables) for row in range(len(table))
-    ]
-    return Dataset(np.vstack(tables), grade, columns, grades, joined.notes, items=items)
+    names = [f"x{at + 1}" for at in range(tables[0].shape[1])]
+    features = RawFeatures.of_numbers(names, np.vstack(tables))
+    return Dataset(items, grades, features, notes=joined.notes), joined
 
 
 def _read_orca(path: Path, name: str) -> tuple[Floats, Sheet]:
@@ -121,8 +140,9 @@ def _joined(sheets: Sequence[Sheet]) -> JoinedSheet:
     columns: dict[str, list[str]] = {name: [] for name in first.columns}
     title = f"{first.name} and the other partitions"
     joined = JoinedSheet(title, columns, [], first.delimiter, first.form, list(first.notes))
-    joined.orders, joined.options = first.orders, user_table.OPTIONS
-    for sheet in sheets:
+    joined.orders, joined.option = first.orders, Wording(in_config=True)
+    joined.file_names = [sheet.name for sheet in sheets]
+    for at, sheet in enumerate(sheets):
         odd = [name for name in first.columns if not sheet.get(name)]
         if odd := odd + [name for name in sheet.columns if not first.get(name)]:
             raise InputError(f"{first.name} and {sheet.name} differ in columns: {listing(odd)}.")
@@ -131,16 +151,17 @@ def _joined(sheets: Sequence[Sheet]) -> JoinedSheet:
         for name, cells in columns.items():
             cells += sheet.columns[sheet.find(name)]
         joined.lines += sheet.lines
-        joined.file_of_row += [sheet.name] * len(sheet.lines)
+        joined.file_of_row += [at] * len(sheet.lines)
     return joined
 
 
-def _copy_warnings(dataset: Dataset, partitions: Partitions, file_names: list[str]) -> list[str]:
+def _tests_on_training_rows(
+    dataset: Dataset, partitions: Partitions, file_names: list[str]
+) -> list[str]:
     """If a partition tests on its training rows more often than those repeat one another."""
-    if dataset.pictures:  # The encode step compares those by their content.
+    if any(map(is_of_pictures, dataset.features.blocks)):  # Those have a warning of their own.
         return []
-    table = pd.DataFrame(dataset.X).join(pd.DataFrame(dataset.texts))
-    content = pd.util.hash_pandas_object(table, index=False).to_numpy()
+    content = content_hashes(dataset.features)
     for at, (train, test) in enumerate(partitions.rows().values()):
         n_copied = np.isin(content[test], content[train]).sum()
         by_chance = pd.Series(content[train]).duplicated(keep=False).mean()
@@ -154,7 +175,7 @@ def _copy_warnings(dataset: Dataset, partitions: Partitions, file_names: list[st
 
 def _require_separate(dataset: Dataset, partitions: Partitions, entry: Mapping[str, Any]) -> None:
     """No group, and no stated id, may be in both files of a partition."""
-    items = np.array(dataset.items, dtype=object)
+    items = np.array(dataset.items.ids, dtype=object)
     for at, (train, test) in enumerate(partitions.rows().values()):
         train_file, test_file = entry["file_names"][2 * at : 2 * at + 2]
         for key, values in (("id", items), ("groups", dataset.group)):

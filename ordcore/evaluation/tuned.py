@@ -15,12 +15,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import require_choice
 from ordcore.core.errors import InputError
-from ordcore.core.folds import stratified_splits
+from ordcore.core.folds import splits_of
 from ordcore.core.randomness import as_generator
-from ordcore.data import grades
+from ordcore.data.grades import BLANK
+from ordcore.data.names import as_names, numbered
 from ordcore.evaluation import grid_search
 from ordcore.evaluation.measures import MEASURES, Measure, user_measure
-from ordcore.models import interface
+from ordcore.evaluation.splits import inner_folds
+from ordcore.models import interface, targets
 
 
 class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -79,7 +81,7 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         groups: Any = None,
         **arguments: Any,
     ) -> Self:
-        """`groups` goes to the splitter, and every other argument to the model's `fit`."""
+        """`groups` stay whole in the folds. Every other argument goes to the model's `fit`."""
         measure = self._chosen_measure()
         named = {"sample_weight": sample_weight, "comparisons": comparisons}
         named["privileged"] = privileged
@@ -91,12 +93,12 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             order = self.model.get_params()[order_names[-1]]
         X = X if hasattr(X, "shape") else np.asarray(X)
         validate_data(self, X, skip_check_array=True)
-        self.classes_, grade = grades.encode(y, order)
-        self._declared = grades.declared_order(y, order) is not None
+        self.classes_, grade = targets.encode(y, order)
+        self._declared = targets.declared_order(y, order) is not None
         if X.shape[:1] != grade.shape:
             raise InputError(f"X has shape {X.shape}, but y has {len(grade)} rows.")
-        labelled = np.flatnonzero(grade != grades.BLANK)
-        grades.require_two(self.classes_[np.unique(grade[labelled])])
+        labelled = np.flatnonzero(grade != BLANK)
+        targets.require_two(self.classes_[np.unique(grade[labelled])])
 
         winner, self.best_error_ = self._search(measure, points, X, grade, groups, arguments)
         self.best_params_ = points[winner]
@@ -139,7 +141,7 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on the labelled rows."""
-        return grades.accuracy(y, self.predict(X), sample_weight)
+        return targets.accuracy(y, self.predict(X), sample_weight)
 
     def _chosen_measure(self) -> Measure:
         if callable(self.measure):
@@ -171,14 +173,17 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return grid_search.best_point(self.model, points, np.array(errors)[:, :, 0])
 
     def _splits(self, X: Any, grade: Ints, groups: Any) -> list[tuple[Ints, Ints]]:
-        labelled = np.flatnonzero(grade != grades.BLANK)
+        labelled = np.flatnonzero(grade != BLANK)
         if isinstance(self.cv, Integral):
             if int(self.cv) < 2:
                 raise InputError(f"cv must be at least 2, not {self.cv}.")
-            if groups is not None:
-                raise InputError("groups needs a splitter as cv, such as GroupKFold.")
             rng = as_generator(self.random_state)
-            splits = stratified_splits(grade[labelled], int(self.cv), rng)
+            group = (
+                None
+                if groups is None
+                else numbered(as_names(groups, len(grade), "groups", "rows"))[1]
+            )
+            splits = splits_of(inner_folds(labelled, grade, group, int(self.cv), rng))
             return [(labelled[train], labelled[test]) for train, test in splits]
         rows = np.arange(len(grade))
         splits = [
@@ -205,6 +210,6 @@ def _check_once(model: Any, point: Any, X: Any, grade: Ints, size: int, argument
     if interface.is_ours(model):
         for name in arguments.keys() - signature(model.fit).parameters.keys():
             raise InputError(f"{type(model).__name__}.fit takes no {name}.")
-        blanked = np.where(grade == grades.BLANK, np.nan, grade)
+        blanked = np.where(grade == BLANK, np.nan, grade)
         first = grid_search.on_positions(model, size).set_params(**point)
         interface.check_input(first, X, blanked, **arguments)

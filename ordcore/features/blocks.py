@@ -1,119 +1,247 @@
-"""From a sheet's columns to a table of numbers, in the same way for training and new items."""
+"""The kinds of feature. A block is the features that one column gives in one way.
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+A block starts with a column's name. `reading.py` gives it the column's values, in which no row
+depends on another. `fit` learns from the values of the training rows, and `transform` then turns
+any values into numbers. Stored files hold each block's `KIND` and its fields, by their names.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats
-from ordcore.core.errors import InputError, listing
-from ordcore.inputs.tables import columns
-from ordcore.inputs.tables.sheet import Sheet
+from ordcore.core.errors import InputError
+from ordcore.core.outliers import is_missing_code, ordinary_range
 
-MAX_FEATURES = 5000
-MAX_CELLS = 2**27
+# What a column's cells are, for the blocks that measure or encode them.
+TEXT, PICTURE = "text", "picture"
+MAX_COMPONENTS = 100
+# An embedding's components come from at most this many rows, and so many are reduced at a time.
+SAMPLE = 3000
 
 
 @dataclass(frozen=True)
-class Feature:
-    """A numeric column, or with `levels` a column of categories that becomes indicators."""
+class Block:
+    KIND: ClassVar[str]
+    # Numbers and categories are ordinary. `Fusion` weighs every other block as a whole.
+    IS_ORDINARY: ClassVar[bool] = False
+    # Whether the features share one scale, so that faint ones stay faint.
+    IS_SCALED_TOGETHER: ClassVar[bool] = False
 
     column: str
+
+    @property
+    def width(self) -> int:
+        """The number of features, once it is fitted."""
+        raise NotImplementedError
+
+    @property
+    def title(self) -> str:
+        return self.column
+
+    def fit(self, values: Any) -> Self:
+        """It never sees a grade, and the order of the rows does not matter."""
+        return self
+
+    def transform(self, values: Any) -> Floats:
+        """A row for each item, with NaN for what is not known."""
+        return np.asarray(values)
+
+    def count_blanks(self, values: Any) -> int:
+        return 0
+
+
+@dataclass(frozen=True)
+class Number(Block):
+    """A column of numbers, in which outliers count as blanks."""
+
+    KIND = "number"
+    IS_ORDINARY = True
+
+    keeps_outliers: bool = False
+    # Beyond these a value is an outlier.
+    limits: list[float] | None = None
+    # Beyond these a code such as -999 is one, though training had none.
+    code_limits: list[float] | None = None
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    def fit(self, values: Floats) -> Self:
+        known = values[~np.isnan(values)]
+        if self.keeps_outliers or not len(known):
+            return self
+        low, high = ordinary_range(known[:, None])[0].tolist()
+        ordinary = known[(low <= known) & (known <= high)]
+        least, most = float(ordinary.min()), float(ordinary.max())
+        limits = [low, high] if np.isfinite(low) else None
+        return replace(self, limits=limits, code_limits=[2 * least - most, 2 * most - least])
+
+    def outliers(self, values: Floats) -> NDArray[np.bool_]:
+        codes = _are_beyond(values, self.code_limits)
+        codes[codes] = is_missing_code(values[codes], 3)
+        return codes | _are_beyond(values, self.limits)
+
+    def transform(self, values: Floats) -> Floats:
+        return np.where(self.outliers(values), np.nan, values)[:, None]
+
+    def count_blanks(self, values: Floats) -> int:
+        return int(np.isnan(values).sum())
+
+
+@dataclass(frozen=True)
+class Category(Block):
+    """An indicator for each level. A level that training never saw counts as a blank."""
+
+    KIND = "category"
+    IS_ORDINARY = True
+
+    # Unless they are given, `fit` finds them.
     levels: list[str] | None = None
 
     @property
-    def names(self) -> list[str]:
-        if self.levels is None:
-            return [self.column]
-        return [f"{self.column} = {level}" for level in self.levels]
+    def width(self) -> int:
+        return len(self.levels or ())
+
+    @property
+    def is_tick(self) -> bool:
+        """With one level, a blank is the other category."""
+        return self.width == 1
+
+    def fit(self, values: NDArray[Any]) -> Self:
+        return self if self.levels else replace(self, levels=sorted(set(values) - {""}))
+
+    def transform(self, values: NDArray[Any]) -> Floats:
+        place = {level: at for at, level in enumerate(self.levels or ())}
+        level = np.array([place.get(cell, -1) for cell in values.tolist()], np.int64)
+        table = np.zeros((len(values), self.width))
+        table[level >= 0, level[level >= 0]] = 1.0
+        table[level < 0] = np.nan
+        if self.is_tick:
+            table[values == ""] = 0.0
+        return table
+
+    def count_blanks(self, values: NDArray[Any]) -> int:
+        return 0 if self.is_tick else int((values == "").sum())
+
+    def values_of(self, indicators: Floats) -> NDArray[Any]:
+        """The reverse of `transform`."""
+        is_set = np.column_stack([indicators == 1, np.ones(len(indicators), bool)])
+        return np.array([*(self.levels or ()), ""], object)[is_set.argmax(axis=1)]
 
 
-@dataclass
-class Encoded:
-    """The values, with NaN for blanks."""
+@dataclass(frozen=True)
+class Measures(Block):
+    """Plain measures of a text or a picture, such as its length or its sharpness."""
 
-    X: Floats
-    blanks: dict[str, int] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    KIND = "measures"
+
+    content: str
+    size: int
+    # Of the code that measures.
+    version: int
+
+    @property
+    def width(self) -> int:
+        return self.size
+
+    @property
+    def title(self) -> str:
+        return f"{self.column} (measures)"
 
 
-def choose_features(
-    sheet: Sheet,
-    names: Sequence[str],
-    numeric: Collection[str] = (),
-    categorical: Collection[str] = (),
-) -> list[Feature]:
-    """The features among `names`. The sheet's notes say which were left out, and why."""
-    features, options = [], sheet.options
-    stated = dict.fromkeys(numeric, "number") | dict.fromkeys(categorical, "category")
-    for name in names:
-        kind = stated.get(name) or columns.kind_of(sheet, name)
-        if kind == "number":
-            features.append(Feature(name))
-        elif kind == "category":
-            features.append(Feature(name, columns.levels_of(sheet, name)))
-        elif kind == "empty":
-            sheet.notes.append(f"Column {name!r} is empty: left out.")
-        elif kind == "date":
-            sheet.notes.append(
-                f"Column {name!r} holds dates or times, such as {max(sheet.columns[name])!r}: left "
-                f"out. To use it, name it in {options.categorical}, or if they are numbers in "
-                f"{options.numeric}."
+@dataclass(frozen=True)
+class Components(Block):
+    """Principal components that were learned earlier, and are taken as they are."""
+
+    KIND = "components"
+    IS_SCALED_TOGETHER = True
+
+    size: int
+
+    @property
+    def width(self) -> int:
+        return self.size
+
+
+@dataclass(frozen=True)
+class Embedding(Block):
+    """The principal components of a user's own vectors. Narrow ones keep every direction."""
+
+    KIND = "embedding"
+    IS_SCALED_TOGETHER = True
+
+    mean: Floats = field(default_factory=partial(np.empty, 0))
+    components: Floats = field(default_factory=partial(np.empty, 0))
+
+    @property
+    def width(self) -> int:
+        return len(self.components)
+
+    def fit(self, values: Any) -> Self:
+        length = values.shape[1]
+        keys = _times(values, np.zeros(length), np.sin(1.0 + np.arange(length))[None])[:, 0]
+        order = np.argsort(keys)[: np.isfinite(keys).sum()]
+        sample = np.asarray(values[order[:: len(order) // SAMPLE + 1]], np.float64)
+        mean = sample.mean(axis=0)
+        if length <= MAX_COMPONENTS:
+            return replace(self, mean=mean, components=np.eye(length, dtype=np.float32))
+        from sklearn.utils.extmath import randomized_svd  # Slow to import.
+
+        size = min(MAX_COMPONENTS, max(1, len(sample) - 1))
+        _, strength, axes = randomized_svd(sample - mean, size, n_iter=6, random_state=0)
+        kept = axes[strength >= 1e-6 * strength[0]].astype(np.float32)
+        return replace(self, mean=mean, components=kept)
+
+    def transform(self, values: Any) -> Floats:
+        if values.shape[1] != len(self.mean):
+            raise InputError(
+                f"The embeddings in {self.column} have {values.shape[1]:,} numbers, but the "
+                f"model's had {len(self.mean):,}."
             )
-        else:
-            looks = "an id" if kind == "id" else "a row number"
-            sheet.notes.append(
-                f"Column {name!r} looks like {looks}: left out. To use it, name it in "
-                f"{options.numeric}."
-            )
-    return features
+        return _times(values, self.mean, self.components)
+
+    def count_blanks(self, values: Any) -> int:
+        return int(np.isnan(values[:, 0]).sum())
 
 
-def encode_features(sheet: Sheet, features: Sequence[Feature], advice: str = "") -> Encoded:
-    n_rows, width = len(sheet.lines), sum(len(feature.names) for feature in features)
-    if width > MAX_FEATURES or n_rows * width > MAX_CELLS:
-        raise InputError(
-            f"{sheet.name} would become {n_rows:,} rows of {width:,} features. The limits are "
-            f"{MAX_FEATURES:,} features and {MAX_CELLS:,} cells."
+@dataclass(frozen=True, kw_only=True)
+class Encoded(Embedding):
+    """The principal components of the vectors that a pretrained encoder gives."""
+
+    KIND = "encoded"
+
+    content: str
+    # Of the code that runs the encoder.
+    version: int
+    # Which of an image encoder's layers it is, or "".
+    layer: str = ""
+
+    @property
+    def title(self) -> str:
+        return (
+            f"{self.column} (encoder's {self.layer})" if self.layer else f"{self.column} (encoder)"
         )
-    encoded, start = Encoded(np.zeros((n_rows, width))), 0
-    for feature in features:
-        name = sheet.find(feature.column)
-        block = encoded.X[:, start : start + len(feature.names)]
-        if feature.levels is None:
-            block[:, 0] = columns.numbers_in(sheet, name, advice)
-            blanks = int(np.isnan(block).sum())
-        else:
-            cells = columns.categories_in(sheet, name, feature.levels)
-            place = {level: at for at, level in enumerate(feature.levels)}
-            level = np.array([place.get(cell, -1) for cell in cells])
-            block[level >= 0, level[level >= 0]] = 1.0
-            block[level < 0] = np.nan
-            blanks = cells.count("")
-            if len(feature.levels) == 1:  # A tick, whose absence is the other category.
-                block[np.array(cells) == ""], blanks = 0.0, 0
-            if unseen := sorted(set(cells) - set(place) - {""}):
-                encoded.warnings.append(
-                    f"Column {name!r} has categories that training never saw "
-                    f"({listing(unseen, 5)}). They count as blanks."
-                )
-        if blanks:
-            encoded.blanks[name] = blanks
-        start += block.shape[1]
-    return encoded
+
+    @property
+    def option(self) -> str:
+        """The one that names its encoder."""
+        return "encoder" if self.content == TEXT else "image_encoder"
 
 
-def describe_outliers(
-    sheet: Sheet, names: Sequence[str], X: Floats, outliers: NDArray[np.bool_]
-) -> str | None:
-    """A sentence that names the rows, if there are any. `names` are the columns of X."""
-    rows = np.flatnonzero(outliers.any(axis=1))
-    if not len(rows):
-        return None
-    places = []
-    for row in rows.tolist():
-        at = np.flatnonzero(outliers[row])
-        more = f" and {len(at) - 1} more" if len(at) > 1 else ""
-        places.append(f"row {sheet.lines[row]} ({X[row, at[0]]:.10g} in {names[at[0]]!r}{more})")
-    return f"Some values lie far from all others in their column: {listing(places, 5)}."
+def is_of_pictures(block: Block) -> bool:
+    return isinstance(block, Measures) and block.content == PICTURE
+
+
+def _are_beyond(values: Floats, limits: list[float] | None) -> NDArray[np.bool_]:
+    low, high = limits or (-np.inf, np.inf)
+    return (values < low) | (values > high)
+
+
+def _times(vectors: Any, mean: Floats, axes: Floats) -> Floats:
+    starts = range(0, len(vectors), SAMPLE)
+    return np.vstack([(vectors[at : at + SAMPLE] - mean) @ axes.T for at in starts])

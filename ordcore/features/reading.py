@@ -1,165 +1,172 @@
-"""The blocks of features that come from an item's text or picture, beside TF-IDF."""
+"""Choose the blocks of features for a table's columns, and read their values."""
 
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats
-from ordcore.core.errors import InputError
-from ordcore.core.files import Arrays
+from ordcore.core.errors import InputError, listing
 from ordcore.core.messages import announced
 from ordcore.features import picture_measures, text_measures
+from ordcore.features.blocks import (
+    PICTURE,
+    TEXT,
+    Block,
+    Category,
+    Embedding,
+    Encoded,
+    Measures,
+    Number,
+)
 from ordcore.features.encoders import pictures as picture_encoders
 from ordcore.features.encoders import texts as text_encoders
-from ordcore.features.encoders.source import Encoder, describe_encoder, find_encoder, require_extra
-from ordcore.inputs.embeddings import Embedding
+from ordcore.features.encoders.source import Encoder
+from ordcore.features.encoding import RawFeatures
+from ordcore.features.words import Words
+from ordcore.inputs.embeddings import ARRAY, embeddings_in, holds_embeddings, read_array
 from ordcore.inputs.pictures import pictures_in
+from ordcore.inputs.roles import Roles
+from ordcore.inputs.tables import columns
+from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import Sheet
 
-# The kinds of content. Model files hold these words.
-TEXT, PICTURE = "text", "picture"
-OPTIONS = {TEXT: "--encoder", PICTURE: "--image-encoder"}
-# How the features are computed, by their kind and whether an encoder makes them.
+# By the option that names each: "encoder" or "image_encoder".
+Encoders = Mapping[str, Encoder]
+# The version of the code that gives a block its values, by the block's kind and content.
 VERSIONS = {
-    (TEXT, False): text_measures.VERSION,
-    (TEXT, True): text_encoders.VERSION,
-    (PICTURE, False): picture_measures.VERSION,
-    (PICTURE, True): picture_encoders.VERSION,
+    (Measures.KIND, TEXT): text_measures.VERSION,
+    (Measures.KIND, PICTURE): picture_measures.VERSION,
+    (Encoded.KIND, TEXT): text_encoders.VERSION,
+    (Encoded.KIND, PICTURE): picture_encoders.VERSION,
 }
-# For each kind, an encoder as the user named it, or None.
-Stated = Mapping[str, str | None]
 
 
-class SavedEncoder(NamedTuple):
-    """What a model file keeps of an `Encoder`."""
+def choose_blocks(
+    sheet: Sheet, roles: Roles, encoders: Collection[str], has_array: bool = False
+) -> list[Block]:
+    """`encoders` are the options that name one. The sheet's notes say what was left out."""
+    stated = roles.numeric + roles.categorical
+    lists = [name for name in roles.others if name not in stated and holds_embeddings(sheet, name)]
+    ordinary = ordinary_blocks(sheet, [name for name in roles.others if name not in lists], roles)
+    embeddings = [Embedding(name) for name in [*lists, *([ARRAY] if has_array else [])]]
+    words = [Words(name) for name in roles.texts]
+    return [*ordinary, *words, *embeddings, *content_blocks(roles.texts, roles.images, encoders)]
 
-    name: str
-    revision: str
-    fingerprint: str
 
-    def __str__(self) -> str:
-        return describe_encoder(*self)
-
-    def find(self, stated: str | None, option: str) -> Encoder:
-        """That very encoder, from where it was or from where the user now says that it is."""
-        if stated is None and not self.revision and not os.path.isdir(self.name):
-            raise InputError(
-                f"The model was fitted with the encoder in {self.name}, which is not there. Name "
-                f"its folder in {option}."
+def ordinary_blocks(sheet: Sheet, names: Sequence[str], roles: Roles) -> list[Block]:
+    """The numbers and categories among `names`."""
+    blocks: list[Block] = []
+    stated = dict.fromkeys(roles.numeric, "number") | dict.fromkeys(roles.categorical, "category")
+    numeric, categorical = sheet.option("numeric"), sheet.option("categorical")
+    for name in names:
+        kind = stated.get(name) or columns.kind_of(sheet, name)
+        if kind == "number":
+            blocks.append(Number(name, keeps_outliers=name in stated))
+        elif kind == "category":
+            columns.require_few_levels(sheet, name)
+            blocks.append(Category(name))
+        elif kind == "empty":
+            sheet.notes.append(f"Column {name!r} is empty: left out.")
+        elif kind == "date":
+            sheet.notes.append(
+                f"Column {name!r} holds dates or times, such as {max(sheet.columns[name])!r}: left "
+                f"out. To use it, name it in {categorical}, or if they are numbers in {numeric}."
             )
-        if stated in (None, self.name):
-            stated = f"{self.name}@{self.revision}" if self.revision else self.name
-        found = find_encoder(str(stated))
-        if found.fingerprint != self.fingerprint:
-            raise InputError(
-                f"The model was fitted with the encoder {self}, and {found} is another. Name the "
-                f"same one in {option}, or run `ordcore grade` again with the new one."
+        else:
+            looks = "an id" if kind == "id" else "a row number"
+            sheet.notes.append(
+                f"Column {name!r} looks like {looks}: left out. To use it, name it in {numeric}."
             )
-        return found
+    return blocks
 
 
-@dataclass(frozen=True)
-class ContentBlock:
-    """A column's plain measures; or with an `encoder`, the components of its embedding."""
-
-    column: str
-    kind: str
-    encoder: SavedEncoder | None = None
-    embedding: Embedding | None = None
-    # Which of an image encoder's layers it is, or "".
-    layer: str = ""
-
-    @property
-    def names(self) -> list[str]:
-        if self.embedding is not None:
-            return self.embedding.names
-        return list(text_measures.NAMES if self.kind == TEXT else picture_measures.NAMES)
-
-    @property
-    def title(self) -> str:
-        encoded = f"encoder's {self.layer}" if self.layer else "encoder"
-        return f"{self.column} ({encoded if self.encoder else 'measures'})"
-
-    def stored(self, prefix: str) -> tuple[dict[str, Any], Arrays]:
-        meta: dict[str, Any] = {"column": self.column, "kind": self.kind}
-        meta["version"] = VERSIONS[self.kind, self.encoder is not None]
-        if self.encoder is None or self.embedding is None:
-            return meta, {}
-        name, revision, fingerprint = self.encoder
-        meta["encoder"] = {"name": name, "revision": revision, "fingerprint": fingerprint}
-        meta["layer"] = self.layer
-        arrays = {"mean": self.embedding.mean, "components": self.embedding.components}
-        return meta, {f"{prefix}/{key}": array for key, array in arrays.items()}
-
-    @classmethod
-    def restored(cls, meta: Mapping[str, Any], arrays: Arrays, prefix: str) -> Self:
-        block = cls(meta["column"], meta["kind"])
-        if meta["version"] != VERSIONS[block.kind, "encoder" in meta]:
-            raise InputError(
-                f"The model has features of column {block.column!r} that this release cannot "
-                "compute. Upgrade ordcore."
-            )
-        if (kept := meta.get("encoder")) is None:
-            return block
-        record = SavedEncoder(kept["name"], kept["revision"], kept["fingerprint"])
-        parts = arrays[f"{prefix}/mean"], arrays[f"{prefix}/components"]
-        embedding = Embedding(block.column, *parts)
-        return replace(block, encoder=record, embedding=embedding, layer=meta["layer"])
+def content_blocks(
+    texts: Sequence[str], images: Sequence[str], encoders: Collection[str]
+) -> list[Block]:
+    """The measures come first, as they find a broken picture sooner than an encoder does."""
+    blocks: list[Block] = []
+    for content, names, code in ((TEXT, texts, text_measures), (PICTURE, images, picture_measures)):
+        blocks += [Measures(name, content, len(code.NAMES), code.VERSION) for name in names]
+    for name in texts if "encoder" in encoders else []:
+        blocks.append(Encoded(name, content=TEXT, version=text_encoders.VERSION))
+    for name, layer in product(
+        images if "image_encoder" in encoders else [], picture_encoders.LAYERS
+    ):
+        blocks.append(Encoded(name, content=PICTURE, version=picture_encoders.VERSION, layer=layer))
+    return blocks
 
 
-def check_encoders(stated: Stated, has_texts: bool, has_pictures: bool) -> None:
-    if stated.get(TEXT) and not has_texts:
-        raise InputError("--encoder reads texts, so say which columns have them: --text COL.")
-    if stated.get(PICTURE) and not has_pictures:
-        raise InputError("--image-encoder needs pictures: --images COL, or a folder as the items.")
-    if any(stated.values()):
-        require_extra()
+def read_features(
+    sheet: Sheet, blocks: Sequence[Block], encoders: Encoders, array: Any = None
+) -> RawFeatures:
+    """For training or for new items. `array` is that of --features."""
+    if missing := [name for name in columns_of(blocks) if sheet.get(name) is None]:
+        raise InputError(
+            f"{sheet.name} lacks {listing(map(repr, missing))}, which the model needs. "
+            f"It has: {listing(sheet.columns, 30)}."
+        )
+
+    @cache
+    def encoded(name: str, option: str) -> dict[str, Any]:
+        """The vectors of each layer."""
+        with announced(f"Encoding column {name!r} with {encoders[option]}"):
+            if option == "encoder":
+                return {"": text_encoders.embed_texts(encoders[option], sheet.columns[name])}
+            return picture_encoders.embed_pictures(encoders[option], pictures_in(sheet, name))
+
+    def values_of(block: Block) -> Any:
+        if block.column == ARRAY:
+            return read_array(array, sheet)
+        name = sheet.find(block.column)
+        match block:
+            case Number():
+                advice = f" If it holds categories, name it in {sheet.option('categorical')}."
+                return columns.numbers_in(sheet, name, "" if block.code_limits else advice)
+            case Category():
+                return np.array(columns.categories_in(sheet, name, block.levels or ()), object)
+            case Words():
+                return _texts(sheet, name)
+            case Measures() | Encoded() if block.version != VERSIONS[block.KIND, block.content]:
+                raise InputError(
+                    f"The model has features of column {name!r} that this release cannot "
+                    "compute. Upgrade ordcore."
+                )
+            case Measures() if block.content == TEXT:
+                return text_measures.measure_texts(sheet.columns[name])
+            case Measures():
+                return picture_measures.measure_pictures(pictures_in(sheet, name))
+            case Encoded():
+                return encoded(name, block.option)[block.layer]
+            case Embedding():
+                return embeddings_in(sheet, name)
+        raise InputError(f"The features of {name!r} cannot be read from a table. Pass an array.")
+
+    return RawFeatures(list(blocks), list(map(values_of, blocks)), len(sheet.lines))
 
 
-def fit_content(
-    sheet: Sheet, texts: Sequence[str], images: str | None, stated: Stated
-) -> list[tuple[ContentBlock, Floats]]:
-    """Each block, with its features. The measures come first, as they find a broken picture."""
-    columns = dict.fromkeys(texts, TEXT) | ({images: PICTURE} if images else {})
-    encoders = {kind: find_encoder(name) for kind, name in stated.items() if name}
-    fitted = [(ContentBlock(*each), _measures(sheet, *each)) for each in columns.items()]
-    for column, kind in columns.items():
-        if encoder := encoders.get(kind):
-            record = SavedEncoder(encoder.name, encoder.revision, encoder.fingerprint)
-            for layer, vectors in _vectors(sheet, column, kind, encoder).items():
-                embedding = Embedding.fit(column, vectors)
-                block = ContentBlock(column, kind, record, embedding, layer)
-                fitted.append((block, embedding.apply(vectors)))
-    return fitted
+def read_privileged(sheet: Sheet, roles: Roles) -> Floats:
+    """The privileged columns as numbers, unscaled and with NaN for blanks."""
+    chosen = ordinary_blocks(sheet, roles.privileged, roles)
+    blocks = [
+        replace(each, keeps_outliers=True) if isinstance(each, Number) else each for each in chosen
+    ]
+    return read_features(sheet, blocks, {}).fitted().table()
 
 
-def apply_content(blocks: Sequence[ContentBlock], sheet: Sheet, stated: Stated) -> list[Floats]:
-    """Each block's features for new items."""
-    records = {block.kind: block.encoder for block in blocks if block.encoder}
-    encoders = {kind: each.find(stated.get(kind), OPTIONS[kind]) for kind, each in records.items()}
-    vectors: dict[str, dict[str, Any]] = {}
-    features = []
-    for block in blocks:
-        column = sheet.find(block.column)
-        if block.embedding is None:
-            features.append(_measures(sheet, column, block.kind))
-            continue
-        if column not in vectors:
-            vectors[column] = _vectors(sheet, column, block.kind, encoders[block.kind])
-        features.append(block.embedding.apply(vectors[column][block.layer]))
-    return features
+def columns_of(blocks: Sequence[Block]) -> list[str]:
+    return list(dict.fromkeys(block.column for block in blocks if block.column != ARRAY))
 
 
-def _measures(sheet: Sheet, column: str, kind: str) -> Floats:
-    if kind == TEXT:
-        return text_measures.measure_texts(sheet.columns[column])
-    return picture_measures.measure_pictures(pictures_in(sheet, column))
-
-
-def _vectors(sheet: Sheet, column: str, kind: str, encoder: Encoder) -> dict[str, Any]:
-    """By `ContentBlock.layer`."""
-    with announced(f"Encoding column {column!r} with {encoder}"):
-        if kind == TEXT:
-            return {"": text_encoders.embed_texts(encoder, sheet.columns[column])}
-        return picture_encoders.embed_pictures(encoder, pictures_in(sheet, column))
+def _texts(sheet: Sheet, name: str) -> NDArray[Any]:
+    texts = np.array(["" if is_blank(cell) else cell for cell in sheet.columns[name]], object)
+    if blank := [sheet.lines[row] for row in np.flatnonzero(texts == "").tolist()]:
+        sheet.notes.append(
+            f"Column {name!r} has no text in these rows, which count as empty texts: "
+            f"{listing(blank, 5)}."
+        )
+    return texts

@@ -30,3 +30,11 @@ class Scaling(NamedTuple):
         scaled = X - self.mean
         scaled *= self.factor
         return np.nan_to_num(scaled, copy=False, nan=0.0)
+
+
+def scaled_privileged(values: Floats) -> Floats:
+    """Standardised, but for a row that is all blank: it has no privileged values, and stays so."""
+    absent = np.isnan(values).all(axis=1)
+    scaled = Scaling.fit(values[~absent]).apply(values) if not absent.all() else values.copy()
+    scaled[absent] = np.nan
+    return scaled

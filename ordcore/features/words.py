@@ -4,47 +4,48 @@ SciPy and scikit-learn are slow to import, so that waits until there is a text.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from ordcore.core import progress
 from ordcore.core.arrays import Floats
-from ordcore.core.errors import InputError, listing
-from ordcore.inputs.tables.numbers import is_blank
-from ordcore.inputs.tables.sheet import Sheet
+from ordcore.core.errors import InputError
+from ordcore.features.blocks import MAX_COMPONENTS, Block
 
-MAX_COMPONENTS = 100
 MAX_TERMS = 10_000
 # The vocabulary and the SVD come from at most this many texts.
 SAMPLE = 5000
 # Stated in full, since saved models rely on them. Parts of words catch inflections and typos.
 PLAIN = {"lowercase": True, "strip_accents": "unicode"}
-KINDS: tuple[dict[str, Any], ...] = (
+TERMS: tuple[dict[str, Any], ...] = (
     PLAIN | {"token_pattern": r"(?u)\b\w+\b"},
     PLAIN | {"analyzer": "char_wb", "ngram_range": (3, 5)},
 )
 
 
 @dataclass(frozen=True)
-class TextFeatures:
-    column: str
-    # For each of KINDS, its vocabulary.
-    terms: list[list[str]]
-    rarity: Floats
-    components: Floats
+class Words(Block):
+    """Its values are the texts, with "" for a blank."""
 
-    @classmethod
-    def fit(cls, column: str, texts: Sequence[str]) -> Self:
-        """It uses no grades, and row order does not matter."""
+    KIND = "words"
+    IS_SCALED_TOGETHER = True
+
+    # For each of TERMS, its vocabulary.
+    terms: list[list[str]] = field(default_factory=list)
+    rarity: Floats = field(default_factory=partial(np.empty, 0))
+    components: Floats = field(default_factory=partial(np.empty, 0))
+
+    def fit(self, values: Sequence[str]) -> Self:
         from scipy.sparse import hstack
         from sklearn.feature_extraction.text import CountVectorizer
         from sklearn.utils.extmath import randomized_svd
 
-        texts = sorted(text for text in texts if not is_blank(text))
+        texts = sorted(filter(None, values))
         texts, terms, counts = texts[:: len(texts) // SAMPLE + 1], [], []
-        for kind in KINDS:
+        for kind in TERMS:
             counter = CountVectorizer(min_df=2, max_features=MAX_TERMS, **kind)
             try:
                 counts.append(counter.fit_transform(texts))
@@ -53,8 +54,8 @@ class TextFeatures:
                 terms.append([])
         if not counts:
             raise InputError(
-                f"No two rows of the text column {column!r} have anything in common, so nothing "
-                "can be learned from it. Ignore the column."
+                f"No two rows of the text column {self.column!r} have anything in common, so "
+                "nothing can be learned from it. Ignore the column."
             )
         rarity = 1 + np.log((1 + len(texts)) / (1 + hstack(counts).getnnz(axis=0)))
         size = max(1, min(MAX_COMPONENTS, len(texts) // 4, len(rarity)))
@@ -62,35 +63,27 @@ class TextFeatures:
         _, strength, axes = randomized_svd(
             weights, size, n_oversamples=size, n_iter=6, random_state=0
         )
-        return cls(column, terms, rarity, axes[strength > 1e-6 * strength[0]].astype(np.float32))
+        kept = axes[strength > 1e-6 * strength[0]].astype(np.float32)
+        return replace(self, terms=terms, rarity=rarity, components=kept)
 
     @property
-    def names(self) -> list[str]:
-        return [f"{self.column} {at + 1}" for at in range(len(self.components))]
+    def width(self) -> int:
+        return len(self.components)
 
-    def apply(self, texts: Sequence[str]) -> Floats:
+    def transform(self, values: Sequence[str]) -> Floats:
         from sklearn.feature_extraction.text import CountVectorizer
 
-        cleaned, parts = ["" if is_blank(text) else text for text in texts], []
+        parts = []
         counters = [
             CountVectorizer(vocabulary=terms, **kind)
-            for kind, terms in zip(KINDS, self.terms, strict=True)
+            for kind, terms in zip(TERMS, self.terms, strict=True)
             if terms
         ]
-        with progress.steps("Counting words", range(0, len(cleaned), SAMPLE)) as each_start:
+        with progress.steps("Counting words", range(0, len(values), SAMPLE)) as each_start:
             for at in each_start:
-                counts = [counter.transform(cleaned[at : at + SAMPLE]) for counter in counters]
+                counts = [counter.transform(values[at : at + SAMPLE]) for counter in counters]
                 parts.append(_weighted(counts, self.rarity) @ self.components.T)
         return np.vstack(parts)
-
-
-def describe_blank_texts(sheet: Sheet, column: str) -> list[str]:
-    """A note, if there are any."""
-    blank = [row for row, cell in enumerate(sheet.columns[column]) if is_blank(cell)]
-    if not blank:
-        return []
-    rows = listing((str(sheet.lines[row]) for row in blank), 5)
-    return [f"Column {column!r} has no text in these rows, which count as empty texts: {rows}."]
 
 
 def _weighted(counts: list[Any], rarity: Floats) -> Any:

@@ -1,1 +1,1 @@
-"""A user's own items: grade, predict, suggest, budget, and model files."""
+"""A user's own items: `grade/`, `rank/` and `advice/`. What they find is worded in `report/`."""

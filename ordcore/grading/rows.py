@@ -1,4 +1,4 @@
-"""A table of results, before it becomes a file or a DataFrame."""
+"""A table of results, before it becomes a file or a DataFrame; and its column of ranks."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,8 +7,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.inputs.items import Roster
-from ordcore.inputs.tables.numbers import Exact
 from ordcore.inputs.tables.sheet import folded
 
 
@@ -38,10 +36,6 @@ def _plain_column(column: Any) -> list[Any]:
         cell if not isinstance(cell, float) else None if math.isnan(cell) else float(f"{cell:.10g}")
         for cell in cells
     ]
-
-
-def id_cells(roster: Roster, id_column: str | None) -> list[str]:
-    return roster.written_ids if id_column else list(map(Exact, roster.ids))
 
 
 def ranks_within(group: Any, score: Floats) -> Ints:

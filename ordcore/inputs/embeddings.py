@@ -1,8 +1,7 @@
-"""Embeddings, from a column of lists or a .npy file, reduced to their principal components."""
+"""Read embeddings, from a column of lists or a .npy file."""
 
 import os
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,53 +15,12 @@ from ordcore.inputs.tables.sheet import Sheet
 
 MAX_WIDTH = 8192
 MAX_NUMBERS = 2**28
-MAX_COMPONENTS = 100
 # Lists up to this long, such as [0, 10], are categories if they recur.
 MAX_CATEGORY_LIST = 8
-# The components come from at most this many rows, and so many are reduced at a time.
-SAMPLE = 3000
+# An array is checked so many rows at a time.
+BATCH = 3000
 # Stands for the array of --features where a column's name would.
 ARRAY = "--features"
-
-
-@dataclass(frozen=True)
-class Embedding:
-    column: str
-    mean: Floats
-    components: Floats
-
-    @classmethod
-    def fit(cls, column: str, vectors: Any) -> Self:
-        """It uses no grades, and row order does not matter. Narrow ones keep every direction."""
-        width = vectors.shape[1]
-        keys = _times(vectors, np.zeros(width), np.sin(1.0 + np.arange(width))[None])[:, 0]
-        order = np.argsort(keys)[: np.isfinite(keys).sum()]
-        sample = np.asarray(vectors[order[:: len(order) // SAMPLE + 1]], np.float64)
-        mean = sample.mean(axis=0)
-        if width <= MAX_COMPONENTS:
-            return cls(column, mean, np.eye(width, dtype=np.float32))
-        from sklearn.utils.extmath import randomized_svd  # Slow to import.
-
-        size = min(MAX_COMPONENTS, max(1, len(sample) - 1))
-        _, strength, axes = randomized_svd(sample - mean, size, n_iter=6, random_state=0)
-        return cls(column, mean, axes[strength >= 1e-6 * strength[0]].astype(np.float32))
-
-    @property
-    def names(self) -> list[str]:
-        return [f"{self.column} {at + 1}" for at in range(len(self.components))]
-
-    def apply(self, vectors: Any) -> Floats:
-        if vectors.shape[1] != len(self.mean):
-            raise InputError(
-                f"The embeddings in {self.column} have {vectors.shape[1]:,} numbers, but the "
-                f"model's had {len(self.mean):,}."
-            )
-        return _times(vectors, self.mean, self.components)
-
-
-def _times(vectors: Any, mean: Floats, axes: Floats) -> Floats:
-    starts = range(0, len(vectors), SAMPLE)
-    return np.vstack([(vectors[at : at + SAMPLE] - mean) @ axes.T for at in starts])
 
 
 def holds_embeddings(sheet: Sheet, name: str) -> bool:
@@ -90,7 +48,8 @@ def embeddings_in(sheet: Sheet, name: str) -> NDArray[np.float32]:
             found = f"{len(values):,} numbers" if len(values) else repr(cells[row][:40])
             raise InputError(
                 f"{sheet.where(row)}: column {name!r} has {found}, and not a list of "
-                f"{width or 'some'} numbers. If it is no embedding, name it in --ignore."
+                f"{width or 'some'} numbers. If it is no embedding, name it in "
+                f"{sheet.option('ignore')}."
             )
         if not (np.abs(values) <= LARGEST).all():
             raise InputError(f"{sheet.where(row)}: the list in {name!r} has NaN or infinity.")
@@ -121,8 +80,8 @@ def read_array(source: Any, sheet: Sheet) -> Any:
             f"{name} has {len(array):,} rows, but {sheet.name} has {len(sheet.lines):,} items. "
             "They must be the same items, in the same order."
         )
-    for start in range(0, len(array), SAMPLE):
-        is_sound = (np.abs(array[start : start + SAMPLE].astype(float)) <= LARGEST).all(axis=1)
+    for start in range(0, len(array), BATCH):
+        is_sound = (np.abs(array[start : start + BATCH].astype(float)) <= LARGEST).all(axis=1)
         if not is_sound.all():
             raise InputError(f"{name}: row {start + is_sound.argmin() + 1} has NaN or infinity.")
     return array.astype(np.float32, copy=False)

@@ -9,7 +9,7 @@ from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError, listing
 from ordcore.core.outliers import is_missing_code
 from ordcore.inputs.tables.numbers import is_blank, read_number
-from ordcore.inputs.tables.sheet import Options, Sheet, folded
+from ordcore.inputs.tables.sheet import Sheet, Wording, folded
 
 MAX_GRADES = 101
 
@@ -46,21 +46,14 @@ class GradeColumn(NamedTuple):
         return np.array([position[cell] for cell in cells], dtype=np.int64)
 
 
-def read_grades(sheet: Sheet, name: str, order: Sequence[object] | None) -> tuple[list[str], Ints]:
-    """The scale, and each row's position on it, or -1 if it is unlabelled."""
-    column = GradeColumn.whole(sheet, name)
-    scale = find_scale([column], order, sheet.options)
-    return scale, column.positions(scale, sheet.options.order)
-
-
 def find_scale(
-    columns: Sequence[GradeColumn], order: Sequence[object] | None, options: Options
+    columns: Sequence[GradeColumn], order: Sequence[object], option: Wording
 ) -> list[str]:
     """The declared grades; or else a column's ordered categories, or the numbers found."""
-    if order is None:
+    if not order:
         orders = {tuple(each.sheet.orders.get(each.name, ())) for each in columns} - {()}
-        order = orders.pop() if len(orders) == 1 else None
-    scale = _numeric_scale(columns) if order is None else _declared(order, options)
+        order = orders.pop() if len(orders) == 1 else ()
+    scale = _declared(order, option) if order else _numeric_scale(columns)
     if len(scale) > MAX_GRADES:
         raise InputError(
             f"There are {len(scale)} grades in {listing(repr(each.name) for each in columns)}, and "
@@ -75,14 +68,14 @@ def _key(grade: str) -> str | float:
     return number[0] if number else folded(grade)
 
 
-def _declared(order: Sequence[object], options: Options) -> list[str]:
+def _declared(order: Sequence[object], option: Wording) -> list[str]:
     scale = [str(grade).strip() for grade in order]
     if len(scale) < 2 or "" in scale:
-        raise InputError(f"{options.order} must list two or more grades, none of them empty.")
+        raise InputError(f"{option('order')} must list two or more grades, none of them empty.")
     keys = list(map(_key, scale))
     for at, key in enumerate(keys):
         if key in keys[:at]:
-            raise InputError(f"{options.order} lists {scale[at]!r} more than once.")
+            raise InputError(f"{option('order')} lists {scale[at]!r} more than once.")
     return scale
 
 
@@ -92,7 +85,7 @@ def _numeric_scale(columns: Sequence[GradeColumn]) -> list[str]:
         sheet = columns[0].sheet
         sheet.notes.append(
             f"The grades found are unevenly spaced, but each step counts as 1. If some grades "
-            f"have no example, list the whole scale in {sheet.options.order}."
+            f"have no example, list the whole scale in {sheet.option('order')}."
         )
     cells = [cell for column in columns for cell in column.cells]
     if numbers[:1] == [-1] and 2 * sum(_key(cell) == -1 for cell in cells) > len(cells):
@@ -103,7 +96,7 @@ def _numeric_scale(columns: Sequence[GradeColumn]) -> list[str]:
 
 
 def _numbers_in(column: GradeColumn) -> list[float]:
-    sheet, name, options = column.sheet, column.name, column.sheet.options
+    sheet, name, option = column.sheet, column.name, column.sheet.option
     found = reversed(dict.fromkeys(column.cells))
     spelling = {_key(cell): cell for cell in found if not is_blank(cell)}
     numbers = sorted(key for key in spelling if isinstance(key, float))
@@ -111,12 +104,12 @@ def _numbers_in(column: GradeColumn) -> list[float]:
         stray = next(cell for key, cell in spelling.items() if isinstance(key, str))
         raise InputError(
             f"{sheet.where(column.rows[column.cells.index(stray)])}: the grade {stray!r} is not a "
-            f"number, as the others are. Correct it, or list the scale in {options.order}."
+            f"number, as the others are. Correct it, or list the scale in {option('order')}."
         )
     if len(numbers) < len(spelling):
         raise InputError(
             f"{sheet.name}: the grades in column {name!r} are words, so their order is unknown. "
-            f"List them from low to high in {options.order}. "
+            f"List them from low to high in {option('order')}. "
             f"Found: {listing(sorted(spelling.values(), key=folded), 30)}."
         )
     codes = [number for number in numbers if is_missing_code(np.array(number), 3)]
@@ -124,6 +117,7 @@ def _numbers_in(column: GradeColumn) -> list[float]:
     if codes and others and 2 * max(others) < abs(codes[0]):
         raise InputError(
             f"{sheet.name}: the grade {codes[0]:g} in column {name!r} looks like a code for "
-            f"'missing'. Leave those cells blank; or if it is a grade, list it in {options.order}."
+            f"'missing'. Leave those cells blank; or if it is a grade, list it in "
+            f"{option('order')}."
         )
     return numbers

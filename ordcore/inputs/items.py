@@ -1,15 +1,15 @@
-"""The names of the items, and finding the item that a cell names."""
+"""Read the items' names and groups, and find the item that a cell names."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 import numpy as np
 
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError, listing
+from ordcore.data.items import Items
 from ordcore.inputs.tables.columns import groups_in
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import Sheet, distinct_cells, folded, without_formula_guard
@@ -57,44 +57,33 @@ def _within(group: str, id: str) -> str:
     return f"{group} / {id}"
 
 
-@dataclass
-class Roster:
-    """The items that votes and grades may name."""
+def read_items(
+    sheet: Sheet, id: str | None, group: str | None, is_by_group: bool | None = None
+) -> Items:
+    """The rows of an items file. By default, the ids show whether they go by group."""
+    written = [] if id is None else list(sheet.columns[id])
+    if group is None:
+        advice = " If ids repeat from one prompt or batch to the next, name that in "
+        ids = read_ids(sheet, id, advice=f"{advice}{sheet.option('group')}.")
+        return Items(ids, written or list(ids), id)
+    groups = groups_in(sheet, group, range(len(sheet.lines)))
+    if is_by_group is None:
+        is_by_group = len(set(written)) < len(written)
+    ids = read_ids(sheet, id, groups if is_by_group else None)
+    written_groups = list(sheet.columns[group])
+    return Items(ids, written or list(ids), id, group, groups, written_groups, is_by_group)
 
-    ids: list[str] = field(default_factory=list)
-    # Whether an unknown id is a further item, and not a mistake.
-    is_open: bool = False
-    group_column: str | None = None
-    # Whether ids repeat from group to group, as a model's name does from prompt to prompt.
-    is_by_group: bool = False
-    # For each item: its id as written; and if there are groups, its own, also as written.
-    written_ids: list[str] = field(default_factory=list)
-    groups: list[str] = field(default_factory=list)
-    written_groups: list[str] = field(default_factory=list)
-    # The row of each item that the items' file lists.
-    lines: Sequence[int] = field(default_factory=list)
-    # What else to say of an unknown id.
-    advice: str = ""
 
-    def __post_init__(self) -> None:
-        self._place = {id: at for at, id in enumerate(self.ids)}
-        self.written_ids = self.written_ids or list(self.ids)
+class ItemFinder:
+    """Finds the items that files of votes and marks name.
 
-    @classmethod
-    def of(
-        cls, sheet: Sheet, id: str | None, group: str | None, is_by_group: bool | None = None
-    ) -> "Roster":
-        """The rows of an items file. By default, the ids show whether they go by group."""
-        written = [] if id is None else list(sheet.columns[id])
-        if group is None:
-            advice = " If ids repeat from one prompt or batch to the next, name that in --group."
-            return cls(read_ids(sheet, id, advice=advice), written_ids=written, lines=sheet.lines)
-        groups = groups_in(sheet, group, range(len(sheet.lines)))
-        if is_by_group is None:
-            is_by_group = len(set(written)) < len(written)
-        ids = read_ids(sheet, id, groups if is_by_group else None)
-        written_groups = list(sheet.columns[group])
-        return cls(ids, False, group, is_by_group, written, groups, written_groups, sheet.lines)
+    If it `is_open`, an unknown id is added to the items. Otherwise that is a mistake, and the
+    message ends with the `advice`.
+    """
+
+    def __init__(self, items: Items, is_open: bool = False, advice: str = "") -> None:
+        self.items, self.is_open, self._advice = items, is_open, advice
+        self._place = {id: at for at, id in enumerate(items.ids)}
 
     def named_in(
         self, sheet: Sheet, column: str, rows: Sequence[int], cells: Sequence[str] | None = None
@@ -105,7 +94,7 @@ class Roster:
 
     def items_of(self, sheet: Sheet, column: str, rows: Ints, cells: Sequence[str]) -> Ints:
         """As `named_in`, for many rows: each distinct cell is looked up once."""
-        groups = self._groups_of(sheet, rows.tolist()) if self.is_by_group else None
+        groups = self._groups_of(sheet, rows.tolist()) if self.items.is_by_group else None
         keys = cells if groups is None else list(map(_within, groups, cells))
         firsts, codes = distinct_cells(keys)
         found = np.array([self._place.get(keys[at], -1) for at in firsts.tolist()], np.int64)
@@ -124,7 +113,7 @@ class Roster:
     def lookalikes(self) -> Iterator[str]:
         """A remark on ids that are probably one item, spelt in two ways."""
         spellings = defaultdict(list)
-        for id in self.ids:
+        for id in self.items.ids:
             spellings[_loosely(id)].append(id)
         if alike := [" and ".join(map(repr, ids)) for ids in spellings.values() if len(ids) > 1]:
             yield (
@@ -136,22 +125,22 @@ class Roster:
         return groups_in(sheet, self.group_column_of(sheet), rows)
 
     def group_column_of(self, sheet: Sheet) -> str:
-        assert self.group_column is not None
-        if name := sheet.group_column or sheet.get(self.group_column):
+        assert self.items.group_column is not None
+        if name := sheet.group_column or sheet.get(self.items.group_column):
             return name
         raise InputError(
-            f"{sheet.name} has no column {self.group_column!r}, which is needed to tell the items "
-            "of one group from those of another. If a file of votes has another name for it, give "
-            "that in --vote-columns group=COL."
+            f"{sheet.name} has no column {self.items.group_column!r}, which is needed to tell the "
+            "items of one group from those of another. If a file of votes has another name for it, "
+            f"give that in {sheet.option('vote_columns')} group=COL."
         )
 
     def _add(self, key: str, written: str, sheet: Sheet, row: int) -> None:
-        if self.group_column is not None:
-            self.groups += self._groups_of(sheet, [row])
-            self.written_groups.append(sheet.columns[self.group_column_of(sheet)][row])
-        self._place[key] = len(self.ids)
-        self.ids.append(key)
-        self.written_ids.append(written)
+        if self.items.group_column is not None:
+            self.items.groups += self._groups_of(sheet, [row])
+            self.items.written_groups.append(sheet.columns[self.group_column_of(sheet)][row])
+        self._place[key] = len(self.items.ids)
+        self.items.ids.append(key)
+        self.items.written_ids.append(written)
 
     def _unknown(self, where: str, cell: str, key: str) -> InputError:
         if not cell:
@@ -161,10 +150,12 @@ class Roster:
                 f"{where} has {cell!r} where an id should be. If it is one, list all the items "
                 "in a file of their own."
             )
-        alike = [id for id in self.ids if _loosely(id) == _loosely(key)]
+        alike = [id for id in self.items.ids if _loosely(id) == _loosely(key)]
         # A picture's id has its folder and its ending, which are easily left out.
-        alike += [id for id in self.ids if key in (PurePosixPath(id).stem, PurePosixPath(id).name)]
-        hint = f" Ids must match exactly: is it {alike[0]!r}?" if alike else self.advice
+        alike += [
+            id for id in self.items.ids if key in (PurePosixPath(id).stem, PurePosixPath(id).name)
+        ]
+        hint = f" Ids must match exactly: is it {alike[0]!r}?" if alike else self._advice
         return InputError(f"{where} has the id {key!r}, which is not among the items.{hint}")
 
 

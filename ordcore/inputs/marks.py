@@ -1,16 +1,22 @@
-"""Read the file of --grades, which has a row for each mark."""
+"""Read the marks, from columns of the items, a file of their own, and answers to questions."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError, listing
-from ordcore.inputs.grades import GradeColumn
-from ordcore.inputs.items import USUAL_HEADERS, Roster
-from ordcore.inputs.tables.reader import Reader, Source, name_of
+from ordcore.data.grades import BLANK, Grades
+from ordcore.data.items import Items
+from ordcore.data.marks import Marks
+from ordcore.inputs.folders import is_folder
+from ordcore.inputs.grades import GradeColumn, find_scale
+from ordcore.inputs.items import USUAL_HEADERS, ItemFinder
+from ordcore.inputs.options import Options
+from ordcore.inputs.tables.numbers import is_blank
+from ordcore.inputs.tables.reader import Reader
 from ordcore.inputs.tables.sheet import Layouts, Sheet, folded
+from ordcore.inputs.votes.one_file import VoteReading
 
 GRADE_HEADERS = ("grade", "label", "mark", "rating", "score")
 FILE_HEADERS = ("picture", "image", "photo", "file", "file_name")
@@ -24,32 +30,45 @@ def headers_of_marks(id_column: str | None) -> Layouts:
     ]
 
 
-def read_marks(
-    source: Source, reader: Reader, roster: Roster, id_column: str, is_of_folder: bool
+def grade_columns(
+    sheet: Sheet, labels: Sequence[str], items: Items, options: Options, reader: Reader
+) -> list[GradeColumn]:
+    """The items' own columns of grades, and that of any file of marks."""
+    columns = [GradeColumn.whole(sheet, name) for name in labels]
+    if options.grades is not None:
+        columns.append(
+            _read_marks_file(options, reader, ItemFinder(items), items.id_column or "id")
+        )
+    return columns
+
+
+def _read_marks_file(
+    options: Options, reader: Reader, finder: ItemFinder, id_column: str
 ) -> GradeColumn:
     """A long table: a row for each mark, with its item, grader and grade.
 
     The grades of a folder's pictures may lack the grader, as they have no column to be in.
     """
     layouts, item_headers = headers_of_marks(id_column), [id_column, "item", "item_id", "id"]
+    source, is_of_folder = options.grades, is_folder(options.items)
     if is_of_folder:
         item_headers += FILE_HEADERS
         layouts = [[item, grade] for item in item_headers for grade in GRADE_HEADERS]
-    sheet = reader.read(source, layouts, name_of(source, "grades"))
+    sheet = reader.read(source, layouts, reader.name_of(source, "grades"))
     item, grade = _one_of(sheet, item_headers, "item"), _one_of(sheet, GRADE_HEADERS, "grade")
     rows = [row for row, cell in enumerate(sheet.columns[grade]) if cell]
     if is_of_folder and not any(map(sheet.get, GRADER_HEADERS)):
         if unused := [name for name in sheet.columns if name not in (item, grade)]:
             sheet.notes.append(f"Not used: {listing(map(repr, unused))}.")
-        return GradeColumn(sheet, grade, rows, roster.named_in(sheet, item, rows))
+        return GradeColumn(sheet, grade, rows, finder.named_in(sheet, item, rows))
     grader = _one_of(sheet, GRADER_HEADERS, "grader")
     graders = [sheet.columns[grader][row] for row in rows]
     if "" in graders:
         raise InputError(f"{sheet.where(rows[graders.index('')])}: the grader is blank.")
-    items = roster.named_in(sheet, item, rows)
+    items = finder.named_in(sheet, item, rows)
     if list(map(folded, (item, grader, grade))) != ["item", "grader", "grade"]:
         sheet.notes.append(f"Columns: item = {item}, grader = {grader}, grade = {grade}")
-    used = item, grader, grade, sheet.get(roster.group_column or "")
+    used = item, grader, grade, sheet.get(finder.items.group_column or "")
     if unused := [name for name in sheet.columns if name not in used]:
         sheet.notes.append(f"Not used: {listing(map(repr, unused))}.")
     if n_repeats := len(rows) - len(set(zip(items, map(folded, graders), strict=True))):
@@ -70,36 +89,52 @@ def _one_of(sheet: Sheet, headers: Sequence[str], role: str) -> str:
     )
 
 
-if TYPE_CHECKING:
-    from ordcore.grading.grade.graders import Panel
-
-
-def read_labels(
-    columns: list[GradeColumn], answers: list[GradeColumn], grades: list[str], ids: list[str]
-) -> tuple[Ints, "Panel | None"]:
-    """`answers` are the grades in question sheets."""
-    positions = [each.positions(grades, each.sheet.options.order) for each in columns]
-    positions += [each.positions(grades, "the items' scale") for each in answers]
-    position = np.full(len(ids), -1)
-    if not any((each >= 0).any() for each in positions):
-        return position, None
+def read_grades(
+    columns: list[GradeColumn],
+    files: Sequence[VoteReading],
+    order: Sequence[object],
+    sheet: Sheet,
+    items: Items,
+) -> tuple[Grades, Marks]:
+    """From the `grade_columns`, and from the grades that question sheets have among their votes."""
+    answers = [file.grades for file in files if file.grades]
+    has_labels = any(not is_blank(cell) for each in columns for cell in set(each.cells))
+    scale = find_scale(columns if has_labels else columns + answers, order, sheet.option)
+    positions = [each.positions(scale, sheet.option("order")) for each in columns]
+    positions += [each.positions(scale, "the items' scale") for each in answers]
+    for other in (each.sheet for each in columns if each.sheet is not sheet):
+        sheet.notes += [f"{other.name}: {note}" for note in other.notes]
     has_graders = len(columns) > 1 or any(each.graders for each in columns)
-    if has_graders or _are_raters_graders(columns + answers, positions):
-        from ordcore.grading.grade.graders import Panel  # It imports the models, which is slow.
+    has_graders = has_graders or _are_raters_graders(columns + answers, positions)
+    if has_graders and any((each >= 0).any() for each in positions):
+        from ordcore.models.consensus import consensus_positions  # SciPy is slow to import.
 
-        panel = Panel.of(columns + answers, positions)
-        return panel.positions(len(ids)), panel
+        marks = _marks_of_graders(columns + answers, positions)
+        return Grades(scale, consensus_positions(marks, len(items))), marks
+    position = np.full(len(items), BLANK)
     for column, given in zip(columns + answers, positions, strict=True):
         for at in np.flatnonzero(given >= 0).tolist():
             item = column.items[at]
-            if position[item] not in (-1, given[at]):
+            if position[item] not in (BLANK, given[at]):
                 raise InputError(
-                    f"{column.sheet.where(column.rows[at])}: item {ids[item]!r} is graded "
-                    f"{grades[given[at]]!r} here, but {grades[position[item]]!r} elsewhere. If "
+                    f"{column.sheet.where(column.rows[at])}: item {items.ids[item]!r} is graded "
+                    f"{scale[given[at]]!r} here, but {scale[position[item]]!r} elsewhere. If "
                     "different people gave these grades, name them in a column `rater`."
                 )
             position[item] = given[at]
-    return position, None
+    grades = Grades(scale, position)
+    return grades, Marks.of(grades.labelled, position[grades.labelled])
+
+
+def _marks_of_graders(columns: list[GradeColumn], positions: list[Ints]) -> Marks:
+    """Names that differ only in case or spacing are one grader, spelt as it first is."""
+    written = [name for each in columns for name in each.graders or [each.name] * len(each.rows)]
+    item = np.concatenate([each.items for each in columns]).astype(np.int64)
+    position = np.concatenate(positions)
+    given = np.flatnonzero(position >= 0)
+    spellings = {folded(written[at]): written[at] for at in given[::-1]}
+    grader = np.array([spellings[folded(written[at])] for at in given], object)
+    return Marks.of(item[given], position[given], grader)
 
 
 def _are_raters_graders(columns: list[GradeColumn], positions: list[Ints]) -> bool:

@@ -1,55 +1,143 @@
-"""What a user asks to have read, checked before any file is opened."""
+"""The options that say how to read a user's items, grades and votes. Each is declared here, once.
+
+The commands' options, the keywords of the Python interface, and their help are made from these
+fields. A study's dataset is read with the same options.
+"""
 
 import os
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import Field, dataclass, field, fields
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
-from ordcore.features.reading import PICTURE, TEXT, Stated
 from ordcore.inputs.folders import is_folder, is_table, visible_files
-from ordcore.inputs.tables.reader import Reader, Source
-from ordcore.inputs.tables.sheet import Options
-from ordcore.inputs.votes.layouts import NOTHING_STATED, Layout
+
+
+class Form(Enum):
+    """How a user gives an option's value."""
+
+    NAME = auto()
+    # Several names. The option is repeated, so a name may have a comma in it.
+    NAMES = auto()
+    # Several names, with commas between them or by repeating the option.
+    COMMA_LIST = auto()
+    # The same for KEY=VALUE; or in Python, a dict.
+    PAIRS = auto()
+    # A path; or in Python, also a DataFrame or an array.
+    FILE = auto()
+    FILES = auto()
+    # On, off, or left open.
+    SWITCH = auto()
+
+
+FITTING = ("grade", "suggest", "budget")
+ALSO_RANK, ALSO_PREDICT, ALL = (
+    (*FITTING, "rank"),
+    (*FITTING, "predict"),
+    (*FITTING, "rank", "predict"),
+)
+
+
+def _option(form: Form, metavar: str, help: str, commands: Sequence[str] = FITTING) -> Any:
+    facts = {"form": form, "metavar": metavar, "help": help, "commands": commands}
+    if form in (Form.NAME, Form.FILE, Form.SWITCH):
+        return field(default=None, metadata=facts)
+    return field(default_factory=list, metadata=facts)
 
 
 @dataclass
-class Request:
-    """Each field is the commands' option of that name."""
-
-    items: Source | None
-    label: list[str] = field(default_factory=list)
-    id: str | None = None
-    order: list[str] | None = None
-    comparisons: list[Source] = field(default_factory=list)
-    grades: Source | None = None
-    group: str | None = None
-    vote_columns: Layout = NOTHING_STATED
-    # None leaves it to each file's layout.
-    sided: bool | None = None
-    drop_rater: list[str] = field(default_factory=list)
-    privileged: list[str] = field(default_factory=list)
-    text: list[str] = field(default_factory=list)
-    encoder: str | None = None
-    images: str | None = None
-    image_encoder: str | None = None
-    ignore: list[str] = field(default_factory=list)
-    numeric: list[str] = field(default_factory=list)
-    categorical: list[str] = field(default_factory=list)
-    # An array, or the path of one.
-    features: Any = None
-    sheet: list[str] = field(default_factory=list)
-    encoding: str | None = None
+class Options:
+    # A path or a DataFrame.
+    items: Any = None
+    label: list[str] = _option(
+        Form.NAMES, "COL", "The grades; blank where unknown. Repeat for each grader."
+    )
+    id: str | None = _option(Form.NAME, "COL", "The ids that the votes use.", ALSO_RANK)
+    order: list[str] = _option(Form.COMMA_LIST, "LOW,..,HIGH", "The grades, lowest first.")
+    comparisons: list[Any] = _option(
+        Form.FILES, "VOTES", "Votes, rankings or answered questions. Repeatable."
+    )
+    grades: Any = _option(
+        Form.FILE, "FILE", "Several graders' marks, as rows of item, grader, grade."
+    )
+    group: str | None = _option(
+        Form.NAME, "COL", "The prompt, batch or class. Ids may repeat between them.", ALSO_RANK
+    )
+    vote_columns: list[tuple[str, str]] = _option(
+        Form.PAIRS,
+        "ROLE=COL,..",
+        "For votes in another layout: first,second,choice; winner,loser; ranking,item,rank; "
+        "or best,worst,shown. Also rater, count, strength and group; and if_first, if_second, "
+        "if_tie and if_skip for the words of the answers.",
+        ALSO_RANK,
+    )
+    sided: bool | None = _option(
+        Form.SWITCH,
+        "",
+        "The first item was shown first, or on the left: remove any bias for a side. The "
+        "default for model_a,model_b and left,right.",
+        ALSO_RANK,
+    )
+    drop_rater: list[str] = _option(
+        Form.NAMES, "NAME", "Leave out this rater's votes. Repeatable.", ALSO_RANK
+    )
+    text: list[str] = _option(Form.COMMA_LIST, "COL,..", "Free text, to be turned into features.")
+    encoder: str | None = _option(
+        Form.NAME,
+        "NAME_OR_FOLDER",
+        "A pretrained model that also reads the texts, such as intfloat/e5-base-v2. A saved model "
+        "needs it only if its own has moved.",
+        ALSO_PREDICT,
+    )
+    # A study's dataset may have several such columns.
+    images: str | list[str] | None = _option(
+        Form.NAME, "COL", "Paths of pictures, relative to the items file."
+    )
+    image_encoder: str | None = _option(
+        Form.NAME,
+        "NAME_OR_FOLDER",
+        "A pretrained model that looks at the pictures, such as microsoft/resnet-50. A saved model "
+        "needs it only if its own has moved.",
+        ALSO_PREDICT,
+    )
+    features: Any = _option(
+        Form.FILE, "FILE", "A .npy array of embeddings, with a row for each item.", ALSO_PREDICT
+    )
+    privileged: list[str] = _option(
+        Form.COMMA_LIST, "COL,..", "Known for graded items only. Selects SVORIM+.", ["grade"]
+    )
+    ignore: list[str] = _option(Form.COMMA_LIST, "COL,..", "Not features.")
+    numeric: list[str] = _option(Form.COMMA_LIST, "COL,..", "Numbers, though they look like ids.")
+    categorical: list[str] = _option(
+        Form.COMMA_LIST, "COL,..", "Categories, though they look like numbers."
+    )
+    sheet: list[str] = _option(
+        Form.NAMES, "NAME", "A workbook's sheet, where several fit. Repeatable.", ALL
+    )
+    encoding: str | None = _option(
+        Form.NAME, "NAME", "Of text files not in UTF-8, such as cp1250.", ALL
+    )
 
     @property
     def files(self) -> list[Path]:
+        """Those that will be read."""
         sources = [self.items, *self.comparisons, self.grades, self.features]
         for folder in filter(is_folder, self.comparisons):
             sources += [file for file in visible_files(Path(folder)) if is_table(file)]
         return [Path(each) for each in sources if isinstance(each, str | os.PathLike)]
 
     @property
-    def encoders(self) -> Stated:
-        return {TEXT: self.encoder, PICTURE: self.image_encoder}
+    def encoders(self) -> dict[str, str]:
+        """Those that are named, by their options."""
+        named = {"encoder": self.encoder, "image_encoder": self.image_encoder}
+        return {option: name for option, name in named.items() if name}
 
-    def reader(self) -> Reader:
-        return Reader(self.sheet, self.encoding, Options(ignore="--id or --ignore"))
+
+def options_of(command: str) -> list[Field[Any]]:
+    return [each for each in fields(Options) if command in each.metadata.get("commands", ())]
+
+
+def listed(names: str | Sequence[str] | None) -> list[str]:
+    """Where one name may stand for a list of them."""
+    return [names] if isinstance(names, str) else list(names or [])

@@ -100,7 +100,7 @@ def stored_path(folder: Path, cell: str) -> Path:
     return next(filter(os.path.isfile, [folder / path, *spellings]), folder / path)
 
 
-def sheet_of_folder(folder: Path, id_column: str, picture_column: str | None) -> Sheet:
+def sheet_of_folder(folder: Path, id_column: str, picture_column: str) -> Sheet:
     """A row for each picture in the folder or below. Its id is its path from there."""
     files = sorted(file.relative_to(folder).as_posix() for file in visible_files(folder))
     is_picture = {file: file.lower().endswith(SUFFIXES + UNREADABLE_SUFFIXES) for file in files}
@@ -109,7 +109,7 @@ def sheet_of_folder(folder: Path, id_column: str, picture_column: str | None) ->
         raise InputError(f"{folder} is a folder, and has no pictures. Name a table of items.")
     # A Mac may store an accent apart from its letter, where a typed id has them as one.
     columns = {id_column: [unicodedata.normalize("NFC", path) for path in paths]}
-    columns[picture_column or FOLDER_COLUMN] = paths
+    columns[picture_column] = paths
     sheet = Sheet(name, columns, list(range(1, len(paths) + 1)), "", "folder", folder=folder)
     if others := [file for file in files if not is_picture[file]]:
         sheet.notes.append(f"Not pictures, so left out: {listing(others, 5)}.")

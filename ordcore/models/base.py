@@ -13,7 +13,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import as_weights, require_finite, require_positive
 from ordcore.core.errors import InputError
-from ordcore.data import grades
+from ordcore.data.grades import BLANK
+from ordcore.models import targets
 from ordcore.models.calibration import Calibration
 from ordcore.models.training_set import TrainingSet, no_votes, read_comparisons, strict_votes
 from ordcore.solvers.solution import Solution
@@ -53,7 +54,7 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on the labelled rows."""
-        return grades.accuracy(y, self.predict(X), sample_weight)
+        return targets.accuracy(y, self.predict(X), sample_weight)
 
     def _check_parameters(self) -> None:
         require_positive(self, "tol")
@@ -85,19 +86,19 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
         self._check_parameters()
         self.__dict__.pop("objective_", None)  # If this fit fails, the model is not half new.
         table = self._read_rows(X, reset=True)
-        self.classes_, position = grades.encode(y, self.order)
-        self._declared = grades.declared_order(y, self.order) is not None
+        self.classes_, position = targets.encode(y, self.order)
+        self._declared = targets.declared_order(y, self.order) is not None
         if len(position) != len(table):
             raise InputError(f"X has {len(table)} rows, but y has {len(position)}.")
         weight = as_weights(sample_weight, len(table), "sample_weight", "rows")
         if not weight.any():
             raise InputError("Every sample_weight is zero.")
-        rows = np.flatnonzero((position != grades.BLANK) & (weight > 0))
+        rows = np.flatnonzero((position != BLANK) & (weight > 0))
         if len(rows) < len(table):
             labelled, position, weight = table[rows], position[rows], weight[rows]
         else:
             labelled = table.copy() if self._keeps_rows else table
-        grades.require_two(self.classes_[np.flatnonzero(np.bincount(position))])
+        targets.require_two(self.classes_[np.flatnonzero(np.bincount(position))])
         if self._weights_are_counts and not 0.1 <= weight.mean() <= 1e9:
             warnings.warn(
                 f"sample_weight averages {weight.mean():.2g}, and {type(self).__name__} "

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Mapping
-from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +14,7 @@ from ordcore.data.votes import Comparisons
 from ordcore.models.ids import Places, as_ids, warn_unless_linked
 from ordcore.models.known_items import ClassifierWithIds
 from ordcore.models.link import Link, median_positions
-from ordcore.models.merged_votes import from_votes
+from ordcore.models.merged_votes import merge_votes
 from ordcore.models.papers.pom import POM
 from ordcore.solvers.paired.strengths import StrengthProblem
 from ordcore.solvers.solution import Solution
@@ -106,12 +105,11 @@ class BradleyTerry(ClassifierWithIds):
         data, ids, votes = prepared
         self._has_ids = ids is not None
         self._ids, self._strengths, self.side_bias_ = np.empty(0, str), np.empty(0), {}
-        evidence = from_votes(votes if self._has_ids else _named_by_features(votes))
-        if evidence is not None and evidence.ids is not None:
-            problem = StrengthProblem(evidence.duels, len(evidence.ids), sides=evidence.sides)
-            self._ids, (self._strengths, _, biases) = evidence.ids, problem.solve()
-            raters = [""] if evidence.raters is None else evidence.raters.tolist()
-            self.side_bias_ = dict(zip(raters, biases.tolist(), strict=False))
+        merged = merge_votes(votes if self._has_ids else _named_by_features(votes))
+        if merged is not None and merged.ids is not None:
+            problem = StrengthProblem(merged.duels, len(merged.ids), sides=merged.sides)
+            self._ids, (self._strengths, _, biases) = merged.ids, problem.solve()
+            self.side_bias_ = dict(zip(merged.raters, biases.tolist(), strict=False))
         spread = float(self._strengths.std() if self._strengths.any() else 1.0)
         link = POM(lam=PENALTY, order=range(len(self.classes_)), tol=self.tol)
         link.fit(self._strengths_of(data.X, ids)[:, None] / spread, data.position, data.weight)
@@ -158,7 +156,7 @@ def _hashes(X: Floats) -> NDArray[np.str_]:
 
 def _named_by_features(votes: Comparisons) -> Comparisons:
     names, firsts, item = np.unique(_hashes(votes.items), return_index=True, return_inverse=True)
-    named = copy(votes)
-    named.items, named.ids = votes.items[firsts], names
-    named.first, named.second = item[votes.first], item[votes.second]
-    return named
+    first, second = item[votes.first], item[votes.second]
+    return votes.changed(
+        items=votes.items[firsts], ids=names, groups=None, first=first, second=second
+    )

@@ -14,27 +14,13 @@ from scipy.sparse import coo_array, diags_array, hstack
 from scipy.sparse.linalg import cg
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.data.marks import Marks
 
 ROUNDS = 40
 # Each grader's noise, and the spread of severities, start from this many typical marks or graders.
 PRIOR_MARKS, PRIOR_GRADERS = 6.0, 2.0
 # No grader is taken to be flawless.
 MIN_NOISE = 0.03
-
-
-class Marks(NamedTuple):
-    item: Ints
-    grader: Ints
-    position: Floats
-    weight: Floats
-
-    def merged(self) -> "Marks":
-        """One mark for each item and grader, since a grader's repeats share that grader's view."""
-        pairs, pair = np.unique([self.item, self.grader], axis=1, return_inverse=True)
-        total = np.bincount(pair, self.weight)
-        weight = total / np.bincount(pair)
-        position = np.bincount(pair, self.weight * self.position) / total
-        return Marks(pairs[0], pairs[1], position, weight / weight.mean())
 
 
 class Consensus(NamedTuple):
@@ -54,7 +40,7 @@ class Consensus(NamedTuple):
 
 def find_consensus(marks: Marks, scores: Floats, features: Floats) -> Consensus:
     """`scores` and `features` have a row for each item. Neither may come from these marks."""
-    item, grader, position, weight = marks.merged()
+    item, grader, position, weight = _averaged(marks)
     n_items, n_graders, n_marks = len(scores), grader.max() + 1, np.bincount(grader)
     scaled = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-9)
     # The first column is an intercept, and is large so that its prior is wide.
@@ -88,3 +74,31 @@ def find_consensus(marks: Marks, scores: Floats, features: Floats) -> Consensus:
     weights = 1 / (item_variance + 1 / item_precision)
     signal = np.var(fixed @ coef + item_effects) + of_items.mean()
     return Consensus(positions, weights / weights.mean(), severities, signal / (signal + noise))
+
+
+def consensus_of_marks(marks: Marks) -> tuple[Ints, Consensus]:
+    """The items that have marks, and their consensus from the marks alone."""
+    items, item = np.unique(marks.item, return_inverse=True)
+    nothing = np.empty((len(items), 0))
+    return items, find_consensus(marks._replace(item=item), nothing, nothing)
+
+
+def consensus_positions(marks: Marks, n_items: int) -> Ints:
+    """The average grader's grade of each item, within its marks; or -1 if it has none."""
+    lowest, highest = marks.ends(n_items)
+    if marks.grader is not None:
+        items, consensus = consensus_of_marks(marks)
+        highest[items] = consensus.positions.round(6).round().clip(lowest[items], highest[items])
+    return highest
+
+
+def _averaged(marks: Marks) -> tuple[Ints, Ints, Floats, Floats]:
+    """The item, grader, position and weight of one mark for each item and grader.
+
+    A grader's repeats share that grader's view, so they are not independent.
+    """
+    pairs, pair = np.unique([marks.item, marks.graders()[1]], axis=1, return_inverse=True)
+    total = np.bincount(pair, marks.weight)
+    weight = total / np.bincount(pair)
+    position = np.bincount(pair, marks.weight * marks.position) / total
+    return pairs[0], pairs[1], position, weight / weight.mean()

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Ints
-from ordcore.core.distinct import occurring
 from ordcore.core.errors import listing
-from ordcore.data.votes import Comparisons, as_keys, as_names
+from ordcore.data.names import as_keys, as_names
+from ordcore.data.votes import Comparisons
 
 Ids = NDArray[np.str_] | None
 
@@ -35,7 +35,7 @@ def warn_unless_linked(ids: Ids, labelled: Ints, votes: Comparisons) -> None:
     """For a fit that uses no features, and so needs labels on some of the compared items."""
     if votes.ids is None or not len(votes.first):
         return
-    compared = as_keys(votes.ids)[occurring(len(votes.ids), votes.first, votes.second)]
+    compared = as_keys(votes.ids)[votes.compared()]
     if ids is None or (Places(compared)(ids[labelled]) < 0).all():
         theirs = "X has no ids" if ids is None else f"X has {listing(ids[labelled].tolist(), 3)}"
         warnings.warn(

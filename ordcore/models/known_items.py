@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError
-from ordcore.data import grades
 from ordcore.data.votes import Comparisons
+from ordcore.models import targets
 from ordcore.models.base import OrdinalClassifier
 from ordcore.models.ids import Ids, as_ids
 from ordcore.models.training_set import TrainingSet, read_comparisons
@@ -22,7 +22,7 @@ class ClassifierWithIds(OrdinalClassifier):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, ids: Any = None) -> float:
         """Accuracy on the labelled rows."""
-        return grades.accuracy(y, self.predict(X, ids), sample_weight)  # type: ignore[call-arg]
+        return targets.accuracy(y, self.predict(X, ids), sample_weight)  # type: ignore[call-arg]
 
     def _read_rows(self, X: Any, reset: bool = False) -> Floats:
         """A table with no columns becomes one of zeros."""

@@ -1,19 +1,20 @@
-"""The votes as duels, in an order that does not depend on how they were listed.
+"""The votes merged into arrays for the solvers, in an order that does not depend on the files'.
 
 A duel is all of one rater's votes on one pair of items: their total weight, and the share won.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.distinct import distinct_rows, distinct_values, occurring
-from ordcore.data.votes import Comparisons, as_keys
-from ordcore.models.ids import Places
+from ordcore.core.distinct import distinct_rows
+from ordcore.data.names import as_keys, numbered
+from ordcore.data.votes import SHOWN, WINNER_FIRST, Comparisons
+from ordcore.models.ids import Ids, Places
 from ordcore.models.training_set import identities
 from ordcore.solvers.paired.duels import Duels
 from ordcore.solvers.paired.strengths import Sides
@@ -23,94 +24,131 @@ FULL_STRENGTH = 0.95
 
 
 @dataclass
-class Evidence:
-    # If the items have no features, one column of zeros.
-    items: Floats
-    ids: NDArray[np.str_] | None
+class MergedVotes:
+    # One vote of each duel, for its rater, ranking and further columns. The items are those that
+    # have a vote, sorted by features and id.
+    votes: Comparisons
+    # The row that each of those items had in the whole table.
+    rows: Ints
     duels: Duels
     # The share of each duel's weight that was ties.
     tied: Floats
     # The share won, if a slight preference counts as little more than a tie.
     won_by_strength: Floats
-    # For each duel, an index into `raters`, which is None if they were not named.
+    # The raters' names, of which "" stands for none; and for each duel an index into them.
+    raters: list[str]
     rater: Ints
-    raters: NDArray[np.str_] | None
-    sides: Sides | None
-    # A number for each duel. Those of one ranking share it, so they are held out together.
-    ballot: Ints
+    # 1 if the duel's first item was listed first, -1 if it was second, 0 if there are no sides.
+    side: Floats
+
+    @cached_property
+    def items(self) -> Floats:
+        return with_a_column(self.votes.items)
+
+    @cached_property
+    def ids(self) -> Ids:
+        return None if self.votes.ids is None else as_keys(self.votes.ids)
 
     @cached_property
     def places_of(self) -> Places:
         return Places(self.ids)
 
+    @cached_property
+    def sides(self) -> Sides | None:
+        """Those that are known to have been shown, so that their bias is to be removed."""
+        is_shown = self.votes.side == SHOWN
+        return Sides(np.where(is_shown, self.side, 0.0), self.rater) if is_shown.any() else None
 
-class Merged(NamedTuple):
-    duels: Duels
-    # For each vote, its duel, and 1 if the duel has its items in the same order, or else -1.
-    duel: Ints
-    direction: Ints
-    # For each duel, one of its votes.
-    vote: Ints
+    @cached_property
+    def ranking(self) -> Ints:
+        """The number of each duel's ranking, or -1."""
+        return np.full(len(self.rater), -1) if self.votes.ranking is None else self.votes.ranking
+
+    @cached_property
+    def ballot(self) -> Ints:
+        """A number for each duel, shared by those that must be held out together."""
+        if self.votes.ranking is None:
+            return np.arange(len(self.rater))
+        ballots = _ballots(self.votes, self.rater)
+        _, leaders, inverse = np.unique(ballots, return_index=True, return_inverse=True)
+        return np.asarray(leaders[inverse])
 
 
-def from_votes(votes: Comparisons) -> Evidence | None:
-    item = identities(votes.items, votes.first, votes.second) if votes.ids is None else None
-    ids = None if votes.ids is None else as_keys(votes.ids)
-    first, second = (side if item is None else item[side] for side in (votes.first, votes.second))
-    kept = (votes.weight > 0) & (first != second)
-    if not kept.any():
+def merge_votes(votes: Comparisons, by_answer: bool = False) -> MergedVotes | None:
+    """None if no vote counts.
+
+    With `by_answer`, only votes with the same answer and sides are one duel.
+    """
+    if votes.ids is None:
+        item = identities(votes.items, votes.first, votes.second)
+        votes = votes.changed(first=item[votes.first], second=item[votes.second])
+    votes = votes.where((votes.weight > 0) & (votes.first != votes.second))
+    if not len(votes.first):
         return None
-    used = occurring(len(votes.items), first[kept], second[kept])
-    used = used[np.lexsort([used, *([] if ids is None else [ids[used]]), *votes.items[used].T])]
-    place = np.zeros(len(votes.items), np.int64)
-    place[used] = np.arange(len(used))
-    first, second = place[first[kept]], place[second[kept]]
-    outcome, weight = votes.outcome[kept], votes.weight[kept]
-    rater, raters = np.zeros(len(first), np.int64), None
+    rows = votes.compared()
+    names = [] if votes.ids is None else [as_keys(votes.ids[rows])]
+    rows = rows[np.lexsort([rows, *names, *votes.items[rows].T])]
+    votes = votes.among(rows)
+    raters, rater = [""], np.zeros(len(votes.first), np.int64)
     if votes.rater is not None:
-        names = votes.rater[kept]
-        firsts, codes = distinct_values(names.tolist())
-        raters, places = np.unique(as_keys(names[firsts]), return_inverse=True)
-        rater = places[codes]
-    has_side = np.ones(len(first), bool) if votes.has_side is None else votes.has_side[kept]
-    side = np.where(first < second, 1, -1) * has_side
-    apart = [rater, *([side] if votes.sided else [])]
-    apart += [] if votes.ranking is None else [votes.ranking[kept]]
-    duels, duel, direction, vote = merge(first, second, outcome, weight, apart)
+        raters, rater = numbered(votes.rater)
+    direction = 2 * (votes.first < votes.second) - 1
+    side = direction * (votes.side != WINNER_FIRST)
+    lead: Any = direction * votes.outcome
+    if votes.strength is not None:
+        lead = lead * _margins(votes.strength, votes.weight)
+    if by_answer:
+        answer = lead if votes.strength is None else np.unique(lead, return_inverse=True)[1]
+        apart = [rater, answer, votes.side == SHOWN, side]
+        apart += [] if votes.ranking is None else [votes.ranking]
+    else:
+        apart = [rater, direction * (votes.side == SHOWN)]
+        apart += [] if votes.ranking is None else [_ballots(votes, rater)]
+    duels, vote, duel = as_duels(votes, apart)
 
     def mean(values: Any) -> Floats:
-        return np.asarray(np.bincount(duel, weight * values) / duels.weight)
+        return np.asarray(np.bincount(duel, votes.weight * values) / duels.weight)
 
-    margin = 1.0 if votes.strength is None else margins(votes.strength[kept], weight)
-    ballot = np.arange(len(vote))
-    if votes.ranking is not None:
-        _, leaders, inverse = np.unique(apart[-1][vote], return_index=True, return_inverse=True)
-        ballot = leaders[inverse]
-    return Evidence(
-        votes.items[used] if votes.items.shape[1] else np.zeros((len(used), 1)),
-        None if ids is None else ids[used],
+    return MergedVotes(
+        votes.where(vote),
+        rows,
         duels,
-        mean(outcome == 0),
-        mean(0.5 + 0.5 * direction * outcome * margin),
-        rater[vote],
+        np.zeros(len(vote)) if votes.outcome.all() else mean(votes.outcome == 0),
+        duels.won if votes.strength is None else mean(0.5 + 0.5 * lead),
         raters,
-        Sides(side[vote].astype(np.float64), rater[vote]) if votes.sided else None,
-        ballot,
+        rater[vote],
+        side[vote].astype(np.float64),
     )
 
 
-def merge(first: Ints, second: Ints, outcome: Any, weight: Floats, apart: list[Any]) -> Merged:
-    """One duel for the votes on a pair of items that agree in each of the arrays in `apart`."""
-    direction = np.where(first < second, 1, -1)
+def as_duels(votes: Comparisons, apart: Sequence[Any] = ()) -> tuple[Duels, Ints, Ints]:
+    """One duel for the votes on a pair of items that agree in each of the arrays in `apart`.
+
+    It also gives one vote of each duel, and the duel of each vote.
+    """
+    first, second = votes.first, votes.second
     pair = np.minimum(first, second), np.maximum(first, second)
     vote, duel = distinct_rows([*pair, *apart])
-    total = np.asarray(np.bincount(duel, weight), np.float64)
-    won = np.bincount(duel, weight * (0.5 + 0.5 * direction * outcome)) / total
+    total = np.asarray(np.bincount(duel, votes.weight), np.float64)
+    share = 0.5 + np.where(first < second, 0.5, -0.5) * votes.outcome
+    won = np.bincount(duel, votes.weight * share) / total
     low, high = (side[vote].astype(np.uint32) for side in pair)
-    return Merged(Duels(low, high, won, total, np.zeros(len(won))), duel, direction, vote)
+    return Duels(low, high, won, total, np.zeros(len(won))), vote, duel
 
 
-def margins(strength: Floats, weight: Floats) -> Floats:
+def with_a_column(X: Floats) -> Floats:
+    """A table with no columns becomes one of zeros."""
+    return X if X.shape[1] else np.zeros((len(X), 1))
+
+
+def _ballots(votes: Comparisons, rater: Ints) -> Ints:
+    """Each ranking is one ballot, and so are one rater's other votes on a pair."""
+    assert votes.ranking is not None
+    pair = distinct_rows([*np.sort([votes.first, votes.second], axis=0), rater]).codes
+    return np.where(votes.ranking >= 0, votes.ranking, votes.ranking.max() + 1 + pair)
+
+
+def _margins(strength: Floats, weight: Floats) -> Floats:
     """Each strength as a share of a whole win."""
     decided = strength > 0
     if not decided.any():

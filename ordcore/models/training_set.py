@@ -17,24 +17,6 @@ SCALE_RATIO = 4.0
 
 
 @dataclass(frozen=True)
-class Votes:
-    """Strict preferences between rows of `items`. The shares sum to 1."""
-
-    items: Floats
-    above: Ints
-    below: Ints
-    share: Floats
-
-    def without_repeats(self) -> "Votes":
-        """Each repeated vote once, where it first came, with the share of all its repeats."""
-        item = identities(self.items, self.above, self.below)
-        pair = item[self.above] * len(item) + item[self.below]
-        _, firsts, inverse = np.unique(pair, return_index=True, return_inverse=True)
-        kept, share = np.sort(firsts), np.bincount(inverse, self.share)[np.argsort(firsts)]
-        return Votes(self.items, self.above[kept], self.below[kept], np.asarray(share, np.float64))
-
-
-@dataclass(frozen=True)
 class TrainingSet:
     """The labelled rows of positive weight, and what came with them."""
 
@@ -42,7 +24,8 @@ class TrainingSet:
     position: Ints
     weight: Floats
     rows: Ints
-    votes: Votes
+    # As `strict_votes` gives them.
+    votes: Comparisons
     privileged: Floats | None = None
 
     @property
@@ -70,7 +53,7 @@ class TrainingSet:
 def read_comparisons(comparisons: Any, X: Floats, names: NDArray[Any] | None) -> Comparisons:
     """Check the comparisons against `X`, whose columns are called `names`."""
     if comparisons is None:
-        return Comparisons(X[:0], [], [])
+        return no_votes(X.shape[1])
     votes = as_comparisons(comparisons)
     if votes.items.shape[1] != X.shape[1]:
         raise InputError(
@@ -92,17 +75,24 @@ def read_comparisons(comparisons: Any, X: Floats, names: NDArray[Any] | None) ->
     return votes
 
 
-def no_votes(n_features: int) -> Votes:
+def no_votes(n_features: int) -> Comparisons:
     nobody = np.empty(0, np.int64)
-    return Votes(np.empty((0, n_features)), nobody, nobody, np.empty(0))
+    return Comparisons.unchecked(nobody, nobody, items=np.empty((0, n_features)))
 
 
-def strict_votes(votes: Comparisons) -> Votes:
-    """Leave out ties, and the items that no other vote names."""
-    kept = (votes.outcome != 0) & (votes.weight > 0) & (votes.first != votes.second)
-    parts = votes.first, votes.second, votes.outcome, votes.weight
-    first, second, outcome, weight = parts if kept.all() else (part[kept] for part in parts)
-    return Votes(*_among_used(votes.items, first, second, outcome), weight / (weight.sum() or 1.0))
+def strict_votes(votes: Comparisons) -> Comparisons:
+    """The votes as the papers' models take them: winner first, with weights that sum to 1.
+
+    Ties are left out, and so are the items that no other vote names.
+    """
+    votes = votes.where((votes.outcome != 0) & (votes.weight > 0) & (votes.first != votes.second))
+    winner, loser = votes.first, votes.second
+    if (votes.outcome < 0).any():
+        swap = (winner - loser) * (votes.outcome < 0)
+        winner, loser = winner - swap, loser + swap
+    share = votes.weight / (votes.weight.sum() or 1.0)
+    strict = Comparisons.unchecked(winner, loser, items=votes.items, weight=share)
+    return strict.among(strict.compared())
 
 
 def identities(items: Floats, first: Ints, second: Ints) -> Ints:
@@ -115,20 +105,6 @@ def identities(items: Floats, first: Ints, second: Ints) -> Ints:
         return np.arange(len(items))
     _, firsts, inverse = np.unique(items, axis=0, return_index=True, return_inverse=True)
     return np.asarray(firsts[inverse])
-
-
-def _among_used(
-    items: Floats, first: Ints, second: Ints, outcome: Ints
-) -> tuple[Floats, Ints, Ints]:
-    used = np.zeros(len(items), bool)
-    used[first] = used[second] = True
-    if (outcome < 0).any():
-        swap = (first - second) * (outcome < 0)
-        first, second = first - swap, second + swap
-    if used.all():
-        return items, first, second
-    renumbered = np.cumsum(used) - 1
-    return items[used], renumbered[first], renumbered[second]
 
 
 def _warn_of_scale(X: Floats, items: Floats) -> None:

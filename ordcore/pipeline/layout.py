@@ -6,7 +6,7 @@ A job's id is its rule and its wildcards, as in "train/comparisons/BS/POM/0".
 from pathlib import Path
 
 # The version of a results folder: its records, manifests, splits, folds and provenance.
-FORMAT = 2
+FORMAT = 3
 PROVENANCE_FILE = "provenance.json"
 RECIPES = "work/recipes"
 RECORDS = "work/records"

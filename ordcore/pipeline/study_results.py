@@ -11,6 +11,7 @@ import pandas as pd
 from ordcore.datasets.dataset import Dataset
 from ordcore.pipeline.training.manifests import score_rows
 from ordcore.pipeline.training.splits import fold_numbers, read_split
+from ordcore.storage.dataset_file import read_dataset_file
 
 
 @dataclass(frozen=True)
@@ -36,16 +37,25 @@ class StudyResults:
         places.loc[scores["dataset"].isin(given), "repeat"] = 0
         return scores.assign(trial=places.groupby(["repeat", "fold"]).ngroup())
 
+    def published_scores(self) -> pd.DataFrame:
+        """The paper's, but for any dataset whose name a user's own has taken."""
+        assert self.published is not None
+        scores = pd.read_csv(self.published)
+        return scores[~scores["dataset"].isin(self.params["own_datasets"])]
+
     @cached_property
     def datasets(self) -> dict[str, Dataset]:
-        return {name: Dataset.read(file) for name, file in self.data_files.items()}
+        return {name: read_dataset_file(file) for name, file in self.data_files.items()}
 
     @cached_property
     def test_ratios(self) -> dict[str, float]:
         """For each dataset, its test rows over its graded training rows."""
         ratios = {}
         for name, file in self.split_files.items():
-            split, ungraded = read_split(file), np.flatnonzero(self.datasets[name].grade < 0)
+            split, ungraded = (
+                read_split(file),
+                np.flatnonzero(self.datasets[name].grades.position < 0),
+            )
             n_test, n_train = (
                 sum(
                     len(np.setdiff1d(split[f"{at}/{part}"], ungraded)) for at in fold_numbers(split)

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ordcore.core.files import Arrays
+from ordcore.core.files import Arrays, under
 from ordcore.models.base import OrdinalClassifier
 from ordcore.models.calibration import Calibration
+from ordcore.models.fusion.estimator import Fusion, set_predictor
 from ordcore.models.link import Link
+from ordcore.storage.earlier.fusion import predictor_of_any_format
 
 
 def to_arrays(model: OrdinalClassifier) -> Arrays:
@@ -21,10 +23,7 @@ def to_arrays(model: OrdinalClassifier) -> Arrays:
 
 def from_arrays(estimator_class: Any, n_grades: int, n_features: int, arrays: Arrays) -> Any:
     """An estimator that predicts positions from 0."""
-    own = {
-        name.removeprefix("model/"): a for name, a in arrays.items() if name.startswith("model/")
-    }
-    model = restored(estimator_class(), n_grades, n_features, own)
+    model = restored(estimator_class(), n_grades, n_features, under("model", arrays))
     if "link/cuts" in arrays:
         link = Link(float(arrays["link/slope"]), arrays["link/cuts"])
         model._calibration = Calibration(None, None, link)
@@ -35,7 +34,10 @@ def restored(model: Any, n_grades: int, n_features: int, fitted_arrays: Arrays) 
     """Turn a new estimator into the fitted one that those arrays came from."""
     model.classes_, model.objective_ = np.arange(n_grades), np.nan
     model.n_features_in_ = n_features
-    model._restore(fitted_arrays)
+    if isinstance(model, Fusion):
+        set_predictor(model, predictor_of_any_format(fitted_arrays))
+    else:
+        model._restore(fitted_arrays)
     return model
 
 

@@ -1,57 +1,55 @@
 """A fitted model with its encoding, as an archive of arrays and JSON. Opening one runs no code."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
 from ordcore import __version__
 from ordcore.core.errors import InputError
-from ordcore.core.files import DamagedFile, pack, unpack
+from ordcore.core.files import Arrays, DamagedFile, pack, under, unpack
+from ordcore.features.encoders.source import SavedEncoder
 from ordcore.features.encoding import Encoding
+from ordcore.features.scaling import Scaling
+from ordcore.models.fusion import stored as stored_fusion
+from ordcore.models.fusion.predictor import Predictor
 from ordcore.models.registry import METHODS
-from ordcore.storage import estimators as stored
+from ordcore.storage.blocks import restored_blocks, stored_blocks
+from ordcore.storage.earlier.fusion import predictor_of_any_format
+from ordcore.storage.earlier.model_files import upgrade_model
 
-# Format 1 had no limits for outliers, and its Fusion had strengths where it now has predictions.
-# Format 2 had no measures of text, no pictures and no encoders.
-FORMAT = 3
+FORMAT = 4
 
 
 @dataclass
 class SavedModel:
-    method: str
-    # Fitted on positions.
-    estimator: Any
+    """The fields after `encoders` are stored under their names."""
+
+    # Fusion's `Predictor`, or an estimator that was fitted to positions.
+    model: Any
     encoding: Encoding
+    # By the option that names each.
+    encoders: dict[str, SavedEncoder]
+    method: str
     grades: list[str]
     label_column: str | None
     id_column: str | None
+    group_column: str | None
+    ids_by_group: bool
     # For each item whose own votes the model remembers, a signature of its features.
     signatures: dict[str, float]
-    # Format 1 had none of these.
-    group_column: str | None = None
-    is_by_group: bool = False
-    # The MAE, the ends of its interval, and the share of wrong grades.
-    error_on_new: list[float] | None = None
-    review_cutoff: float | None = None
     # For each item whose given grade seemed unlikely: its signature, and that grade's position.
-    unlikely_labels: dict[str, list[float]] = field(default_factory=dict)
+    unlikely_labels: dict[str, list[float]]
+    # The MAE, the ends of its interval, and the share of wrong grades.
+    error_on_new: list[float] | None
+    review_cutoff: float | None
 
     def to_bytes(self) -> bytes:
-        meta, arrays = self.encoding.stored()
-        meta |= {
-            "method": self.method,
-            "grades": self.grades,
-            "label_column": self.label_column,
-            "id_column": self.id_column,
-            "signatures": self.signatures,
-            "group_column": self.group_column,
-            "ids_by_group": self.is_by_group,
-            "error_on_new": self.error_on_new,
-            "review_cutoff": self.review_cutoff,
-            "unlikely_labels": self.unlikely_labels,
-            "ordcore": __version__,
-        }
-        return pack("model", FORMAT, meta, arrays | stored.to_arrays(self.estimator))
+        blocks, arrays = stored_blocks(self.encoding.blocks)
+        arrays |= {f"scaling/{key}": each for key, each in self.encoding.scaling._asdict().items()}
+        meta = {name: getattr(self, name) for name in _PLAIN_FIELDS}
+        meta["encoders"] = {option: each._asdict() for option, each in self.encoders.items()}
+        meta |= {"blocks": blocks, "ordcore": __version__}
+        return pack("model", FORMAT, meta, arrays | _arrays_of(self.model))
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -59,22 +57,38 @@ class SavedModel:
             meta, arrays = unpack(path, "model", FORMAT)
         except FileNotFoundError:
             raise InputError(f"There is no model file {path}.") from None
-        try:
-            encoding, kind = Encoding.restored(meta, arrays), METHODS[meta["method"]]
-            sizes = len(meta["grades"]), len(encoding.scaling.mean)
-            estimator = stored.from_arrays(kind.estimator_class(), *sizes, arrays)
-            names = meta["grades"], meta["label_column"], meta["id_column"]
-            return cls(
-                meta["method"],
-                estimator,
-                encoding,
-                *names,
-                meta["signatures"],
-                meta.get("group_column"),
-                meta.get("ids_by_group", False),
-                meta.get("error_on_new"),
-                meta.get("review_cutoff"),
-                meta.get("unlikely_labels", {}),
+        if meta["format"] == 2:
+            raise InputError(
+                f"{path} has format 2, which no release wrote. Run `ordcore grade` again."
             )
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
+        try:
+            if meta["format"] < FORMAT:
+                meta, arrays = upgrade_model(meta, arrays)
+            scaling = Scaling(**under("scaling", arrays))
+            return cls(
+                _model_of(meta["method"], len(meta["grades"]), len(scaling.mean), arrays),
+                Encoding(restored_blocks(meta["blocks"], arrays), scaling),
+                {option: SavedEncoder(**each) for option, each in meta["encoders"].items()},
+                **{name: meta[name] for name in _PLAIN_FIELDS},
+            )
+        except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
             raise DamagedFile(f"{path} is not a whole model: {error!r}.") from None
+
+
+_PLAIN_FIELDS = [each.name for each in fields(SavedModel)][3:]
+
+
+def _arrays_of(model: Any) -> Arrays:
+    if isinstance(model, Predictor):
+        return {f"model/{name}": each for name, each in stored_fusion.to_arrays(model).items()}
+    from ordcore.storage import estimators  # scikit-learn is slow to import, and Fusion needs none.
+
+    return estimators.to_arrays(model)
+
+
+def _model_of(method: str, n_grades: int, n_features: int, arrays: Arrays) -> Any:
+    if method == "FUSION":
+        return predictor_of_any_format(under("model", arrays))
+    from ordcore.storage import estimators
+
+    return estimators.from_arrays(METHODS[method].estimator_class(), n_grades, n_features, arrays)

@@ -12,7 +12,6 @@ from ordcore.api.messages import at_work
 from ordcore.core import progress
 from ordcore.core.messages import WRITTEN
 from ordcore.grading.rows import Rows
-from ordcore.inputs.items import Roster
 from ordcore.inputs.tables.reader import Source
 from ordcore.pipeline.summary import Table
 from ordcore.report.grading.row_tables import notebook_html
@@ -84,13 +83,13 @@ class Result:
             WRITTEN.info(f"Wrote {', '.join(map(str, files))}.")
 
 
-def index_of(items: Source | None, roster: Roster) -> "pd.Index | None":
-    """A DataFrame's own, so that a result's column can be assigned to it.
+def index_of(items: Source | None, lines: Sequence[int], n_items: int) -> "pd.Index | None":
+    """A DataFrame's own, at its `lines`, so that a result's column can be assigned to it.
 
     It loses its name, which a column of the result may have.
     """
-    if items is None or isinstance(items, str | os.PathLike) or len(roster.lines) < len(roster.ids):
+    if items is None or isinstance(items, str | os.PathLike) or len(lines) < n_items:
         return None
-    is_whole = len(roster.lines) == len(items)
-    index = items.index if is_whole else items.index[[line - 1 for line in roster.lines]]
+    is_whole = len(lines) == len(items)
+    index = items.index if is_whole else items.index[[line - 1 for line in lines]]
     return index.set_names([None] * index.nlevels)

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 from ordcore.api.keywords import FilePath
 from ordcore.api.results.base import Result, index_of
-from ordcore.grading.grade import diagnostics
 from ordcore.grading.grade import grade as grading
+from ordcore.grading.grade.saving import saved_model
 from ordcore.grading.rows import Rows
-from ordcore.inputs.options import Request
+from ordcore.inputs.options import Options
 from ordcore.pipeline.summary import Table
+from ordcore.report.grading.grades import describe_estimates, describe_graders, verdict
 from ordcore.report.grading.row_tables import PREVIEW_ROWS, people_tables
 from ordcore.report.grading.sheets import KINDS, UNWRITABLE, as_frame
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Grades(Result):
+class GradeResult(Result):
     """What `grade` gives.
 
     Attributes
@@ -33,11 +34,11 @@ class Grades(Result):
     summary : str
     """
 
-    def __init__(self, found: grading.Grading, read: list[str], request: Request) -> None:
-        findings = diagnostics.describe_estimates(found) + diagnostics.describe_graders(found)
-        findings += diagnostics.verdict(found)
-        index = index_of(request.items, found.project.roster)
-        inputs = [*request.files, *(picture.path for picture in found.project.pictures)]
+    def __init__(self, found: grading.Grading, read: list[str], options: Options) -> None:
+        findings = describe_estimates(found) + describe_graders(found)
+        findings += verdict(found)
+        index = index_of(options.items, found.project.lines, len(found.project.items))
+        inputs = [*options.files, *(picture.path for picture in found.project.pictures)]
         super().__init__(found.rows, findings, read, inputs, index)
         self._grading = found
 
@@ -64,12 +65,10 @@ class Grades(Result):
             self._write({Path(path): self._model_bytes})
 
     def report(self, path: FilePath) -> None:
-        """Write an HTML page with the items to review, the ranking and the diagnostics."""
+        """Write an HTML page with the items to review, the ranking and the"""
         self._write({Path(path): self._page_bytes})
 
     def _model_bytes(self, _: Path) -> bytes:
-        from ordcore.grading.grade.saving import saved_model  # scikit-learn is slow to import.
-
         return saved_model(self._grading).to_bytes()
 
     def _page_bytes(self, _: Path) -> bytes:

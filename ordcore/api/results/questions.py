@@ -3,15 +3,15 @@
 import re
 from pathlib import Path
 
-from ordcore.api.destinations import PAGES, check_destination
 from ordcore.api.keywords import FilePath
 from ordcore.api.messages import at_work
+from ordcore.api.outputs import PAGES, check_destination
 from ordcore.api.results.base import Result
 from ordcore.core import progress
 from ordcore.core.messages import NOTES
-from ordcore.grading.advice.questionnaire import Questionnaire
 from ordcore.report.grading.sheets import sheet_bytes
 from ordcore.report.questions.page import question_pages
+from ordcore.report.questions.questionnaire import Questionnaire
 
 FILL_IN = "Fill in `grade`, or `choice` (a, b or tie). Then give the file as one of votes."
 OPEN_PAGE = "A rater opens the page in a browser, and saves a file. Give that as one of votes."

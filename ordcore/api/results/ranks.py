@@ -9,6 +9,8 @@ from ordcore.api.messages import at_work
 from ordcore.api.results.base import Result
 from ordcore.grading.rank import rank as ranking
 from ordcore.pipeline.summary import Table
+from ordcore.report.grading.inputs import describe_poll
+from ordcore.report.grading.ranks import describe_ranking
 from ordcore.report.grading.row_tables import PREVIEW_ROWS, people_tables
 from ordcore.report.grading.sheets import as_frame
 
@@ -30,7 +32,7 @@ class Ranks(Result):
     """
 
     def __init__(self, found: ranking.Ranking, inputs: list[Path]) -> None:
-        super().__init__(found.rows, [], found.poll.describe(), inputs)
+        super().__init__(found.rows, [], describe_poll(found.poll), inputs)
         self._ranking = found
 
     # These take many more fits than the table does, so they wait until they are asked for.
@@ -46,7 +48,7 @@ class Ranks(Result):
 
     def _summary_lines(self) -> list[str]:
         with at_work():
-            return self._ranking.findings()
+            return describe_ranking(self._ranking)
 
     def report(self, path: FilePath) -> None:
         """Write an HTML page with the ranking, its intervals and the raters."""

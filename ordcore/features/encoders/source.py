@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ordcore.core import progress
 from ordcore.core.errors import InputError
@@ -100,3 +100,31 @@ def fingerprint_of(folder: Path, name: str | None = None) -> str:
 
 def first_line(error: Exception) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0]
+
+
+class SavedEncoder(NamedTuple):
+    """What a model file keeps of an `Encoder`."""
+
+    name: str
+    revision: str
+    fingerprint: str
+
+    def __str__(self) -> str:
+        return describe_encoder(*self)
+
+    def find(self, stated: str | None, option: str) -> Encoder:
+        """That very encoder, from where it was or from where the user now says that it is."""
+        if stated is None and not self.revision and not os.path.isdir(self.name):
+            raise InputError(
+                f"The model was fitted with the encoder in {self.name}, which is not there. Name "
+                f"its folder in {option}."
+            )
+        if stated in (None, self.name):
+            stated = f"{self.name}@{self.revision}" if self.revision else self.name
+        found = find_encoder(str(stated))
+        if found.fingerprint != self.fingerprint:
+            raise InputError(
+                f"The model was fitted with the encoder {self}, and {found} is another. Name the "
+                f"same one in {option}, or run `ordcore grade` again with the new one."
+            )
+        return found

@@ -17,7 +17,7 @@ from scipy.optimize import nnls
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.messages import announced
 from ordcore.core.randomness import stream
-from ordcore.data.votes import Comparisons, reweighted
+from ordcore.data.votes import Comparisons
 from ordcore.grading.advice.prices import Prices
 from ordcore.grading.grade.learner import HeldOut, Learner
 from ordcore.grading.grade.validation import design_effect, interval, label_folds
@@ -86,9 +86,11 @@ class Advice:
     def best(self) -> int:
         return int(self.errors.mean(axis=0).argmin())
 
-    def interval(self, way: int) -> tuple[float, float]:
-        low, high = np.quantile(self.errors[:, way], [0.1, 0.9])
-        return float(low), float(high)
+    def forecast(self, way: int | None) -> tuple[float, float, float]:
+        """The error of a way, or with None of buying nothing, and the ends of its 80% interval."""
+        errors = self.error_now if way is None else self.errors[:, way]
+        low, high = np.quantile(errors, [0.1, 0.9])
+        return float(errors.mean()), float(low), float(high)
 
     @property
     def plausible_labels(self) -> tuple[int, int]:
@@ -104,15 +106,10 @@ class Advice:
         return high - low <= 0.6 * self.labels.max()
 
 
-def too_few(project: Project) -> str | None:
-    votes = project.votes
-    n_labels, n_votes = len(project.labelled), 0.0 if votes is None else votes.weight.sum()
-    if n_labels >= MIN_LABELS and n_votes >= MIN_VOTES:
-        return None
-    return (
-        f"The data are too few to tell: {n_labels} labels and {n_votes:.0f} votes. Learning curves "
-        f"need at least {MIN_LABELS} and {MIN_VOTES}. Buy that many first, and ask again."
-    )
+def has_enough(project: Project) -> bool:
+    """For learning curves."""
+    n_votes = 0.0 if project.votes is None else project.votes.weight.sum()
+    return bool(len(project.labelled) >= MIN_LABELS and n_votes >= MIN_VOTES)
 
 
 def learning_curves(project: Project, method: str) -> Curves:
@@ -160,7 +157,7 @@ def _thinned(votes: Comparisons, rng: np.random.Generator) -> list[Comparisons |
     for share in reversed(VOTE_SHARES):
         count, above = rng.binomial(count, share / above), share
         weights.append(count + (votes.weight - whole) * (remainder_kept_below < share))
-    return [reweighted(votes, each) if each.any() else None for each in reversed(weights)]
+    return [votes.changed(weight=each) if each.any() else None for each in reversed(weights)]
 
 
 def fit_surfaces(curves: Curves) -> Surfaces:
@@ -223,54 +220,5 @@ def curves_rows(project: Project, curves: Curves, advice: Advice) -> Rows:
         n_labels = len(project.labelled) + int(advice.labels[at])
         totals = n_labels, round(votes.weight.sum() + advice.votes[at])
         kind = "extrapolated, advised" if at == advice.best else "extrapolated"
-        rows.append([kind, *totals, float(advice.errors[:, at].mean()), *advice.interval(at)])
+        rows.append([kind, *totals, *advice.forecast(at)])
     return Rows(CURVES_HEADER, rows)
-
-
-def describe_curves(curves: Curves, method: str) -> list[str]:
-    points = zip(curves.labels, curves.votes, curves.errors, curves.intervals(), strict=True)
-    return [f"Measured MAE of {method} on held-out labels, with 95% intervals:"] + [
-        f"  {n_labels:>6,.0f} labels, {n_votes:>8,.0f} comparisons: {errors.mean():.2f} "
-        f"({low:.2f} to {high:.2f})"
-        for n_labels, n_votes, errors, (low, high) in points
-    ]
-
-
-def answer(project: Project, advice: Advice, spend: float) -> list[str]:
-    def forecast(errors: Floats) -> str:
-        low, high = np.quantile(errors, [0.1, 0.9])
-        return f"{errors.mean():.2f} ({low:.2f} to {high:.2f})"
-
-    best, (low, high), votes = advice.best, advice.plausible_labels, project.votes
-    assert votes is not None
-    split = f"{advice.labels[best]:,} labels and {advice.votes[best]:,} comparisons"
-    opening = f"With {spend:g} more to spend, buy {split}."
-    if not advice.is_clear:
-        opening = (
-            f"The data are too few to tell how best to spend {spend:g} more. The safest guess is "
-            f"{split}; buy part of that, and ask again."
-        )
-    lines = [opening]
-    if low < high:
-        lines.append(f"The best number of labels probably lies between {low:,} and {high:,}.")
-    if advice.unspent[best] > 0:
-        lines.append(f"That compares every pair, and leaves {advice.unspent[best]:,.10g} unspent.")
-    if advice.labels[best] == len(project.ids) - len(project.labelled) > 0:
-        lines.append("That labels every item, so the comparisons would only help with new items.")
-    if np.ptp(advice.errors.mean(axis=0)) < 0.02:
-        lines.append("The split hardly matters: all are forecast to be within 0.02 of each other.")
-    lines.append("Forecast MAE with 80% intervals, all extrapolated beyond the data:")
-    lines.append(f"  as things are: {forecast(advice.error_now)}")
-    for name, at in (("as advised", best), ("most labels", -1), ("only comparisons", 0)):
-        lines.append(
-            f"  {name} (+{advice.labels[at]:,}, +{advice.votes[at]:,}): "
-            f"{forecast(advice.errors[:, at])}"
-        )
-    growth = 1 + max(
-        advice.labels[best] / len(project.labelled), advice.votes[best] / votes.weight.sum()
-    )
-    if growth > 4:
-        lines.append(f"That is up to {growth:.0f} times the data you have, so buy in stages.")
-    if (advice.error_now - advice.errors[:, best]).mean() < 0.01:
-        lines.append("The curves are nearly flat: better features may help more than either.")
-    return lines

@@ -2,7 +2,7 @@
 
 The items of each group are put in a ring, and each is compared with the next. So they are all
 connected, asked about equally often, and shown as often on one side as on the other. Each ring has
-a new order: at random, or once there are votes, by scores drawn from what those leave in doubt.
+a new order: at random, or once there are votes, by scores drawn from their posterior.
 """
 
 from collections.abc import Iterator
@@ -20,11 +20,11 @@ def plan_without_grades(
     project: Project, n_labels: int, n_pairs: int, rng: np.random.Generator
 ) -> list[Question]:
     score, error = np.zeros(len(project.ids)), np.ones(len(project.ids))
-    if project.joined_votes is not None:
-        scores = fit_scores(project.joined_votes, project.ids)
+    if project.votes is not None:
+        scores = fit_scores(project.votes)
         error *= np.sqrt(scores.variance)
-        score[scores.contests.items] = scores.fit.strengths
-        error[scores.contests.items] = np.sqrt(scores.fit.variances)
+        score[scores.merged.rows] = scores.fit.strengths
+        error[scores.merged.rows] = np.sqrt(scores.fit.variances)
     unlabelled = rng.permutation(np.flatnonzero(project.position < 0))
     by_score = unlabelled[np.argsort(score[unlabelled], kind="stable")]
     labels = by_score[np.linspace(0, len(by_score), 2 * n_labels + 1)[1::2].astype(np.int64)]

@@ -1,5 +1,6 @@
 """Grade every item of a project."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,9 @@ from numpy.typing import NDArray
 from ordcore.core import progress
 from ordcore.core.arrays import Ints
 from ordcore.core.messages import announced
+from ordcore.features.unusual import are_unusual
 from ordcore.grading.grade import review
+from ordcore.grading.grade.graders import grader_table
 from ordcore.grading.grade.learner import Assessment, HeldOut, Learner, assess
 from ordcore.grading.grade.table import grade_table
 from ordcore.grading.grade.validation import (
@@ -23,7 +26,6 @@ from ordcore.grading.project import Project
 from ordcore.grading.rank.raters import rater_table
 from ordcore.grading.rank.scores import fit_scores
 from ordcore.grading.rows import Rows
-from ordcore.inputs.votes.all_files import rater_spellings
 from ordcore.models.registry import USE_NO_FEATURES
 
 
@@ -31,7 +33,9 @@ from ordcore.models.registry import USE_NO_FEATURES
 class Grading:
     project: Project
     method: str
+    # Fusion's `Predictor`, or an estimator; and what it found, such as "thresholds_".
     model: Any
+    attributes: Mapping[str, Any]
     assessment: Assessment
     # For the labelled items, by cross-validation.
     held_out: HeldOut
@@ -48,7 +52,7 @@ class Grading:
         is_unknown = ~project.is_compared & (
             not project.X.shape[1] or self.method in USE_NO_FEATURES
         )
-        is_unusual = ~project.is_compared & project.encoding.are_unusual(project.X)
+        is_unusual = ~project.is_compared & are_unusual(project.encoding, project.X)
         reasons = review.reasons_for_predictions(
             self.assessment, project.position, self.review_cutoff, is_unknown, is_unusual
         )
@@ -57,36 +61,32 @@ class Grading:
 
     @cached_property
     def ranges(self) -> Ints:
-        project = self.project
-        ends = project.panel.ends(len(project.ids)) if project.panel else (project.position,) * 2
-        return review.ranges(self.assessment, *ends)
+        return review.ranges(self.assessment, *self.project.marks.ends(len(self.project.items)))
 
     @cached_property
     def rows(self) -> Rows:
         project = self.project
-        items = project.roster, project.id_column, project.grades, project.position
-        return grade_table(*items, self.assessment, self.ranges, self.reasons)
+        return grade_table(
+            project.items, project.grades, self.assessment, self.ranges, self.reasons
+        )
 
     @cached_property
     def grader_rows(self) -> Rows | None:
-        return self.project.panel and self.project.panel.rows(self.model)
+        marks = self.project.marks
+        return None if marks.grader is None else grader_table(marks, self.attributes)
 
     @cached_property
     def rater_rows(self) -> Rows | None:
         """As `rank` gives it, with the weight that the model gave to each rater's votes."""
-        project = self.project
-        if (votes := project.joined_votes) is None:
+        if (votes := self.project.votes) is None:
             return None
-        weights = getattr(self.model, "rater_trust_", {})
-        return rater_table(
-            fit_scores(votes, project.ids), rater_spellings(project.vote_files), weights
-        )
+        return rater_table(fit_scores(votes), self.attributes.get("rater_trust_", {}))
 
 
 def grade(project: Project, method: str) -> Grading:
     learner = Learner(project, method, project.votes, project.privileged)
     with announced(f"Fitting {method}"):
-        model = learner.fit(project.labelled)
+        model, attributes = learner.fit()
     with announced("Cross-validating"):
         held_out, as_new = cross_validate(learner)
     overall, by_kind = estimates_by_kind(project, held_out.position, as_new.position)
@@ -99,4 +99,4 @@ def grade(project: Project, method: str) -> Grading:
     estimates["always the median"] = estimate(project, median_guesses(project))
     with progress.stage("Grading the items"):
         found = assess(model, project.X, project.ids)
-    return Grading(project, method, model, found, held_out, estimates)
+    return Grading(project, method, model, attributes, found, held_out, estimates)

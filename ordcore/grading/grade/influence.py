@@ -8,10 +8,9 @@ import numpy as np
 from ordcore.core import progress
 from ordcore.core.arrays import Floats
 from ordcore.core.randomness import stream
-from ordcore.features.blocks import Feature
-from ordcore.features.encoding import Part
-from ordcore.features.reading import ContentBlock
+from ordcore.features.blocks import Block, Number
 from ordcore.grading.grade.grade import Grading
+from ordcore.models.fusion.predictor import Predictor
 from ordcore.models.registry import USE_NO_FEATURES
 
 N_SHOWN = 20
@@ -35,18 +34,17 @@ def influence_rows(grading: Grading) -> list[list[Any]]:
         size *= THINNING
     rows = []
     for (part, at), move in zip(parts, _moves(grading.model, X, donors, parts), strict=True):
-        name = part.title if isinstance(part, ContentBlock) else part.column
-        is_number = isinstance(part, Feature) and part.levels is None
+        name, is_number = part.title, isinstance(part, Number)
         direction = _direction(move, (donors - X)[:, at.start]) if is_number else ""
         rows.append([name, float(np.abs(move).mean()), direction])
     return sorted(rows, key=itemgetter(1), reverse=True)[:N_SHOWN]
 
 
-def _moves(model: Any, X: Floats, donors: Floats, parts: list[tuple[Part, slice]]) -> Floats:
+def _moves(model: Any, X: Floats, donors: Floats, parts: list[tuple[Block, slice]]) -> Floats:
     """For each part and row, the change of the expected grade if the part were the donor's."""
 
     def expected(rows: Floats) -> Floats:
-        chances = model.predict_proba(rows)
+        chances = model(rows).chances if isinstance(model, Predictor) else model.predict_proba(rows)
         return np.asarray(chances @ np.arange(chances.shape[1]))
 
     at_once, moves, before = max(1, SAMPLE // len(X)), [], expected(X)

@@ -1,6 +1,10 @@
 """The methods on offer, each fitted to any subset of a project's labels, tuning included."""
 
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,11 +12,11 @@ import numpy as np
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.folds import assign_folds, splits_of
 from ordcore.core.randomness import stream
-from ordcore.data.votes import Comparisons, reweighted
+from ordcore.data.votes import Comparisons
 from ordcore.grading.project import Project
-from ordcore.models.consensus import Marks
-from ordcore.models.fusion import fitter as fitted
-from ordcore.models.fusion.fitter import FittedFusion, SubsetFitter
+from ordcore.models.consensus import consensus_positions
+from ordcore.models.fusion.fitter import TOL, FusionFitter
+from ordcore.models.fusion.predictor import Predictor
 from ordcore.models.link import median_positions
 from ordcore.models.registry import METHODS, POWERS
 
@@ -41,11 +45,22 @@ class HeldOut(NamedTuple):
 
 
 def assess(model: Any, X: Floats, ids: Any) -> Assessment:
-    if isinstance(model, FittedFusion):
-        return Assessment(*fitted.assess(model.predictor, X, ids))
-    from ordcore.grading.grade import estimators  # Slow to import, and Fusion needs none of it.
+    """`model` is Fusion's `Predictor`, or an estimator that was fitted to positions."""
+    if isinstance(model, Predictor):
+        found = model(X, ids)
+        return Assessment(
+            model.decide(found.chances, "mae"), found.scores, found.chances, found.errors
+        )
+    from ordcore.models.interface import grade_scores  # It imports scikit-learn, which is slow.
 
-    return Assessment(*estimators.assess(model, X, ids))
+    named = [ids] if _takes_ids(model) else []
+    score = model.latent(X, ids) if named else grade_scores(model, X)
+    no_errors = np.full(len(X), np.nan)
+    return Assessment(model.predict(X, *named), score, model.predict_proba(X, *named), no_errors)
+
+
+def _takes_ids(estimator: Any) -> bool:
+    return "ids" in signature(estimator.fit).parameters
 
 
 @dataclass
@@ -54,35 +69,42 @@ class Learner:
     method: str
     votes: Comparisons | None
     privileged: Floats | None
-    _fusion: SubsetFitter | None = None
 
     def unaided(self) -> "Learner":
         """The same method without the votes or the privileged features."""
         return Learner(self.project, self.method, None, None)
 
-    def fit(self, rows: Ints) -> Any:
-        """The estimator, fitted on positions. No label outside `rows` has any part in it."""
-        if self.method == "FUSION":
-            return self._fusion_fitter().fit(rows)
-        from ordcore.grading.grade import estimators  # Slow to import, and Fusion needs none of it.
+    @cached_property
+    def fusion(self) -> FusionFitter:
+        project, blocks = self.project, self.project.encoding.block_numbers()
+        ids = np.array(project.ids, str)
+        return FusionFitter(project.X, ids, project.marks, project.grades.size, self.votes, blocks)
 
-        project, rows = self.project, self.project.in_fixed_order(rows)
-        arguments: dict[str, Any] = {} if self.votes is None else {"comparisons": self.votes}
-        if self.privileged is not None:
-            arguments["privileged"] = self.privileged[rows]
-        y, grid = self._positions(rows), self._grid()
-        tuning = (grid, self._tuning_folds(rows, y)) if grid else None
-        return estimators.fit(self.method, project, rows, y, arguments, tuning)
+    def fit(self) -> tuple[Any, Mapping[str, Any]]:
+        """The model of all the labels, and its fitted attributes, such as "thresholds_"."""
+        if self.method != "FUSION":
+            estimator = self._fit_estimator(self.project.labelled)
+            return estimator, vars(estimator)
+        predictor, attributes, solution, _ = self.fusion.fit()
+        if not solution.gap <= TOL:
+            warnings.warn(
+                f"The fit to the labels stopped at a relative gap of {solution.gap:.2g}, so its "
+                "probabilities may be a little off.",
+                stacklevel=1,
+            )
+        return predictor, attributes
 
     def predict(self, train: Ints, test: Ints) -> HeldOut:
         """Fit to `train` and predict `test`. Training rows of one grade predict that grade."""
         project = self.project
         if np.ptp(labels := self._positions(train)) == 0:
             position = np.full(len(test), labels[0])
-            return HeldOut(position, np.eye(len(project.grades))[position])
+            return HeldOut(position, np.eye(project.grades.size)[position])
         if self.method == "FUSION":
             return self._predict_by_fusion(train, test)[0]
-        found = assess(self.fit(train), project.X[test], [project.ids[row] for row in test])
+        found = assess(
+            self._fit_estimator(train), project.X[test], [project.ids[row] for row in test]
+        )
         return HeldOut(found.position, found.probabilities)
 
     def predict_also_as_new(self, train: Ints, test: Ints) -> tuple[HeldOut, HeldOut]:
@@ -93,34 +115,33 @@ class Learner:
         if self.votes is None:
             return found, found
         on_test = np.isin([self.votes.first, self.votes.second], test).any(axis=0)
-        others = reweighted(self.votes, self.votes.weight * ~on_test)
+        others = self.votes.changed(weight=self.votes.weight * ~on_test)
         return found, replace(self, votes=others).predict(train, test)
 
     def _predict_by_fusion(self, train: Ints, test: Ints) -> tuple[HeldOut, HeldOut]:
-        as_they_are, as_new = self._fusion_fitter().held_out_chances(train, test)
+        as_they_are, as_new = self.fusion.held_out_chances(train, test)
         return HeldOut.of_medians(as_they_are), HeldOut.of_medians(as_new)
 
-    def _fusion_fitter(self) -> SubsetFitter:
-        if self._fusion is None:
-            project, rows = self.project, self.project.labelled
-            marks = Marks(rows, 0 * rows, project.position[rows].astype(float), np.ones(len(rows)))
-            self._fusion = SubsetFitter(
-                project.X,
-                project.ids,
-                project.panel.marks if project.panel else marks,
-                len(project.grades),
-                self.votes,
-                project.feature_blocks,
-                has_graders=project.panel is not None,
-            )
-        return self._fusion
+    def _fit_estimator(self, rows: Ints) -> Any:
+        """Tuned and fitted to positions. No label outside `rows` has any part in it."""
+        from ordcore.evaluation.tuned import Tuned  # It imports scikit-learn, which is slow.
+
+        project, rows = self.project, self.project.in_fixed_order(rows)
+        model = METHODS[self.method].estimator_class()(order=range(project.grades.size))
+        arguments: dict[str, Any] = {} if self.votes is None else {"comparisons": self.votes}
+        if self.privileged is not None:
+            arguments["privileged"] = self.privileged[rows]
+        if _takes_ids(model):
+            arguments["ids"] = [project.ids[row] for row in rows]
+        X, y = project.X[rows], self._positions(rows)
+        if not (grid := self._grid()):
+            return model.fit(X, y, **arguments)
+        search = Tuned(model, grid, cv=self._tuning_folds(rows, y))
+        return search.fit(X, y, **arguments).best_estimator_
 
     def _positions(self, rows: Ints) -> Ints:
         """Several graders' consensus must come from the marks of these rows alone."""
-        project = self.project
-        if project.panel is None:
-            return project.position[rows]
-        return project.panel.positions(len(project.ids), rows)[rows]
+        return consensus_positions(self.project.marks.on(rows), len(self.project.items))[rows]
 
     def _tuning_folds(self, rows: Ints, position: Ints) -> Any:
         groups, leaders, group = np.unique(

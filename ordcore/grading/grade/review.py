@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.grading.grade.graders import spreads
 from ordcore.grading.grade.learner import Assessment, HeldOut
 from ordcore.grading.project import Project
 from ordcore.models.fusion.decisions import narrowest_ranges
@@ -59,8 +60,8 @@ def add_reasons_for_labels(reasons: NDArray[Any], project: Project, held_out: He
     rows = project.labelled
     low, high = narrowest_ranges(held_out.probabilities, held_out.position, LEVEL).T
     reasons[rows[(project.position[rows] < low) | (project.position[rows] > high)]] = UNLIKELY
-    if project.panel is not None:
+    if project.has_graders:
         # By more than a third of the scale; and by more than a step, if the scale has room for it.
-        n_steps = len(project.grades) - 1
+        n_steps = project.grades.size - 1
         tolerated = max(n_steps / 3, min(1, n_steps - 1))
-        reasons[project.panel.spreads(len(reasons)) > tolerated] = DISPUTED
+        reasons[spreads(project.marks, len(reasons)) > tolerated] = DISPUTED

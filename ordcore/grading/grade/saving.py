@@ -2,37 +2,48 @@
 
 import numpy as np
 
+from ordcore.core.arrays import Floats
+from ordcore.features.blocks import Encoded
+from ordcore.features.encoding import Encoding
 from ordcore.grading.grade import review
-from ordcore.grading.grade.estimators import as_estimator, knows_ids
 from ordcore.grading.grade.grade import Grading
 from ordcore.grading.grade.validation import ON_NEW
+from ordcore.models.registry import USE_NO_FEATURES
 from ordcore.storage.model_file import SavedModel
 
 
 def saved_model(grading: Grading) -> SavedModel:
-    project, known = grading.project, {}
-    model = as_estimator(grading.model, project)
-    signatures = project.encoding.signatures(project.X)
-    if knows_ids(model):
-        rows = np.flatnonzero(project.is_compared)
-        ids = [project.ids[row] for row in rows]
-        known = dict(zip(ids, signatures[rows].tolist(), strict=True))
-    label = project.label_columns[0] if len(project.label_columns) == 1 else None
-    unlikely = {
-        project.ids[row]: [float(signatures[row]), int(project.position[row])]
-        for row in np.flatnonzero(grading.reasons == review.UNLIKELY)
-    }
+    project, items, method = grading.project, grading.project.items, grading.method
+    signatures = signatures_of(project.encoding, project.X).tolist()
+    knows_ids = method in ("FUSION", *USE_NO_FEATURES)
+    compared = np.flatnonzero(project.is_compared & knows_ids)
+    unlikely = np.flatnonzero(grading.reasons == review.UNLIKELY)
     return SavedModel(
-        grading.method,
-        model,
+        grading.model,
         project.encoding,
-        project.grades,
-        label,
-        project.id_column,
-        known,
-        project.roster.group_column,
-        project.roster.is_by_group,
-        list(grading.estimates.get(ON_NEW, grading.estimates[grading.method])),
-        grading.review_cutoff,
-        unlikely,
+        project.encoders,
+        method,
+        project.grades.scale,
+        label_column=project.label_columns[0] if len(project.label_columns) == 1 else None,
+        id_column=items.id_column,
+        group_column=items.group_column,
+        ids_by_group=items.is_by_group,
+        signatures={items.ids[row]: signatures[row] for row in compared},
+        unlikely_labels={
+            items.ids[row]: [signatures[row], int(project.position[row])] for row in unlikely
+        },
+        error_on_new=list(grading.estimates.get(ON_NEW, grading.estimates[method])),
+        review_cutoff=grading.review_cutoff,
     )
+
+
+def signatures_of(encoding: Encoding, X: Floats) -> Floats:
+    """A number for each row, which almost any change to the row changes.
+
+    An encoder has no part in it, since its last digits differ from one machine to another.
+    """
+    weights = np.sin(1.0 + np.arange(X.shape[1]))
+    for block, at in encoding.parts():
+        if isinstance(block, Encoded):
+            weights[at] = 0.0
+    return np.asarray((X * weights).sum(axis=1))

@@ -7,22 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Ints
+from ordcore.data.grades import Grades
+from ordcore.data.items import Items
 from ordcore.grading.grade.learner import Assessment
-from ordcore.grading.rows import Rows, id_cells, ranks_within
-from ordcore.inputs.items import Roster
+from ordcore.grading.rows import Rows, ranks_within
 from ordcore.inputs.tables.numbers import Exact
 from ordcore.inputs.tables.sheet import folded
 
 
 def grade_table(
-    roster: Roster,
-    id_column: str | None,
-    grades: list[str],
-    given: Ints,
+    items: Items,
+    given_grades: Grades,
     found: Assessment,
     ranges: Ints,
     reasons: NDArray[Any],
 ) -> Rows:
+    (grades, given), id_column = given_grades, items.id_column
     is_given, are_numbers = given >= 0, all(re.fullmatch(r"-?\d+(\.\d+)?", each) for each in grades)
     words = np.array([Exact(each) if are_numbers else each for each in grades], object)
     columns: dict[str, Any] = {
@@ -41,11 +41,12 @@ def grade_table(
         "review": reasons != "",
         "reason": reasons,
     }
-    header, cells = [*header, *columns], [id_cells(roster, id_column), *columns.values()]
-    if roster.group_column is not None:
-        header += [roster.group_column, "rank_in_group"]
+    ids = items.written_ids if id_column else list(map(Exact, items.ids))
+    header, cells = [*header, *columns], [ids, *columns.values()]
+    if items.group_column is not None:
+        header += [items.group_column, "rank_in_group"]
         cells += [
-            roster.written_groups,
-            ranks_within(np.array(roster.groups), found.score.round(8)),
+            items.written_groups,
+            ranks_within(np.array(items.groups), found.score.round(8)),
         ]
     return Rows.of_columns(header, cells)

@@ -128,7 +128,7 @@ def estimate(project: Project, predicted: Ints, among: Any = slice(None)) -> Est
     group = project.group[project.labelled][among]
     low, high = interval(by_unit, design_effect(errors, group), len(np.unique(group)))
     wrong = np.bincount(unit, errors > 0) / np.bincount(unit)
-    most = len(project.grades) - 1.0
+    most = project.grades.size - 1.0
     return Estimate(float(by_unit.mean()), low, min(high, most), float(wrong.mean()))
 
 

@@ -1,1 +1,1 @@
-"""Ranks from votes alone: scores, their doubt, their reliability, and the raters."""
+"""`rank`: scores from votes alone, their errors and reliability, and the raters."""

@@ -1,4 +1,4 @@
-"""Rank items by their votes alone."""
+"""Rank items by their votes alone, and say how far the ranks would hold with other votes."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,13 +9,13 @@ import numpy as np
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.distinct import distinct_rows, occurring
-from ordcore.core.errors import listing
 from ordcore.core.randomness import stream
+from ordcore.data.votes import Comparisons
 from ordcore.grading.rank.poll import Poll
-from ordcore.grading.rank.raters import GUESSES, REVERSED, SIDED, rater_table
-from ordcore.grading.rank.scores import Contests, Scores, fit_scores
+from ordcore.grading.rank.raters import rater_table
+from ordcore.grading.rank.scores import Scores, fit_scores
 from ordcore.grading.rows import Rows, ranks_within
-from ordcore.inputs.votes.all_files import Votes, rater_spellings
+from ordcore.models.merged_votes import MergedVotes
 
 # The draws from which the ranges of ranks come: fewer where there are very many items.
 MOST_DRAWS, FEWEST_DRAWS, DRAWN_SCORES = 2000, 400, 2_000_000
@@ -39,95 +39,57 @@ class Ranking:
         """The items of `scores`, from the best of the largest connected set."""
         return np.lexsort([self.ranks[:, 0], self.scores.component])
 
+    @property
+    def mean_side_bias(self) -> float | None:
+        """In logits, for the first side. None if no bias was removed."""
+        if (sides := self.scores.merged.sides) is None:
+            return None
+        weight = self.scores.merged.duels.weight * np.abs(sides.side)
+        return float(np.average(self.scores.fit.biases[sides.rater], weights=weight))
+
     @cached_property
     def rater_rows(self) -> Rows:
         with progress.stage("Judging the raters"):
-            return rater_table(self.scores, rater_spellings(self.poll.files))
+            return rater_table(self.scores)
 
     @cached_property
     def rows(self) -> Rows:
         """Items with no votes come last, with blanks."""
-        roster, votes, order = self.poll.roster, self.poll.votes, self.order
-        ranked = self.scores.contests.items[order]
-        rows = np.append(ranked, np.setdiff1d(np.arange(len(roster.ids)), ranked))
+        items, votes, order = self.poll.items, self.poll.votes, self.order
+        ranked = self.scores.merged.rows[order]
+        rows = np.append(ranked, np.setdiff1d(np.arange(len(items.ids)), ranked))
 
         def padded(values: Any) -> list[Any]:
             return [*values[order].tolist(), *[None] * (len(rows) - len(ranked))]
 
         columns: dict[str, Any] = {
-            "id": [roster.written_ids[row] for row in rows],
+            "id": [items.written_ids[row] for row in rows],
             "rank": padded(self.ranks[:, 0]),
             "score": padded(self.scores.fit.strengths),
             "se": padded(self.errors),
             "rank_low": padded(self.ranks[:, 1]),
             "rank_high": padded(self.ranks[:, 2]),
-            "votes": _votes_on_each(votes, len(roster.ids))[rows],
+            "votes": _votes_on_each(votes, len(items.ids))[rows],
             "component": padded(self.scores.component + 1),
         }
         header, cells = list(columns), list(columns.values())
-        if roster.group_column is not None:
-            header.append(roster.group_column)
-            cells.append([roster.written_groups[row] for row in rows])
+        if items.group_column is not None:
+            header.append(items.group_column)
+            cells.append([items.written_groups[row] for row in rows])
         return Rows.of_columns(header, cells)
-
-    def findings(self) -> list[str]:
-        n_items, n_ranked = len(self.poll.roster.ids), len(self.errors)
-        halves = "unknown" if np.isnan(self.split_half) else f"{self.split_half:.2f}"
-        lines = [
-            f"Ranked {n_ranked:,} items. Separation reliability {self.separation:.2f}; "
-            f"split-half reliability {halves}."
-        ]
-        if not min(self.separation, self.split_half) >= 0.7:
-            lines.append("With either below 0.7, a ranking is rough. More votes would firm it up.")
-        if n_ranked < n_items:
-            lines.append(f"{n_items - n_ranked:,} items have no votes, and so no rank.")
-        return lines + self._on_components() + self._on_raters()
-
-    def _on_components(self) -> list[str]:
-        component, ids = self.scores.component, self.poll.roster.ids
-        if not component.any():
-            return []
-        firsts = self.scores.contests.items[np.unique(component, return_index=True)[1]]
-        sets = [
-            f"{size:,} with {ids[row]!r}"
-            for size, row in zip(np.bincount(component), firsts, strict=True)
-        ]
-        return [
-            f"The items fall into {len(sets):,} groups that never meet ({listing(sets, 5)}). Ranks "
-            "and scores hold only within a group; the column `component` numbers them."
-        ]
-
-    def _on_raters(self) -> list[str]:
-        lines, rows = [], self.rater_rows
-        names, flags = np.array(rows.column("rater"), object), np.array(rows.column("flag"))
-        names[names == ""] = "(unnamed)"
-        drop = "Their votes count like any others; --drop-rater NAME leaves them out."
-        sided = (
-            ""
-            if self.scores.contests.sides
-            else "If those are the sides shown, --sided removes it."
-        )
-        for flag, advice in ((GUESSES, drop), (REVERSED, drop), (SIDED, sided)):
-            if flag in flags:
-                lines.append(
-                    f"Flagged as '{flag}': {listing(names[flags == flag])}. {advice}".strip()
-                )
-        if (sides := self.scores.contests.sides) is not None:
-            weight = self.scores.contests.duels.weight * np.abs(sides.side)
-            bias = np.average(self.scores.fit.biases[sides.rater], weights=weight)
-            lines.append(f"Mean bias for the first side, now removed: {bias:+.2f} logits.")
-        return lines
 
 
 def rank(poll: Poll) -> Ranking:
-    scores = fit_scores(poll.votes, poll.roster.ids)
+    scores = fit_scores(poll.votes)
     strengths, component = scores.fit.strengths, scores.component
-    doubt = scores.doubt(int(np.clip(DRAWN_SCORES // len(strengths), FEWEST_DRAWS, MOST_DRAWS)))
+    posterior = scores.posterior(
+        int(np.clip(DRAWN_SCORES // len(strengths), FEWEST_DRAWS, MOST_DRAWS))
+    )
     point = ranks_within(component, strengths.round(6))
-    low, high = _ranges_of_ranks(strengths, doubt.draws, component)
+    low, high = _ranges_of_ranks(strengths, posterior.draws, component)
     ranks = np.column_stack([point, np.minimum(low, point), np.maximum(high, point)])
-    separation = separation_reliability(strengths, doubt.variances)
-    return Ranking(poll, scores, np.sqrt(doubt.variances), ranks, separation)
+    separation = separation_reliability(strengths, posterior.variances)
+    return Ranking(poll, scores, np.sqrt(posterior.variances), ranks, separation)
 
 
 def _ranges_of_ranks(strengths: Floats, errors: Any, component: Ints) -> Ints:
@@ -142,13 +104,15 @@ def _ranges_of_ranks(strengths: Floats, errors: Any, component: Ints) -> Ints:
     return np.sort(ranks.T.copy(), axis=1).T[ends].astype(np.int64)
 
 
-def _votes_on_each(votes: Votes, n_items: int) -> Any:
+def _votes_on_each(votes: Comparisons, n_items: int) -> Any:
     """A ranking counts once for each of its items."""
-    sides, is_ranked = (votes.first, votes.second), votes.ranking >= 0
+    sides = votes.first, votes.second
+    ranking = np.full(len(votes.first), -1) if votes.ranking is None else votes.ranking
+    is_ranked = ranking >= 0
     weight = np.where(is_ranked, 0.0, votes.weight)
     count = np.bincount(sides[0], weight, n_items) + np.bincount(sides[1], weight, n_items)
     item = np.concatenate([side[is_ranked] for side in sides])
-    once = distinct_rows([item, np.tile(votes.ranking[is_ranked], 2)]).firsts
+    once = distinct_rows([item, np.tile(ranking[is_ranked], 2)]).firsts
     count += np.bincount(item[once], minlength=n_items)
     return count.astype(np.int64) if (count == count.round()).all() else count
 
@@ -166,11 +130,11 @@ def split_half_reliability(scores: Scores) -> float:
 
     The step is Spearman and Brown's. It is NaN if too few items have votes in both halves.
     """
-    rng, duels, found = stream("halves"), scores.contests.duels, []
+    rng, duels, found = stream("halves"), scores.merged.duels, []
     n_items = len(scores.component)
     with progress.steps("Halving the votes", range(N_SPLITS)) as each_split:
         for _ in each_split:
-            share = _share_in_one_half(scores.contests, rng)
+            share = _share_in_one_half(scores.merged, rng)
             parts = share, 1 - share
             one, other = (
                 occurring(n_items, duels.first[p > 0], duels.second[p > 0]) for p in parts
@@ -182,9 +146,9 @@ def split_half_reliability(scores: Scores) -> float:
     return float(2 * np.median(found) / (1 + np.median(found))) if found else np.nan
 
 
-def _share_in_one_half(contests: Contests, rng: np.random.Generator) -> Floats:
+def _share_in_one_half(merged: MergedVotes, rng: np.random.Generator) -> Floats:
     """Of each duel. A count is split vote by vote, and a ranking stays whole."""
-    count = np.maximum(contests.duels.weight.round(), 1).astype(np.int64)
-    _, firsts, ranking = np.unique(contests.ranking, return_index=True, return_inverse=True)
+    count = np.maximum(merged.duels.weight.round(), 1).astype(np.int64)
+    _, firsts, ranking = np.unique(merged.ranking, return_index=True, return_inverse=True)
     of_rankings = (rng.random(len(count)) < 0.5)[firsts[ranking]]
-    return np.where(contests.ranking >= 0, of_rankings, rng.binomial(count, 0.5) / count)
+    return np.where(merged.ranking >= 0, of_rankings, rng.binomial(count, 0.5) / count)

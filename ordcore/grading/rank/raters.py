@@ -24,21 +24,19 @@ BIAS_LOGITS, BIAS_ERRORS = 0.5, 3.5
 GUESSES, REVERSED, SIDED = "close to guessing", "votes the other way round", "favours a side"
 
 
-def rater_table(
-    scores: Scores, spellings: Mapping[str, str], weights: Mapping[str, float] | None = None
-) -> Rows:
-    """`spellings` and any `weights` go by the raters' folded names."""
-    contests, duels = scores.contests, scores.contests.duels
-    n_raters, has_others = len(contests.raters), len(contests.raters) > 1
+def rater_table(scores: Scores, weights: Mapping[str, float] | None = None) -> Rows:
+    """`weights` are those that a model gave to the raters, by their names."""
+    merged, duels = scores.merged, scores.merged.duels
+    n_raters, has_others = len(merged.raters), len(merged.raters) > 1
 
     def total(values: Any) -> Any:
-        return np.bincount(contests.rater, duels.weight * values)
+        return np.bincount(merged.rater, duels.weight * values)
 
     flags = np.full(n_raters, "", object)
     chance = _held_out_chances(scores, flags == "") if has_others else np.full(len(duels.won), 0.5)
     if n_raters >= MIN_RATERS:
         flags = _flags(scores, chance)
-        # A bad rater blurs the scores by which the others were judged.
+        # A bad rater adds noise to the scores by which the others were judged.
         if (flags != "").any() and (flags == "").sum() >= 2:
             chance = _held_out_chances(scores, flags == "")
             flags = _flags(scores, chance)
@@ -49,7 +47,7 @@ def rater_table(
     bias, is_biased = _side_biases(scores)
     flags[(flags == "") & is_biased] = SIDED
     columns = {
-        "rater": [spellings.get(name, "") for name in contests.raters],
+        "rater": merged.raters,
         "votes": _count_votes(scores),
         "agreement": agreement,
         "misfit": misfit if has_others else [np.nan],
@@ -57,44 +55,44 @@ def rater_table(
         "flag": flags,
     }
     if weights is not None:
-        columns["weight"] = [weights.get(name, 1.0) for name in contests.raters]
+        columns["weight"] = [weights.get(name, 1.0) for name in merged.raters]
     return Rows.of_columns(list(columns), columns.values())
 
 
 def _count_votes(scores: Scores) -> list[float]:
     """A ranking is one vote."""
-    contests = scores.contests
-    count = contests.duels.weight * (contests.ranking < 0)
-    firsts = np.unique(contests.ranking, return_index=True)[1]
-    count[firsts[contests.ranking[firsts] >= 0]] = 1
+    merged = scores.merged
+    count = merged.duels.weight * (merged.ranking < 0)
+    firsts = np.unique(merged.ranking, return_index=True)[1]
+    count[firsts[merged.ranking[firsts] >= 0]] = 1
     return [
         int(each) if each.is_integer() else each
-        for each in np.bincount(contests.rater, count).tolist()
+        for each in np.bincount(merged.rater, count).tolist()
     ]
 
 
 def _held_out_chances(scores: Scores, is_trusted: NDArray[np.bool_]) -> Floats:
     """The chance that each duel's first item wins, from the votes of other, trusted raters."""
-    contests, duels = scores.contests, scores.contests.duels
-    totals, chance = np.bincount(contests.rater, duels.weight), np.empty(len(duels.won))
+    merged, duels = scores.merged, scores.merged.duels
+    totals, chance = np.bincount(merged.rater, duels.weight), np.empty(len(duels.won))
     fold = np.argsort(np.argsort(-totals, kind="stable")) % N_FOLDS
     for left_out in np.unique(fold):
         used = totals * is_trusted * (fold != left_out)
         others = np.maximum(used.sum() - used, 0.0)
         most = np.where(others > 0, others * MAX_SHARE / (1 - MAX_SHARE), np.inf)
         most = np.maximum(most, np.median(used[used > 0]) if used.any() else 0.0)
-        fit = scores.refit((np.minimum(used, most) / totals)[contests.rater])
-        leads, at = duels.leads(fit.strengths), fold[contests.rater] == left_out
-        if contests.sides is not None:
-            leads += contests.sides.side * fit.biases[contests.rater]
-        # Doubt in the scores draws the chance towards a half.
-        doubt = fit.variances[duels.first] + fit.variances[duels.second]
-        chance[at] = expit(leads / np.sqrt(1 + np.pi / 8 * doubt))[at]
+        fit = scores.refit((np.minimum(used, most) / totals)[merged.rater])
+        leads, at = duels.leads(fit.strengths), fold[merged.rater] == left_out
+        if merged.sides is not None:
+            leads += merged.sides.side * fit.biases[merged.rater]
+        # Uncertainty in the scores draws the chance towards a half.
+        variance = fit.variances[duels.first] + fit.variances[duels.second]
+        chance[at] = expit(leads / np.sqrt(1 + np.pi / 8 * variance))[at]
     return chance.clip(1e-3, 1 - 1e-3)
 
 
 def _flags(scores: Scores, chance: Floats) -> NDArray[np.object_]:
-    duels, rater = scores.weighted(), scores.contests.rater
+    duels, rater = scores.weighted(), scores.merged.rater
     sound, guessing, backwards = (
         np.bincount(rater, duels.weight * (duels.won * np.log(p) + (1 - duels.won) * np.log(1 - p)))
         for p in (chance, np.full(len(chance), 0.5), 1 - chance)
@@ -110,13 +108,13 @@ def _flags(scores: Scores, chance: Floats) -> NDArray[np.object_]:
 
 def _side_biases(scores: Scores) -> tuple[Floats, NDArray[np.bool_]]:
     """Each rater's in logits, whether or not the scores remove it; and whether it is clear."""
-    contests, duels = scores.contests, scores.weighted()
-    if not contests.side.any():
-        return np.full(len(contests.raters), np.nan), np.zeros(len(contests.raters), bool)
-    sides = Sides(contests.side, contests.rater)
+    merged, duels = scores.merged, scores.weighted()
+    if not merged.side.any():
+        return np.full(len(merged.raters), np.nan), np.zeros(len(merged.raters), bool)
+    sides = Sides(merged.side, merged.rater)
     fit = StrengthProblem(duels, len(scores.component), scores.variance, sides).solve()
-    chance = expit(duels.leads(fit.strengths) + contests.side * fit.biases[contests.rater])
-    information = np.bincount(contests.rater, duels.weight * chance * (1 - chance) * sides.side**2)
+    chance = expit(duels.leads(fit.strengths) + merged.side * fit.biases[merged.rater])
+    information = np.bincount(merged.rater, duels.weight * chance * (1 - chance) * sides.side**2)
     size = np.abs(fit.biases)
     is_clear = (size > BIAS_LOGITS) & (size * np.sqrt(information) > BIAS_ERRORS)
     return np.where(information > 0, fit.biases, np.nan), is_clear

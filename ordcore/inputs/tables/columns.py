@@ -113,7 +113,8 @@ def kind_of(sheet: Sheet, name: str) -> str:
     cells = [cell for cell in sheet.columns[name] if not is_blank(cell)]
     if not cells:
         return "empty"
-    distinct, options = set(cells), sheet.options
+    distinct, option = set(cells), sheet.option
+    ignore = option("ignore") if option.in_config else "--id or --ignore"
     unique = len(distinct) == len(cells) > 2
     whole = all(cell.isascii() and cell.isdigit() for cell in distinct)
     padded = whole and any(cell[0] == "0" and len(cell) > 1 for cell in distinct)
@@ -131,7 +132,7 @@ def kind_of(sheet: Sheet, name: str) -> str:
     if whole and re.search(r"(^|[ _.-])id$", folded(name)):
         raise InputError(
             f"{sheet.name}: column {name!r} is named like an id, but its values repeat. Name it "
-            f"in {options.ignore}, {options.categorical} or {options.numeric}."
+            f"in {ignore}, {option('categorical')} or {option('numeric')}."
         )
     if 2 * len(numbers) >= len(sample) or len(set(numbers)) > max(2, len(set(sample)) / 2):
         return "number"
@@ -140,13 +141,13 @@ def kind_of(sheet: Sheet, name: str) -> str:
         if count > max(2, len(set(sample)) / 2):
             raise InputError(
                 f"{sheet.name}: column {name!r} holds numbers followed by {unit!r}. Remove that "
-                f"from its cells, or name it in {options.categorical}."
+                f"from its cells, or name it in {option('categorical')}."
             )
     if len(cells) >= 10 and len(distinct) > 0.6 * len(cells):
         raise InputError(
             f"{sheet.name}: column {name!r} has {len(distinct):,} different values in "
             f"{len(cells):,} rows, such as {cells[0][:40]!r}, so they are not categories. "
-            f"Name it in {options.text} if it is free text, or in {options.ignore}."
+            f"Name it in {option('text')} if it is free text, or in {ignore}."
         )
     return "category"
 
@@ -161,25 +162,12 @@ def _counts_rows(cells: list[str]) -> bool:
     return bool(np.ptp(numbers) == len(numbers) - 1 or gappy)
 
 
-def levels_of(sheet: Sheet, name: str) -> list[str]:
-    levels, options = sorted(set(categories_in(sheet, name)) - {""}), sheet.options
-    if len(levels) > MAX_CATEGORIES:
+def require_few_levels(sheet: Sheet, name: str) -> None:
+    if (count := len(set(categories_in(sheet, name)) - {""})) > MAX_CATEGORIES:
         raise InputError(
-            f"{sheet.name}: column {name!r} would become {len(levels):,} indicators, and the limit "
-            f"is {MAX_CATEGORIES:,}. Name it in {options.text} or {options.ignore}."
+            f"{sheet.name}: column {name!r} would become {count:,} indicators, and the limit is "
+            f"{MAX_CATEGORIES:,}. Name it in {sheet.option('text')} or {sheet.option('ignore')}."
         )
-    return levels
-
-
-def resolve(sheet: Sheet, roles: dict[str, Collection[str]]) -> dict[str, list[str]]:
-    """The sheet's own spelling of the columns named for each role. No column may have two."""
-    found = {role: list(dict.fromkeys(map(sheet.find, names))) for role, names in roles.items()}
-    taken: dict[str, str] = {}
-    for role, names in found.items():
-        for name in names:
-            if taken.setdefault(name, role) != role:
-                raise InputError(f"Column {name!r} is named both in {taken[name]} and in {role}.")
-    return found
 
 
 _DAY, _MONTH, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:19|20)\d\d"

@@ -4,7 +4,7 @@ import csv
 import os
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -15,7 +15,7 @@ from ordcore.core.errors import InputError, listing
 from ordcore.inputs.tables import json_files
 from ordcore.inputs.tables.footers import remove_footer
 from ordcore.inputs.tables.grid import HEADER_WITHIN, fill_from_grid
-from ordcore.inputs.tables.sheet import Layouts, Options, Sheet, folded, has_layout
+from ordcore.inputs.tables.sheet import Layouts, Sheet, Wording, folded, has_layout
 from ordcore.inputs.tables.text_files import DELIMITERS, decode, split_rows
 from ordcore.inputs.tables.workbooks import Workbook, too_large
 
@@ -39,7 +39,9 @@ class Reader:
 
     sheets: Sequence[str] = ()
     encoding: str | None = None
-    options: Options = field(default_factory=Options)
+    option: Wording = field(default_factory=Wording)
+    # What messages call a file that is a copy under another name.
+    names: Mapping[Path, str] = field(default_factory=dict)
     # For each workbook's name: the first table read from it, and its sheets that are still unread.
     _unread: dict[str, tuple[Sheet, list[str]]] = field(default_factory=dict)
     _read: list[str] = field(default_factory=list)
@@ -64,8 +66,18 @@ class Reader:
             raise InputError(f"Cannot read {source}: {error.strerror}.") from None
         except MemoryError:
             raise InputError(f"{name} is too large for the memory that is free.") from None
-        sheet.options = self.options
+        sheet.option = self.option
         return sheet
+
+    def name_of(self, source: Source, role: str) -> str:
+        """What messages call a table: a file's name, or else its role, such as "items"."""
+        if isinstance(source, str | os.PathLike):
+            return self.names.get(Path(source), Path(source).name)
+        import pandas as pd
+
+        if not isinstance(source, pd.DataFrame):
+            raise InputError(f"{role} must be a path or a pandas DataFrame, not {type(source)}.")
+        return role
 
     def account_for_sheets(self) -> None:
         """After the last `read`: note the sheets that were left, and refuse an unused choice."""
@@ -73,14 +85,14 @@ class Reader:
         for title in (each for each in self.sheets if folded(each) not in map(folded, self._read)):
             found = f"The sheets are {listing(dict.fromkeys(seen), 30)}." if seen else ""
             raise InputError(
-                f"{self.options.sheet} names {title!r}, but no sheet of that name has the wanted "
+                f"{self.option('sheet')} names {title!r}, but no sheet of that name has the wanted "
                 f"columns. {found or 'No input is a workbook.'}"
             )
         for sheet, titles in self._unread.values():
             if titles:
                 sheet.notes.append(
                     f"Other sheets, which were not read: {listing(titles)}. "
-                    f"{self.options.sheet} chooses one."
+                    f"{self.option('sheet')} chooses one."
                 )
 
     def _read_file(self, path: Path, layouts: Layouts, name: str, unlike: Layouts) -> Sheet:
@@ -103,7 +115,7 @@ class Reader:
             content = opening + file.read()
         if content.startswith(WORKBOOK_MARKS):
             return self._from_workbook(Workbook(content, name), layouts, name, unlike)
-        advice = f"Save it as UTF-8, or name its encoding in {self.options.encoding}."
+        advice = f"Save it as UTF-8, or name its encoding in {self.option('encoding')}."
         text, encoding = decode(content, name, self.encoding, advice)
         del content
         if json_files.OPENING.match(text) or path.suffix.lower() == ".jsonl":
@@ -113,7 +125,7 @@ class Reader:
         if not encoding.startswith("UTF-") and (cell := _accented_cell(sheet)):
             sheet.notes.append(
                 f"Read as {encoding}, one cell is {cell[:40]!r}. If that is garbled, name the "
-                f"encoding in {self.options.encoding}, such as cp1250 or cp1251."
+                f"encoding in {self.option('encoding')}, such as cp1250 or cp1251."
             )
         return sheet
 
@@ -132,7 +144,7 @@ class Reader:
         if len(titles) > 1 and (fitting or not layouts):
             raise SeveralSheets(
                 f"{name} has the wanted columns in several sheets ({', '.join(titles)}). "
-                f"Choose one with {self.options.sheet}."
+                f"Choose one with {self.option('sheet')}."
             )
         title = titles[0]
         sheet = Sheet(name, {}, [], "", f"{book.kind}, sheet {title}")
@@ -148,17 +160,6 @@ def _sheets_with(book: Workbook, layouts: Layouts) -> list[str]:
         for title in book.titles
         if any(has_layout(cells, layouts) for cells in book.opening(title, HEADER_WITHIN))
     ]
-
-
-def name_of(source: Source, role: str) -> str:
-    """What messages call a table: a file's name, or else its role, such as "items"."""
-    if isinstance(source, str | os.PathLike):
-        return Path(source).name
-    import pandas as pd
-
-    if not isinstance(source, pd.DataFrame):
-        raise InputError(f"{role} must be a path or a pandas DataFrame, not {type(source)}.")
-    return role
 
 
 def _without_footer(sheet: Sheet, layouts: Layouts) -> Sheet:

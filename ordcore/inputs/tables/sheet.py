@@ -16,6 +16,8 @@ from ordcore.core.errors import InputError, unknown_name
 
 # The sets of columns by which a table is known. It has all the columns of one of them.
 Layouts = Sequence[Sequence[str]]
+# The options that a dataset's entry in the config has other keys for.
+CONFIG_KEYS = {"label": "target", "group": "groups"}
 
 
 def folded(text: str) -> str:
@@ -38,17 +40,15 @@ def has_layout(header: Iterable[str], layouts: Layouts) -> bool:
     return any(all(unspaced(name) in names for name in layout) for layout in layouts)
 
 
-class Options(NamedTuple):
-    """How the user states each choice, so that a message can name the way out."""
+class Wording(NamedTuple):
+    """What messages call each option: by its flag, or in a study by its key in the config."""
 
-    ignore: str = "--ignore"
-    categorical: str = "--categorical"
-    numeric: str = "--numeric"
-    text: str = "--text"
-    order: str = "--order"
-    sheet: str = "--sheet"
-    encoding: str = "--encoding"
-    vote_columns: str = "--vote-columns"
+    in_config: bool = False
+
+    def __call__(self, option: str) -> str:
+        if self.in_config:
+            return f"`{CONFIG_KEYS.get(option, option)}`"
+        return f"--{option.replace('_', '-')}"
 
 
 class KnownCells(list[str]):
@@ -77,7 +77,7 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     # For each column of ordered categories, those categories from low to high.
     orders: dict[str, list[str]] = field(default_factory=dict)
-    options: Options = field(default_factory=Options)
+    option: Wording = field(default_factory=Wording)
     # Where the user has said that this table has its own header for the items' groups.
     group_column: str | None = None
     # Where the paths in its cells start from.

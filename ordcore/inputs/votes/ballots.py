@@ -10,7 +10,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError, listing
-from ordcore.inputs.items import Roster
+from ordcore.inputs.items import ItemFinder
 from ordcore.inputs.tables.cells import as_cell
 from ordcore.inputs.tables.columns import categories_in, numbers_in
 from ordcore.inputs.tables.numbers import is_blank
@@ -30,19 +30,19 @@ class Ballots(NamedTuple):
     columns: list[str]
 
 
-def read_rankings(sheet: Sheet, layout: Layout, roster: Roster) -> Ballots:
+def read_rankings(sheet: Sheet, layout: Layout, finder: ItemFinder) -> Ballots:
     """A row gives one item's rank, from 1 for the best. Raters may reuse a ranking's name."""
     keys = [name for role, name in layout.columns.items() if role.startswith("ranking")]
     keys += [layout.columns["rater"]] if "rater" in layout.columns else []
     if not keys:
         raise InputError(
             f"{sheet.name} does not say which rows belong to one ranking. Give that column in "
-            f"{sheet.options.vote_columns} ranking=COL."
+            f"{sheet.option('vote_columns')} ranking=COL."
         )
-    keys += [roster.group_column_of(sheet)] if roster.is_by_group else []
+    keys += [finder.group_column_of(sheet)] if finder.items.is_by_group else []
     rank = numbers_in(sheet, layout.columns["rank"])
     rows = np.flatnonzero(~np.isnan(rank)).tolist()
-    items = dict(zip(rows, roster.named_in(sheet, layout.columns["item"], rows), strict=True))
+    items = dict(zip(rows, finder.named_in(sheet, layout.columns["item"], rows), strict=True))
     names = list(zip(*(categories_in(sheet, key) for key in keys), strict=True))
     rankings: dict[Any, dict[int, int]] = defaultdict(dict)
     for row, item in items.items():
@@ -50,14 +50,16 @@ def read_rankings(sheet: Sheet, layout: Layout, roster: Roster) -> Ballots:
             raise InputError(f"{sheet.where(row)}: column {keys[0]!r} is blank. Fill it in.")
         if (earlier := rankings[names[row]].setdefault(item, row)) != row:
             raise InputError(
-                f"{sheet.where(row)}: the item {roster.ids[item]!r} is already in this ranking, in "
-                f"row {sheet.lines[earlier]}. Rows are one ranking if they agree in "
+                f"{sheet.where(row)}: the item {finder.items.ids[item]!r} is already in this "
+                f"ranking, in row {sheet.lines[earlier]}. Rows are one ranking if they agree in "
                 f"{listing(map(repr, keys))}; ranking=COL can be repeated to add a column."
             )
     _check_ranks(sheet, layout, [list(each.values()) for each in rankings.values()], rank)
     orders, first_rows = [], []
     for row_of in (rankings[name] for name in sorted(rankings) if len(rankings[name]) > 1):
-        best_first = sorted(row_of.values(), key=lambda row: (rank[row], roster.ids[items[row]]))
+        best_first = sorted(
+            row_of.values(), key=lambda row: (rank[row], finder.items.ids[items[row]])
+        )
         ties = groupby(best_first, rank.__getitem__)
         orders.append([[items[row] for row in tie] for _, tie in ties])
         first_rows.append(min(best_first))
@@ -78,7 +80,7 @@ def _check_ranks(sheet: Sheet, layout: Layout, rankings: list[list[int]], rank: 
             raise InputError(
                 f"{sheet.where(tied[0][0])}: the ranks start again for each {name!r}, so these "
                 f"look like several rankings. If so, give each column that names a ranking in "
-                f"{sheet.options.vote_columns}: ranking=COL,ranking={name}. If not, remove it."
+                f"{sheet.option('vote_columns')}: ranking=COL,ranking={name}. If not, remove it."
             )
 
 
@@ -89,7 +91,7 @@ def _splits_into_rankings(rows: list[int], rank: Floats, cells: list[str]) -> bo
     return all(sorted(part) == list(range(1, max(len(part), 2) + 1)) for part in parts.values())
 
 
-def read_best_worst(sheet: Sheet, layout: Layout, roster: Roster) -> Ballots:
+def read_best_worst(sheet: Sheet, layout: Layout, finder: ItemFinder) -> Ballots:
     """A row names the best and the worst, and all the items shown or just the others."""
     names = layout.columns["best"], layout.columns["worst"]
     best, worst = (sheet.columns[name] for name in names)
@@ -116,7 +118,7 @@ def read_best_worst(sheet: Sheet, layout: Layout, roster: Roster) -> Ballots:
     ]
     at = [row for row, order in zip(rows, orders, strict=True) for _ in order]
     cells = [cell for order in orders for cell in order]
-    items = iter(roster.named_in(sheet, ", ".join([*names, *columns]), at, cells))
+    items = iter(finder.named_in(sheet, ", ".join([*names, *columns]), at, cells))
     return Ballots([[next(items) for _ in order] for order in orders], rows, skipped, columns)
 
 
@@ -138,7 +140,7 @@ def _shown_columns(sheet: Sheet, layout: Layout, rows: list[int]) -> list[str]:
     if len(fitting) != 1:
         raise InputError(
             f"{sheet.name}: it is not clear which columns have the items shown, among which are "
-            f"the best and the worst. Name them in {sheet.options.vote_columns} "
+            f"the best and the worst. Name them in {sheet.option('vote_columns')} "
             "shown=COL,shown=COL,..."
         )
     return fitting[0]

@@ -71,7 +71,7 @@ def _read_rows(
         if is_doubtful and own_words.get(word, by_id) != by_id:
             raise InputError(
                 f"{sheet.where(row)}: the choice {answer!r} could be a side or an item's id, and "
-                f"they disagree. If it is a side, say so in {sheet.options.vote_columns}, with "
+                f"they disagree. If it is a side, say so in {sheet.option('vote_columns')}, with "
                 "if_first=WORD,if_second=WORD. Otherwise use the columns winner,loser."
             )
         outcome = all_words.get(word) if by_id is None else by_id
@@ -166,7 +166,7 @@ def _stated_answers(sheet: Sheet, layout: Layout, rows: Sequence[int], choices: 
 def _not_understood(sheet: Sheet, row: int, choice: str, known: list[str]) -> InputError:
     return InputError(
         f"{sheet.where(row)}: the choice {choice!r} is none of {listing(known)}. Correct it, or "
-        f"say what the answers mean in {sheet.options.vote_columns}, with "
+        f"say what the answers mean in {sheet.option('vote_columns')}, with "
         "if_first=WORD,if_second=WORD,if_tie=WORD,if_skip=WORD."
     )
 

@@ -123,14 +123,14 @@ def find_layout(sheet: Sheet, stated: Layout) -> Layout:
         readings = "; or ".join(",".join(layout.columns.values()) for layout in fitting)
         raise InputError(
             f"{sheet.name} can be read in several ways, by the columns {readings}. Say which, "
-            f"such as with {sheet.options.vote_columns} {_as_option(fitting[0])}."
+            f"such as with {sheet.option('vote_columns')} {_as_option(fitting[0])}."
         )
     if not fitting:
         check_stated_layout([sheet], stated)
         raise InputError(
             f"{sheet.name} must have the columns winner,loser or item_a,item_b,choice, or those of "
             f"another known layout. It has: {listing(sheet.columns, 20)}. Say which is which, such "
-            f"as with {sheet.options.vote_columns} first=COL,second=COL,choice=COL, or "
+            f"as with {sheet.option('vote_columns')} first=COL,second=COL,choice=COL, or "
             "winner=COL,loser=COL. Rankings take a row an item: ranking=COL,item=COL,rank=COL."
         )
     layout = fitting[0]
@@ -153,7 +153,7 @@ def check_stated_layout(sheets: Sequence[Sheet], stated: Layout) -> None:
     for name in stated.columns.values():
         sheet.find(name)
     raise InputError(
-        f"{sheet.options.vote_columns} does not say enough to read {sheet.name}. Give "
+        f"{sheet.option('vote_columns')} does not say enough to read {sheet.name}. Give "
         f"{_KINDS_IN_WORDS}. It has: {listing(sheet.columns, 20)}."
     )
 
@@ -206,6 +206,6 @@ def _rater_column(sheet: Sheet) -> str | None:
     if names:
         sheet.notes.append(
             f"Any of {listing(map(repr, names))} could be the rater, so none is used. Name it in "
-            f"{sheet.options.vote_columns} rater=COL."
+            f"{sheet.option('vote_columns')} rater=COL."
         )
     return None

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
-from ordcore.data.rankings import RankedPairs, break_into_pairs
+from ordcore.data.rankings import break_into_pairs
+from ordcore.data.votes import LISTED, SHOWN, WINNER_FIRST, Comparisons, one_side_always_wins
 from ordcore.inputs.grades import GradeColumn
-from ordcore.inputs.items import Roster
+from ordcore.inputs.items import ItemFinder
 from ordcore.inputs.tables.columns import numbers_in
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import Sheet, distinct_cells, folded
@@ -26,46 +27,35 @@ from ordcore.inputs.votes.choices import read_choices, read_strengths
 from ordcore.inputs.votes.layouts import NOTHING_STATED, UNANSWERED, Layout, find_layout
 
 MAX_COUNT = 1e9
-# If one side wins this many votes and loses none, the file must list the winner on that side.
-ONE_SIDED = 30
 YES, NO = ("1", "1.0", "true", "yes", "y", "x", "tie", "draw"), ("0", "0.0", "false", "no", "n")
 
 
 @dataclass
-class VoteFile:
+class VoteReading:
+    """What was read from one file: its votes, and how they were understood."""
+
     name: str
     form: str
-    first: Ints
-    second: Ints
-    outcome: Ints
-    # The pairs of a ranking each count for less than one.
-    count: Floats
-    # As written.
-    rater: list[str] | None
-    lines: Ints
+    votes: Comparisons
+    layout: Layout
     # Why rows were left out, and how many.
     skipped: dict[str, int]
-    layout: Layout = NOTHING_STATED
-    # From 0 for a tie to 1 for the strongest.
-    strength: Floats | None = None
-    # For pairs from rankings or best-worst choices, a number for the one that each came from.
-    ranking: Ints | None = None
-    # Whether `first` and `second` can be the order shown; and whether they are taken so.
+    notes: list[str]
+    # Whether the two items' columns can be the order in which they were shown.
     has_sides: bool = False
-    is_sided: bool = False
     grades: GradeColumn | None = None
-    notes: list[str] = field(default_factory=list)
     # Of best-worst choices.
     shown_columns: list[str] = field(default_factory=list)
-    unused_columns: list[str] = field(default_factory=list)
     # In a question sheet, the items of each pair that has no answer, by its line.
     unanswered: dict[int, list[int]] = field(default_factory=dict)
 
     def without(self, is_skipped: Callable[[int, str], bool], reason: str) -> Self:
         """Skip votes and grades by their line and rater. One line may hold several raters'."""
-        raters = self.rater or [""] * len(self.lines)
-        kept = ~np.array(list(map(is_skipped, self.lines.tolist(), raters)), bool)
-        grades, count = self.grades, len(np.unique(self.lines[~kept]))
+        votes, grades = self.votes, self.grades
+        assert votes.line is not None
+        raters = [""] * len(votes.line) if votes.rater is None else votes.rater.tolist()
+        kept = ~np.array(list(map(is_skipped, votes.line.tolist(), raters)), bool)
+        count = len(np.unique(votes.line[~kept]))
         if grades is not None and grades.graders:
             lines = [grades.sheet.lines[row] for row in grades.rows]
             stays = [not skipped for skipped in map(is_skipped, lines, grades.graders)]
@@ -77,36 +67,46 @@ class VoteFile:
             )
         if not count:
             return self
-        arrays: dict[str, Any] = {
-            name: each[kept] for name, each in vars(self).items() if isinstance(each, np.ndarray)
-        }
-        rater = self.rater and list(compress(self.rater, kept))
         skipped = self.skipped | {reason: count}
-        return replace(self, rater=rater, grades=grades, skipped=skipped, **arrays)
+        return replace(self, votes=votes.where(kept), grades=grades, skipped=skipped)
 
 
-def read_votes(sheet: Sheet, roster: Roster, stated: Layout = NOTHING_STATED) -> VoteFile:
+def read_vote_sheet(
+    sheet: Sheet, finder: ItemFinder, stated: Layout = NOTHING_STATED, sided: bool | None = None
+) -> VoteReading:
+    """Unless `sided` says, the layout decides whether the first item was shown first."""
     layout = find_layout(sheet, stated)
     sheet.group_column = layout.columns.get("group")
     if question_sheets.is_question_sheet(sheet):
-        layout = _as_question_sheet(sheet, roster, layout)
+        layout = _as_question_sheet(sheet, finder, layout)
     n_rejected = _remove_rejected(sheet)
     read = _read_pairs if layout.kind in ("choice", "winner") else _read_ballots
-    votes, rows, used = read(sheet, roster, layout)
-    if name := layout.columns.get("rater"):
-        votes.rater = sheet.cells_at(name, rows)
-    used += [*layout.columns.values(), sheet.get(roster.group_column or "") or ""]
+    reading, rows, used = read(sheet, finder, layout)
+    votes, rater = reading.votes, layout.columns.get("rater")
+    if not reading.has_sides:
+        votes.side[:] = WINNER_FIRST
+    elif sided is not None:
+        votes.side[:] = SHOWN if sided else LISTED
+    used += [*layout.columns.values(), sheet.get(finder.items.group_column or "") or ""]
     used += [sheet.group_column or "", *(_own_columns(sheet) if layout.is_shown_by_us else [])]
-    votes.unused_columns = [name for name in sheet.columns if name not in used]
-    skipped = votes.skipped | {"a rejected assignment": n_rejected}
-    votes.skipped = {reason: count for reason, count in skipped.items() if count}
-    votes.layout, votes.notes = layout, sheet.notes
-    return votes
+
+    def column(name: str) -> NDArray[Any]:
+        return np.array(sheet.cells_at(name, rows), object)
+
+    reading.votes = votes.changed(
+        rater=column(rater) if rater else None,
+        file=np.broadcast_to(np.array(sheet.name, object), len(rows)),
+        line=np.asarray(sheet.lines)[rows],
+        extra={name: column(name) for name in sheet.columns if name not in used},
+    )
+    skipped = reading.skipped | {"a rejected assignment": n_rejected}
+    reading.skipped = {reason: count for reason, count in skipped.items() if count}
+    return reading
 
 
-def _as_question_sheet(sheet: Sheet, roster: Roster, layout: Layout) -> Layout:
-    if roster.group_column is not None and sheet.group_column is None:
-        sheet.group_column = sheet.get(question_sheets.group_header(roster.group_column))
+def _as_question_sheet(sheet: Sheet, finder: ItemFinder, layout: Layout) -> Layout:
+    if finder.items.group_column is not None and sheet.group_column is None:
+        sheet.group_column = sheet.get(question_sheets.group_header(finder.items.group_column))
     guarded = [sheet.group_column, layout.columns.get("rater"), "grade"]
     question_sheets.remove_formula_guards(sheet, guarded)
     if not question_sheets.has_version(sheet):
@@ -131,7 +131,9 @@ def _remove_rejected(sheet: Sheet) -> int:
     return is_kept.count(False)
 
 
-def _read_pairs(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFile, Ints, list[str]]:
+def _read_pairs(
+    sheet: Sheet, finder: ItemFinder, layout: Layout
+) -> tuple[VoteReading, Ints, list[str]]:
     """The votes, the row of each, and the columns that were read besides the layout's."""
     roles = ("first", "second") if layout.kind == "choice" else ("winner", "loser")
     names, grade = [layout.columns[role] for role in roles], sheet.get("grade")
@@ -143,7 +145,7 @@ def _read_pairs(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFile,
     empty = [row for row in blank if not (seconds[row] or answers[row])]
     rows = np.delete(np.arange(len(sheet.lines)), alone + empty)
     first, second = (
-        roster.items_of(sheet, name, rows, sheet.cells_at(name, rows)) for name in names
+        finder.items_of(sheet, name, rows, sheet.cells_at(name, rows)) for name in names
     )
     outcome, strength = np.ones(len(rows), np.int64), None
     if layout.kind == "choice":
@@ -162,43 +164,44 @@ def _read_pairs(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFile,
         skipped[reason] = int((applies & kept).sum())
         kept &= ~applies
     skipped["no answer"] += len(empty)
-    taken = slice(None) if kept.all() else kept
-    used, pairs = rows[taken], (first[taken], second[taken], outcome[taken], count[taken])
-    votes = VoteFile(sheet.name, sheet.form, *pairs, None, np.asarray(sheet.lines)[used], skipped)
-    if layout.is_shown_by_us:
-        for at in np.flatnonzero(outcome == UNANSWERED):
-            votes.unanswered[sheet.lines[rows[at]]] = [int(first[at]), int(second[at])]
-    decided = votes.outcome[votes.outcome != 0]
-    if strength is not None and len(decided):
+    votes = Comparisons.unchecked(first, second, outcome=outcome, weight=count).where(kept)
+    if strength is not None and votes.outcome.any():
         strength = np.where(votes.outcome == 0, 0.0, strength[kept])
         votes.strength = strength / strength.max()
-    is_one_sided = len(decided) >= ONE_SIDED and np.ptp(decided) == 0 and not layout.is_shown_by_us
-    votes.has_sides = layout.kind == "choice" and not is_one_sided
-    votes.is_sided = votes.has_sides and (
+    reading = VoteReading(sheet.name, sheet.form, votes, layout, skipped, sheet.notes)
+    if layout.is_shown_by_us:
+        for at in np.flatnonzero(outcome == UNANSWERED):
+            reading.unanswered[sheet.lines[rows[at]]] = [int(first[at]), int(second[at])]
+    is_one_sided = not layout.is_shown_by_us and one_side_always_wins(votes.outcome)
+    reading.has_sides = layout.kind == "choice" and not is_one_sided
+    if reading.has_sides and (
         layout.is_sided or {"left", "right"} <= set(map(folded, set(answers)))
-    )
+    ):
+        votes.side[:] = SHOWN
     if layout.is_sided and is_one_sided:
         sheet.notes.append("The same side wins every vote, so the sides are not those shown.")
     if grade and (alone or sheet.get("question")):
-        votes.grades = _grades(sheet, roster, layout, names[0], alone)
-    return votes, used, [grade or "", sheet.get("question") or ""] if votes.grades else []
+        reading.grades = _grades(sheet, finder, layout, names[0], alone)
+    return reading, rows[kept], [grade or "", sheet.get("question") or ""] if reading.grades else []
 
 
-def _read_ballots(sheet: Sheet, roster: Roster, layout: Layout) -> tuple[VoteFile, Ints, list[str]]:
+def _read_ballots(
+    sheet: Sheet, finder: ItemFinder, layout: Layout
+) -> tuple[VoteReading, Ints, list[str]]:
     is_best_worst = layout.kind == "best-worst"
-    ballots = (read_best_worst if is_best_worst else read_rankings)(sheet, layout, roster)
+    ballots = (read_best_worst if is_best_worst else read_rankings)(sheet, layout, finder)
     if not ballots.orders:
         raise InputError(f"{sheet.name} has no {layout.kind} answer with two items or more.")
     pairs, count = break_into_pairs(ballots.orders, is_best_worst)
     counts = _counts(sheet, layout, np.array(ballots.rows), np.ones(count, bool))
-    kept = counts[pairs.ranking] > 0
-    first, second, outcome, weight, ranking = RankedPairs._make(part[kept] for part in pairs)
-    rows = np.array(ballots.rows)[ranking]
+    weight = pairs.weight * counts[pairs.ranking]
+    votes = Comparisons.unchecked(
+        pairs.first, pairs.second, outcome=pairs.outcome, weight=weight, ranking=pairs.ranking
+    ).where(weight > 0)
     skipped = ballots.skipped | {"a count of 0": int((counts == 0).sum())}
-    parts = first, second, outcome, weight * counts[ranking], None, np.array(sheet.lines)[rows]
-    votes = VoteFile(sheet.name, sheet.form, *parts, skipped, ranking=ranking)
-    votes.shown_columns = ballots.columns
-    return votes, rows, list(ballots.columns)
+    reading = VoteReading(sheet.name, sheet.form, votes, layout, skipped, sheet.notes)
+    reading.shown_columns = ballots.columns
+    return reading, np.array(ballots.rows)[votes.ranking], list(ballots.columns)
 
 
 def _are_ties(sheet: Sheet, name: str, rows: Ints) -> NDArray[np.bool_]:
@@ -240,7 +243,7 @@ def _counts(sheet: Sheet, layout: Layout, rows: Ints, answered: Ints) -> Floats:
 
 
 def _grades(
-    sheet: Sheet, roster: Roster, layout: Layout, item_column: str, alone: list[int]
+    sheet: Sheet, finder: ItemFinder, layout: Layout, item_column: str, alone: list[int]
 ) -> GradeColumn:
     name, choice = sheet.find("grade"), layout.columns.get("choice")
     graded = {row for row, cell in enumerate(sheet.columns[name]) if not is_blank(cell)}
@@ -250,7 +253,7 @@ def _grades(
             f"{sheet.where(mixed[0])}: a row with two items takes a choice, and a row with one a "
             "grade."
         )
-    items = roster.named_in(sheet, item_column, alone)
+    items = finder.named_in(sheet, item_column, alone)
     raters = sheet.columns.get(layout.columns.get("rater", ""))
     graders = [(raters and raters[row]) or sheet.name for row in alone]
     return GradeColumn(sheet, name, alone, items, graders)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ordcore.core.errors import InputError
 from ordcore.inputs.tables.sheet import Sheet, folded
-from ordcore.inputs.votes.one_file import VoteFile
+from ordcore.inputs.votes.one_file import VoteReading
 from ordcore.inputs.votes.question_sheets import ROUND, SAVED, is_question_sheet
 
 
@@ -22,7 +22,7 @@ class Answer(NamedTuple):
     saved: float | None
 
 
-def count_once(sheets: Sequence[Sheet], files: Sequence[VoteFile]) -> list[VoteFile]:
+def count_once(sheets: Sequence[Sheet], files: Sequence[VoteReading]) -> list[VoteReading]:
     """Keep a rater's last answer to each question. Repeats that may be another's are noted."""
     by_question = defaultdict(list)
     for at, (sheet, file) in enumerate(zip(sheets, files, strict=True)):
@@ -52,11 +52,11 @@ def count_once(sheets: Sequence[Sheet], files: Sequence[VoteFile]) -> list[VoteF
     return list(map(_without_lines, files, repeats))
 
 
-def _without_lines(file: VoteFile, lines: set[int]) -> VoteFile:
+def _without_lines(file: VoteReading, lines: set[int]) -> VoteReading:
     return file.without(lambda line, _: line in lines, "an answer saved twice") if lines else file
 
 
-def _answers(at: int, sheet: Sheet, file: VoteFile) -> Iterator[Answer]:
+def _answers(at: int, sheet: Sheet, file: VoteReading) -> Iterator[Answer]:
     blank, row_of = [""] * len(sheet.lines), {line: row for row, line in enumerate(sheet.lines)}
     rounds, raters, times = (
         sheet.columns.get(name or "", blank)
@@ -67,8 +67,8 @@ def _answers(at: int, sheet: Sheet, file: VoteFile) -> Iterator[Answer]:
         question = folded(rounds[row]), folded(raters[row]), tuple(sorted(items))
         return Answer(at, sheet.lines[row], question, value, _as_time(times[row]))
 
-    votes = (each.tolist() for each in (file.lines, file.first, file.second, file.outcome))
-    for line, first, second, outcome in zip(*votes, strict=True):
+    columns = (file.votes.columns[name].tolist() for name in ("line", "first", "second", "outcome"))
+    for line, first, second, outcome in zip(*columns, strict=True):
         yield answer(row_of[line], [first, second], outcome if first < second else -outcome)
     # A page saves no row for a question not yet reached, so there a blank takes an answer back.
     for line, items in file.unanswered.items():
@@ -87,7 +87,7 @@ def _as_time(cell: str) -> float | None:
         return None
 
 
-def _require_order(one: Answer, other: Answer, files: Sequence[VoteFile]) -> None:
+def _require_order(one: Answer, other: Answer, files: Sequence[VoteReading]) -> None:
     if None in (one.saved, other.saved) or one.saved == other.saved:
         places = " and ".join(f"{files[each.file].name}, row {each.line}" for each in (other, one))
         raise InputError(

@@ -1,4 +1,4 @@
-"""`Fusion` and its stages. `fitted.py` fits them in turn, and docs/fusion.md explains them."""
+"""`Fusion` and its stages. `fitter.py` fits them in turn, and docs/fusion.md explains them."""
 
 from typing import TYPE_CHECKING, Any
 

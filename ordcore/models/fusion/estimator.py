@@ -11,20 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import as_weights
 from ordcore.core.errors import InputError, unknown_name
-from ordcore.data.votes import as_keys, as_names
+from ordcore.data.marks import Marks
+from ordcore.data.names import as_keys, as_names
 from ordcore.models.fusion.decisions import DECISIONS, narrowest_ranges
-from ordcore.models.fusion.fitter import (
-    RANDOM_STATE,
-    TOL,
-    check_features,
-    fit_to_labels,
-    with_votes,
-)
-from ordcore.models.fusion.labels.stage import PreparedFit
+from ordcore.models.fusion.fitter import RANDOM_STATE, TOL, FusionFitter
 from ordcore.models.fusion.predictor import Predictions, Predictor
 from ordcore.models.fusion.scores.feature_blocks import read_blocks
 from ordcore.models.fusion.stored import from_arrays, to_arrays
-from ordcore.models.ids import as_ids
 from ordcore.models.known_items import ClassifierWithIds
 from ordcore.solvers.solution import Solution
 
@@ -75,6 +68,8 @@ class Fusion(ClassifierWithIds):
     """
 
     _weights_are_counts = False
+    _predictor: Predictor
+    thresholds_: Floats
 
     def __init__(
         self,
@@ -139,7 +134,7 @@ class Fusion(ClassifierWithIds):
         table = self._read_rows(X)
         if ids is None and self.n_features_in_ == 0:
             raise InputError("The model has no features, so it needs the ids of the items.")
-        return self._predictor(table, as_ids(ids, len(table)))
+        return self._predictor(table, ids)
 
     def _read(
         self,
@@ -157,42 +152,35 @@ class Fusion(ClassifierWithIds):
             graders = as_keys(as_names(graders, len(table), "graders", "rows"))[data.rows]
             if len(blank := data.rows[graders == ""]):
                 raise InputError(f"graders is blank in row {blank[0]}, which has a grade.")
-        check_features(table, keys, data.rows, votes)
-        weight = as_weights(sample_weight, len(table), "sample_weight", "rows")
-        others = np.setdiff1d(np.flatnonzero(weight), data.rows)
-        keys = None if keys is None else keys[data.rows]
+        # A row with no weight is not among the items at all.
+        rows = np.flatnonzero(as_weights(sample_weight, len(table), "sample_weight", "rows"))
+        marks = Marks(rows.searchsorted(data.rows), data.position, data.weight, graders)
         blocks = read_blocks(self.blocks, self.n_features_in_)
-        return PreparedFit(data, len(self.classes_), keys, graders, table[others], blocks), votes
+        keys = None if keys is None else keys[rows]
+        return table[rows], keys, marks, len(self.classes_), votes, blocks
 
-    def _prepare(self, checked: Any) -> PreparedFit:
-        prepared, votes = checked
-        return with_votes(prepared, votes, self.random_state)
+    def _prepare(self, checked: Any) -> FusionFitter:
+        X, ids, marks, n_grades, votes, blocks = checked
+        return FusionFitter(X, ids, marks, n_grades, votes, blocks, self.random_state)
 
-    def _solve(self, prepared: PreparedFit, start: Any) -> Solution:
-        fitted = fit_to_labels(prepared, self.tol)
-        self._keep(fitted.predictor)
-        self.vote_trust_, self.votes_mean_grades_ = fitted.vote_trust_, fitted.votes_mean_grades_
-        self.rater_trust_, self.side_bias_ = fitted.rater_trust_, fitted.side_bias_
-        self.grader_severity_ = fitted.grader_severity_
-        self.grader_consistency_ = fitted.grader_consistency_
-        return fitted.solution
-
-    def _keep(self, predictor: Predictor) -> None:
-        self._predictor = predictor
-        self.thresholds_ = predictor.grades.mean[1 - len(self.classes_) :]
+    def _solve(self, prepared: FusionFitter, start: Any) -> Solution:
+        fit = prepared.fit(self.tol)
+        self._predictor = fit.predictor
+        self.__dict__.update(fit.attributes)
+        return fit.solution
 
     def _positions(self, X: Floats) -> Ints:
-        return self._predictor.decide(self._predictor(X, None).chances, "mae")
+        return self._predictor.decide(self._predictor(X).chances, "mae")
 
     def _scores(self, X: Floats) -> Floats:
-        return self._predictor(X, None).scores
+        return self._predictor(X).scores
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
         return to_arrays(self._predictor)
 
     def _restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        self._keep(from_arrays(arrays))
+        set_predictor(self, from_arrays(arrays))
 
 
-def predictor_of(model: Fusion) -> Predictor:
-    return model._predictor
+def set_predictor(model: Fusion, predictor: Predictor) -> None:
+    model._predictor, model.thresholds_ = predictor, predictor.thresholds

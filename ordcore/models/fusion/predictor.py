@@ -1,6 +1,7 @@
 """A fitted `Fusion`: arrays alone, so that it can be stored."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +13,8 @@ from ordcore.models.fusion.forest import Forest
 from ordcore.models.fusion.grade_model import GradeModel, as_chances
 from ordcore.models.fusion.scores.smooth_score import Basis
 from ordcore.models.fusion.scores.vote_score import VoteScore
-from ordcore.models.fusion.votes.item_terms import BLUR
-from ordcore.models.ids import Ids
+from ordcore.models.ids import Ids, as_ids
+from ordcore.models.merged_votes import with_a_column
 
 BLOCK = 4096
 
@@ -39,17 +40,6 @@ class ComparedItems(NamedTuple):
 
     ids: NDArray[np.str_]
     predictions: Predictions
-
-
-class Format1Strengths(NamedTuple):
-    """What a model of format 1 has in place of `ComparedItems`: their strengths, sorted by id."""
-
-    ids: NDArray[np.str_]
-    strengths: Floats
-    variances: Floats
-    # For any other item: the factor on its score from features, and the variance.
-    gain: Floats
-    prior_variance: Floats
 
 
 class GradeFeatures(NamedTuple):
@@ -79,49 +69,47 @@ class Trees(NamedTuple):
     share: Floats
 
 
-class Predictor(NamedTuple):
+@dataclass(frozen=True)
+class Predictor:
     features: GradeFeatures
     grades: GradeModel
     decide: Decider
     # The variance of a new item's score about its true one, beside that of the correction.
-    variance: Floats | None = None
+    variance: Floats
     compared: ComparedItems | None = None
     trees: Trees | None = None
-    known: Format1Strengths | None = None
 
-    def __call__(self, X: Floats, ids: Ids) -> Predictions:
+    @property
+    def thresholds(self) -> Floats:
+        return self.grades.mean[1 - len(self.decide.shares) :]
+
+    def __call__(self, X: Floats, ids: Any = None) -> Predictions:
+        """An item whose id had no votes is judged by its features alone."""
+        X, keys = with_a_column(X), as_ids(ids, len(X))
         if self.compared is None:
-            return self._by_blocks(X, ids)
-        rows, places = _find(ids, self.compared.ids)
+            return self._by_blocks(X)
+        rows, places = find_ids(keys, self.compared.ids)
         if not len(rows):
-            return self._by_blocks(X, None)
+            return self._by_blocks(X)
         others = np.delete(np.arange(len(X)), rows)
         known = Predictions._make(part[places] for part in self.compared.predictions)
-        found = Predictions.joined([known, self._by_blocks(X[others], None)])
+        found = Predictions.joined([known, self._by_blocks(X[others])])
         order = np.argsort(np.append(rows, others))
         return Predictions._make(part[order] for part in found)
 
-    def _by_blocks(self, X: Floats, ids: Ids) -> Predictions:
+    def _by_blocks(self, X: Floats) -> Predictions:
         with progress.steps("Grading by the features", blocks(len(X))) as each_block:
-            return Predictions.joined(
-                [self._from_features(X[at], None if ids is None else ids[at]) for at in each_block]
-            )
+            return Predictions.joined([self._from_features(X[at]) for at in each_block])
 
-    def _from_features(self, X: Floats, ids: Ids) -> Predictions:
-        features, own = self.features(X), np.zeros(len(X))
-        if (known := self.known) is not None:
-            rows, places = _find(ids, known.ids)
-            features[:, 0] *= known.gain
-            own += known.prior_variance
-            features[rows, 0], own[rows] = known.strengths[places], known.variances[places]
-        cumulative = self.grades.cumulative(features, 1 / np.sqrt(1 + BLUR * own))
+    def _from_features(self, X: Floats) -> Predictions:
+        features = self.features(X)
+        cumulative = self.grades.cumulative(features, np.ones(len(X)))
         scores = self.grades.scores(features)
         if self.trees is not None:
             by_trees = self.trees.forest.cumulative(tree_input(self.features, X, scores))
             cumulative += self.trees.share * (by_trees - cumulative)
         variances = self.grades.correction_variances(features, self.features.n_scores)
-        variances += own * self.grades.mean[0] ** 2 if self.variance is None else self.variance
-        return Predictions(cumulative, scores, np.sqrt(variances.clip(min=0.0)))
+        return Predictions(cumulative, scores, np.sqrt((variances + self.variance).clip(min=0.0)))
 
 
 def tree_input(features: GradeFeatures, X: Floats, scores: Floats) -> Floats:
@@ -133,7 +121,7 @@ def blocks(n_rows: int) -> list[slice]:
     return [slice(at, at + BLOCK) for at in range(0, max(n_rows, 1), BLOCK)]
 
 
-def _find(ids: Ids, sorted_ids: NDArray[np.str_]) -> tuple[Ints, Ints]:
+def find_ids(ids: Ids, sorted_ids: NDArray[np.str_]) -> tuple[Ints, Ints]:
     """The rows whose id is among the sorted ones, and their places there."""
     if ids is None or not len(sorted_ids):
         return np.empty(0, np.int64), np.empty(0, np.int64)

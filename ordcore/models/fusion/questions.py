@@ -7,14 +7,15 @@ the most doubtful fills a batch with outliers and near-twins.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.models.fusion.fitter import FittedFusion, with_a_column
+from ordcore.models.fusion.fitter import FusionFit
 from ordcore.models.ids import as_ids
+from ordcore.models.merged_votes import with_a_column
 
 SAMPLE = 2000
 
@@ -26,11 +27,11 @@ class Beliefs(NamedTuple):
     chances: Floats
 
     @classmethod
-    def of(cls, model: Any, X: Floats, ids: Any, labelled: Ints, positions: Ints) -> Self:
-        """From a fitted model. A labelled item gets probability 1 for its given grade."""
-        chances = model.predict_proba(X, ids)
+    def of(cls, scores: Floats, chances: Floats, labelled: Ints, positions: Ints) -> Self:
+        """A labelled item gets probability 1 for its given grade."""
+        chances = chances.copy()
         chances[labelled] = np.eye(chances.shape[1])[positions]
-        return cls(model.latent(X, ids), chances)
+        return cls(scores, chances)
 
     @property
     def doubt(self) -> Floats:
@@ -104,14 +105,14 @@ def _draw_pairs(
         yield min(item, partner), max(item, partner)
 
 
-def reducible_variances(model: FittedFusion, X: Floats, ids: list[str]) -> tuple[float, float]:
+def reducible_variances(fit: FusionFit, X: Floats, ids: list[str]) -> tuple[float, float]:
     """How much variance more labels could remove, and how much more votes could.
 
-    The variance is that of the items' distances from the thresholds. The model must have had votes.
+    The variance is that of the items' distances from the thresholds. The fit must have had votes.
     """
-    predictor, stage, step = model.predictor, model.stage, len(X) // SAMPLE + 1
+    predictor, stage, step = fit.predictor, fit.stage, len(X) // SAMPLE + 1
     keys, X, grades = as_ids(ids, len(X)), with_a_column(X[::step]), predictor.grades
-    assert stage is not None and stage.evidence.ids is not None and keys is not None
+    assert stage is not None and keys is not None
     found, features = predictor(X, keys[::step]), predictor.features(X)
     weight = found.cumulative * (1 - found.cumulative) + 1e-9
     by_labels = sum(
@@ -119,8 +120,8 @@ def reducible_variances(model: FittedFusion, X: Floats, ids: list[str]) -> tuple
     )
     smooth, terms = stage.fit.smooth, stage.terms
     whitened = solve_triangular(smooth.fit.factor, (smooth.basis(X) - smooth.centre).T, lower=True)
-    places = stage.evidence.places_of(keys[::step])
+    places = stage.merged.places_of(keys[::step])
     in_score = (whitened**2).sum(axis=0) + np.append(terms.variances, terms.prior_variance)[places]
-    trust = model.vote_trust_**2 / (stage.candidates.values[:, 0].var() + 1e-9)
+    trust = fit.attributes["vote_trust_"] ** 2 / (stage.candidates.values[:, 0].var() + 1e-9)
     by_votes = trust * np.average(in_score, weights=weight.sum(axis=1))
     return float(np.average(by_labels, weights=weight)), float(by_votes)

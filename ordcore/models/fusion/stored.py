@@ -15,7 +15,6 @@ from ordcore.models.fusion.forest import Forest
 from ordcore.models.fusion.grade_model import GradeModel
 from ordcore.models.fusion.predictor import (
     ComparedItems,
-    Format1Strengths,
     GradeFeatures,
     Predictions,
     Predictor,
@@ -44,13 +43,6 @@ _SCORE = {
     "smooth": Part("smooth", SmoothScore, _SMOOTH),
     "trees": Part("trees", TreeScore, _TREES),
     "offset": Part("offset"),
-}
-_KNOWN = {
-    "ids": Part("ids"),
-    "strengths": Part("strengths"),
-    "variances": Part("variances"),
-    "gain": Part("gain"),
-    "prior_variance": Part("prior_variance"),
 }
 _FEATURES = {
     "basis": Part("basis", Basis, _BASIS),
@@ -81,7 +73,6 @@ _FOREST = {
 }
 _PREDICTOR = {
     "describe": Part("features", GradeFeatures, _FEATURES),
-    "describe.known": Part("known", Format1Strengths, _KNOWN),
     "grades": Part("grades", GradeModel, _GRADES),
     "decide": Part("decide", Decider, _DECIDER),
     "variance": Part("variance"),
@@ -90,13 +81,11 @@ _PREDICTOR = {
         "trees", Trees, {"forest": Part("forest", Forest, _FOREST), "share": Part("share")}
     ),
 }
-# What a model has of these depends on its votes, ids and labels, and on its format.
+# What a model has of these depends on its votes, ids and labels.
 _OPTIONAL = (
     "describe.votes",
-    "describe.known",
     "describe.labels",
     "grades.unexplained",
-    "variance",
     "compared",
     "trees",
 )

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import require_count, require_positive
 from ordcore.core.errors import InputError
+from ordcore.data.votes import Comparisons
 from ordcore.models.base import OrdinalClassifier
-from ordcore.models.training_set import TrainingSet, Votes
+from ordcore.models.training_set import TrainingSet, identities
 from ordcore.solvers.metric_learning.neighbours import nearest_couples, nearest_rows
 from ordcore.solvers.metric_learning.solver import MAX_WIDTH, learn_metric
 from ordcore.solvers.metric_learning.triplets import Triplets
@@ -83,14 +84,12 @@ class DMLNN(OrdinalClassifier):
         require_positive(self, "alpha", "beta", allow_zero=True)
 
     def _prepare(self, data: TrainingSet) -> tuple[TrainingSet, TripletSet, TripletSet]:
-        votes = data.votes.without_repeats()
-        items, item = np.unique(votes.items, axis=0, return_inverse=True)
-        votes = Votes(items, item[votes.above], item[votes.below], votes.share)
-        work = data.X.shape[1] * (len(data.X) ** 2 + 2 * len(votes.share) * len(items))
+        votes = _without_repeats(data.votes)
+        work = data.X.shape[1] * (len(data.X) ** 2 + 2 * len(votes.weight) * len(votes.items))
         if work > MAX_WORK:
             raise InputError(
                 f"DMLNN would need {work:.1e} operations to find the neighbours of {len(data.X):,} "
-                f"labels and {len(votes.share):,} votes; its limit is {MAX_WORK:.0e}. "
+                f"labels and {len(votes.weight):,} votes; its limit is {MAX_WORK:.0e}. "
                 "Use a threshold model, such as POM."
             )
         labels = _label_triplets(data, int(self.n_neighbors))
@@ -120,10 +119,9 @@ class DMLNN(OrdinalClassifier):
                 "weight": data.weight,
                 "sizes": np.array([self.n_neighbors, self.n_couples]),
                 "items": data.votes.items,
-                "above": data.votes.above,
-                "below": data.votes.below,
-                "share": data.votes.share,
-                "merges_repeats": np.array(True),
+                "above": data.votes.first,
+                "below": data.votes.second,
+                "share": data.votes.weight,
             }
         )
         return solution
@@ -193,9 +191,21 @@ def _label_triplets(data: TrainingSet, k: int) -> TripletSet:
     return _triplet_set(ends, data.weight[anchor])
 
 
-def _couple_triplets(votes: Votes, k: int, offset: int) -> TripletSet:
+def _without_repeats(votes: Comparisons) -> Comparisons:
+    """Each repeated vote once, where it first came, with all its weight. Equal items once too."""
+    item = identities(votes.items, votes.first, votes.second)
+    pair = item[votes.first] * len(item) + item[votes.second]
+    _, firsts, inverse = np.unique(pair, return_index=True, return_inverse=True)
+    weight = np.bincount(inverse, votes.weight)[np.argsort(firsts)].astype(np.float64)
+    votes = votes.where(np.sort(firsts))
+    items, item = np.unique(votes.items, axis=0, return_inverse=True)
+    first, second = item[votes.first], item[votes.second]
+    return votes.changed(items=items, first=first, second=second, weight=weight)
+
+
+def _couple_triplets(votes: Comparisons, k: int, offset: int) -> TripletSet:
     """A couple must be nearer if it points the same way. Reversed anchors would add nothing."""
-    above, below, n_votes = votes.above, votes.below, len(votes.share)
+    above, below, n_votes = votes.first, votes.second, len(votes.weight)
     if not n_votes:
         return TripletSet(np.empty((0, 4, 2), np.int64), np.empty(0))
     near = nearest_couples(votes.items, above, below, votes.items, above, below, k, skip_self=True)
@@ -204,7 +214,7 @@ def _couple_triplets(votes: Votes, k: int, offset: int) -> TripletSet:
     ends = []
     for couple in (near[anchor, j], near[anchor, m]):
         ends += [above[anchor], first[couple], below[anchor], second[couple]]
-    return _triplet_set([offset + end for end in ends], votes.share[anchor])
+    return _triplet_set([offset + end for end in ends], votes.weight[anchor])
 
 
 def _triplet_set(ends: list[Ints], weight: Floats) -> TripletSet:

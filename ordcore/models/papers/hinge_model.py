@@ -97,7 +97,7 @@ class HingeModel(ThresholdClassifier):
         items[end:] = 0.0
         present = data.present
         labels = Labels(data.grade, data.weight, len(present))
-        terms = make_terms(n + votes.above, n + votes.below, votes.share)
+        terms = make_terms(n + votes.first, n + votes.second, votes.weight)
         return Design(items, centre, feature_map, labels, present, terms)
 
     def _keep_centred(self, design: Design, variables: Floats, cuts: Floats) -> None:

@@ -90,7 +90,7 @@ class POM(HingeModel):
             return False
         votes = data.votes
         scores = self._scores(votes.items)
-        agreed = self.alpha == 0 or (scores[votes.above] >= scores[votes.below]).all()
+        agreed = self.alpha == 0 or (scores[votes.first] >= scores[votes.second]).all()
         return bool(agreed and (self._positions(data.X) == data.position).all())
 
     def _prepare(self, data: TrainingSet) -> Design:

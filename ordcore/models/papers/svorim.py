@@ -42,7 +42,7 @@ class SVORIM(MarginModel):
     """
 
     def _prepare(self, data: TrainingSet) -> Design | Kernelised:  # type: ignore[override]
-        if self.kernel == "rbf" and not len(data.votes.share) and len(data.X) <= self.max_rank:
+        if self.kernel == "rbf" and not len(data.votes.weight) and len(data.X) <= self.max_rank:
             return Kernelised(data, rbf(data.X, data.X, float(self.sigma)))
         return self._design(data)
 

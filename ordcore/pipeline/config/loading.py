@@ -23,7 +23,7 @@ from ordcore.pipeline.workflow_files import DEFAULT_CONFIG, PRESETS
 
 Config = dict[str, Any]
 # The keys of a dataset's entry that name files.
-DATASET_PATHS = ("path", "comparisons", "train", "test")
+DATASET_PATHS = ("path", "comparisons", "grades", "train", "test")
 
 
 def load_config(
@@ -41,8 +41,9 @@ def load_config(
         config = merged(config, known[name])
     layers = [read_layer(file, schema) for file in files]
     layers.append(_with_names_and_paths(plain_copy(overrides or {}), {}, schema, Path.cwd()))
+    built_in = config["methods"]
     for layer in layers:
-        _free_names_of_own_methods(config, layer)
+        config = _without_replaced_methods(config, layer, built_in)
         # A heading with nothing under it adds nothing.
         config = merged(
             config, {k: v for k, v in layer.items() if v is not None or k not in config}
@@ -51,13 +52,25 @@ def load_config(
     return config
 
 
-def _free_names_of_own_methods(config: Config, layer: Config) -> None:
-    """A config may be older than the built-in BT. Its own BT then takes nothing from ours."""
-    methods = layer.get("methods")
-    own = methods.get("BT") if isinstance(methods, dict) else None
-    is_built_in = config["methods"].get("BT") == METHODS["BT"].config_entry()
-    if isinstance(own, dict) and "estimator" in own and is_built_in:
-        del config["methods"]["BT"]
+def _without_replaced_methods(config: Config, layer: Config, built_in: Config) -> Config:
+    """Another `estimator` under a built-in method's name takes nothing from that method."""
+    methods = dict(config["methods"])
+    for name, own in layer["methods"].items() if isinstance(layer.get("methods"), dict) else []:
+        ours = built_in.get(name, {}).get("estimator")
+        is_ours = ours is not None and methods.get(name, {}).get("estimator") == ours
+        if is_ours and isinstance(own, dict) and own.get("estimator", ours) != ours:
+            methods[name] = _nulled(methods[name], own)
+    return config | {"methods": methods}
+
+
+def _nulled(base: Config, changes: Config) -> Config:
+    """The parts of `base` that `changes` removes, so that those nulls still remove something."""
+    return {
+        key: value if changes[key] is None else _nulled(value, changes[key])
+        for key, value in base.items()
+        if changes.get(key, ()) is None
+        or (isinstance(value, dict) and isinstance(changes.get(key), dict))
+    }
 
 
 def default_config() -> Config:

@@ -11,6 +11,7 @@ from jsonschema.validators import extend
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.yaml_files import parse_yaml
 from ordcore.evaluation.measures import DEFAULT_MEASURES
+from ordcore.inputs.options import listed
 from ordcore.pipeline.study import Studies
 from ordcore.pipeline.workflow_files import SCHEMA
 
@@ -46,7 +47,8 @@ def check_config(config: Mapping[str, Any], schema: Schema) -> None:
 def numbers_for_text(config: Mapping[str, Any], schema: Schema) -> Iterator[list[Any]]:
     """The keys that lead to each number in a place where the schema wants text."""
     for error in _Validator(schema).iter_errors(config):
-        if error.validator_value == "string" and type(error.instance) in (int, float):
+        wants_text = error.validator == "type" and "string" in listed(error.validator_value)
+        if wants_text and type(error.instance) in (int, float):
             yield list(error.absolute_path)
 
 

@@ -14,6 +14,8 @@ from ordcore.pipeline.user_functions import parts, short_form
 
 # In the archive, the folder of the config, the user's code and the user's data.
 PROJECT = "project"
+# Within a dataset's folder there, so that its files may share a name.
+SUBFOLDERS = {"path": "", "comparisons": "votes/", "grades": "marks/"}
 
 
 def portable_config(
@@ -96,10 +98,11 @@ def _point_at_data(run: FinishedRun, config: Config) -> dict[str, str]:
                 side, _, number = Path(file).name.partition(".")
                 copies[entry[side].replace("{fold}", number)] = file
         else:
-            for key, file in zip(("path", "comparisons"), raw, strict=False):
+            # The first raw file is the table, even if that is a download.
+            keys = ["path", *(key for key in ("comparisons", "grades") if key in entry)]
+            for key, file in zip(keys, raw, strict=False):
                 if key in entry:
-                    place = folder if key == "path" else f"{folder}/votes"
-                    entry[key] = f"{place}/{Path(entry[key]).name}"
+                    entry[key] = f"{folder}/{SUBFOLDERS[key]}{Path(entry[key]).name}"
                     copies[entry[key]] = file
     return {f"{PROJECT}/{copy}": file for copy, file in copies.items()}
 

@@ -57,7 +57,7 @@ class Record(TypedDict):
     seconds: float
     cpu_seconds: float
     peak_memory_mb: float
-    # Of our methods, for a training job. Without it, 1.
+    # Of our methods, for a training job.
     revision: NotRequired[int]
     copied_from: NotRequired[str]
     # Where a user's estimator was named from: relative to the results folder, and in full.

@@ -1,4 +1,4 @@
-"""Fit a recorded fold again, with today's code."""
+"""Fit a recorded fold again; or where its method has changed since, take the models it stored."""
 
 import sys
 import warnings
@@ -72,7 +72,7 @@ def _as_in_a_job() -> Iterator[None]:
 
 
 def was_revised_since(record: Record, task: Task, fold: int) -> bool:
-    return record.get("revision", 1) < REVISION and interface.is_ours(task.model(fold))
+    return record["revision"] < REVISION and interface.is_ours(task.model(fold))
 
 
 def earlier_models(
@@ -80,7 +80,7 @@ def earlier_models(
 ) -> dict[tuple[str, str], Any]:
     """For each point and measure that kept its model. The method must be one of ours."""
     models: dict[tuple[str, str], Any] = {}
-    n_grades = len(task.dataset.grades)
+    n_grades = task.dataset.grades.size
     for point in result.points:
         by_aims: dict[str, dict[str, Any]] = {}
         for key, array in result.arrays_at(point).items():

@@ -179,7 +179,7 @@ def _refit(
         folds = scored_folds(out / name for name in records[scoring]["outputs"])
         recorded = next(fold["scores"] for fold in folds if fold["file"] == file)
         functions = UserCode(out).function_folders(scoring, records[scoring])
-    if recorded and _differs(result, recorded, functions, len(task.dataset.grades)):
+    if recorded and _differs(result, recorded, functions, task.dataset.grades.size):
         yield f"{file} differs from a refit, in its scores"
 
 

@@ -47,8 +47,6 @@ class RecipeBuilder:
     """Builds `plan` and each job's entry in `recipes`. Add the studies, and then the summaries."""
 
     def __init__(self, config: Config, git: dict[str, Any]) -> None:
-        for name in config["datasets"].keys() & catalogue.reserved_names():
-            raise InputError(f"Dataset {name} is built in. Give yours another name.")
         self._config = config
         self._code: dict[tuple[object, ...], Code] = {}
         self._sources: dict[str, Source] = {}
@@ -72,6 +70,7 @@ class RecipeBuilder:
         }
         self._add(f"measure/{name}", measures, functions=wanted.measures, seconds=5 + len(fits) / 4)
         params = {**wanted.params, "inputs": value_hash([owners, published])}
+        params["own_datasets"] = sorted(owners.keys() & self._config["datasets"].keys())
         self._add(f"statistics/{name}", params, Locations(study.statistics))
         self._add(f"tables/{name}", {"tables": wanted.tables})
         if wanted.figures:

@@ -4,48 +4,36 @@ It needs no network. Each vector is cached by content, so a rerun encodes only w
 """
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 from ordcore.core.errors import InputError
 from ordcore.core.files import read_json, value_hash, write_bytes
 from ordcore.datasets.dataset import Dataset
-from ordcore.datasets.embedded_columns import embed_columns
-from ordcore.datasets.picture_files import (
-    Pictures,
-    find_pictures,
-    hashes_of,
-    pictures_by_row,
-    repeated_picture_warnings,
-)
+from ordcore.datasets.picture_files import Pictures, find_pictures, hashes_of
+from ordcore.datasets.sources import Content
 from ordcore.features.encoders.source import Encoder, require_extra
-from ordcore.features.picture_measures import measure_pictures
 from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.provenance.encoders import is_at_hand, recorded_encoder
+from ordcore.storage.dataset_file import dataset_bytes
 
 
 def run(job: Job) -> None:
     # Before the library is imported. A compute node's requests could hang, and not just fail.
     os.environ["HF_HUB_OFFLINE"] = "1"
     try:
-        dataset = _encoded(job.module().load(job.params["entry"], job.inputs.raw), job)
+        dataset = _load(job)
     except InputError as error:
         raise InputError(f"Dataset {job.name}: {error}") from None
-    write_bytes(job.outputs[0], dataset.to_bytes())
+    write_bytes(job.outputs[0], dataset_bytes(dataset))
 
 
-def _encoded(dataset: Dataset, job: Job) -> Dataset:
-    encoders = {key: _encoder(job, key) for key in job.params["encoders"]}
-    folders, pictures = job.recipe.locations.picture_folders, {}
-    if dataset.pictures:
-        found = find_pictures(job.params["entry"], job.inputs.raw[: len(folders)], folders)
-        pictures = pictures_by_row(dataset, found)
-    measures = {column: measure_pictures(files) for column, files in pictures.items()}
-    embeddings = embed_columns(dataset.texts, pictures, encoders)
-    if dataset.pictures:
-        _record_pictures(job, found)
-    warnings = dataset.warnings + repeated_picture_warnings(dataset, pictures)
-    return replace(dataset, measures=measures, embeddings=embeddings, warnings=warnings)
+def _load(job: Job) -> Dataset:
+    entry, folders = job.params["entry"], job.recipe.locations.picture_folders
+    content = Content({key: _encoder(job, key) for key in job.params["encoders"]}, folders)
+    dataset: Dataset = job.module().load(entry, job.inputs.raw, content)
+    if folders:
+        _record_pictures(job, find_pictures(entry, job.inputs.raw[: len(folders)], folders))
+    return dataset
 
 
 def _encoder(job: Job, key: str) -> Encoder:

@@ -1,21 +1,18 @@
-"""The standardize step: a dataset as numbers, kept both raw and scaled as a whole."""
-
-from dataclasses import replace
+"""The standardize step: a dataset's files, read into one file of numbers, grades and votes."""
 
 from ordcore.core.errors import InputError
 from ordcore.core.files import write_bytes
 from ordcore.datasets.dataset import Dataset
-from ordcore.features.text_measures import measure_texts
 from ordcore.pipeline.jobs.job import Job
+from ordcore.storage.dataset_file import dataset_bytes, read_dataset_file
 
 
 def run(job: Job) -> None:
     # Where there is an encode step, that has loaded it already.
-    dataset = Dataset.read(job.inputs.data[0]) if job.inputs.data else _load(job)
-    measures = {column: measure_texts(texts) for column, texts in dataset.texts.items()}
+    dataset = read_dataset_file(job.inputs.data[0]) if job.inputs.data else _load(job)
     for note in dataset.notes:
         print(f"Note: {note}")
-    write_bytes(job.outputs[0], replace(dataset, measures=measures | dataset.measures).to_bytes())
+    write_bytes(job.outputs[0], dataset_bytes(dataset))
 
 
 def _load(job: Job) -> Dataset:

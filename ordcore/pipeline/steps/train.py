@@ -57,7 +57,7 @@ def run(job: Job) -> "dict[str, FoldRecord]":
         print(f"fold {fold}: {'kept' if meta else 'fitting'} {cached.file}", flush=True)
         meta = meta or _fit(protocol, task, fold, cached, job.git)
         entry: dict[str, Any] = {"file": cached.file.as_posix(), "sha256": file_hash(cached.file)}
-        entry |= {"place": place_of(task.split, fold), "n_grades": len(task.dataset.grades)}
+        entry |= {"place": place_of(task.split, fold), "n_grades": task.dataset.grades.size}
         folds.append(entry | {key: meta[key] for key in IN_MANIFEST})
     names = {"study": study, "dataset": dataset, "method": method}
     write_json(job.outputs[0], {"format": FORMAT, **names, "made_from": made_from, "folds": folds})

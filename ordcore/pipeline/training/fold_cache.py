@@ -13,6 +13,7 @@ from typing import Any
 from ordcore.core.arrays import Floats
 from ordcore.core.files import Arrays, DamagedFile, pack, unpack, value_hash, write_bytes
 from ordcore.pipeline.layout import FORMAT
+from ordcore.storage.earlier.results import upgrade_fold
 
 # A fold that took longer is kept when it is superseded, in case its config comes back.
 SLOW_FOLD_SECONDS = 10
@@ -64,7 +65,7 @@ class CachedFold:
 
 
 def read_fold(file: Path) -> tuple[dict[str, Any], Arrays]:
-    return unpack(file, "fold", FORMAT)
+    return upgrade_fold(*unpack(file, "fold", FORMAT))
 
 
 def _meta(file: Path) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from ordcore.core.arrays import Floats
 from ordcore.core.files import Arrays
 from ordcore.evaluation.measures import Measure, Predictions
 from ordcore.pipeline.training.fold_cache import read_fold
-from ordcore.storage.earlier.results import points_of_fold
 
 # The name of the only point of a fold whose study varies nothing.
 WHOLE = ""
@@ -36,7 +35,7 @@ class FoldResult:
     @classmethod
     def read(cls, file: Path) -> Self:
         meta, arrays = read_fold(file)
-        return cls(points_of_fold(meta), meta["details"], arrays)
+        return cls(meta["points"], meta["details"], arrays)
 
     def add_point(self, part: "FoldResult", name: str, varied: Mapping[str, Any]) -> None:
         """Add the result at one point of a study that varies something."""
@@ -67,6 +66,4 @@ class FoldResult:
             for key, array in arrays.items()
             if key.startswith("probabilities/") and aim in key.partition("/")[2].split("+")
         ]
-        if aim == "mae" and "probabilities" in arrays:  # As format 1 stored them.
-            chances = [arrays["probabilities"]]
         return Predictions(arrays["true"], arrays[f"predicted/{aim}"], n_grades, *chances)

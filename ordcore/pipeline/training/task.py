@@ -7,14 +7,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from ordcore.core.arrays import Floats, Ints
+from ordcore.core.arrays import Floats
 from ordcore.core.files import Arrays
 from ordcore.core.randomness import repeat_stream
-from ordcore.datasets.dataset import Block, Dataset
+from ordcore.datasets.dataset import Dataset
+from ordcore.features.encoding import Encoding, RawFeatures
 from ordcore.models.interface import is_ours
 from ordcore.pipeline.training.estimators import build
-from ordcore.pipeline.training.splits import component_keys, place_of, read_split
+from ordcore.pipeline.training.splits import place_of, read_split, using_components
 from ordcore.pipeline.user_functions import Functions
+from ordcore.storage.dataset_file import read_dataset_file
 
 # Takes a name and a function. It gives the function's array, or the one that an interrupted job
 # saved under that name.
@@ -40,22 +42,32 @@ class Task:
         """From a training job's parameters and inputs."""
         method = params["method"] | {"folder": estimator_folder}
         names = params["settings"], params["seed"], params.get("like", params["dataset"])
-        return cls(Dataset.read(data), read_split(split), method, *names)
+        return cls(read_dataset_file(data), read_split(split), method, *names)
 
-    def scaling_rows(self, fold: int) -> Ints:
-        """The training rows; or, as in the comparison paper, the test rows too."""
-        train = self.split[f"{fold}/train"]
-        if self.settings.get("scaling") == "all":
-            return np.union1d(train, self.split[f"{fold}/test"])
-        return train
+    @property
+    def raw_features(self) -> RawFeatures:
+        """Those of a series are the patterns that its split made."""
+        if self.dataset.series is None:
+            return self.dataset.features
+        patterns = self.split["X"]
+        names = (f"difference {at + 1}" for at in range(patterns.shape[1]))
+        return RawFeatures.of_numbers(names, patterns)
 
-    def blocks(self, fold: int) -> list[Block]:
-        """The features of texts and pictures, of every row, as this fold has learned them."""
-        return self.dataset.blocks([self.split[key] for key in component_keys(self.dataset, fold)])
+    def encode(self, fold: int, raw: RawFeatures | None = None) -> tuple[Encoding, Floats]:
+        """The encoding that the fold learns from its training rows, and every row's features.
+
+        Unless `raw` is given, it takes the components that the split has stored.
+        """
+        rows = train = self.split[f"{fold}/train"]
+        if self.settings.get("scaling") == "all":  # As in the comparison paper.
+            rows = np.union1d(train, self.split[f"{fold}/test"])
+        return Encoding.fit(
+            raw or using_components(self.raw_features, self.split, fold), train, rows
+        )
 
     def features(self, fold: int) -> Floats:
-        """Of every row, scaled and with text encoded as this fold's fits see them."""
-        return self.dataset.standardized(self.scaling_rows(fold), self.blocks(fold))
+        """Of every row, as this fold's fits see them."""
+        return self.encode(fold)[1]
 
     def stream(self, fold: int, purpose: str) -> np.random.Generator:
         place = place_of(self.split, fold)
@@ -68,13 +80,10 @@ class Task:
     def model(self, fold: int) -> Any:
         """A new estimator, seeded for this fold."""
         model = build(self.method, int(self.stream(fold, "model").integers(2**31)))
-        # A run from before texts had measures gave no blocks, and its refits must not either.
-        if self.dataset.measures and is_ours(model) and getattr(model, "blocks", ()) is None:
-            model.set_params(blocks=self._block_numbers(fold))
+        has_blocks = not all(block.IS_ORDINARY for block in self.dataset.features.blocks)
+        if has_blocks and is_ours(model) and getattr(model, "blocks", ()) is None:
+            numbers: Any = self.encode(fold)[0].block_numbers()
+            model.set_params(
+                blocks=np.delete(numbers, self.split.get(f"{fold}/hidden", [])).tolist()
+            )
         return model
-
-    def _block_numbers(self, fold: int) -> list[int]:
-        """For each feature that the estimator sees, its block, or -1 for an ordinary column."""
-        widths = [self.dataset.X.shape[1], *(each.values.shape[1] for each in self.blocks(fold))]
-        numbers = np.repeat(np.arange(len(widths)) - 1, widths)
-        return list(map(int, np.delete(numbers, self.split.get(f"{fold}/hidden", []))))

@@ -40,7 +40,7 @@ def ranking(
 
 def scores(grading: Grading) -> Figure:
     project, score = grading.project, grading.assessment.score
-    n_grades = len(project.grades)
+    n_grades = project.grades.size
     figure, grid = panels(
         2, 1, 9, 3.2 + 0.25 * n_grades, sharex=True, height_ratios=[2, 1 + 0.3 * n_grades]
     )
@@ -50,9 +50,9 @@ def scores(grading: Grading) -> Figure:
     rows = project.labelled[:: len(project.labelled) // MAX_DOTS + 1]
     jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(rows))
     below.plot(score[rows], project.position[rows] + jitter, "o", alpha=0.6, markersize=5)
-    below.set_yticks(range(n_grades), [grade[:25] for grade in project.grades])
+    below.set_yticks(range(n_grades), [grade[:25] for grade in project.grades.scale])
     below.set(xlabel="score", ylabel="given grade", ylim=(-0.6, n_grades - 0.4))
-    cuts = [cut for cut in getattr(grading.model, "thresholds_", []) if np.isfinite(cut)]
+    cuts = [cut for cut in grading.attributes.get("thresholds_", []) if np.isfinite(cut)]
     for cut in cuts:
         for axes in (above, below):
             axes.axvline(cut, color=COLOURS[3], ls="--", label="threshold")

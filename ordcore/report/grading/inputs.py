@@ -1,20 +1,21 @@
 """What was read, in words."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from ordcore.core.distinct import occurring
 from ordcore.core.errors import listing
 from ordcore.data.votes import Comparisons
+from ordcore.features.blocks import PICTURE, Category, Embedding, Encoded, Measures, Number
+from ordcore.features.words import Words
 from ordcore.grading.grade.validation import are_groups_kept, count_copies
 from ordcore.grading.project import Project
+from ordcore.grading.rank.poll import Poll
+from ordcore.grading.vote_graph import count_connected_sets, count_items_in_cycles
 from ordcore.inputs.tables.numbers import is_blank
-from ordcore.inputs.votes.all_files import rater_spellings
-from ordcore.inputs.votes.one_file import VoteFile
+from ordcore.inputs.tables.sheet import folded
+from ordcore.inputs.votes.one_file import VoteReading
 from ordcore.models.registry import USE_TIES_AND_SIDES
 
 
@@ -44,38 +45,17 @@ def describe_blanks(blanks: dict[str, int]) -> str:
 
 
 def _items(project: Project) -> Iterator[str]:
-    counts = np.bincount(project.position[project.labelled], minlength=len(project.grades))
-    scale = " < ".join(f"{grade} ({n:,})" for grade, n in zip(project.grades, counts, strict=True))
+    counts = np.bincount(project.position[project.labelled], minlength=project.grades.size)
+    scale = " < ".join(
+        f"{grade} ({n:,})" for grade, n in zip(project.grades.scale, counts, strict=True)
+    )
     yield f"Grades: {len(project.labelled):,} given, {scale}".removesuffix(", ")
-    if (panel := project.panel) is not None:
-        yield f"Graders: {listing(panel.names)}, with {len(panel.marks.item):,} marks"
-    yield f"Id: {project.id_column or 'none, so the items are numbered from 1'}"
+    if project.has_graders:
+        names = project.marks.graders()[0]
+        yield f"Graders: {listing(names)}, with {len(project.marks.item):,} marks"
+    yield f"Id: {project.items.id_column or 'none, so the items are numbered from 1'}"
     yield from _groups(project)
-    features, content = project.encoding.features, project.encoding.content
-    measured = {each.column: len(each.names) for each in content if each.encoder is None}
-    encoded: Counter[tuple[str, str]] = Counter()
-    for block in content:
-        if block.encoder:
-            encoded[block.column, str(block.encoder)] += len(block.names)
-    pictures = filter(None, [project.encoding.picture_column])
-    kinds = {
-        "Numbers": [each.column for each in features if each.levels is None],
-        "Categories": [f"{each.column} ({len(each.levels)})" for each in features if each.levels],
-        "Text": [
-            f"{each.column} ({len(each.components)} components, {measured[each.column]} measures)"
-            for each in project.encoding.texts
-        ],
-        "Pictures": [f"{column} ({measured[column]} measures)" for column in pictures],
-        "Encoded": [
-            f"{column} ({count} components, by {encoder})"
-            for (column, encoder), count in encoded.items()
-        ],
-        "Embeddings": [
-            f"{each.column} ({len(each.mean):,} numbers, as {len(each.components)} components)"
-            for each in project.encoding.embeddings
-        ],
-        "Privileged": project.privileged_columns,
-    }
+    kinds = _features(project) | {"Privileged": project.privileged_columns}
     yield from (f"{kind}: {listing(names, 20)}" for kind, names in kinds.items() if names)
     if project.X.shape[1]:
         yield describe_blanks(project.blanks)
@@ -91,30 +71,59 @@ def _items(project: Project) -> Iterator[str]:
         )
 
 
+def _features(project: Project) -> dict[str, list[str]]:
+    """A description of each column, under the heading of its kind."""
+    kinds: dict[str, list[str]] = defaultdict(list)
+    blocks = project.encoding.blocks
+    measured = {each.column: each.width for each in blocks if isinstance(each, Measures)}
+    encoded: Counter[tuple[str, str]] = Counter()
+    for block in blocks:
+        name, width = block.column, block.width
+        match block:
+            case Number():
+                kinds["Numbers"].append(name)
+            case Category():
+                kinds["Categories"].append(f"{name} ({width})")
+            case Words():
+                kinds["Text"].append(f"{name} ({width} components, {measured[name]} measures)")
+            case Measures() if block.content == PICTURE:
+                kinds["Pictures"].append(f"{name} ({width} measures)")
+            case Encoded():
+                encoded[name, str(project.encoders[block.option])] += width
+            case Embedding():
+                size = f"{len(block.mean):,} numbers, as {width} components"
+                kinds["Embeddings"].append(f"{name} ({size})")
+    kinds["Encoded"] = [f"{name} ({n} components, by {by})" for (name, by), n in encoded.items()]
+    order = ("Numbers", "Categories", "Text", "Pictures", "Encoded", "Embeddings")
+    return {kind: kinds[kind] for kind in (*order, *kinds)}
+
+
 def _groups(project: Project) -> Iterator[str]:
-    if (name := project.roster.group_column) is None:
+    if (name := project.items.group_column) is None:
         return
-    within = ", and an id names an item within its group" if project.roster.is_by_group else ""
+    within = ", and an id names an item within its group" if project.items.is_by_group else ""
     yield f"Groups: {project.group.max() + 1:,} in {name}{within}"
     if len(project.labelled) and not are_groups_kept(project):
         yield "All the grades are in one group, so the error is only known within that one."
 
 
 def _shape_of(votes: Comparisons) -> Iterator[str]:
-    size, pairs = (len(votes.items),) * 2, (votes.first, votes.second)
-    compared = occurring(size[0], *pairs)
-    group = connected_components(coo_array((votes.weight, pairs), size), directed=False)[1]
-    yield f"The votes cover {len(compared):,} of the {size[0]:,} items."
-    if (n_groups := len(np.unique(group[compared]))) > 1:
+    yield f"The votes cover {len(votes.compared()):,} of the {len(votes.items):,} items."
+    if (n_sets := count_connected_sets(votes)) > 1:
         means = "labels and features" if votes.items.shape[1] else "labels"
-        yield f"They split into {n_groups:,} groups that never meet; {means} must place each one."
-    wins = coo_array((votes.weight * votes.outcome, pairs), size).tocsr()
-    loop = connected_components(wins - wins.T > 1e-9, connection="strong")[1]
-    if in_cycles := int((np.bincount(loop)[loop] > 1).sum()):
+        yield f"They split into {n_sets:,} groups that never meet; {means} must place each one."
+    if in_cycles := count_items_in_cycles(votes):
         yield f"{in_cycles:,} items are in cycles, such as A over B over C over A."
 
 
-def describe_votes(files: Sequence[VoteFile], method: str | None) -> list[str]:
+def describe_poll(poll: Poll) -> list[str]:
+    notes, votes = [f"  {note}" for note in poll.notes], describe_votes(poll.files, None)
+    if poll.sheet is None:
+        return [*votes, *notes]
+    return [f"{poll.sheet.name}: {len(poll.items):,} items ({poll.sheet.form})", *notes, *votes]
+
+
+def describe_votes(files: Sequence[VoteReading], method: str | None) -> list[str]:
     lines = []
     for file in files:
         skipped = sum(file.skipped.values())
@@ -123,33 +132,34 @@ def describe_votes(files: Sequence[VoteFile], method: str | None) -> list[str]:
     return lines
 
 
-def _used(file: VoteFile, method: str | None) -> str:
-    total, ties = file.count.sum(), file.count[file.outcome == 0].sum()
-    if file.ranking is not None:
+def _used(file: VoteReading, method: str | None) -> str:
+    votes = file.votes
+    total, ties = votes.weight.sum(), votes.weight[votes.outcome == 0].sum()
+    if votes.ranking is not None:
         kind = "rankings" if file.layout.kind == "ranking" else "best-worst choices"
         return (
-            f"{len(np.unique(file.ranking)):,} {kind} used, as {len(file.first):,} weighted pairs"
+            f"{len(np.unique(votes.ranking)):,} {kind} used, as {len(votes.first):,} weighted pairs"
         )
     if ties and method not in (None, *USE_TIES_AND_SIDES):
         return f"{total - ties:,.10g} votes used, and {ties:,.10g} ties ignored by {method}"
     return f"{total:,.10g} votes used, {ties:,.10g} of them ties"
 
 
-def _details(file: VoteFile) -> Iterator[str]:
+def _details(file: VoteReading) -> Iterator[str]:
     yield f"Columns: {listing(f'{role} = {name}' for role, name in file.layout.columns.items())}"
     yield from (f"Skipped for {reason}: {count:,}" for reason, count in file.skipped.items())
     if file.layout.kind == "ranking":
         yield "The lowest rank is the best."
     if file.shown_columns:
         yield f"Items shown: {listing(file.shown_columns)}"
-    if file.is_sided:
+    if file.votes.sided:
         yield f"Sided: {file.layout.columns['first']} is taken to have been shown first."
-    if file.strength is not None:
-        yield f"Strengths of preference: {len(np.unique(file.strength[file.strength > 0]))} levels"
-    if file.rater:
-        yield f"Raters: {len(rater_spellings([file])):,}"
+    if (strength := file.votes.strength) is not None:
+        yield f"Strengths of preference: {len(np.unique(strength[strength > 0]))} levels"
+    if (raters := file.votes.rater) is not None and len(raters):
+        yield f"Raters: {len(set(map(folded, set(raters.tolist())))):,}"
     if file.grades and (n_given := sum(not is_blank(cell) for cell in file.grades.cells)):
         yield f"Grades given here: {n_given:,}"
-    if file.unused_columns:
-        yield f"Not used: {listing(map(repr, file.unused_columns))}."
+    if file.votes.extra:
+        yield f"Not used: {listing(map(repr, file.votes.extra))}."
     yield from file.notes

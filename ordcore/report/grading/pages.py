@@ -14,7 +14,9 @@ from ordcore.grading.rows import Rows
 from ordcore.pipeline.summary import Table
 from ordcore.report.figures.canvas import COLOURS, image_bytes, theme
 from ordcore.report.grading import figures
-from ordcore.report.grading.inputs import describe
+from ordcore.report.grading.grades import estimates_title, verdict
+from ordcore.report.grading.inputs import describe, describe_poll
+from ordcore.report.grading.ranks import describe_ranking
 from ordcore.report.grading.row_tables import as_table, people_tables
 from ordcore.report.html import render
 
@@ -37,7 +39,7 @@ def grading_page(grading: Grading) -> bytes:
     confusion = diagnostics.confusion_rows(grading)
     tables = [
         Table(
-            diagnostics.estimates_title(grading),
+            estimates_title(grading),
             ["", "MAE", "From", "To", "Share wrong"],
             [[name, *error] for name, error in grading.estimates.items()],
             "Each fold is tuned without its held-out labels. A compared item keeps its votes, and "
@@ -45,7 +47,7 @@ def grading_page(grading: Grading) -> bytes:
         ),
         Table(
             "Confusion matrix",
-            ["Given \\ predicted", *project.grades],
+            ["Given \\ predicted", *project.grades.scale],
             confusion,
             "Of the held-out labels.",
             [(at, at + 1) for at in range(len(confusion))],
@@ -59,7 +61,7 @@ def grading_page(grading: Grading) -> bytes:
         Table(
             "Labels that most disagree with the model",
             ["Item", "Given", "Predicted", "Probability of the given grade"],
-            diagnostics.doubtful_label_rows(grading),
+            diagnostics.surprising_label_rows(grading),
             "Each is judged by a model that did not see it.",
         ),
     ]
@@ -69,11 +71,16 @@ def grading_page(grading: Grading) -> bytes:
             Table(
                 "Votes that most disagree with the model",
                 header,
-                diagnostics.doubtful_vote_rows(grading),
+                diagnostics.surprising_vote_rows(grading),
             )
         )
-    if hasattr(grading.model, "thresholds_"):
-        cuts = zip(project.grades, project.grades[1:], grading.model.thresholds_, strict=False)
+    if "thresholds_" in grading.attributes:
+        cuts = zip(
+            project.grades.scale,
+            project.grades.scale[1:],
+            grading.attributes["thresholds_"],
+            strict=False,
+        )
         tables.append(
             Table(
                 "Thresholds on the score",
@@ -96,7 +103,7 @@ def grading_page(grading: Grading) -> bytes:
     return render(
         "grading.html",
         title=f"Grades for {project.name}",
-        findings=[opening, *diagnostics.verdict(grading)],
+        findings=[opening, *verdict(grading)],
         parts=[part for part in parts if isinstance(part, Picture) or part.rows],
         read=describe(project, grading.method),
     )
@@ -106,7 +113,7 @@ def _ranking_of_grades(grading: Grading) -> Picture:
     project, found = grading.project, grading.assessment
     order = np.argsort(-found.score, kind="stable")
     names, grades = [project.ids[row] for row in order], grading.rows.column("grade")
-    kinds, legend = [grades[row] for row in order], project.grades[::-1]
+    kinds, legend = [grades[row] for row in order], project.grades.scale[::-1]
     figure = figures.ranking(names, found.score[order], found.error[order], kinds, legend)
     intervals = "" if np.isnan(found.error).all() else ", with its 95% interval"
     caption = f"The ranking: each item's score{intervals}, and its grade."
@@ -116,7 +123,7 @@ def _ranking_of_grades(grading: Grading) -> Picture:
 @theme()
 def ranking_page(ranking: Ranking) -> bytes:
     order, scores, poll = ranking.order, ranking.scores, ranking.poll
-    names = [poll.roster.ids[row] for row in scores.contests.items[order]]
+    names = [poll.items.ids[row] for row in scores.merged.rows[order]]
     # Colours recur, so that very many groups are still drawn at once.
     n_groups, n_colours = scores.component.max() + 1, len(COLOURS) + 1
     legend = [f"group {at + 1}" for at in range(min(n_groups, n_colours))]
@@ -130,13 +137,13 @@ def ranking_page(ranking: Ranking) -> bytes:
     return render(
         "grading.html",
         title=f"Ranks from {', '.join(file.name for file in poll.files)}",
-        findings=ranking.findings(),
+        findings=describe_ranking(ranking),
         parts=[
             Picture(image_bytes(figure), caption, may_shrink=True),
             *people_tables(ranking.rater_rows, None),
             as_table("The ranking", ranking.rows, note, 1000),
         ],
-        read=poll.describe(),
+        read=describe_poll(poll),
     )
 
 

@@ -8,11 +8,11 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_range_abs
 
 from ordcore.core.errors import InputError
-from ordcore.grading.advice.first_round import Question
-from ordcore.grading.advice.questionnaire import MAX_QUESTION, Questionnaire
+from ordcore.grading.advice.sharing import Question
 from ordcore.inputs.votes.question_sheets import HEADER, RATER
 from ordcore.report.grading.sheets import MAX_XLSX_TEXT, exceeds_a_cell
 from ordcore.report.questions.pictures import ShownPicture, shown_picture
+from ordcore.report.questions.questionnaire import MAX_QUESTION, Questionnaire
 
 CHOICE, GRADE = HEADER.index("choice"), HEADER.index("grade")
 # In pixels. A picture is stored at twice the size shown, so that it can be zoomed.

@@ -6,11 +6,11 @@ from typing import Any
 
 from ordcore.core.errors import InputError
 from ordcore.core.files import value_hash
-from ordcore.grading.advice.questionnaire import Questionnaire
 from ordcore.inputs.votes.question_sheets import FORMAT, RATER, ROUND, SAVED, VERSION
 from ordcore.report.cells import for_spreadsheet
 from ordcore.report.html import TEMPLATES, render
 from ordcore.report.questions.pictures import ShownPicture, shown_picture
+from ordcore.report.questions.questionnaire import Questionnaire
 
 MAX_PAGE_BYTES = 200_000_000
 LONGEST_SIDE = 1600
@@ -63,13 +63,13 @@ def _items(
     questionnaire: Questionnaire, items: list[int], pictures: dict[int, ShownPicture]
 ) -> list[dict[str, Any]]:
     """`pictures` keeps those that were made, for the next rater's page."""
-    project, roster = questionnaire.project, questionnaire.project.roster
+    project, names = questionnaire.project, questionnaire.project.items
     entries: list[dict[str, Any]] = []
     size = 0
     for item in items:
-        groups = [] if roster.group_column is None else [roster.written_groups[item]]
+        groups = [] if names.group_column is None else [names.written_groups[item]]
         entry = {
-            "id": for_spreadsheet(roster.written_ids[item]),
+            "id": for_spreadsheet(names.written_ids[item]),
             "group": list(map(for_spreadsheet, groups)),
             "texts": questionnaire.texts(item),
         }

@@ -14,6 +14,7 @@ from ordcore.models.fusion.questions import Beliefs, pick_labels, pick_pairs
 from ordcore.pipeline.training.fold_result import WHOLE, FoldResult
 from ordcore.pipeline.training.task import Task
 from ordcore.studies.shared.fitting import Trial, tune_and_predict
+from ordcore.studies.shared.trials import groups_handed
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:
@@ -27,7 +28,8 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
             f"{total['comparisons']} comparisons are more than its {len(pool)} items can supply."
         )
     scaled = task.features(fold)
-    X, grade, result = scaled[pool], dataset.grade[pool], FoldResult()
+    X, grade, result = scaled[pool], dataset.grades.position[pool], FoldResult()
+    groups = groups_handed(task, pool)
     for arm in ("random", "suggested"):
         rng = task.stream(fold, "questions")  # Both arms start from the same random questions.
         labelled, pairs = _ask(
@@ -35,14 +37,15 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
         )
         for round_ in range(settings["rounds"] + 1):
             first, second = pairs.T
-            votes = Comparisons(X, first, second, np.sign(grade[first] - grade[second]))
+            outcome = np.sign(grade[first] - grade[second])
+            votes = Comparisons(X, first, second, outcome, groups=groups)
             trial = Trial(
                 X[labelled],
                 grade[labelled],
-                len(dataset.grades),
+                dataset.grades.size,
                 [],
                 scaled[test],
-                dataset.grade[test],
+                dataset.grades.position[test],
                 test,
                 {"comparisons": votes},
             )
@@ -56,7 +59,8 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
             result.arrays |= {f"{arm}/labelled": pool[labelled], f"{arm}/pairs": pool[pairs]}
             beliefs = None
             if arm == "suggested" and fitted["mae"] is not None:
-                beliefs = Beliefs.of(fitted["mae"], X, None, labelled, grade[labelled])
+                scores, chances = fitted["mae"].latent(X), fitted["mae"].predict_proba(X)
+                beliefs = Beliefs.of(scores, chances, labelled, grade[labelled])
             labelled, pairs = _ask(beliefs, X, labelled, pairs, batch, rng)
     return result
 

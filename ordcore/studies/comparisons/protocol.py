@@ -33,7 +33,7 @@ def _trial(task: Task, fold: int) -> Trial:
     if not task.method.get("all_labels"):
         return stored_trial(task, fold, X, pairs)
     train = task.split[f"{fold}/train"]
-    labelled = train[task.dataset.grade[train] >= 0]
+    labelled = train[task.dataset.grades.position[train] >= 0]
     inner = new_inner_folds(task, fold, labelled, task.settings["inner_folds"], "all labels")
     return make_trial(task, fold, X, labelled, inner, pairs)
 

@@ -10,6 +10,8 @@ from ordcore.core.files import Arrays
 from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation.measures import MEASURES, described
 from ordcore.evaluation.significance import PLACES, mean_ranks
+from ordcore.features.blocks import Embedding, is_of_pictures
+from ordcore.features.words import Words
 from ordcore.pipeline.summary import Table
 from ordcore.studies.comparisons.means import Means
 from ordcore.studies.shared.averages import with_deviations
@@ -31,22 +33,23 @@ def fold_sizes(dataset: Dataset, split: Arrays, folds: list[int]) -> tuple[int, 
 def datasets_table(datasets: Mapping[str, Dataset], sizes: Mapping[str, tuple[int, int]]) -> Table:
     rows, notes = [], []
     for name, data in datasets.items():
-        shown = np.arange(len(data.grade))
+        shown = np.arange(len(data.items))
         if data.partitions is not None:
             shown = np.concatenate(next(iter(data.partitions.rows().values())))
             notes.append(f"{name}: the counts are of its first partition.")
-        if data.texts:
+        blocks = data.features.blocks
+        if any(isinstance(each, Words) for each in blocks):
             notes.append(f"{name}: each fold adds features made from its training texts.")
-        if data.pictures:
+        if any(map(is_of_pictures, blocks)):
             notes.append(f"{name}: each fold adds features made from the pictures.")
-        if data.embeddings:
+        if any(isinstance(each, Embedding) for each in blocks):
             notes.append(f"{name}: those include the components of an encoder's vectors.")
         if data.votes is not None:
             notes.append(f"{name}: the comparisons are its own votes.")
-        grade, X = data.grade[shown], data.X[shown]
-        counts = ", ".join(map(str, np.bincount(grade[grade >= 0], minlength=len(data.grades))))
+        grade, X = data.grades.position[shown], data.features.ordinary().table()[shown]
+        counts = ", ".join(map(str, np.bincount(grade[grade >= 0], minlength=data.grades.size)))
         rows.append(
-            [name, *X.shape, len(data.grades), counts, int(np.isnan(X).sum()), *sizes[name]]
+            [name, *X.shape, data.grades.size, counts, int(np.isnan(X).sum()), *sizes[name]]
         )
         notes += [f"{name}: {note}" for note in data.notes]
     header = ["Dataset", "Examples", "Features", "Grades", "Examples per grade", "Blanks filled"]

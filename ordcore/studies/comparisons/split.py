@@ -13,7 +13,6 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.core.files import Arrays
 from ordcore.core.randomness import repeat_stream
-from ordcore.datasets.components import learn_components
 from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation.pairs import answered, random_pairs, simulated_pairs
 from ordcore.evaluation.splits import grouped_folds, inner_folds, rounded
@@ -48,8 +47,8 @@ def _folds(
     """The training and test rows of each. Only graded rows are tested."""
     if dataset.partitions is not None:
         return dataset.partitions.rows()
-    graded, n_folds = dataset.grade >= 0, params["folds"]
-    fold_of_row = grouped_folds(dataset.grade, dataset.group, n_folds, rng)
+    graded, n_folds = dataset.grades.position >= 0, params["folds"]
+    fold_of_row = grouped_folds(dataset.grades.position, dataset.group, n_folds, rng)
     if (found := fold_of_row.max() + 1) < n_folds:
         unit = "rows" if dataset.group is None else "groups"
         kind = unit if graded.all() else f"graded {unit}"
@@ -64,7 +63,7 @@ def _labels_and_pairs(
     dataset: Dataset, params: Params, train: Ints, share: float, rng: np.random.Generator
 ) -> Arrays:
     """The labels of a smaller share are among those of a larger one."""
-    graded = rng.permutation(train[dataset.grade[train] >= 0])
+    graded = rng.permutation(train[dataset.grades.position[train] >= 0])
     n_labels = rounded(len(graded) * share)
     if n_labels < 2:
         raise InputError(
@@ -72,7 +71,9 @@ def _labels_and_pairs(
             "Raise comparisons.label_share."
         )
     labelled = np.sort(graded[:n_labels])
-    inner = inner_folds(labelled, dataset.grade, dataset.group, params["inner_folds"], rng)
+    inner = inner_folds(
+        labelled, dataset.grades.position, dataset.group, params["inner_folds"], rng
+    )
     if dataset.votes is not None:
         return {"labelled": labelled, "inner": inner}
     pairs = _pairs(dataset, params, train, graded[n_labels:], rng)
@@ -83,7 +84,7 @@ def _pairs(
     dataset: Dataset, params: Params, train: Ints, rows: Ints, rng: np.random.Generator
 ) -> Ints:
     """Among `rows`, which are in random order."""
-    settings, grade = params.get("pairs", {}), dataset.grade
+    settings, grade = params.get("pairs", {}), dataset.grades.position
     sampler, ties = settings.get("sampler", "groups"), settings.get("ties") == "keep"
     pairs = simulated_pairs(rows, grade, params["group_size"], ties)
     # By default every sampler gives as many as the paper's does.
@@ -92,7 +93,7 @@ def _pairs(
         return pairs[np.sort(rng.permutation(len(pairs))[:count])]
     if sampler in ("random", "adjacent"):
         return random_pairs(rows, grade, count, rng, ties, 1 if sampler == "adjacent" else None)
-    X = dataset.standardized(train, dataset.blocks(learn_components(dataset, train)))[rows]
+    X = dataset.standardized(train)[rows]
     asked = _ask_user(params["functions"][sampler], sampler, X, grade[rows], count, rng)
     return answered(rows[asked[:, 0]], rows[asked[:, 1]], grade, ties)
 

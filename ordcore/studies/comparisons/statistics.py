@@ -120,7 +120,7 @@ def _tables(results: StudyResults, part: AtShare) -> dict[str, Table]:
         "chosen_parameters": chosen_table(part.folds, grids, aim),
         "training_time": score_tables.time_table(means, part.folds, contest.main),
         "table1_datasets": score_tables.datasets_table(results.datasets, part.sizes),
-        **paper.tables(means, pd.read_csv(results.published), params["unlike_paper"]),
+        **paper.tables(means, results.published_scores(), params["unlike_paper"]),
     }
 
 
@@ -133,7 +133,7 @@ def _warnings(
     for name, dataset in results.datasets.items():
         (n_labels, n_votes), n_scored = part.sizes[name], means.n_scored(measure)[name]
         at = f"Dataset {name}, at a label share of {share:g}"
-        if (dataset.grade < 0).any() and is_largest and share < 1:
+        if (dataset.grades.position < 0).any() and is_largest and share < 1:
             yield (
                 f"{at}: it is only partly graded, and a fold keeps just {n_labels} of those "
                 "labels. To use them all, set comparisons.label_share to 1."
@@ -187,7 +187,7 @@ def _plotted(results: StudyResults, part: AtShare, tables: dict[str, Table]) -> 
     return {
         "measure": described(main).title,
         "confusion": {
-            name: {"grades": dataset.grades, "counts": matrices[name, leader].tolist()}
+            name: {"grades": dataset.grades.scale, "counts": matrices[name, leader].tolist()}
             for name, dataset in results.datasets.items()
         },
         "differences": _differences(means, shown),

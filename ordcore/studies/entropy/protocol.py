@@ -12,7 +12,7 @@ from ordcore.studies.shared.subsets import Point, fit_points, smallest_fold_size
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:
-    bits = task.settings.get("label_entropy") or label_entropy(task.dataset.grade)
+    bits = task.settings.get("label_entropy") or label_entropy(task.dataset.grades.position)
     shares = task.settings["label_shares"] if task.method.get("comparisons") else [1]
     wanted = points(task.settings["totals"], shares, bits)
     result = fit_points(task, fold, "entropy", wanted, smallest_fold_size(task))

@@ -29,7 +29,7 @@ def jobs(config: Config) -> StudyJobs:
     methods = {name: _method(config, name) for name in section["methods"]}
     trainings, designs = [], {}
     for dataset in section["datasets"]:
-        source = find_for_study(config, dataset, "privileged", ["comparisons"])
+        source = find_for_study(config, dataset, "privileged", ["comparisons", "graders"])
         design = designs[dataset] = trial_design(source.entry, section)
         params = {"design": design, "inner_folds": section["inner_folds"]}
         module = "ordcore.studies.privileged.split"
@@ -77,13 +77,13 @@ def _baseline_grid(section: Mapping[str, Any]) -> dict[str, Any]:
 def _method(config: Config, name: str) -> dict[str, Any]:
     """The paper's two methods share the study's grid, and here SVORIM has the RBF kernel."""
     section = config["privileged"]
-    if name == "SVORIM":
-        method = dict(config["methods"].get(name, {"estimator": "ordcore.SVORIM"}))
+    method = dict(config["methods"].get(name, {"estimator": "ordcore.SVORIM"}))
+    if name == "SVORIM" and method["estimator"] == "ordcore.SVORIM":
         params = {"kernel": "rbf"} | method.get("params", {})
         return method | {"params": params, "grid": _baseline_grid(section)}
     method = method_entry(config, name)
     if method.get("comparisons"):
         raise InputError(f"Method {name} needs comparisons, and the privileged study has none.")
-    if name == "SVORIM+":
+    if name == "SVORIM+" and method["estimator"] == "ordcore.SVORIMPlus":
         method["grid"] = section["grid"] | method.get("grid", {})
     return method

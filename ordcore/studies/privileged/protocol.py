@@ -3,7 +3,7 @@
 import numpy as np
 
 from ordcore.core.folds import splits_of
-from ordcore.features.scaling import Scaling
+from ordcore.features.scaling import scaled_privileged
 from ordcore.pipeline.training.fold_result import FoldResult
 from ordcore.pipeline.training.task import Task
 from ordcore.studies.shared.fitting import Trial, add_probabilities, tune_and_predict
@@ -13,23 +13,23 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
     split = {
         key.partition("/")[2]: a for key, a in task.split.items() if key.startswith(f"{fold}/")
     }
-    X, privileged, train = task.split["X"], task.split["privileged"], split["train"]
-    X = task.features(fold) if task.dataset.series is None else Scaling.fit(X[train]).apply(X)
+    X, train, privileged = task.features(fold), split["train"], task.dataset.privileged
+    if task.dataset.series is not None:
+        privileged = task.split["privileged"]
     if "hidden" in split:
         X, privileged = np.delete(X, split["hidden"], axis=1), X[:, split["hidden"]]
     trial = Trial(
         X[train],
         split["train_grade"],
-        len(task.dataset.grades),
+        task.dataset.grades.size,
         splits_of(split["inner"]),
         X[split["test"]],
         split["test_grade"],
         split["test"],
     )
     if task.method.get("privileged"):
-        known = privileged[train]
-        trial.arguments["privileged"] = Scaling.fit(known).apply(known)
-        trial.arguments["privileged"][np.isnan(known).all(axis=1)] = np.nan
+        assert privileged is not None
+        trial.arguments["privileged"] = scaled_privileged(privileged[train])
     model, grid = task.model(fold), task.method.get("grid", {})
     result = tune_and_predict(model, grid, trial, task.memo, tuned_on="mae")
     add_probabilities(result, trial, task.method, model)

@@ -10,7 +10,6 @@ from ordcore.core.errors import InputError
 from ordcore.core.files import Arrays
 from ordcore.core.folds import splits_of
 from ordcore.core.randomness import stream
-from ordcore.datasets.components import learn_components
 from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation import grid_search
 from ordcore.evaluation.measures import MEASURES
@@ -22,14 +21,15 @@ SHUFFLES = 20
 
 
 def make_split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
-    if dataset.X.shape[1] < 2 and not dataset.texts and not dataset.pictures:
+    blocks = dataset.features.blocks
+    if all(each.IS_ORDINARY for each in blocks) and dataset.standardized().shape[1] < 2:
         raise InputError("It has one feature, so none can be privileged.")
     arrays = split.make_split(dataset, params)
     for at in range(params["design"]["trials"]):
         train, grade = arrays[f"{at}/train"], arrays[f"{at}/train_grade"]
-        X = dataset.standardized(train, dataset.blocks(learn_components(dataset, train)))[train]
+        X = dataset.standardized(train)[train]
         inner = splits_of(arrays[f"{at}/inner"])
-        trial = Trial(X, grade, len(dataset.grades), inner, X[:0], grade[:0], train[:0])
+        trial = Trial(X, grade, dataset.grades.size, inner, X[:0], grade[:0], train[:0])
         rng = stream(params["seed"], params["dataset"], at, "ranking")
         importance = arrays[f"{at}/importance"] = permutation_importance(trial, params["grid"], rng)
         arrays[f"{at}/hidden"] = np.sort(np.argsort(-importance, kind="stable")[: X.shape[1] // 2])

@@ -21,9 +21,7 @@ def make_split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
     design, names = params["design"], (params["seed"], params["dataset"])
     arrays: Arrays
     if dataset.series is None:
-        grade = dataset.grade
-        privileged = dataset.X[:, :0] if dataset.privileged is None else dataset.privileged
-        arrays = {"X": dataset.X, "privileged": privileged}
+        grade, arrays = dataset.grades.position, {}
     else:
         past, now, future = windows(dataset.series.values, design["window"])
         grade, arrays = np.zeros(len(now), np.int64), {"X": past, "privileged": future}

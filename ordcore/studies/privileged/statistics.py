@@ -35,7 +35,7 @@ def summarise(results: StudyResults) -> Summary:
     frame = results.scores()
     scores = frame.pivot(index=["dataset", "measure", "fold"], columns="method", values="value")
     scores = scores[methods].sort_index()
-    paper = pd.read_csv(results.published).set_index(["dataset", "measure"])
+    paper = results.published_scores().set_index(["dataset", "measure"])
     series = [name for name in params["datasets"] if designs[name]["window"]]
 
     def table(title: str, datasets: list[str], note: str) -> Table:

@@ -15,21 +15,58 @@ from sklearn.utils.metaestimators import available_if
 from ordcore.core.arrays import Floats
 from ordcore.core.checks import as_numbers
 from ordcore.core.errors import InputError
-from ordcore.data.votes import as_keys, as_names
-from ordcore.datasets.components import Components
-from ordcore.datasets.embedded_columns import embed_columns
+from ordcore.data.names import as_keys, as_names
 from ordcore.evaluation.grid_search import predict_positions, predict_probabilities
-from ordcore.features.blocks import Feature, encode_features
+from ordcore.features.blocks import Components
 from ordcore.features.encoders.source import Encoder
-from ordcore.features.picture_measures import measure_pictures
-from ordcore.features.scaling import Scaling
-from ordcore.features.text_measures import measure_texts
-from ordcore.inputs.pictures import pictures_in
+from ordcore.features.encoding import RawFeatures
+from ordcore.features.reading import read_features
+from ordcore.features.unusual import warnings_on_new_items
 from ordcore.inputs.tables.cells import as_cell
 from ordcore.inputs.tables.sheet import Sheet
 from ordcore.pipeline.provenance.encoders import recorded_encoder
 from ordcore.pipeline.provenance.records import EncoderRecord
 from ordcore.pipeline.training.task import Task
+
+
+class FoldFeatures:
+    """From rows as a dataset's file has them to what one fold's estimator sees.
+
+    `encoders` are those that the run in `out` recorded. Each is sought when first needed.
+    """
+
+    def __init__(
+        self, task: Task, fold: int, encoders: Mapping[str, EncoderRecord], out: Path
+    ) -> None:
+        self._encoding, self._raw = task.encode(fold, task.raw_features)[0], task.raw_features
+        self._hidden = task.split.get(f"{fold}/hidden", np.empty(0, np.int64))
+        self._recorded, self._out = encoders, out
+
+    def __call__(self, X: Any) -> Floats:
+        if not isinstance(X, pd.DataFrame):
+            features = self._encoding.transform(self._from_array(X))
+        else:
+            cells = {str(name): list(map(as_cell, column)) for name, column in X.items()}
+            sheet = Sheet("X", cells, list(range(len(X))), ",", "DataFrame")
+            raw = read_features(sheet, self._encoding.blocks, self._encoders)
+            features = self._encoding.transform(raw)
+            for warning in warnings_on_new_items(sheet, self._encoding, raw, features):
+                warnings.warn(warning, stacklevel=4)
+        return np.delete(features, self._hidden, axis=1)
+
+    def _from_array(self, X: Any) -> RawFeatures:
+        """It has an indicator for each category of the whole dataset."""
+        advice = "Pass a DataFrame with the dataset's columns"
+        if not all(each.IS_ORDINARY or isinstance(each, Components) for each in self._raw.blocks):
+            raise InputError(f"{advice}.")
+        table, blocks = as_numbers(X, "X", 2), self._raw.fitted().blocks
+        if table.shape[1] != (width := sum(block.width for block in blocks)):
+            raise InputError(f"{advice}, or an array of {width} features.")
+        return RawFeatures.of_table(blocks, table)
+
+    @cached_property
+    def _encoders(self) -> dict[str, Encoder]:
+        return {key: recorded_encoder(each, self._out) for key, each in self._recorded.items()}
 
 
 class FoldModel(ClassifierMixin, BaseEstimator):
@@ -46,8 +83,8 @@ class FoldModel(ClassifierMixin, BaseEstimator):
     estimator_: Any
     params_: Mapping[str, Any]
     classes_: NDArray[Any]
-    # If the estimator knows compared items by their rows in the dataset, the row of each id.
-    item_rows_: Mapping[str, int] | None = None
+    # If the estimator knows compared items again, the id that it has for each item's name.
+    item_ids_: Mapping[str, str] | None = None
     _features: FoldFeatures
     # Which measure to aim for, if the estimator asks.
     _decision: Mapping[str, str]
@@ -86,10 +123,10 @@ class FoldModel(ClassifierMixin, BaseEstimator):
         return predict_probabilities(self.estimator_, rows, size, **self._known(ids, len(rows)))
 
     def _known(self, ids: Any, n_rows: int) -> dict[str, Any]:
-        if self.item_rows_ is None:
+        if self.item_ids_ is None:
             return {}
         names = [""] * n_rows if ids is None else as_keys(as_names(ids, n_rows, "ids", "rows"))
-        return {"ids": [self.item_rows_.get(name, -1) for name in names]}
+        return {"ids": [self.item_ids_.get(name, "") for name in names]}
 
     def __getattr__(self, name: str) -> Any:
         if name.endswith("_") and not name.startswith("_") and "estimator_" in vars(self):
@@ -98,65 +135,3 @@ class FoldModel(ClassifierMixin, BaseEstimator):
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"FoldModel({self.estimator_!r})"
-
-
-class FoldFeatures:
-    """`encoders` are those that the run in `out` recorded. Each is sought when first needed."""
-
-    def __init__(
-        self, task: Task, fold: int, encoders: Mapping[str, EncoderRecord], out: Path
-    ) -> None:
-        dataset, train = task.dataset, task.split[f"{fold}/train"]
-        self.columns, self._components = dataset.columns, Components(dataset, train)
-        self._texts, self._pictures = list(dataset.texts), list(dataset.pictures)
-        self._measured = list(dataset.measures)
-        self._recorded, self._out = encoders, out
-        self._hidden = task.split.get(f"{fold}/hidden", np.empty(0, np.int64))
-        if dataset.series is None:
-            self._scaling = dataset.scaling(task.scaling_rows(fold), task.blocks(fold))
-        else:
-            self._scaling = Scaling.fit(task.split["X"][train])
-            self.columns = [f"difference {at + 1}" for at in range(task.split["X"].shape[1])]
-
-    def __call__(self, X: Any) -> Floats:
-        table = self._from_frame(X) if isinstance(X, pd.DataFrame) else self._from_array(X)
-        return np.delete(self._scaling.apply(table), self._hidden, axis=1)
-
-    def _from_array(self, X: Any) -> Floats:
-        advice = "Pass a DataFrame with the dataset's columns"
-        if self._texts or self._pictures:
-            raise InputError(f"{advice}.")
-        table = as_numbers(X, "X", 2)
-        if table.shape[1] != len(self.columns):
-            raise InputError(f"{advice}, or an array of {len(self.columns)} features.")
-        return table
-
-    def _from_frame(self, frame: pd.DataFrame) -> Floats:
-        cells = {str(name): list(map(as_cell, column)) for name, column in frame.items()}
-        sheet = Sheet("X", cells, list(range(len(frame))), ",", "DataFrame")
-        levels: dict[str, list[str] | None] = {}
-        for name in self.columns:
-            column, equals, level = name.partition(" = ")
-            if sheet.get(name) or not equals:
-                levels[name] = None
-            else:
-                levels[column] = [*(levels.get(column) or []), level]
-        encoded = encode_features(sheet, [Feature(*each) for each in levels.items()])
-        for warning in encoded.warnings:
-            warnings.warn(warning, stacklevel=5)
-        return np.hstack([encoded.X, *self._blocks(sheet)])
-
-    def _blocks(self, sheet: Sheet) -> list[Floats]:
-        """In the order of `Dataset.blocks`."""
-        texts = {name: sheet.columns[sheet.find(name)] for name in self._texts}
-        pictures = {name: pictures_in(sheet, sheet.find(name)) for name in self._pictures}
-        embeddings = embed_columns(texts, pictures, self._encoders)
-        measures = [
-            measure_texts(texts[name]) if name in texts else measure_pictures(pictures[name])
-            for name in self._measured
-        ]
-        return [*self._components.apply(texts, embeddings), *measures]
-
-    @cached_property
-    def _encoders(self) -> dict[str, Encoder]:
-        return {key: recorded_encoder(each, self._out) for key, each in self._recorded.items()}

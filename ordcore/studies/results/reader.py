@@ -106,7 +106,7 @@ class Results:
         features = FoldFeatures(task, stored.fold, encoders, self._run.out)
         model = FoldModel.of(estimator, chosen, folds.grades, features, decision)
         if task.dataset.votes is not None and takes_ids(task, stored.fold):
-            model.item_rows_ = {str(item): row for row, item in enumerate(task.dataset.items or [])}
+            model.item_ids_ = dict(zip(folds.item_names, task.dataset.items.ids, strict=True))
         return model
 
     def _jobs(self, *wanted: str | None) -> dict[tuple[str, ...], list[str]]:

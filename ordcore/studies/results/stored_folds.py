@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -13,15 +12,14 @@ from numpy.typing import NDArray
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError
 from ordcore.core.files import Arrays
-from ordcore.datasets.dataset import Dataset
-from ordcore.datasets.sources import LOADERS
 from ordcore.evaluation.measures import DEFAULT_MEASURES, described
 from ordcore.pipeline.provenance.archive_index import read_index
 from ordcore.pipeline.provenance.finished import FinishedRun
 from ordcore.pipeline.training.fold_result import FoldResult
 from ordcore.pipeline.training.scoring import measure_name
 from ordcore.pipeline.training.splits import place_of, read_split
-from ordcore.studies.votes.items import compared_items
+from ordcore.storage.dataset_file import read_dataset_file
+from ordcore.storage.earlier.results import format_1_item_names, format_1_test_rows
 
 
 @dataclass(frozen=True)
@@ -51,12 +49,12 @@ class StoredFolds:
                 f"This archive has {self._params['dataset']} only as {url}. "
                 "Run its config to get the items and models."
             )
-        self.dataset = Dataset.read(run.file(files[0]))
+        self.dataset = read_dataset_file(run.file(files[0]))
         self.split: Arrays = read_split(run.file(files[1]))
 
     @cached_property
     def grades(self) -> NDArray[Any]:
-        return _as_in_the_file(self.dataset.grades)
+        return _as_in_the_file(self.dataset.grades.scale)
 
     def points(self) -> Iterator[StoredPoint]:
         for job in self._jobs:
@@ -80,18 +78,16 @@ class StoredFolds:
             "tuned_on": place.pop("tuned_on"),
         }
         if found.probabilities is not None:
-            names = [f"p_{grade}" for grade in self.dataset.grades]
+            names = [f"p_{grade}" for grade in self.dataset.grades.scale]
             columns |= dict(zip(names, found.probabilities.T, strict=True))
         return pd.DataFrame(columns | place)
 
     def test_rows(self, stored: StoredPoint) -> Ints:
         if (rows := stored.result.arrays_at(stored.point).get("rows")) is not None:
             return rows
-        # Format 1 did not store them.
-        if stored.place.get("items") == "compared":
-            train = self.split[f"{stored.fold}/train"]
-            return compared_items(self.dataset, train, self._params["settings"]["labels"])
-        return self.split[f"{stored.fold}/test"]
+        is_compared = stored.place.get("items") == "compared"
+        n_labels = self._params["settings"]["labels"] if is_compared else None
+        return format_1_test_rows(self.dataset, self.split, stored.fold, n_labels)
 
     @cached_property
     def _tuned_on(self) -> list[str]:
@@ -108,16 +104,20 @@ class StoredFolds:
         if self.dataset.series is not None:
             # The row whose step from the one before is predicted.
             return np.arange(len(self.split["X"])) + self.split["X"].shape[1] + 2
-        items, encoding = (
+        return _as_in_the_file(self.item_names)
+
+    @cached_property
+    def item_names(self) -> list[str]:
+        """Their ids. Where those repeat from group to group, each is "GROUP / ID"."""
+        items, record = (
             self.dataset.items,
             self._run.records[f"standardize/{self._params['dataset']}"],
         )
-        if items is None and encoding["params"]["loader"] != "catalogue":
-            # Format 1 did not store them, so read the user's file again.
-            loader = import_module(LOADERS[encoding["params"]["loader"]])
-            files = [self._run.file(name) for name in encoding["inputs"]]
-            items = loader.load(encoding["params"]["entry"], files).items
-        return _as_in_the_file(items or range(1, len(self.dataset.grade) + 1))
+        if record["format"] == 1 and record["params"]["loader"] != "catalogue":
+            return format_1_item_names(
+                record["params"], list(map(self._run.file, record["inputs"]))
+            )
+        return items.ids if items.is_by_group else items.written_ids
 
 
 def _as_in_the_file(values: Any) -> NDArray[Any]:

@@ -14,7 +14,7 @@ from ordcore.evaluation.splits import random_cut
 
 def make_split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
     """For each draw, its test rows, and its training rows in random order."""
-    n_rows = len(dataset.grade)
+    n_rows = len(dataset.items)
     if not (n_test := int(n_rows * params["held_out"])) and params["held_out"]:
         raise InputError(f"It has {n_rows} rows, too few to hold any out.")
     arrays: Arrays = {}

@@ -37,6 +37,8 @@ class Trial:
     inner_arguments: Sequence[dict[str, Any]] | None = None
     # The other arguments of `predict`.
     test_arguments: dict[str, Any] = field(default_factory=dict)
+    # Training rows with no label, which the last fit also gets; and their values of the arguments.
+    unlabelled: tuple[Floats, dict[str, Any]] | None = None
 
 
 def tune_and_predict(
@@ -130,7 +132,12 @@ def refit(model: Any, point: Mapping[str, Any], trial: Trial) -> Any:
     if np.ptp(trial.grade) == 0:
         return None
     fitted = grid_search.on_positions(model, trial.n_grades).set_params(**point)
-    fitted.fit(trial.X, trial.grade, **trial.arguments)
+    X, y, arguments = trial.X, trial.grade, dict(trial.arguments)
+    if trial.unlabelled is not None:
+        rows, more = trial.unlabelled
+        X, y = np.vstack([X, rows]), np.append(y, np.full(len(rows), np.nan))
+        arguments |= {name: np.append(arguments[name], values) for name, values in more.items()}
+    fitted.fit(X, y, **arguments)
     return fitted
 
 

@@ -1,4 +1,4 @@
-"""Plan trainings on the comparison study's folds, labels and pairs, which others share."""
+"""Plan trainings on the comparison study's folds, labels and pairs, which other studies share."""
 
 from collections.abc import Mapping, Sequence
 from math import prod
@@ -26,7 +26,7 @@ def on_shared_split(
     shares = protocol["label_share"]
     n_shares = len(shares) if is_main and isinstance(shares, list) else 1
     for dataset in config[study]["datasets"]:
-        refused = ["window"] if is_main else ["window", "comparisons"]
+        refused = ["window"] if is_main else ["window", "comparisons", "graders"]
         source = find_for_study(config, dataset, study, refused)
         split, partitions = _split(protocol, source), source.entry.get("partitions")
         n_folds = len(partitions) if partitions else protocol["folds"]

@@ -35,7 +35,7 @@ def jobs(config: Config) -> StudyJobs:
 def _source(config: Config, dataset: str) -> Source:
     """The user's own files, or else the catalogue's."""
     section, names = config["votes"], [f"{dataset}_{part}.csv" for part in ("items", "pairs")]
-    if dataset in catalogue.reserved_names() or dataset in config["datasets"]:
+    if dataset in config["datasets"]:
         raise InputError(f"{dataset} in votes.datasets is another dataset's name. Rename it.")
     paths = [Path(section["folder"], name) for name in names] if "folder" in section else []
     if (built_in := catalogue.voted().get(dataset)) and not any(map(Path.exists, paths)):
@@ -50,4 +50,4 @@ def _source(config: Config, dataset: str) -> Source:
         )
     files = [local_file(f"votes/{path.name}", path, dataset) for path in paths]
     entry = {"id": "item", "target": "target"} | section["columns"].get(dataset, {})
-    return Source(dataset, "votes", entry, files)
+    return Source(dataset, "votes", entry | {"is_for_votes_study": True}, files)

@@ -8,12 +8,12 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
-from ordcore.datasets.dataset import Votes
+from ordcore.data.votes import Comparisons
+from ordcore.datasets.dataset import Dataset
 from ordcore.pipeline.training.fold_result import WHOLE, FoldResult
 from ordcore.pipeline.training.task import Task
 from ordcore.studies.shared.fitting import DEFAULT_AIMS, Trial, predict_each, tune_and_predict
 from ordcore.studies.shared.trials import make_trial, new_inner_folds, takes_ids
-from ordcore.studies.votes.items import compared_items
 
 INNER_FOLDS = 3
 
@@ -28,7 +28,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
     X, labelled, result = task.features(fold), train[:n_labels], FoldResult()
     tested = {
         "new": task.split[f"{fold}/test"],
-        "compared": compared_items(dataset, train, n_labels),
+        "compared": _compared_items(dataset, train, n_labels),
     }
     if not X.shape[1] and not takes_ids(task, fold):
         X = np.zeros((len(X), 1))  # Such a method can then only learn how common each grade is.
@@ -42,7 +42,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
         for items, rows in tested.items():
             if not len(rows):
                 continue
-            trial = _testing(trial, X, dataset.grade, rows)
+            trial = _testing(trial, X, dataset, rows)
             if fitted is None:
                 grid = task.method.get("grid", {})
                 part = fitted = tune_and_predict(task.model(fold), grid, trial, task.memo_at(name))
@@ -53,7 +53,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
             if hasattr(model := fitted.models[WHOLE]["mae"], "predict_range"):
                 found = _ranges(model, trial) | {"items": items, **count, **varied}
                 result.details.setdefault("ranges", []).append(found)
-    result.details["compared_share"] = len(tested["compared"]) / len(dataset.grade)
+    result.details["compared_share"] = len(tested["compared"]) / len(dataset.items)
     return result
 
 
@@ -65,20 +65,20 @@ def _conditions(task: Task, fold: int) -> Iterator[tuple[str, Task, dict[str, An
     yield "1", task, {}
     train = task.split[f"{fold}/train"]
     assert task.dataset.votes is not None
-    votes = task.dataset.votes.among(train)
+    votes = task.dataset.votes
+    votes = votes.where(np.isin(votes.first, train) & np.isin(votes.second, train))
     for per_item in task.settings.get("thin", []):
         kept = thinned(votes, round(per_item * len(train)), task.stream(fold, "thinning"))
         shown = replace(task, dataset=replace(task.dataset, votes=kept))
         yield f"1-thin-{per_item}", shown, {"votes_per_item": per_item}
 
 
-def thinned(votes: Votes, count: int, rng: np.random.Generator) -> Votes:
+def thinned(votes: Comparisons, count: int, rng: np.random.Generator) -> Comparisons:
     """So many of the votes, at random. A row with a count is that many votes."""
     repeats = np.ceil(votes.weight).astype(np.int64)
     drawn = rng.choice(repeats.sum(), min(count, repeats.sum()), replace=False)
     rows, times = np.unique(repeats.cumsum().searchsorted(drawn, "right"), return_counts=True)
-    kept = Votes._make(part[rows] for part in votes)
-    return kept._replace(weight=kept.weight * times / repeats[rows])
+    return votes.where(rows).changed(weight=votes.weight[rows] * times / repeats[rows])
 
 
 def _ranges(model: Any, trial: Trial) -> dict[str, Any]:
@@ -88,8 +88,13 @@ def _ranges(model: Any, trial: Trial) -> dict[str, Any]:
     return {"held": float(held.mean()), "width": float((high - low + 1).mean())}
 
 
-def _testing(trial: Trial, X: Floats, grade: Ints, rows: Ints) -> Trial:
-    ids = {"ids": rows} if trial.test_arguments else {}
-    return replace(
-        trial, X_test=X[rows], grade_test=grade[rows], rows_test=rows, test_arguments=ids
-    )
+def _compared_items(dataset: Dataset, train: Ints, n_labels: int) -> Ints:
+    """The training items that have votes and no label."""
+    assert dataset.votes is not None
+    return np.intersect1d(train[n_labels:], train[dataset.votes.among(train).compared()])
+
+
+def _testing(trial: Trial, X: Floats, dataset: Dataset, rows: Ints) -> Trial:
+    ids = {"ids": np.array(dataset.items.ids, object)[rows]} if trial.test_arguments else {}
+    true = dataset.grades.position[rows]
+    return replace(trial, X_test=X[rows], grade_test=true, rows_test=rows, test_arguments=ids)

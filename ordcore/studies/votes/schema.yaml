@@ -28,7 +28,9 @@ properties:
       additionalProperties: false
       properties:
         id: {type: string}
-        target: {type: string}
+        target: {$ref: "#/$defs/target"}
+        sided: {type: boolean}
+        drop_rater: {$ref: "#/$defs/columns"}
         groups: {type: string}
         order: {$ref: "#/$defs/order"}
         ignore: {$ref: "#/$defs/columns"}

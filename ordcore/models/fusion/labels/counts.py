@@ -3,11 +3,12 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.models.merged_votes import Evidence, merge
-from ordcore.models.training_set import TrainingSet
+from ordcore.data.marks import Marks
+from ordcore.data.votes import Comparisons
+from ordcore.models.ids import Ids
+from ordcore.models.merged_votes import MergedVotes, as_duels
 from ordcore.solvers.paired.duels import Duels
 
 PARTNERS = 8
@@ -18,20 +19,19 @@ MAX_TOTAL = 1e6
 
 class Labels(NamedTuple):
     X: Floats
-    ids: NDArray[np.str_] | None
+    ids: Ids
     counts: Floats
 
     @classmethod
-    def of(
-        cls, data: TrainingSet, ids: NDArray[np.str_] | None, n_grades: int
-    ) -> tuple[Self, Ints]:
-        """Equal rows with equal ids are one item. Also gives the item of each row of `data`."""
-        name = np.zeros(len(data.X)) if ids is None else np.unique(ids, return_inverse=True)[1]
-        table = np.column_stack([data.X, name])
+    def of(cls, X: Floats, ids: Ids, marks: Marks, n_grades: int) -> tuple[Self, Ints]:
+        """Equal rows with equal ids are one item. Also gives that item for each mark."""
+        X, ids = X[marks.item], None if ids is None else ids[marks.item]
+        name = np.zeros(len(X)) if ids is None else np.unique(ids, return_inverse=True)[1]
+        table = np.column_stack([X, name])
         _, firsts, item = np.unique(table, axis=0, return_index=True, return_inverse=True)
         counts = np.zeros((len(firsts), n_grades))
-        np.add.at(counts, (item, data.position), data.weight / _unit(data.weight))
-        return cls(data.X[firsts], None if ids is None else ids[firsts], counts), item
+        np.add.at(counts, (item, marks.position), marks.weight / _unit(marks.weight))
+        return cls(X[firsts], None if ids is None else ids[firsts], counts), item
 
     def duels(self, rng: np.random.Generator) -> Duels:
         """Each item against a few others, at random. Equal grades tie."""
@@ -43,24 +43,24 @@ class Labels(NamedTuple):
         outcome = np.sign((position[first] - position[second]).round(6)).astype(np.int64)
         weight = np.minimum(weight / np.median(weight), 3.0)
         weights = weight[first] * weight[second] * np.where(outcome == 0, 0.25, 1.0)
-        return merge(first, second, outcome, weights, []).duels
+        return as_duels(Comparisons.unchecked(first, second, outcome=outcome, weight=weights))[0]
 
-    def places_by_id(self, evidence: Evidence) -> Ints:
+    def places_by_id(self, merged: MergedVotes) -> Ints:
         """Each item's place among the compared ones, or -1."""
-        if self.ids is None or evidence.ids is None:
+        if self.ids is None or merged.ids is None:
             return np.full(len(self.X), -1)
-        return evidence.places_of(self.ids)
+        return merged.places_of(self.ids)
 
-    def places_by_features(self, evidence: Evidence) -> Ints:
+    def places_by_features(self, merged: MergedVotes) -> Ints:
         """The place of the one compared item with the same features, or -1.
 
         Where many items share their features, that is no sign of being the same item.
         """
         place: dict[bytes, int] = {}
-        for at, row in enumerate(evidence.items):
+        for at, row in enumerate(merged.items):
             key = row.tobytes()
             place[key] = -1 if key in place else at
-        if len(place) < 0.9 * len(evidence.items):
+        if len(place) < 0.9 * len(merged.items):
             place.clear()
         return np.array([place.get(row.tobytes(), -1) for row in self.X])
 

@@ -11,12 +11,13 @@ from scipy.linalg import block_diag
 from scipy.special import expit, logit
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.data.votes import Comparisons
 from ordcore.models.fusion.forest import Forest, fit_forest
 from ordcore.models.fusion.grade_model import GradeModel, as_chances
 from ordcore.models.fusion.predictor import GradeFeatures, Predictions, Trees, blocks, tree_input
 from ordcore.models.fusion.votes.item_terms import BLUR
 from ordcore.models.fusion.votes.stage import VoteStage
-from ordcore.models.fusion.votes.vote_meaning import GradeBeliefs, PairVotes
+from ordcore.models.fusion.votes.vote_meaning import GradeBeliefs
 from ordcore.solvers.blas_threads import one_blas_thread
 from ordcore.solvers.threshold.laplace import Observations, fit_laplace
 
@@ -66,7 +67,7 @@ class Anchors:
 class Inference:
     """Its rows are the compared items, and then the labelled ones that were not compared."""
 
-    def __init__(self, pairs: PairVotes, n_items: int, anchors: Anchors) -> None:
+    def __init__(self, pairs: Comparisons, n_items: int, anchors: Anchors) -> None:
         self.not_compared, self._counts = np.flatnonzero(anchors.places < 0), anchors.counts
         self._labelled = anchors.places.copy()
         self._labelled[self.not_compared] = n_items + np.arange(len(self.not_compared))
@@ -121,7 +122,9 @@ def infer_grades(
 
     `start` is the model for new items that came from the strengths.
     """
-    pairs = stage.pairs.turned_round() if is_reversed else stage.pairs
+    pairs = stage.pairs
+    if is_reversed:
+        pairs = pairs.changed(first=pairs.second, second=pairs.first)
     inference, width = Inference(pairs, len(stage.group), anchors), anchors.features.shape[1]
     # The link has two inputs: the votes' score, and the starting model's.
     axes = np.column_stack([np.eye(width)[0], start.mean[:width]])
@@ -138,7 +141,7 @@ def infer_grades(
         return None
     scores, trees = link.scores(inputs), None
     if len(inputs) >= MIN_ITEMS_FOR_FOREST:
-        X = np.vstack([stage.evidence.items, anchors.X[inference.not_compared]])
+        X = np.vstack([stage.merged.items, anchors.X[inference.not_compared]])
         forest, by_trees = _grow_forest(features, X, scores, grades, rng)
         blends = [cumulative + share * (by_trees - cumulative) for share in TREE_SHARES]
         if best := int(np.argmax(list(map(inference.fit_to_everything, blends)))):
@@ -166,7 +169,7 @@ def _starting_point(
     stage: VoteStage, features: GradeFeatures, start: GradeModel, others: Floats, axes: Floats
 ) -> tuple[Floats, Floats]:
     """The link's inputs and P(grade <= k) for every row, as if none had votes of its own."""
-    items, held_out = stage.evidence.items, stage.fit.held_out
+    items, held_out = stage.merged.items, stage.fit.held_out
 
     def part(rows: Floats) -> tuple[Floats, Floats]:
         return rows @ axes, start.cumulative(rows, np.ones(len(rows)))

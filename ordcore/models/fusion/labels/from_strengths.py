@@ -57,7 +57,7 @@ class StrengthModel:
     def predict_compared(self, places: Ints) -> Predictions:
         assert self.stage is not None
         model, candidates, stage = self.average.model, self.candidates, self.stage
-        others = self.features(stage.evidence.items[places], stage.fit.held_out[places])[:, 1:]
+        others = self.features(stage.merged.items[places], stage.fit.held_out[places])[:, 1:]
         rows = np.hstack([candidates.values[places], others, self.groups(stage.group[places])])
         sharpness = 1 / np.sqrt(1 + BLUR * _own_variances(candidates)[places])
         n_scores = len(candidates.gains) + self.features.n_scores - 1

@@ -1,14 +1,14 @@
 """Fit the stages of `Fusion` that use the labels."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
-from ordcore.models.consensus import Consensus, Marks, find_consensus
+from ordcore.data.marks import Marks
+from ordcore.models.consensus import Consensus, find_consensus
 from ordcore.models.fusion.decisions import Decider
 from ordcore.models.fusion.grade_model import as_chances
 from ordcore.models.fusion.labels.corrections import Correction, LastCorrection, main_features
@@ -30,7 +30,7 @@ from ordcore.models.fusion.predictor import (
 from ordcore.models.fusion.scores.feature_blocks import view_for_labels, views_for_duels
 from ordcore.models.fusion.scores.vote_score import fit_vote_score
 from ordcore.models.fusion.votes.stage import VoteStage
-from ordcore.models.training_set import TrainingSet
+from ordcore.models.ids import Ids
 from ordcore.solvers.blas_threads import one_blas_thread
 
 # With this many labels, and not far more votes, the labels get a flexible score of their own.
@@ -40,18 +40,17 @@ SAMPLE, MAX_REPEATS = 3000, 20
 
 
 @dataclass
-class PreparedFit:
+class FusionInput:
     """The checked input of a fit, and what was learned from its votes."""
 
-    data: TrainingSet
+    # A row for each item, whether or not it has a mark.
+    X: Floats
+    ids: Ids
+    marks: Marks
     n_grades: int
-    # For each row of `data`.
-    ids: NDArray[np.str_] | None
-    graders: NDArray[np.str_] | None
-    unlabelled: Floats
     feature_blocks: Ints | None
-    stage: VoteStage | None = None
-    seed: int = 0
+    stage: VoteStage | None
+    seed: int
     # False to skip the test of whether the votes mean "has the higher grade".
     may_mean_grades: bool = True
     last_correction: LastCorrection = field(default_factory=LastCorrection)
@@ -86,54 +85,55 @@ class GradeFit:
             return as_chances(self.inferred.as_new[places])
         stage, predictor = self.strengths.stage, self.predictor
         assert stage is not None
-        rows = predictor.features(stage.evidence.items[places], stage.fit.held_out[places])
+        rows = predictor.features(stage.merged.items[places], stage.fit.held_out[places])
         return as_chances(predictor.grades.cumulative(rows, np.ones(len(rows))))
 
     def whole_predictor(self) -> Predictor:
         """With its decisions and the compared items, neither of which cross-validation needs."""
-        decider = Decider.fit(self.predictor(self.population, None).chances)
-        predictor = self.predictor._replace(decide=decider)
-        if (stage := self.strengths.stage) is None or (ids := stage.evidence.ids) is None:
+        decider = Decider.fit(self.predictor(self.population).chances)
+        predictor = replace(self.predictor, decide=decider)
+        if (stage := self.strengths.stage) is None or (ids := stage.merged.ids) is None:
             return predictor
         named = np.flatnonzero(ids != "")
         named = named[np.argsort(ids[named])]
         table = ComparedItems(ids[named], self.predict_compared(named))
-        return predictor._replace(compared=table)
+        return replace(predictor, compared=table)
 
 
 @one_blas_thread()
-def learn_grades(prepared: PreparedFit, tol: float) -> GradeFit:
-    rng, stage = np.random.default_rng(prepared.seed), prepared.stage
-    labels, item = Labels.of(prepared.data, prepared.ids, prepared.n_grades)
+def learn_grades(given: FusionInput, tol: float) -> GradeFit:
+    rng, stage = np.random.default_rng(given.seed), given.stage
+    labels, item = Labels.of(given.X, given.ids, given.marks, given.n_grades)
     by_id = places = np.full(len(labels.X), -1)
     by_votes, consensus = None, None
     if stage is not None:
-        by_id = labels.places_by_id(stage.evidence)
-        places = by_id if labels.ids is not None else labels.places_by_features(stage.evidence)
+        by_id = labels.places_by_id(stage.merged)
+        places = by_id if labels.ids is not None else labels.places_by_features(stage.merged)
         # With its own votes an item's score would fit too well, and be trusted too much.
         by_votes = np.where(places >= 0, stage.fit.held_out[places], stage.fit.score(labels.X))
-    if prepared.graders is not None:
-        consensus = _consensus(prepared, labels, item, by_votes, by_id)
-        labels = labels._replace(counts=consensus.counts(prepared.n_grades))
-    compared = [] if stage is None else [stage.evidence.items]
+    if given.marks.grader is not None:
+        consensus = _consensus(given, labels, item, by_votes, by_id)
+        labels = labels._replace(counts=consensus.counts(given.n_grades))
+    compared = [] if stage is None else [stage.merged.items]
     times = labels.counts.sum(axis=1).round().clip(1, MAX_REPEATS).astype(np.int64)
-    population = _sample([np.repeat(labels.X, times, axis=0), prepared.unlabelled, *compared])
-    positions = labels.counts @ np.arange(prepared.n_grades) / labels.counts.sum(axis=1)
+    unlabelled = np.delete(given.X, given.marks.item, axis=0)
+    population = _sample([np.repeat(labels.X, times, axis=0), unlabelled, *compared])
+    positions = labels.counts @ np.arange(given.n_grades) / labels.counts.sum(axis=1)
 
     def fit_correction() -> Correction:
-        view = view_for_labels(population, prepared.feature_blocks, labels.X, positions, by_votes)
+        view = view_for_labels(population, given.feature_blocks, labels.X, positions, by_votes)
         return Correction.fit(population, view, rng)
 
-    if prepared.feature_blocks is None:
-        correction = prepared.last_correction.reuse_or_fit(population, rng, fit_correction)
+    if given.feature_blocks is None:
+        correction = given.last_correction.reuse_or_fit(population, rng, fit_correction)
     else:  # The labels weigh the blocks.
         correction = fit_correction()
     features = GradeFeatures(*correction[:3], None if stage is None else stage.fit.score)
     rows = features(labels.X, by_votes)
-    n_votes, labels_variance = 0 if stage is None else len(stage.evidence.duels.won), 0.0
+    n_votes, labels_variance = 0 if stage is None else len(stage.merged.duels.won), 0.0
     if correction.n_linear and len(labels.X) >= max(MANY_LABELS, n_votes / VOTES_PER_LABEL):
         duels = labels.duels(rng)
-        views = views_for_duels(labels.X, duels, prepared.feature_blocks, population)
+        views = views_for_duels(labels.X, duels, given.feature_blocks, population)
         own = fit_vote_score(labels.X, duels, views, rng)
         rows = np.insert(rows, features.n_scores, own.held_out, axis=1)
         features = features._replace(labels=own.score)
@@ -145,7 +145,7 @@ def learn_grades(prepared: PreparedFit, tol: float) -> GradeFit:
     strengths.labels_variance = labels_variance
     model, variance = strengths.for_new_items()
     inferred, trees, agreement = None, None, 0.0
-    if stage is not None and prepared.may_mean_grades:
+    if stage is not None and given.may_mean_grades:
         labelled = Anchors(labels.X, rows, labels.counts, places)
         is_reversed, evidence = strengths.vote_trust() < 0, strengths.average.log_evidence
         inferred = infer_grades(stage, features, model, labelled, is_reversed, evidence, rng)
@@ -172,16 +172,13 @@ def _chance_of_agreement(
 
 
 def _consensus(
-    prepared: PreparedFit, labels: Labels, item: Ints, by_votes: Floats | None, places: Ints
+    given: FusionInput, labels: Labels, item: Ints, by_votes: Floats | None, places: Ints
 ) -> Consensus:
-    assert prepared.graders is not None
-    grader = np.unique(prepared.graders, return_inverse=True)[1]
-    marks = Marks(item, grader, prepared.data.position.astype(np.float64), prepared.data.weight)
     scores = np.empty((len(places), 0))
-    if prepared.stage is not None and by_votes is not None:
-        values, _, gains, _ = prepared.stage.candidates
+    if given.stage is not None and by_votes is not None:
+        values, _, gains, _ = given.stage.candidates
         scores = np.where(places[:, None] >= 0, values[places], np.outer(by_votes, gains))
-    return find_consensus(marks, scores, main_features(labels.X))
+    return find_consensus(given.marks._replace(item=item), scores, main_features(labels.X))
 
 
 def _sample(tables: list[Floats]) -> Floats:

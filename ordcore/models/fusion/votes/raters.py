@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import expit
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.data.votes import Comparisons, as_keys
+from ordcore.data.names import as_keys
+from ordcore.data.votes import Comparisons
 from ordcore.solvers.paired.duels import Duels
 from ordcore.solvers.paired.strengths import Sides, StrengthProblem
 

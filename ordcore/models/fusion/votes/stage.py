@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.data.votes import Comparisons
 from ordcore.models.fusion.labels.corrections import main_features
 from ordcore.models.fusion.scores.feature_blocks import views_for_duels
 from ordcore.models.fusion.scores.vote_score import VoteFit, fit_vote_score
@@ -13,8 +14,8 @@ from ordcore.models.fusion.votes.close_pairs import chained_score
 from ordcore.models.fusion.votes.groups import find_groups
 from ordcore.models.fusion.votes.item_terms import ItemTerms, fit_item_terms
 from ordcore.models.fusion.votes.raters import rater_slopes
-from ordcore.models.fusion.votes.vote_meaning import PairVotes, count_by_pair
-from ordcore.models.merged_votes import Evidence
+from ordcore.models.fusion.votes.vote_meaning import count_by_pair
+from ordcore.models.merged_votes import MergedVotes
 from ordcore.solvers.blas_threads import one_blas_thread
 from ordcore.solvers.paired.duels import Duels
 from ordcore.solvers.paired.strengths import Sides, StrengthProblem
@@ -51,13 +52,14 @@ class ScoreOptions(NamedTuple):
 
 @dataclass
 class VoteStage:
-    evidence: Evidence
+    merged: MergedVotes
     fit: VoteFit
     terms: ItemTerms
     candidates: ScoreOptions
     # A number for each item. Items that do not share one never, or hardly ever, meet.
     group: Ints
-    pairs: PairVotes
+    # As `count_by_pair` gives them.
+    pairs: Comparisons
     # For each rater. The slope is negative for one whose votes were turned round.
     slopes: Floats
     biases: Floats
@@ -70,38 +72,38 @@ class VoteStage:
 
 @one_blas_thread()
 def learn_from_votes(
-    evidence: Evidence, blocks: Ints | None, rng: np.random.Generator
+    merged: MergedVotes, blocks: Ints | None, rng: np.random.Generator
 ) -> VoteStage:
-    items, rater, ballot = evidence.items, evidence.rater, evidence.ballot
-    plain = evidence.duels._replace(weight=_tamed_weights(evidence))
-    duels, slopes = plain._replace(won=evidence.won_by_strength), np.ones(rater.max() + 1)
-    features = None if evidence.sides is None else main_features(items)
-    corrected, biases = _corrected(duels, evidence, _cautious_slopes(duels, rater), 1.0, features)
+    items, rater, ballot = merged.items, merged.rater, merged.ballot
+    plain = merged.duels._replace(weight=_tamed_weights(merged))
+    duels, slopes = plain._replace(won=merged.won_by_strength), np.ones(rater.max() + 1)
+    features = None if merged.sides is None else main_features(items)
+    corrected, biases = _corrected(duels, merged, _cautious_slopes(duels, rater), 1.0, features)
     views = views_for_duels(items, corrected, blocks, items)
     fit = fit_vote_score(items, corrected, views, rng)
     terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
-    if len(slopes) > 1 or evidence.sides is not None:
+    if len(slopes) > 1 or merged.sides is not None:
         for _ in range(MAX_RATER_ROUNDS):
             before = slopes
             if len(slopes) > 1:
                 slopes = rater_slopes(duels._replace(offset=corrected.offset), leads, rater)
-            corrected, biases = _corrected(duels, evidence, slopes, terms.prior_variance, features)
+            corrected, biases = _corrected(duels, merged, slopes, terms.prior_variance, features)
             if np.abs(slopes - before)[rater].mean() < SETTLED:
                 break
             terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
         fit = fit_vote_score(items, corrected, views, rng)
         terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
     group = find_groups(plain, len(items), rng)
-    candidates = _candidates(evidence, plain, corrected, fit.held_out, terms, group)
+    candidates = _candidates(merged, plain, corrected, fit.held_out, terms, group)
     won = np.where(slopes[rater] < 0, 1 - plain.won, plain.won)
-    pairs = count_by_pair(corrected._replace(won=won), evidence.tied, leads + corrected.offset)
-    return VoteStage(evidence, fit, terms, candidates, group, pairs, slopes, biases)
+    pairs = count_by_pair(corrected._replace(won=won), merged.tied, leads + corrected.offset)
+    return VoteStage(merged, fit, terms, candidates, group, pairs, slopes, biases)
 
 
-def _tamed_weights(evidence: Evidence) -> Floats:
+def _tamed_weights(merged: MergedVotes) -> Floats:
     """The duels' weights on the scale of counts, with no duel or scale taking over."""
-    weight = np.minimum(evidence.duels.weight, SATURATION * np.median(evidence.duels.weight))
-    ballots = np.bincount(evidence.ballot, weight)
+    weight = np.minimum(merged.duels.weight, SATURATION * np.median(merged.duels.weight))
+    ballots = np.bincount(merged.ballot, weight)
     typical_ballot, typical_duel = np.median(ballots[ballots > 0]), np.median(weight)
     if typical_ballot < 1:
         return np.asarray(weight / typical_ballot)
@@ -118,23 +120,23 @@ def _cautious_slopes(duels: Duels, rater: Ints) -> Floats:
 
 
 def _corrected(
-    duels: Duels, evidence: Evidence, slopes: Floats, variance: float, features: Floats | None
+    duels: Duels, merged: MergedVotes, slopes: Floats, variance: float, features: Floats | None
 ) -> tuple[Duels, Floats]:
     """The duels weighted by their raters' slopes, less any bias for a side; and those biases."""
-    slope = slopes[evidence.rater]
+    slope = slopes[merged.rater]
     duels = duels._replace(
         won=np.where(slope < 0, 1 - duels.won, duels.won),
         weight=duels.weight * np.maximum(np.abs(slope), 1e-6),
     )
-    if evidence.sides is None:
+    if merged.sides is None:
         return duels, np.empty(0)
-    sides = Sides(np.where(slope < 0, -1, 1) * evidence.sides.side, evidence.rater)
-    biases = StrengthProblem(duels, len(evidence.items), variance, sides, features).solve().biases
+    sides = Sides(np.where(slope < 0, -1, 1) * merged.sides.side, merged.rater)
+    biases = StrengthProblem(duels, len(merged.items), variance, sides, features).solve().biases
     return duels._replace(offset=sides.side * biases[sides.rater]), biases
 
 
 def _candidates(
-    evidence: Evidence,
+    merged: MergedVotes,
     plain: Duels,
     corrected: Duels,
     by_features: Floats,
@@ -143,8 +145,8 @@ def _candidates(
 ) -> ScoreOptions:
     """The score that best predicts the votes need not be the one that best predicts grades."""
     scores = [(terms.gain * by_features + terms.terms, terms.variances)]
-    if evidence.ids is not None:
-        scores.append(StrengthProblem(plain, len(group), sides=evidence.sides).solve()[:2])
+    if merged.ids is not None:
+        scores.append(StrengthProblem(plain, len(group), sides=merged.sides).solve()[:2])
         if group.max() > 0:
             # No vote tests what the features say of the differences between groups.
             means = np.bincount(group, scores[0][0]) / np.bincount(group)

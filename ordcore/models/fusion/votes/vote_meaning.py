@@ -5,13 +5,12 @@ votes that come from grades say much more: a chain of five wins spans five grade
 between the two meanings, by which better predicts votes that it has not seen.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
-from ordcore.core.arrays import Floats, Indices
+from ordcore.core.arrays import Floats
+from ordcore.data.votes import Comparisons
 from ordcore.solvers.paired.belief_propagation import sweep, vote_losses
 from ordcore.solvers.paired.duels import Duels
 
@@ -28,24 +27,12 @@ HOPELESS_NATS, HOPELESS_SHARE = 15.0, 0.05
 START, BOUNDS = (-2.5, -3.0, -2.0), ((-6.5, -0.2), (-6.5, 0.0), (-5.0, -2.0))
 
 
-class PairVotes(NamedTuple):
-    first: Indices
-    second: Indices
-    # The weight of the first item's wins, of the ties, and of its losses.
-    counts: Floats
-    # For each pair, the loss of its votes under the strengths, which had not seen them.
-    strength_losses: Floats
+def count_by_pair(duels: Duels, tied: Floats, leads: Floats) -> Comparisons:
+    """A row for each pair. The duels are sorted by pair, and `leads` are their held-out logits.
 
-    @property
-    def sample(self) -> slice:
-        return slice(None, None, len(self.first) // SAMPLE + 1)
-
-    def turned_round(self) -> "PairVotes":
-        return self._replace(first=self.second, second=self.first)
-
-
-def count_by_pair(duels: Duels, tied: Floats, leads: Floats) -> PairVotes:
-    """The duels are sorted by pair. `leads` are their held-out logits."""
+    The column `counts` has the weight of the first item's wins, of the ties, and of its losses.
+    `strength_loss` is the loss of those votes under the strengths, which had not seen them.
+    """
     shares = np.column_stack([duels.won - tied / 2, tied, 1 - duels.won - tied / 2])
     counts = duels.weight[:, None] * shares.clip(min=0.0)
     has_ties, step = tied.any(), len(leads) // SAMPLE + 1
@@ -61,39 +48,47 @@ def count_by_pair(duels: Duels, tied: Floats, leads: Floats) -> PairVotes:
     best = minimize(lambda at: losses(at, sample).sum() / total, [0, -1], bounds=[(-3, 3)] * 2).x
     is_new = (np.diff(duels.first) != 0) | (np.diff(duels.second) != 0)
     starts = np.flatnonzero(np.append(True, is_new))
-    sums = (np.add.reduceat(each, starts) for each in (counts, losses(best, slice(None))))
-    return PairVotes(duels.first[starts], duels.second[starts], *sums)
+    columns = {"counts": counts, "strength_loss": losses(best, slice(None))}
+    sums = {name: np.add.reduceat(values, starts) for name, values in columns.items()}
+    return Comparisons.unchecked(duels.first[starts], duels.second[starts], extra=sums)
 
 
 class GradeBeliefs:
     """What the votes say of each compared item's grade, if they mean "has the higher grade"."""
 
-    def __init__(self, pairs: PairVotes, n_items: int, n_grades: int) -> None:
-        self._pairs, self._noise = pairs, np.array(START)
-        self._has_ties = bool(pairs.counts[:, 1].any())
+    def __init__(self, pairs: Comparisons, n_items: int, n_grades: int) -> None:
+        self._first, self._second = (
+            np.asarray(each, np.uint32) for each in (pairs.first, pairs.second)
+        )
+        self._noise = np.array(START)
+        self._counts, sample = (
+            pairs.extra["counts"],
+            slice(None, None, len(pairs.first) // SAMPLE + 1),
+        )
+        self._sample, self._total = sample, self._counts[sample].sum()
+        self._strength_loss = pairs.extra["strength_loss"][sample].sum()
+        self._has_ties = bool(self._counts[:, 1].any())
         self._messages = np.zeros((len(pairs.first), 2, n_grades))
         self._received = np.zeros((n_items, n_grades))
         self._relations, self._balance = np.empty((0, 3)), np.zeros(n_grades)
 
     def update(self, prior: Floats, rounds: int) -> None:
         """Pass messages from each item's prior, and fit the votes' noise, in turn."""
-        pairs = self._pairs
         if not self._has_ties:
             # Votes that never join equal grades would favour spreading the grades evenly. Dividing
             # by the chance that two items differ in grade, once for each vote, undoes that.
             shares = prior.mean(axis=0)
-            self._balance = 2 * len(pairs.first) / len(prior) * shares / (1 - shares @ shares)
+            self._balance = 2 * len(self._first) / len(prior) * shares / (1 - shares @ shares)
         log_prior = np.log(prior + 1e-9) + self._balance
         for _ in range(rounds):
-            logs = pairs.counts @ np.log(self._chances(self._noise)).T
+            logs = self._counts @ np.log(self._chances(self._noise)).T
             factors = np.exp(logs - logs.max(axis=1, keepdims=True)) + 1e-6
             for _ in range(2):
                 self._relations = sweep(
-                    pairs.first, pairs.second, factors, log_prior, self._received, self._messages
+                    self._first, self._second, factors, log_prior, self._received, self._messages
                 )
-            total = pairs.counts[pairs.sample].sum()
             self._noise = minimize(
-                lambda at, total=total: self._losses(at).sum() / total, self._noise, bounds=BOUNDS
+                lambda at: self._loss(at) / self._total, self._noise, bounds=BOUNDS
             ).x
 
     def likelihoods(self) -> Floats:
@@ -102,15 +97,13 @@ class GradeBeliefs:
 
     def beat_the_strengths(self) -> bool:
         """Whether this meaning foresees the votes clearly better, or else almost perfectly."""
-        losses, sample = self._losses(self._noise), self._pairs.sample
-        is_clear = self._pairs.strength_losses[sample].sum() - losses.sum() > CLEAR_GAIN
-        return bool(is_clear or losses.sum() < FORESEEN * self._pairs.counts[sample].sum())
+        loss = self._loss(self._noise)
+        return bool(self._strength_loss - loss > CLEAR_GAIN or loss < FORESEEN * self._total)
 
     def are_far_behind(self) -> bool:
         """Whether this meaning foresees the votes badly, and much worse than the strengths do."""
-        loss, sample = self._losses(self._noise).sum(), self._pairs.sample
-        limit = HOPELESS_NATS + (1 + HOPELESS_SHARE) * self._pairs.strength_losses[sample].sum()
-        return bool(loss > max(limit, 10 * FORESEEN * self._pairs.counts[sample].sum()))
+        limit = HOPELESS_NATS + (1 + HOPELESS_SHARE) * self._strength_loss
+        return self._loss(self._noise) > max(limit, 10 * FORESEEN * self._total)
 
     def _chances(self, noise: Floats) -> Floats:
         """Of a win, a tie and a loss, if the first grade is above, equal to or below the second."""
@@ -119,7 +112,6 @@ class GradeBeliefs:
         above = np.array([(1 - missed) * (1 - wrong), missed + 1e-12, (1 - missed) * wrong])
         return np.array([above, [split / 2, 1 - split, split / 2], above[::-1]])
 
-    def _losses(self, noise: Floats) -> Floats:
-        sample = self._pairs.sample
-        relations, counts = self._relations[sample], self._pairs.counts[sample]
-        return vote_losses(relations, self._chances(noise), counts, self._has_ties)
+    def _loss(self, noise: Floats) -> float:
+        relations, counts = self._relations[self._sample], self._counts[self._sample]
+        return float(vote_losses(relations, self._chances(noise), counts, self._has_ties).sum())

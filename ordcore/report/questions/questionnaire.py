@@ -46,7 +46,7 @@ class Questionnaire:
     @property
     def scale(self) -> list[str]:
         """Empty if it is not known."""
-        return self.project.grades if len(self.project.grades) > 1 else []
+        return self.project.grades.scale if self.project.grades.size > 1 else []
 
     @property
     def shows_only_ids(self) -> bool:
@@ -60,25 +60,25 @@ class Questionnaire:
 
     @property
     def header(self) -> list[str]:
-        group = self.project.roster.group_column
+        group = self.project.items.group_column
         return [*HEADER, *([] if group is None else [group_header(group)])]
 
     def texts(self, item: int) -> list[str]:
         """What stands for the item in words. An id may sway a rater, so it is the last resort."""
         if self.shows_only_ids:
-            return [self.project.roster.written_ids[item]]
+            return [self.project.items.written_ids[item]]
         return [cells[item] or "(no text)" for cells in self.project.texts.values()]
 
     def rows(self, rater: int | None = None, has_version: bool = False) -> Rows:
         """The sheet of one rater, or of all. One that is shared always has a version."""
-        roster, header, rows = self.project.roster, self.header, []
+        items, header, rows = self.project.items, self.header, []
         for at in range(len(self.shares)) if rater is None else [rater]:
             marks: dict[str, Any] = {RATER: f"rater {at + 1}"} if self.is_shared else {}
             marks |= {ROUND: self.round, VERSION: FORMAT} if marks or has_version else {}
             header = [*self.header, *marks]
             for question in self.shares[at]:
-                names = [roster.written_ids[item] for item in question]
+                names = [items.written_ids[item] for item in question]
                 cells = ["label", *names, None] if len(names) == 1 else ["compare", *names]
-                groups = [] if roster.group_column is None else [roster.written_groups[question[0]]]
+                groups = [] if items.group_column is None else [items.written_groups[question[0]]]
                 rows.append([*cells, None, None, *groups, *marks.values()])
         return Rows(header, rows)

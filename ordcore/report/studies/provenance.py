@@ -1,0 +1,76 @@
+"""What `trace`, `verify` and `archive` print."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ordcore.core.files import value_hash
+from ordcore.pipeline.provenance.environment import commit_text
+
+if TYPE_CHECKING:  # `trace` needs none of the models, which are slow to import.
+    from ordcore.pipeline.provenance.verify import Checked
+
+
+def describe_trace(found: dict[str, Any]) -> Iterator[str]:
+    state = {"intact": "as recorded", "changed": "CHANGED since it was made", "missing": "MISSING"}
+    yield f"{found['file']}  sha256 {found['sha256'][:12]}  {state[found['state']]}"
+    software = None
+    for step in found["steps"]:
+        if software != (software := _software(step["environment"])):
+            yield f"\nWith {software}:"
+        yield f"  {step['step']}  {_details(step)}"
+
+
+def describe_checks(checked: "Checked") -> Iterator[str]:
+    yield f"Hashed {checked.n_files} files, and refitted {len(checked.refitted)} folds."
+    for file in checked.refitted:
+        yield f"  refitted {file}"
+        if revised := checked.revised.get(file):
+            instead = "the models it stored" if revised.has_models else "only its scores"
+            yield (
+                f"    Its method was revised since, and changes {revised.n_changed} of "
+                f"{revised.n_predictions} predictions, so {instead} were checked instead."
+            )
+    for place in filter(checked.code_folders.get, checked.code_folders):
+        yield f"  checked the study's own code in {place}"
+    for url in checked.by_url:
+        yield f"  not refitted, as the archive gives its data only by address: {url}"
+    if not checked.problems:
+        yield "Everything matches."
+
+
+def describe_problems(checked: "Checked") -> Iterator[str]:
+    for place in (place for place, came_along in checked.code_folders.items() if not came_along):
+        yield f"Warning: The study's own code is not with these results. Checked that in {place}."
+    yield from (f"Mismatch: {problem}." for problem in checked.problems)
+
+
+def describe_archive(file: Path, contents: Any) -> Iterator[str]:
+    yield f"Wrote {file}: {contents.n_files} files, {file.stat().st_size / 2**20:.1f} MiB."
+    yield from (f"  your code: {each}" for each in contents.code)
+    yield from (
+        f"  by URL and hash only, as its licence is unknown: {url}" for url in contents.by_url
+    )
+
+
+def _software(environment: dict[str, Any]) -> str:
+    parts = [f"Python {environment['python']}"]
+    for whose, git in (
+        ("your", environment["git"].get("config")),
+        ("ordcore's", environment["git"]),
+    ):
+        parts += [f"{whose} commit {text}" for text in filter(None, [commit_text(git)])]
+    return ", ".join(parts if parts[1:] else [*parts, "no git commit"])
+
+
+def _details(step: dict[str, Any]) -> str:
+    params = step["params"]
+    if "sha256" in params:
+        return f"sha256 {params['sha256']}  from {params.get('url') or step.get('copied_from')}"
+    parts = [f"seed {params['seed']}"] if "seed" in params else []
+    if step["folds"]:
+        parts += [params["method"]["estimator"], f"{len(step['folds'])} folds"]
+    if len(step["inputs"]) <= 2:
+        parts += [f"{file} {sha256[:12]}" for file, sha256 in step["inputs"].items()]
+    parts.append(f"code {value_hash(step['code'])[:12]}")
+    return ", ".join([*parts, f"{step['seconds']:.1f} s", f"{step['peak_memory_mb']:.0f} MiB"])

@@ -1,0 +1,56 @@
+"""Model files of formats 1 and 3, which listed each kind of feature under a key of its own."""
+
+from typing import Any
+
+import numpy as np
+
+from ordcore.core.files import Arrays, under
+from ordcore.features.blocks import Block, Category, Embedding, Encoded, Measures, Number
+from ordcore.features.words import Words
+from ordcore.storage.blocks import stored_blocks
+
+# Format 1 had none of these.
+_ADDED_IN_FORMAT_3: dict[str, Any] = {
+    "group_column": None,
+    "ids_by_group": False,
+    "error_on_new": None,
+    "review_cutoff": None,
+    "unlikely_labels": {},
+    "embeddings": [],
+    "content": [],
+}
+
+
+def upgrade_model(meta: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
+    meta, encoders = _ADDED_IN_FORMAT_3 | meta, {}
+    blocks: list[Block] = []
+    for each in meta["features"]:
+        if each["levels"] is None:
+            at = sum(block.width for block in blocks)
+            limits = {key: _limits(arrays, key, at) for key in ("limits", "code_limits")}
+            blocks.append(Number(each["column"], False, **limits))
+        else:
+            blocks.append(Category(each["column"], each["levels"]))
+    for at, each in enumerate(meta["texts"]):
+        blocks.append(Words(each["column"], each["terms"], **under(f"text/{at}", arrays)))
+    for at, each in enumerate(meta["embeddings"]):
+        blocks.append(Embedding(each["column"], **under(f"embedding/{at}", arrays)))
+    for at, each in enumerate(meta["content"]):
+        column, content, version = each["column"], each["kind"], each["version"]
+        if "encoder" in each:
+            learned = under(f"content/{at}", arrays)
+            block = Encoded(
+                column, content=content, version=version, layer=each["layer"], **learned
+            )
+            blocks.append(block)
+            encoders[block.option] = each["encoder"]
+        else:
+            blocks.append(Measures(column, content, {"text": 15, "picture": 16}[content], version))
+    entries, more = stored_blocks(blocks)
+    return meta | {"blocks": entries, "encoders": encoders}, arrays | more
+
+
+def _limits(arrays: Arrays, key: str, at: int) -> list[float] | None:
+    """Format 1 had none, and format 3 had infinite ones for none."""
+    limits = arrays[key].reshape(-1, 2)[at] if key in arrays else np.array([np.inf])
+    return limits.tolist() if np.isfinite(limits).all() else None
