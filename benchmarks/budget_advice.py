@@ -9,17 +9,14 @@ price of 60 labels. Every way to spend is then really bought, at random, and sco
 import argparse
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from benchmarks import data
+from benchmarks.simulated import as_project
 from ordcore import Comparisons, Fusion
 from ordcore.grading.advice import budget
-from ordcore.grading.project import Project
-from ordcore.inputs.items import Roster
-from ordcore.inputs.votes.one_file import VoteFile
 from ordcore.metrics import mae
 
 DATASET, DRAWS = "CO2-10", 6
@@ -29,35 +26,22 @@ PRICES = (1.0, 0.1, 0.02)
 
 def one_draw(seed: int) -> list[dict[str, float]]:
     rng, dataset = np.random.default_rng(seed), data.dataset(DATASET)
-    pool, test = np.split(rng.permutation(len(dataset.grade)), [ITEMS])
-    scaled, grade = dataset.standardized(), dataset.grade[pool]
+    pool, test = np.split(rng.permutation(len(dataset.items)), [ITEMS])
+    scaled, grade = dataset.standardized(), dataset.grades.position[pool]
     first = rng.integers(ITEMS, size=VOTES + int(SPEND / min(PRICES)))
     second = (first + rng.integers(1, ITEMS, size=len(first))) % ITEMS
     votes = first, second, np.sign(grade[first] - grade[second])
-    unused: Any = None
-    project = Project(
-        DATASET,
-        "",
-        [],
-        None,
-        Roster(list(map(str, range(ITEMS)))),
-        dataset.grades,
-        np.where(np.arange(ITEMS) < LABELS, grade, -1),
-        unused,
-        scaled[pool],
-        {},
-        [],
-    )
-    first_votes = (part[:VOTES] for part in votes)
-    project.vote_files = [VoteFile("", "", *first_votes, np.ones(VOTES), None, unused, {})]
+    position = np.where(np.arange(ITEMS) < LABELS, grade, -1)
+    first_votes = Comparisons(scaled[pool], *(part[:VOTES] for part in votes))
+    project = as_project(scaled[pool], position, dataset.grades.size, first_votes)
     surfaces = budget.fit_surfaces(budget.learning_curves(project, "FUSION"))
 
     @cache
     def error(more_labels: int, more_votes: int) -> float:
         n, bought = LABELS + more_labels, (part[: VOTES + more_votes] for part in votes)
-        model = Fusion(order=range(len(dataset.grades)))
+        model = Fusion(order=range(dataset.grades.size))
         model.fit(scaled[pool[:n]], grade[:n], comparisons=Comparisons(scaled[pool], *bought))
-        return mae(dataset.grade[test], model.predict(scaled[test]))
+        return mae(dataset.grades.position[test], model.predict(scaled[test]))
 
     rows = []
     for price in PRICES:

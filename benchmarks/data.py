@@ -8,8 +8,7 @@ import numpy as np
 
 from ordcore import Comparisons
 from ordcore.core.folds import assign_folds
-from ordcore.datasets import catalogue_tables as built_in
-from ordcore.datasets import catalogue, download
+from ordcore.datasets import catalogue, catalogue_tables, download
 from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation.pairs import simulated_pairs
 from ordcore.evaluation.splits import rounded
@@ -20,7 +19,7 @@ mirror: Path | None = None
 @cache
 def dataset(name: str) -> Dataset:
     entry = catalogue.datasets()[name]
-    return built_in.load(entry, [_fetched(name, file) for file in entry["files"]])
+    return catalogue_tables.load(entry, [_fetched(name, file) for file in entry["files"]])
 
 
 def _fetched(name: str, file: str) -> Path:
@@ -34,11 +33,12 @@ def _fetched(name: str, file: str) -> Path:
 def study_fold(name: str) -> tuple[Any, Any, Comparisons, Any]:
     """Labelled rows, their grades, the simulated comparisons, and the test rows."""
     data, rng = dataset(name), np.random.default_rng(0)
-    X, fold = data.standardized(), assign_folds(data.grade, 10, rng)
+    X, grade = data.standardized(), data.grades.position
+    fold = assign_folds(grade, 10, rng)
     train = rng.permutation(np.flatnonzero(fold != 0))
     labelled, rest = np.split(train, [rounded(0.05 * len(train))])
-    pairs = simulated_pairs(np.arange(len(rest)), data.grade[rest], 10)
-    return X[labelled], data.grade[labelled], Comparisons(X[rest], *pairs.T), X[fold == 0]
+    pairs = simulated_pairs(np.arange(len(rest)), grade[rest], 10)
+    return X[labelled], grade[labelled], Comparisons(X[rest], *pairs.T), X[fold == 0]
 
 
 def synthetic(

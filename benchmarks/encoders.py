@@ -23,10 +23,12 @@ from benchmarks.photographs import damaged_crops
 from benchmarks.simulated import random_pairs
 from ordcore import Comparisons, Fusion
 from ordcore.core.arrays import Floats, Ints
-from ordcore.features.reading import PICTURE, TEXT, apply_content, fit_content
-from ordcore.inputs.tables.frames import sheet_of_frame
+from ordcore.features.blocks import PICTURE, TEXT, Block
+from ordcore.features.encoders.source import find_encoder
+from ordcore.features.reading import content_blocks, read_features
 from ordcore.features.scaling import Scaling
-from ordcore.features.words import TextFeatures
+from ordcore.features.words import Words
+from ordcore.inputs.tables.frames import sheet_of_frame
 
 N_LABELS, HELD_OUT = 30, 0.25
 VOTED = ("movie_reviews", "argquality", "rankme")
@@ -53,7 +55,7 @@ def voted_texts(folder: Path, name: str) -> Items:
 
 def cefr_sentences(count: int = 800) -> Items:
     whole = data.dataset("CEFR-SP")
-    table = pd.DataFrame({"content": whole.texts["text"], "grade": whole.grade})
+    table = pd.DataFrame({"content": whole.features.values[0], "grade": whole.grades.position})
     return Items(table.sample(count, random_state=0).assign(group=range(count)))
 
 
@@ -75,19 +77,22 @@ def feature_sets(
     contents: pd.Series, train: Ints, kind: str, encoders: list[str]
 ) -> Iterator[tuple[str, list[Floats]]]:
     """Each column of the table: its name, and its blocks of features for all items."""
-    rows, whole = (
-        sheet_of_frame(each.to_frame("content"), "items")
-        for each in (contents.iloc[train], contents)
+    sheet = sheet_of_frame(contents.to_frame("content"), "items")
+    texts, images, option = (
+        (["content"], [], "encoder") if kind == TEXT else ([], ["content"], "image_encoder")
     )
-    columns = (["content"], None) if kind == TEXT else ([], "content")
-    base = []
-    if kind == TEXT:
-        words = TextFeatures.fit("content", rows.columns["content"])
-        base.append(words.apply(whole.columns["content"]))
+
+    def features(blocks: list[Block], encoder: str | None = None) -> list[Floats]:
+        found = {option: find_encoder(encoder)} if encoder else {}
+        raw = read_features(sheet, blocks, found).fitted(train)
+        return [block.transform(values) for block, values in raw]
+
+    base = features([Words(name) for name in texts])
+    if base:
         yield "TF-IDF", base
     for encoder in (None, *encoders):
-        blocks = [block for block, _ in fit_content(rows, *columns, {kind: encoder})]
-        measures, *components = apply_content(blocks, whole, {})
+        blocks = content_blocks(texts, images, [option] if encoder else [])
+        measures, *components = features(blocks, encoder)
         scaled = Scaling.fit(measures[train]).apply(measures)
         yield encoder or "Measures", [*base, scaled, *components]
 

@@ -12,12 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from benchmarks.simulated import random_pairs
+from benchmarks.simulated import as_project, random_pairs
+from ordcore import Comparisons
 from ordcore.grading.grade.learner import Learner, assess
-from ordcore.grading.project import Project
 from ordcore.grading.grade.validation import ON_COMPARED, ON_NEW, cross_validate, estimates_by_kind
-from ordcore.inputs.items import Roster
-from ordcore.inputs.votes.one_file import VoteFile
+from ordcore.grading.project import Project
 
 N_ITEMS = 1000
 
@@ -49,22 +48,18 @@ def simulated_project(kind: Kind, rng: np.random.Generator) -> tuple[Project, np
     n_given = kind.n_labels * kind.copies
     rows = np.append(np.tile(np.arange(kind.n_labels), kind.copies), np.arange(n_given, N_ITEMS))
     X, grade = X[rows], grade[rows]
-    unused: Any = None
-    ids, grades = list(map(str, range(N_ITEMS))), list(map(str, range(kind.n_grades)))
-    position = np.where(np.arange(N_ITEMS) < n_given, grade, -1)
-    project = Project("", "", [], None, Roster(ids), grades, position, unused, X, {}, [])
+    position, votes = np.where(np.arange(N_ITEMS) < n_given, grade, -1), None
     if kind.n_votes:
         first, second = random_pairs(kind.n_compared, kind.n_votes, rng)
         outcome = np.sign(2 * (quality[first] - quality[second]) + rng.logistic(size=len(first)))
-        votes = first, second, outcome.astype(int), np.ones(len(first))
-        project.vote_files = [VoteFile("", "", *votes, None, unused, {})]
-    return project, grade
+        votes = Comparisons(X, first, second, outcome)
+    return as_project(X, position, kind.n_grades, votes), grade
 
 
 def error_intervals(name: str, rng: np.random.Generator) -> Iterator[dict[str, Any]]:
     project, grade = simulated_project(KINDS[name], rng)
     learner = Learner(project, "FUSION", project.votes, None)
-    errors = np.abs(assess(learner.fit(project.labelled), project.X, project.ids).position - grade)
+    errors = np.abs(assess(learner.fit()[0], project.X, project.ids).position - grade)
     with_votes, as_new = cross_validate(learner)
     compared = project.is_compared
     among = {"": True, ON_COMPARED: compared, ON_NEW: ~compared}

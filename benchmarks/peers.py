@@ -156,9 +156,10 @@ def svorim() -> Iterator[Row]:
 
 def svorim_plus() -> Iterator[Row]:
     table, rows = dataset("machine_cpu"), np.random.default_rng(0).permutation(209)[:120]
+    X = table.features.table()[rows]
     past, now, future = (part[:400] for part in windows(dataset("laser").series.values, 10))
     problems = {
-        "machine_cpu": (table.X[rows][:, [0, 4, 5]], table.grade[rows], table.X[rows, 1:4], 16),
+        "machine_cpu": (X[:, [0, 4, 5]], table.grades.position[rows], X[:, 1:4], 16),
         "laser": (past, graded(now, grade_cuts(now)), future, 6),
     }
     points = grid_points(

@@ -6,7 +6,12 @@ import numpy as np
 
 from ordcore import Comparisons
 from ordcore.core.arrays import Floats, Ints
-from ordcore.features.words import TextFeatures
+from ordcore.data.grades import Grades
+from ordcore.data.items import Items
+from ordcore.data.marks import Marks
+from ordcore.features.encoding import Encoding, RawFeatures
+from ordcore.features.words import Words
+from ordcore.grading.project import Project
 
 CUTS = [-1.3, -0.45, 0.45, 1.3]
 
@@ -44,7 +49,15 @@ class Problem(NamedTuple):
 
 
 def text_features(texts: list[str]) -> Floats:
-    return TextFeatures.fit("text", texts).apply(texts)
+    return Words("text").fit(texts).transform(texts)
+
+
+def as_project(X: Floats, position: Ints, n_grades: int, votes: Comparisons | None) -> Project:
+    """As `grade` would have read it. `X` is taken as it is, and -1 is an item with no label."""
+    items, grades = Items.named(range(len(X))), Grades(list(map(str, range(n_grades))), position)
+    encoding = Encoding.fit(RawFeatures.of_numbers(map(str, range(X.shape[1])), X))[0]
+    marks = Marks.of(grades.labelled, position[grades.labelled])
+    return Project(items, grades, marks, X, encoding, votes and items.voted_on(votes, X))
 
 
 def random_pairs(n_items: int, n_votes: int, rng: np.random.Generator) -> tuple[Ints, Ints]:

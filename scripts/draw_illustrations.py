@@ -9,8 +9,7 @@ from matplotlib.figure import Figure
 from ordcore import DMLNN, LDLOR, SVORIM
 from ordcore.core.folds import assign_folds
 from ordcore.core.randomness import stream
-from ordcore.datasets import catalogue_tables as built_in
-from ordcore.datasets import catalogue
+from ordcore.datasets import catalogue, catalogue_tables
 from ordcore.evaluation.pairs import simulated_pairs
 from ordcore.evaluation.splits import rounded
 from ordcore.report.figures.canvas import (
@@ -97,8 +96,11 @@ def metric_figure() -> Figure:
 
 
 def split_figure() -> Figure:
-    data = built_in.load(catalogue.datasets()["HO5"], [catalogue.BUNDLED / "housing.csv"])
-    grade, fold = data.grade, assign_folds(data.grade, 10, stream(0, "HO5", "folds"))
+    data = catalogue_tables.load(catalogue.datasets()["HO5"], [catalogue.BUNDLED / "housing.csv"])
+    grade, fold = (
+        data.grades.position,
+        assign_folds(data.grades.position, 10, stream(0, "HO5", "folds")),
+    )
     train = stream(0, "HO5", 0, "labels").permutation(np.flatnonzero(fold != 0))
     labelled, rest = np.split(train, [rounded(0.05 * len(train))])
     figure, [[whole, group]] = panels(1, 2, 11, 4.6, width_ratios=[2.3, 1])
