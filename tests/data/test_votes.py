@@ -1,0 +1,83 @@
+"""The table of votes keeps its columns together."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ordcore.data.grades import Grades
+from ordcore.data.items import Items
+from ordcore.data.votes import COLUMNS, LISTED, SHOWN, WINNER_FIRST, Comparisons
+from ordcore.datasets.dataset import Dataset
+from ordcore.features.encoding import RawFeatures
+from ordcore.inputs.items import ItemFinder
+from ordcore.inputs.options import Options
+from ordcore.inputs.tables.reader import Reader
+from ordcore.inputs.votes.all_files import read_votes
+from ordcore.models.merged_votes import merge_votes
+from ordcore.storage.dataset_file import dataset_bytes, read_dataset_file
+
+PAIRS = {
+    "left": ["a", "b", "c"],
+    "right": ["b", "c", "c"],
+    "winner": ["left much better", "tie", "left"],
+    "judge": ["Ann", "ANN", "Ann"],
+    "count": [2, 1, 1],
+    "prompt": ["p", "q", "r"],
+}
+RANKING = {"ranking": 1, "item": ["d", "a", "b"], "rank": [1, 2, 3]}
+WINS = {"winner": ["a"], "loser": ["d"], "rater": ["Ann"], "length": [7]}
+
+
+@pytest.fixture
+def votes():
+    options = Options(comparisons=list(map(pd.DataFrame, (PAIRS, RANKING, WINS, RANKING))))
+    return read_votes(options, Reader(), ItemFinder(Items.named("abcd")))[0]
+
+
+def as_frame(votes):
+    table = pd.DataFrame(votes.columns | votes.extra)
+    return table.assign(first=votes.ids[votes.first], second=votes.ids[votes.second])
+
+
+def test_files_of_different_layouts_become_one_table(votes):
+    table = as_frame(votes)
+    assert list(table) == [*COLUMNS, "prompt", "length"]
+    assert table.iloc[[0, 1, 2, 5, 8]].to_numpy().tolist() == [
+        ["a", "b", 1, 2.0, SHOWN, 1.0, "Ann", -1, "votes 1", 1, "p", ""],
+        ["b", "c", 0, 1.0, SHOWN, 0.0, "Ann", -1, "votes 1", 2, "q", ""],
+        ["d", "a", 1, 0.75, WINNER_FIRST, 1.0, "", 0, "votes 2", 1, "", ""],
+        ["a", "d", 1, 1.0, WINNER_FIRST, 1.0, "Ann", -1, "votes 3", 1, "", "7"],
+        ["a", "b", 1, 0.75, WINNER_FIRST, 1.0, "", 1, "votes 4", 1, "", ""],
+    ]
+
+
+def test_the_votes_among_some_items_keep_every_column(votes):
+    table, some = as_frame(votes), votes.among(np.array([3, 0]))
+    expected = table[table["first"].isin(["a", "d"]) & table["second"].isin(["a", "d"])]
+    assert some.ids.tolist() == ["d", "a"] and len(expected) == 3
+    pd.testing.assert_frame_equal(as_frame(some), expected.reset_index(drop=True))
+
+
+def test_a_dataset_file_keeps_every_column(votes, tmp_path):
+    features = RawFeatures.of_numbers(["x"], np.ones((4, 1)))
+    dataset = Dataset(
+        Items.named("abcd"), Grades(["1", "2"], np.arange(4) % 2), features, votes=votes
+    )
+    (tmp_path / "file").write_bytes(dataset_bytes(dataset))
+    pd.testing.assert_frame_equal(
+        as_frame(read_dataset_file(tmp_path / "file").votes), as_frame(votes)
+    )
+
+
+def test_each_duel_keeps_the_further_columns_of_a_vote(votes):
+    merged = merge_votes(votes)
+    assert merged.votes.extra["prompt"][merged.tied == 1].tolist() == ["q"]
+    assert merged.duels.weight.sum() == votes.weight.sum() and merged.raters == ["", "Ann"]
+
+
+def test_a_callers_votes_have_the_columns_that_were_given():
+    votes = Comparisons([[0.0], [1.0]], [0], [1], rater=[7], groups=["g", "h"])
+    assert votes.rater.tolist() == [7] and votes.groups.tolist() == ["g", "h"]
+    assert votes.strength is None and not votes.sided and votes.side.tolist() == [LISTED]
+    with pytest.raises(ValueError, match=r"groups has shape \(1,\), but there are 2 items"):
+        Comparisons([[0.0], [1.0]], [0], [1], groups=["g"])
