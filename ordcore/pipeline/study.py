@@ -1,6 +1,6 @@
 """What a study is to the pipeline, and how it says what to train."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.resources import files
@@ -69,21 +69,17 @@ class Study:
     """
 
     package: str
-
-    @property
-    def protocol(self) -> str:
-        return f"{self.package}.protocol"
-
-    @property
-    def statistics(self) -> str:
-        return f"{self.package}.statistics"
+    # Where several studies share a package, this one's name. Its schema is then NAME.yaml, and
+    # `jobs` is also given the name.
+    variant: str = ""
 
     def schema(self) -> dict[str, Any]:
-        return dict(parse_yaml((files(self.package) / "schema.yaml").read_text()))
+        file = files(self.package) / f"{self.variant or 'schema'}.yaml"
+        return dict(parse_yaml(file.read_text()))
 
     def jobs(self, config: Mapping[str, Any]) -> StudyJobs:
-        found: StudyJobs = import_module(f"{self.package}.jobs").jobs(config)
-        return found
+        jobs: Callable[..., StudyJobs] = import_module(f"{self.package}.jobs").jobs
+        return jobs(config, self.variant) if self.variant else jobs(config)
 
 
 Studies = Mapping[str, Study]

@@ -26,7 +26,7 @@ class StudyResults:
     split_files: dict[str, Path]
     published: Path | None
 
-    def scores(self) -> pd.DataFrame:
+    def scores(self, measure: str | None = None) -> pd.DataFrame:
         """The study's rows of scores.csv, with `trial`, which numbers the different test sets.
 
         Repeats draw new folds, but those of a given partition all test the same rows.
@@ -35,7 +35,8 @@ class StudyResults:
         given = [name for name, dataset in self.datasets.items() if dataset.partitions is not None]
         places = scores.reindex(columns=["repeat", "fold"], fill_value=0)
         places.loc[scores["dataset"].isin(given), "repeat"] = 0
-        return scores.assign(trial=places.groupby(["repeat", "fold"]).ngroup())
+        scores["trial"] = places.groupby(["repeat", "fold"]).ngroup()
+        return scores if measure is None else scores[scores["measure"] == measure]
 
     def published_scores(self) -> pd.DataFrame:
         """The paper's, but for any dataset whose name a user's own has taken."""
@@ -52,14 +53,11 @@ class StudyResults:
         """For each dataset, its test rows over its graded training rows."""
         ratios = {}
         for name, file in self.split_files.items():
-            split, ungraded = (
-                read_split(file),
-                np.flatnonzero(self.datasets[name].grades.position < 0),
-            )
+            split = read_split(file)
+            ungraded = np.flatnonzero(self.datasets[name].grades.position < 0)
+            folds = fold_numbers(split)
             n_test, n_train = (
-                sum(
-                    len(np.setdiff1d(split[f"{at}/{part}"], ungraded)) for at in fold_numbers(split)
-                )
+                sum(len(np.setdiff1d(split[f"{at}/{part}"], ungraded)) for at in folds)
                 for part in ("test", "train")
             )
             ratios[name] = n_test / n_train

@@ -6,9 +6,9 @@ from ordcore.pipeline.study import Study
 STUDIES = {
     "comparisons": Study("ordcore.studies.comparisons"),
     "privileged": Study("ordcore.studies.privileged"),
-    "amount": Study("ordcore.studies.amount"),
-    "cost": Study("ordcore.studies.cost"),
-    "entropy": Study("ordcore.studies.entropy"),
+    "amount": Study("ordcore.studies.subset_sizes", "amount"),
+    "cost": Study("ordcore.studies.subset_sizes", "cost"),
+    "entropy": Study("ordcore.studies.subset_sizes", "entropy"),
     "noise": Study("ordcore.studies.noise"),
     "active": Study("ordcore.studies.active"),
     "votes": Study("ordcore.studies.votes"),

@@ -39,7 +39,7 @@ def recorded_task(out: Path, job: str, record: Record) -> Task:
 
 
 def refit(task: Task, record: Record, fold: int, studies: Studies) -> FoldResult:
-    protocol = import_module(studies[record["params"]["study"]].protocol)
+    protocol = import_module(f"{studies[record['params']['study']].package}.protocol")
     with _as_in_a_job():
         result: FoldResult = protocol.fit_fold(task, fold)
     return result

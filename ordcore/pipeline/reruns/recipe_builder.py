@@ -71,10 +71,10 @@ class RecipeBuilder:
         self._add(f"measure/{name}", measures, functions=wanted.measures, seconds=5 + len(fits) / 4)
         params = {**wanted.params, "inputs": value_hash([owners, published])}
         params["own_datasets"] = sorted(owners.keys() & self._config["datasets"].keys())
-        self._add(f"statistics/{name}", params, Locations(study.statistics))
+        self._add(f"statistics/{name}", params, Locations(f"{study.package}.statistics"))
         self._add(f"tables/{name}", {"tables": wanted.tables})
         if wanted.figures:
-            drawings = Locations(f"ordcore.report.figures.{name}")
+            drawings = Locations(f"ordcore.report.figures.{study.package.rpartition('.')[2]}")
             self._add(f"figures/{name}", {"figures": wanted.figures}, drawings, seconds=15)
         self.plan.studies[name] = StudyPlan(
             owners, fits, published, list(wanted.tables), list(wanted.figures)
@@ -209,7 +209,7 @@ class RecipeBuilder:
             self._add(
                 f"train/{names[-1]}",
                 params | {"folds": folds},
-                Locations(study.protocol, estimator_folder=entry.get("folder", ".")),
+                Locations(f"{study.package}.protocol", estimator_folder=entry.get("folder", ".")),
                 _estimator_code(entry),
                 _memory_mb(source, training.n_folds) + 200,
                 3 + len(folds) * training.fold_seconds,

@@ -15,7 +15,7 @@ COLOURS = [sns.color_palette("colorblind")[at] for at in (0, 1, 2, 3, 4, 5, 7, 9
 MARKERS = "osD^vP*X<>"
 # In inches. A page's text is a little narrower, so lettering stays legible in print.
 PAGE_WIDTH = 6.5
-DIVERGING, SEQUENTIAL = "RdBu_r", "viridis"
+SEQUENTIAL = "viridis"
 
 
 @contextmanager

@@ -8,15 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from ordcore.pipeline.summary import Summary
-from ordcore.report.figures.canvas import (
-    COLOURS,
-    DIVERGING,
-    PAGE_WIDTH,
-    explanation,
-    numbers,
-    panels,
-    styles,
-)
+from ordcore.report.figures.canvas import COLOURS, PAGE_WIDTH, explanation, numbers, panels, styles
 
 
 def focus(summary: Summary) -> Figure:
@@ -67,7 +59,7 @@ def confusion(summary: Summary) -> Figure:
     return figure
 
 
-def differences(summary: Summary, kind: str) -> Figure:
+def _differences(summary: Summary, kind: str) -> Figure:
     plotted = summary.plotted["differences"]
     methods, datasets = plotted["methods"], plotted["datasets"]
     if not methods:
@@ -81,9 +73,7 @@ def differences(summary: Summary, kind: str) -> Figure:
         sns.heatmap(
             values,
             ax=axes,
-            cmap=DIVERGING.removesuffix("_r")
-            if plotted["higher_is_better"][measure]
-            else DIVERGING,
+            cmap="RdBu" if plotted["higher_is_better"][measure] else "RdBu_r",
             vmin=-reach,
             vmax=reach,
             annot=True,
@@ -99,6 +89,10 @@ def differences(summary: Summary, kind: str) -> Figure:
         axes.tick_params(axis="x", rotation=45 if len(datasets) > 8 else 0)
         axes.tick_params(axis="y", rotation=0)
     return figure
+
+
+figure5_differences = partial(_differences, kind="absolute")
+figure6_relative_differences = partial(_differences, kind="relative")
 
 
 def critical_difference(summary: Summary) -> Figure:
@@ -152,14 +146,3 @@ def reliability(summary: Summary) -> Figure:
     axes.set(xlabel="stated probability", ylabel="share that came true", aspect="equal")
     axes.legend(loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False)
     return figure
-
-
-FIGURES = {
-    "focus": focus,
-    "confusion": confusion,
-    "figure5_differences": partial(differences, kind="absolute"),
-    "figure6_relative_differences": partial(differences, kind="relative"),
-    "critical_difference": critical_difference,
-    "time_against_error": time_against_error,
-    "reliability": reliability,
-}

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from ordcore.pipeline.summary import Summary
 from ordcore.report.figures.canvas import shared_legend, styles
-from ordcore.report.figures.charts import panel_for_each
+from ordcore.report.figures.draw import panel_for_each
 
 
 def noise(summary: Summary) -> Figure:
@@ -19,6 +19,3 @@ def noise(summary: Summary) -> Figure:
                 axes.plot(100 * errors.index.astype(float), errors, label=method, **look)
         axes.set(title=dataset, xlabel="votes flipped, %", ylabel="MAE")
     return shared_legend(figure)
-
-
-FIGURES = {"noise": noise}

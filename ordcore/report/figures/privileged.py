@@ -8,7 +8,7 @@ from ordcore.pipeline.summary import Summary
 from ordcore.report.figures.canvas import COLOURS, explanation, panels
 
 
-def differences(summary: Summary) -> Figure:
+def privileged_differences(summary: Summary) -> Figure:
     frame = pd.DataFrame(summary.plotted["differences"])
     if frame.empty:
         return explanation("The study has one method, so there is nothing to compare.")
@@ -34,6 +34,3 @@ def differences(summary: Summary) -> Figure:
         trial + mean, ["a trial", "mean"], loc="outside upper right", ncols=2, frameon=False
     )
     return figure
-
-
-FIGURES = {"privileged_differences": differences}

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from ordcore.pipeline.summary import Summary
 from ordcore.report.figures.canvas import COLOURS, shared_legend
-from ordcore.report.figures.charts import panel_for_each
+from ordcore.report.figures.draw import panel_for_each
 from ordcore.studies.shared.averages import STANDARD_ERROR
 from ordcore.studies.votes.names import NO_VOTES
 
@@ -32,6 +32,3 @@ def votes(summary: Summary) -> Figure:
         axes.invert_yaxis()
         axes.set(title=f"{dataset}\n{items} items", xlabel="MAE")
     return shared_legend(figure)
-
-
-FIGURES = {"votes": votes}

@@ -29,19 +29,6 @@ def as_latex(table: Table, name: str) -> bytes:
     return ("\\clearpage\n" if len(floats) > 2 else "").join(floats).encode()
 
 
-def figure_float(name: str, caption: str) -> bytes:
-    """It needs graphicx, and the figures' folder in \\graphicspath. Its label is fig:NAME."""
-    size = r"width=\linewidth,height=0.8\textheight,keepaspectratio"
-    lines = [
-        r"\begin{figure}[htbp]",
-        r"\centering",
-        rf"\includegraphics[{size}]{{{name}.pdf}}",
-        rf"\caption{{{for_latex(caption)}}}\label{{fig:{name}}}",
-        r"\end{figure}",
-    ]
-    return ("\n".join(lines) + "\n").encode()
-
-
 def _tabular(table: FittedTable, block: Block) -> str:
     grid = table.grid
     sides = ["r" if numeric else "l" for numeric in grid.numeric]

@@ -7,12 +7,11 @@ from ordcore.evaluation.measures import MEASURES
 from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import LineChart, Summary, Table
 from ordcore.studies.shared.averages import STANDARD_ERROR, fold_means
-from ordcore.studies.shared.contrasts import contrast, extremes, judge
+from ordcore.studies.shared.contrasts import contrast, judge
 
 
 def summarise(results: StudyResults) -> Summary:
-    scores = results.scores()
-    means, rows = fold_means(scores, ["arm", "cost"], with_average=True), []
+    means, rows = fold_means(results.scores(), ["arm", "cost"], with_average=True), []
     for dataset, group in means.groupby("Dataset", sort=False):
         curves = group.pivot(index="Cost", columns="Arm", values="MAE")
         costs, final = curves.index.to_numpy(float), curves.iloc[-1]
@@ -42,17 +41,10 @@ def summarise(results: StudyResults) -> Summary:
         "curves."
     )
     spread = "Mean and standard deviation over the draws."
-    at_the_end = extremes(scores[scores["measure"] == "mae"], "cost")[0]
-    contrasts = [
-        contrast(
-            dataset,
-            "suggested questions against random ones",
-            group[group["arm"] == "suggested"],
-            group[group["arm"] == "random"],
-            results.test_ratios[dataset],
-        )
-        for dataset, group in at_the_end.groupby("dataset", sort=False)
-    ]
+    errors, contrasts = results.scores("mae"), []
+    for _, group in errors[errors["cost"] == errors["cost"].max()].groupby("dataset", sort=False):
+        arms = (group[group["arm"] == arm] for arm in ("suggested", "random"))
+        contrasts.append(contrast(results, "suggested questions against random ones", *arms))
     verdict, tests = judge(contrasts, MEASURES["mae"])
     tables = {
         "active_tests": tests,

@@ -11,9 +11,8 @@ def summarise(results: StudyResults) -> Summary:
     scores = results.scores()
     scores["flipped"] = scores.reindex(columns=["flipped"])["flipped"].fillna(-1.0)
     means, findings = fold_means(scores, ["method", "flipped"], with_average=True), []
-    for method, rows in means[means["Dataset"] == means["Dataset"].iloc[-1]].groupby(
-        "Method", sort=False
-    ):
+    last = means[means["Dataset"] == means["Dataset"].iloc[-1]]
+    for method, rows in last.groupby("Method", sort=False):
         errors = rows.set_index("Flipped")["MAE"]
         others = ", ".join(
             f"{value:.3f} at {share:.0%}" for share, value in errors.drop(-1.0).items()
@@ -24,20 +23,11 @@ def summarise(results: StudyResults) -> Summary:
     note = "Mean and standard deviation over the folds. At 0.5 the votes are random."
     table = Table.of("Error by the share of flipped votes", means, note)
     caption = "MAE as simulated votes are flipped. Dashed lines are the same methods without votes."
-    contrasts = [
-        contrast(
-            dataset,
-            f"{method} with {share:.0%} of the simulated votes flipped against no votes",
-            rows[rows["flipped"] == share],
-            rows[rows["flipped"] < 0],
-            results.test_ratios[dataset],
-        )
-        for (dataset, method), rows in scores[scores["measure"] == "mae"].groupby(
-            ["dataset", "method"], sort=False
-        )
-        for share in rows["flipped"].unique()
-        if share >= 0
-    ]
+    errors, contrasts = scores[scores["measure"] == "mae"], []
+    for (_, method), rows in errors.groupby(["dataset", "method"], sort=False):
+        for share, flipped in rows[rows["flipped"] >= 0].groupby("flipped", sort=False):
+            name = f"{method} with {share:.0%} of the simulated votes flipped against no votes"
+            contrasts.append(contrast(results, name, flipped, rows[rows["flipped"] < 0]))
     verdict, tests = judge(contrasts, MEASURES["mae"])
     tables = {"noise": table, "noise_tests": tests}
     return Summary("Noisy votes", findings, tables, {"noise": caption}, verdict=verdict)

@@ -1,5 +1,7 @@
 """The findings and tables of the study of privileged features."""
 
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ from ordcore.pipeline.summary import Summary, Table
 from ordcore.pipeline.training.fold_cache import read_fold
 from ordcore.pipeline.training.splits import read_split
 from ordcore.studies.shared.averages import STANDARD_ERROR, fold_means
-from ordcore.studies.shared.contrasts import contrast, judge
+from ordcore.studies.shared.contrasts import Contrast, contrast, judge
 from ordcore.studies.shared.fold_tables import chosen_table, confusion_table
 
 # The paper has no C-index.
@@ -46,19 +48,15 @@ def summarise(results: StudyResults) -> Summary:
             rows += _ensemble_rows(name, folds, methods, paper) if together else []
         return _scores_table(title, methods, rows, note)
 
+    others = [name for name in params["datasets"] if name not in series]
+    overlap = (
+        " Neighbouring windows overlap, so the scores of k-fold trials are optimistic; that is the "
+        "paper's protocol."
+    )
     from_paper = {
-        "privileged_table1_benchmarks": table(
-            "The paper's tests on benchmarks",
-            [name for name in params["datasets"] if name not in series],
-            "",
-        ),
+        "privileged_table1_benchmarks": table("The paper's tests on benchmarks", others, ""),
         "privileged_table2_series": _series_table(results, series),
-        "privileged_table3_series": table(
-            "The paper's tests on series",
-            series,
-            " Neighbouring windows overlap, so the scores of k-fold "
-            "trials are optimistic; that is the paper's protocol.",
-        ),
+        "privileged_table3_series": table("The paper's tests on series", series, overlap),
     }
     differences = [
         {"dataset": name, "measure": MEASURES[measure].title, "method": method, "difference": value}
@@ -68,7 +66,7 @@ def summarise(results: StudyResults) -> Summary:
         for value in (scores[method] - scores[methods[0]]).loc[name, measure]
     ]
     caption = f"Each trial's error minus that of {methods[0]}. Left of zero is a gain."
-    verdict, tests = _verdict(results, frame)
+    verdict, tests = judge(_contrasts(results), MEASURES["mae"])
     means = fold_means(frame, ["method"], with_average=False).drop(columns=STANDARD_ERROR)
     note = "Mean and standard deviation over the trials."
     tables = {
@@ -88,25 +86,12 @@ def summarise(results: StudyResults) -> Summary:
     )
 
 
-def _verdict(results: StudyResults, scores: pd.DataFrame) -> tuple[list[str], Table]:
+def _contrasts(results: StudyResults) -> Iterator[Contrast]:
     baseline, *others = results.params["methods"]
-    rows = scores[scores["measure"] == "mae"].groupby(["dataset", "method"])
-    contrasts = [
-        contrast(
-            dataset,
-            f"{method} against {baseline}",
-            rows.get_group((dataset, method)),
-            rows.get_group((dataset, baseline)),
-            results.test_ratios[dataset],
-        )
-        for dataset in results.params["datasets"]
-        for method in others
-    ]
-    return judge(contrasts, MEASURES["mae"])
-
-
-def _test(trials: pd.DataFrame, method: str) -> float | str:
-    return wilcoxon(trials[method], trials.iloc[:, 0], "two-sided", "trials", "auto")
+    groups = results.scores("mae").groupby(["dataset", "method"])
+    for dataset, method in product(results.params["datasets"], others):
+        rows = (groups.get_group((dataset, each)) for each in (method, baseline))
+        yield contrast(results, f"{method} against {baseline}", *rows)
 
 
 def _published(paper: pd.DataFrame | None, dataset: str, measure: str) -> list[Any]:
@@ -116,10 +101,12 @@ def _published(paper: pd.DataFrame | None, dataset: str, measure: str) -> list[A
 
 
 def _score_rows(dataset: str, scores: pd.DataFrame, paper: pd.DataFrame | None) -> list[list[Any]]:
-    rows = []
+    rows, (baseline, *others) = [], scores.columns
     for measure in SHOWN:
         trials = scores.loc[dataset, measure]
-        p_values = [_test(trials, method) for method in trials.columns[1:]]
+        p_values = [
+            wilcoxon(trials[m], trials[baseline], "two-sided", "trials", "auto") for m in others
+        ]
         cells = [*trials.mean(), *trials.std(), *p_values, *_published(paper, dataset, measure)]
         rows.append([dataset, MEASURES[measure].title, *cells])
     return rows

@@ -1,14 +1,13 @@
 """The verdict of a study that sets one condition against another on the same folds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
-
-import pandas as pd
 
 from ordcore.core.errors import listing
 from ordcore.evaluation.differences import Difference, FoldDifferences, across_folds, holm_corrected
 from ordcore.evaluation.measures import Measure
 from ordcore.evaluation.significance import ALPHA
+from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import Table
 
 FOLD_TEST = "Nadeau and Bengio's corrected t-test for overlapping folds"
@@ -32,14 +31,19 @@ class Contrast(NamedTuple):
     differences: FoldDifferences
 
 
-def contrast(dataset: str, name: str, first: Any, second: Any, test_ratio: float) -> Contrast:
-    """`first` and `second` are rows of `StudyResults.scores`. A trial's rows are averaged."""
+def contrast(
+    results: StudyResults, name: str, first: Any, second: Any, test_ratio: float | None = None
+) -> Contrast:
+    """`first` and `second` are rows of one dataset's scores. A trial's rows are averaged."""
+    dataset = first["dataset"].iloc[0]
+    ratio = results.test_ratios[dataset] if test_ratio is None else test_ratio
     first, second = (rows.groupby("trial")["value"].mean() for rows in (first, second))
-    return Contrast(dataset, name, FoldDifferences((first - second).to_numpy(float), test_ratio))
+    return Contrast(dataset, name, FoldDifferences((first - second).to_numpy(float), ratio))
 
 
-def judge(contrasts: Sequence[Contrast], measure: Measure) -> tuple[list[str], Table]:
+def judge(contrasts: Iterable[Contrast], measure: Measure) -> tuple[list[str], Table]:
     """The verdict's sentences, and the table of the tests that it rests on."""
+    contrasts = list(contrasts)
     found = holm_corrected([across_folds([each.differences]) for each in contrasts])
     title, keys = f"Tests of {measure.title}", ["Dataset", "Comparison"]
     if not found:
@@ -49,9 +53,8 @@ def judge(contrasts: Sequence[Contrast], measure: Measure) -> tuple[list[str], T
     rows = []
     for (dataset, name, _), difference in zip(contrasts, found, strict=True):
         rows.append([dataset, name, *cells(difference)])
-        named[outcome(difference, measure)].append(
-            f"{name} on {dataset} ({difference.estimate:+z.3f})"
-        )
+        kind = outcome(difference, measure)
+        named[kind].append(f"{name} on {dataset} ({difference.estimate:+z.3f})")
     verdict = [f"{kind}: {listing(names, 4)}." for kind, names in named.items() if names]
     verdict.append(
         f"These are changes in {measure.title}, by {FOLD_TEST}, with Holm's correction at 5%."
@@ -78,8 +81,3 @@ def outcome(difference: Difference, measure: Measure) -> str:
 def cells(difference: Difference) -> list[Any]:
     """Under DIFFERENCE_HEADER."""
     return [difference.estimate, difference.low, difference.high, difference.effect, difference.p]
-
-
-def extremes(rows: pd.DataFrame, column: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows at the greatest value of a column, and those at the least."""
-    return rows[rows[column] == rows[column].max()], rows[rows[column] == rows[column].min()]

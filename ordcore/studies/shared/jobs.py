@@ -8,7 +8,7 @@ from ordcore.core.errors import InputError
 from ordcore.datasets.catalogue import TRIAL_KEYS
 from ordcore.datasets.sources import Source, find_for_study
 from ordcore.pipeline.config.loading import Config, method_entry
-from ordcore.pipeline.study import Split, StudyJobs, Training
+from ordcore.pipeline.study import Split, Training
 from ordcore.pipeline.user_functions import short_form
 
 SPLIT_KEYS = ("folds", "inner_folds", "label_share", "group_size", "repeats", "pairs")
@@ -99,20 +99,3 @@ def ignored_keys(config: Config, study: str, trainings: Sequence[Training]) -> d
 def ignored_trial_keys(datasets: Sequence[str]) -> dict[str, str]:
     reason = "only the privileged study divides a dataset by that"
     return {f"datasets.{name}.{key}": reason for name in datasets for key in TRIAL_KEYS}
-
-
-def subset_jobs(
-    config: Config, study: str, keys: Sequence[str], tables: Sequence[str], figures: Sequence[str]
-) -> StudyJobs:
-    """`keys` are those of the study's section that set the sizes of its subsets."""
-    section = config[study]
-    settings = {key: section[key] for key in keys if section.get(key) is not None}
-    n_points = prod(len(values) for values in settings.values() if isinstance(values, list))
-    settings["inner_folds"] = config["comparisons"]["inner_folds"]
-    trainings = on_shared_split(config, study, settings, n_points / 3)
-    params = {key: section.get(key) for key in ("measure", "prices")}
-    params["voting"] = [
-        name for name in section["methods"] if config["methods"][name].get("comparisons")
-    ]
-    ignored = ignored_keys(config, study, trainings)
-    return StudyJobs(trainings, [*tables, f"{study}_tests"], figures, params, ignored=ignored)

@@ -29,7 +29,7 @@ def summarise(results: StudyResults) -> Summary:
         "compared ones were not."
     )
     caption = "MAE with and without people's real votes, with one standard error."
-    verdict, tests = judge(list(_contrasts(results, scores)), MEASURES["mae"])
+    verdict, tests = judge(_contrasts(results, scores), MEASURES["mae"])
     tables = {"votes": Table.of("Error with real votes", means, note), "votes_tests": tests}
     tables["votes_ranges"] = _ranges_table(results)
     if BASELINE in set(means["Method"]):
@@ -82,13 +82,13 @@ def _contrasts(results: StudyResults, scores: pd.DataFrame) -> Iterator[Contrast
     for (dataset, items), rows in groups:
         # Most items are compared in every draw, so those scores overlap far more.
         share = compared[dataset]
-        ratio = results.test_ratios[dataset] if items == "new" else share / (1 - share)
+        ratio = None if items == "new" else share / (1 - share)
         of = dict(list(rows.groupby(["method", "votes"], sort=False)))
         for (method, votes), mine in of.items():
             if votes == ALL_VOTES and (method != BASELINE or items == "compared"):
                 name = f"{method} {ALL_VOTES} against {NO_VOTES}, for {items} items"
-                yield contrast(dataset, name, mine, of[method, NO_VOTES], ratio)
+                yield contrast(results, name, mine, of[method, NO_VOTES], ratio)
             is_rival = method != BASELINE and votes != NO_VOTES and items == "compared"
             if is_rival and (BASELINE, votes) in of:
                 name = f"{method} against {BASELINE} ({votes}), for compared items"
-                yield contrast(dataset, name, mine, of[BASELINE, votes], ratio)
+                yield contrast(results, name, mine, of[BASELINE, votes], ratio)

@@ -1,1 +1,0 @@
-"""How the error falls as simulated comparisons are added to fixed labels."""

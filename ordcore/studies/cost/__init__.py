@@ -1,1 +1,0 @@
-"""How to divide a budget between labels and simulated comparisons."""

@@ -1,1 +1,0 @@
-"""Labels against simulated comparisons, at equal bits of information."""
