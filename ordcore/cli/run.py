@@ -35,8 +35,7 @@ def run(
 ) -> None:
     """Run the studies, recomputing only what has changed."""
     from ordcore.pipeline.config.loading import load_config
-    from ordcore.pipeline.engine.call import SnakemakeCall
-    from ordcore.pipeline.engine.progress import Progress
+    from ordcore.pipeline.engine.call import Progress, SnakemakeCall
     from ordcore.pipeline.layout import SNAKEMAKE_LOG
     from ordcore.pipeline.run import Request, Run, start
     from ordcore.report.studies import terminal

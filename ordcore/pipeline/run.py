@@ -17,10 +17,9 @@ from ordcore.pipeline.layout import FORMAT, PROVENANCE_FILE, RECORDS, RUN_LOCK, 
 from ordcore.pipeline.provenance.encoders import is_at_hand
 from ordcore.pipeline.provenance.environment import git_state
 from ordcore.pipeline.provenance.records import read_records
-from ordcore.pipeline.reruns.cleanup import list_for_deletion
 from ordcore.pipeline.reruns.recipe_builder import RecipeBuilder
 from ordcore.pipeline.reruns.staleness import find_stale
-from ordcore.pipeline.reruns.triggers import write_recipes
+from ordcore.pipeline.reruns.triggers import list_for_deletion, write_recipes
 from ordcore.pipeline.study import Studies
 from ordcore.pipeline.user_functions import load_functions
 from ordcore.storage.earlier.results import FORMAT_1_PLAN

@@ -21,8 +21,7 @@ from ordcore.pipeline.layout import FORMAT, locate_recipe
 from ordcore.pipeline.plan import Plan
 from ordcore.pipeline.provenance.environment import environment, peak_memory_mb
 from ordcore.pipeline.provenance.records import REVISION, FoldRecord, Record
-from ordcore.pipeline.reruns.cleanup import delete_listed
-from ordcore.pipeline.reruns.triggers import read_recipe
+from ordcore.pipeline.reruns.triggers import delete_listed, read_recipe
 
 # How the last line of a job's log begins, if it finished, or failed through a user's mistake.
 FINISHED, MISTAKE = "Finished.", "Mistake: "

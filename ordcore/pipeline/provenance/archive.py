@@ -19,11 +19,15 @@ from rocrate.rocrate import ROCrate
 from ordcore.core.errors import InputError, listing
 from ordcore.datasets import catalogue
 from ordcore.pipeline.layout import PROVENANCE_FILE, record_file, rule_of
-from ordcore.pipeline.provenance.archive_config import PROJECT, portable_config
-from ordcore.pipeline.provenance.archive_index import FORMAT, INDEX_FILE, Index, read_index
-from ordcore.pipeline.provenance.archive_pictures import archived_pictures
+from ordcore.pipeline.provenance.archive_project import PROJECT, archived_pictures, portable_config
 from ordcore.pipeline.provenance.environment import commit_text
-from ordcore.pipeline.provenance.finished import FinishedRun
+from ordcore.pipeline.provenance.finished import (
+    ARCHIVE_FORMAT,
+    INDEX_FILE,
+    FinishedRun,
+    Index,
+    read_index,
+)
 from ordcore.pipeline.provenance.user_code import UserCode
 from ordcore.pipeline.provenance.verify import verify
 from ordcore.pipeline.study import Studies
@@ -83,7 +87,7 @@ def write_archive(out: Path, target: Path, studies: Studies) -> Contents:
             stacklevel=1,
         )
     hashes |= {name: sha256 for name, (_, sha256) in pictures.items()}
-    index = Index(format=FORMAT, files=hashes, code=code, left_out=left_out)
+    index = Index(format=ARCHIVE_FORMAT, files=hashes, code=code, left_out=left_out)
     added[INDEX_FILE] = json.dumps(index, indent=1).encode()
 
     crate = ROCrate()

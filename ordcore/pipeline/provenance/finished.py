@@ -1,16 +1,20 @@
-"""A results folder whose run has ended, as `open_results`, `diff` and `archive` read it."""
+"""A results folder whose run has ended, and its index if it is an unpacked archive."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypedDict, cast
 
 import pandas as pd
 
 from ordcore.core.errors import InputError
-from ordcore.core.files import file_hash, read_json
+from ordcore.core.files import check_version, file_hash, read_json
 from ordcore.pipeline.layout import PROVENANCE_FILE
 from ordcore.pipeline.provenance.records import Record, fold_hashes, read_provenance
+
+# The file by which ordcore knows an unpacked archive.
+INDEX_FILE = "archive.json"
+ARCHIVE_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -62,3 +66,27 @@ class FinishedRun:
         for record in self.records.values():
             yield record["environment"]
             yield from (fold["environment"] for fold in record["folds"].values())
+
+
+class Index(TypedDict):
+    """These keys are stored, so they never change. Paths are from the archive's top."""
+
+    format: int
+    # The SHA-256 of each file that was added to the results.
+    files: dict[str, str]
+    # For each job, the folder of each estimator and function of the user's.
+    code: dict[str, dict[str, str]]
+    # The files that were left out for want of a licence, each with the URL that it comes from.
+    left_out: dict[str, str]
+
+
+def read_index(out: Path) -> Index | None:
+    """None if the folder is not an archive."""
+    if not (file := out / INDEX_FILE).exists():
+        return None
+    content = read_json(file)
+    if isinstance(content, dict) and isinstance(content.get("format"), int):
+        check_version(file, content["format"], ARCHIVE_FORMAT)
+        if Index.__required_keys__ <= content.keys():
+            return cast(Index, content)
+    raise InputError(f"{file} is damaged. Unpack the archive again.")

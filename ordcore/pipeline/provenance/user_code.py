@@ -9,7 +9,7 @@ from typing import Any
 
 from ordcore.core.code_hashes import module_file
 from ordcore.core.errors import InputError
-from ordcore.pipeline.provenance.archive_index import read_index
+from ordcore.pipeline.provenance.finished import read_index
 from ordcore.pipeline.provenance.records import Record
 from ordcore.pipeline.reruns.recipes import Code
 from ordcore.pipeline.training.estimators import locate

@@ -13,7 +13,7 @@ from ordcore.core import progress
 from ordcore.core.errors import InputError
 from ordcore.core.files import file_hash
 from ordcore.pipeline.layout import PROVENANCE_FILE, record_file
-from ordcore.pipeline.provenance.archive_index import read_index
+from ordcore.pipeline.provenance.finished import read_index
 from ordcore.pipeline.provenance.records import Record, fold_hashes, read_provenance, read_records
 from ordcore.pipeline.provenance.refits import (
     earlier_models,
@@ -24,8 +24,7 @@ from ordcore.pipeline.provenance.refits import (
 )
 from ordcore.pipeline.provenance.user_code import UserCode
 from ordcore.pipeline.study import Studies
-from ordcore.pipeline.training.fold_cache import read_fold
-from ordcore.pipeline.training.fold_result import FoldResult
+from ordcore.pipeline.training.fold_result import FoldResult, read_fold
 from ordcore.pipeline.training.manifests import scored_folds
 from ordcore.pipeline.training.scoring import find_measures, measure_name, score_fold
 from ordcore.pipeline.user_functions import load_functions

@@ -1,6 +1,6 @@
 """A job's recipe: the parameters and code that decide its outputs, beside its input files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -72,7 +72,3 @@ class Recipe:
     @property
     def digest(self) -> str:
         return value_hash([self.params, self.code.hashes])
-
-    @classmethod
-    def from_json(cls, content: Mapping[str, Any]) -> Self:
-        return cls(content["params"], Code(**content["code"]), Locations(**content["locations"]))

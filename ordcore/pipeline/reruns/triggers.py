@@ -6,15 +6,16 @@ file, and the inputs of any other job are backdated to be no newer than its outp
 
 import os
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from ordcore.core.files import read_json, value_hash, write_json
-from ordcore.pipeline.layout import RECIPES, jobs_under, recipe_file, record_file
+from ordcore.pipeline.jobs.locks import file_lock
+from ordcore.pipeline.layout import RECIPES, STALE_LIST, jobs_under, recipe_file, record_file
 from ordcore.pipeline.provenance.records import Record
-from ordcore.pipeline.reruns.recipes import Recipe
+from ordcore.pipeline.reruns.recipes import Code, Locations, Recipe
 
 # The coarsest clock of any file system in use.
 TICK_NS = 2 * 10**9
@@ -33,10 +34,8 @@ def write_recipes(
             write_json(file, {"recipe": content, "requested": time.time_ns()})
             _backdate(out / record_file(job), file.stat().st_mtime_ns - TICK_NS)
             continue
-        written = read_json(file)
-        if not isinstance(written, dict) or value_hash(written.get("recipe")) != value_hash(
-            content
-        ):
+        written, wanted = read_json(file), value_hash(content)
+        if not isinstance(written, dict) or value_hash(written.get("recipe")) != wanted:
             write_json(file, {"recipe": content})
         outputs = [out / name for name in (record_file(job), *records[job]["outputs"])]
         oldest = min(output.stat().st_mtime_ns for output in outputs if output.exists())
@@ -45,7 +44,8 @@ def write_recipes(
 
 
 def read_recipe(out: Path, job: str) -> Recipe:
-    return Recipe.from_json(read_json(out / recipe_file(job))["recipe"])
+    content = read_json(out / recipe_file(job))["recipe"]
+    return Recipe(content["params"], Code(**content["code"]), Locations(**content["locations"]))
 
 
 def _backdate(file: Path, latest_ns: int) -> None:
@@ -53,3 +53,24 @@ def _backdate(file: Path, latest_ns: int) -> None:
     with suppress(OSError):
         if file.stat().st_mtime_ns > latest_ns:
             os.utime(file, ns=(latest_ns, latest_ns))
+
+
+def list_for_deletion(out: Path, files: Iterable[str]) -> None:
+    """Stale files are listed when a run is planned, and deleted when its first job starts.
+
+    So a job that fails leaves no stale result behind, while a dry run or --touch loses nothing.
+    """
+    half_written = [*out.glob(".*.partial")]
+    for folder in ("work", "tables", "figures"):
+        half_written += (out / folder).rglob(".*.partial")
+    names = {*files, *(file.relative_to(out).as_posix() for file in half_written)}
+    write_json(out / STALE_LIST, sorted(names))
+
+
+def delete_listed(out: Path) -> None:
+    # Under a lock, or a slow job could delete what a quick one has just made again.
+    with file_lock(out / f"{STALE_LIST}.lock"):
+        for name in read_json(out / STALE_LIST) or []:
+            if (out / name).parent.resolve().is_relative_to(out.resolve()):
+                (out / name).unlink(missing_ok=True)
+        (out / STALE_LIST).unlink(missing_ok=True)

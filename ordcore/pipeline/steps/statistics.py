@@ -1,12 +1,74 @@
 """The statistics step: a study's verdict and tables, from the scores of its folds."""
 
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation.measures import MEASURES, described
 from ordcore.pipeline.jobs.job import Job
-from ordcore.pipeline.study_results import StudyResults
 from ordcore.pipeline.summary import Table
-from ordcore.pipeline.training.manifests import scored_folds
+from ordcore.pipeline.training.manifests import score_rows, scored_folds
+from ordcore.pipeline.training.splits import fold_numbers, read_split
+from ordcore.storage.dataset_file import read_dataset_file
 
 MAX_CAUTIONS = 10
+
+
+@dataclass(frozen=True)
+class StudyResults:
+    """What a study's `summarise` is given."""
+
+    # The `params` of the study's jobs.
+    params: dict[str, Any]
+    # Each fold's entry: its study, dataset, method, place, scores, details and file. Where the
+    # study varies nothing, also its `confusion` and `chosen` parameters, for the main measure.
+    folds: list[dict[str, Any]]
+    # For each dataset, the file of its encoding and that of its split.
+    data_files: dict[str, Path]
+    split_files: dict[str, Path]
+    published: Path | None
+
+    def scores(self, measure: str | None = None) -> pd.DataFrame:
+        """The study's rows of scores.csv, with `trial`, which numbers the different test sets.
+
+        Repeats draw new folds, but those of a given partition all test the same rows.
+        """
+        scores = pd.DataFrame(score_rows(self.folds)).astype({"value": float})
+        given = [name for name, dataset in self.datasets.items() if dataset.partitions is not None]
+        places = scores.reindex(columns=["repeat", "fold"], fill_value=0)
+        places.loc[scores["dataset"].isin(given), "repeat"] = 0
+        scores["trial"] = places.groupby(["repeat", "fold"]).ngroup()
+        return scores if measure is None else scores[scores["measure"] == measure]
+
+    def published_scores(self) -> pd.DataFrame:
+        """The paper's, but for any dataset whose name a user's own has taken."""
+        assert self.published is not None
+        scores = pd.read_csv(self.published)
+        return scores[~scores["dataset"].isin(self.params["own_datasets"])]
+
+    @cached_property
+    def datasets(self) -> dict[str, Dataset]:
+        return {name: read_dataset_file(file) for name, file in self.data_files.items()}
+
+    @cached_property
+    def test_ratios(self) -> dict[str, float]:
+        """For each dataset, its test rows over its graded training rows."""
+        ratios = {}
+        for name, file in self.split_files.items():
+            split = read_split(file)
+            ungraded = np.flatnonzero(self.datasets[name].grades.position < 0)
+            folds = fold_numbers(split)
+            n_test, n_train = (
+                sum(len(np.setdiff1d(split[f"{at}/{part}"], ungraded)) for at in folds)
+                for part in ("test", "train")
+            )
+            ratios[name] = n_test / n_train
+        return ratios
 
 
 def run(job: Job) -> None:

@@ -16,7 +16,7 @@ from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.layout import FORMAT
 from ordcore.pipeline.provenance.environment import environment, peak_memory_mb
 from ordcore.pipeline.training.estimators import package_version
-from ordcore.pipeline.training.fold_cache import CachedFold
+from ordcore.pipeline.training.fold_result import CachedFold
 from ordcore.pipeline.training.splits import place_of
 from ordcore.pipeline.training.task import Task
 

@@ -7,7 +7,7 @@ from ordcore.pipeline.summary import Summary
 from ordcore.report.figures.canvas import COLOURS, shared_legend
 from ordcore.report.figures.draw import panel_for_each
 from ordcore.studies.shared.averages import STANDARD_ERROR
-from ordcore.studies.votes.names import NO_VOTES
+from ordcore.studies.votes import NO_VOTES
 
 
 def votes(summary: Summary) -> Figure:

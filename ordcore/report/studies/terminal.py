@@ -12,7 +12,7 @@ import rich.progress
 from rich.console import Console
 
 from ordcore.core.code_hashes import PACKAGE
-from ordcore.pipeline.engine.progress import Progress
+from ordcore.pipeline.engine.call import Progress
 from ordcore.pipeline.jobs.run_job import MISTAKE
 from ordcore.pipeline.layout import log_file, rule_of
 from ordcore.pipeline.run import Run

@@ -4,7 +4,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats
 from ordcore.evaluation.measures import MEASURES
-from ordcore.pipeline.study_results import StudyResults
+from ordcore.pipeline.steps.statistics import StudyResults
 from ordcore.pipeline.summary import LineChart, Summary, Table
 from ordcore.studies.shared.averages import STANDARD_ERROR, fold_means
 from ordcore.studies.shared.contrasts import contrast, judge

@@ -11,7 +11,7 @@ from ordcore.pipeline.config.loading import Config, default_config, method_entry
 from ordcore.pipeline.study import StudyJobs, Training
 from ordcore.pipeline.training.scoring import measure_name
 from ordcore.pipeline.user_functions import is_function, short_form
-from ordcore.studies.comparisons.names import FIGURES, SCORE_TABLES, SWEEP, TABLES
+from ordcore.studies.comparisons import FIGURES, SCORE_TABLES, SWEEP, TABLES
 from ordcore.studies.shared.jobs import ignored_keys, on_shared_split
 
 

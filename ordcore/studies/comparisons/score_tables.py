@@ -13,7 +13,7 @@ from ordcore.evaluation.significance import PLACES, mean_ranks
 from ordcore.features.blocks import Embedding, is_of_pictures
 from ordcore.features.words import Words
 from ordcore.pipeline.summary import Table
-from ordcore.studies.comparisons.means import Means
+from ordcore.studies.comparisons.contest import Means
 from ordcore.studies.shared.averages import with_deviations
 from ordcore.studies.shared.fold_tables import Folds
 

@@ -10,14 +10,12 @@ import pandas as pd
 from ordcore.core.errors import listing
 from ordcore.evaluation.measures import described
 from ordcore.evaluation.significance import critical_difference
-from ordcore.pipeline.study_results import StudyResults
+from ordcore.pipeline.steps.statistics import StudyResults
 from ordcore.pipeline.summary import LineChart, Summary, Table
 from ordcore.pipeline.training.splits import read_split
+from ordcore.studies.comparisons import PAPER_FIGURES, PAPER_TABLES, SWEEP, score_tables, verdict
 from ordcore.studies.comparisons import paper_tables as paper
-from ordcore.studies.comparisons import score_tables, verdict
-from ordcore.studies.comparisons.contest import Contest
-from ordcore.studies.comparisons.means import Means
-from ordcore.studies.comparisons.names import PAPER_FIGURES, PAPER_TABLES, SWEEP
+from ordcore.studies.comparisons.contest import Contest, Means
 from ordcore.studies.shared.fold_tables import Folds, chosen_table, confusion_table, confusions
 
 MAX_PANELS = 3

@@ -1,7 +1,7 @@
 """The findings and tables of the noise study."""
 
 from ordcore.evaluation.measures import MEASURES
-from ordcore.pipeline.study_results import StudyResults
+from ordcore.pipeline.steps.statistics import StudyResults
 from ordcore.pipeline.summary import Summary, Table
 from ordcore.studies.shared.averages import fold_means
 from ordcore.studies.shared.contrasts import contrast, judge

@@ -12,9 +12,9 @@ from ordcore.core.arrays import Ints
 from ordcore.core.errors import listing
 from ordcore.evaluation.measures import MEASURES, Predictions
 from ordcore.evaluation.significance import wilcoxon
-from ordcore.pipeline.study_results import StudyResults
+from ordcore.pipeline.steps.statistics import StudyResults
 from ordcore.pipeline.summary import Summary, Table
-from ordcore.pipeline.training.fold_cache import read_fold
+from ordcore.pipeline.training.fold_result import read_fold
 from ordcore.pipeline.training.splits import read_split
 from ordcore.studies.shared.averages import STANDARD_ERROR, fold_means
 from ordcore.studies.shared.contrasts import Contrast, contrast, judge

@@ -13,8 +13,7 @@ from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError
 from ordcore.core.files import Arrays
 from ordcore.evaluation.measures import DEFAULT_MEASURES, described
-from ordcore.pipeline.provenance.archive_index import read_index
-from ordcore.pipeline.provenance.finished import FinishedRun
+from ordcore.pipeline.provenance.finished import FinishedRun, read_index
 from ordcore.pipeline.training.fold_result import FoldResult
 from ordcore.pipeline.training.scoring import measure_name
 from ordcore.pipeline.training.splits import place_of, read_split

@@ -7,7 +7,7 @@ from ordcore.core.errors import listing
 from ordcore.evaluation.differences import Difference, FoldDifferences, across_folds, holm_corrected
 from ordcore.evaluation.measures import Measure
 from ordcore.evaluation.significance import ALPHA
-from ordcore.pipeline.study_results import StudyResults
+from ordcore.pipeline.steps.statistics import StudyResults
 from ordcore.pipeline.summary import Table
 
 FOLD_TEST = "Nadeau and Bengio's corrected t-test for overlapping folds"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ordcore.core.errors import listing
 from ordcore.evaluation.measures import MEASURES
-from ordcore.pipeline.study_results import StudyResults
+from ordcore.pipeline.steps.statistics import StudyResults
 from ordcore.pipeline.summary import Summary, Table
 from ordcore.studies.shared.averages import with_deviations
 from ordcore.studies.shared.contrasts import Contrast, contrast, judge

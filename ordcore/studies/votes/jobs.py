@@ -7,7 +7,7 @@ from ordcore.datasets import catalogue
 from ordcore.datasets.sources import ENCODER_KEYS, Source, catalogue_file, local_file
 from ordcore.pipeline.config.loading import Config, method_entry
 from ordcore.pipeline.study import Split, StudyJobs, Training
-from ordcore.studies.votes.names import BASELINE
+from ordcore.studies.votes import BASELINE
 
 
 def jobs(config: Config) -> StudyJobs:

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ordcore.evaluation.measures import MEASURES
-from ordcore.pipeline.study_results import StudyResults
+from ordcore.pipeline.steps.statistics import StudyResults
 from ordcore.pipeline.summary import Summary, Table
 from ordcore.studies.shared.averages import fold_means
 from ordcore.studies.shared.contrasts import Contrast, contrast, judge
-from ordcore.studies.votes.names import ALL_VOTES, BASELINE, NO_VOTES
+from ordcore.studies.votes import ALL_VOTES, BASELINE, NO_VOTES
 
 
 def summarise(results: StudyResults) -> Summary:

@@ -1,12 +1,16 @@
-"""The config that an archive holds: the run's own, naming the files that lie in the archive."""
+"""An archive's project folder: the run's config, and the data and pictures that it names."""
 
 import io
+import posixpath
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
+from ordcore.core.errors import InputError
+from ordcore.core.files import file_hash
+from ordcore.inputs.pictures import stored_path
 from ordcore.pipeline.config.loading import Config, default_config, function_places, plain_copy
 from ordcore.pipeline.layout import rule_of
 from ordcore.pipeline.provenance.finished import FinishedRun
@@ -57,7 +61,7 @@ def portable_config(
     return text.getvalue().encode(), copies
 
 
-def data_folder(run: FinishedRun, dataset: str) -> str:
+def _data_folder(run: FinishedRun, dataset: str) -> str:
     """Under PROJECT, the folder of the dataset's tables."""
     is_voted = run.records[f"standardize/{dataset}"]["params"]["loader"] == "votes"
     return "data/votes" if is_voted else f"data/{_owner(run, dataset)}"
@@ -86,7 +90,7 @@ def _point_at_data(run: FinishedRun, config: Config) -> dict[str, str]:
             continue
         name = job.partition("/")[2]
         raw = [file for file in record["inputs"] if file.startswith("work/raw/")]
-        folder, entry = data_folder(run, name), config["datasets"].get(_owner(run, name), {})
+        folder, entry = _data_folder(run, name), config["datasets"].get(_owner(run, name), {})
         if record["params"]["loader"] == "votes":
             config["votes"]["folder"] = folder
             copies |= {f"{folder}/{Path(file).name}": file for file in raw}
@@ -113,3 +117,34 @@ def _with_removals(config: Any, default: Any) -> Any:
         return config
     kept = {key: _with_removals(value, default.get(key)) for key, value in config.items()}
     return dict.fromkeys(default.keys() - config.keys()) | kept
+
+
+def archived_pictures(run: FinishedRun) -> tuple[dict[str, tuple[Path, str]], list[str]]:
+    """Each file and its hash, by its name in the archive; and the paths that can have no place.
+
+    Those lead out of their table's folder, or are another partition's path for another picture.
+    """
+    placed: dict[str, tuple[Path, str]] = {}
+    unplaced = []
+    for job, record in run.records.items():
+        for table in record.get("pictures", []):
+            place = f"{PROJECT}/{_data_folder(run, job.partition('/')[2])}"
+            for cell, sha256 in table["files"].items():
+                path = posixpath.normpath(cell.replace("\\", "/"))
+                name = f"{place}/{path}"
+                if path.startswith(("/", "../")) or (name in placed and placed[name][1] != sha256):
+                    unplaced.append(cell)
+                elif name not in placed:
+                    files = [stored_path(run.out / folder, cell) for folder in table["folders"]]
+                    placed[name] = _unchanged(files, sha256), sha256
+    return placed, list(dict.fromkeys(unplaced))
+
+
+def _unchanged(files: list[Path], sha256: str) -> Path:
+    for file in files:
+        if file_hash(file) == sha256:
+            return file.resolve()
+    raise InputError(
+        f"The picture {files[0].resolve()} is missing, or has changed since the run. Put it back, "
+        "or run the study again."
+    )
