@@ -50,7 +50,7 @@ def diff(
     from ordcore.report.studies.changes import changes_text
 
     with progress.stage("Comparing the runs"):
-        changes = Changes.between(first, second)
+        changes = Changes(first, second)
     print(changes_text(changes, show_all))
 
 

@@ -44,7 +44,7 @@ def run(
     extra = snakemake_args or []
     if extra and "--" not in sys.argv:
         raise InputError(f"Unexpected argument {extra[0]!r}. A config is given as --config FILE.")
-    call = SnakemakeCall.of(profile, cores, extra)
+    call = SnakemakeCall(profile, cores, extra)
     paths = {key: str(path) for key, path in (("out", out), ("mirror", mirror)) if path}
     settings = load_config(STUDIES, preset, [config] if config else [], paths)
     folder = Path(settings.get("out", "results")).resolve()

@@ -6,9 +6,8 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any
 
 from ruamel.yaml import YAMLError
 
@@ -76,13 +75,8 @@ def _written(file: Path) -> int | None:
         return None
 
 
-@dataclass(frozen=True)
 class SnakemakeCall:
-    arguments: list[str]
-    on_cluster: bool
-
-    @classmethod
-    def of(cls, profile: str, cores: int | None, extra: Sequence[str]) -> Self:
+    def __init__(self, profile: str, cores: int | None, extra: Sequence[str]) -> None:
         """`profile` is the name of one of ours, or a folder. `extra` are the user's arguments."""
         known = {folder.name: folder for folder in PROFILES.iterdir()}
         folder = known.get(profile, Path(profile).resolve())
@@ -95,10 +89,10 @@ class SnakemakeCall:
         executor = settings.get("executor") or settings.get("e") or "local"
         if executor == "slurm":
             arguments += slurm.arguments(settings.get("slurm-status-command"))
-        on_cluster = executor not in ("local", "dryrun", "touch")
+        self.on_cluster = executor not in ("local", "dryrun", "touch")
         if cores is not None:
-            arguments += ["--jobs" if on_cluster else "--cores", str(cores)]
-        return cls(arguments, on_cluster)
+            arguments += ["--jobs" if self.on_cluster else "--cores", str(cores)]
+        self.arguments = arguments
 
     def execute(self, run: Run, progress: Progress, output: IO[str] | None = None) -> bool:
         """Whether Snakemake succeeded. Its own messages go to `output`, or to the screen."""

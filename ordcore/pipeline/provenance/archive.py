@@ -8,10 +8,9 @@ import io
 import json
 import os
 import warnings
-from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rocrate.model import ContextEntity
 from rocrate.rocrate import ROCrate
@@ -20,7 +19,7 @@ from ordcore.core.errors import InputError, listing
 from ordcore.datasets import catalogue
 from ordcore.pipeline.layout import PROVENANCE_FILE, record_file, rule_of
 from ordcore.pipeline.provenance.archive_project import PROJECT, archived_pictures, portable_config
-from ordcore.pipeline.provenance.environment import commit_text
+from ordcore.pipeline.provenance.environment import OURS, commits
 from ordcore.pipeline.provenance.finished import (
     ARCHIVE_FORMAT,
     INDEX_FILE,
@@ -48,18 +47,17 @@ It also names any encoder. Its weights are not here: the config says where to fe
 """
 
 
-@dataclass
-class Contents:
+class Contents(NamedTuple):
     """What went into an archive."""
 
-    n_files: int = 0
-    code: list[str] = field(default_factory=list)
+    n_files: int
+    code: list[str]
     # The downloads that are given by URL and hash alone.
-    by_url: list[str] = field(default_factory=list)
+    by_url: list[str]
 
 
 def write_archive(out: Path, target: Path, studies: Studies) -> Contents:
-    run = FinishedRun.read(out)
+    run = FinishedRun(out)
     if target.suffix != ".zip" or target.is_dir():
         raise InputError(f"The archive {target} must be a file whose name ends in .zip.")
     if read_index(out):
@@ -69,13 +67,12 @@ def write_archive(out: Path, target: Path, studies: Studies) -> Contents:
     downloads = _downloads(run)
     left_out = _unlicensed_files(run, downloads)
     added, code = _user_code(run)
-    contents = Contents(code=list(added), by_url=sorted(set(left_out.values())))
+    code_files, by_url = list(added), sorted(set(left_out.values()))
     added[f"{PROJECT}/config.yaml"], copies = portable_config(run, code)
     added |= {copy: (out / file).read_bytes() for copy, file in copies.items()}
     added |= {"requirements.txt": _requirements(run), "README.md": README.encode()}
-    if any(
-        Path(each.get("copied_from", "")).parent.name == "bundled" for each in run.records.values()
-    ):
+    sources = (Path(each.get("copied_from", "")) for each in run.records.values())
+    if any(source.parent.name == "bundled" for source in sources):
         notices = catalogue.BUNDLED.glob("LICENSE-*")
         added |= {f"licences/{file.name}": file.read_bytes() for file in notices}
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in added.items()}
@@ -110,8 +107,7 @@ def write_archive(out: Path, target: Path, studies: Studies) -> Contents:
     _describe_run(crate, run)
     _describe_encoders(crate, run)
     _write(crate, target)
-    contents.n_files = len(crate.data_entities) - len(contents.by_url)
-    return contents
+    return Contents(len(crate.data_entities) - len(by_url), code_files, by_url)
 
 
 def _downloads(run: FinishedRun) -> dict[str, dict[str, Any]]:
@@ -168,7 +164,7 @@ def _requirements(run: FinishedRun) -> bytes:
     pins = {name: line for name, line in pins.items() if name != "ordcore"}
     made_with = {
         f"# Made with Python {each['python']} on {each['platform']}, and ordcore "
-        f"{each['packages'].get('ordcore', '')} at commit {commit_text(each['git']) or 'unknown'}."
+        f"{each['packages'].get('ordcore', '')} at commit {commits(each).get(OURS, 'unknown')}."
         for each in environments
     }
     differing = [

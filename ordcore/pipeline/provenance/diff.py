@@ -2,16 +2,15 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ordcore.pipeline.config.loading import without_paths
 from ordcore.pipeline.layout import rule_of
-from ordcore.pipeline.provenance.environment import commit_text
+from ordcore.pipeline.provenance.environment import commits
 from ordcore.pipeline.provenance.finished import FinishedRun
 
 # Scores that differ by less are equal.
@@ -20,37 +19,30 @@ KEYS = ["study", "dataset", "method", "measure"]
 Facts = Mapping[str, str]
 
 
-@dataclass
 class Changes:
-    """The lists hold a line for each change."""
+    """`config`, `data`, `code` and `software` hold a line for each change."""
 
-    config: list[str]
-    data: list[str]
-    code: list[str]
-    software: list[str]
-    # By KEYS: `before` and `after`, the means; and `n_changed` of `n`, the scores that differ.
-    scores: pd.DataFrame
-    # How many scores are in both runs, and equal.
-    n_equal: int
-    # How many are in one run only.
-    n_unmatched: int
-
-    @classmethod
-    def between(cls, first: Path, second: Path) -> Self:
-        before, after = FinishedRun.read(first), FinishedRun.read(second)
-        scores, n_equal, n_unmatched = _scores(before.scores(), after.scores())
+    def __init__(self, first: Path, second: Path) -> None:
+        before, after = FinishedRun(first), FinishedRun(second)
+        both = _paired_scores(before.scores(), after.scores())
+        # How many scores are in both runs and equal, and how many are in one run only.
+        self.n_equal = int((~both["changed"]).sum())
+        self.n_unmatched = int((both["_merge"] != "both").sum())
+        # By KEYS: `before` and `after`, the means; and `n_changed` of `n`, the scores that differ.
+        table = both.groupby(KEYS).agg(
+            before=("before", "mean"),
+            after=("after", "mean"),
+            n_changed=("changed", "sum"),
+            n=("changed", "size"),
+        )
+        self.scores = table[table["n_changed"] > 0].reset_index()
         # Our files, and packages, count if both runs used them. The config explains the others.
         code = _in_both(_code(before), _code(after), lambda file: not file.startswith("ordcore/"))
         software = _in_both(_software(before), _software(after), lambda name: "commit" in name)
-        return cls(
-            list(_changed_values(_config(before), _config(after))),
-            list(_changed_files(_data(before), _data(after))),
-            list(_changed_files(*code)),
-            list(_changed_values(*software)),
-            scores,
-            n_equal,
-            n_unmatched,
-        )
+        self.config = list(_changed_values(_config(before), _config(after)))
+        self.data = list(_changed_files(_data(before), _data(after)))
+        self.code = list(_changed_files(*code))
+        self.software = list(_changed_values(*software))
 
 
 def _in_both(before: Facts, after: Facts, is_kept: Callable[[str], bool]) -> tuple[Facts, Facts]:
@@ -121,18 +113,13 @@ def _software(run: FinishedRun) -> dict[str, str]:
     """Folds that were cached may be older than others, so each can have several values."""
     found: dict[str, set[str]] = {}
     for environment in run.environments():
-        git = environment["git"]
-        facts = {
-            "your commit": commit_text(git.get("config")),
-            "ordcore's commit": commit_text(git),
-        }
-        facts |= {"Python": environment["python"], **environment["packages"]}
+        facts = commits(environment) | {"Python": environment["python"], **environment["packages"]}
         for name, value in facts.items():
             found.setdefault(name, set()).update(filter(None, [value]))
     return {name: " and ".join(sorted(values)) for name, values in found.items() if values}
 
 
-def _scores(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataFrame, int, int]:
+def _paired_scores(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
     keys = sorted({*before.columns, *after.columns} - {"value"})
     sides = []
     for name, scores in (("before", before), ("after", after)):
@@ -144,14 +131,7 @@ def _scores(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataFrame, in
     both = sides[0].merge(sides[1], how="outer", on=keys, indicator=True)
     same = np.isclose(both["before"], both["after"], rtol=0, atol=TOLERANCE, equal_nan=True)
     both["changed"] = ~same | (both["_merge"] != "both")
-    table = both.groupby(KEYS).agg(
-        before=("before", "mean"),
-        after=("after", "mean"),
-        n_changed=("changed", "sum"),
-        n=("changed", "size"),
-    )
-    n_equal, n_unmatched = (~both["changed"]).sum(), (both["_merge"] != "both").sum()
-    return table[table["n_changed"] > 0].reset_index(), int(n_equal), int(n_unmatched)
+    return both
 
 
 def _as_key(value: Any) -> str:

@@ -13,6 +13,8 @@ from typing import Any
 
 from ordcore.core.code_hashes import PACKAGE
 
+YOURS, OURS = "your commit", "ordcore's commit"
+
 
 def environment(git: Mapping[str, Any]) -> dict[str, Any]:
     """Python, the platform, the commits, and the version of each package that is loaded."""
@@ -66,11 +68,14 @@ def git_state(config_folder: Path | None, out: Path | None = None) -> dict[str, 
     return _commit(checkout, out) | {"config": _commit(config_folder, out)}
 
 
-def commit_text(git: Mapping[str, Any] | None) -> str | None:
-    """A commit of `git_state` as people read it. None outside a repository."""
-    if not git or not git["commit"]:
-        return None
-    return f"{git['commit'][:12]}{' (dirty)' if git['dirty'] else ''}"
+def commits(environment: Mapping[str, Any]) -> dict[str, str]:
+    """The commits of `git_state` as people read them. One outside a repository is left out."""
+    states = {YOURS: environment["git"].get("config"), OURS: environment["git"]}
+    return {
+        name: f"{git['commit'][:12]}{' (dirty)' if git['dirty'] else ''}"
+        for name, git in states.items()
+        if git and git["commit"]
+    }
 
 
 def _commit(folder: Path | None, out: Path | None) -> dict[str, Any]:
@@ -83,9 +88,8 @@ def _commit(folder: Path | None, out: Path | None) -> dict[str, Any]:
     try:
         if folder is not None:
             top = Path(git("rev-parse", "--show-toplevel"))
-            left_out = [
-                f":(top,exclude,glob)**/{name}/**" for name in ("__pycache__", ".snakemake")
-            ]
+            caches = "__pycache__", ".snakemake"
+            left_out = [f":(top,exclude,glob)**/{name}/**" for name in caches]
             if out is not None and top in out.resolve().parents:
                 left_out.append(f":(top,exclude,literal){out.resolve().relative_to(top)}")
             changes = git("status", "--porcelain", "--untracked-files=all", "--", ":/", *left_out)

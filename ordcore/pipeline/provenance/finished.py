@@ -1,46 +1,39 @@
 """A results folder whose run has ended, and its index if it is an unpacked archive."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypedDict, cast
+from typing import Any, TypedDict, cast
 
 import pandas as pd
 
 from ordcore.core.errors import InputError
 from ordcore.core.files import check_version, file_hash, read_json
 from ordcore.pipeline.layout import PROVENANCE_FILE
-from ordcore.pipeline.provenance.records import Record, fold_hashes, read_provenance
+from ordcore.pipeline.provenance.records import fold_hashes, read_provenance
 
 # The file by which ordcore knows an unpacked archive.
 INDEX_FILE = "archive.json"
 ARCHIVE_FORMAT = 1
 
 
-@dataclass(frozen=True)
 class FinishedRun:
-    out: Path
-    config: dict[str, Any]
-    records: dict[str, Record]
-    # The SHA-256 of each file that a job wrote.
-    hashes: dict[str, str]
-    # The requirement line of each package when the run ended. Format 1 did not record them.
-    installed: dict[str, str]
-
-    @classmethod
-    def read(cls, out: Path) -> Self:
+    def __init__(self, out: Path) -> None:
         if (records := read_provenance(out)) is None:
             hint = "Its run has not ended: run it again." if (out / "work").is_dir() else ""
             raise InputError(
                 f"{out} has no readable {PROVENANCE_FILE}. {hint or 'Is it a results folder?'}"
             )
         content = read_json(out / PROVENANCE_FILE)
-        hashes = {
+        self.out, self.records = out.resolve(), records
+        self.config: dict[str, Any] = content["config"]
+        # The requirement line of each package when the run ended. Format 1 did not record them.
+        self.installed: dict[str, str] = content.get("installed", {})
+        # The SHA-256 of each file that a job wrote.
+        self.hashes = {
             file: sha256
             for record in records.values()
             for file, sha256 in (record["outputs"] | fold_hashes(record)).items()
         }
-        return cls(out.resolve(), content["config"], records, hashes, content.get("installed", {}))
 
     def file(self, name: str) -> Path:
         """One of the run's files, after checking that it is still as the run left it."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from ordcore.core.files import write_bytes
 from ordcore.pipeline.jobs.job import Job
-from ordcore.pipeline.provenance.environment import commit_text
+from ordcore.pipeline.provenance.environment import OURS, YOURS, commits
 from ordcore.pipeline.summary import Summary, Table
 from ordcore.report.html import render
 
@@ -24,12 +24,9 @@ def run(job: Job) -> None:
 
 def _software(manifests: list[dict[str, Any]]) -> Table:
     def described(environment: dict[str, Any]) -> tuple[str, ...]:
-        git = environment["git"]
-        commits = commit_text(git.get("config")) or "none", commit_text(git) or "not a checkout"
-        packages = ", ".join(
-            f"{name} {version}" for name, version in environment["packages"].items()
-        )
-        return *commits, environment["python"], environment["platform"], packages
+        found = {YOURS: "none", OURS: "not a checkout"} | commits(environment)
+        packages = ", ".join(map(" ".join, environment["packages"].items()))
+        return *found.values(), environment["python"], environment["platform"], packages
 
     counts = Counter(described(fold["environment"]) for m in manifests for fold in m["folds"])
     rows = [[count, *software] for software, count in counts.most_common()]
@@ -46,10 +43,8 @@ def _encoders(encoders: list[dict[str, str]]) -> Table:
 def _origins(manifests: list[dict[str, Any]]) -> Table:
     rows: dict[tuple[str, ...], list[Any]] = {}
     for manifest in manifests:
-        names, origin = (
-            tuple(manifest[key] for key in ("study", "dataset", "method")),
-            manifest["made_from"],
-        )
+        names = tuple(manifest[key] for key in ("study", "dataset", "method"))
+        origin = manifest["made_from"]
         hashes = [origin[key][:12] for key in ("data", "split", "code")]
         row = rows.setdefault(names, [*names, origin["params"]["seed"], *hashes, 0])
         row[-1] += len(manifest["folds"])

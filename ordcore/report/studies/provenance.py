@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ordcore.core.files import value_hash
-from ordcore.pipeline.provenance.environment import commit_text
+from ordcore.pipeline.provenance.environment import commits
 
 if TYPE_CHECKING:  # `trace` needs none of the models, which are slow to import.
     from ordcore.pipeline.provenance.verify import Checked
@@ -54,13 +54,8 @@ def describe_archive(file: Path, contents: Any) -> Iterator[str]:
 
 
 def _software(environment: dict[str, Any]) -> str:
-    parts = [f"Python {environment['python']}"]
-    for whose, git in (
-        ("your", environment["git"].get("config")),
-        ("ordcore's", environment["git"]),
-    ):
-        parts += [f"{whose} commit {text}" for text in filter(None, [commit_text(git)])]
-    return ", ".join(parts if parts[1:] else [*parts, "no git commit"])
+    parts = [f"{name} {commit}" for name, commit in commits(environment).items()]
+    return ", ".join([f"Python {environment['python']}", *(parts or ["no git commit"])])
 
 
 def _details(step: dict[str, Any]) -> str:

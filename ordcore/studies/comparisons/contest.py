@@ -1,8 +1,7 @@
 """The comparison study's scores at one label share, and the tests behind its verdict."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -23,54 +22,30 @@ PAPER_MEASURES = ("mze", "mae", "c_error")
 Pair = tuple[str, str]
 
 
-@dataclass
 class Means:
-    # For each measure, a row for each dataset and trial, and a column for each method.
-    by_fold: dict[str, pd.DataFrame]
-    datasets: list[str]
-    roles: dict[str, dict[str, Any]]
+    """The scores, and what is known of each method."""
 
-    @classmethod
-    def of(
-        cls, scores: pd.DataFrame, datasets: list[str], roles: dict[str, dict[str, Any]]
-    ) -> "Means":
-        by_fold = {}
+    def __init__(self, scores: pd.DataFrame, datasets: list[str], roles: dict[str, Any]) -> None:
+        self.datasets, self.roles, self.methods = datasets, roles, list(roles)
+        # For each measure, a row for each dataset and trial, and a column for each method.
+        self.by_fold: dict[str, pd.DataFrame] = {}
+        # For each measure, the means over the folds: datasets by methods.
+        self.tables: dict[str, pd.DataFrame] = {}
         for measure, rows in scores.groupby("measure", sort=False):
             trials = rows.groupby(["dataset", "trial", "method"])["value"]
             table = trials.mean().unstack()[list(roles)]
             # All methods are averaged over the same folds: those on which each has a score.
             table[table.dropna(axis=1, how="all").isna().any(axis=1)] = float("nan")
-            by_fold[str(measure)] = table
-        return cls(by_fold, datasets, roles)
+            self.by_fold[str(measure)] = table
+            self.tables[str(measure)] = table.groupby("dataset").mean().reindex(datasets)
+        self.paper_measures = [measure for measure in PAPER_MEASURES if measure in self.by_fold]
+        # Those that compete. One that is given all the labels is only a reference.
+        competing = [name for name, role in roles.items() if not role.get("all_labels")]
+        self.rivals = competing or self.methods
 
     def n_scored(self, measure: str) -> pd.Series:
         """For each dataset, the number of its folds on which the measure is defined."""
         return self.by_fold[measure].notna().any(axis=1).groupby("dataset").sum()[self.datasets]
-
-    @cached_property
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """For each measure, the means over the folds: datasets by methods."""
-        return {
-            measure: table.groupby("dataset").mean().reindex(self.datasets)
-            for measure, table in self.by_fold.items()
-        }
-
-    def deviations(self, measure: str) -> pd.DataFrame:
-        return self.by_fold[measure].groupby("dataset").std().reindex(self.datasets)
-
-    @property
-    def methods(self) -> list[str]:
-        return list(self.roles)
-
-    @property
-    def rivals(self) -> list[str]:
-        """Those that compete. One that is given all the labels is only a reference."""
-        competing = [name for name, role in self.roles.items() if not role.get("all_labels")]
-        return competing or self.methods
-
-    @property
-    def paper_measures(self) -> list[str]:
-        return [measure for measure in PAPER_MEASURES if measure in self.by_fold]
 
     def group(self, with_comparisons: bool) -> list[str]:
         """One of the two groups in the paper's tests."""
@@ -117,19 +92,14 @@ class Contest:
         self.is_across_datasets = (
             n_datasets >= ENOUGH_DATASETS and len(self.pairs) * 2.0 ** (1 - n_datasets) < ALPHA
         )
+        wilcoxon = "Wilcoxon's signed-rank test across the datasets"
+        self.test = wilcoxon if self.is_across_datasets else FOLD_TEST
         self.overall = {measure: self._overall(measure) for measure in means.by_fold}
-
-    @property
-    def test(self) -> str:
-        if self.is_across_datasets:
-            return "Wilcoxon's signed-rank test across the datasets"
-        return FOLD_TEST
 
     def on_dataset(self, dataset: str) -> dict[Pair, Difference]:
         """By the main measure."""
-        return self._corrected(
-            [across_folds([self._folds(self.main, dataset, p)]) for p in self.pairs]
-        )
+        found = [across_folds([self._folds(self.main, dataset, pair)]) for pair in self.pairs]
+        return self._corrected(found)
 
     def between(self, first: str, second: str) -> Difference | None:
         """Overall, by the main measure. None if the pair is not tested."""

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ordcore.core.files import Arrays
 from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation.measures import MEASURES, described
 from ordcore.evaluation.significance import PLACES, mean_ranks
@@ -16,18 +15,6 @@ from ordcore.pipeline.summary import Table
 from ordcore.studies.comparisons.contest import Means
 from ordcore.studies.shared.averages import with_deviations
 from ordcore.studies.shared.fold_tables import Folds
-
-
-def fold_sizes(dataset: Dataset, split: Arrays, folds: list[int]) -> tuple[int, int]:
-    """The mean numbers of labels and of comparisons in these folds of a split."""
-
-    def n_votes(fold: int) -> float:
-        if dataset.votes is None:
-            return len(split[f"{fold}/pairs"])
-        return len(dataset.votes.among(split[f"{fold}/train"]).first)
-
-    labels = np.mean([len(split[f"{fold}/labelled"]) for fold in folds])
-    return round(labels), round(np.mean([n_votes(fold) for fold in folds]))
 
 
 def datasets_table(datasets: Mapping[str, Dataset], sizes: Mapping[str, tuple[int, int]]) -> Table:
@@ -53,15 +40,14 @@ def datasets_table(datasets: Mapping[str, Dataset], sizes: Mapping[str, tuple[in
         )
         notes += [f"{name}: {note}" for note in data.notes]
     header = ["Dataset", "Examples", "Features", "Grades", "Examples per grade", "Blanks filled"]
-    kind = (
-        "comparisons" if all(data.votes for data in datasets.values()) else "simulated comparisons"
-    )
-    opening = f"Labels and {kind} are means over the folds."
+    kind = "" if all(data.votes for data in datasets.values()) else "simulated "
+    opening = f"Labels and {kind}comparisons are means over the folds."
     return Table("Datasets", [*header, "Labels", "Comparisons"], rows, " ".join([opening, *notes]))
 
 
 def scores_table(means: Means, name: str) -> Table:
-    measure, by_dataset, deviations = described(name), means.tables[name], means.deviations(name)
+    measure, by_dataset = described(name), means.tables[name]
+    deviations = means.by_fold[name].groupby("dataset").std().reindex(means.datasets)
     wins = {
         method: (measure.sign * (by_dataset[method] - by_dataset[plain])).round(PLACES) < 0
         for method, plain in means.twins()
@@ -79,11 +65,9 @@ def scores_table(means: Means, name: str) -> Table:
     if wins:
         notes.append("A win is a -R method that beats its plain form.")
     if by_dataset.isna().any().any():
-        why = (
-            "a method gives no probabilities"
-            if measure.needs_probabilities
-            else "no test fold had two grades"
-        )
+        why = "no test fold had two grades"
+        if measure.needs_probabilities:
+            why = "a method gives no probabilities"
         notes.append(f"A cell is empty where {why}.")
     header = ["Dataset", *means.methods, "Wins"]
     title = f"{measure.title}, {measure.meaning}" if name in MEASURES else f"The error {name}"
@@ -137,9 +121,8 @@ def log_loss_table(means: Means, folds: Folds, tuned_on: str) -> Table:
     """Of the methods with `probabilities: true`, where log loss is not among the measures."""
     found = [{**fold, **fold["details"]} for fold in folds if "log_loss" in fold["details"]]
     if not found:
-        return Table(
-            "Log loss", ["Dataset"], [], "Empty, since no method has `probabilities: true`."
-        )
+        note = "Empty, since no method has `probabilities: true`."
+        return Table("Log loss", ["Dataset"], [], note)
     losses = pd.DataFrame(found).groupby(["dataset", "method"])["log_loss"]
     methods = [name for name in means.methods if any(fold["method"] == name for fold in found)]
     mean, sd = (
@@ -157,7 +140,7 @@ def log_loss_table(means: Means, folds: Folds, tuned_on: str) -> Table:
 def learning_curves_table(
     scores: pd.DataFrame, sizes: Mapping[float, Mapping[str, tuple[int, int]]]
 ) -> Table:
-    """`sizes` has the result of `fold_sizes` for each label share and dataset."""
+    """`sizes` has a fold's numbers of labels and comparisons, by label share and dataset."""
     keys = ["dataset", "method", "label_share"]
     in_order = scores.sort_values("label_share", kind="stable")
     trials = in_order.groupby([*keys, "trial", "measure"], sort=False)["value"].mean()

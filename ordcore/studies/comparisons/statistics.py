@@ -1,7 +1,6 @@
 """Put together the summary of the comparison study, at each of its label shares."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,21 +20,33 @@ from ordcore.studies.shared.fold_tables import Folds, chosen_table, confusion_ta
 MAX_PANELS = 3
 
 
-@dataclass
 class AtShare:
     """The results at one label share."""
 
-    folds: Folds
-    contest: Contest
-    # For each dataset, its labels and comparisons in a fold.
-    sizes: dict[str, tuple[int, int]]
+    def __init__(self, results: StudyResults, scores: pd.DataFrame, share: float) -> None:
+        params = results.params
+        self.folds = [f for f in results.folds if f["place"].get("label_share", share) == share]
+        rows = scores[scores["label_share"] == share] if "label_share" in scores else scores
+        means = Means(rows, params["datasets"], {m: params["roles"][m] for m in params["methods"]})
+        self.contest = Contest(means, params["main_measure"], params["focus"], results.test_ratios)
+        # For each dataset, its mean numbers of labels and of comparisons in a fold.
+        self.sizes: dict[str, tuple[int, int]] = {}
+        for name, dataset in results.datasets.items():
+            split, votes = read_split(results.split_files[name]), dataset.votes
+            folds = {each["fold"] for each in self.folds if each["dataset"] == name}
+            n_labels = [len(split[f"{at}/labelled"]) for at in folds]
+            if votes is None:
+                n_votes = [len(split[f"{at}/pairs"]) for at in folds]
+            else:
+                n_votes = [len(votes.among(split[f"{at}/train"]).first) for at in folds]
+            self.sizes[name] = round(np.mean(n_labels)), round(np.mean(n_votes))
 
 
 def summarise(results: StudyResults) -> Summary:
     params, scores = results.params, results.scores()
     is_sweep = isinstance(params["label_share"], list)
     shares = sorted(params["label_share"]) if is_sweep else [params["label_share"]]
-    parts = {share: _at_share(results, scores, share) for share in shares}
+    parts = {share: AtShare(results, scores, share) for share in shares}
     # A figure that has room for one share shows the largest.
     last, title = parts[shares[-1]], described(params["main_measure"]).title
     summary = Summary("Labels plus comparisons", from_paper=[*PAPER_TABLES, *PAPER_FIGURES])
@@ -60,14 +71,10 @@ def summarise(results: StudyResults) -> Summary:
         has_votes = any(n_votes for _, n_votes in part.sizes.values())
         findings = verdict.findings(part.contest, results.datasets, has_votes)
         summary.findings += [opening + each for each in findings]
+        summary.warnings += _warnings(results, part, share, part is last)
     summary.verdict += verdict.sentences_on_the_test(last.contest)
     if not params["unlike_paper"]:
         summary.findings += paper.finding(summary.tables["published_averages"])
-    summary.warnings += [
-        warning
-        for share, part in parts.items()
-        for warning in _warnings(results, part, share, part is last)
-    ]
     at_share = f" At a label share of {shares[-1]:g}." if is_sweep else ""
     summary.captions |= _captions(last.contest, at_share)
     summary.plotted = _plotted(results, last, tables[shares[-1]])
@@ -78,23 +85,6 @@ def summarise(results: StudyResults) -> Summary:
     return summary
 
 
-def _at_share(results: StudyResults, scores: pd.DataFrame, share: float) -> AtShare:
-    params = results.params
-    folds = [each for each in results.folds if each["place"].get("label_share", share) == share]
-    rows = scores[scores["label_share"] == share] if "label_share" in scores else scores
-    means = Means.of(rows, params["datasets"], {m: params["roles"][m] for m in params["methods"]})
-    sizes = {
-        name: score_tables.fold_sizes(
-            dataset,
-            read_split(results.split_files[name]),
-            sorted({each["fold"] for each in folds if each["dataset"] == name}),
-        )
-        for name, dataset in results.datasets.items()
-    }
-    contest = Contest(means, params["main_measure"], params["focus"], results.test_ratios)
-    return AtShare(folds, contest, sizes)
-
-
 def _tables(results: StudyResults, part: AtShare) -> dict[str, Table]:
     params, contest, means = results.params, part.contest, part.contest.means
     aim = described(params["tuned_on"] or contest.main).title
@@ -102,11 +92,9 @@ def _tables(results: StudyResults, part: AtShare) -> dict[str, Table]:
     tables = {
         "focus": verdict.focus_table(contest),
         "focus_datasets": verdict.focus_datasets_table(contest),
-        **{
-            params["score_tables"][name]: score_tables.scores_table(means, name)
-            for name in measures
-        },
     }
+    for name in measures:
+        tables[params["score_tables"][name]] = score_tables.scores_table(means, name)
     if "log_loss" not in tables:
         tuned_on = described(params["tuned_on"] or "mae").title
         tables["log_loss"] = score_tables.log_loss_table(means, part.folds, tuned_on)

@@ -34,7 +34,7 @@ class Results:
     """A finished run. Every file is checked against its recorded hash as it is read."""
 
     def __init__(self, folder: Path) -> None:
-        self._run = FinishedRun.read(folder)
+        self._run = FinishedRun(folder)
 
     def __repr__(self) -> str:
         return f"Results({str(self._run.out)!r})"
