@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from ordcore.core.errors import InputError
 from ordcore.core.files import read_json, write_json
-from ordcore.pipeline.layout import PLAN_FILE, PROVENANCE_FILE
+from ordcore.pipeline.layout import PLAN_FILE, PROVENANCE_FILE, locate_recipe
 
 
 @dataclass
@@ -48,6 +48,10 @@ class Plan:
     encoders: dict[str, list[str]] = field(default_factory=dict)
     # Every job comes after those whose files it reads.
     jobs: dict[str, Estimate] = field(default_factory=dict)
+
+    def estimate(self, recipe: str) -> Estimate:
+        """Of the job that has this recipe file."""
+        return self.jobs[locate_recipe(recipe)[1]]
 
     def all_encoders(self) -> list[str]:
         return sorted({name for names in self.encoders.values() for name in names})

@@ -2,12 +2,10 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from math import isnan
 from pathlib import Path
 from typing import Any, Self
-
-from ordcore.core.files import write_json
 
 
 @dataclass
@@ -110,9 +108,6 @@ class Summary:
     from_paper: list[str] = field(default_factory=list)
     # What each of the study's measures means, as a sentence.
     measures: list[str] = field(default_factory=list)
-
-    def write(self, path: Path) -> None:
-        write_json(path, asdict(self))
 
     @classmethod
     def read(cls, path: Path) -> Self:

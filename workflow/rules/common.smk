@@ -1,6 +1,8 @@
 # Every job takes a recipe as an input, which holds its parameters and the hashes of its code. The
 # recipe is written anew whenever the job must run. Every job leaves a record of what it read and wrote.
 
+import math
+
 ORDCORE_PYTHON = ordcore_snakefile.job_command(workflow)
 ORDCORE_USER_FILES = ordcore_snakefile.user_file_inputs(PLAN, workflow)
 
@@ -43,8 +45,10 @@ def training_group(wildcards):
 
 
 def job_memory(wildcards, input, attempt):
-    return ordcore_snakefile.memory_mb(PLAN, input.recipe, attempt)
+    """The job's estimated memory, doubled on each retry."""
+    return PLAN.estimate(input.recipe).memory_mb << attempt - 1
 
 
 def job_minutes(wildcards, input, attempt):
-    return ordcore_snakefile.minutes(PLAN, input.recipe, attempt)
+    """Four times the job's estimated time, with time to compile; doubled on each retry."""
+    return (5 + math.ceil(PLAN.estimate(input.recipe).seconds / 15)) << attempt - 1

@@ -88,7 +88,8 @@ class SnakemakeCall:
             arguments += ["--workflow-profile", str(DEFAULT_PROFILE)]
         executor = settings.get("executor") or settings.get("e") or "local"
         if executor == "slurm":
-            arguments += slurm.arguments(settings.get("slurm-status-command"))
+            status = slurm.status_command(settings.get("slurm-status-command"))
+            arguments += ["--slurm-status-command", status]
         self.on_cluster = executor not in ("local", "dryrun", "touch")
         if cores is not None:
             arguments += ["--jobs" if self.on_cluster else "--cores", str(cores)]

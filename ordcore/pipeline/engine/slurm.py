@@ -15,16 +15,12 @@ from ordcore.core.errors import InputError
 LEAST_JOB_AGE = 200
 
 
-def arguments(status_command: str | None) -> list[str]:
-    """More arguments for Snakemake. `status_command` is the user's choice, if they made one."""
+def status_command(preferred: str | None) -> str:
+    """`preferred` is the user's choice, if they made one."""
     if find_spec("snakemake_executor_plugin_slurm") is None:
         raise InputError("Submitting to SLURM needs the extra ordcore[slurm]. Install it.")
     if which("sbatch") is None:
         raise InputError("Submitting to SLURM needs sbatch, and this machine has none on its PATH.")
-    return ["--slurm-status-command", _status_command(status_command)]
-
-
-def _status_command(preferred: str | None) -> str:
     found = re.search(r"^MinJobAge\s*=\s*(\d+)", _output("scontrol", "show", "config") or "", re.M)
     # 0 means never to SLURM, but the plugin takes it for too short, and turns to sacct.
     squeue_will_do = found is None or int(found[1]) >= LEAST_JOB_AGE

@@ -3,13 +3,12 @@
 Only this file looks at Snakemake's `workflow` object, and it reads only public attributes.
 """
 
-import math
 import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from snakemake.exceptions import WorkflowError
 from snakemake.settings.types import DeploymentMethod
@@ -19,21 +18,12 @@ from ordcore.core.errors import InputError, listing
 from ordcore.pipeline.config.loading import Config
 from ordcore.pipeline.engine.config_reader import config_from_snakemake
 from ordcore.pipeline.jobs.locks import PREPARED_VARIABLE, join_run
-from ordcore.pipeline.layout import locate_recipe
 from ordcore.pipeline.plan import Plan
 from ordcore.pipeline.study import Studies
 from ordcore.pipeline.workflow_files import ROOT
 
-
-class Claim(NamedTuple):
-    """The workflow, and the config in it, that a results folder was prepared for."""
-
-    workflow: Any
-    config: Config
-    plan: Plan
-
-
-_claims: dict[Path, Claim] = {}
+# For each results folder: the workflow and the config that it was prepared for, and its plan.
+_prepared: dict[Path, tuple[Any, Config, Plan]] = {}
 
 
 def read_config(given: Mapping[str, Any], workflow: Any, studies: Studies) -> Config:
@@ -56,13 +46,12 @@ def load_plan(config: Config, workflow: Any, studies: Studies) -> Plan:
     path = workflow.pathvars.apply("<results>")
     _refuse_pattern(path)
     out = Path(path).absolute()
-    claim = _claims.get(out.resolve())
-    if claim is None or claim.workflow is not workflow:
-        plan = _prepare(out, config, workflow, studies)
-        claim = _claims[out.resolve()] = Claim(workflow, config, plan)
-    if claim.config != config:
+    if out.resolve() not in _prepared or _prepared[out.resolve()][0] is not workflow:
+        _prepared[out.resolve()] = workflow, config, _prepare(out, config, workflow, studies)
+    _, prepared_for, plan = _prepared[out.resolve()]
+    if prepared_for != config:
         raise WorkflowError(f"Two modules with different configs use {out}. Give each its own out.")
-    return claim.plan
+    return plan
 
 
 def _prepare(out: Path, config: Config, workflow: Any, studies: Studies) -> Plan:
@@ -110,16 +99,6 @@ def job_command(workflow: Any) -> str:
     os.environ["ORDCORE_PYTHON"] = "python" if uses_conda else sys.executable
     os.environ["ORDCORE_LAUNCH"] = str(PACKAGE / "pipeline" / "jobs" / "launch.py")
     return '"$ORDCORE_PYTHON" -P "$ORDCORE_LAUNCH"'
-
-
-def memory_mb(plan: Plan, recipe: str, attempt: int) -> int:
-    """The job's estimated memory, doubled on each retry."""
-    return plan.jobs[locate_recipe(recipe)[1]].memory_mb << attempt - 1
-
-
-def minutes(plan: Plan, recipe: str, attempt: int) -> int:
-    """Four times the job's estimated time, with time to compile; doubled on each retry."""
-    return (5 + math.ceil(plan.jobs[locate_recipe(recipe)[1]].seconds / 15)) << attempt - 1
 
 
 def _inside_another(workflow: Any) -> bool:

@@ -1,6 +1,5 @@
 """Find again the very encoder that a record names."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from ordcore.core.errors import InputError
@@ -13,7 +12,7 @@ def recorded_encoder(recorded: EncoderRecord, out: Path) -> Encoder:
     if recorded["revision"]:
         places = [f"{recorded['name']}@{recorded['revision']}"]
     else:
-        places = list(map(str, existing_folders(recorded["folders"], out)))
+        places = [str((out / at).resolve()) for at in recorded["folders"] if (out / at).is_dir()]
     for encoder in map(find_encoder, places):
         if encoder.fingerprint == recorded["fingerprint"]:
             return encoder
@@ -23,10 +22,6 @@ def recorded_encoder(recorded: EncoderRecord, out: Path) -> Encoder:
     raise InputError(
         f"The run needs the encoder {wanted}. Put it in {(out / recorded['folders'][0]).resolve()}."
     )
-
-
-def existing_folders(folders: Sequence[str], out: Path) -> list[Path]:
-    return [(out / folder).resolve() for folder in folders if (out / folder).is_dir()]
 
 
 def is_at_hand(recorded: EncoderRecord) -> bool:

@@ -2,8 +2,6 @@
 
 import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module, invalidate_caches
 from pathlib import Path
 from typing import Any
@@ -40,7 +38,8 @@ def recorded_task(out: Path, job: str, record: Record) -> Task:
 
 def refit(task: Task, record: Record, fold: int, studies: Studies) -> FoldResult:
     protocol = import_module(f"{studies[record['params']['study']].package}.protocol")
-    with _as_in_a_job():
+    # On one thread, as more could change the last bits of a sum. The job logged any warnings.
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         result: FoldResult = protocol.fit_fold(task, fold)
     return result
 
@@ -63,14 +62,6 @@ def _prefer(module: UserModule) -> None:
     invalidate_caches()
 
 
-@contextmanager
-def _as_in_a_job() -> Iterator[None]:
-    """On one thread, as more could change the last bits of a sum. The job logged any warnings."""
-    with warnings.catch_warnings(), threadpool_limits(1):
-        warnings.simplefilter("ignore")
-        yield
-
-
 def was_revised_since(record: Record, task: Task, fold: int) -> bool:
     return record["revision"] < REVISION and interface.is_ours(task.model(fold))
 
@@ -88,11 +79,8 @@ def earlier_models(
                 _, aims, name = key.split("/", 2)
                 by_aims.setdefault(aims, {})[name] = array
         for aims, arrays in by_aims.items():
-            new, n_features = (
-                on_positions(task.model(fold), n_grades),
-                refit.asked[point][0].shape[1],
-            )
-            model = stored.restored(new, n_grades, n_features, arrays)
+            new = on_positions(task.model(fold), n_grades)
+            model = stored.restored(new, n_grades, refit.asked[point][0].shape[1], arrays)
             models |= {(point, aim): model for aim in aims.split("+")}
     return models
 

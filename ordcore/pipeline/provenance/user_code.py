@@ -55,16 +55,12 @@ class UserCode:
         """One that cannot be found is given where it should be."""
         params = record["params"]
         if hashes := _users(record["code"]):
-            reference, stated = (
-                params["method"]["estimator"],
-                record.get("estimator_folders", ["."]),
-            )
+            reference = params["method"]["estimator"]
             file = parts(reference)[0] if ".py:" in reference else None
             module = file.stem if file else reference.replace(":", ".").rpartition(".")[0]
             below = file.parent if file else Path()
-            found = self._find(
-                job, reference, module, [str(each / below) for each in map(Path, stated)], hashes
-            )
+            stated = [str(Path(each, below)) for each in record.get("estimator_folders", ["."])]
+            found = self._find(job, reference, module, stated, hashes)
             if not file and not self._index and found.problems():
                 with suppress(InputError):  # An editable install is wherever Python finds it.
                     folder = locate(params["method"] | {"folder": str(found.folder)})[2]

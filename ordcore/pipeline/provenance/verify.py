@@ -13,20 +13,13 @@ from ordcore.core import progress
 from ordcore.core.errors import InputError
 from ordcore.core.files import file_hash
 from ordcore.pipeline.layout import PROVENANCE_FILE, record_file
+from ordcore.pipeline.provenance import refits
 from ordcore.pipeline.provenance.finished import read_index
 from ordcore.pipeline.provenance.records import Record, fold_hashes, read_provenance, read_records
-from ordcore.pipeline.provenance.refits import (
-    earlier_models,
-    recorded_task,
-    refit,
-    repeats_predictions,
-    was_revised_since,
-)
 from ordcore.pipeline.provenance.user_code import UserCode
 from ordcore.pipeline.study import Studies
-from ordcore.pipeline.training.fold_result import FoldResult, read_fold
-from ordcore.pipeline.training.manifests import scored_folds
-from ordcore.pipeline.training.scoring import find_measures, measure_name, score_fold
+from ordcore.pipeline.training.fold_result import FoldResult, find_measures, measure_name, read_fold
+from ordcore.pipeline.training.scoring import score_fold, scored_folds
 from ordcore.pipeline.user_functions import load_functions
 
 
@@ -40,6 +33,8 @@ class Revised:
 @dataclass
 class Checked:
     n_files: int = 0
+    # The files that are as recorded.
+    intact: set[str] = field(default_factory=set)
     refitted: list[str] = field(default_factory=list)
     # Those of `refitted` that differ, and whose method has been revised since.
     revised: dict[str, Revised] = field(default_factory=dict)
@@ -60,20 +55,20 @@ def verify(
     checked = Checked()
     records = _records(out, checked)
     with progress.stage("Hashing the files"):
-        intact = _rehash(out, records, checked)
+        _rehash(out, records, checked)
     _check_user_code(out, records, checked, code_is_needed)
     folds = [
         (job, file)
         for job, record in records.items()
         for file in record["folds"]
-        if {file, *record["inputs"]} <= intact
+        if {file, *record["inputs"]} <= checked.intact
     ]
     chosen = sorted(np.random.default_rng(seed).permutation(len(folds))[:sample])
     with progress.steps("Refitting folds", [folds[index] for index in chosen]) as each_fold:
         for job, file in each_fold:
             checked.refitted.append(file)
             try:
-                checked.problems += _refit(out, records, job, file, studies, intact, checked)
+                checked.problems += _refit(out, records, job, file, studies, checked)
             except Exception as error:  # A user's code can raise anything.
                 cause = str(error).rstrip(".")
                 checked.problems.append(
@@ -102,8 +97,7 @@ def _claims(record: Record) -> str:
     return json.dumps([*parts, *found, fold_hashes(record)], sort_keys=True)
 
 
-def _rehash(out: Path, records: Mapping[str, Record], checked: Checked) -> set[str]:
-    """Returns the files that are as recorded."""
+def _rehash(out: Path, records: Mapping[str, Record], checked: Checked) -> None:
     made = {file: sha for record in records.values() for file, sha in record["outputs"].items()}
     expected: dict[str, str] = {}
     for record in records.values():
@@ -117,13 +111,12 @@ def _rehash(out: Path, records: Mapping[str, Record], checked: Checked) -> set[s
         checked.by_url = sorted(set(absent.values()))
         expected = {file: sha for file, sha in expected.items() if file not in absent}
         expected |= index["files"]
-    checked.n_files, intact = len(expected), set()
+    checked.n_files = len(expected)
     for file, sha256 in expected.items():
         if (found := file_hash(out / file)) == sha256:
-            intact.add(file)
+            checked.intact.add(file)
         else:
             checked.problems.append(f"{file} {'has changed' if found else 'is missing'}")
-    return intact
 
 
 def _check_user_code(
@@ -141,17 +134,11 @@ def _check_user_code(
 
 
 def _refit(
-    out: Path,
-    records: Mapping[str, Record],
-    job: str,
-    file: str,
-    studies: Studies,
-    intact: set[str],
-    checked: Checked,
+    out: Path, records: dict[str, Record], job: str, file: str, studies: Studies, checked: Checked
 ) -> Iterator[str]:
     meta, arrays = read_fold(out / file)
-    task = recorded_task(out, job, records[job])
-    result = refit(task, records[job], meta["fold"], studies)
+    task = refits.recorded_task(out, job, records[job])
+    result = refits.refit(task, records[job], meta["fold"], studies)
     # Models may differ in their last bits between processors. Predictions and scores may not.
     differing = [
         name
@@ -159,22 +146,22 @@ def _refit(
         if name.startswith("predicted/") and not np.array_equal(array, result.arrays.get(name, []))
     ]
     if differing:
-        if not was_revised_since(records[job], task, meta["fold"]):
+        if not refits.was_revised_since(records[job], task, meta["fold"]):
             yield f"{file} differs from a refit, in its {differing[0]}"
             return
         result, again = FoldResult.read(out / file), result
-        models = earlier_models(task, meta["fold"], result, again)
+        models = refits.earlier_models(task, meta["fold"], result, again)
         keys = [name for name in arrays if name.startswith("predicted/")]
         changed = np.concatenate([arrays[name] != again.arrays.get(name, -1) for name in keys])
         checked.revised[file] = Revised(int(changed.sum()), len(changed), bool(models))
         for (point, aim), model in models.items():
-            if not repeats_predictions(result, again, point, aim, model):
+            if not refits.repeats_predictions(result, again, point, aim, model):
                 yield f"{file} differs from its stored model, in its predicted/{aim}"
                 return
     scoring = f"measure/{records[job]['params']['study']}"
     # A fold of format 1 holds its own scores.
     recorded, functions = meta.get("scores"), {}
-    if recorded is None and scoring in records and intact >= records[scoring]["outputs"].keys():
+    if recorded is None and scoring in records and checked.intact >= {*records[scoring]["outputs"]}:
         folds = scored_folds(out / name for name in records[scoring]["outputs"])
         recorded = next(fold["scores"] for fold in folds if fold["file"] == file)
         functions = UserCode(out).function_folders(scoring, records[scoring])

@@ -9,9 +9,8 @@ from ordcore.core.files import write_json
 from ordcore.evaluation.measures import MEASURES, Measure, Predictions
 from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.layout import FORMAT
-from ordcore.pipeline.training.fold_result import WHOLE, FoldResult
-from ordcore.pipeline.training.manifests import folds_of
-from ordcore.pipeline.training.scoring import find_measures, score_fold
+from ordcore.pipeline.training.fold_result import WHOLE, FoldResult, find_measures
+from ordcore.pipeline.training.scoring import folds_of, score_fold
 
 
 def run(job: Job) -> None:

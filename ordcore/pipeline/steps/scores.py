@@ -6,7 +6,7 @@ from typing import Any
 
 from ordcore.core.files import write_bytes
 from ordcore.pipeline.jobs.job import Job
-from ordcore.pipeline.training.manifests import KEY_COLUMNS, score_rows, scored_folds
+from ordcore.pipeline.training.scoring import KEY_COLUMNS, score_rows, scored_folds
 
 
 def run(job: Job) -> None:

@@ -1,6 +1,6 @@
 """The statistics step: a study's verdict and tables, from the scores of its folds."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ordcore.core.files import write_json
 from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation.measures import MEASURES, described
 from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.summary import Table
-from ordcore.pipeline.training.manifests import score_rows, scored_folds
+from ordcore.pipeline.training.scoring import score_rows, scored_folds
 from ordcore.pipeline.training.splits import fold_numbers, read_split
 from ordcore.storage.dataset_file import read_dataset_file
 
@@ -89,7 +90,7 @@ def run(job: Job) -> None:
         summary.measures.append(f"{measure.title} is {measure.meaning}; {better} is better.")
     for table in summary.tables.values():
         _say_which_mmae(table)
-    summary.write(job.outputs[0])
+    write_json(job.outputs[0], asdict(summary))
 
 
 def _say_which_mmae(table: Table) -> None:

@@ -2,15 +2,16 @@
 
 import shutil
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from ordcore.core.arrays import Floats
 from ordcore.core.files import Arrays, DamagedFile, pack, unpack, value_hash, write_bytes
-from ordcore.evaluation.measures import Measure, Predictions
+from ordcore.evaluation.measures import MEASURES, Measure, Predictions, user_measure
 from ordcore.pipeline.layout import FORMAT
+from ordcore.pipeline.user_functions import Functions
 from ordcore.storage.earlier.results import upgrade_fold
 
 # The name of the only point of a fold whose study varies nothing.
@@ -123,6 +124,18 @@ class CachedFold:
             return value
         self.recalled_seconds += meta["seconds"]
         return arrays["value"]
+
+
+def measure_name(reference: str) -> str:
+    """A user's measure goes by its function's name."""
+    return reference.rpartition(":")[2]
+
+
+def find_measures(references: Iterable[str], functions: Functions) -> dict[str, Measure]:
+    return {
+        measure_name(each): MEASURES.get(each) or user_measure(measure_name(each), functions[each])
+        for each in references
+    }
 
 
 def read_fold(file: Path) -> tuple[dict[str, Any], Arrays]:

@@ -1,24 +1,36 @@
-"""From a fold's predictions to its rows of scores.csv."""
+"""From the folds that the train step lists to their rows of scores.csv."""
 
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Iterable, Iterator, Mapping
 from math import isnan
+from pathlib import Path
 from typing import Any
 
-from ordcore.evaluation.measures import MEASURES, Measure, user_measure
+from ordcore.evaluation.measures import Measure
 from ordcore.pipeline.training.fold_result import FoldResult
-from ordcore.pipeline.user_functions import Functions
+
+KEY_COLUMNS = ("study", "dataset", "method", "fold", "measure")
 
 
-def measure_name(reference: str) -> str:
-    """A user's measure goes by its function's name."""
-    return reference.rpartition(":")[2]
+def folds_of(manifests: Iterable[Path]) -> Iterator[dict[str, Any]]:
+    """Each fold's entry, with the names of its study, dataset and method."""
+    for file in manifests:
+        manifest = json.loads(file.read_bytes())
+        for entry in manifest["folds"]:
+            yield {key: manifest[key] for key in KEY_COLUMNS[:3]} | entry
 
 
-def find_measures(references: Iterable[str], functions: Functions) -> dict[str, Measure]:
-    return {
-        measure_name(each): MEASURES.get(each) or user_measure(measure_name(each), functions[each])
-        for each in references
-    }
+def scored_folds(files: Iterable[Path]) -> list[dict[str, Any]]:
+    """The same entries from the measure step's files, which add their `scores`."""
+    return [fold for file in files for fold in json.loads(file.read_bytes())["folds"]]
+
+
+def score_rows(folds: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [
+        {key: fold[key] for key in KEY_COLUMNS[:3]} | fold["place"] | row
+        for fold in folds
+        for row in fold["scores"]
+    ]
 
 
 def score_fold(

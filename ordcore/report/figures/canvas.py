@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
-import numpy as np
 import seaborn as sns
 from matplotlib.figure import Figure
 
@@ -67,11 +66,6 @@ def shared_legend(figure: Figure) -> Figure:
     }
     figure.legend(entries.values(), entries, loc="outside right upper", frameon=False)
     return figure
-
-
-def numbers(values: Any) -> Any:
-    """An array in which None is NaN."""
-    return np.array(values, dtype=float)
 
 
 def image_bytes(figure: Figure, kind: str = "png") -> bytes:

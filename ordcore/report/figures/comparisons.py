@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from ordcore.pipeline.summary import Summary
-from ordcore.report.figures.canvas import COLOURS, PAGE_WIDTH, explanation, numbers, panels, styles
+from ordcore.report.figures.canvas import COLOURS, PAGE_WIDTH, explanation, panels, styles
 
 
 def focus(summary: Summary) -> Figure:
@@ -20,7 +20,7 @@ def focus(summary: Summary) -> Figure:
     figure, grid = panels(len(parts), 1, PAGE_WIDTH, height, sharex=True)
     for axes, (share, part) in zip(grid[:, 0], parts.items(), strict=True):
         for at, (*span, is_significant) in enumerate(part["rivals"].values()):
-            estimate, low, high = numbers(span)
+            estimate, low, high = np.array(span, float)
             face = COLOURS[0] if is_significant else "white"
             axes.plot([low, high], [at, at], color=COLOURS[0])
             axes.plot(estimate, at, "o", color=COLOURS[0], markerfacecolor=face)
@@ -68,7 +68,7 @@ def _differences(summary: Summary, kind: str) -> Figure:
     figure, grid = panels(n_panels, 1, width, n_panels * (0.9 + 0.28 * max(len(methods), 3)))
     label = "change x 100" if kind == "absolute" else "change, %"
     for axes, (measure, values) in zip(grid[:, 0], plotted[kind].items(), strict=True):
-        values = numbers(values).T
+        values = np.array(values, float).T
         reach = max(np.nan_to_num(np.abs(values)).max(), 1e-6)
         sns.heatmap(
             values,
@@ -100,7 +100,7 @@ def critical_difference(summary: Summary) -> Figure:
     figure, grid = panels(1, len(gaps), 1 + 2.8 * len(gaps), 1.5 + 0.25 * len(rows))
     for axes, (measure, gap) in zip(grid[0], gaps.items(), strict=True):
         ranked = sorted((row[measure], row["Method"]) for row in rows if row[measure] is not None)
-        ranks = numbers([rank for rank, _ in ranked])
+        ranks = np.array([rank for rank, _ in ranked], float)
         axes.plot(ranks, range(len(ranked)), "o")
         # Each bar spans a longest run of methods that are within the critical difference.
         ends = np.searchsorted(ranks, ranks + gap, "right") - 1 if gap else []
@@ -123,9 +123,8 @@ def time_against_error(summary: Summary) -> Figure:
     figure, [[axes]] = panels(1, 1, PAGE_WIDTH, max(3.4, 0.27 * len(rows)))
     for row in rows:
         look = looks[row["Method"]] | {"linestyle": "", "markersize": 9, "markeredgewidth": 1.5}
-        axes.plot(
-            max(row["CPU seconds a fold"], 1e-3), numbers(row[measure]), label=row["Method"], **look
-        )
+        seconds = max(row["CPU seconds a fold"], 1e-3)
+        axes.plot(seconds, np.array(row[measure], float), label=row["Method"], **look)
     axes.set(xscale="log", xlabel="CPU seconds for a fold", ylabel=f"mean {measure}")
     low, high = axes.get_xlim()
     axes.set_xlim(10 ** np.floor(np.log10(low)), 10 ** np.ceil(np.log10(high)))

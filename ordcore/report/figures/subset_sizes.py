@@ -76,8 +76,8 @@ def figure9_equal_cost(summary: Summary) -> Figure:
                 cells.columns, cells.index, cells, cmap="Blues_r", shading="nearest"
             )
             if min(cells.shape) > 1:
-                across, up = np.linspace(*axes.get_xlim(), 40), np.linspace(*axes.get_ylim(), 40)
-                labels, pairs = np.meshgrid(across, up)
+                limits = axes.get_xlim(), axes.get_ylim()
+                labels, pairs = np.meshgrid(*(np.linspace(low, high, 40) for low, high in limits))
                 total = labels + price * pairs
                 margin = 0.08 * np.ptp(total)
                 levels = MaxNLocator(5).tick_values(total.min(), total.max())

@@ -17,7 +17,7 @@ from ordcore.pipeline.jobs.run_job import MISTAKE
 from ordcore.pipeline.layout import log_file, rule_of
 from ordcore.pipeline.run import Run
 from ordcore.pipeline.summary import Summary
-from ordcore.pipeline.training.manifests import folds_of
+from ordcore.pipeline.training.scoring import folds_of
 from ordcore.solvers.cache_folder import compiled_folder
 
 # Where the output is not a terminal: the seconds between lines, with news and without.

@@ -3,8 +3,6 @@
 Answers are simulated from the hidden grades. A pair of equal grade is a tie, and is paid for.
 """
 
-from typing import Any
-
 import numpy as np
 
 from ordcore.core.arrays import Ints
@@ -32,10 +30,18 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
     groups = groups_handed(task, pool)
     for arm in ("random", "suggested"):
         rng = task.stream(fold, "questions")  # Both arms start from the same random questions.
-        labelled, pairs = _ask(
-            None, X, np.empty(0, np.int64), np.empty((0, 2), np.int64), start, rng
-        )
+        labelled, pairs, beliefs = np.empty(0, np.int64), np.empty((0, 2), np.int64), None
         for round_ in range(settings["rounds"] + 1):
+            size = batch if round_ else start
+            if beliefs is None:
+                unlabelled = rng.permutation(np.setdiff1d(np.arange(len(X)), labelled))
+                labels = unlabelled[: size["labels"]].tolist()
+                asked = _random_pairs(len(X), pairs, size["comparisons"], rng)
+            else:
+                labels = pick_labels(beliefs, labelled, size["labels"], rng)
+                asked = pick_pairs(beliefs, pairs, size["comparisons"], rng)
+            labelled = np.array([*labelled, *labels], np.int64)
+            pairs = np.array([*pairs, *asked], np.int64).reshape(-1, 2)
             first, second = pairs.T
             outcome = np.sign(grade[first] - grade[second])
             votes = Comparisons(X, first, second, outcome, groups=groups)
@@ -61,29 +67,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
             if arm == "suggested" and fitted["mae"] is not None:
                 scores, chances = fitted["mae"].latent(X), fitted["mae"].predict_proba(X)
                 beliefs = Beliefs.of(scores, chances, labelled, grade[labelled])
-            labelled, pairs = _ask(beliefs, X, labelled, pairs, batch, rng)
     return result
-
-
-def _ask(
-    beliefs: Beliefs | None,
-    X: Any,
-    labelled: Ints,
-    pairs: Ints,
-    batch: dict[str, int],
-    rng: np.random.Generator,
-) -> tuple[Ints, Ints]:
-    if beliefs is None:
-        labels = rng.permutation(np.setdiff1d(np.arange(len(X)), labelled))[
-            : batch["labels"]
-        ].tolist()
-        asked = _random_pairs(len(X), pairs, batch["comparisons"], rng)
-    else:
-        labels = pick_labels(beliefs, labelled, batch["labels"], rng)
-        asked = pick_pairs(beliefs, pairs, batch["comparisons"], rng)
-    return np.array([*labelled, *labels], np.int64), np.array([*pairs, *asked], np.int64).reshape(
-        -1, 2
-    )
 
 
 def _random_pairs(

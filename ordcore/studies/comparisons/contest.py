@@ -47,14 +47,6 @@ class Means:
         """For each dataset, the number of its folds on which the measure is defined."""
         return self.by_fold[measure].notna().any(axis=1).groupby("dataset").sum()[self.datasets]
 
-    def group(self, with_comparisons: bool) -> list[str]:
-        """One of the two groups in the paper's tests."""
-        return [
-            name
-            for name, role in self.roles.items()
-            if role["paper_tests"] and role["comparisons"] == with_comparisons
-        ]
-
     def pairs(self, paper_tests_only: bool = False) -> list[tuple[str, str]]:
         """Each method that has a baseline, with it."""
         return [

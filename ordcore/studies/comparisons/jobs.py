@@ -9,7 +9,7 @@ from ordcore.evaluation.measures import DEFAULT_MEASURES, MEASURES
 from ordcore.models.registry import METHODS
 from ordcore.pipeline.config.loading import Config, default_config, method_entry
 from ordcore.pipeline.study import StudyJobs, Training
-from ordcore.pipeline.training.scoring import measure_name
+from ordcore.pipeline.training.fold_result import measure_name
 from ordcore.pipeline.user_functions import is_function, short_form
 from ordcore.studies.comparisons import FIGURES, SCORE_TABLES, SWEEP, TABLES
 from ordcore.studies.shared.jobs import ignored_keys, on_shared_split

@@ -1,5 +1,7 @@
 """The comparison paper's own tests, and our scores beside its values. No verdict rests on them."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
@@ -44,14 +46,13 @@ def finding(averages: Table) -> list[str]:
 
 
 def friedman_table(means: Means) -> Table:
-    rows = []
+    rows, tested = [], {name: role for name, role in means.roles.items() if role["paper_tests"]}
     for title, with_comparisons in (("Without comparisons", False), ("With comparisons", True)):
-        group = means.group(with_comparisons)
+        group = [name for name, role in tested.items() if role["comparisons"] == with_comparisons]
         p_values = [friedman(means.tables[m][group].to_numpy()) for m in means.paper_measures]
         rows.append([title, ", ".join(group), *p_values])
-    note = "The p-value for equal performance within each group." + _too_few(
-        means, "Friedman's test"
-    )
+    note = "The p-value for equal performance within each group."
+    note += _too_few(means, "Friedman's test")
     return Table("The paper's Friedman tests", ["Group", "Methods", *_titles(means)], rows, note)
 
 
@@ -89,20 +90,13 @@ def median_differences_table(means: Means) -> Table:
 def beside_published(means: Means, published: pd.DataFrame) -> tuple[Table, Table]:
     """Averages over the datasets that both have, and every cell."""
     paper = published.set_index(["dataset", "method", "measure"])["value"]
-    rows = [
-        [dataset, method]
-        + [
-            value
-            for measure in means.paper_measures
-            for value in (
-                means.tables[measure].at[dataset, method],
-                paper[dataset, method, measure],
-            )
-        ]
-        for dataset in means.datasets
-        for method in means.methods
-        if means.paper_measures and (dataset, method, "mae") in paper.index
-    ]
+    rows = []
+    for dataset, method in product(means.datasets, means.methods):
+        if means.paper_measures and (dataset, method, "mae") in paper.index:
+            row = [dataset, method]
+            for measure in means.paper_measures:
+                row += [means.tables[measure].at[dataset, method], paper[dataset, method, measure]]
+            rows.append(row)
     columns = [f"{name}{whose}" for name in _titles(means) for whose in ("", " (paper)")]
     cells = pd.DataFrame(rows, columns=["Dataset", "Method", *columns])
     averages = cells.groupby("Method", sort=False)[columns].mean().reset_index()

@@ -4,8 +4,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.evaluation.measures import DEFAULT_MEASURES, MEASURES
-from ordcore.pipeline.training.fold_result import WHOLE, FoldResult
-from ordcore.pipeline.training.scoring import find_measures
+from ordcore.pipeline.training.fold_result import WHOLE, FoldResult, find_measures
 from ordcore.pipeline.training.task import Task
 from ordcore.studies.shared.fitting import Trial, add_probabilities, tune_and_predict
 from ordcore.studies.shared.trials import make_trial, new_inner_folds, stored_trial

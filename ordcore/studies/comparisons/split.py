@@ -29,9 +29,8 @@ def make_split(dataset: Dataset, params: Params) -> Arrays:
     for at, (share, repeat, fold) in enumerate(places):
         train, test = folds[repeat][fold]
         rng = repeat_stream(*names, repeat, fold, "labels")
-        drawn = {"train": train, "test": test} | _labels_and_pairs(
-            dataset, params, train, share, rng
-        )
+        drawn = {"train": train, "test": test}
+        drawn |= _labels_and_pairs(dataset, params, train, share, rng)
         arrays |= {f"{at}/{name}": array for name, array in drawn.items()}
     share_of, repeat_of, arrays["place/fold"] = map(np.array, zip(*places, strict=True))
     if "repeats" in params:

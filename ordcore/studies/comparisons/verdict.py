@@ -12,13 +12,7 @@ from ordcore.evaluation.significance import ALPHA, ENOUGH_DATASETS, PLACES
 from ordcore.pipeline.summary import Table
 from ordcore.studies.comparisons.contest import Contest
 from ordcore.studies.comparisons.paper_tables import NO_PAIRS
-from ordcore.studies.shared.contrasts import (
-    FOLD_TEST,
-    OUTCOMES,
-    cells,
-    differences_table,
-    outcome,
-)
+from ordcore.studies.shared.contrasts import FOLD_TEST, OUTCOMES, cells, differences_table, outcome
 
 MAX_NAMES = 20
 WORDING = (
@@ -102,24 +96,18 @@ def focus_table(contest: Contest) -> Table:
     for name, tests in contest.overall.items():
         measure, by_dataset = described(name), contest.means.tables[name]
         for rival in contest.rivals:
-            worse_by = (measure.sign * (by_dataset[contest.leader] - by_dataset[rival])).round(
-                PLACES
-            )
-            record = "/".join(
-                str(each.sum()) for each in (worse_by < 0, worse_by == 0, worse_by > 0)
-            )
-            rows.append(
-                [measure.title, contest.leader, rival, record, *cells(tests[contest.leader, rival])]
-            )
+            worse_by = measure.sign * (by_dataset[contest.leader] - by_dataset[rival]).round(PLACES)
+            record = f"{(worse_by < 0).sum()}/{(worse_by == 0).sum()}/{(worse_by > 0).sum()}"
+            test = tests[contest.leader, rival]
+            rows.append([measure.title, contest.leader, rival, record, *cells(test)])
     untied = " that do not tie" if contest.is_across_datasets else ""
     estimate = "Hodges-Lehmann estimate" if contest.is_across_datasets else "mean"
     note = (
         f"The method's score minus the rival's: the {estimate} over the datasets{untied}, by "
         f"{contest.test}. W/T/L counts the datasets won, tied and lost."
     )
-    return _tests_table(
-        "against each rival", contest, ["Measure", "Method", "Rival", "W/T/L"], rows, note
-    )
+    keys = ["Measure", "Method", "Rival", "W/T/L"]
+    return _tests_table("against each rival", contest, keys, rows, note)
 
 
 def focus_datasets_table(contest: Contest) -> Table:
@@ -133,9 +121,8 @@ def focus_datasets_table(contest: Contest) -> Table:
         f"The method's {described(contest.main).title} minus the rival's: the mean over the folds, "
         f"by {FOLD_TEST}. Each dataset is corrected on its own."
     )
-    return _tests_table(
-        "against each rival, by dataset", contest, ["Dataset", "Method", "Rival"], rows, note
-    )
+    keys = ["Dataset", "Method", "Rival"]
+    return _tests_table("against each rival, by dataset", contest, keys, rows, note)
 
 
 def holm_table(contest: Contest) -> Table:

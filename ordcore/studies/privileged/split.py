@@ -33,11 +33,8 @@ def make_split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
             raise InputError(f"Trial {at} would have only {len(train)} rows to train on.")
         if design["window"] is not None:
             # The models of an ensemble must agree on the grades.
-            basis = (
-                np.concatenate([rows for rows, _ in trials])
-                if design["kind"] == "blocks"
-                else train
-            )
+            is_ensemble = design["kind"] == "blocks"
+            basis = np.concatenate([rows for rows, _ in trials]) if is_ensemble else train
             arrays[f"{at}/cuts"] = grade_cuts(now[basis])
             grade = graded(now, arrays[f"{at}/cuts"])
         arrays |= {f"{at}/train": train, f"{at}/test": test}

@@ -1,6 +1,7 @@
 """The findings and tables of the study of privileged features."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -37,17 +38,8 @@ def summarise(results: StudyResults) -> Summary:
     frame = results.scores()
     scores = frame.pivot(index=["dataset", "measure", "fold"], columns="method", values="value")
     scores = scores[methods].sort_index()
-    paper = results.published_scores().set_index(["dataset", "measure"])
+    table = partial(_scores_table, results, scores)
     series = [name for name in params["datasets"] if designs[name]["window"]]
-
-    def table(title: str, datasets: list[str], note: str) -> Table:
-        rows = []
-        for name in datasets:
-            together = designs[name]["kind"] == "blocks"
-            rows += _score_rows(name, scores, None if together else paper)
-            rows += _ensemble_rows(name, folds, methods, paper) if together else []
-        return _scores_table(title, methods, rows, note)
-
     others = [name for name in params["datasets"] if name not in series]
     overlap = (
         " Neighbouring windows overlap, so the scores of k-fold trials are optimistic; that is the "
@@ -135,7 +127,15 @@ def _ensemble_rows(
     ]
 
 
-def _scores_table(title: str, methods: list[str], rows: list[list[Any]], note: str) -> Table:
+def _scores_table(
+    results: StudyResults, scores: pd.DataFrame, title: str, datasets: list[str], note: str
+) -> Table:
+    methods, rows = results.params["methods"], []
+    paper = results.published_scores().set_index(["dataset", "measure"])
+    for name in datasets:
+        together = results.params["designs"][name]["kind"] == "blocks"
+        rows += _score_rows(name, scores, None if together else paper)
+        rows += _ensemble_rows(name, results.folds, methods, paper) if together else []
     tests = ["p"] if len(methods) == 2 else [f"p, {name}" for name in methods[1:]]
     header = ["Dataset", "Measure", *methods, *(f"sd, {name}" for name in methods), *tests]
     note = (

@@ -14,8 +14,7 @@ from ordcore.core.errors import InputError
 from ordcore.core.files import Arrays
 from ordcore.evaluation.measures import DEFAULT_MEASURES, described
 from ordcore.pipeline.provenance.finished import FinishedRun, read_index
-from ordcore.pipeline.training.fold_result import FoldResult
-from ordcore.pipeline.training.scoring import measure_name
+from ordcore.pipeline.training.fold_result import FoldResult, measure_name
 from ordcore.pipeline.training.splits import place_of, read_split
 from ordcore.storage.dataset_file import read_dataset_file
 from ordcore.storage.earlier.results import format_1_item_names, format_1_test_rows

@@ -25,10 +25,8 @@ def confusions(folds: Folds) -> dict[tuple[str, str], Ints]:
 def confusion_table(folds: Folds, datasets: Mapping[str, Dataset], measure: str) -> Table:
     scales = {tuple(dataset.grades.scale) for dataset in datasets.values()}
     most, note = max(map(len, scales)), f"Test items of all folds, as predicted for {measure}."
-    columns, names = (
-        next(iter(scales)),
-        {name: each.grades.scale for name, each in datasets.items()},
-    )
+    columns = next(iter(scales))
+    names = {name: each.grades.scale for name, each in datasets.items()}
     if len(scales) > 1:
         note += " The grades are numbered from the lowest."
         columns = tuple(f"#{at + 1}" for at in range(most))
