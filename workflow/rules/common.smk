@@ -7,6 +7,12 @@ ORDCORE_PYTHON = ordcore_snakefile.job_command(workflow)
 ORDCORE_USER_FILES = ordcore_snakefile.user_file_inputs(PLAN, workflow)
 
 
+def step(module, *options):
+    """The command that runs a module on a rule's files, with that rule's recipe, record and log."""
+    bookkeeping = "--recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+    return " ".join([ORDCORE_PYTHON, module, *options, bookkeeping])
+
+
 def raw_files(dataset):
     return expand("<results>/work/raw/{file}", file=PLAN.raw_files[dataset])
 

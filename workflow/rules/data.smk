@@ -8,8 +8,6 @@ rule download:
         record="<results>/work/records/download/{file}.json",
     log:
         "<results>/work/logs/download/{file}.log",
-    params:
-        python=ORDCORE_PYTHON,
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
@@ -17,9 +15,7 @@ rule download:
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.python} ordcore.pipeline.steps.download"
-        " --out {output.raw:q}"
-        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+        step("ordcore.pipeline.steps.download", "--out {output.raw:q}")
 
 
 # Fetch a pretrained model into Hugging Face's cache, and note its name, revision and fingerprint.
@@ -31,8 +27,6 @@ rule fetch_encoder:
         record="<results>/work/records/fetch_encoder/{encoder}.json",
     log:
         "<results>/work/logs/fetch_encoder/{encoder}.log",
-    params:
-        python=ORDCORE_PYTHON,
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
@@ -40,9 +34,7 @@ rule fetch_encoder:
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.python} ordcore.pipeline.steps.fetch_encoder"
-        " --out {output.identity:q}"
-        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+        step("ordcore.pipeline.steps.fetch_encoder", "--out {output.identity:q}")
 
 
 # Turn texts and pictures into vectors, with no network. It is in no group, so it can ask for a GPU.
@@ -56,17 +48,16 @@ rule encode:
         record="<results>/work/records/encode/{dataset}.json",
     log:
         "<results>/work/logs/encode/{dataset}.log",
-    params:
-        python=ORDCORE_PYTHON,
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.python} ordcore.pipeline.steps.encode"
-        " --raw {input.raw:q} --encoders {input.encoders:q} --out {output.encoded:q}"
-        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+        step(
+            "ordcore.pipeline.steps.encode",
+            "--raw {input.raw:q} --encoders {input.encoders:q} --out {output.encoded:q}",
+        )
 
 
 # Store a dataset as numbers and grades, with the measures of its texts.
@@ -80,8 +71,6 @@ rule standardize:
         record="<results>/work/records/standardize/{dataset}.json",
     log:
         "<results>/work/logs/standardize/{dataset}.log",
-    params:
-        python=ORDCORE_PYTHON,
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
@@ -90,9 +79,10 @@ rule standardize:
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.python} ordcore.pipeline.steps.standardize"
-        " --raw {input.raw:q} --data {input.encoded:q} --out {output.data:q}"
-        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+        step(
+            "ordcore.pipeline.steps.standardize",
+            "--raw {input.raw:q} --data {input.encoded:q} --out {output.data:q}",
+        )
 
 
 # Draw the folds, the rows that keep their labels, and the pairs.
@@ -105,8 +95,6 @@ rule split:
         record="<results>/work/records/split/{study}/{dataset}.json",
     log:
         "<results>/work/logs/split/{study}/{dataset}.log",
-    params:
-        python=ORDCORE_PYTHON,
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
@@ -115,6 +103,4 @@ rule split:
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.python} ordcore.pipeline.steps.split"
-        " --data {input.data:q} --out {output.split:q}"
-        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+        step("ordcore.pipeline.steps.split", "--data {input.data:q} --out {output.split:q}")

@@ -16,8 +16,6 @@ for study_name in PLAN.studies:
             record=f"<results>/work/records/tables/{study_name}.json",
         log:
             f"<results>/work/logs/tables/{study_name}.log",
-        params:
-            python=ORDCORE_PYTHON,
         resources:
             mem_mb=job_memory,
             runtime=job_minutes,
@@ -26,9 +24,10 @@ for study_name in PLAN.studies:
         conda:
             "../../envs/environment.yaml"
         shell:
-            "{params.python} ordcore.report.studies.tables"
-            " --summaries {input.summary:q} --out {output.tables:q}"
-            " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+            step(
+                "ordcore.report.studies.tables",
+                "--summaries {input.summary:q} --out {output.tables:q}",
+            )
 
     if PLAN.studies[study_name].figures:
 
@@ -47,8 +46,6 @@ for study_name in PLAN.studies:
                 record=f"<results>/work/records/figures/{study_name}.json",
             log:
                 f"<results>/work/logs/figures/{study_name}.log",
-            params:
-                python=ORDCORE_PYTHON,
             resources:
                 mem_mb=job_memory,
                 runtime=job_minutes,
@@ -57,9 +54,10 @@ for study_name in PLAN.studies:
             conda:
                 "../../envs/environment.yaml"
             shell:
-                "{params.python} ordcore.report.figures.draw"
-                " --summaries {input.summary:q} --out {output.figures:q}"
-                " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+                step(
+                    "ordcore.report.figures.draw",
+                    "--summaries {input.summary:q} --out {output.figures:q}",
+                )
 
 
 # Put all findings, tables and figures on one page.
@@ -75,8 +73,6 @@ rule report:
         record="<results>/work/records/report.json",
     log:
         "<results>/work/logs/report.log",
-    params:
-        python=ORDCORE_PYTHON,
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
@@ -85,10 +81,11 @@ rule report:
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.python} ordcore.report.studies.page"
-        " --summaries {input.summaries:q} --figures {input.figures:q} --fits {input.fits:q}"
-        " --encoders {input.encoders:q} --out {output.page:q}"
-        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+        step(
+            "ordcore.report.studies.page",
+            "--summaries {input.summaries:q} --figures {input.figures:q} --fits {input.fits:q}",
+            "--encoders {input.encoders:q} --out {output.page:q}",
+        )
 
 
 # Gather the config and every job's record.
@@ -101,8 +98,6 @@ rule provenance:
         record="<results>/work/records/provenance.json",
     log:
         "<results>/work/logs/provenance.log",
-    params:
-        python=ORDCORE_PYTHON,
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
@@ -111,6 +106,7 @@ rule provenance:
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.python} ordcore.pipeline.steps.provenance"
-        " --records {input.records:q} --out {output.provenance:q}"
-        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+        step(
+            "ordcore.pipeline.steps.provenance",
+            "--records {input.records:q} --out {output.provenance:q}",
+        )

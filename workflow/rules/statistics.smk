@@ -8,17 +8,13 @@ rule measure:
         record="<results>/work/records/measure/{study}.json",
     log:
         "<results>/work/logs/measure/{study}.log",
-    params:
-        python=ORDCORE_PYTHON,
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.python} ordcore.pipeline.steps.measure"
-        " --fits {input.fits:q} --out {output.scores:q}"
-        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+        step("ordcore.pipeline.steps.measure", "--fits {input.fits:q} --out {output.scores:q}")
 
 
 # Gather every fold's scores in one table.
@@ -31,17 +27,13 @@ rule scores:
         record="<results>/work/records/scores.json",
     log:
         "<results>/work/logs/scores.log",
-    params:
-        python=ORDCORE_PYTHON,
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.python} ordcore.pipeline.steps.scores"
-        " --scores {input.scores:q} --out {output.scores:q}"
-        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+        step("ordcore.pipeline.steps.scores", "--scores {input.scores:q} --out {output.scores:q}")
 
 
 # Average a study's scores, and test the differences.
@@ -57,8 +49,6 @@ rule statistics:
         record="<results>/work/records/statistics/{study}.json",
     log:
         "<results>/work/logs/statistics/{study}.log",
-    params:
-        python=ORDCORE_PYTHON,
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
@@ -67,7 +57,8 @@ rule statistics:
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.python} ordcore.pipeline.steps.statistics"
-        " --scores {input.scores:q} --data {input.data:q} --splits {input.splits:q}"
-        " --published {input.published:q} --out {output.summary:q}"
-        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+        step(
+            "ordcore.pipeline.steps.statistics",
+            "--scores {input.scores:q} --data {input.data:q} --splits {input.splits:q}",
+            "--published {input.published:q} --out {output.summary:q}",
+        )

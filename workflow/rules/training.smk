@@ -10,8 +10,6 @@ rule train:
         record="<results>/work/records/train/{study}/{dataset}/{method}/{part}.json",
     log:
         "<results>/work/logs/train/{study}/{dataset}/{method}/{part}.log",
-    params:
-        python=ORDCORE_PYTHON,
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
@@ -20,6 +18,7 @@ rule train:
     conda:
         "../../envs/environment.yaml"
     shell:
-        "{params.python} ordcore.pipeline.steps.train"
-        " --data {input.data:q} --splits {input.split:q} --out {output.manifest:q}"
-        " --recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
+        step(
+            "ordcore.pipeline.steps.train",
+            "--data {input.data:q} --splits {input.split:q} --out {output.manifest:q}",
+        )

@@ -93,7 +93,7 @@ def user_file_inputs(plan: Plan, workflow: Any) -> dict[str, str]:
 def job_command(workflow: Any) -> str:
     """The start of every rule's command, to which it adds a module and its files.
 
-    The paths go through the environment, as Snakemake reruns a job whose params change.
+    The paths go through the environment, as Snakemake reruns a job whose command changes.
     """
     uses_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
     os.environ["ORDCORE_PYTHON"] = "python" if uses_conda else sys.executable
