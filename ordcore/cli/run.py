@@ -35,8 +35,7 @@ def run(
 ) -> None:
     """Run the studies, recomputing only what has changed."""
     from ordcore.pipeline.config.loading import load_config
-    from ordcore.pipeline.engine.call import SnakemakeCall
-    from ordcore.pipeline.engine.progress import Progress
+    from ordcore.pipeline.engine.call import Progress, SnakemakeCall
     from ordcore.pipeline.layout import SNAKEMAKE_LOG
     from ordcore.pipeline.run import Request, Run, start
     from ordcore.report.studies import terminal
@@ -45,7 +44,7 @@ def run(
     extra = snakemake_args or []
     if extra and "--" not in sys.argv:
         raise InputError(f"Unexpected argument {extra[0]!r}. A config is given as --config FILE.")
-    call = SnakemakeCall.of(profile, cores, extra)
+    call = SnakemakeCall(profile, cores, extra)
     paths = {key: str(path) for key, path in (("out", out), ("mirror", mirror)) if path}
     settings = load_config(STUDIES, preset, [config] if config else [], paths)
     folder = Path(settings.get("out", "results")).resolve()

@@ -1,4 +1,4 @@
-"""Call Snakemake for `ordcore run`."""
+"""Call Snakemake for `ordcore run`, and follow its jobs."""
 
 import os
 import signal
@@ -6,9 +6,8 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any
 
 from ruamel.yaml import YAMLError
 
@@ -16,11 +15,11 @@ from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.files import write_json
 from ordcore.core.yaml_files import parse_yaml
 from ordcore.pipeline.engine import slurm
-from ordcore.pipeline.engine.progress import Progress
 from ordcore.pipeline.jobs.job_server import serving
 from ordcore.pipeline.jobs.locks import PREPARED_VARIABLE
-from ordcore.pipeline.layout import SNAKEMAKE_CONFIG, SNAKEMAKE_LOG, rule_of
-from ordcore.pipeline.reruns.cleanup import delete_listed
+from ordcore.pipeline.jobs.run_job import FINISHED, MISTAKE
+from ordcore.pipeline.layout import SNAKEMAKE_CONFIG, SNAKEMAKE_LOG, log_file, record_file, rule_of
+from ordcore.pipeline.reruns.triggers import delete_listed
 from ordcore.pipeline.run import Run
 from ordcore.pipeline.workflow_files import DEFAULT_PROFILE, PROFILES, SNAKEFILE
 
@@ -36,13 +35,48 @@ GROUPED_RULES = ({"standardize", "split"}, {"train"}, {"statistics", "tables", "
 MIN_TRAININGS_FOR_SERVER = 2
 
 
-@dataclass(frozen=True)
-class SnakemakeCall:
-    arguments: list[str]
-    on_cluster: bool
+class Progress:
+    """How far a run has come, read from the records and logs that its jobs write.
 
-    @classmethod
-    def of(cls, profile: str, cores: int | None, extra: Sequence[str]) -> Self:
+    Make it before Snakemake starts, so that it can tell new files from an earlier run's.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        files = [name(job) for job in run.plan.jobs for name in (record_file, log_file)]
+        self._before = {file: _written(run.out / file) for file in files}
+
+    def unfinished(self) -> list[str]:
+        return [job for job in self._run.stale.reasons if not self._is_new(record_file(job))]
+
+    def running(self) -> list[str]:
+        return [job for job in self.unfinished() if self._is_new(log_file(job))]
+
+    def failures(self) -> dict[str, str]:
+        """Once Snakemake has ended: each job that began and did not finish, with the cause."""
+        causes = {}
+        for job in self._run.plan.jobs:
+            if self._is_new(log_file(job)):
+                log = (self._run.out / log_file(job)).read_text(errors="replace")
+                lines = log.strip().splitlines() or [""]
+                explained = lines[-1].startswith(MISTAKE) or "Traceback" in log
+                if FINISHED not in lines:
+                    causes[job] = lines[-1] if explained else "It was stopped before it finished."
+        return causes
+
+    def _is_new(self, file: str) -> bool:
+        return _written(self._run.out / file) not in (None, self._before[file])
+
+
+def _written(file: Path) -> int | None:
+    try:
+        return file.stat().st_mtime_ns
+    except FileNotFoundError:
+        return None
+
+
+class SnakemakeCall:
+    def __init__(self, profile: str, cores: int | None, extra: Sequence[str]) -> None:
         """`profile` is the name of one of ours, or a folder. `extra` are the user's arguments."""
         known = {folder.name: folder for folder in PROFILES.iterdir()}
         folder = known.get(profile, Path(profile).resolve())
@@ -54,11 +88,12 @@ class SnakemakeCall:
             arguments += ["--workflow-profile", str(DEFAULT_PROFILE)]
         executor = settings.get("executor") or settings.get("e") or "local"
         if executor == "slurm":
-            arguments += slurm.arguments(settings.get("slurm-status-command"))
-        on_cluster = executor not in ("local", "dryrun", "touch")
+            status = slurm.status_command(settings.get("slurm-status-command"))
+            arguments += ["--slurm-status-command", status]
+        self.on_cluster = executor not in ("local", "dryrun", "touch")
         if cores is not None:
-            arguments += ["--jobs" if on_cluster else "--cores", str(cores)]
-        return cls(arguments, on_cluster)
+            arguments += ["--jobs" if self.on_cluster else "--cores", str(cores)]
+        self.arguments = arguments
 
     def execute(self, run: Run, progress: Progress, output: IO[str] | None = None) -> bool:
         """Whether Snakemake succeeded. Its own messages go to `output`, or to the screen."""

@@ -12,12 +12,12 @@ import rich.progress
 from rich.console import Console
 
 from ordcore.core.code_hashes import PACKAGE
-from ordcore.pipeline.engine.progress import Progress
+from ordcore.pipeline.engine.call import Progress
 from ordcore.pipeline.jobs.run_job import MISTAKE
 from ordcore.pipeline.layout import log_file, rule_of
 from ordcore.pipeline.run import Run
 from ordcore.pipeline.summary import Summary
-from ordcore.pipeline.training.manifests import folds_of
+from ordcore.pipeline.training.scoring import folds_of
 from ordcore.solvers.cache_folder import compiled_folder
 
 # Where the output is not a terminal: the seconds between lines, with news and without.
