@@ -10,6 +10,7 @@ import pytest
 from encoders import PICTURE, TEXT, encoder_or_skip
 from problems import ROOT
 
+import ordcore
 from ordcore.core.storage import pack, unpack
 from ordcore.grading.model_file import FORMAT, SavedModel
 
@@ -53,34 +54,60 @@ def test_model_files_of_format_1_predict_as_they_did(cli, method):
     pd.testing.assert_frame_equal(read("out.csv").iloc[:, :7], released, atol=1e-7)
 
 
-@pytest.mark.parametrize("method", ["FUSION", "FUSION-grade-votes", "BT", "DMLNN-R"])
-def test_model_files_of_format_2_predict_as_they_did(cli, method):
-    Path("samples").symlink_to(ROOT / "tests/samples")
-    cli(f"predict samples/model-2-{method}.ordcore samples/new-items.csv --out out.csv")
-    pd.testing.assert_frame_equal(read("out.csv"), read(f"samples/model-2-{method}.csv"), atol=1e-7)
-    has_trees = (
-        "model/trees.share" in unpack(Path(f"samples/model-2-{method}.ordcore"), "model", 2)[1]
-    )
-    assert has_trees == (method == "FUSION-grade-votes")
+# The items that each sample predicted, and to within what it must repeat that.
+FORMAT_3 = {
+    "FUSION": ("new-items.csv", 1e-7),
+    "FUSION-grade-votes": ("new-items.csv", 1e-7),
+    "BT": ("new-items.csv", 1e-7),
+    "groups": ("new-outputs.jsonl", 1e-7),
+    "graders": ("new-marked.csv", 1e-7),
+    "features": ("new-items.csv", 1e-7),
+    "text": ("new-items.csv", 1e-5),
+    "pictures": ("pictures/items.csv", 1e-5),
+    # An encoder's last digits differ from one machine to another.
+    "encoders": ("pictures/items.csv", 1e-3),
+}
 
 
-def test_a_model_of_format_2_with_groups_and_embeddings_predicts_as_it_did(cli):
-    Path("samples").symlink_to(ROOT / "tests/samples")
-    cli("predict samples/model-2-groups.ordcore samples/new-outputs.jsonl --out out.csv")
-    pd.testing.assert_frame_equal(read("out.csv"), read("samples/model-2-groups.csv"), atol=1e-7)
-
-
-@pytest.mark.parametrize("sample", ["text", "pictures", "encoders"])
+@pytest.mark.parametrize("sample", FORMAT_3)
 def test_model_files_of_format_3_predict_as_they_did(cli, sample):
     for name in (TEXT, PICTURE) if sample == "encoders" else ():
         encoder_or_skip(name)
     Path("samples").symlink_to(ROOT / "tests/samples")
-    items = "new-items.csv" if sample == "text" else "pictures/items.csv"
-    cli(f"predict samples/model-3-{sample}.ordcore samples/{items} --out out.csv")
-    # An encoder's last digits differ from one machine to another.
-    within = 1e-3 if sample == "encoders" else 1e-5
+    items, within = FORMAT_3[sample]
+    more = "--features samples/new-features.npy" if sample == "features" else ""
+    cli(f"predict samples/model-3-{sample}.ordcore samples/{items} {more} --out out.csv")
     released = read(f"samples/model-3-{sample}.csv")
     pd.testing.assert_frame_equal(read("out.csv"), released, atol=within)
+
+
+@pytest.mark.filterwarnings("ignore:.*(count as blanks|had no votes)")
+@pytest.mark.parametrize("sample", [name for name in FORMAT_3 if name != "encoders"])
+def test_loaded_models_of_format_3_predict_a_data_frame_as_they_did(tmp_path, monkeypatch, sample):
+    samples, (name, within) = ROOT / "tests/samples", FORMAT_3[sample]
+    monkeypatch.chdir((samples / name).parent)  # Where the paths of pictures start.
+    items = pd.read_json(samples / name, lines=True) if sample == "groups" else read(samples / name)
+    more = {"features": np.load("new-features.npy")} if sample == "features" else {}
+    model = ordcore.load(samples / f"model-3-{sample}.ordcore")
+    model.predict(items, **more).save(tmp_path / "out.csv")
+    released = read(samples / f"model-3-{sample}.csv")
+    pd.testing.assert_frame_equal(read(tmp_path / "out.csv"), released, atol=within)
+
+
+@pytest.mark.parametrize("sample", ["FUSION", "FUSION-grade-votes", "BT", "text"])
+def test_only_the_sample_whose_votes_are_about_grades_has_trees(sample):
+    arrays = unpack(ROOT / f"tests/samples/model-3-{sample}.ordcore", "model", 3)[1]
+    assert ("model/trees.share" in arrays) == (sample == "FUSION-grade-votes")
+
+
+def test_a_model_of_format_3_counts_a_code_and_an_unseen_category_as_blanks():
+    model = ordcore.load(ROOT / "tests/samples/model-3-graders.ordcore")
+    items = read(ROOT / "tests/samples/new-marked.csv")
+    assert (items[["x", "z"]] == -999).any().all() and "unseen" in set(items["kind"])
+    with pytest.warns(UserWarning, match="count as blanks"):
+        found = model.predict(items).table
+    blanked = items.replace([-999, "unseen"], np.nan)
+    pd.testing.assert_frame_equal(found, model.predict(blanked).table)
 
 
 def test_a_model_with_a_later_releases_measures_is_refused(cli):
