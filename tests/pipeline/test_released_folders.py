@@ -1,13 +1,16 @@
-"""Results folders that a release wrote still pass `trace` and `verify`."""
+"""Results folders and archives that a release wrote still open whole."""
 
 import json
 import re
 import shutil
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from commands import ordcore
+from encoders import TEXT, encoder_or_skip
 from problems import ROOT
 
 from ordcore import open_results
@@ -21,43 +24,184 @@ from ordcore.pipeline.provenance.records import read_provenance
 from ordcore.pipeline.provenance.refits import recorded_task, refit
 from ordcore.studies.registry import STUDIES
 
+EVERY_1, EVERY_2 = "results-1-every-study", "results-2-every-study"
+SMALL = ["results-1", "results-2", "results-2-pictures", "results-2-encoder", "archive-1"]
+SCALES = ["poor", "fair", "good"], ["large fall", "fall", "rise", "large rise"], range(4)
+POSITIONS = {grade: at for scale in SCALES for at, grade in enumerate(scale)}
+
 
 def unpacked(sample, folder):
     shutil.unpack_archive(ROOT / f"tests/samples/{sample}.zip", folder)
     return folder
 
 
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """A sample's results folder, unpacked once. A test that changes one unpacks its own."""
+
+    @cache
+    def results(sample):
+        if sample.endswith("encoder"):
+            encoder_or_skip(TEXT)
+        folder = tmp_path_factory.mktemp(sample)
+        if sample in (EVERY_1, EVERY_2):
+            return unpacked(sample, folder) / "results"
+        shutil.copytree(ROOT / "tests/samples/pictures", folder / "pictures")  # As at the run.
+        return unpacked(sample, folder / "results")
+
+    return results
+
+
+def read_items(file):
+    """As text, so that 007 is found as it is written. Items without an id count from 1."""
+    table = pd.read_csv(file, dtype={"id": str, "item": str})
+    ids = table.get("id", table.get("item", table.index + 1))
+    return table.set_axis(list(map(str, ids)))
+
+
+def by_model(rows):
+    """The predictions of each fitted model, under the keywords that choose it."""
+    values = {"item", "true", "predicted", *rows.filter(regex="^p_")}
+    keys = [name for name in rows if name not in values]
+    for key, each in rows.groupby(keys, dropna=False):
+        yield {name: at for name, at in zip(keys, key, strict=True) if pd.notna(at)}, each
+
+
+def assert_repeats(model, rows, items, **ids):
+    assert model.predict(items, **ids).tolist() == rows["predicted"].tolist()
+    stored = rows.filter(regex="^p_").dropna(axis=1)
+    if stored.size:
+        stored = stored[[f"p_{grade}" for grade in model.classes_]]
+        # Fusion's rounding, and an encoder's, differ from one processor to another.
+        np.testing.assert_allclose(model.predict_proba(items, **ids), stored, atol=1e-3)
+
+
+@pytest.mark.parametrize("sample", SMALL[:-1])
+def test_a_small_folder_of_each_format(cli, released, sample):
+    folder, raw = released(sample), "own" if sample == "results-1" else "user"
+    told = cli(f"verify {folder}")
+    assert f"refitted {2 if sample.endswith('encoder') else 4} folds" in told.out
+    assert "revised" not in told.out + told.err
+    assert f"download/{raw}/sample" in cli(f"trace {folder}/tables/table3_mae.md").out
+
+
+def test_an_archive_of_format_1(cli, released):
+    told = cli(f"verify {released('archive-1')}").out
+    assert "refitted 4 folds" in told and "project/code" in told
+    assert "download/user/sample" in cli(f"trace {released('archive-1')}/scores.csv").out
+
+
+@pytest.mark.parametrize("sample", [*SMALL, EVERY_1, EVERY_2])
+def test_the_scores_follow_from_the_predictions(released, sample):
+    results = open_results(released(sample))
+    scores = results.scores.query("measure == 'mae'")
+    rows = results.predictions().query("tuned_on == 'mae'")
+    true, predicted = (rows[name].map(POSITIONS) for name in ("true", "predicted"))
+    keys = [name for name in scores if name not in ("measure", "value")]
+    found = rows.assign(mae=abs(true - predicted)).groupby(keys, dropna=False)["mae"].mean()
+    both = scores.merge(found.reset_index(), on=keys, how="outer", validate="1:1")
+    np.testing.assert_allclose(both["mae"].astype(float), both["value"], atol=1e-6, equal_nan=False)
+
+
+@pytest.mark.parametrize("sample", SMALL)
+def test_the_models_of_a_small_folder_repeat_its_predictions(released, monkeypatch, sample):
+    results = open_results(released(sample))
+    if sample.endswith(("pictures", "encoder")):
+        monkeypatch.chdir(released(sample).parent / "pictures")
+        items = read_items("items.csv")
+    else:
+        [file] = released(sample).glob("work/raw/*/sample")
+        items = read_items(file)
+    for which, rows in by_model(results.predictions().query("fold == 0 and tuned_on == 'mae'")):
+        assert_repeats(results.model(**which), rows, items.loc[rows["item"].astype(str)])
+
+
+def test_every_fold_of_every_study_of_format_2_refits(cli, released):
+    told = cli(f"verify {released(EVERY_2)} --sample 99")
+    studies = {line.split("/")[2] for line in told.out.splitlines() if "refitted work" in line}
+    assert "refitted 37 folds" in told.out and len(studies) == 8
+    assert "Everything matches" in told.out and "revised" not in told.out + told.err
+    found = json.loads(cli(f"trace {released(EVERY_2)}/scores.csv --json").out)
+    steps = {step["step"] for step in found["steps"]}
+    assert {step.split("/")[1] for step in steps if step.startswith("train/")} == studies
+    assert {"standardize/voted", "standardize/given", "standardize/series"} <= steps
+
+
+def original_rows(folder, which, items):
+    if which["dataset"] == "series":
+        # An item is the row whose step is predicted, from the two steps before it.
+        steps = read_items(folder / "series.csv")["level"].diff()
+        return np.array([steps[[str(item - 2), str(item - 1)]] for item in map(int, items)])
+    files = {"voted": "items.csv", "given": f"test_{which['fold']}.csv"}
+    table = read_items(folder / files.get(which["dataset"], "simulated_items.csv"))
+    return table.loc[items.astype(str)]
+
+
 @pytest.mark.parametrize(
-    ("sample", "raw"), [("results-1", "own"), ("results-2", "user"), ("results-2-pictures", "user")]
+    "study", ["comparisons", "privileged", "amount", "cost", "entropy", "noise", "active", "votes"]
 )
-def test_a_small_folder_of_each_format(tmp_path, sample, raw):
-    unpacked(sample, tmp_path)
-    told = ordcore("verify", ".", cwd=tmp_path).output
-    assert "refitted 4 folds" in told and "revised" not in told
-    assert f"download/{raw}/sample" in ordcore("trace", "tables/table3_mae.md", cwd=tmp_path).output
+def test_the_models_of_every_study_of_format_2_repeat_their_predictions(released, study):
+    results = open_results(released(EVERY_2))
+    for which, rows in by_model(results.predictions(study).query("tuned_on == 'mae'")):
+        items = original_rows(released(EVERY_2).parent, which, rows["item"])
+        ids = {"ids": rows["item"].tolist()} if which.get("items") == "compared" else {}
+        assert_repeats(results.model(**which), rows, items, **ids)
 
 
-def test_every_fold_of_every_study_of_format_1_refits(tmp_path):
-    unpacked("results-1-every-study", tmp_path)
-    told = ordcore("verify", "results", "--sample", 99, cwd=tmp_path).stdout
+@pytest.mark.parametrize("method", ["FUSION", "BT"])
+def test_a_model_of_format_2_knows_the_items_of_its_real_votes_by_their_ids(released, method):
+    results, items = (
+        open_results(released(EVERY_2)),
+        read_items(released(EVERY_2).parent / "items.csv"),
+    )
+    model = results.model("comparisons", "voted", method, 0)
+    tested = items["id"].isin(
+        results.predictions("comparisons", "voted").query("fold == 0")["item"]
+    )
+    moved = abs(model.predict_proba(items, items["id"]) - model.predict_proba(items)).max(axis=1)
+    assert moved[tested].max() < 1e-9 and np.median(moved[~tested]) > 1e-3
+
+
+def test_a_folder_of_format_2_is_compared_and_archived(cli, released):
+    cli(f"archive {released(EVERY_2)} --out a.zip")
+    shutil.unpack_archive("a.zip", "a")
+    assert "refitted 37 folds" in cli("verify a --sample 99").out
+    told = cli(f"diff {released(EVERY_2)} a").out
+    before, after = open_results(released(EVERY_2)), open_results("a")
+    assert "Data: the same" in told and f"Scores: all {len(before.scores)} are the same" in told
+    pd.testing.assert_frame_equal(after.predictions(), before.predictions())
+    assert (
+        "train/votes/simulated" in cli("run --config a/project/config.yaml --out b --dry-run").out
+    )
+
+
+@pytest.mark.parametrize("sample", ["results-2", "results-2-pictures", "results-2-encoder"])
+def test_a_small_folder_of_format_2_is_archived(cli, released, sample):
+    cli(f"archive {released(sample)} --out a.zip")
+    shutil.unpack_archive("a.zip", "a")
+    assert "Everything matches" in cli("verify a --sample 1").out
+
+
+def test_every_fold_of_every_study_of_format_1_refits(cli, released):
+    told = cli(f"verify {released(EVERY_1)} --sample 99").out
     studies = {line.split("/")[2] for line in told.splitlines() if "refitted work" in line}
     assert "refitted 28 folds" in told and len(studies) == 8
     assert "so the models it stored were checked instead" in told
     assert set(re.findall(r"([^/]+)/[^/]+npz\n +Its method was revised", told)) == {"FUSION"}
-    found = json.loads(ordcore("trace", "results/tables/votes.csv", "--json", cwd=tmp_path).stdout)
+    found = json.loads(cli(f"trace {released(EVERY_1)}/tables/votes.csv --json").out)
     steps = {step["step"]: step["params"] for step in found["steps"]}
     assert steps["standardize/simulated"]["loader"] == "votes"
     assert steps["train/votes/simulated/LDLOR-R/0"]["study"] == "votes"
 
 
-def test_every_study_of_format_1_gives_its_predictions_and_models(tmp_path):
-    results = open_results(unpacked("results-1-every-study", tmp_path) / "results")
+def test_every_study_of_format_1_gives_its_predictions_and_models(released):
+    results = open_results(released(EVERY_1))
     rows, scores = results.predictions().query("tuned_on == 'mae'"), results.scores
     keys = [name for name in scores if name not in ("measure", "value")]
     assert set(keys) <= set(rows) and rows["study"].nunique() == 8
     wrong = (rows["true"] != rows["predicted"]).groupby([rows[key] for key in keys], dropna=False)
     assert wrong.ngroups == (scores["measure"] == "mae").sum()
-    items = pd.read_csv(tmp_path / "simulated_items.csv").set_index("item")
+    items = pd.read_csv(released(EVERY_1).parent / "simulated_items.csv").set_index("item")
     voted = rows.query("study == 'votes'")
     assert voted["true"].tolist() == items["target"][voted["item"]].tolist()
     voted = voted.query("fold == 0 and items == 'new' and n_comparisons > 0")
@@ -67,19 +211,19 @@ def test_every_study_of_format_1_gives_its_predictions_and_models(tmp_path):
     assert model.predict(items.loc[voted["item"]]).tolist() == voted["predicted"].tolist()
 
 
-def test_a_revised_method_is_verified_and_given_by_the_models_that_its_folds_stored(tmp_path):
-    folder = unpacked("results-1-every-study", tmp_path) / "results"
-    results = open_results(folder)
+def test_a_revised_method_is_verified_and_given_by_the_models_that_its_folds_stored(released):
+    results = open_results(released(EVERY_1))
     rows = results.predictions("comparisons", "table", "FUSION").query(
         "fold == 0 and tuned_on == 'mae'"
     )
-    items = pd.read_csv(tmp_path / "simulated_items.csv").set_index("item").loc[rows["item"]]
+    items = pd.read_csv(released(EVERY_1).parent / "simulated_items.csv").set_index("item")
     model = results.model("comparisons", "table", "FUSION", 0)
-    np.testing.assert_allclose(model.predict_proba(items), rows.filter(like="p_"), atol=1e-6)
+    found = model.predict_proba(items.loc[rows["item"]])
+    np.testing.assert_allclose(found, rows.filter(like="p_"), atol=1e-6)
 
 
-def test_every_stored_model_of_format_1_repeats_its_predictions(tmp_path):
-    folder, seen = unpacked("results-1-every-study", tmp_path) / "results", set()
+def test_every_stored_model_of_format_1_repeats_its_predictions(released):
+    folder, seen = released(EVERY_1), set()
     for job, record in read_provenance(folder).items():
         for file, entry in list(record["folds"].items())[:1]:
             task, stored = recorded_task(folder, job, record), FoldResult.read(folder / file)
@@ -94,48 +238,41 @@ def test_every_stored_model_of_format_1_repeats_its_predictions(tmp_path):
         assert open_results(folder).model("privileged", "series", method, 0).params_
 
 
-def test_only_an_earlier_revision_excuses_a_refit_that_differs(tmp_path, finished):
-    folder = unpacked("results-1-every-study", tmp_path) / "results"
+def test_only_an_earlier_revision_excuses_a_refit_that_differs(released, finished):
     for out, job, expected in (
-        (folder, "train/comparisons/table/FUSION/0", True),
+        (released(EVERY_1), "train/comparisons/table/FUSION/0", True),
         (finished.out, "train/comparisons/BS/POM/0", False),
     ):
         record = read_provenance(out)[job]
         assert was_revised_since(record, recorded_task(out, job, record), 0) == expected
 
 
-def test_a_folder_of_format_1_is_compared_and_archived(tmp_path):
-    unpacked("results-1", tmp_path / "old"), unpacked("results-2", tmp_path / "new")
-    told = ordcore("diff", "old", "new", cwd=tmp_path).stdout
+def test_a_folder_of_format_1_is_compared_and_archived(cli, released):
+    told = cli(f"diff {released('results-1')} {released('results-2')}").out
     assert "Data: the same" in told and "Scores: all 16 are the same" in told
-    unpacked("results-1-every-study", tmp_path / "every")
-    ordcore("archive", "every/results", "--out", "a.zip", cwd=tmp_path)
-    shutil.unpack_archive(tmp_path / "a.zip", tmp_path / "a")
-    assert "refitted 28 folds" in ordcore("verify", "a", "--sample", 99, cwd=tmp_path).stdout
-    ordcore("run", "--config", "a/project/config.yaml", "--dry-run", cwd=tmp_path)
+    cli(f"archive {released(EVERY_1)} --out a.zip")
+    shutil.unpack_archive("a.zip", "a")
+    assert "refitted 28 folds" in cli("verify a --sample 99").out
+    cli("run --config a/project/config.yaml --dry-run")
 
 
-def test_an_archive_of_format_1(tmp_path):
-    told = ordcore("verify", ".", cwd=unpacked("archive-1", tmp_path)).stdout
-    assert "refitted 4 folds" in told and "project/code" in told
+def test_an_unfinished_folder_of_format_1_is_traced_and_refitted_from_its_records(cli):
+    (unpacked("results-1", Path("old")) / "provenance.json").unlink()
+    assert "download/own/sample" in cli("trace old/scores.csv").out
+    done = cli("verify old", 1)
+    assert "refitted 4 folds" in done.out and "refit" not in done.err
 
 
-def test_an_unfinished_folder_of_format_1_is_traced_and_refitted_from_its_records(tmp_path):
-    (unpacked("results-1", tmp_path) / "provenance.json").unlink()
-    assert "download/own/sample" in ordcore("trace", "scores.csv", cwd=tmp_path).output
-    done = ordcore("verify", ".", cwd=tmp_path, status=1)
-    assert "refitted 4 folds" in done.stdout and "refit" not in done.stderr
-
-
-def test_a_dry_run_leaves_a_folder_of_format_1_whole(tmp_path):
-    unpacked("results-1-every-study", tmp_path)
-    told = ordcore("run", "--config", "study.yaml", "--", "--dry-run", cwd=tmp_path).output
+def test_a_dry_run_leaves_a_folder_of_format_1_whole(cli):
+    folder = unpacked(EVERY_1, Path("old"))
+    # In a process of its own, since Snakemake prints this.
+    told = ordcore("run", "--config", "study.yaml", "--", "--dry-run", cwd=folder).output
     assert "rule train:" in told
-    assert "Everything matches" in ordcore("verify", "results", "--sample", 0, cwd=tmp_path).output
+    assert "Everything matches" in cli("verify old/results --sample 0").out
 
 
-@pytest.mark.parametrize("command", ["run --out .", "verify .", "trace scores.csv"])
-def test_a_later_format_is_refused(tmp_path, command):
-    file = unpacked("results-2", tmp_path) / "provenance.json"
+@pytest.mark.parametrize("command", ["run --out old", "verify old", "trace old/scores.csv"])
+def test_a_later_format_is_refused(cli, command):
+    file = unpacked("results-2", Path("old")) / "provenance.json"
     file.write_text(json.dumps(json.loads(file.read_text()) | {"format": 99}))
-    assert "Upgrade ordcore" in ordcore(*command.split(), cwd=tmp_path, status=2).output
+    assert "Upgrade ordcore" in cli(command, 2).err
