@@ -12,6 +12,7 @@ from ordcore.pipeline.config.loading import without_paths
 from ordcore.pipeline.layout import rule_of
 from ordcore.pipeline.provenance.environment import commits
 from ordcore.pipeline.provenance.finished import FinishedRun
+from ordcore.storage.earlier.results import raw_file_name
 
 # Scores that differ by less are equal.
 TOLERANCE = 1e-9
@@ -85,11 +86,7 @@ def _config(run: FinishedRun) -> dict[str, str]:
 
 def _data(run: FinishedRun) -> dict[str, str]:
     downloads = {job: each for job, each in run.records.items() if rule_of(job) == "download"}
-    # Format 1 kept a user's files under another name.
-    found = {
-        job.removeprefix("download/").replace("own/", "user/", 1): each["params"]["sha256"]
-        for job, each in downloads.items()
-    }
+    found = {raw_file_name(job, each): each["params"]["sha256"] for job, each in downloads.items()}
     for job, record in run.records.items():
         dataset = job.partition("/")[2]
         for key, encoder in record.get("encoders", {}).items():

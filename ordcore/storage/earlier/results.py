@@ -63,6 +63,12 @@ def upgrade_fold(meta: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], 
     return meta | {"points": dict(zip(names, varied, strict=True))}, renamed
 
 
+def raw_file_name(job: str, record: Mapping[str, Any]) -> str:
+    """That of a download job. Format 1 kept a user's files under `own`, and not under `user`."""
+    name = job.removeprefix("download/")
+    return re.sub("^own/", "user/", name) if record["format"] == 1 else name
+
+
 def format_1_test_rows(dataset: Dataset, split: Arrays, fold: int, n_labels: int | None) -> Ints:
     """Its folds did not store them. `n_labels` is given for the votes study's compared items."""
     if n_labels is None or dataset.votes is None:
