@@ -1,14 +1,20 @@
 """Run the real command line."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
+import pytest
 from problems import ROOT
 
+from ordcore.cli.main import main
 from ordcore.pipeline.config import merged
 
 TINY = {
@@ -31,6 +37,24 @@ def ordcore(*arguments, cwd, source=ROOT, status=0, module="ordcore", **options)
     assert status is None or done.returncode == status, done.output
     assert "Traceback" not in done.output or status != 2, done.output
     return done
+
+
+def call(*arguments, cwd, status=0):
+    """As `ordcore`, but in this process, which has imported the libraries already.
+
+    Not for a run that writes, since that keeps its folder locked until the process ends.
+    """
+    with (
+        chdir(cwd),
+        patch.object(sys, "argv", ["ordcore", *map(str, arguments)]),
+        redirect_stdout(io.StringIO()) as out,
+        redirect_stderr(io.StringIO()) as err,
+        pytest.raises(SystemExit) as stop,
+    ):
+        main()
+    stdout, stderr = out.getvalue(), err.getvalue()
+    assert stop.value.code == status, stdout + stderr
+    return SimpleNamespace(stdout=stdout, stderr=stderr, output=stdout + stderr)
 
 
 class Lab:
@@ -64,6 +88,10 @@ class Lab:
 
     def command(self, *arguments, **options):
         return ordcore(*arguments, cwd=self.folder, source=self.source, **options)
+
+    def call(self, *arguments, **options):
+        """Quicker than `command`, but blind to edits of the source."""
+        return call(*arguments, cwd=self.folder, **options)
 
     def run(self, *arguments, **options):
         return self._watched("run", "--config", "study.yaml", "--cores", 2, *arguments, **options)

@@ -23,6 +23,17 @@ def private_download_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("ORDCORE_CACHE", str(tmp_path_factory.mktemp("downloads")))
 
 
+@pytest.fixture(autouse=True)
+def forget_users_modules(tmp_path_factory):
+    """Many tests have a mine.py of their own."""
+    before, scratch = set(sys.modules), str(tmp_path_factory.getbasetemp())
+    yield
+    sys.path[:] = [folder for folder in sys.path if not folder.startswith(scratch)]
+    for name in sys.modules.keys() - before:
+        if str(getattr(sys.modules[name], "__file__", "")).startswith(scratch):
+            del sys.modules[name]
+
+
 @pytest.fixture
 def cli(tmp_path, monkeypatch, capsys):
     """Call the command's own entry point, in a folder that holds the example."""

@@ -41,7 +41,7 @@ def paper(tmp_path_factory):
 @pytest.fixture(scope="module")
 def votes(tmp_path_factory):
     lab = Lab.new(tmp_path_factory.mktemp("votes"))
-    lab.command("example", ".")
+    lab.call("example", ".")
     save_files("protocols.md", lab.folder)
     lab.run()
     return lab
@@ -73,7 +73,7 @@ def test_the_users_commit_is_shown_and_their_results_leave_it_clean(paper):
     commit = subprocess.check_output(
         [*GIT, "rev-parse", "--short=12", "HEAD"], cwd=paper.folder, text=True
     ).strip()
-    told = paper.command("trace", "results/tables/focus.tex").stdout
+    told = paper.call("trace", "results/tables/focus.tex").stdout
     assert f"your commit {commit}:" in told
     assert f">{commit}<" in (paper.out / "report.html").read_text()
 
@@ -101,18 +101,18 @@ def test_every_score_follows_from_the_predictions(paper):
 def test_diff_shows_the_change_in_config_scores_and_code(paper, tmp_path):
     lab = paper.copy_to(tmp_path)
     shutil.copytree(lab.out, tmp_path / "before")
-    assert "all 120 are the same" in lab.command("diff", "before", "results").stdout
+    assert "all 120 are the same" in lab.call("diff", "before", "results").stdout
     edit(tmp_path / "study.yaml", "[1, 100]", "[1000, 10000]")
     edit(tmp_path / "mine.py", "alpha=1.0", "alpha=2.0")
     lab.run()
-    told = lab.command("diff", "before", "results").stdout.splitlines()
+    told = lab.call("diff", "before", "results").stdout.splitlines()
     shown = shown_output("results.md", "ordcore diff before results")
     assert told[:3] == shown[:3] and told[-6:] == shown[-6:]
     assert "  mine.py: changed" in told and any("(dirty)" in line for line in told)
 
 
 def test_an_archive_verifies_elsewhere_until_its_method_is_altered(paper, tmp_path):
-    paper.command("archive", "results", "--out", tmp_path / "study.zip")
+    paper.call("archive", "results", "--out", tmp_path / "study.zip")
     shutil.unpack_archive(tmp_path / "study.zip", away := tmp_path / "far away")
     crate = ROCrate(away)
     assert {file.id for file in crate.data_entities} >= {"scores.csv", "project/code/mine.py"}
@@ -124,12 +124,12 @@ def test_an_archive_verifies_elsewhere_until_its_method_is_altered(paper, tmp_pa
         model = ordcore.open_results(folder).model("comparisons", "BS", "mine", 0)
         assert inspect.getfile(type(model.estimator_)).startswith(str(away)) == (folder == away)
     edit(away / "project/code/mine.py", "np.rint", "np.floor")
-    told = paper.command("verify", away, "--sample", 0, status=1).stderr
+    told = paper.call("verify", away, "--sample", 0, status=1).stderr
     assert "project/code/mine.py is not the code that made the results" in told
     with pytest.raises(InputError, match=r"mine\.py is not the code"):
         ordcore.open_results(away).model("comparisons", "BS", "mine", 0)
     (away / "project/code/mine.py").unlink()
-    assert "mine.py is missing" in paper.command("verify", away, "--sample", 0, status=1).stderr
+    assert "mine.py is missing" in paper.call("verify", away, "--sample", 0, status=1).stderr
 
 
 def test_a_run_whose_code_has_since_changed_is_not_archived(paper, tmp_path):
@@ -137,7 +137,7 @@ def test_a_run_whose_code_has_since_changed_is_not_archived(paper, tmp_path):
     edit(tmp_path / "mine.py", "np.rint", "np.floor")
     assert (
         "mine.py is not the code"
-        in lab.command("archive", "results", "--out", "a.zip", status=2).stderr
+        in lab.call("archive", "results", "--out", "a.zip", status=2).stderr
     )
     assert not (tmp_path / "a.zip").exists()
 
@@ -187,9 +187,9 @@ def test_a_failing_measure_is_named_and_no_measure_refits_anything(votes, tmp_pa
 
 
 def test_an_archives_config_asks_for_the_same_jobs_from_its_own_files(votes, tmp_path):
-    votes.command("archive", "results", "--out", tmp_path / "study.zip")
+    votes.call("archive", "results", "--out", tmp_path / "study.zip")
     shutil.unpack_archive(tmp_path / "study.zip", tmp_path / "away")
     config = tmp_path / "away/project/config.yaml"
     assert str(votes.folder) not in config.read_text()
-    assert "Nothing to do" in votes.command("run", "--config", config, "--dry-run").stdout
+    assert "Nothing to do" in votes.call("run", "--config", config, "--dry-run").stdout
     assert json.loads((tmp_path / "away/archive.json").read_text())["left_out"] == {}

@@ -95,26 +95,25 @@ def test_the_folds_are_the_partitions_found_and_the_tables_count_the_predictions
 
 
 def test_editing_the_measure_that_is_tuned_on_trains_again(lab, tmp_path):
-    copy = lab.copy_to(tmp_path)
-    assert "Nothing to do" in copy.run("--dry-run").stdout
+    copy, dry_run = lab.copy_to(tmp_path), ["run", "--config", "study.yaml", "--dry-run"]
+    assert "Nothing to do" in copy.call(*dry_run).stdout
     (tmp_path / "lib/parts.py").write_text(FUNCTIONS.replace(".max()", ".min()"))
     assert (
-        "parts.py is not the code"
-        in copy.command("verify", "results", "--sample", 0, status=1).stderr
+        "parts.py is not the code" in copy.call("verify", "results", "--sample", 0, status=1).stderr
     )
-    assert copy.run("--dry-run").stdout.count("changed: functions.parts.py:worst") == 3
+    assert copy.call(*dry_run).stdout.count("changed: functions.parts.py:worst") == 3
 
 
 def test_a_download_of_unknown_licence_is_archived_by_url_and_hash(lab, tmp_path):
-    assert URL in lab.command("archive", "results", "--out", tmp_path / "a.zip").stdout
+    assert URL in lab.call("archive", "results", "--out", tmp_path / "a.zip").stdout
     shutil.unpack_archive(tmp_path / "a.zip", away := tmp_path / "away")
     assert not [file for file in away.rglob("leaky*") if file.is_file() and file.suffix != ".json"]
     crate = ROCrate(away)
     assert crate.get(URL)["sha256"] == file_hash(lab.folder / "mirror/patients.csv")
     assert crate.get("work/raw/user/grouped")["license"] == "CC0-1.0"
-    told = lab.command("verify", away, "--sample", 99).stdout
+    told = lab.call("verify", away, "--sample", 99).stdout
     assert "refitted 5 folds" in told and URL in told
     with pytest.raises(InputError, match="has leaky only as http"):
         ordcore.open_results(away).predictions()
-    planned = lab.command("run", "--config", away / "project/config.yaml", "--dry-run").stdout
+    planned = lab.call("run", "--config", away / "project/config.yaml", "--dry-run").stdout
     assert "download/" not in planned and "/grouped" not in planned

@@ -9,7 +9,7 @@ from ordcore.pipeline.provenance.environment import git_state
 
 def test_trace_walks_from_a_figure_to_the_raw_file(finished):
     found = json.loads(
-        finished.command("trace", "results/figures/figure5_differences.png", "--json").stdout
+        finished.call("trace", "results/figures/figure5_differences.png", "--json").stdout
     )
     steps = {step["step"]: step for step in found["steps"]}
     assert found["state"] == "intact" and next(iter(steps)) == "figures/comparisons"
@@ -30,8 +30,7 @@ def test_trace_walks_from_a_figure_to_the_raw_file(finished):
             and "numba" in fold["environment"]["packages"]
         )
     assert (
-        "Did you mean 'scores.csv'"
-        in finished.command("trace", "results/score.csv", status=2).output
+        "Did you mean 'scores.csv'" in finished.call("trace", "results/score.csv", status=2).output
     )
 
 
@@ -50,19 +49,19 @@ def test_git_commit_and_dirtiness_are_read(tmp_path):
 
 
 def test_verify_names_each_changed_file(lab):
-    assert "refitted 6 folds" in lab.command("verify", "results", "--sample", 99).output
+    assert "refitted 6 folds" in lab.call("verify", "results", "--sample", 99).output
     fold = next(lab.out.glob("work/folds/comparisons/BS/POM/0-*"))
     meta, arrays = unpack(fold, "fold", 2)
     fold.write_bytes(pack("fold", 2, meta, arrays | {"predicted/mae": arrays["true"]}))
     (lab.out / "tables/table3_mae.csv").write_text("better numbers")
     (lab.out / "work/raw/balance_scale.csv").unlink()
-    told = lab.command("verify", "results", status=1).stderr
+    told = lab.call("verify", "results", status=1).stderr
     assert told.count("Mismatch") == 3
     assert all(
         name in told
         for name in (fold.name, "table3_mae.csv has changed", "balance_scale.csv is missing")
     )
-    assert "CHANGED" in lab.command("trace", "results/tables/table3_mae.csv").output
+    assert "CHANGED" in lab.call("trace", "results/tables/table3_mae.csv").output
     assert lab.run().fits == ["BS/POM"]
 
 

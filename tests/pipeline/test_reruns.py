@@ -103,7 +103,7 @@ def test_damaged_files_are_made_again(lab):
     done = lab.snakemake()
     assert done.fits == ["BS/POM"] and "standardize/BS" in done.steps
     assert lab.scores() == before
-    lab.command("verify", "results", "--sample", 0)
+    lab.call("verify", "results", "--sample", 0)
 
 
 def test_one_core_other_job_sizes_and_plain_snakemake_give_the_same_scores(lab):
