@@ -9,6 +9,7 @@ for library in ("OMP", "OPENBLAS", "MKL"):
 import pandas as pd
 import pytest
 from commands import Lab
+from filelock import FileLock
 from hypothesis import settings
 
 from ordcore.cli.grade import EXAMPLE
@@ -64,9 +65,13 @@ def votes():
 
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
-    lab = Lab.new(tmp_path_factory.mktemp("finished"))
-    lab.run()
-    return lab
+    """One run for all of xdist's workers, whose own folders lie side by side."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "finished"
+    with FileLock(f"{folder}.lock"):
+        if not folder.exists():
+            Lab.new(folder).run()
+    return Lab(folder)
 
 
 @pytest.fixture
