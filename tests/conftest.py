@@ -1,3 +1,5 @@
+import compileall
+import gc
 import os
 import sys
 from types import SimpleNamespace
@@ -5,18 +7,26 @@ from types import SimpleNamespace
 # Before NumPy loads: the tests run in parallel already.
 for library in ("OMP", "OPENBLAS", "MKL"):
     os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+# As the command does: importing and compiling make many objects and little garbage.
+gc.set_threshold(200_000)
 
 import pandas as pd
 import pytest
 from commands import Lab
 from filelock import FileLock
 from hypothesis import settings
+from problems import ROOT
 
 from ordcore.cli.grade import EXAMPLE
 from ordcore.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart():
+    """Copies of the source take the bytecode along, so that no job has to compile it."""
+    compileall.compile_dir(ROOT / "ordcore", quiet=2)
 
 
 @pytest.fixture(autouse=True)
