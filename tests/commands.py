@@ -19,7 +19,12 @@ from ordcore.pipeline.config import merged
 
 TINY = {
     "studies": ["comparisons"],
-    "comparisons": {"datasets": ["BS"], "methods": ["POM", "SVORIM-R", "DMLNN"], "folds": 2},
+    "comparisons": {
+        "datasets": ["BS"],
+        "methods": ["POM", "SVORIM-R", "DMLNN"],
+        "folds": 2,
+        "measures": ["mae"],  # Each adds panels, and drawing takes longer than training.
+    },
     "methods": {
         "POM": {"grid": {"lam": [0.1, 1]}},
         "SVORIM-R": {"grid": {"C": [1], "alpha": [1, 10]}},

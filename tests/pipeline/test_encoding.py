@@ -31,7 +31,13 @@ from ordcore.studies.registry import STUDIES
 MINE = {"path": "data/items.csv", "target": "grade", "text": ["notes"], "images": "photo"}
 STUDY = {
     "studies": ["comparisons"],
-    "comparisons": {"datasets": ["mine"], "methods": ["FUSION"], "folds": 2, "label_share": 0.5},
+    "comparisons": {
+        "datasets": ["mine"],
+        "methods": ["FUSION"],
+        "folds": 2,
+        "label_share": 0.5,
+        "measures": ["mae"],
+    },
     "datasets": {"mine": MINE},
 }
 WORDS = ["awful", "dull", "decent", "good", "superb", "perfect"]

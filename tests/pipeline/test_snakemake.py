@@ -97,7 +97,7 @@ def test_a_folder_named_by_a_number_keeps_its_name(lab):
 
 @pytest.mark.parametrize("opening", [MODULE, INCLUDE], ids=["module", "include"])
 def test_a_users_workflow_takes_our_outputs(tmp_path, opening):
-    one = TINY["comparisons"] | {"methods": ["DMLNN"]}
+    one = {"datasets": ["BS"], "methods": ["DMLNN"], "folds": 2}
     lab = Lab.new(tmp_path, TINY | {"comparisons": one, "out": "my results", "mine": 1})
     (tmp_path / "Snakefile").write_text(opening + USER_RULE)
 

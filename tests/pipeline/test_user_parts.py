@@ -32,6 +32,7 @@ CONFIG = {
         "methods": ["LDLOR", "tree"],
         "folds": 3,
         "label_share": 0.3,
+        "measures": ["mze", "mae"],
     },
     "datasets": {
         "mine": {"path": "mine.csv", "target": "Grade", "order": ["none", "some", "<lots>"]}
@@ -137,11 +138,12 @@ def test_a_second_run_waits_and_then_has_nothing_to_do(undisturbed, tmp_path):
     assert "Nothing to do" in second.stdout.read() and lab.scores() == undisturbed.scores()
 
 
-def test_a_write_that_is_cut_short_is_never_trusted(undisturbed, tmp_path):
+def test_a_write_that_is_cut_short_is_never_trusted(undisturbed, tmp_path, monkeypatch):
     lab = undisturbed.copy_to(tmp_path)
     whole = (lab.out / "report.html").read_bytes()
     (lab.out / "report.html").unlink()
     limit = (len(whole) // 2,) * 2  # As on a full disk, the write fails halfway.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would keep half of such a file.
     failed = lab.run(status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
     assert "File too large" in failed.output
     assert not (lab.out / "report.html").exists() and not list(lab.out.rglob("*.partial"))
