@@ -10,7 +10,7 @@ run: $(ENVIRONMENT)
 	$(BIN)/ordcore run $(ARGS)
 
 test: $(ENVIRONMENT)
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(ENVIRONMENT)
 	$(BIN)/ruff check .

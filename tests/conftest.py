@@ -23,6 +23,23 @@ from ordcore.cli.main import main
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
+# They run whole studies. They go first, so that no worker is left alone with one at the end.
+LONG_FILES = {
+    "test_encoding.py",
+    "test_every_study.py",
+    "test_extending.py",
+    "test_protocol_runs.py",
+    "test_provenance.py",
+    "test_reruns.py",
+    "test_snakemake.py",
+    "test_user_parts.py",
+    "test_worked_examples.py",
+}
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in LONG_FILES)
+
 
 def pytest_sessionstart():
     """Copies of the source take the bytecode along, so that no job has to compile it."""
