@@ -23,16 +23,20 @@ from ordcore.cli.main import main
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
-# They run whole studies. They go first, so that no worker is left alone with one at the end.
+# These take longest. They go first, so that no worker is left alone with one at the end.
 LONG_FILES = {
+    "test_compile_cache.py",
+    "test_config.py",
     "test_encoding.py",
     "test_every_study.py",
     "test_extending.py",
     "test_protocol_runs.py",
     "test_provenance.py",
+    "test_released_folders.py",
     "test_reruns.py",
     "test_snakemake.py",
     "test_user_parts.py",
+    "test_votes.py",
     "test_worked_examples.py",
 }
 
