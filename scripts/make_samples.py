@@ -19,13 +19,13 @@ import yaml
 from PIL import Image
 
 import ordcore
-from ordcore.cli.grade import EXAMPLE
-from ordcore.core.storage import file_hash, pack
-from ordcore.grading.model_file import FORMAT as MODEL_FORMAT
-from ordcore.inputs.embedding_cache import FORMAT as VECTOR_FORMAT
-from ordcore.inputs.question_sheets import FORMAT as QUESTIONS_FORMAT
+from ordcore.cli.example import EXAMPLE
+from ordcore.core.files import file_hash, pack
+from ordcore.features.embedding_cache import FORMAT as VECTOR_FORMAT
+from ordcore.inputs.votes.question_sheets import FORMAT as QUESTIONS_FORMAT
 from ordcore.pipeline.layout import FORMAT as RESULTS_FORMAT
-from ordcore.pipeline.provenance.archive_index import FORMAT as ARCHIVE_FORMAT
+from ordcore.pipeline.provenance.finished import ARCHIVE_FORMAT
+from ordcore.storage.model_file import FORMAT as MODEL_FORMAT
 
 SAMPLES = Path(__file__).resolve().parents[1] / "tests" / "samples"
 SOURCE = Path(ordcore.__file__).resolve().parents[1]

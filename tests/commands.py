@@ -15,7 +15,7 @@ import pytest
 from problems import ROOT
 
 from ordcore.cli.main import main
-from ordcore.pipeline.config import merged
+from ordcore.pipeline.config.loading import merged
 
 TINY = {
     "studies": ["comparisons"],

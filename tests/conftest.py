@@ -17,7 +17,7 @@ from filelock import FileLock
 from hypothesis import settings
 from problems import ROOT
 
-from ordcore.cli.grade import EXAMPLE
+from ordcore.cli.example import EXAMPLE
 from ordcore.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)

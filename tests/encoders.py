@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from ordcore.core.errors import InputError
-from ordcore.inputs.encoders.source import find_encoder
+from ordcore.features.encoders.source import find_encoder
 
 TEXT, OTHER_TEXT = (
     "sentence-transformers/all-MiniLM-L6-v2",

@@ -12,10 +12,11 @@ import pytest
 
 import ordcore
 from ordcore.core.folds import assign_folds
-from ordcore.datasets import built_in, catalogue
+from ordcore.datasets import catalogue
+from ordcore.datasets import catalogue_tables as built_in
 from ordcore.datasets.sources import LOADERS, find_dataset
 from ordcore.evaluation.pairs import simulated_pairs
-from ordcore.pipeline.config import load_config
+from ordcore.pipeline.config.loading import load_config
 from ordcore.studies.registry import STUDIES
 
 ROOT = Path(__file__).parents[1]

@@ -7,7 +7,7 @@ import pandas as pd
 import xlwt
 
 from ordcore.api.keywords import request_of
-from ordcore.grading.ranking.poll import read_poll
+from ordcore.grading.rank.poll import read_poll
 from ordcore.grading.reading import read_project
 
 FORMATS = ["csv", "tsv", "xlsx", "xls", "ods", "parquet", "jsonl", "json", "DataFrame"]

@@ -56,5 +56,7 @@ def test_nothing_assigns_to_snakemake_or_uses_its_private_names():
 
 
 def test_each_rule_runs_the_module_whose_code_its_recipe_hashes():
-    found = re.findall(r'recipe=f?"<results>/work/recipes/(\w+).*?python} ([\w.]+)', WORKFLOW, re.S)
+    found = re.findall(
+        r'recipe=f?"<results>/work/recipes/(\w+).*?step\(\s*"([\w.]+)', WORKFLOW, re.S
+    )
     assert dict(found) == RULE_MODULES

@@ -18,8 +18,8 @@ MEASURES = {
 METHOD = """
 import numpy as np
 
-from ordcore.models.feature_map import Score
-from ordcore.models.threshold import ThresholdClassifier
+from ordcore.models.papers.feature_map import Score
+from ordcore.models.papers.threshold import ThresholdClassifier
 from ordcore.solvers.solution import Solution
 
 
@@ -51,14 +51,14 @@ properties: {datasets: {$ref: "#/$defs/names"}, methods: {$ref: "#/$defs/names"}
 """,
     "jobs.py": """
 from ordcore.pipeline.study import StudyJobs
-from ordcore.studies.shared_split import on_shared_split
+from ordcore.studies.shared.jobs import on_shared_split
 
 def jobs(config):
     trainings = on_shared_split(config, "share", {"inner_folds": 2})
     return StudyJobs(trainings, ["share"], ["share"], measures=["mae", "far_off"])
 """,
     "protocol.py": """
-from ordcore.studies.subsets import fit_points, fold_size
+from ordcore.studies.shared.subsets import fit_points, fold_size
 
 def fit_fold(task, fold):
     points = [{"n_labels": n, "n_comparisons": 0} for n in (8, 12)]
@@ -66,7 +66,7 @@ def fit_fold(task, fold):
 """,
     "statistics.py": """
 from ordcore.pipeline.summary import LineChart, Summary, Table
-from ordcore.studies.averages import fold_means
+from ordcore.studies.shared.averages import fold_means
 
 def summarise(results):
     table = Table.of("Errors", fold_means(results.scores(), ["method", "n_labels"], False), "")

@@ -17,7 +17,7 @@ from worked_examples import blocks, save_files, shown_output
 
 import ordcore
 from ordcore.core.errors import InputError
-from ordcore.core.storage import file_hash
+from ordcore.core.files import file_hash
 
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import ordcore
-from ordcore.cli.grade import EXAMPLE
+from ordcore.cli.example import EXAMPLE
 
 OUTPUTS = {"id": "model", "group": "prompt_id", "label": "quality", "order": "bad,ok,great"}
 

@@ -13,7 +13,7 @@ from saving import FORMATS, frame, project_of, saved
 
 import ordcore
 from ordcore.core.errors import InputError
-from ordcore.grading.validation import label_folds
+from ordcore.grading.grade.validation import label_folds
 
 EXPERTS = ["mild", "usual", "harsh"]
 

@@ -11,7 +11,7 @@ from scipy.special import log_expit, softmax
 import ordcore
 from benchmarks.ranks import KINDS, Kind, agreement, coverage, decidable, flags, simulate
 from ordcore.core.errors import InputError
-from ordcore.grading.ranking.scores import fit_scores
+from ordcore.grading.rank.scores import fit_scores
 from ordcore.solvers.paired import posterior
 
 USUAL = Kind(40, 1200, 1.5)

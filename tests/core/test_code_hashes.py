@@ -19,4 +19,4 @@ def test_a_users_packages_are_part_of_their_code(tmp_path):
 def test_code_that_imports_the_package_depends_on_every_model(tmp_path):
     (tmp_path / "mine.py").write_text("import ordcore")
     hashed = closure_hashes([tmp_path / "mine.py"], tmp_path)
-    assert {"ordcore/models/svlor.py", "ordcore/solvers/paired/duels.py"} <= hashed.keys()
+    assert {"ordcore/models/papers/svlor.py", "ordcore/solvers/paired/duels.py"} <= hashed.keys()

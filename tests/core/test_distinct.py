@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from ordcore.core.distinct import distinct_rows, distinct_values
-from ordcore.grading.ranks import ranks_within
+from ordcore.grading.rows import ranks_within
 
 
 @pytest.mark.parametrize("span", [3, 1000, 2**40])

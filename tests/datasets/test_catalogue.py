@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from problems import MIRROR, load, needs_mirror
 
-from ordcore.core.storage import file_hash
+from ordcore.core.files import file_hash
 from ordcore.datasets import built_in, catalogue
 
 

@@ -3,7 +3,7 @@ import pytest
 from saving import project_of
 
 from ordcore import Comparisons
-from ordcore.grading import budget
+from ordcore.grading.advice import budget
 
 EXAMPLE = {"label": "grade", "order": "poor,fair,good", "comparisons": "votes.csv"}
 

@@ -14,7 +14,7 @@ from worked_examples import assert_shown, commands
 import ordcore
 from benchmarks.photographs import damaged_crops
 from ordcore.core.errors import InputError
-from ordcore.inputs.encoders import source
+from ordcore.features.encoders import source
 
 READ = "items.csv --label grade --order poor,fair,good"
 MEANINGS = {

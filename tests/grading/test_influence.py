@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 import ordcore
-from ordcore.grading import influence
+from ordcore.grading.grade import influence
 
 
 def test_weeding_out_columns_keeps_those_that_matter(monkeypatch):

@@ -11,8 +11,8 @@ from encoders import PICTURE, TEXT, encoder_or_skip
 from problems import ROOT
 
 import ordcore
-from ordcore.core.storage import pack, unpack
-from ordcore.grading.model_file import FORMAT, SavedModel
+from ordcore.core.files import pack, unpack
+from ordcore.storage.model_file import FORMAT, SavedModel
 
 
 def read(name):

@@ -4,8 +4,8 @@ import pytest
 from saving import project_of
 
 from benchmarks import honest_doubt
-from ordcore.grading.learner import Learner
-from ordcore.grading.validation import cross_validate, design_effect, estimate, interval
+from ordcore.grading.grade.learner import Learner
+from ordcore.grading.grade.validation import cross_validate, design_effect, estimate, interval
 
 
 def save(table, name):

@@ -12,13 +12,13 @@ from problems import ROOT
 
 from ordcore.core import progress
 from ordcore.core.errors import InputError
-from ordcore.inputs import embedding_cache
-from ordcore.inputs.embedding_cache import cached_vectors, text_hash
-from ordcore.inputs.encoders import texts
-from ordcore.inputs.encoders.loading import best_device
-from ordcore.inputs.encoders.pictures import embed_pictures
-from ordcore.inputs.encoders.source import find_encoder
-from ordcore.inputs.encoders.texts import embed_texts, split_text
+from ordcore.features import embedding_cache
+from ordcore.features.embedding_cache import cached_vectors, text_hash
+from ordcore.features.encoders import texts
+from ordcore.features.encoders.loading import best_device
+from ordcore.features.encoders.pictures import embed_pictures
+from ordcore.features.encoders.source import find_encoder
+from ordcore.features.encoders.texts import embed_texts, split_text
 from ordcore.inputs.pictures import Picture
 
 HASHES = [text_hash(str(at)) for at in range(40)]

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from saving import FORMATS, project_of, saved, votes_in, written
 
 from ordcore.core.errors import InputError
-from ordcore.inputs.columns import numbers_in
-from ordcore.inputs.reader import Reader
+from ordcore.inputs.tables.columns import numbers_in
+from ordcore.inputs.tables.reader import Reader
 
 WORDS = st.text("abZé模ß'\",;|<&_ 7", min_size=1, max_size=8).map(lambda text: f"w{text}w")
 

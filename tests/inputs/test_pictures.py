@@ -8,9 +8,10 @@ import pytest
 from PIL import Image, ImageFilter
 
 from ordcore.core.errors import InputError
-from ordcore.inputs import picture_measures, pictures, text_measures
-from ordcore.inputs.frames import sheet_of_frame
+from ordcore.features import picture_measures, text_measures
+from ordcore.inputs import pictures
 from ordcore.inputs.pictures import Picture, pictures_in, sheet_of_folder
+from ordcore.inputs.tables.frames import sheet_of_frame
 
 RED, BLUE, WHITE = (200, 30, 30), (30, 30, 200), (255, 255, 255)
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from saving import project_of, written
 
 from ordcore.core.errors import InputError
-from ordcore.inputs.columns import numbers_in
-from ordcore.inputs.reader import Reader
+from ordcore.inputs.tables.columns import numbers_in
+from ordcore.inputs.tables.reader import Reader
 
 ORDER = ["none", "très", "good"]
 

@@ -9,9 +9,10 @@ from sklearn.ensemble import ExtraTreesRegressor
 from benchmarks import simulated
 from benchmarks.ablation import changed
 from ordcore import Comparisons, Fusion
+from ordcore.data.marks import Marks
+from ordcore.models.consensus import find_consensus
 from ordcore.models.fusion.decisions import narrowest_ranges
 from ordcore.models.fusion.forest import fit_forest
-from ordcore.models.fusion.graders import Marks, find_consensus
 
 IDS = np.arange(150)
 

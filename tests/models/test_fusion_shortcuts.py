@@ -6,12 +6,15 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from benchmarks.data import synthetic
 from ordcore import Comparisons, Fusion
-from ordcore.models.evidence import from_votes
-from ordcore.models.fusion import from_grades, smooth_score, training, vote_score, vote_stage
-from ordcore.models.fusion.graders import Marks
-from ordcore.models.fusion.refitting import SubsetFitter
-from ordcore.models.fusion.samples import dense_sample
-from ordcore.models.fusion.vote_stage import learn_from_votes
+from ordcore.data.marks import Marks
+from ordcore.models.fusion.fitter import SubsetFitter
+from ordcore.models.fusion.labels import from_grades
+from ordcore.models.fusion.labels import stage as training
+from ordcore.models.fusion.scores import smooth_score, vote_score
+from ordcore.models.fusion.scores.samples import dense_sample
+from ordcore.models.fusion.votes import stage as vote_stage
+from ordcore.models.fusion.votes.stage import learn_from_votes
+from ordcore.models.merged_votes import from_votes
 
 
 def curved_problem(n_items, n_votes):

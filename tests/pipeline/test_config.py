@@ -7,7 +7,7 @@ from snakemake.common.configfile import load_configfile
 from snakemake.utils import update_config
 
 from ordcore.core.errors import InputError
-from ordcore.pipeline.config import load_config
+from ordcore.pipeline.config.loading import load_config
 from ordcore.pipeline.engine.config_reader import config_from_snakemake
 from ordcore.pipeline.run import Request, Run, start
 from ordcore.studies.registry import STUDIES
@@ -176,7 +176,7 @@ def test_someone_elses_file_is_not_overwritten(tmp_path):
 
 
 def test_a_new_estimator_keeps_the_rest_of_its_entry(tmp_path):
-    text = "datasets:\nmethods: {POM-R: {estimator: ordcore.models.pom.POM}}"
+    text = "datasets:\nmethods: {POM-R: {estimator: ordcore.models.papers.pom.POM}}"
     method = run_of(text, tmp_path).plan.config["methods"]["POM-R"]
     assert method["comparisons"] and "alpha" in method["grid"]
 

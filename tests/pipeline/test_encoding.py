@@ -19,9 +19,9 @@ from ordcore.datasets.dataset import Dataset
 from ordcore.datasets.picture_files import find_pictures, pictures_by_row, repeated_picture_warnings
 from ordcore.datasets.sources import find_dataset
 from ordcore.datasets.user_partitions import load as load_partitions
-from ordcore.inputs.encoders import source
+from ordcore.features.encoders import source
 from ordcore.inputs.pictures import Picture
-from ordcore.pipeline.config import load_config, merged
+from ordcore.pipeline.config.loading import load_config, merged
 from ordcore.pipeline.provenance.archive import write_archive
 from ordcore.pipeline.provenance.trace import trace
 from ordcore.pipeline.provenance.verify import verify

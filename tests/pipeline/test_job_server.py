@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from problems import ROOT
 
-from ordcore.pipeline.job_server import ADDRESS_VARIABLE, serving
+from ordcore.pipeline.jobs.job_server import ADDRESS_VARIABLE, serving
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has a server of jobs.")
 
@@ -37,7 +37,7 @@ def start(tmp_path_factory):
     (package / "pipeline/run_job.py").write_text(JOB)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
-            "ordcore.pipeline.job_server.__file__", str(package / "pipeline/job_server.py")
+            "ordcore.pipeline.jobs.job_server.__file__", str(package / "pipeline/job_server.py")
         )
         with serving(dict(os.environ)) as environment:
 

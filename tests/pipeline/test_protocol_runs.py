@@ -10,7 +10,7 @@ from rocrate.rocrate import ROCrate
 
 import ordcore
 from ordcore.core.errors import InputError
-from ordcore.core.storage import file_hash
+from ordcore.core.files import file_hash
 
 FUNCTIONS = """
 import numpy as np

@@ -2,7 +2,7 @@ import json
 import subprocess
 import sys
 
-from ordcore.core.storage import file_hash, pack, unpack
+from ordcore.core.files import file_hash, pack, unpack
 from ordcore.datasets.catalogue import BUNDLED
 from ordcore.pipeline.provenance.environment import git_state
 
@@ -21,7 +21,7 @@ def test_trace_walks_from_a_figure_to_the_raw_file(finished):
         file: file_hash(finished.out / file)
         for file in ("work/data/BS.npz", "work/splits/comparisons/BS.npz")
     }
-    assert train["params"]["seed"] == 0 and "ordcore/models/pom.py" in train["code"]
+    assert train["params"]["seed"] == 0 and "ordcore/models/papers/pom.py" in train["code"]
     for fold in train["folds"].values():
         assert fold["cpu_seconds"] > 0 and 50 < fold["peak_memory_mb"] < 1024
         assert fold["chosen"]["mae"]["lam"] in (0.1, 1)
@@ -66,7 +66,7 @@ def test_verify_names_each_changed_file(lab):
 
 
 def test_verify_refits_with_todays_code(lab):
-    lab.edit("ordcore/models/dmlnn.py", "return median, mean", "return 0 * median, mean")
+    lab.edit("ordcore/models/papers/dmlnn.py", "return median, mean", "return 0 * median, mean")
     told = lab.command("verify", "results", "--sample", 99, status=1).stderr
     assert told.count("DMLNN") == told.count("differs from a refit") == 2
 

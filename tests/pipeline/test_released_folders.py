@@ -14,14 +14,15 @@ from encoders import TEXT, encoder_or_skip
 from problems import ROOT
 
 from ordcore import open_results
-from ordcore.pipeline.fold_result import FoldResult
-from ordcore.pipeline.provenance.earlier_models import (
+from ordcore.pipeline.provenance.records import read_provenance
+from ordcore.pipeline.provenance.refits import (
     earlier_models,
+    recorded_task,
+    refit,
     repeats_predictions,
     was_revised_since,
 )
-from ordcore.pipeline.provenance.records import read_provenance
-from ordcore.pipeline.provenance.refits import recorded_task, refit
+from ordcore.pipeline.training.fold_result import FoldResult
 from ordcore.studies.registry import STUDIES
 
 EVERY_1, EVERY_2 = "results-1-every-study", "results-2-every-study"

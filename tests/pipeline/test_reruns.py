@@ -23,7 +23,9 @@ def test_moving_touching_and_commenting_recompute_nothing(lab):
     for file in sorted(lab.folder.rglob("*"), key=lambda file: "records" not in file.parts):
         file.touch()
     lab.edit(
-        "ordcore/models/pom.py", '"""The proportional odds model."""', '"""POM."""\n\n# A remark.'
+        "ordcore/models/papers/pom.py",
+        '"""The proportional odds model."""',
+        '"""POM."""\n\n# A remark.',
     )
     lab.edit("ordcore/solvers/threshold/hinges.py", "The value and gradient", "Value and gradient")
     assert "Nothing to be done" in lab.snakemake().output

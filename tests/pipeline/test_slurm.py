@@ -27,7 +27,7 @@ def cluster(tmp_path, monkeypatch):
 
 
 def line(profile="slurm", cores=None, extra=()):
-    return " ".join(SnakemakeCall.of(profile, cores, extra).arguments)
+    return " ".join(SnakemakeCall(profile, cores, extra).arguments)
 
 
 def test_cores_are_jobs_under_any_name_of_the_profile(cluster, tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 from printing import compile_latex, needs_latex
 
 from ordcore.pipeline.summary import Table
-from ordcore.report.latex import as_latex
+from ordcore.report.studies.tables import as_latex
 
 
 def scores(n_rows, methods):

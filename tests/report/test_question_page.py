@@ -16,7 +16,7 @@ import ordcore
 from ordcore.api.keywords import request_of
 from ordcore.core.errors import InputError
 from ordcore.grading.reading import read_project
-from ordcore.report import question_page
+from ordcore.report.questions import page as question_page
 
 ORDER = ["-ve", 'so, "so"', "très bon"]
 IDS = ["007", "7", 'say "hi", twice', "two\nlines", "=1+1", "Ünï 日本", "a", "b", "-x", "tie"]

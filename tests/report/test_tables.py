@@ -1,6 +1,5 @@
 from ordcore.pipeline.summary import Table
-from ordcore.report.latex import as_latex
-from ordcore.report.tables import as_csv, as_markdown
+from ordcore.report.studies.tables import as_csv, as_latex, as_markdown
 
 
 def test_a_users_text_stays_text_in_tables():

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from ordcore.datasets.dataset import Dataset
-from ordcore.pipeline.steps.split import with_components
-from ordcore.pipeline.task import Task
+from ordcore.pipeline.training.splits import with_components
+from ordcore.pipeline.training.task import Task
 
 TRAIN, FUSION = np.arange(30), {"estimator": "ordcore.Fusion"}
 

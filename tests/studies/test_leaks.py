@@ -12,16 +12,16 @@ from problems import load
 
 from ordcore.datasets import catalogue
 from ordcore.datasets.dataset import Dataset, Series, Votes
-from ordcore.inputs.text_measures import measure_texts
-from ordcore.pipeline.config import default_config
-from ordcore.pipeline.steps.split import with_components
-from ordcore.pipeline.task import Task
-from ordcore.studies import draws
+from ordcore.features.text_measures import measure_texts
+from ordcore.pipeline.config.loading import default_config
+from ordcore.pipeline.training.splits import with_components
+from ordcore.pipeline.training.task import Task
 from ordcore.studies.comparisons import split as comparisons_split
 from ordcore.studies.privileged import ranking
 from ordcore.studies.privileged import split as privileged_split
 from ordcore.studies.privileged.jobs import trial_design
 from ordcore.studies.registry import STUDIES
+from ordcore.studies.shared import draws
 
 CONFIG = default_config()
 METHODS = CONFIG["methods"]
@@ -61,7 +61,7 @@ def with_other_rows(data, rows):
 
 
 def assert_same_fits(study, task, other, fold=0):
-    protocol = import_module(STUDIES[study].protocol)
+    protocol = import_module(STUDIES[study].package + ".protocol")
     first, second = protocol.fit_fold(task, fold), protocol.fit_fold(other, fold)
     fitted = [name for name in first.arrays if name.startswith(("model/", "tuning"))]
     graded = [name for name in first.arrays if name.startswith("true")]

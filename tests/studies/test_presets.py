@@ -5,9 +5,9 @@ import pytest
 from problems import load
 
 from ordcore.core.errors import InputError
-from ordcore.pipeline import estimators
-from ordcore.pipeline.config import load_config
-from ordcore.pipeline.task import Task
+from ordcore.pipeline.config.loading import load_config
+from ordcore.pipeline.training import estimators
+from ordcore.pipeline.training.task import Task
 from ordcore.studies.comparisons import protocol, split
 from ordcore.studies.privileged import protocol as privileged
 from ordcore.studies.privileged import split as privileged_split

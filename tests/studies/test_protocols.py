@@ -12,17 +12,16 @@ from ordcore.datasets import catalogue
 from ordcore.datasets.series import grade_cuts, graded, windows
 from ordcore.evaluation.pairs import simulated_pairs
 from ordcore.evaluation.splits import rounded
-from ordcore.pipeline.config import default_config
-from ordcore.pipeline.task import Task
+from ordcore.pipeline.config.loading import default_config
+from ordcore.pipeline.training.task import Task
 from ordcore.studies.active.statistics import cost_to_reach
 from ordcore.studies.comparisons import paper_tables, split
-from ordcore.studies.comparisons.means import PAPER_MEASURES, Means
-from ordcore.studies.cost import protocol as cost
-from ordcore.studies.cost.statistics import total_cost
-from ordcore.studies.entropy import protocol as entropy
+from ordcore.studies.comparisons.contest import PAPER_MEASURES, Means
 from ordcore.studies.noise.protocol import flipped
 from ordcore.studies.privileged.statistics import lower_median
-from ordcore.studies.subsets import subsets
+from ordcore.studies.shared.subsets import subsets
+from ordcore.studies.subset_sizes import protocol as cost
+from ordcore.studies.subset_sizes import protocol as entropy
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +68,7 @@ def published():
         }
         for name in scores["method"].unique()
     }
-    return Means.of(scores.assign(trial=0), list(scores["dataset"].unique()), roles)
+    return Means(scores.assign(trial=0), list(scores["dataset"].unique()), roles)
 
 
 def test_published_scores_give_the_published_wilcoxon_values(published):
@@ -109,10 +108,7 @@ def test_subsets_are_nested(task):
     assert (few.sum(), many.sum(), (few & many).sum()) == (2, 5, 2)
 
 
-def test_costs_and_entropies_by_hand():
-    assert [total_cost(20, 500, price) for price in (1, 0.01, 0.0001)] == pytest.approx(
-        [520, 25, 20.05]
-    )
+def test_entropies_by_hand():
     assert entropy.label_entropy(np.array([0, 0, 1, 2])) == 1.5
     for first, bits in ((1210, 1.21), (210, 1.64)):
         assert entropy.label_entropy(np.repeat(range(4), [first, 384, 69, 65])) == pytest.approx(

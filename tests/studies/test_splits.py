@@ -10,14 +10,14 @@ from problems import ROOT, load
 from ordcore.core.errors import InputError
 from ordcore.core.folds import splits_of
 from ordcore.datasets.dataset import Dataset, Votes
-from ordcore.pipeline.config import default_config
+from ordcore.pipeline.config.loading import default_config
 from ordcore.pipeline.provenance.records import read_records
-from ordcore.pipeline.splits import fold_numbers, place_of, read_split
-from ordcore.pipeline.task import Task
-from ordcore.studies import draws
+from ordcore.pipeline.training.splits import fold_numbers, place_of, read_split
+from ordcore.pipeline.training.task import Task
 from ordcore.studies.comparisons.split import make_split
 from ordcore.studies.privileged import split as privileged
-from ordcore.studies.trials import stored_trial
+from ordcore.studies.shared import draws
+from ordcore.studies.shared.trials import stored_trial
 
 PARAMS = default_config()["comparisons"] | {"seed": 0, "dataset": "D", "folds": 4}
 VOTER = {"estimator": "ordcore.Fusion", "comparisons": True, "grid": {"random_state": [0, 1]}}

@@ -9,10 +9,9 @@ import pytest
 from scipy import stats
 
 from ordcore.datasets.dataset import Partitions
-from ordcore.pipeline.study_results import StudyResults
+from ordcore.pipeline.steps.statistics import StudyResults
 from ordcore.studies.comparisons import paper_tables, score_tables, verdict
-from ordcore.studies.comparisons.contest import Contest
-from ordcore.studies.comparisons.means import Means
+from ordcore.studies.comparisons.contest import Contest, Means
 
 ERRORS = {"far": 0.9, "best": 0.3, "near": 0.301, "mid": 0.6, "mark": 0.0}
 
@@ -28,7 +27,7 @@ def contest_of(n_datasets, measure="mae", focus=None):
     scores["value"] = (scores["method"].map(ERRORS) + noise) * (-1 if measure == "qwk" else 1)
     role = {"comparisons": False, "paper_tests": True, "baseline": None}
     roles = {name: role | {"all_labels": name == "mark"} for name in ERRORS}
-    return Contest(Means.of(scores, datasets, roles), measure, focus, dict.fromkeys(datasets, 0.25))
+    return Contest(Means(scores, datasets, roles), measure, focus, dict.fromkeys(datasets, 0.25))
 
 
 @pytest.mark.parametrize("measure", ["mae", "qwk"])
@@ -87,7 +86,7 @@ def contest_on(scores, measure="qwk"):
     wide = pd.DataFrame(scores, columns=["dataset", "trial", "A", "B"])
     rows = wide.melt(["dataset", "trial"], var_name="method").assign(measure=measure)
     datasets = list(wide["dataset"].unique())
-    means = Means.of(rows, datasets, {"A": {}, "B": {}})
+    means = Means(rows, datasets, {"A": {}, "B": {}})
     return Contest(means, measure, None, dict.fromkeys(datasets, 0.25))
 
 

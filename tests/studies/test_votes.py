@@ -8,9 +8,10 @@ from problems import MIRROR, needs_mirror
 
 from benchmarks import simulated
 from ordcore import open_results
-from ordcore.datasets import catalogue, real_votes, user_votes
+from ordcore.datasets import catalogue, user_votes
+from ordcore.datasets import catalogue_votes as real_votes
 from ordcore.datasets.dataset import Votes
-from ordcore.pipeline.config import load_config
+from ordcore.pipeline.config.loading import load_config
 from ordcore.studies.registry import STUDIES
 from ordcore.studies.votes.jobs import jobs
 from ordcore.studies.votes.protocol import thinned
