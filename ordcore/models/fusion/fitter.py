@@ -76,7 +76,8 @@ class FusionFitter:
             names = marks.graders()[0]
             attributes["grader_severity_"] = _by_name(names, fit.consensus.severities)
             attributes["grader_consistency_"] = _by_name(names, fit.consensus.consistencies)
-        _warn_of_unlabelled_groups(fit.strengths.groups)
+        if self.stage is not None:  # Votes may well cross the stated groups, which come second.
+            _warn_of_unlabelled_groups(fit.strengths.groups[0])
         return FusionFit(predictor, attributes, fit.strengths.average.solution, self.stage)
 
     def held_out_chances(self, train: Ints, test: Ints) -> tuple[Floats, Floats]:

@@ -55,6 +55,10 @@ class GradeFeatures(NamedTuple):
     def n_scores(self) -> int:
         return (self.votes is not None) + (self.labels is not None)
 
+    @property
+    def width(self) -> int:
+        return self.n_scores + len(self.centre)
+
     def __call__(self, X: Floats, by_votes: Floats | None = None) -> Floats:
         """`by_votes` stands in for the votes' score, such as one that left out the item's votes."""
         scores = [] if self.votes is None else [self.votes(X) if by_votes is None else by_votes]

@@ -100,8 +100,10 @@ def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Predictor:
     predictor = Predictor(**_fields(arrays, _PREDICTOR, ""))
     if unused := arrays.keys() - to_arrays(predictor).keys():
         raise ValueError(f"it has an unknown part, {min(unused)}")
-    width = predictor.features.n_scores + len(predictor.features.centre)
-    if width + len(predictor.decide.shares) - 1 != predictor.grades.means.shape[1]:
+    if (
+        predictor.features.width + len(predictor.decide.shares) - 1
+        != predictor.grades.means.shape[1]
+    ):
         raise ValueError("it lacks one of its scores")
     if predictor.trees is not None:
         predictor.trees.forest.check(len(predictor.features.basis.view.knots) + 1)

@@ -32,7 +32,7 @@ TRUST_IN_LABELS_SCORE = TRUSTS[1]
 # score may need the large ones too.
 CORRECTIONS = ((0.0, 0.0), (1.5, 1.5), (0.7, 0.3), (2.0, 0.0), (5.0, 0.0))
 LARGE_CORRECTIONS = ((4.0, 4.0), (12.0, 4.0), (10.0, 12.0))
-# The prior spread of the groups' levels, and its odds.
+# The prior spread of the groups' levels, and its odds. Each grouping has a spread of its own.
 GROUP_SPREADS = ((0.0, 1.0), (1.5, 0.5), (5.0, 0.25))
 # Every trust is tried with the first two corrections, and only those have group levels. After
 # them, a trust that is this far behind in log evidence is given up.
@@ -48,7 +48,8 @@ class Columns(NamedTuple):
     label_scores: int
     linear: int
     smooth: int
-    groups: int
+    # For each grouping that has levels.
+    groups: list[int]
 
     @property
     def n_scores(self) -> int:
@@ -121,15 +122,17 @@ class Fitter:
         self._row, position = np.nonzero(data.counts)
         self._labels = position.copy(), data.counts[self._row, position], data.counts.shape[1]
 
-    def fit(self, trust: Trust, correction: Reduced, size: float, level: float, odds: float) -> Fit:
-        """`size` is the correction's prior variance, and `level` the spread of the groups' levels.
+    def fit(
+        self, trust: Trust, correction: Reduced, size: float, levels: float, odds: float
+    ) -> Fit:
+        """`size` is the correction's prior variance, and `levels` that of an item's groups' levels.
 
-        `odds` are those of that level.
+        `odds` are the prior odds of the latter.
         """
         data, used, squares = self._data, trust.used, trust.means**2
-        doubt = data.variances + data.doubts @ squares + data.is_new * level**2
+        doubt = data.variances + data.doubts @ squares + data.is_new * levels
         sharpness = (1 + BLUR * doubt[self._row]) ** -0.5
-        blur = (1 + BLUR * (float(squares @ data.score_spreads**2) + size + level**2)) ** -0.5
+        blur = (1 + BLUR * (float(squares @ data.score_spreads**2) + size + levels)) ** -0.5
         rows = np.concatenate([data.features.take(used, 1), correction.rows], 1).take(self._row, 0)
         means, spreads = np.zeros(rows.shape[1]), np.ones(rows.shape[1])
         means[: len(used)], spreads[: len(used)] = trust.means[used], trust.spreads[used]
@@ -145,16 +148,17 @@ def average_models(data: Design, tol: float) -> Average:
     best, top = [-np.inf] * len(trusts), -np.inf
     fitter, kept = Fitter(data, tol), list[Fit]()
     for number, (linear, smooth) in enumerate(_corrections(data.columns)):
-        has_levels = data.columns.groups and number < N_FIRST
-        for level, odds in GROUP_SPREADS if has_levels else GROUP_SPREADS[:1]:
-            correction = _reduced(data, linear, smooth, level)
+        choices = GROUP_SPREADS if number < N_FIRST else GROUP_SPREADS[:1]
+        for chosen in product(choices, repeat=len(data.columns.groups)):
+            spreads, odds = [spread for spread, _ in chosen], math.prod(odds for _, odds in chosen)
+            correction, levels = _reduced(data, linear, smooth, spreads), sum(s**2 for s in spreads)
             for at, trust in enumerate(trusts):
                 if (linear, smooth) in LARGE_CORRECTIONS and not trust.is_weak:
                     continue
                 total_odds += odds * trust.odds
                 if number >= N_FIRST and not trust.is_weak and best[at] < top - HOPELESS:
                     continue
-                fit = fitter.fit(trust, correction, linear**2 + smooth**2, level, odds)
+                fit = fitter.fit(trust, correction, linear**2 + smooth**2, levels, odds)
                 log_weights.append(fit.log_weight)
                 best[at], top = max(best[at], fit.log_weight), max(top, fit.log_weight)
                 least = top + math.log(NEGLIGIBLE)
@@ -187,10 +191,13 @@ def _trusts(data: Design) -> Iterator[Trust]:
         yield Trust(one.means + other.means, one.spreads + other.spreads, one.odds * other.odds)
 
 
-def _reduced(data: Design, linear: float, smooth: float, level: float) -> Reduced:
-    spreads = np.repeat([linear, smooth, level], data.columns[2:])
+def _reduced(data: Design, linear: float, smooth: float, levels: list[float]) -> Reduced:
+    columns = data.columns
+    spreads = np.repeat(
+        [linear, smooth, *levels], [columns.linear, columns.smooth, *columns.groups]
+    )
     used = np.flatnonzero(spreads)
-    rows = data.features[:, data.columns.n_scores + used] * spreads[used]
+    rows = data.features[:, columns.n_scores + used] * spreads[used]
     directions = np.linalg.qr(rows.T)[0] if len(rows) < len(used) else np.eye(len(used))
     axes = np.zeros((len(spreads), directions.shape[1]))
     axes[used] = spreads[used, None] * directions

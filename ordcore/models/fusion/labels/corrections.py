@@ -45,6 +45,8 @@ class Correction(NamedTuple):
 class GroupFeatures(NamedTuple):
     """A column for each group that has a label, and a last one for the groups that have none."""
 
+    # The group of each compared item.
+    group: Ints
     labelled: Ints
     # The share of the compared items in each of those groups.
     shares: Floats
@@ -57,15 +59,15 @@ class GroupFeatures(NamedTuple):
         diversity = float(1 - shares @ shares)
         found = np.unique(group[labelled_items if diversity > MIN_DIVERSITY else []])
         largest = found[np.argsort(-shares[found], kind="stable")[:MAX_GROUPS]]
-        return cls(largest, shares[largest], diversity)
+        return cls(group, largest, shares[largest], diversity)
 
     @property
     def width(self) -> int:
         return len(self.labelled) + bool(len(self.labelled))
 
-    def __call__(self, group: Ints) -> Floats:
+    def __call__(self, places: Ints) -> Floats:
         """Centred, so that a row of zeros is an item of any group."""
-        member = group[:, None] == self.labelled
+        member = self.group[places, None] == self.labelled
         return np.column_stack([member - self.shares, ~member.any(axis=1)])[:, : self.width]
 
 

@@ -125,7 +125,7 @@ def infer_grades(
     pairs = stage.pairs
     if is_reversed:
         pairs = pairs.changed(first=pairs.second, second=pairs.first)
-    inference, width = Inference(pairs, len(stage.group), anchors), anchors.features.shape[1]
+    inference, width = Inference(pairs, len(stage.merged.items), anchors), anchors.features.shape[1]
     # The link has two inputs: the votes' score, and the starting model's.
     axes = np.column_stack([np.eye(width)[0], start.mean[:width]])
     others = anchors.features[inference.not_compared]

@@ -16,7 +16,6 @@ from ordcore.models.fusion.votes.stage import ScoreOptions, VoteStage
 # The prior odds that the votes run against the grades, if the raters all agree.
 REVERSED_ODDS = 0.02
 NO_VOTES = ScoreOptions(np.zeros((1, 0)), np.zeros((1, 0)), np.empty(0), np.empty((0, 0)))
-NO_GROUPS = GroupFeatures(np.empty(0, np.int64), np.empty(0), 0.0)
 
 
 @dataclass
@@ -26,16 +25,17 @@ class StrengthModel:
     stage: VoteStage | None
     features: GradeFeatures
     candidates: ScoreOptions
-    groups: GroupFeatures
+    # One for each of the stage's groupings.
+    groups: list[GroupFeatures]
     average: Average
     # Of the labels' own score, at a typical item.
     labels_variance: float = 0.0
 
     def for_new_items(self) -> tuple[GradeModel, float]:
         """The model on `GradeFeatures` alone, and the variance of a score that they leave."""
-        model, candidates, groups = self.average.model, self.candidates, self.groups
-        n_votes, n_others = len(candidates.gains), self._n_other_features()
-        n_cuts = model.means.shape[1] - n_votes - n_others - groups.width
+        model, candidates = self.average.model, self.candidates
+        n_votes, n_others = len(candidates.gains), self.features.width - (self.stage is not None)
+        n_cuts = model.means.shape[1] - n_votes - n_others - sum(g.width for g in self.groups)
         gains = candidates.gains[None, :] if n_votes else np.empty((0, 0))
 
         def projected(table: Floats) -> Floats:
@@ -45,8 +45,10 @@ class StrengthModel:
 
         trusts = model.second_moments(slice(n_votes))
         unexplained = (trusts * candidates.unexplained).sum(axis=(1, 2))
-        if groups.width:
-            unexplained += groups.diversity * model.covariances[:, -n_cuts - 1, -n_cuts - 1]
+        last = n_votes + n_others - 1
+        for groups in (each for each in self.groups if each.width):
+            last += groups.width
+            unexplained += groups.diversity * model.covariances[:, last, last]
         variance = model.shares @ (unexplained + self._of_strengths(candidates.variances.mean(0)))
         variance += self._of_labels_score()
         covariances = projected(projected(model.covariances).swapaxes(1, 2))
@@ -58,7 +60,7 @@ class StrengthModel:
         assert self.stage is not None
         model, candidates, stage = self.average.model, self.candidates, self.stage
         others = self.features(stage.merged.items[places], stage.fit.held_out[places])[:, 1:]
-        rows = np.hstack([candidates.values[places], others, self.groups(stage.group[places])])
+        rows = np.hstack([candidates.values[places], others, *(g(places) for g in self.groups)])
         sharpness = 1 / np.sqrt(1 + BLUR * _own_variances(candidates)[places])
         n_scores = len(candidates.gains) + self.features.n_scores - 1
         variances = model.correction_variances(rows, n_scores)
@@ -95,9 +97,6 @@ class StrengthModel:
         trusts = self.average.model.second_moments(slice(len(self.candidates.gains)))
         return np.asarray(variances @ np.diagonal(trusts, axis1=1, axis2=2).T)
 
-    def _n_other_features(self) -> int:
-        return (self.features.labels is not None) + len(self.features.centre)
-
 
 def fit_strength_model(
     stage: VoteStage | None,
@@ -109,25 +108,28 @@ def fit_strength_model(
     tol: float,
 ) -> StrengthModel:
     """`rows` are the labelled items' `GradeFeatures`, and `places` theirs among the compared."""
-    known, groups, odds = places >= 0, NO_GROUPS, REVERSED_ODDS
-    candidates, others = NO_VOTES, rows
-    scores, in_groups = np.empty((len(rows), 0)), np.empty((len(rows), 0))
+    known, groups, odds = places >= 0, [], REVERSED_ODDS
+    candidates, others, scores = NO_VOTES, rows, np.empty((len(rows), 0))
     if stage is not None:
         # Only labelled items that were compared can tell the candidates apart.
         candidates = stage.candidates if known.any() else stage.candidates.first_only()
-        groups, others = GroupFeatures.fit(stage.group, places[known]), rows[:, 1:]
+        groups = [GroupFeatures.fit(group, places[known]) for group in stage.groupings]
+        others = rows[:, 1:]
         scores = np.where(known[:, None], candidates.values[places], rows[:, :1] * candidates.gains)
-        in_groups = groups(stage.group[places]) * known[:, None]
-        in_groups[:, groups.width - 1 :] = 0.0  # Groups beyond the limit share no level.
         odds = max(stage.reversed_share / (1.01 - stage.reversed_share), REVERSED_ODDS)
+    in_groups = [each(places) * known[:, None] for each in groups if each.width]
+    for columns in in_groups:
+        columns[:, -1] = 0.0  # Groups beyond the limit share no level.
     n_labels, own = int(features.labels is not None), _own_variances(candidates)
     n_smooth = len(features.centre) - n_linear
     excess = candidates.excess_variances
     of_new = excess.mean(axis=0) + np.diag(candidates.unexplained)
     doubts = np.where(known[:, None], excess[places], of_new)
     labelled = Design(
-        np.hstack([scores, others, in_groups]),
-        Columns(scores.shape[1], n_labels, n_linear, n_smooth, groups.width),
+        np.hstack([scores, others, *in_groups]),
+        Columns(
+            scores.shape[1], n_labels, n_linear, n_smooth, [each.shape[1] for each in in_groups]
+        ),
         counts,
         np.where(known, own[places], own.mean()),
         (~known).astype(np.float64),

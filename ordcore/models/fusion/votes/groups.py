@@ -1,10 +1,14 @@
 """Groups of items that never or hardly ever meet, such as two classes with a few linking votes."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ordcore.core.arrays import Ints
+from ordcore.data.names import numbered
 from ordcore.solvers.paired.duels import Duels
 
 # Random colours spread along the votes for so many steps, and so become even within a group.
@@ -42,3 +46,18 @@ def find_groups(duels: Duels, n_items: int, rng: np.random.Generator) -> Ints:
     strays = np.flatnonzero(~is_group[part] & (ties.sum(axis=1) > 0))
     group[strays] = ties[strays].argmax(axis=1)
     return np.asarray(np.unique(group, return_inverse=True)[1])
+
+
+def groupings(found: Ints, names: NDArray[Any] | None) -> list[Ints]:
+    """The groups that the votes show, and then the stated ones if they differ.
+
+    A stated group is known by its first item, so its name has no effect. Blanks form one group.
+    """
+    if names is None:
+        return [found]
+    stated = _first_members(numbered(names)[1])
+    return [found] if np.array_equal(stated, _first_members(found)) else [found, stated]
+
+
+def _first_members(group: Ints) -> Ints:
+    return np.asarray(np.unique(group, return_index=True)[1][group])

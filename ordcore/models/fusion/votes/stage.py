@@ -11,7 +11,7 @@ from ordcore.models.fusion.labels.corrections import main_features
 from ordcore.models.fusion.scores.feature_blocks import views_for_duels
 from ordcore.models.fusion.scores.vote_score import VoteFit, fit_vote_score
 from ordcore.models.fusion.votes.close_pairs import chained_score
-from ordcore.models.fusion.votes.groups import find_groups
+from ordcore.models.fusion.votes.groups import find_groups, groupings
 from ordcore.models.fusion.votes.item_terms import ItemTerms, fit_item_terms
 from ordcore.models.fusion.votes.raters import rater_slopes
 from ordcore.models.fusion.votes.vote_meaning import count_by_pair
@@ -56,8 +56,8 @@ class VoteStage:
     fit: VoteFit
     terms: ItemTerms
     candidates: ScoreOptions
-    # A number for each item. Items that do not share one never, or hardly ever, meet.
-    group: Ints
+    # Each numbers the items' groups. In the first, different groups never or hardly ever meet.
+    groupings: list[Ints]
     # As `count_by_pair` gives them.
     pairs: Comparisons
     # For each rater. The slope is negative for one whose votes were turned round.
@@ -97,7 +97,8 @@ def learn_from_votes(
     candidates = _candidates(merged, plain, corrected, fit.held_out, terms, group)
     won = np.where(slopes[rater] < 0, 1 - plain.won, plain.won)
     pairs = count_by_pair(corrected._replace(won=won), merged.tied, leads + corrected.offset)
-    return VoteStage(merged, fit, terms, candidates, group, pairs, slopes, biases)
+    groups = groupings(group, merged.votes.groups)
+    return VoteStage(merged, fit, terms, candidates, groups, pairs, slopes, biases)
 
 
 def _tamed_weights(merged: MergedVotes) -> Floats:
