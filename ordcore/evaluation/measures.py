@@ -57,7 +57,7 @@ class Measure:
         return -1 if self.higher_is_better else 1
 
     def value(self, predictions: Predictions) -> float:
-        """As a study scores it."""
+        """The measure as a study scores it: NaN where it does not apply."""
         if self.needs_probabilities and predictions.probabilities is None:
             return nan
         if self.needs_two_grades and np.count_nonzero(predictions.table.sum(axis=1)) < 2:
@@ -226,7 +226,7 @@ def _mean_cost(p: Predictions, cost: Any) -> float:
 
 
 def _mean_cost_by_grade(p: Predictions, cost: Any) -> Floats:
-    """For each true grade that is present."""
+    """The mean cost within each true grade that is present."""
     totals = p.table.sum(axis=1)
     return np.asarray((p.table * cost).sum(axis=1)[totals > 0] / totals[totals > 0])
 

@@ -9,7 +9,7 @@ from ordcore.core.arrays import Ints
 
 
 def simulated_pairs(rows: Ints, grade: Ints, group_size: int, ties: bool = False) -> Ints:
-    """The paper's: all pairs within each run of `group_size` rows."""
+    """The paper's design: all pairs within each run of `group_size` rows."""
     groups = rows[: len(rows) - len(rows) % group_size].reshape(-1, group_size)
     left, right = (groups[:, side].ravel() for side in np.triu_indices(group_size, 1))
     return answered(left, right, grade, ties)

@@ -56,7 +56,7 @@ def mean_ranks(scores: Floats) -> Floats:
 
 
 def critical_difference(scores: Floats) -> float | None:
-    """Nemenyi's: mean ranks further apart than this differ at the 5% level."""
+    """Nemenyi's test: mean ranks further apart than this differ at the 5% level."""
     n, k = _complete(scores).shape
     if k < 2 or n < ENOUGH_DATASETS:
         return None

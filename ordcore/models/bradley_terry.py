@@ -25,10 +25,12 @@ PENALTY = 0.1
 class BradleyTerry(ClassifierWithIds):
     """The usual baseline for real votes. It uses no features, so it grades only compared items.
 
-    The strengths have a unit normal prior, and a tie is half a win. `POM(lam=0.1)` maps the
-    standardised strength to the grades, and the prediction is the median grade. An item with no
-    votes has the average strength. Without ids, equal rows of features are one item.
+        P(a beats b)  = logistic(s_a - s_b + the rater's side bias),   s ~ Normal(0, 1)
+        P(grade <= k) = logistic(threshold_k - slope * s)
 
+    A tie is half a win. `POM(lam=0.1)` fits the second line to the standardised strengths, and the
+    prediction is the median grade. An item with no votes has the average strength. Without ids,
+    equal rows of features are one item.
     Parameters
     ----------
     order : list, optional
@@ -53,7 +55,7 @@ class BradleyTerry(ClassifierWithIds):
     [1, 1, 2, 2]
     """
 
-    # Its POM warns of their scale.
+    # The inner POM already warns of the weights' scale.
     _weights_are_counts = False
 
     def __init__(self, *, order: Any = None, tol: float = 1e-6) -> None:

@@ -58,10 +58,10 @@ def find_consensus(marks: Marks, scores: Floats, features: Floats) -> Consensus:
         prior = diags_array(1 / np.repeat([severity_variance, item_variance, total], sizes))
         normal = design.T @ diags_array(precision) @ design + prior
         # Each effect's posterior variance, were the others known.
-        doubts, pull = 1 / normal.diagonal(), design.T @ (precision * target)
-        effects = cg(normal, pull, effects, M=diags_array(doubts), maxiter=200)[0]
+        variances, right = 1 / normal.diagonal(), design.T @ (precision * target)
+        effects = cg(normal, right, effects, M=diags_array(variances), maxiter=200)[0]
         severities, item_effects, coef = np.split(effects, np.cumsum(sizes)[:-1])
-        of_graders, of_items = np.split(doubts, np.cumsum(sizes)[:-1])[:2]
+        of_graders, of_items = np.split(variances, np.cumsum(sizes)[:-1])[:2]
         squares = weight * ((target - design @ effects) ** 2 + of_graders[grader] + of_items[item])
         pooled = np.bincount(grader, squares) + PRIOR_MARKS * squares.mean()
         noise = np.maximum(pooled / (n_marks + PRIOR_MARKS), MIN_NOISE)

@@ -19,7 +19,7 @@ ROOT_HALF_BITS, FRACTION_BITS = int(np.float64(0.5**0.5).view(np.int64)), 52
 
 
 @kernel
-def decay(distance: float) -> float:
+def exp_minus(distance: float) -> float:
     """exp(-distance), for a distance of 0 or more. From FURTHEST on it is 0, as it is for NaN."""
     near = distance if distance < FURTHEST else FURTHEST
     halvings = np.int32(near * (1.0 / LOG_2) + 0.5)

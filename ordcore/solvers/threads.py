@@ -10,7 +10,7 @@ Result = TypeVar("Result")
 MAX_THREADS = 8
 
 
-def spread(work: Callable[..., Result], *columns: Sequence[Any]) -> list[Result]:
+def thread_map(work: Callable[..., Result], *columns: Sequence[Any]) -> list[Result]:
     """Like `map`. The work must be a kernel or the like, which lets other threads run."""
     if len(columns[0]) == 1 or (count := thread_count()) == 1:
         return list(map(work, *columns))

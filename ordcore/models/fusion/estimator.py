@@ -25,6 +25,12 @@ from ordcore.solvers.solution import Solution
 class Fusion(ClassifierWithIds):
     """Learns a nonlinear score from the votes, and from the labels how far to trust it.
 
+        s             = f(x) + the item's own term,   f = linear + RBF + boosted trees
+        P(a beats b)  = logistic(s_a - s_b + side bias),   weighted by the trust in the rater
+        P(grade <= k) = logistic(threshold_k - trust * s - correction(x) - the groups' levels)
+
+    The last line is averaged over several normal priors, by their evidence.
+
     It uses all that `Comparisons` can hold, and works with no votes at all. Given ids, an item that
     was itself compared is also judged by its own record, and X needs no columns. docs/fusion.md
     describes the method.

@@ -18,7 +18,7 @@ from ordcore.models.fusion.labels.corrections import GroupFeatures, main_feature
 from ordcore.models.fusion.labels.from_grades import may_mean_grades
 from ordcore.models.fusion.labels.stage import FusionInput, GradeFit, learn_grades
 from ordcore.models.fusion.predictor import Predictor
-from ordcore.models.fusion.votes.raters import lopsided_raters
+from ordcore.models.fusion.votes.raters import side_biased_raters
 from ordcore.models.fusion.votes.stage import VoteStage, learn_from_votes
 from ordcore.models.ids import Ids, warn_unless_linked
 from ordcore.models.merged_votes import merge_votes, with_a_column
@@ -60,13 +60,13 @@ class FusionFitter:
         rng, merged, self.stage = as_generator(random_state), merge_votes(votes), None
         seed = int(rng.integers(2**31))
         if merged is not None:
-            _warn_of_lopsided_raters(votes)
+            _warn_of_side_bias(votes)
             with progress.stage("Learning from the votes"):
                 self.stage = learn_from_votes(merged, blocks, rng)
         self._input = FusionInput(X, ids, marks, n_grades, blocks, self.stage, seed)
 
     def fit(self, tol: float = TOL) -> FusionFit:
-        """To all the marks."""
+        """Fit the model to all the marks."""
         fit, marks = learn_grades(self._input, tol), self._input.marks
         predictor = fit.whole_predictor()
         attributes = {"thresholds_": predictor.thresholds, **_of_raters(fit)}
@@ -95,7 +95,7 @@ class FusionFitter:
 
     @cached_property
     def _may_mean_grades(self) -> bool:
-        """The whole test of that is slow, and most votes would fail it in every fold."""
+        """A quick screen, as the full test is slow and most votes would fail it in every fold."""
         with progress.stage("Testing what the votes mean"):
             return self.stage is not None and may_mean_grades(self.stage, self._input.n_grades)
 
@@ -130,8 +130,8 @@ def _warn_of_unlabelled_groups(groups: GroupFeatures) -> None:
         )
 
 
-def _warn_of_lopsided_raters(votes: Comparisons) -> None:
-    if named := list(lopsided_raters(votes, lambda: main_features(votes.items))):
+def _warn_of_side_bias(votes: Comparisons) -> None:
+    if named := list(side_biased_raters(votes, lambda: main_features(votes.items))):
         warnings.warn(
             f"One side is chosen more often than the items explain, by {', '.join(named)}. If that "
             "is the side they were shown on, sided=True or --sided removes the bias.",

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from ordcore.core.arrays import Floats
-from ordcore.models.fusion.votes.item_terms import BLUR
+from ordcore.models.fusion.votes.item_terms import PROBIT_SCALE
 
 
 class GradeModel(NamedTuple):
@@ -22,16 +22,16 @@ class GradeModel(NamedTuple):
     def mean(self) -> Floats:
         return self.shares @ self.means
 
-    def cumulative(
-        self, features: Floats, sharpness: Floats, doubt: Floats | None = None
-    ) -> Floats:
-        """P(grade <= k) for each row and cut. `doubt` is more variance, by row and model."""
+    def cumulative(self, features: Floats, scale: Floats, extra: Floats | None = None) -> Floats:
+        """P(grade <= k) for each row and cut. `extra` is more variance, by row and model."""
         total = np.zeros((len(features), self.means.shape[1] - features.shape[1]))
         for at, share in enumerate(self.shares):
             margins, variances = self.margins(at, features)
             variances += 0.0 if self.unexplained is None else self.unexplained[at]
-            variances += 0.0 if doubt is None else doubt[:, at, None]
-            total += share * expit(margins / np.sqrt(sharpness[:, None] ** -2 + BLUR * variances))
+            variances += 0.0 if extra is None else extra[:, at, None]
+            total += share * expit(
+                margins / np.sqrt(scale[:, None] ** -2 + PROBIT_SCALE * variances)
+            )
         return np.maximum.accumulate(total, axis=1)
 
     def margins(self, at: int, features: Floats) -> tuple[Floats, Floats]:
@@ -46,7 +46,7 @@ class GradeModel(NamedTuple):
         return features @ self.mean[: features.shape[1]]
 
     def correction_variances(self, features: Floats, n_scores: int) -> Floats:
-        """Of each row's score, from the coefficients after the first `n_scores`.
+        """The variance of each row's score, from the coefficients after the first `n_scores`.
 
         Those first ones only set the scale, which moves the cuts too.
         """

@@ -121,7 +121,7 @@ def tree_input(features: GradeFeatures, X: Floats, scores: Floats) -> Floats:
 
 
 def blocks(n_rows: int) -> list[slice]:
-    """So that the features of all rows are never in memory at once."""
+    """Split the rows, so that the features of all of them are never in memory at once."""
     return [slice(at, at + BLOCK) for at in range(0, max(n_rows, 1), BLOCK)]
 
 

@@ -1,9 +1,9 @@
 """Which labels and comparisons would teach a fitted `Fusion` most.
 
-Labels go to items whose grade is in doubt, spread along the score so that every threshold gets
-some. A comparison sets a doubtful item against one that is surely of a grade it may have: the
-answer is then nearly a label. Picks are drawn at random with these leanings, since always taking
-the most doubtful fills a batch with outliers and near-twins.
+Labels go to items whose grade is uncertain, spread along the score so that every threshold gets
+some. A comparison sets an uncertain item against one that is surely of a grade it may have: the
+answer is then nearly a label. Picks are drawn at random with these weights, since always taking
+the most uncertain fills a batch with outliers and near-duplicates.
 """
 
 from collections.abc import Iterator
@@ -34,8 +34,8 @@ class Beliefs(NamedTuple):
         return cls(scores, chances)
 
     @property
-    def doubt(self) -> Floats:
-        """How unsure each item's grade is: P(below) * P(above), summed over the thresholds."""
+    def uncertainty(self) -> Floats:
+        """For each item, P(below) * P(above), summed over the thresholds."""
         below = self.chances.cumsum(axis=1)[:, :-1].clip(max=1.0)
         return np.asarray((below * (1 - below)).sum(axis=1) + 1e-6)
 
@@ -44,7 +44,7 @@ def pick_labels(
     beliefs: Beliefs, labelled: Ints, count: int, rng: np.random.Generator
 ) -> list[int]:
     """The rows to label next: `count` of them, unless the unlabelled items run out."""
-    weight, order = beliefs.doubt**2, np.argsort(beliefs.scores, kind="stable")
+    weight, order = beliefs.uncertainty**2, np.argsort(beliefs.scores, kind="stable")
     weight[labelled] = 0.0
     picked: list[int] = []
     while len(picked) < count and weight.any():
@@ -66,16 +66,16 @@ def pick_pairs(
     count = min(count, count_open_pairs(asked, group))
     times = np.bincount(asked.ravel(), minlength=n)
     picked: list[tuple[int, int]] = []
-    leaning = 1.0
+    power = 1.0
     while len(picked) < count:
         before, size = len(picked), min(count - len(picked) + 5, n // 2)
-        for pair in _draw_pairs(beliefs, group, times, size, leaning, rng):
+        for pair in _draw_pairs(beliefs, group, times, size, power, rng):
             if pair[0] != pair[1] and pair not in seen and len(picked) < count:
                 seen.add(pair)
                 picked.append(pair)
                 times[list(pair)] += 1
         if len(picked) == before:  # The good pairs are used up.
-            leaning *= 0.5
+            power *= 0.5
     return picked
 
 
@@ -89,18 +89,18 @@ def count_open_pairs(asked: Ints, group: Ints) -> int:
 
 
 def _draw_pairs(
-    beliefs: Beliefs, group: Ints, times: Ints, count: int, leaning: float, rng: np.random.Generator
+    beliefs: Beliefs, group: Ints, times: Ints, count: int, power: float, rng: np.random.Generator
 ) -> Iterator[tuple[int, int]]:
-    weight = (beliefs.doubt**3 / (1 + times) ** 2) ** leaning
+    weight = (beliefs.uncertainty**3 / (1 + times) ** 2) ** power
     items = np.argsort(rng.exponential(size=len(weight)) / weight)[:count]
     members = np.split(np.argsort(group, kind="stable"), np.bincount(group).cumsum()[:-1])
-    sureness = {
-        each: ((beliefs.chances[members[each]] + 1e-9) ** (4 * leaning)).T.cumsum(axis=1)
+    confidence = {
+        each: ((beliefs.chances[members[each]] + 1e-9) ** (4 * power)).T.cumsum(axis=1)
         for each in np.unique(group[items])
     }
     for item in items.tolist():
         grade = beliefs.chances[item, :-1].cumsum().searchsorted(rng.random())
-        running = sureness[group[item]][grade]
+        running = confidence[group[item]][grade]
         partner = int(members[group[item]][running.searchsorted(rng.random() * running[-1])])
         yield min(item, partner), max(item, partner)
 

@@ -34,7 +34,8 @@ class DMLNN(OrdinalClassifier):
     """Learns a metric M, and predicts from the nearest labelled examples.
 
     Minimises lam * trace(M) + alpha * the mean hinge of triplets of labels + beta * the mean hinge
-    of triplets of couples. Neighbourhoods are found once, in the Euclidean metric.
+    of triplets of couples. A hinge is max(0, 1 + d(near) - d(far)), where d sums the squared
+    distances (u - v)' M (u - v). Neighbourhoods are found once, in the Euclidean metric.
 
     Parameters
     ----------

@@ -18,7 +18,7 @@ from ordcore.solvers.threshold.problem import NO_TERMS, Labels, Terms, make_term
 from ordcore.solvers.threshold.visited import Visited
 
 KERNEL_DOC = """alpha : float
-        The weight of the comparisons.
+        R(w) is alpha * the weighted mean over the votes of max(0, 1 - w . (above - below)).
     kernel : "linear" or "rbf"
     sigma : float
         The RBF kernel is exp(-distance^2 / (2 * sigma^2)).

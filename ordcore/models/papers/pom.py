@@ -23,7 +23,8 @@ from ordcore.solvers.threshold.solver import solve
 class POM(HingeModel):
     """Minimises the cumulative-logit negative log-likelihood + lam / 2 * |w|^2 + R(w).
 
-    Its probabilities are the model's own. `gap_` is an estimate from the Newton decrement.
+    The model is P(grade <= k) = logistic(threshold_k - w . x), which gives its probabilities.
+    `gap_` is an estimate from the Newton decrement.
 
     Parameters
     ----------

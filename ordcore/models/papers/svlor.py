@@ -16,8 +16,9 @@ from ordcore.solvers.threshold.solver import solve
 class SVLOR(MarginModel):
     """Minimises |w|^2 / 2 + C * the hinges of all pairs of labels of unequal grade + R(w).
 
+    The hinge of label i above label j is max(0, 1 - w . (x_i - x_j)); the pairs are never listed.
     Each threshold lies midway between the top score of one grade and the bottom score of the
-    next, so the thresholds can be out of order. The pairs are never listed.
+    next, so the thresholds can be out of order.
 
     Parameters
     ----------

@@ -14,7 +14,8 @@ from ordcore.solvers.threshold.solver import solve
 class SVOREX(MarginModel):
     """Minimises |w|^2 / 2 + C * the hinges of the two grades next to each threshold + R(w).
 
-    The thresholds are constrained to be in order.
+    A hinge is max(0, 1 - y * (w . x - threshold)), with y = 1 for a label above the threshold and
+    -1 for one below. The thresholds are constrained to be in order.
 
     Parameters
     ----------
@@ -33,7 +34,7 @@ class SVOREX(MarginModel):
         grade, top = design.labels.grade, design.labels.n_grades - 1
         under, over = np.flatnonzero(grade < top), np.flatnonzero(grade > 0)
         row, cut = np.concatenate([under, over]), np.concatenate([grade[under], grade[over] - 1])
-        # A hinge dearer than all that the labels could gain enforces the order exactly.
+        # A hinge that costs more than the labels could gain enforces the order exactly.
         nodes = len(design.items) + np.arange(top)
         in_order = make_terms(nodes[1:], nodes[:-1], np.full(top - 1, 2 * data.weight.sum()), 0.0)
         design.precomputed = threshold_terms(design, row, cut), in_order

@@ -28,6 +28,8 @@ class Kernelised:
 class SVORIM(MarginModel):
     """Minimises |w|^2 / 2 + C * the hinges of every label at every threshold + R(w).
 
+    A hinge is max(0, 1 - y * (w . x - threshold)), with y = 1 for a label above it, and else -1.
+
     Parameters
     ----------
     C : float

@@ -35,8 +35,9 @@ class Kernels:
 class SVORIMPlus(ThresholdClassifier):
     """SVORIM in which each threshold's slacks are a function of the privileged features.
 
-    Minimises |w|^2 / 2 + gamma / 2 * sum of |w*|^2 + C * the sum of all slacks. The thresholds can
-    be out of order. `predict` never needs the privileged features.
+    Minimises |w|^2 / 2 + gamma / 2 * sum of |w*|^2 + C * the sum of all slacks, such that
+    y * (w . x - threshold) >= 1 - slack and slack = w* . x* + b* >= 0, where y is a label's side.
+    The thresholds can be out of order. `predict` never needs the privileged features x*.
 
     Parameters
     ----------

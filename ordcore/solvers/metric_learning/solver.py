@@ -89,7 +89,7 @@ def _objective(triplets: Triplets, price: Floats, factor: Floats) -> float:
 def _working_set(triplets: Triplets, factor: Floats, size: int) -> tuple[Floats, Floats]:
     items, pairs, members, cost = triplets
     slack = triplet_slacks(members, squared_lengths(items @ factor, pairs))
-    # Long pairs move fast when the metric changes, and dear triplets matter more if they cross.
+    # Long pairs move fast when the metric changes, and costly triplets matter more if crossed.
     speed = squared_lengths(items, pairs)[members].sum(axis=1) * np.sqrt(cost) + 1e-300
     chosen = np.sort(np.argsort(np.abs(slack) / speed, kind="stable")[:size])
     violated = cost * (slack > 0)

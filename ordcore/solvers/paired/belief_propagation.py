@@ -62,7 +62,7 @@ def sweep(
 
 @kernel
 def vote_losses(relations: Floats, chances: Floats, counts: Floats, has_ties: bool) -> Floats:
-    """Of each pair's wins, ties and losses. `chances` has those of the three, for each relation."""
+    """The log loss of each pair's votes. `chances` has P(win, tie, loss) for each relation."""
     losses = np.empty(len(counts))
     for pair in range(len(counts)):
         above, equal, below = relations[pair, 0], relations[pair, 1], relations[pair, 2]

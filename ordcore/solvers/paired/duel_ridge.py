@@ -21,7 +21,7 @@ MAX_INNER_STEPS = 6
 
 class RidgeFit(NamedTuple):
     coef: Floats
-    # Each item's score as if its own duels had been left out, to first order.
+    # Each item's score as if its own duels had been posterior out, to first order.
     held_out: Floats
     # The lower Cholesky factor of the coefficients' posterior precision.
     factor: Floats
@@ -51,7 +51,7 @@ def fit_features(features: Floats, penalty: Floats, duels: Duels, start: Floats)
         descent = -(gradient @ features + penalty @ coef)
         move = conjugate_gradients(times, partial(cholesky_solve, factor), descent, MAX_INNER_STEPS)
         last = descent @ move < 20 * GAIN * value
-        coef, value = downhill(objective, coef, value, move)
+        coef, value = backtrack(objective, coef, value, move)
         if last:
             break
     scores, spread = features @ coef, _score_variances(features, factor)
@@ -67,7 +67,7 @@ def fit_features(features: Floats, penalty: Floats, duels: Duels, start: Floats)
 
 
 def _score_variances(features: Floats, factor: Floats) -> Floats:
-    """Of each row's score. Multiplying by the factor's inverse is twice as quick as solving."""
+    """Each row's variance. Multiplying by the factor's inverse is twice as quick as solving."""
     inverse, variances = lapack.dtrtri(factor.T)[0], np.empty(len(features))
     for at in range(0, len(features), 4096):
         whitened = blas.dtrmm(1.0, inverse, features[at : at + 4096].T, trans_a=True)
@@ -76,7 +76,7 @@ def _score_variances(features: Floats, factor: Floats) -> Floats:
 
 
 def fit_items(base: Floats, variance: float, duels: Duels) -> tuple[Floats, Floats]:
-    """A term for each item, added to `base`, with that prior variance; and the variance left."""
+    """A term for each item, added to `base`, with that prior variance; and its posterior one."""
     terms = np.zeros(len(base))
 
     def objective(at: Floats) -> float:
@@ -85,16 +85,16 @@ def fit_items(base: Floats, variance: float, duels: Duels) -> tuple[Floats, Floa
     value = objective(terms)
     for _ in range(30):
         gradient, diagonal, curvature = duel_derivatives(duels, base + terms)
-        left, descent = 1.0 / (diagonal + 1.0 / variance), -(gradient + terms / variance)
+        posterior, descent = 1.0 / (diagonal + 1.0 / variance), -(gradient + terms / variance)
 
         def times(move: Floats, curvature: Floats = curvature) -> Floats:
             return hessian_times(duels, curvature, move) + move / variance
 
-        move = conjugate_gradients(times, partial(np.multiply, left), descent, 15)
+        move = conjugate_gradients(times, partial(np.multiply, posterior), descent, 15)
         if not descent @ move > 0.01 * GAIN * value:
             break
-        terms, value = downhill(objective, terms, value, move)
-    return terms, left
+        terms, value = backtrack(objective, terms, value, move)
+    return terms, posterior
 
 
 def fit_blend(columns: Floats, duels: Duels) -> tuple[Floats, float]:
@@ -117,7 +117,7 @@ def fit_blend(columns: Floats, duels: Duels) -> tuple[Floats, float]:
         hessian = (leads.T * curvature) @ leads + np.diag(ridge)
         move[free] = np.linalg.solve(hessian[np.ix_(free, free)], descent[free])
         before = value
-        weights, value = downhill(objective, weights, value, move)
+        weights, value = backtrack(objective, weights, value, move)
         weights = np.maximum(weights, 0.0)
         if not before - value > 1e-5 * value:
             break
@@ -144,7 +144,7 @@ def conjugate_gradients(
     return solution
 
 
-def downhill(
+def backtrack(
     objective: Callable[[Floats], float], at: Floats, value: float, move: Floats
 ) -> tuple[Floats, float]:
     """Halve the move until the objective is no higher. Stay put if it never is."""

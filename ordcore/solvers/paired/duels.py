@@ -9,7 +9,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Indices
 from ordcore.solvers.jit import kernel
-from ordcore.solvers.series import decay, log
+from ordcore.solvers.series import exp_minus, log
 
 BLOCK = 512
 
@@ -33,7 +33,7 @@ class Duels(NamedTuple):
 
 @kernel
 def _leads_from(start: int, duels: Duels, scores: Floats, buffer: Floats) -> Floats:
-    """Of a block of duels. Looking the scores up apart lets the arithmetic be vectorised."""
+    """The leads of a block of duels. Looking scores up apart lets the arithmetic be vectorised."""
     first, second, offset = duels.first[start:], duels.second[start:], duels.offset[start:]
     leads = buffer[: len(first)]
     for k in range(len(leads)):
@@ -55,7 +55,7 @@ def duel_loss(duels: Duels, scores: Floats) -> float:
         won, weight = duels.won[start:], duels.weight[start:]
         for k in range(len(leads)):
             size, upset = abs(leads[k]), _upset(leads[k], won[k])
-            loss += weight[k] * (upset * size + log(1.0 + decay(size)))
+            loss += weight[k] * (upset * size + log(1.0 + exp_minus(size)))
     return loss
 
 
@@ -68,7 +68,7 @@ def duel_derivatives(duels: Duels, scores: Floats) -> tuple[Floats, Floats, Floa
         leads, curvature = _leads_from(start, duels, scores, buffer), curvatures[start:]
         won, weight = duels.won[start:], duels.weight[start:]
         for k in range(len(leads)):
-            odds = decay(min(abs(leads[k]), 50.0))
+            odds = exp_minus(min(abs(leads[k]), 50.0))
             likelier = 1.0 / (1.0 + odds)
             excess = weight[k] * (_upset(leads[k], won[k]) - odds * likelier)
             force[k] = -excess if leads[k] < 0.0 else excess

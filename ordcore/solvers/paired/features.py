@@ -5,7 +5,7 @@ import numpy as np
 from ordcore.core.arrays import Floats
 from ordcore.solvers.jit import kernel, strict_kernel
 from ordcore.solvers.linalg import dot
-from ordcore.solvers.series import decay
+from ordcore.solvers.series import exp_minus
 
 
 @strict_kernel
@@ -34,4 +34,4 @@ def turn_into_similarities(products: Floats, rows: Floats, landmarks: Floats) ->
     for i in range(len(rows)):
         half, row = 0.5 * dot(rows[i], rows[i]), products[i]
         for j in range(len(halves)):
-            row[j] = decay(min(max(half + halves[j] - row[j], 0.0), 60.0))
+            row[j] = exp_minus(min(max(half + halves[j] - row[j], 0.0), 60.0))

@@ -1,4 +1,4 @@
-"""The doubt in Bradley-Terry strengths: the normal approximation to their posterior.
+"""The uncertainty of Bradley-Terry strengths: the normal approximation to their posterior.
 
 Its precision is the Hessian of the objective in strengths.py. Votes say nothing of the level of a
 set of items that never meet the others, so each strength is measured from the mean of its set.

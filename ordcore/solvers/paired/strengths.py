@@ -15,7 +15,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.solvers.jit import kernel
-from ordcore.solvers.paired.duel_ridge import conjugate_gradients, downhill
+from ordcore.solvers.paired.duel_ridge import backtrack, conjugate_gradients
 from ordcore.solvers.paired.duels import Duels, duel_derivatives, duel_loss, hessian_times
 
 # Prior variances: of the bias that all raters share, of each one's own, and of a feature's effect.
@@ -32,7 +32,7 @@ class Sides(NamedTuple):
 
 class Strengths(NamedTuple):
     strengths: Floats
-    # Of each strength, were its opponents' known.
+    # The variance of each strength, were its opponents' known.
     variances: Floats
     # For each rater, the logits that an item gains by being shown first. Empty without sides.
     biases: Floats
@@ -40,9 +40,9 @@ class Strengths(NamedTuple):
 
 class Derivatives(NamedTuple):
     gradient: Floats
-    # The Hessian's. For the coefficients it leaves out the terms between opponents.
+    # The Hessian's diagonal. For the coefficients it leaves out the terms between opponents.
     diagonal: Floats
-    # Of each duel.
+    # The second derivative of each duel's loss.
     curvature: Floats
 
 
@@ -77,7 +77,7 @@ class StrengthProblem:
                 at += move
                 break
             before = value
-            at, value = downhill(self._objective, at, value, move)
+            at, value = backtrack(self._objective, at, value, move)
             if not value < before:
                 break
         self._variables = at

@@ -8,7 +8,7 @@ import numpy as np
 from ordcore.core.arrays import Floats
 from ordcore.solvers.linalg import cholesky, cholesky_solve
 from ordcore.solvers.solution import Solution, gap_scale, relative_gap
-from ordcore.solvers.threads import spread
+from ordcore.solvers.threads import thread_map
 from ordcore.solvers.threshold.hinges import hinge_sum
 from ordcore.solvers.threshold.interior import interior_point, residual_penalty
 from ordcore.solvers.threshold.label_pairs import pair_gradient, ranked
@@ -92,9 +92,9 @@ def least_mu(size: int, n_terms: int) -> float:
 
 
 def _hinge_values(problem: Problem, scores: Floats) -> list[float]:
-    """Of each family, and then of the pairs of labels."""
+    """The summed hinges of each family, and then those of the pairs of labels."""
     each = partial(hinge_sum, scores=scores)
-    values = [sum(spread(each, terms.chunks()), 0.0) for terms in problem.terms]
+    values = [sum(thread_map(each, terms.chunks()), 0.0) for terms in problem.terms]
     if problem.pair_cost > 0:
         labels = ranked(problem.labels, scores)
         values.append(pair_gradient(labels, problem.pair_cost, 0.0, False)[0])

@@ -1,6 +1,6 @@
 """A Bayesian cumulative-logit model, by Laplace's approximation.
 
-    P(grade <= k) = logistic(sharpness * (cut_k - row . coef)),  coef ~ independent normals
+    P(grade <= k) = logistic(scale * (cut_k - row . coef)),  coef ~ independent normals
 
 The cuts' prior has two parts. Half a label of each grade, on an item of which nothing is known,
 leaves room for a grade that the labels happen to lack. And the gaps between cuts are drawn towards
@@ -28,15 +28,15 @@ TYPICAL_SPAN = 4.0
 
 class Observations(NamedTuple):
     rows: Floats
-    # What each row's logits are multiplied by, for the doubt in its score.
-    sharpness: Floats
+    # What each row's logits are multiplied by, to allow for the variance of its score.
+    scale: Floats
     position: Ints
     weight: Floats
     n_grades: int
 
 
 class Posterior(NamedTuple):
-    """Of the coefficients, then the cuts. The solution's variables are the mode."""
+    """The posterior of the coefficients, then the cuts. The solution's variables are its mode."""
 
     log_evidence: float
     solution: Solution
@@ -49,11 +49,11 @@ class Posterior(NamedTuple):
 
 
 def fit_laplace(
-    data: Observations, prior_mean: Floats, prior_spread: Floats, blur: float, tol: float
+    data: Observations, prior_mean: Floats, prior_spread: Floats, prior_scale: float, tol: float
 ) -> Posterior:
-    """`blur` is the sharpness of an item of which nothing is known, so it sets the cuts' scale."""
-    log_evidence, solution, factor = _unnormalised(data, prior_mean, prior_spread, blur, tol)
-    of_prior = _log_mass_of_cuts(data.n_grades) - (data.n_grades - 1) * math.log(blur)
+    """`prior_scale` is the `scale` of an item of which nothing is known. It sets the cuts' unit."""
+    log_evidence, solution, factor = _unnormalised(data, prior_mean, prior_spread, prior_scale, tol)
+    of_prior = _log_mass_of_cuts(data.n_grades) - (data.n_grades - 1) * math.log(prior_scale)
     return Posterior(log_evidence - of_prior, solution, factor)
 
 
@@ -65,11 +65,11 @@ def _log_mass_of_cuts(n_grades: int) -> float:
 
 
 def _unnormalised(
-    data: Observations, prior_mean: Floats, prior_spread: Floats, blur: float, tol: float
+    data: Observations, prior_mean: Floats, prior_spread: Floats, prior_scale: float, tol: float
 ) -> Posterior:
-    arrays = np.ascontiguousarray(data.rows), data.sharpness, data.position, data.weight
+    arrays = np.ascontiguousarray(data.rows), data.scale, data.position, data.weight
     evenness = _evenness(data.n_grades)
-    problem, start = _with_priors(*arrays, prior_mean, prior_spread, float(blur), evenness)
+    problem, start = _with_priors(*arrays, prior_mean, prior_spread, float(prior_scale), evenness)
     mode, value, gap, steps, factor = find_mode(problem, start, float(tol))
     log_evidence = -value - _log_product(factor.diagonal().copy()) - _log_product(prior_spread)
     return Posterior(log_evidence, Solution(mode, value, gap, steps), factor)
@@ -78,12 +78,12 @@ def _unnormalised(
 @kernel
 def _with_priors(
     rows: Floats,
-    sharpness: Floats,
+    scale: Floats,
     position: Ints,
     weight: Floats,
     prior_mean: Floats,
     prior_spread: Floats,
-    blur: float,
+    prior_scale: float,
     evenness: Floats,
 ) -> tuple[Problem, Floats]:
     """The problem, whose last rows are the prior's labels; and a start for its variables."""
@@ -91,7 +91,7 @@ def _with_priors(
     size, totals = p + n_grades - 1, np.full(n_grades, PRIOR_LABELS)
     problem = Problem(
         np.zeros((n + n_grades, p)),
-        np.full(n + n_grades, blur),
+        np.full(n + n_grades, prior_scale),
         np.arange(-n, n_grades),
         np.full(n + n_grades, PRIOR_LABELS),
         np.zeros(size),
@@ -100,7 +100,7 @@ def _with_priors(
     for i in range(n):
         for j in range(p):
             problem.rows[i, j] = rows[i, j]
-        problem.sharpness[i], problem.position[i] = sharpness[i], position[i]
+        problem.scale[i], problem.position[i] = scale[i], position[i]
         problem.weight[i] = weight[i]
         totals[position[i]] += weight[i]
     for j in range(p):
@@ -108,11 +108,11 @@ def _with_priors(
     start, below = problem.centre.copy(), 0.0
     for k in range(n_grades - 1):
         for other in range(n_grades - 1):
-            problem.precision[p + k, p + other] = blur**2 * evenness[k, other]
+            problem.precision[p + k, p + other] = prior_scale**2 * evenness[k, other]
         problem.precision[p + k, p + k] += 1e-10
         below += totals[k] / totals.sum()
         share = 0.999 * below + 0.001 * (k + 1) / n_grades  # Keeps the cuts apart.
-        start[p + k] = np.log(share / (1.0 - share)) / blur
+        start[p + k] = np.log(share / (1.0 - share)) / prior_scale
     return problem, start
 
 

@@ -26,7 +26,7 @@ MAX_STEPS, MAX_HALVINGS = 100, 20
 
 class Problem(NamedTuple):
     rows: Floats
-    sharpness: Floats
+    scale: Floats
     position: Ints
     weight: Floats
     centre: Floats
@@ -66,14 +66,14 @@ def _edges(problem: Problem, z: Floats) -> tuple[Floats, Floats]:
     multiply(problem.rows, z, scores)
     for i in range(n_rows):
         above = width + problem.position[i]
-        high[i] = problem.sharpness[i] * (z[above] - scores[i]) if above < len(z) else np.inf
-        low[i] = problem.sharpness[i] * (z[above - 1] - scores[i]) if above > width else -np.inf
+        high[i] = problem.scale[i] * (z[above] - scores[i]) if above < len(z) else np.inf
+        low[i] = problem.scale[i] * (z[above - 1] - scores[i]) if above > width else -np.inf
     return high, low
 
 
 @kernel
 def _prior(problem: Problem, z: Floats) -> tuple[float, Floats]:
-    """Its part of the objective, and of the gradient."""
+    """The prior's part of the objective, and of the gradient."""
     away, pull = np.empty(len(z)), np.empty(len(z))
     for j in range(len(z)):
         away[j] = z[j] - problem.centre[j]
@@ -103,8 +103,8 @@ def _derivatives(problem: Problem, z: Floats) -> tuple[Floats, Floats]:
     for i in range(len(rows)):
         over, under = 1.0 / (1.0 + np.exp(high[i])), 1.0 / (1.0 + np.exp(-low[i]))
         squeeze = 1.0 / np.expm1(min(high[i] - low[i], 600.0))
-        once = problem.weight[i] * problem.sharpness[i]
-        twice, above = once * problem.sharpness[i], width + problem.position[i]
+        once = problem.weight[i] * problem.scale[i]
+        twice, above = once * problem.scale[i], width + problem.position[i]
         at_high, at_low = twice * over * (1.0 - over), twice * under * (1.0 - under)
         between = twice * squeeze * (1.0 + squeeze)
         forces[i], curvatures[i] = once * (over - under), at_high + at_low

@@ -9,7 +9,7 @@ import numpy as np
 from ordcore.core.arrays import Floats, Ints
 from ordcore.solvers.jit import kernel
 from ordcore.solvers.linalg import multiply
-from ordcore.solvers.threads import slices, spread
+from ordcore.solvers.threads import slices, thread_map
 from ordcore.solvers.threshold.gram import add_narrow_gram
 from ordcore.solvers.threshold.logistic import logistic_loss
 from ordcore.solvers.threshold.problem import Labels
@@ -47,7 +47,7 @@ def likelihood_model(
 
     # Each chunk has its own Hessian, which must be small beside its rows.
     chunks = slices(len(grade), max(CHUNK_ROWS, 16 * len(z)))
-    (value, gradient, hessian), *others = spread(of_chunk, chunks)
+    (value, gradient, hessian), *others = thread_map(of_chunk, chunks)
     for own_value, own_gradient, own_hessian in others:
         value += own_value
         gradient += own_gradient

@@ -8,7 +8,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats
 from ordcore.solvers.jit import kernel
-from ordcore.solvers.series import decay
+from ordcore.solvers.series import exp_minus
 
 # Highest power first: atanh(s) / s in s^2, for s <= 1 / 3. Unlike log(1 + x), it keeps a small x.
 ATANH_SERIES = 1.0 / np.arange(31, 0, -2)
@@ -19,7 +19,7 @@ def logistic_loss(x: Floats, weight: Floats, slope: Floats, curvature: Floats) -
     """The sum of weight * log(1 + exp(x)). Each term's two derivatives are written out."""
     value = 0.0
     for i in range(len(x)):
-        odds = decay(abs(x[i]))
+        odds = exp_minus(abs(x[i]))
         # log(1 + odds) = 2 * atanh(ratio).
         ratio, total = odds / (2.0 + odds), 0.0
         for k in range(len(ATANH_SERIES)):

@@ -16,7 +16,7 @@ import numpy as np
 from ordcore.core.arrays import Floats, Indices, Ints
 from ordcore.solvers.jit import kernel
 from ordcore.solvers.linalg import add_rows, multiply
-from ordcore.solvers.threads import slices, spread
+from ordcore.solvers.threads import slices, thread_map
 from ordcore.solvers.threshold.gram import add_narrow_gram
 
 # What one thread takes at a time.
@@ -78,7 +78,7 @@ def node_scores(items: Floats, variables: Floats) -> Floats:
     n_items, width = items.shape
     scores = np.empty(n_items + len(variables) - width)
     scores[n_items:] = variables[width:]
-    spread(lambda part: multiply(items[part], variables, scores[part]), _row_chunks(items))
+    thread_map(lambda part: multiply(items[part], variables, scores[part]), _row_chunks(items))
     return scores
 
 
@@ -91,7 +91,7 @@ def add_gradient(items: Floats, node_gradient: Floats, gradient: Floats) -> None
         add_rows(items[part], node_gradient[part], total)
         return total
 
-    for total in spread(of_chunk, _row_chunks(items)):
+    for total in thread_map(of_chunk, _row_chunks(items)):
         gradient[:width] += total
     gradient[width:] += node_gradient[n_items:]
 
@@ -103,7 +103,7 @@ def _row_chunks(items: Floats) -> list[slice]:
 def add_curvature(
     items: Floats, first: Indices, second: Indices, weight: Floats, hessian: Floats
 ) -> None:
-    """Of weight / 2 * the squared difference of each pair's scores."""
+    """Add the Hessian of weight / 2 * the squared difference of each pair's scores."""
     add_narrow_gram(difference_rows(items, len(hessian), first, second), weight, hessian)
 
 

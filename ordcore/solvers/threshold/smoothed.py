@@ -10,7 +10,7 @@ from math import inf
 import numpy as np
 
 from ordcore.core.arrays import Floats
-from ordcore.solvers.threads import spread
+from ordcore.solvers.threads import thread_map
 from ordcore.solvers.threshold.exact_hinges import is_few
 from ordcore.solvers.threshold.hinges import (
     advance,
@@ -142,12 +142,12 @@ class Smoothed:
         growth = float(problem.ridge * turn.dot(turn))
         self._label_shift = of_labels = shift[: len(self._label_scores)]
         for family in self._families:
-            spread(lambda part: part.aim(shift), family)
+            thread_map(lambda part: part.aim(shift), family)
 
         def slope(step: float) -> float:
             total = level + step * growth
             for family in self._families:
-                total += sum(spread(lambda part: part.slope(step), family))
+                total += sum(thread_map(lambda part: part.slope(step), family))
             if not problem.likelihood:
                 return total
             scores, cuts = self._label_scores + step * of_labels, z[width:] + step * of_free
@@ -167,7 +167,7 @@ class Smoothed:
         self._add_to_gradient(lambda part: part.move(step, mu))
 
     def _add_to_gradient(self, change_of: Callable[[Listed | Pairs], Floats]) -> None:
-        changes = [change for family in self._families for change in spread(change_of, family)]
+        changes = [change for family in self._families for change in thread_map(change_of, family)]
         if changes:
             for change in changes[1:]:
                 changes[0] += change

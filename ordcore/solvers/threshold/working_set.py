@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ordcore.core.arrays import Floats, Indices
-from ordcore.solvers.threads import spread
+from ordcore.solvers.threads import thread_map
 from ordcore.solvers.threshold.hinges import band, in_band, slacks, violated
 from ordcore.solvers.threshold.label_pairs import Ranked, pair_band, pair_gradient, ranked
 from ordcore.solvers.threshold.problem import Band, Problem, Terms, add_gradient, difference_rows
@@ -43,7 +43,7 @@ def working_set(problem: Problem, z: Floats, scores: Floats, size: int, mu: floa
     for terms in problem.terms:
         chunks = terms.chunks()
         each = partial(_split_chunk, scores, size // len(chunks) + 1, mu, limit // len(chunks) + 1)
-        for own_value, own_gradient, kept in spread(each, chunks):
+        for own_value, own_gradient, kept in thread_map(each, chunks):
             value += own_value
             node_gradient += own_gradient
             chosen.append(kept)

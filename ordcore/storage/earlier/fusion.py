@@ -12,7 +12,7 @@ from ordcore.core.arrays import Floats
 from ordcore.core.files import Arrays
 from ordcore.models.fusion.predictor import Predictions, Predictor, blocks, find_ids
 from ordcore.models.fusion.stored import from_arrays
-from ordcore.models.fusion.votes.item_terms import BLUR
+from ordcore.models.fusion.votes.item_terms import PROBIT_SCALE
 from ordcore.models.ids import Ids, as_ids
 
 KNOWN = "describe.known."
@@ -36,7 +36,7 @@ class Format1Predictor(Predictor):
             features[:, 0] *= known["gain"]
             own += known["prior_variance"]
             features[rows, 0], own[rows] = known["strengths"][places], known["variances"][places]
-        cumulative = self.grades.cumulative(features, 1 / np.sqrt(1 + BLUR * own))
+        cumulative = self.grades.cumulative(features, 1 / np.sqrt(1 + PROBIT_SCALE * own))
         variances = self.grades.correction_variances(features, self.features.n_scores)
         variances += own * self.grades.mean[0] ** 2
         return Predictions(cumulative, self.grades.scores(features), np.sqrt(variances.clip(min=0)))

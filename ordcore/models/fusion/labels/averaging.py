@@ -20,7 +20,7 @@ from scipy.special import logsumexp
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.grade_model import GradeModel
-from ordcore.models.fusion.votes.item_terms import BLUR
+from ordcore.models.fusion.votes.item_terms import PROBIT_SCALE
 from ordcore.solvers.solution import Solution
 from ordcore.solvers.threshold.laplace import Observations, Posterior, fit_laplace
 
@@ -36,7 +36,7 @@ LARGE_CORRECTIONS = ((4.0, 4.0), (12.0, 4.0), (10.0, 12.0))
 GROUP_SPREADS = ((0.0, 1.0), (1.5, 0.5), (5.0, 0.25))
 # Every trust is tried with the first two corrections, and only those have group levels. After
 # them, a trust that is this far behind in log evidence is given up.
-N_FIRST, HOPELESS = 2, 10.0
+N_FIRST, MAX_DEFICIT = 2, 10.0
 # Models with less than this share of the best one's probability are dropped.
 NEGLIGIBLE = 0.003
 
@@ -65,7 +65,7 @@ class Design(NamedTuple):
     variances: Floats
     is_new: Floats
     # For each row and score, the further variance of an item with few votes or none.
-    doubts: Floats
+    extra_variances: Floats
     # Each score's spread over all items.
     score_spreads: Floats
     # The prior odds that the votes run against the grades.
@@ -103,14 +103,14 @@ class Fit(NamedTuple):
     log_weight: float
     trust: Trust
     correction: Reduced
-    blur: float
+    prior_scale: float
     posterior: Posterior
 
 
 class Average(NamedTuple):
     model: GradeModel
     log_evidence: float
-    # Of the most probable model.
+    # The solution of the most probable model.
     solution: Solution
 
 
@@ -130,16 +130,18 @@ class Fitter:
         `odds` are the prior odds of the latter.
         """
         data, used, squares = self._data, trust.used, trust.means**2
-        doubt = data.variances + data.doubts @ squares + data.is_new * levels
-        sharpness = (1 + BLUR * doubt[self._row]) ** -0.5
-        blur = (1 + BLUR * (float(squares @ data.score_spreads**2) + size + levels)) ** -0.5
+        variance = data.variances + data.extra_variances @ squares + data.is_new * levels
+        scale = (1 + PROBIT_SCALE * variance[self._row]) ** -0.5
+        prior_scale = (
+            1 + PROBIT_SCALE * (float(squares @ data.score_spreads**2) + size + levels)
+        ) ** -0.5
         rows = np.concatenate([data.features.take(used, 1), correction.rows], 1).take(self._row, 0)
         means, spreads = np.zeros(rows.shape[1]), np.ones(rows.shape[1])
         means[: len(used)], spreads[: len(used)] = trust.means[used], trust.spreads[used]
-        seen = Observations(rows, sharpness, *self._labels)
-        posterior = fit_laplace(seen, means, spreads, blur, self._tol)
+        seen = Observations(rows, scale, *self._labels)
+        posterior = fit_laplace(seen, means, spreads, prior_scale, self._tol)
         log_weight = posterior.log_evidence + math.log(trust.odds * odds)
-        return Fit(log_weight, trust, correction, blur, posterior)
+        return Fit(log_weight, trust, correction, prior_scale, posterior)
 
 
 def average_models(data: Design, tol: float) -> Average:
@@ -156,7 +158,7 @@ def average_models(data: Design, tol: float) -> Average:
                 if (linear, smooth) in LARGE_CORRECTIONS and not trust.is_weak:
                     continue
                 total_odds += odds * trust.odds
-                if number >= N_FIRST and not trust.is_weak and best[at] < top - HOPELESS:
+                if number >= N_FIRST and not trust.is_weak and best[at] < top - MAX_DEFICIT:
                     continue
                 fit = fitter.fit(trust, correction, linear**2 + smooth**2, levels, odds)
                 log_weights.append(fit.log_weight)
@@ -209,7 +211,7 @@ def _pooled(fits: list[Fit]) -> GradeModel:
     pools = defaultdict(list)
     for fit in fits:
         share = np.exp(fit.log_weight - fits[0].log_weight)
-        pools[round(2 * np.log2(fit.blur)), fit.trust.means.sum() < 0].append((share, fit))
+        pools[round(2 * np.log2(fit.prior_scale)), fit.trust.means.sum() < 0].append((share, fit))
     shares, means, covariances = map(np.array, zip(*map(_moments, pools.values()), strict=True))
     return GradeModel(shares / shares.sum(), means, covariances)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.scores.smooth_score import Basis, pick_landmarks, similarity
-from ordcore.models.fusion.scores.views import View, tamed_view
+from ordcore.models.fusion.scores.views import View, robust_view
 
 N_LANDMARKS = 150
 MAX_LINEAR, MAX_SMOOTH, MAX_MAIN = 300, 100, 30
@@ -75,7 +75,7 @@ def main_features(X: Floats) -> Floats:
     """The leading principal components, of unit total variance."""
     if not X.shape[1]:
         return X
-    viewed = tamed_view(X)(X)
+    viewed = robust_view(X)(X)
     return np.asarray(viewed @ _principal_axes(viewed, MAX_MAIN))
 
 

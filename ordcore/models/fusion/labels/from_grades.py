@@ -15,13 +15,13 @@ from ordcore.data.votes import Comparisons
 from ordcore.models.fusion.forest import Forest, fit_forest
 from ordcore.models.fusion.grade_model import GradeModel, as_chances
 from ordcore.models.fusion.predictor import GradeFeatures, Predictions, Trees, blocks, tree_input
-from ordcore.models.fusion.votes.item_terms import BLUR
+from ordcore.models.fusion.votes.item_terms import PROBIT_SCALE
 from ordcore.models.fusion.votes.stage import VoteStage
 from ordcore.models.fusion.votes.vote_meaning import GradeBeliefs
 from ordcore.solvers.blas_threads import one_blas_thread
 from ordcore.solvers.threshold.laplace import Observations, fit_laplace
 
-# Of fitting the cuts to the inferred grades, and inferring the grades again.
+# Each round fits the cuts to the inferred grades, and infers the grades again.
 ROUNDS = 2
 SAMPLE = 20_000
 MIN_ITEMS_FOR_FOREST = 100
@@ -86,8 +86,8 @@ class Inference:
 
     def fit_to_labels(self, cumulative: Floats) -> float:
         """The labels' log likelihood, given the features and the votes."""
-        foreseen = _normalised((as_chances(cumulative) * self.by_votes)[self._labelled])
-        return float((self._counts * np.log(foreseen + 1e-3)).sum())
+        predicted = _normalised((as_chances(cumulative) * self.by_votes)[self._labelled])
+        return float((self._counts * np.log(predicted + 1e-3)).sum())
 
     def fit_to_everything(self, cumulative: Floats) -> float:
         """The log likelihood of each row's votes and label, given its features."""
@@ -97,7 +97,7 @@ class Inference:
 
 @one_blas_thread()
 def may_mean_grades(stage: VoteStage, n_grades: int) -> bool:
-    """False if, with no label to guide it, that meaning foresees the votes far worse.
+    """False if, with no label to guide it, that meaning predicts the votes far worse.
 
     The score from features gives each item's prior, as if all grades were equally common.
     """
@@ -106,7 +106,7 @@ def may_mean_grades(stage: VoteStage, n_grades: int) -> bool:
     cuts += logit(np.arange(1, n_grades) / n_grades) / (1 + scores.var())
     beliefs = GradeBeliefs(stage.pairs, len(scores), n_grades)
     beliefs.update(_normalised(as_chances(expit(cuts - scores[:, None]))), 3)
-    return not beliefs.are_far_behind()
+    return not beliefs.fit_far_worse_than_strengths()
 
 
 def infer_grades(
@@ -131,7 +131,7 @@ def infer_grades(
     others = anchors.features[inference.not_compared]
     inputs, cumulative = _starting_point(stage, features, start, others, axes)
     grades = inference.update(cumulative, 3)
-    if not inference.beliefs.beat_the_strengths():
+    if not inference.beliefs.fit_better_than_strengths():
         return None
     for _ in range(ROUNDS):
         link = _fit_link(inputs, grades)
@@ -186,8 +186,8 @@ def _fit_link(inputs: Floats, grades: Floats) -> GradeModel:
     seen = Observations(
         inputs[row], np.ones(len(row)), position, grades[row, position], grades.shape[1]
     )
-    blur = 1 / np.sqrt(1 + BLUR * inputs[:, 1].var())
-    fit = fit_laplace(seen, np.array([0.0, 1.0]), np.full(2, 3.0), blur, 1e-6)
+    prior_scale = 1 / np.sqrt(1 + PROBIT_SCALE * inputs[:, 1].var())
+    fit = fit_laplace(seen, np.array([0.0, 1.0]), np.full(2, 3.0), prior_scale, 1e-6)
     return GradeModel(np.ones(1), fit.solution.variables[None], fit.covariance[None])
 
 

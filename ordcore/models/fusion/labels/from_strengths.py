@@ -10,7 +10,7 @@ from ordcore.models.fusion.grade_model import GradeModel
 from ordcore.models.fusion.labels.averaging import Average, Columns, Design, average_models
 from ordcore.models.fusion.labels.corrections import GroupFeatures
 from ordcore.models.fusion.predictor import GradeFeatures, Predictions
-from ordcore.models.fusion.votes.item_terms import BLUR
+from ordcore.models.fusion.votes.item_terms import PROBIT_SCALE
 from ordcore.models.fusion.votes.stage import ScoreOptions, VoteStage
 
 # The prior odds that the votes run against the grades, if the raters all agree.
@@ -28,7 +28,7 @@ class StrengthModel:
     # One for each of the stage's groupings.
     groups: list[GroupFeatures]
     average: Average
-    # Of the labels' own score, at a typical item.
+    # The variance of the labels' own score, at a typical item.
     labels_variance: float = 0.0
 
     def for_new_items(self) -> tuple[GradeModel, float]:
@@ -61,13 +61,13 @@ class StrengthModel:
         model, candidates, stage = self.average.model, self.candidates, self.stage
         others = self.features(stage.merged.items[places], stage.fit.held_out[places])[:, 1:]
         rows = np.hstack([candidates.values[places], others, *(g(places) for g in self.groups)])
-        sharpness = 1 / np.sqrt(1 + BLUR * _own_variances(candidates)[places])
+        scale = 1 / np.sqrt(1 + PROBIT_SCALE * _own_variances(candidates)[places])
         n_scores = len(candidates.gains) + self.features.n_scores - 1
         variances = model.correction_variances(rows, n_scores)
         variances += self._of_strengths(candidates.variances[places]) @ model.shares
         errors = np.sqrt(variances.clip(min=0.0) + self._of_labels_score())
-        doubt = self._of_strengths(self._excess_variances[places])
-        return Predictions(model.cumulative(rows, sharpness, doubt), model.scores(rows), errors)
+        extra = self._of_strengths(self._excess_variances[places])
+        return Predictions(model.cumulative(rows, scale, extra), model.scores(rows), errors)
 
     def vote_trust(self) -> float:
         """Logits of grade for one standard deviation of the votes' score."""
@@ -124,7 +124,7 @@ def fit_strength_model(
     n_smooth = len(features.centre) - n_linear
     excess = candidates.excess_variances
     of_new = excess.mean(axis=0) + np.diag(candidates.unexplained)
-    doubts = np.where(known[:, None], excess[places], of_new)
+    extra = np.where(known[:, None], excess[places], of_new)
     labelled = Design(
         np.hstack([scores, others, *in_groups]),
         Columns(
@@ -133,7 +133,7 @@ def fit_strength_model(
         counts,
         np.where(known, own[places], own.mean()),
         (~known).astype(np.float64),
-        np.hstack([doubts, np.zeros((len(rows), n_labels))]),
+        np.hstack([extra, np.zeros((len(rows), n_labels))]),
         np.append(candidates.values.std(axis=0), others[:, :n_labels].std(axis=0)),
         odds,
     )
@@ -141,5 +141,5 @@ def fit_strength_model(
 
 
 def _own_variances(candidates: ScoreOptions) -> Floats:
-    """How unsure each compared item's strength is. An unsure one is graded less sharply."""
+    """The variance of each compared item's strength. A large one flattens its probabilities."""
     return np.asarray(candidates.variances[:, :1].sum(axis=1))

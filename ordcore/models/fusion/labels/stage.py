@@ -89,7 +89,7 @@ class GradeFit:
         return as_chances(predictor.grades.cumulative(rows, np.ones(len(rows))))
 
     def whole_predictor(self) -> Predictor:
-        """With its decisions and the compared items, neither of which cross-validation needs."""
+        """Add the decision rule and the compared items, which cross-validation does not need."""
         decider = Decider.fit(self.predictor(self.population).chances)
         predictor = replace(self.predictor, decide=decider)
         if (stage := self.strengths.stage) is None or (ids := stage.merged.ids) is None:

@@ -15,7 +15,7 @@ from scipy.special import softmax
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.models.fusion.scores.smooth_score import linear_candidate
-from ordcore.models.fusion.scores.views import View, make_views, tamed_view
+from ordcore.models.fusion.scores.views import View, make_views, robust_view
 from ordcore.solvers.paired.duels import Duels
 
 ALONE = -1
@@ -51,7 +51,7 @@ class EvenBlocks(NamedTuple):
     @classmethod
     def fit(cls, X: Floats, blocks: Ints, power: float = 1.0) -> Self:
         """Within a block, the columns' spreads are kept to this `power`."""
-        view, block = tamed_view(X), np.unique(blocks, return_inverse=True)[1]
+        view, block = robust_view(X), np.unique(blocks, return_inverse=True)[1]
         factor = np.where(blocks == ALONE, 1.0, X.std(axis=0) ** power)
         totals = np.bincount(block, view(X).var(axis=0) * factor**2)
         factor /= np.sqrt(np.where(totals > 0, totals, np.inf))[block]
@@ -106,13 +106,13 @@ def view_for_labels(
     a Bayesian linear regression of the positions, which is quick since it has a closed form.
     """
     if blocks is None:
-        return tamed_view(population)
+        return robust_view(population)
     even, rows = EvenBlocks.fit(population, blocks), slice(None, None, len(X) // MAX_LABELS + 1)
     known = np.column_stack([np.ones(len(X)), *([] if score is None else [score])])[rows]
-    # What is left once the level and the score have explained what they can.
+    # What is residuals once the level and the score have explained what they can.
     rest = np.linalg.qr(known, mode="complete")[0][:, known.shape[1] :].T
-    viewed, left = rest @ even.view(X[rows]), rest @ positions[rows]
-    if not left @ left > 1e-9:
+    viewed, residuals = rest @ even.view(X[rows]), rest @ positions[rows]
+    if not residuals @ residuals > 1e-9:
         return even.weighed(np.ones(even.n_blocks))
     weights, log_evidence = [], []
     for subset in _subsets(even.n_blocks):
@@ -120,8 +120,10 @@ def view_for_labels(
         sizes, axes = np.linalg.eigh((viewed * shares[even.block]) @ viewed.T)
         for signal in SIGNALS:
             variances = 1 + signal * sizes
-            misfit = ((left @ axes) ** 2 / variances).sum()
-            log_evidence.append(-0.5 * (np.log(variances).sum() + len(left) * np.log(misfit)))
+            residual = ((residuals @ axes) ** 2 / variances).sum()
+            log_evidence.append(
+                -0.5 * (np.log(variances).sum() + len(residuals) * np.log(residual))
+            )
             weights.append(shares * signal / (1 + signal))
     return even.weighed(softmax(log_evidence) @ np.array(weights))
 

@@ -114,7 +114,7 @@ def _search(
         best, *(attempt(view, identity, best.penalty, walks=not is_quick) for view in others)
     )
     view = best.basis.view
-    # A metric learned from all items flatters their held-out scores, by about its size.
+    # A metric learned from all items biases their held-out loss down, by about its size.
     full = len(X) > 20 * X.shape[1] and X.shape[1] <= MAX_AXES
     handicap = 1 + X.shape[1] / len(X)
     for power in (0.25, 0.5):

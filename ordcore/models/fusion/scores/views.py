@@ -26,7 +26,7 @@ class View(NamedTuple):
 
 
 def make_views(X: Floats) -> dict[str, View]:
-    """Standardised; by rank, which tames long tails; and as given, if the spreads differ much.
+    """Standardised; by rank, which shortens long tails; and as given, if the spreads differ much.
 
     In each, the rows have a mean square of 1.
     """
@@ -38,7 +38,7 @@ def make_views(X: Floats) -> dict[str, View]:
     return {name: _normalised(view, X) for name, view in views.items()}
 
 
-def tamed_view(X: Floats) -> View:
+def robust_view(X: Floats) -> View:
     """For when the data are too few to choose: standardised, but by rank where a tail is long."""
     X = X[:: len(X) // SAMPLE + 1]
     standard, ranks = _standardised(X)[0], _by_rank(X)

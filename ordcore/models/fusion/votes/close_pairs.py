@@ -1,8 +1,8 @@
 """A score for votes that set each item only against others of about its own quality.
 
 Adaptive judging pairs items so, and so do ladders of neighbouring levels. Nearly every item then
-wins about half its votes, and strengths under the usual prior hardly differ. What tells is how the
-small leads add up along chains of votes, and where an item's opponents stand.
+wins about half its votes, and strengths under the usual prior hardly differ. The signal lies in
+how the small leads add up along chains of votes, and where an item's opponents stand.
 """
 
 import numpy as np

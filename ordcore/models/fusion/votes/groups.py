@@ -11,11 +11,12 @@ from ordcore.core.arrays import Ints
 from ordcore.data.names import numbered
 from ordcore.solvers.paired.duels import Duels
 
-# Random colours spread along the votes for so many steps, and so become even within a group.
-N_COLOURS, STEPS = 16, 16
-# A vote between items whose colours agree less than this may be a link between groups.
+# Each item starts with a random vector, which is averaged with its opponents' for STEPS steps. The
+# vectors of one group then point the same way.
+N_DIMENSIONS, STEPS = 16, 16
+# A vote may link two groups if the cosine between its items' vectors is less than this.
 MIN_COSINE = 0.75
-# What such links cut off is a group if it has so many items, and they hold little of its votes.
+# A part that such links cut off is a group if it has this size, and they are few of its votes.
 MIN_SIZE, MAX_LINK_SHARE = 8, 0.08
 
 
@@ -25,12 +26,12 @@ def find_groups(duels: Duels, n_items: int, rng: np.random.Generator) -> Ints:
     shape = n_items, n_items
     met = coo_array((duels.weight, (first, second)), shape).tocsr()
     met += met.T
-    n_votes, colours = met.sum(axis=1), rng.normal(size=(n_items, N_COLOURS))
+    n_votes, vectors = met.sum(axis=1), rng.normal(size=(n_items, N_DIMENSIONS))
     for _ in range(STEPS):
-        colours = 0.25 * colours + 0.75 * (met @ colours) / n_votes[:, None]
-    colours /= np.linalg.norm(colours, axis=1, keepdims=True)
+        vectors = 0.25 * vectors + 0.75 * (met @ vectors) / n_votes[:, None]
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     alike = (
-        sum(colour.take(first) * colour.take(second) for colour in colours.T.copy()) >= MIN_COSINE
+        sum(column.take(first) * column.take(second) for column in vectors.T.copy()) >= MIN_COSINE
     )
     inside = coo_array((duels.weight[alike], (first[alike], second[alike])), shape)
     n_parts, part = connected_components(inside, directed=False)
@@ -42,9 +43,9 @@ def find_groups(duels: Duels, n_items: int, rng: np.random.Generator) -> Ints:
     # Every other item joins the group that it meets most, or else stays with all that it meets.
     group = np.where(is_group[part], part, n_parts + connected_components(met)[1])
     membership = coo_array((is_group[part] * 1.0, (np.arange(n_items), part))).tocsr()
-    ties = (met @ membership).tocsr()
-    strays = np.flatnonzero(~is_group[part] & (ties.sum(axis=1) > 0))
-    group[strays] = ties[strays].argmax(axis=1)
+    to_groups = (met @ membership).tocsr()
+    others = np.flatnonzero(~is_group[part] & (to_groups.sum(axis=1) > 0))
+    group[others] = to_groups[others].argmax(axis=1)
     return np.asarray(np.unique(group, return_inverse=True)[1])
 
 

@@ -13,8 +13,8 @@ VARIANCES = (0.02, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 N_FOLDS = 5
 # A larger variance must lower the held-out loss by this many nats, and not just by rounding.
 MIN_GAIN = 0.05
-# A normal variance v blurs a logit as if it were divided by sqrt(1 + BLUR * v).
-BLUR = np.pi / 8
+# The probit approximation: noise of variance v divides a logit by sqrt(1 + PROBIT_SCALE * v).
+PROBIT_SCALE = np.pi / 8
 
 
 class ItemTerms(NamedTuple):
@@ -38,34 +38,36 @@ def fit_item_terms(
     parts = [(duels.where(fold != k), duels.where(fold == k)) for k in range(N_FOLDS)]
     best_loss, best, best_leads = np.inf, VARIANCES[0], np.zeros(len(fold))
     for variance in VARIANCES:
-        leads, blur = np.empty((2, len(fold)))
+        leads, divisor = np.empty((2, len(fold)))
         with progress.steps(f"Folds, at a variance of {variance:g}", parts) as each_part:
             for k, (seen, unseen) in enumerate(each_part):
                 strength = _gain(variance) * base
-                terms, left = fit_items(strength, variance, seen)
-                blur[fold == k] = np.sqrt(1 + BLUR * (left[unseen.first] + left[unseen.second]))
+                terms, posterior = fit_items(strength, variance, seen)
+                divisor[fold == k] = np.sqrt(
+                    1 + PROBIT_SCALE * (posterior[unseen.first] + posterior[unseen.second])
+                )
                 leads[fold == k] = unseen.leads(strength + terms)
-        logits = (leads + duels.offset) / blur
+        logits = (leads + duels.offset) / divisor
         loss = float(duels.weight @ (np.logaddexp(0, logits) - duels.won * logits))
         if loss > best_loss - MIN_GAIN:
             break
-        best_loss, best, best_leads = loss, variance, leads / blur
+        best_loss, best, best_leads = loss, variance, leads / divisor
     return _with_fitted_gain(base, best, duels), best_leads
 
 
 def _with_fitted_gain(base: Floats, variance: float, duels: Duels) -> ItemTerms:
     """Fit the terms, and move any trend that they share with the features' score into the gain.
 
-    New items have no term, so a trend left in the terms would be missing from their scores.
+    New items have no term, so a trend posterior in the terms would be missing from their scores.
     """
     gain, centred = _gain(variance), base - base.mean()
-    terms, left = fit_items(gain * base, variance, duels)
+    terms, posterior = fit_items(gain * base, variance, duels)
     for _ in range(3):
         gain += float(centred @ terms / (centred @ centred + 1e-6 * len(base)))
-        terms, left = fit_items(gain * base, variance, duels)
-    return ItemTerms(gain, variance, terms, left)
+        terms, posterior = fit_items(gain * base, variance, duels)
+    return ItemTerms(gain, variance, terms, posterior)
 
 
 def _gain(variance: float) -> float:
     """The factor that undoes the shrinking of a score that was fitted without the items' terms."""
-    return float(np.sqrt(1 + 2 * BLUR * variance))
+    return float(np.sqrt(1 + 2 * PROBIT_SCALE * variance))

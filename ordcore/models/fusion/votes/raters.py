@@ -43,9 +43,9 @@ def _slopes(
     for _ in range(25):
         logits = slope[rater] * leads + duels.offset
         chance = expit(logits)
-        force = np.bincount(rater, duels.weight * (duels.won - chance) * leads)
-        mass = np.bincount(rater, duels.weight * chance * (1 - chance) * leads**2)
-        step = (force - (slope - mean) / spread**2) / (mass + spread**-2)
+        gradient = np.bincount(rater, duels.weight * (duels.won - chance) * leads)
+        curvature = np.bincount(rater, duels.weight * chance * (1 - chance) * leads**2)
+        step = (gradient - (slope - mean) / spread**2) / (curvature + spread**-2)
         if np.abs(step).max() < 1e-3:
             break
         slope += np.clip(step, -0.5, 0.5)
@@ -53,7 +53,7 @@ def _slopes(
     return slope, -loss - 0.5 * ((slope - mean) / spread) ** 2
 
 
-def lopsided_raters(votes: Comparisons, features: Callable[[], Floats]) -> Iterator[str]:
+def side_biased_raters(votes: Comparisons, features: Callable[[], Floats]) -> Iterator[str]:
     """Describe each rater who picks one side more often than the items' strengths explain.
 
     `features` gives a few linear ones for each item. Votes that list the winner first say nothing.
@@ -67,8 +67,8 @@ def lopsided_raters(votes: Comparisons, features: Callable[[], Floats]) -> Itera
     weight = np.minimum(votes.weight, 1.0)
     decided = np.bincount(rater, weight * np.abs(votes.outcome)) + 1e-9
     excess = np.bincount(rater, weight * votes.outcome)
-    surprise = np.abs(excess) / np.sqrt(decided) * (np.abs(excess) > 0.1 * decided)
-    suspects = np.argsort(-surprise)[: min(MAX_NAMED, (surprise > BIAS_ERRORS).sum())]
+    z_score = np.abs(excess) / np.sqrt(decided) * (np.abs(excess) > 0.1 * decided)
+    suspects = np.argsort(-z_score)[: min(MAX_NAMED, (z_score > BIAS_ERRORS).sum())]
     if not len(suspects):
         return
     first, second = votes.first.astype(np.uint32), votes.second.astype(np.uint32)

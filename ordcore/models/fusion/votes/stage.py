@@ -26,7 +26,7 @@ SATURATION = 10
 MAX_TYPICAL_COUNT = 20
 # Until the raters are judged, one who cast over this share of the votes is mostly left out.
 DOMINANT_SHARE, DOMINANT_WEIGHT = 0.3, 0.05
-# Reversed raters blur the scores that would show them, so the two are fitted in turn, until the
+# Reversed raters distort the scores that would show them, so the two are fitted in turn, until the
 # mean change of a slope is this small.
 MAX_RATER_ROUNDS, SETTLED = 5, 0.1
 
@@ -42,7 +42,7 @@ class ScoreOptions(NamedTuple):
 
     @property
     def excess_variances(self) -> Floats:
-        """Beyond those of a well-known item, whose doubt the link's own noise takes in."""
+        """The variances above a well-known item's, which the link's own noise already covers."""
         return np.maximum(self.variances - np.quantile(self.variances, 0.25, axis=0), 0.0)
 
     def first_only(self) -> "ScoreOptions":
@@ -58,7 +58,7 @@ class VoteStage:
     candidates: ScoreOptions
     # Each numbers the items' groups. In the first, different groups never or hardly ever meet.
     groupings: list[Ints]
-    # As `count_by_pair` gives them.
+    # The votes summed for each pair, by `count_by_pair`.
     pairs: Comparisons
     # For each rater. The slope is negative for one whose votes were turned round.
     slopes: Floats
@@ -66,7 +66,7 @@ class VoteStage:
 
     @property
     def reversed_share(self) -> float:
-        """Of the raters."""
+        """The share of the raters whose votes were turned round."""
         return float((self.slopes < 0).mean())
 
 
@@ -75,10 +75,10 @@ def learn_from_votes(
     merged: MergedVotes, blocks: Ints | None, rng: np.random.Generator
 ) -> VoteStage:
     items, rater, ballot = merged.items, merged.rater, merged.ballot
-    plain = merged.duels._replace(weight=_tamed_weights(merged))
+    plain = merged.duels._replace(weight=_capped_weights(merged))
     duels, slopes = plain._replace(won=merged.won_by_strength), np.ones(rater.max() + 1)
     features = None if merged.sides is None else main_features(items)
-    corrected, biases = _corrected(duels, merged, _cautious_slopes(duels, rater), 1.0, features)
+    corrected, biases = _corrected(duels, merged, _initial_slopes(duels, rater), 1.0, features)
     views = views_for_duels(items, corrected, blocks, items)
     fit = fit_vote_score(items, corrected, views, rng)
     terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
@@ -101,7 +101,7 @@ def learn_from_votes(
     return VoteStage(merged, fit, terms, candidates, groups, pairs, slopes, biases)
 
 
-def _tamed_weights(merged: MergedVotes) -> Floats:
+def _capped_weights(merged: MergedVotes) -> Floats:
     """The duels' weights on the scale of counts, with no duel or scale taking over."""
     weight = np.minimum(merged.duels.weight, SATURATION * np.median(merged.duels.weight))
     ballots = np.bincount(merged.ballot, weight)
@@ -111,8 +111,8 @@ def _tamed_weights(merged: MergedVotes) -> Floats:
     return np.asarray(weight / max(typical_duel / MAX_TYPICAL_COUNT, 1.0))
 
 
-def _cautious_slopes(duels: Duels, rater: Ints) -> Floats:
-    """So that the busiest rater is judged by the others, and does not outvote them."""
+def _initial_slopes(duels: Duels, rater: Ints) -> Floats:
+    """Discount the busiest rater, who is then judged by the others and cannot outvote them."""
     share = np.bincount(rater, duels.weight) / duels.weight.sum()
     slopes = np.ones(len(share))
     if DOMINANT_SHARE < share.max() < 0.95:

@@ -18,10 +18,10 @@ from ordcore.solvers.paired.duels import Duels
 SAMPLE = 20_000
 # The nats by which this meaning must predict the votes better than the strengths do.
 CLEAR_GAIN = 8.0
-# Votes that are foreseen with less loss than this, in nats, cannot be far from meaning grades.
-FORESEEN = 0.03
-# Behind the strengths by so many nats and by this share of their loss, it is not worth trying.
-HOPELESS_NATS, HOPELESS_SHARE = 15.0, 0.05
+# Votes that are predicted with less loss than this, in nats, cannot be far from meaning grades.
+SMALL_LOSS = 0.03
+# This meaning is not tried if it trails the strengths by these nats plus this share of their loss.
+DEFICIT_NATS, DEFICIT_SHARE = 15.0, 0.05
 # The logits of three chances: of the wrong winner, and of a tie, between different grades; and of
 # a winner between equal ones. If that were common, the votes would not mean grades.
 START, BOUNDS = (-2.5, -3.0, -2.0), ((-6.5, -0.2), (-6.5, 0.0), (-5.0, -2.0))
@@ -95,15 +95,15 @@ class GradeBeliefs:
         """For each item and grade, from the votes alone. Each row sums to 1."""
         return np.asarray(softmax(self._received + self._balance, axis=1))
 
-    def beat_the_strengths(self) -> bool:
-        """Whether this meaning foresees the votes clearly better, or else almost perfectly."""
+    def fit_better_than_strengths(self) -> bool:
+        """Whether this meaning predicts the votes clearly better, or else almost perfectly."""
         loss = self._loss(self._noise)
-        return bool(self._strength_loss - loss > CLEAR_GAIN or loss < FORESEEN * self._total)
+        return bool(self._strength_loss - loss > CLEAR_GAIN or loss < SMALL_LOSS * self._total)
 
-    def are_far_behind(self) -> bool:
-        """Whether this meaning foresees the votes badly, and much worse than the strengths do."""
-        limit = HOPELESS_NATS + (1 + HOPELESS_SHARE) * self._strength_loss
-        return self._loss(self._noise) > max(limit, 10 * FORESEEN * self._total)
+    def fit_far_worse_than_strengths(self) -> bool:
+        """Whether this meaning predicts the votes badly, and much worse than the strengths do."""
+        limit = DEFICIT_NATS + (1 + DEFICIT_SHARE) * self._strength_loss
+        return self._loss(self._noise) > max(limit, 10 * SMALL_LOSS * self._total)
 
     def _chances(self, noise: Floats) -> Floats:
         """Of a win, a tie and a loss, if the first grade is above, equal to or below the second."""
