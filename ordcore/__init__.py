@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # For editors and type checkers.
     from ordcore.data.votes import Comparisons as Comparisons
     from ordcore.evaluation.tuned import Tuned as Tuned
     from ordcore.models.bradley_terry import BradleyTerry as BradleyTerry
-    from ordcore.models.fusion import Fusion as Fusion
+    from ordcore.models.fusion.estimator import Fusion as Fusion
     from ordcore.models.papers.dmlnn import DMLNN as DMLNN
     from ordcore.models.papers.ldlor import LDLOR as LDLOR
     from ordcore.models.papers.pom import POM as POM

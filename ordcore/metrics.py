@@ -167,10 +167,8 @@ def _read_probabilities(y_true: Any, probabilities: Any, order: Any) -> Predicti
 
 
 def _read_predictions(y_true: Any, y_pred: Any, order: Any) -> Predictions:
-    true_values, predictions = (
-        targets.as_column(y_true, "y_true"),
-        targets.as_column(y_pred, "y_pred"),
-    )
+    true_values = targets.as_column(y_true, "y_true")
+    predictions = targets.as_column(y_pred, "y_pred")
     if len(true_values) != len(predictions):
         raise InputError(f"y_true has {len(true_values)} rows, but y_pred has {len(predictions)}.")
     scale = targets.declared_order(y_true, order)

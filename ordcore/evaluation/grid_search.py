@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence, Sized
+from functools import partial
 from math import log10
 from numbers import Real
 from typing import Any
@@ -122,18 +123,35 @@ def split_errors(
     train, test = split
     weight = take_rows(arguments, test, len(grade)).get("sample_weight")
     weight = np.asarray(weight, np.float64) if np.iterable(weight) else None
-    outputs = _predictions(
-        on_positions(model, n_grades),
-        points,
-        _safe_indexing(X, train),
-        grade[train],
-        n_grades,
-        take_rows(arguments, train, len(grade)),
-        _safe_indexing(X, test),
-        hasattr(model, "predict_proba") and any(each.needs_probabilities for each in measures),
-    )
+    model, given = on_positions(model, n_grades), take_rows(arguments, train, len(grade))
+    X_train, y, X_test = _safe_indexing(X, train), grade[train], _safe_indexing(X, test)
+    wants_chances = hasattr(model, "predict_proba") and any(m.needs_probabilities for m in measures)
+
+    def fitted_at(point: Point) -> Any:
+        fitted = clone(model).set_params(**point)
+        fitted.fit(X_train, y, **given)
+        return fitted
+
+    def outputs() -> Iterator[tuple[Ints | None, Floats | None]]:
+        """At each point, the predicted positions and the probabilities."""
+        counts = given.get("sample_weight")
+        chances = partial(predict_probabilities, X=X_test, n_grades=n_grades)
+        seen = np.unique(y[np.asarray(counts) > 0] if np.iterable(counts) else y)
+        if len(seen) < 2:
+            only = np.full(len(test), seen.sum())
+            yield from [(only, np.eye(n_grades)[only] if wants_chances else None)] * len(points)
+        elif interface.is_ours(model):
+            # A fit along the grid is not calibrated, so probabilities take a fit of their own.
+            along = interface.predict_along_grid(clone(model), points, X_train, y, given, X_test)
+            for point, predicted in zip(points, along, strict=True):
+                yield predicted, chances(fitted_at(point)) if wants_chances else None
+        else:
+            for fitted in map(fitted_at, points):
+                predicted = predict_positions(fitted, X_test, n_grades)
+                yield predicted, chances(fitted) if wants_chances else None
+
     table = np.full((len(points), len(measures)), np.inf)
-    for row, (predicted, chances) in enumerate(outputs):
+    for row, (predicted, chances) in enumerate(outputs()):
         if predicted is not None:
             predictions = Predictions(grade[test], predicted, n_grades, chances, weight)
             table[row] = [each.sign * each.value(predictions) for each in measures]
@@ -161,39 +179,3 @@ def _preference(point: Point) -> tuple[float, float, list[float]]:
     alpha = numbers.pop("alpha", 0.0)
     distance = sum(abs(log10(max(value, 1e-300))) for value in numbers.values())
     return -alpha, round(distance, 9), list(numbers.values())
-
-
-def _predictions(
-    model: Any,
-    points: Sequence[Point],
-    X: Any,
-    grade: Ints,
-    n_grades: int,
-    arguments: Mapping[str, Any],
-    X_test: Any,
-    with_probabilities: bool,
-) -> Iterator[tuple[Ints | None, Floats | None]]:
-    """At each point, the predicted positions and the probabilities."""
-
-    def fitted_at(point: Point) -> Any:
-        fitted = clone(model).set_params(**point)
-        fitted.fit(X, grade, **arguments)
-        return fitted
-
-    def chances(fitted: Any) -> Floats:
-        return predict_probabilities(fitted, X_test, n_grades)
-
-    weight = arguments.get("sample_weight")
-    seen = np.unique(grade[np.asarray(weight) > 0] if np.iterable(weight) else grade)
-    if len(seen) < 2:
-        only = np.full(np.shape(X_test)[0], seen.sum())
-        yield from ((only, np.eye(n_grades)[only] if with_probabilities else None) for _ in points)
-    elif interface.is_ours(model):
-        # A fit along the grid is not calibrated, so probabilities take a fit of their own.
-        along = interface.predict_along_grid(clone(model), points, X, grade, arguments, X_test)
-        for point, predicted in zip(points, along, strict=True):
-            yield predicted, chances(fitted_at(point)) if with_probabilities else None
-    else:
-        for fitted in map(fitted_at, points):
-            predicted = predict_positions(fitted, X_test, n_grades)
-            yield predicted, chances(fitted) if with_probabilities else None

@@ -1,6 +1,9 @@
-"""Statistical tests over paired scores. Where one cannot be made, it gives the reason in words."""
+"""Tests and effect sizes over paired scores. A test that cannot be made says why, in words."""
 
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import nan
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -73,3 +76,97 @@ def holm(p_values: list[float | str]) -> list[float | str]:
 
 def _complete(scores: Floats) -> Floats:
     return np.round(scores[~np.isnan(scores).any(axis=1)], PLACES)
+
+
+class FoldDifferences(NamedTuple):
+    """One method's score minus another's, on each fold of one dataset."""
+
+    values: Floats
+    # The number of test rows over that of training rows. The larger, the more the folds overlap.
+    test_ratio: float
+
+
+@dataclass(frozen=True)
+class Difference:
+    estimate: float
+    # The 95% interval, with no correction for other tests.
+    low: float
+    high: float
+    # The matched-pairs rank-biserial correlation: 1 if every difference is above zero, -1 if below.
+    effect: float
+    # Two-sided; or, in words, why there is no test.
+    p: float | str
+
+    @property
+    def is_significant(self) -> bool:
+        return not isinstance(self.p, str) and self.p < ALPHA
+
+
+def across_folds(datasets: Sequence[FoldDifferences]) -> Difference:
+    """The corrected resampled t-test of Nadeau and Bengio, which allows for the folds' overlap.
+
+    Of several datasets it tests the mean, with Satterthwaite's degrees of freedom. That says how
+    the methods do on these datasets, and nothing about others.
+    """
+    parts = [(known, ratio) for values, ratio in datasets if len(known := _known(values))]
+    if not parts:
+        return Difference(nan, nan, nan, nan, "no test: no scores")
+    # A dataset of one fold has no spread to judge by, so it counts only if no other has more.
+    parts = [(values, ratio) for values, ratio in parts if len(values) > 1] or parts
+    estimate = float(np.mean([values.mean() for values, _ in parts]))
+    effect = _rank_biserial(np.concatenate([values for values, _ in parts]))
+    sizes = np.array([len(values) for values, _ in parts])
+    if sizes.min() < 2:
+        return Difference(estimate, nan, nan, effect, "no test: only one fold")
+    variances = np.array([v.var(ddof=1) * (1 / len(v) + ratio) for v, ratio in parts])
+    if not any(np.ptp(values) for values, _ in parts):
+        reason = "equal differences" if effect else "all scores are equal"
+        return Difference(estimate, nan, nan, effect, f"no test: {reason}")
+    error = np.sqrt(variances.sum()) / len(parts)
+    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    reach = float(stats.t.isf(ALPHA / 2, freedom) * error)
+    p = float(2 * stats.t.sf(abs(estimate) / error, freedom))
+    return Difference(estimate, estimate - reach, estimate + reach, effect, p)
+
+
+def across_datasets(differences: Floats) -> Difference:
+    """Wilcoxon's signed-rank test, with the Hodges-Lehmann estimate and its exact interval.
+
+    All three leave out the datasets on which the methods tie.
+    """
+    known = _known(differences)
+    if not len(known):
+        return Difference(nan, nan, nan, nan, "no test: no scores")
+    if not len(values := known[known != 0]):
+        return Difference(0.0, nan, nan, 0.0, "no test: all scores are equal")
+    first, second = np.triu_indices(len(values))
+    averages = np.sort(values[first] + values[second]) / 2
+    cut = _signed_rank_cut(len(values))
+    low, high = (averages[cut - 1], averages[-cut]) if cut else (nan, nan)
+    p = wilcoxon(known, np.zeros(len(known)), "two-sided", method="auto")
+    return Difference(
+        float(np.median(averages)), float(low), float(high), _rank_biserial(values), p
+    )
+
+
+def holm_corrected(differences: Sequence[Difference]) -> list[Difference]:
+    adjusted = holm([each.p for each in differences])
+    return [replace(each, p=p) for each, p in zip(differences, adjusted, strict=True)]
+
+
+def _known(values: Floats) -> Floats:
+    return np.round(values[~np.isnan(values)], PLACES)
+
+
+def _rank_biserial(values: Floats) -> float:
+    values = values[values != 0]
+    ranks = stats.rankdata(np.abs(values))
+    return float(ranks @ np.sign(values) / ranks.sum()) if len(values) else 0.0
+
+
+def _signed_rank_cut(n: int) -> int:
+    """How many of the smallest rank sums are significant, among `n` differences."""
+    chances = np.ones(1)
+    for rank in range(1, n + 1):
+        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+    return int((chances.cumsum() <= ALPHA / 2).sum())

@@ -100,7 +100,17 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         labelled = np.flatnonzero(grade != BLANK)
         targets.require_two(self.classes_[np.unique(grade[labelled])])
 
-        winner, self.best_error_ = self._search(measure, points, X, grade, groups, arguments)
+        size = len(self.classes_)
+        _check_once(self.model, points[0], X, grade, size, arguments)
+        errors = [
+            grid_search.split_errors(self.model, points, X, grade, size, each, arguments, [measure])
+            for each in self._splits(X, grade, groups)
+        ]
+        if not errors:
+            raise InputError("No fold of cv has labelled rows for both training and testing.")
+        winner, self.best_error_ = grid_search.best_point(
+            self.model, points, np.array(errors)[..., 0]
+        )
         self.best_params_ = points[winner]
         final = clone(self.model).set_params(**self.best_params_)
         final.set_params(**dict.fromkeys(order_names, self.classes_.tolist()))
@@ -152,37 +162,15 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             raise InputError(f"{self.measure} needs a model that has predict_proba.")
         return measure
 
-    def _search(
-        self,
-        measure: Measure,
-        points: list[grid_search.Point],
-        X: Any,
-        grade: Ints,
-        groups: Any,
-        arguments: Any,
-    ) -> tuple[int, float]:
-        _check_once(self.model, points[0], X, grade, len(self.classes_), arguments)
-        errors = [
-            grid_search.split_errors(
-                self.model, points, X, grade, len(self.classes_), split, arguments, [measure]
-            )
-            for split in self._splits(X, grade, groups)
-        ]
-        if not errors:
-            raise InputError("No fold of cv has labelled rows for both training and testing.")
-        return grid_search.best_point(self.model, points, np.array(errors)[:, :, 0])
-
     def _splits(self, X: Any, grade: Ints, groups: Any) -> list[tuple[Ints, Ints]]:
         labelled = np.flatnonzero(grade != BLANK)
         if isinstance(self.cv, Integral):
             if int(self.cv) < 2:
                 raise InputError(f"cv must be at least 2, not {self.cv}.")
             rng = as_generator(self.random_state)
-            group = (
-                None
-                if groups is None
-                else numbered(as_names(groups, len(grade), "groups", "rows"))[1]
-            )
+            group = None
+            if groups is not None:
+                group = numbered(as_names(groups, len(grade), "groups", "rows"))[1]
             splits = splits_of(inner_folds(labelled, grade, group, int(self.cv), rng))
             return [(labelled[train], labelled[test]) for train, test in splits]
         rows = np.arange(len(grade))
@@ -195,10 +183,8 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
 def has_declared_order(model: Any) -> bool:
     """Whether a fitted model, perhaps in a pipeline or a search, was told the grades' order."""
-    if interface.is_ours(model):
-        return interface.has_declared_order(model)
-    if isinstance(model, Tuned):
-        return model._declared
+    if interface.is_ours(model) or isinstance(model, Tuned):
+        return bool(model._declared)
     inner = (
         model.steps[-1][1] if hasattr(model, "steps") else getattr(model, "best_estimator_", None)
     )

@@ -1,7 +1,8 @@
-"""What every estimator shares: checking input, fitting along a grid, and naming the grades."""
+"""What every estimator shares: checking input, fitting along a grid, and calibrating."""
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,11 +14,18 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import as_weights, require_finite, require_positive
 from ordcore.core.errors import InputError
+from ordcore.core.folds import stratified_splits
 from ordcore.data.grades import BLANK
 from ordcore.models import targets
-from ordcore.models.calibration import Calibration
+from ordcore.models.link import Link, on_full_scale
 from ordcore.models.training_set import TrainingSet, no_votes, read_comparisons, strict_votes
+from ordcore.solvers.link.cumulative_link import solve_link
+from ordcore.solvers.link.likelihood import Labels, base_rate_cuts
 from ordcore.solvers.solution import Solution
+
+FOLDS = 5
+# The calibration's ridge, on scores of unit spread. It keeps the slope finite on separable labels.
+RIDGE = 0.05
 
 
 class OrdinalClassifier(ClassifierMixin, BaseEstimator):
@@ -60,7 +68,7 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
         require_positive(self, "tol")
 
     def _prepare(self, data: TrainingSet) -> Any:
-        raise NotImplementedError
+        return data
 
     def _solve(self, prepared: Any, start: Any) -> Solution:
         """Minimise, from the variables of an earlier solution if given, and keep the model."""
@@ -161,3 +169,49 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
                 ConvergenceWarning,
                 stacklevel=4,
             )
+
+
+class Calibration:
+    """Probabilities for a model that has none, from a cumulative link on held-out scores.
+
+    It holds the training set until they are wanted, as they cost five more fits.
+    """
+
+    def __init__(self, model: Any, data: TrainingSet | None, link: Link | None = None) -> None:
+        self._model, self._data, self._link = copy(model), data, link
+        if model is not None:
+            vars(self._model).pop("_calibration", None)
+
+    def link(self) -> Link:
+        data, model = self._data, self._model
+        if self._link is None:
+            assert data is not None
+            self._link = _calibrate(model, data)
+            self._data = self._model = None
+        return self._link
+
+
+def _calibrate(model: Any, data: TrainingSet) -> Link:
+    data = data.subset(np.lexsort([*data.X.T, data.position]))  # Row order must not matter.
+    held_out = np.zeros(len(data.X))
+    for train, test in stratified_splits(data.position, FOLDS, np.random.default_rng(0)):
+        part = data.subset(train)
+        if len(part.present) > 1:
+            refit = copy(model)
+            refit._solve(refit._prepare(part), None)
+            scores = refit._scores(data.X)
+            centre, spread = _standard(scores, data.weight)
+            held_out[test] = (scores[test] - centre) / spread
+    labels = Labels(data.grade, data.weight, len(data.present))
+    link = solve_link(held_out[:, None], labels, RIDGE, 1e-10).variables
+    if link[0] < 0:  # Held-out scores that run backwards are chance: give the base rates.
+        link = np.append(0.0, base_rate_cuts(labels))
+    centre, spread = _standard(model._scores(data.X), data.weight)
+    slope = float(link[0] / spread)
+    return Link(slope, on_full_scale(link[1:] + slope * centre, data.present, len(model.classes_)))
+
+
+def _standard(scores: Floats, weight: Floats) -> tuple[float, float]:
+    centre = float(np.average(scores, weights=weight))
+    spread = float(np.sqrt(np.average((scores - centre) ** 2, weights=weight)))
+    return centre, spread if spread > 1e-12 * max(abs(centre), 1e-3) else np.inf

@@ -11,10 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.data.votes import Comparisons
-from ordcore.models.ids import Places, as_ids, warn_unless_linked
 from ordcore.models.known_items import ClassifierWithIds
 from ordcore.models.link import Link, median_positions
-from ordcore.models.merged_votes import merge_votes
+from ordcore.models.merged_votes import Places, as_ids, merge_votes, warn_unless_linked
 from ordcore.models.papers.pom import POM
 from ordcore.solvers.paired.strengths import StrengthProblem
 from ordcore.solvers.solution import Solution
@@ -99,9 +98,6 @@ class BradleyTerry(ClassifierWithIds):
             raise InputError("Comparisons has ids for its items, so give ids for X too.")
         warn_unless_linked(keys, data.rows, votes)
         return data, None if keys is None else keys[data.rows], votes
-
-    def _prepare(self, data: Any) -> Any:
-        return data
 
     def _solve(self, prepared: Any, start: Any) -> Solution:
         data, ids, votes = prepared

@@ -25,11 +25,6 @@ def costly_parameters(model: Any) -> Sequence[str]:
     return model._prepared_by if is_ours(model) else ()
 
 
-def has_declared_order(model: Any) -> bool:
-    """Whether one of ours was fitted to a stated order of grades, and did not just sort them."""
-    return bool(model._declared)
-
-
 def fitted_arrays(model: Any) -> Arrays:
     """The arrays that a fitted model of ours predicts from. Any other has none."""
     return dict(model._arrays()) if is_ours(model) else {}

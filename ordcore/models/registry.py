@@ -57,7 +57,7 @@ METHODS = {
     # Its grid is the privileged study's.
     "SVORIM+": Method("papers.svorim_plus", "SVORIMPlus", privileged=True),
     "FUSION": Method(
-        "fusion",
+        "fusion.estimator",
         "Fusion",
         comparisons=True,
         probabilities=True,

@@ -1,10 +1,14 @@
-"""Spread a large pass over threads. The chunks are fixed, so no sum depends on their number."""
+"""Our own threads, and BLAS's. A pass's chunks are fixed, so no sum depends on their number."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
+
+import scipy.linalg  # noqa: F401  The controller sees only the libraries that are loaded.
+from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 MAX_THREADS = 8
@@ -33,3 +37,20 @@ def thread_count() -> int:
 def _pool(process: int, count: int) -> ThreadPoolExecutor:
     """One for each process, since threads do not survive a fork."""
     return ThreadPoolExecutor(count, "ordcore")
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep BLAS to one thread, for work on small matrices.
+
+    NumPy and SciPy each bring a BLAS whose idle threads spin. Many small calls then take longer
+    than on one thread, and several times longer on a busy machine.
+    """
+    with _controller().limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    """Finding the libraries takes longer than a small fit."""
+    return ThreadpoolController()

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from ordcore.core.files import Arrays, under
-from ordcore.models.base import OrdinalClassifier
-from ordcore.models.calibration import Calibration
+from ordcore.models.base import Calibration, OrdinalClassifier
 from ordcore.models.fusion.estimator import Fusion, set_predictor
 from ordcore.models.link import Link
 from ordcore.storage.earlier.fusion import predictor_of_any_format

@@ -9,7 +9,7 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.grading.grade.graders import spreads
 from ordcore.grading.grade.learner import Assessment, HeldOut
 from ordcore.grading.project import Project
-from ordcore.models.fusion.decisions import narrowest_ranges
+from ordcore.models.fusion.grade_model import narrowest_ranges
 
 LEVEL = 0.9
 # A prediction is flagged if it is in this most doubtful share, and is expected to be so far off.

@@ -1,6 +1,5 @@
 """`Fusion`: grades from labels and votes together, with nothing to tune."""
 
-from collections.abc import Mapping
 from numbers import Real
 from typing import Any, Self
 
@@ -13,11 +12,11 @@ from ordcore.core.checks import as_weights
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.data.marks import Marks
 from ordcore.data.names import as_keys, as_names
-from ordcore.models.fusion.decisions import DECISIONS, narrowest_ranges
 from ordcore.models.fusion.fitter import RANDOM_STATE, TOL, FusionFitter
+from ordcore.models.fusion.grade_model import DECISIONS, narrowest_ranges
 from ordcore.models.fusion.predictor import Predictions, Predictor
 from ordcore.models.fusion.scores.feature_blocks import read_blocks
-from ordcore.models.fusion.stored import from_arrays, to_arrays
+from ordcore.models.fusion.stored import to_arrays
 from ordcore.models.known_items import ClassifierWithIds
 from ordcore.solvers.solution import Solution
 
@@ -183,9 +182,6 @@ class Fusion(ClassifierWithIds):
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
         return to_arrays(self._predictor)
-
-    def _restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        set_predictor(self, from_arrays(arrays))
 
 
 def set_predictor(model: Fusion, predictor: Predictor) -> None:

@@ -20,8 +20,7 @@ from ordcore.models.fusion.labels.stage import FusionInput, GradeFit, learn_grad
 from ordcore.models.fusion.predictor import Predictor
 from ordcore.models.fusion.votes.raters import side_biased_raters
 from ordcore.models.fusion.votes.stage import VoteStage, learn_from_votes
-from ordcore.models.ids import Ids, warn_unless_linked
-from ordcore.models.merged_votes import merge_votes, with_a_column
+from ordcore.models.merged_votes import Ids, merge_votes, warn_unless_linked, with_a_column
 from ordcore.models.training_set import no_votes
 from ordcore.solvers.solution import Solution
 

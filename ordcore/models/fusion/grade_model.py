@@ -1,12 +1,16 @@
-"""From scores and features to grade probabilities: a mixture of cumulative-link models."""
+"""From scores to probabilities, by a mixture of cumulative links; and from those to a grade."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
 
-from ordcore.core.arrays import Floats
-from ordcore.models.fusion.votes.item_terms import PROBIT_SCALE
+from ordcore.core.arrays import Floats, Ints
+
+# The probit approximation: noise of variance v divides a logit by sqrt(1 + PROBIT_SCALE * v).
+PROBIT_SCALE = np.pi / 8
+DECISIONS = ("mae", "mze", "mmae", "c_index", "c_error")
+N_CANDIDATES = 200
 
 
 class GradeModel(NamedTuple):
@@ -63,3 +67,69 @@ class GradeModel(NamedTuple):
 def as_chances(cumulative: Floats) -> Floats:
     """From P(grade <= k) for each cut to P(grade = k) for each grade."""
     return np.diff(cumulative.clip(max=1.0), axis=1, prepend=0.0, append=1.0)
+
+
+class Decider(NamedTuple):
+    """Picks the grade that is best for a measure. Each row is decided alone."""
+
+    # How common each grade is among the items of training, by the model's own account.
+    shares: Floats
+    # Where to cut the expected rank, for the C-index.
+    rank_cuts: Floats
+
+    @classmethod
+    def fit(cls, chances: Floats) -> Self:
+        shares = np.maximum(chances.mean(axis=0), 1e-6)
+        return cls(
+            shares, _least_spread_cuts(np.sort(_expected_rank(chances, shares)), len(shares))
+        )
+
+    def __call__(self, chances: Floats, measure: str) -> Ints:
+        if measure == "mze":
+            return np.asarray(chances.argmax(axis=1))
+        if measure.startswith("c_"):
+            return np.searchsorted(self.rank_cuts, _expected_rank(chances, self.shares))
+        running = (chances / self.shares if measure == "mmae" else chances).cumsum(axis=1)
+        return np.asarray((running < 0.5 * running[:, -1:]).sum(axis=1))
+
+
+def narrowest_ranges(chances: Floats, centre: Ints, level: float) -> Ints:
+    """For each row, the ends of the fewest grades in a run that hold `centre` and have `level`."""
+    n_grades, below = chances.shape[1], np.pad(chances.cumsum(axis=1), ((0, 0), (1, 0)))
+    ends = np.tile([0, n_grades - 1], (len(chances), 1))
+    for size in range(n_grades - 1, 0, -1):
+        low = np.arange(n_grades - size + 1)
+        holds = (low <= centre[:, None]) & (centre[:, None] < low + size)
+        masses = (below[:, low + size] - below[:, low]) * holds
+        enough = masses.max(axis=1) >= level
+        ends[enough] = masses.argmax(axis=1)[enough, None] + [0, size - 1]
+    return ends
+
+
+def _expected_rank(chances: Floats, shares: Floats) -> Floats:
+    return np.asarray((chances * (shares.cumsum() - 0.5 * shares)).sum(axis=1))
+
+
+def _least_spread_cuts(ranks: Floats, n_grades: int) -> Floats:
+    """Cut the sorted expected ranks into `n_grades` runs, so as to lose least of the C-index.
+
+    Two items in one run tie, which loses about the distance between their ranks. Dynamic
+    programming finds the runs with the least sum of those distances.
+    """
+    ranks = ranks[np.linspace(0, len(ranks) - 1, N_CANDIDATES).round().astype(int)]
+    place = np.arange(N_CANDIDATES + 1)
+    sums = np.append(0.0, ranks.cumsum())
+    moments = np.append(0.0, (place[:-1] * ranks).cumsum())
+    start, stop = place[:, None], place[None, :]
+    spread = 2 * (moments[stop] - moments[start]) - (start + stop - 1) * (sums[stop] - sums[start])
+    spread[start >= stop] = np.inf
+    cost, choices = spread[0], []
+    for _ in range(n_grades - 1):
+        options = cost[:, None] + spread
+        cost = options.min(axis=0)
+        choices.append(options.argmin(axis=0))
+    stops = [N_CANDIDATES]
+    for choice in reversed(choices):
+        stops.append(choice[stops[-1]])
+    cuts = np.array(stops[:0:-1])
+    return np.asarray(0.5 * (ranks[cuts - 1] + ranks[cuts]))

@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
-from ordcore.models.fusion.decisions import Decider
-from ordcore.models.fusion.forest import Forest
-from ordcore.models.fusion.grade_model import GradeModel, as_chances
+from ordcore.models.fusion.grade_model import Decider, GradeModel, as_chances
 from ordcore.models.fusion.scores.smooth_score import Basis
 from ordcore.models.fusion.scores.vote_score import VoteScore
-from ordcore.models.ids import Ids, as_ids
-from ordcore.models.merged_votes import with_a_column
+from ordcore.models.merged_votes import Ids, as_ids, with_a_column
+from ordcore.solvers.paired.features import mean_of_leaves
 
 BLOCK = 4096
+# A forest's leaf holds P(grade <= k) as a whole number from 0 to this.
+LEAF_STEPS = 255
 
 
 class Predictions(NamedTuple):
@@ -64,6 +64,31 @@ class GradeFeatures(NamedTuple):
         scores = [] if self.votes is None else [self.votes(X) if by_votes is None else by_votes]
         scores += [] if self.labels is None else [self.labels(X)]
         return np.column_stack([*scores, self.basis(X) @ self.reduction - self.centre])
+
+
+class Forest(NamedTuple):
+    """Extra trees that predict grade probabilities, as the arrays of `mean_of_leaves`."""
+
+    roots: Ints
+    features: NDArray[np.int32]
+    cuts: Floats
+    children: NDArray[np.int32]
+    leaves: NDArray[np.uint8]
+
+    def cumulative(self, X: Floats) -> Floats:
+        return mean_of_leaves(np.ascontiguousarray(X, np.float32), *self) / LEAF_STEPS
+
+    def check(self, n_features: int) -> None:
+        """Raise a ValueError unless every walk ends at a leaf, as compiled code checks nothing."""
+        n_nodes, nodes = len(self.cuts), np.append(self.roots, self.children).astype(np.int64)
+        if not (
+            self.features.shape == (n_nodes,)
+            and self.children.shape == (n_nodes, 2)
+            and ((self.features >= 0) & (self.features < n_features)).all()
+            and ((nodes >= -len(self.leaves)) & (nodes < n_nodes)).all()
+            and ((self.children < 0) | (self.children > np.arange(n_nodes)[:, None])).all()
+        ):
+            raise ValueError("its trees are damaged")
 
 
 class Trees(NamedTuple):

@@ -14,8 +14,7 @@ from scipy.linalg import solve_triangular
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.fitter import FusionFit
-from ordcore.models.ids import as_ids
-from ordcore.models.merged_votes import with_a_column
+from ordcore.models.merged_votes import as_ids, with_a_column
 
 SAMPLE = 2000
 

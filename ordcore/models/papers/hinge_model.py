@@ -1,7 +1,4 @@
-"""Threshold models that take comparisons as a mean of hinges on the score:
-
-R(w) = alpha * weighted mean over votes of max(0, 1 - w . (above - below))
-"""
+"""Threshold models that take comparisons as R(w), a mean of hinges on the score."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,10 +8,19 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import require_choice, require_count, require_positive
-from ordcore.models.papers.feature_map import KERNELS, FeatureMap, map_features
-from ordcore.models.papers.threshold import ThresholdClassifier
+from ordcore.models.papers.threshold import KERNELS, FeatureMap, ThresholdClassifier, map_features
 from ordcore.models.training_set import TrainingSet
-from ordcore.solvers.threshold.problem import NO_TERMS, Labels, Terms, make_terms, subtract_centre
+from ordcore.solvers.link.likelihood import Labels
+from ordcore.solvers.solution import Solution
+from ordcore.solvers.threshold.cuts import best_cuts
+from ordcore.solvers.threshold.problem import (
+    NO_TERMS,
+    Problem,
+    Terms,
+    make_terms,
+    subtract_centre,
+)
+from ordcore.solvers.threshold.solver import solve
 from ordcore.solvers.threshold.visited import Visited
 
 KERNEL_DOC = """alpha : float
@@ -130,6 +136,18 @@ class MarginModel(HingeModel):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         require_positive(self, "C")
+
+    def _solve_with_cuts(
+        self, design: Design, start: Floats | None, adjacent_only: bool
+    ) -> Solution:
+        """For a design whose `precomputed` has the families of hinges that cost C."""
+        terms = *(scaled(each, self.C) for each in design.precomputed), design.votes(self.alpha)
+        free = np.zeros(design.labels.n_grades - 1)
+        problem = Problem(design.items, 1.0, free, terms, design.labels)
+        solution = solve(problem, self.tol, design.radius, start, design.visited)
+        cuts = best_cuts(design.labels, design.label_scores(solution.variables), adjacent_only)
+        self._keep_centred(design, solution.variables, cuts)
+        return solution
 
 
 def threshold_terms(design: Design, row: Ints, cut: Ints) -> Terms:

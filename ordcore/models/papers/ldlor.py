@@ -114,5 +114,5 @@ class LDLOR(HingeModel):
         )
         terms = under_steps, votes
         pull = np.array([-float(C)])
-        problem = Problem(design.items, 1.0, pull, terms, design.labels, 0.0, False)
+        problem = Problem(design.items, 1.0, pull, terms, design.labels)
         return solve(problem, self.tol, design.radius, start, design.visited)

@@ -9,12 +9,12 @@ from sklearn.exceptions import ConvergenceWarning
 from ordcore.core.arrays import Floats
 from ordcore.core.checks import require_choice, require_positive
 from ordcore.core.errors import InputError
-from ordcore.models.calibration import Calibration
+from ordcore.models.base import Calibration
 from ordcore.models.link import Link
 from ordcore.models.papers.hinge_model import Design, HingeModel, scaled
 from ordcore.models.training_set import TrainingSet
+from ordcore.solvers.link.cumulative_link import solve_link
 from ordcore.solvers.solution import Solution, gap_scale
-from ordcore.solvers.threshold.cumulative_link import solve_link
 from ordcore.solvers.threshold.finishing import objective
 from ordcore.solvers.threshold.problem import NO_TERMS, Problem, make_terms
 from ordcore.solvers.threshold.solver import solve
@@ -113,15 +113,8 @@ class POM(HingeModel):
             solution = solve_link(labelled, design.labels, float(self.lam), self.tol, start)
             self._keep_centred(design, solution.variables, solution.variables[width:])
             return solution
-        problem = Problem(
-            design.items,
-            0.0 if lasso else float(self.lam),
-            np.zeros(design.labels.n_grades - 1),
-            (penalty, votes),
-            design.labels,
-            0.0,
-            True,
-        )
+        ridge, free = 0.0 if lasso else float(self.lam), np.zeros(design.labels.n_grades - 1)
+        problem = Problem(design.items, ridge, free, (penalty, votes), design.labels, 0.0, True)
         solution = solve(problem, self.tol, design.radius, start, design.visited)
         if lasso:
             solution = _with_exact_zeros(problem, solution, self.tol)

@@ -45,7 +45,7 @@ class SVLOR(MarginModel):
 
     def _solve(self, design: Design, start: Floats | None) -> Solution:
         labels, terms = design.labels, (design.votes(self.alpha),)
-        problem = Problem(design.items, 1.0, np.zeros(0), terms, labels, float(self.C), False)
+        problem = Problem(design.items, 1.0, np.zeros(0), terms, labels, float(self.C))
         solution = solve(problem, self.tol, design.radius, start, design.visited)
         scores = design.label_scores(solution.variables)
         top, bottom = np.full(labels.n_grades, -np.inf), np.full(labels.n_grades, np.inf)

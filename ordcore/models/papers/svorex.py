@@ -3,12 +3,10 @@
 import numpy as np
 
 from ordcore.core.arrays import Floats
-from ordcore.models.papers.hinge_model import Design, MarginModel, scaled, threshold_terms
+from ordcore.models.papers.hinge_model import Design, MarginModel, threshold_terms
 from ordcore.models.training_set import TrainingSet
 from ordcore.solvers.solution import Solution
-from ordcore.solvers.threshold.cuts import best_cuts
-from ordcore.solvers.threshold.problem import Problem, make_terms
-from ordcore.solvers.threshold.solver import solve
+from ordcore.solvers.threshold.problem import make_terms
 
 
 class SVOREX(MarginModel):
@@ -41,11 +39,4 @@ class SVOREX(MarginModel):
         return design
 
     def _solve(self, design: Design, start: Floats | None) -> Solution:
-        hinges, in_order = design.precomputed
-        terms = scaled(hinges, self.C), scaled(in_order, self.C), design.votes(self.alpha)
-        free = np.zeros(design.labels.n_grades - 1)
-        problem = Problem(design.items, 1.0, free, terms, design.labels, 0.0, False)
-        solution = solve(problem, self.tol, design.radius, start, design.visited)
-        cuts = best_cuts(design.labels, design.label_scores(solution.variables), True)
-        self._keep_centred(design, solution.variables, cuts)
-        return solution
+        return self._solve_with_cuts(design, start, adjacent_only=True)

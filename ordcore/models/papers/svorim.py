@@ -5,15 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ordcore.core.arrays import Floats
-from ordcore.models.papers.feature_map import Score
-from ordcore.models.papers.hinge_model import Design, MarginModel, scaled, threshold_terms
+from ordcore.models.papers.hinge_model import Design, MarginModel, threshold_terms
+from ordcore.models.papers.threshold import Score
 from ordcore.models.training_set import TrainingSet
+from ordcore.solvers.link.likelihood import Labels
 from ordcore.solvers.rbf import rbf
 from ordcore.solvers.solution import Solution
 from ordcore.solvers.threshold.cuts import best_cuts
 from ordcore.solvers.threshold.pairwise_dual import solve_dual
-from ordcore.solvers.threshold.problem import Labels, Problem
-from ordcore.solvers.threshold.solver import solve
 
 
 @dataclass
@@ -51,12 +50,12 @@ class SVORIM(MarginModel):
     def _design(self, data: TrainingSet) -> Design:
         design = super()._prepare(data)
         cut, row = np.indices((design.labels.n_grades - 1, len(data.X))).reshape(2, -1)
-        design.precomputed = threshold_terms(design, row, cut)
+        design.precomputed = [threshold_terms(design, row, cut)]
         return design
 
     def _solve(self, prepared: Design | Kernelised, start: Floats | None) -> Solution:
         if isinstance(prepared, Design):
-            return self._solve_primal(prepared, start)
+            return self._solve_with_cuts(prepared, start, adjacent_only=False)
         data, n = prepared.data, len(prepared.data.X)
         labels = Labels(data.grade, data.weight, len(data.present))
         # About as long as the primal solver would take.
@@ -64,18 +63,9 @@ class SVORIM(MarginModel):
         solution = solve_dual(prepared.matrix, labels, float(self.C), self.tol, patience)
         if not solution.gap <= self.tol:
             prepared.design = prepared.design or self._design(data)
-            return self._solve_primal(prepared.design, None)
+            return self._solve_with_cuts(prepared.design, None, adjacent_only=False)
         support = solution.variables != 0
         score = Score(solution.variables[support], data.X[support], float(self.sigma))
         cuts = best_cuts(labels, prepared.matrix @ solution.variables, False)
         self._keep(score, cuts, data.present)
-        return solution
-
-    def _solve_primal(self, design: Design, start: Floats | None) -> Solution:
-        terms = scaled(design.precomputed, self.C), design.votes(self.alpha)
-        free = np.zeros(design.labels.n_grades - 1)
-        problem = Problem(design.items, 1.0, free, terms, design.labels, 0.0, False)
-        solution = solve(problem, self.tol, design.radius, start, design.visited)
-        cuts = best_cuts(design.labels, design.label_scores(solution.variables), False)
-        self._keep_centred(design, solution.variables, cuts)
         return solution

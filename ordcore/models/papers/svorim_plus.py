@@ -10,12 +10,16 @@ import numpy as np
 from ordcore.core.arrays import Floats
 from ordcore.core.checks import as_numbers, require_choice, require_finite, require_positive
 from ordcore.core.errors import InputError
-from ordcore.models.papers.feature_map import KERNELS, Score
-from ordcore.models.papers.threshold import ThresholdClassifier
+from ordcore.models.papers.threshold import KERNELS, Score, ThresholdClassifier
 from ordcore.models.training_set import TrainingSet
 from ordcore.solvers.privileged.kernels import ScoreKernel, SlackKernel, score_kernel, slack_kernel
-from ordcore.solvers.privileged.solver import ALPHA, PrivilegedProblem, best_cuts, solve_privileged
-from ordcore.solvers.privileged.starts import Neighbours
+from ordcore.solvers.privileged.solver import (
+    ALPHA,
+    Neighbours,
+    PrivilegedProblem,
+    best_cuts,
+    solve_privileged,
+)
 from ordcore.solvers.solution import Solution
 
 MAX_BYTES = 4 * 2**30

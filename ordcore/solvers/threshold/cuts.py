@@ -9,7 +9,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.solvers.jit import strict_kernel
-from ordcore.solvers.threshold.problem import Labels
+from ordcore.solvers.link.likelihood import Labels
 
 
 def best_cuts(labels: Labels, scores: Floats, adjacent_only: bool) -> Floats:

@@ -1,25 +1,131 @@
-"""Stage two: solve exactly for the terms near their kink, and prove the gap for all terms."""
+"""Stage two: solve exactly for the terms near their kink, and prove the gap for all terms.
+
+Those terms are the working set. Each of the others is replaced by its linear piece.
+A hinge is nowhere below either of its pieces, so the reduced problem bounds the full one from
+below, and equals it for as long as no term outside the set crosses its kink.
+"""
 
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ordcore.core.arrays import Floats
+from ordcore.core.arrays import Floats, Indices
 from ordcore.solvers.linalg import cholesky, cholesky_solve
 from ordcore.solvers.solution import Solution, gap_scale, relative_gap
 from ordcore.solvers.threads import thread_map
-from ordcore.solvers.threshold.hinges import hinge_sum
-from ordcore.solvers.threshold.interior import interior_point, residual_penalty
-from ordcore.solvers.threshold.label_pairs import pair_gradient, ranked
-from ordcore.solvers.threshold.problem import Problem, node_scores
-from ordcore.solvers.threshold.smooth_part import smooth_model, smooth_value
+from ordcore.solvers.threshold.hinges import (
+    Ranked,
+    band,
+    hinge_sum,
+    in_band,
+    pair_band,
+    pair_gradient,
+    ranked,
+    slacks,
+    violated,
+)
+from ordcore.solvers.threshold.interior import Limits, interior_point, residual_penalty
+from ordcore.solvers.threshold.problem import (
+    Band,
+    Problem,
+    Terms,
+    add_gradient,
+    difference_rows,
+    node_scores,
+    smooth_model,
+    smooth_value,
+)
 from ordcore.solvers.threshold.visited import Visited
-from ordcore.solvers.threshold.working_set import WorkingSet, count_terms, working_set
 
+# The most numbers that the rows of one family may hold: 256 MiB.
+MAX_CELLS = 2**25
 MAX_ROUNDS = 60
 # The last digits cost a step or two, and make the answer independent of the start.
 EXTRA_ACCURACY = 1e-3
+
+
+class WorkingSet(NamedTuple):
+    rows: Floats
+    slack: Floats
+    cost: Floats
+    outside_value: float
+    outside_gradient: Floats
+
+
+def count_terms(problem: Problem) -> int:
+    """The size of the largest family of terms."""
+    sizes = [len(terms.cost) for terms in problem.terms]
+    if problem.pair_cost > 0:
+        counts = np.bincount(problem.labels.grade)
+        sizes.append(int(counts.sum() ** 2 - counts @ counts) // 2)
+    return max(sizes, default=0)
+
+
+def working_set(problem: Problem, z: Floats, scores: Floats, size: int, mu: float) -> WorkingSet:
+    """From each family, about `size` terms nearest their kink, and any others within `mu` of it."""
+    limit = max(MAX_CELLS // len(z), 1)
+    value, node_gradient, chosen = 0.0, np.zeros(len(scores)), []
+    for terms in problem.terms:
+        chunks = terms.chunks()
+        each = partial(_split_chunk, scores, size // len(chunks) + 1, mu, limit // len(chunks) + 1)
+        for own_value, own_gradient, kept in thread_map(each, chunks):
+            value += own_value
+            node_gradient += own_gradient
+            chosen.append(kept)
+    if problem.pair_cost > 0:
+        labels, cost = ranked(problem.labels, scores), problem.pair_cost
+        width = _width_for_pairs(labels, min(size, count_terms(problem)), mu, limit)
+        own_value, own_gradient = pair_gradient(labels, cost, width, False)
+        value += own_value
+        node_gradient[: len(own_gradient)] += own_gradient
+        chosen.append(_kept(pair_band(labels, cost, width, limit), 1.0, scores))
+    gradient = np.zeros(len(z))
+    add_gradient(problem.items, node_gradient, gradient)
+    if not chosen:
+        return WorkingSet(np.empty((0, len(z))), np.empty(0), np.empty(0), value, gradient)
+    first, second, costs, slack = map(np.concatenate, zip(*chosen, strict=True))
+    return WorkingSet(
+        difference_rows(problem.items, len(z), first, second), slack, costs, value, gradient
+    )
+
+
+Kept = tuple[Indices, Indices, Floats, Floats]
+
+
+def _split_chunk(
+    scores: Floats, size: int, mu: float, limit: int, terms: Terms
+) -> tuple[float, Floats, Kept]:
+    slack, width, size = slacks(terms, scores, terms.margin), np.inf, min(size, limit - 1)
+    if len(slack) > size:
+        stride = 1 + size // 100 if len(slack) > 8 * size else 1  # A sample will do.
+        width = max(
+            float(np.partition(np.abs(slack[::stride]), size // stride)[size // stride]), mu
+        )
+    inside = in_band(slack, width)
+    if len(inside) > 4 * size and width > mu:  # Many tie far from their kink, as when w is 0.
+        width = max(float(np.nextafter(width, 0.0)), mu)
+        inside = in_band(slack, width)
+    kept = _kept(band(terms, inside, limit), terms.margin, scores)
+    return *violated(terms, slack, width, len(scores)), kept
+
+
+def _kept(sample: Band, margin: float, scores: Floats) -> Kept:
+    """If too many terms tie to keep them all, the rest count as zero: still a lower bound."""
+    first, second, cost, count = sample
+    cost = cost if len(cost) == count else cost * (len(cost) / count)
+    return first, second, cost, margin - (scores[first] - scores[second])
+
+
+def _width_for_pairs(labels: Ranked, size: int, mu: float, limit: int) -> float:
+    widest = 2.0 + 2.0 * float(np.abs(labels.score).max())
+    width = mu
+    while width < widest:
+        count = pair_band(labels, 1.0, width, 0)[-1]
+        if count >= min(size, limit // 4):
+            break
+        width *= min(max(1.1 * size / (count + 1), 1.3), 16.0)
+    return width
 
 
 def objective(problem: Problem, z: Floats) -> float:
@@ -56,15 +162,25 @@ def finish(
     n_terms = count_terms(problem)
     value, bound, failures, n_iter = np.inf, -np.inf, 0, 0
     for n_done in range(MAX_ROUNDS if may_grow else 3):
-        scores, model = node_scores(problem.items, z), smooth_model(problem, z)
+        scores, (smooth, gradient, hessian) = (
+            node_scores(problem.items, z),
+            smooth_model(problem, z),
+        )
         if value == np.inf:
-            value = model[0] + sum(_hinge_values(problem, scores))
+            value = smooth + sum(_hinge_values(problem, scores))
         terms = working_set(problem, z, scores, size, min(mu, least_mu(size, n_terms)))
-        reach = _reach(problem, z, value, radius)
-        move, force, steps = _solve_reduced(problem, model, terms, mu, tol, reach)
+        limits = problem.ridge, problem.items.shape[1], _reach(problem, z, value, radius)
+        gradient = gradient + terms.outside_gradient
+        if len(terms.cost):
+            offset, accuracy = smooth + terms.outside_value, max(EXTRA_ACCURACY * tol, 1e-14)
+            move, force, steps = interior_point(
+                hessian, gradient, *terms[:3], 0.15 * mu, offset, accuracy, limits
+            )
+        else:  # No term is near its kink.
+            move, force, steps = -cholesky_solve(cholesky(hessian), gradient), terms.cost, 1
         n_iter += steps
         tried, before = z + move, value
-        found = _certify(problem, tried, move, terms, force, reach)
+        found = _certify(problem, tried, move, terms, force, limits)
         # The likelihood's bound is an estimate, which holds only close to the optimum.
         bound = found.bound if problem.likelihood else max(bound, found.bound)
         z, value = _descend(problem, z, value, move, found.value)
@@ -107,36 +223,8 @@ def _reach(problem: Problem, z: Floats, value: float, radius: float) -> float:
     return float(1.0 + (1.0 + 2.0 * radius) * (np.linalg.norm(z) + drift))
 
 
-def _solve_reduced(
-    problem: Problem,
-    model: tuple[float, Floats, Floats],
-    terms: WorkingSet,
-    mu: float,
-    tol: float,
-    reach: float,
-) -> tuple[Floats, Floats, int]:
-    smooth, gradient, hessian = model
-    gradient = gradient + terms.outside_gradient
-    if not len(terms.cost):  # No term is near its kink.
-        return -cholesky_solve(cholesky(hessian), gradient), terms.cost, 1
-    offset = smooth + terms.outside_value
-    return interior_point(
-        hessian,
-        gradient,
-        terms.rows,
-        terms.slack,
-        terms.cost,
-        0.15 * mu,
-        offset,
-        max(EXTRA_ACCURACY * tol, 1e-14),
-        problem.ridge,
-        problem.items.shape[1],
-        reach,
-    )
-
-
 def _certify(
-    problem: Problem, moved: Floats, move: Floats, terms: WorkingSet, force: Floats, reach: float
+    problem: Problem, moved: Floats, move: Floats, terms: WorkingSet, force: Floats, limits: Limits
 ) -> Certificate:
     """`moved` is the point at which the working set was chosen, plus `move`."""
     smooth, residual, hessian = smooth_model(problem, moved)
@@ -148,11 +236,11 @@ def _certify(
     residual += terms.outside_gradient - force @ terms.rows
     if problem.likelihood:
         if problem.ridge == 0:  # Along a flat direction, the optimum is taken to be within reach.
-            hessian += np.eye(len(move)) * np.linalg.norm(residual) / reach
+            hessian += np.eye(len(move)) * np.linalg.norm(residual) / limits[2]
         # Four times the fall that Newton's model predicts, as the curvature may fade on the way.
         fall = 2.0 * float(residual @ cholesky_solve(cholesky(hessian), residual))
     else:
-        fall = residual_penalty(residual, problem.ridge, problem.items.shape[1], reach)
+        fall = residual_penalty(residual, limits)
     hinges = _hinge_values(problem, node_scores(problem.items, moved))
     crossed = sum(hinges) - outside - float(terms.cost @ np.maximum(slack, 0.0))
     return Certificate(smooth, hinges, smooth + outside + float(force @ slack) - fall, crossed)

@@ -10,20 +10,26 @@ import numpy as np
 
 from ordcore.core.arrays import Floats
 from ordcore.solvers.jit import kernel
-from ordcore.solvers.linalg import add_rows, cholesky, cholesky_solve, longest_step, multiply
-from ordcore.solvers.threshold.gram import add_narrow_gram
+from ordcore.solvers.linalg import (
+    add_narrow_gram,
+    add_rows,
+    cholesky,
+    cholesky_solve,
+    longest_step,
+    multiply,
+)
 
 MAX_STEPS = 80
 LOSS, ROOM, FORCE, SPARE = range(4)
+# (ridge, n_ridged, reach): the first variables have that curvature, and the others are within
+# `reach` of their optimum.
+Limits = tuple[float, int, float]
 
 
 @kernel
-def residual_penalty(residual: Floats, ridge: float, n_ridged: int, reach: float) -> float:
-    """The most that the Lagrangian can fall from a point where its gradient is `residual`.
-
-    The first variables have curvature `ridge`; the others are within `reach` of their optimum.
-    """
-    penalty = 0.0
+def residual_penalty(residual: Floats, limits: Limits) -> float:
+    """The most that the Lagrangian can fall from a point where its gradient is `residual`."""
+    (ridge, n_ridged, reach), penalty = limits, 0.0
     for j in range(len(residual)):
         if j < n_ridged and ridge > 0.0:
             penalty += 0.5 * residual[j] * residual[j] / ridge
@@ -42,9 +48,7 @@ def interior_point(
     mu: float,
     offset: float,
     tol: float,
-    ridge: float,
-    n_ridged: int,
-    reach: float,
+    limits: Limits,
 ) -> tuple[Floats, Floats, int]:
     """Return x, the forces and the steps taken. `tol` is relative to the objective + `offset`."""
     n, size = rows.shape
@@ -60,7 +64,7 @@ def interior_point(
         descent, value = _quadratic_descent(quadratic, linear, x)
         add_rows(rows, state[FORCE], descent)
         multiply(rows, x, product)
-        gap, products = residual_penalty(descent, ridge, n_ridged, reach), 0.0
+        gap, products = residual_penalty(descent, limits), 0.0
         for k in range(n):
             loss, room, force, spare = state[0, k], state[1, k], state[2, k], state[3, k]
             now = slack[k] - product[k]

@@ -11,9 +11,9 @@ import numpy as np
 
 from ordcore.core.arrays import Floats
 from ordcore.solvers.jit import kernel
+from ordcore.solvers.link.likelihood import Labels
 from ordcore.solvers.solution import Solution, relative_gap
 from ordcore.solvers.threshold.cuts import best_cuts
-from ordcore.solvers.threshold.problem import Labels
 
 FAR = 1e300
 

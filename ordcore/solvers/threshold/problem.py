@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ordcore.core.arrays import Floats, Indices, Ints
+from ordcore.core.arrays import Floats, Indices
 from ordcore.solvers.jit import kernel
 from ordcore.solvers.linalg import add_rows, multiply
+from ordcore.solvers.link.likelihood import Labels, likelihood_model
 from ordcore.solvers.threads import slices, thread_map
-from ordcore.solvers.threshold.gram import add_narrow_gram
 
 # What one thread takes at a time.
 CHUNK_TERMS, CHUNK_CELLS = 2**18, 2**19
@@ -42,14 +42,6 @@ class Terms(NamedTuple):
 Band = tuple[Indices, Indices, Floats, int]
 
 
-class Labels(NamedTuple):
-    """The grades of the first rows of `items`. Every grade below `n_grades` occurs."""
-
-    grade: Ints
-    weight: Floats
-    n_grades: int
-
-
 class Problem(NamedTuple):
     items: Floats
     ridge: float
@@ -57,8 +49,8 @@ class Problem(NamedTuple):
     # Families are kept apart, since their numbers and costs can differ by orders of magnitude.
     terms: tuple[Terms, ...]
     labels: Labels
-    pair_cost: float
-    likelihood: bool
+    pair_cost: float = 0.0
+    likelihood: bool = False
 
 
 def make_terms(first: object, second: object, cost: object, margin: float = 1.0) -> Terms:
@@ -100,13 +92,6 @@ def _row_chunks(items: Floats) -> list[slice]:
     return slices(len(items), CHUNK_CELLS // max(items.shape[1], 1))
 
 
-def add_curvature(
-    items: Floats, first: Indices, second: Indices, weight: Floats, hessian: Floats
-) -> None:
-    """Add the Hessian of weight / 2 * the squared difference of each pair's scores."""
-    add_narrow_gram(difference_rows(items, len(hessian), first, second), weight, hessian)
-
-
 @kernel
 def difference_rows(items: Floats, n_variables: int, first: Indices, second: Indices) -> Floats:
     """For each pair of nodes, the row whose product with z is the difference of their scores."""
@@ -128,3 +113,26 @@ def subtract_centre(rows: Floats, centre: Floats, out: Floats) -> None:
     for i in range(len(rows)):
         for j in range(len(centre)):
             out[i, j] = rows[i, j] - centre[j]
+
+
+def smooth_model(problem: Problem, z: Floats) -> tuple[float, Floats, Floats]:
+    """The value, gradient and Hessian of the ridge, the pull and the likelihood."""
+    width = problem.items.shape[1]
+    if problem.likelihood:
+        value, gradient, hessian = likelihood_model(problem.items, problem.labels, z)
+    else:
+        value, gradient, hessian = 0.0, np.zeros(len(z)), np.zeros((len(z), len(z)))
+    gradient[:width] += problem.ridge * z[:width]
+    gradient[width:] += problem.pull
+    hessian.reshape(-1)[: width * (len(z) + 1) : len(z) + 1] += problem.ridge
+    return value + _penalty(problem, z), gradient, hessian
+
+
+def smooth_value(problem: Problem, z: Floats) -> float:
+    fit = likelihood_model(problem.items, problem.labels, z, False)[0] if problem.likelihood else 0
+    return fit + _penalty(problem, z)
+
+
+def _penalty(problem: Problem, z: Floats) -> float:
+    w, free = z[: problem.items.shape[1]], z[problem.items.shape[1] :]
+    return float(0.5 * problem.ridge * w.dot(w) + problem.pull.dot(free))

@@ -13,13 +13,12 @@ from functools import partial
 import numpy as np
 
 from ordcore.core.arrays import Floats
+from ordcore.solvers.link.likelihood import base_rate_cuts
 from ordcore.solvers.solution import Solution
-from ordcore.solvers.threshold.finishing import finish, least_mu
-from ordcore.solvers.threshold.likelihood import base_rate_cuts
+from ordcore.solvers.threshold.finishing import count_terms, finish, least_mu
 from ordcore.solvers.threshold.problem import Problem
 from ordcore.solvers.threshold.smoothing import WIDEST_WARM_MU, approach
 from ordcore.solvers.threshold.visited import Visited
-from ordcore.solvers.threshold.working_set import count_terms
 
 # A problem that is less new than this usually has its optimum so close to the earlier solution
 # that stage one would only lead away from it.
@@ -42,9 +41,11 @@ def solve(
     The solution joins `visited`, and a better point from there replaces a given `start`.
     """
     problem = problem._replace(terms=tuple(terms for terms in problem.terms if len(terms.cost)))
-    z, novelty = _cold_start(problem) if start is None else start, 1.0
-    if start is not None and visited is not None:
-        z, novelty = visited.best(problem, start)
+    if start is None:
+        free = base_rate_cuts(problem.labels) if problem.likelihood else np.zeros(len(problem.pull))
+        z, novelty = np.concatenate([np.zeros(problem.items.shape[1]), free]), 1.0
+    else:
+        z, novelty = (start, 1.0) if visited is None else visited.best(problem, start)
     n_terms = count_terms(problem)
     size = 100 + 4 * len(z) + int(np.sqrt(n_terms) / 2)
     mu_floor, n_iter = least_mu(size, n_terms), 0
@@ -58,18 +59,13 @@ def solve(
     # A warm start may be nearly right, and much smoothing would lead it away.
     mu = COLD_MU if start is None else min(120 * mu_floor, WIDEST_WARM_MU)
     if n_terms > 2 * size or problem.likelihood:
-        near = approach(problem, z, mu, mu_floor, size, LIGHT)
-        if near.cut_short and n_terms > 2 * size:
-            solution = finish_from(near.z, size, near.mu, may_grow=False)
-            n_iter += near.n_steps + solution.n_iter
+        z, mu, steps, cut_short = approach(problem, z, mu, mu_floor, size, LIGHT)
+        if cut_short and n_terms > 2 * size:
+            solution = finish_from(z, size, mu, may_grow=False)
+            n_iter += steps + solution.n_iter
             if solution.gap <= tol:
                 return solution._replace(n_iter=n_iter)
-            near = approach(problem, near.z, near.mu, mu_floor, size, 0.0)
-        z, mu, n_iter = near.z, near.mu, n_iter + near.n_steps
+            z, mu, steps, _ = approach(problem, z, mu, mu_floor, size, 0.0)
+        n_iter += steps
     solution = finish_from(z, 2 * size if n_terms <= 2 * size else size, mu, may_grow=True)
     return solution._replace(n_iter=n_iter + solution.n_iter)
-
-
-def _cold_start(problem: Problem) -> Floats:
-    free = base_rate_cuts(problem.labels) if problem.likelihood else np.zeros(len(problem.pull))
-    return np.concatenate([np.zeros(problem.items.shape[1]), free])

@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import combinations
 
-from ordcore.evaluation.differences import (
+from ordcore.evaluation.measures import described
+from ordcore.evaluation.significance import (
+    ALPHA,
+    ENOUGH_DATASETS,
     Difference,
     FoldDifferences,
     across_datasets,
     across_folds,
     holm_corrected,
 )
-from ordcore.evaluation.measures import described
-from ordcore.evaluation.significance import ALPHA, ENOUGH_DATASETS
 from ordcore.studies.comparisons.means import Means
 from ordcore.studies.shared.contrasts import FOLD_TEST
 

@@ -14,8 +14,14 @@ from ordcore.core.errors import InputError
 from ordcore.core.files import Arrays
 from ordcore.core.randomness import repeat_stream
 from ordcore.datasets.dataset import Dataset
-from ordcore.evaluation.pairs import answered, random_pairs, simulated_pairs
-from ordcore.evaluation.splits import grouped_folds, inner_folds, rounded
+from ordcore.evaluation.splits import (
+    answered,
+    grouped_folds,
+    inner_folds,
+    random_pairs,
+    rounded,
+    simulated_pairs,
+)
 
 Params = Mapping[str, Any]
 

@@ -6,9 +6,14 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ordcore.core.errors import listing
-from ordcore.evaluation.differences import Difference, FoldDifferences, across_folds, holm_corrected
 from ordcore.evaluation.measures import Measure
-from ordcore.evaluation.significance import ALPHA
+from ordcore.evaluation.significance import (
+    ALPHA,
+    Difference,
+    FoldDifferences,
+    across_folds,
+    holm_corrected,
+)
 from ordcore.pipeline.summary import Table
 
 FOLD_TEST = "Nadeau and Bengio's corrected t-test for overlapping folds"

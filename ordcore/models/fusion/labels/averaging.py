@@ -19,10 +19,9 @@ import numpy as np
 from scipy.special import logsumexp
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.models.fusion.grade_model import GradeModel
-from ordcore.models.fusion.votes.item_terms import PROBIT_SCALE
+from ordcore.models.fusion.grade_model import PROBIT_SCALE, GradeModel
+from ordcore.solvers.link.laplace import Observations, Posterior, fit_laplace
 from ordcore.solvers.solution import Solution
-from ordcore.solvers.threshold.laplace import Observations, Posterior, fit_laplace
 
 # The prior mean and spread of the trust in the votes' score, and the prior odds of that much
 # against none. Careless voters flatten the votes' logits, so a trust well above 1 can be right.
@@ -149,7 +148,8 @@ def average_models(data: Design, tol: float) -> Average:
     # The best log weight of each trust, and of all.
     best, top = [-np.inf] * len(trusts), -np.inf
     fitter, kept = Fitter(data, tol), list[Fit]()
-    for number, (linear, smooth) in enumerate(_corrections(data.columns)):
+    corrections = CORRECTIONS + LARGE_CORRECTIONS if data.columns.linear else CORRECTIONS[:1]
+    for number, (linear, smooth) in enumerate(corrections):
         choices = GROUP_SPREADS if number < N_FIRST else GROUP_SPREADS[:1]
         for chosen in product(choices, repeat=len(data.columns.groups)):
             spreads, odds = [spread for spread, _ in chosen], math.prod(odds for _, odds in chosen)
@@ -168,10 +168,6 @@ def average_models(data: Design, tol: float) -> Average:
     kept.sort(key=lambda fit: -fit.log_weight)
     log_evidence = logsumexp(log_weights) - np.log(total_odds)
     return Average(_pooled(kept), float(log_evidence), kept[0].posterior.solution)
-
-
-def _corrections(columns: Columns) -> tuple[tuple[float, float], ...]:
-    return CORRECTIONS + LARGE_CORRECTIONS if columns.linear else CORRECTIONS[:1]
 
 
 def _trusts(data: Design) -> Iterator[Trust]:

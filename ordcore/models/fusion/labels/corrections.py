@@ -1,12 +1,11 @@
 """The features, of items and of their groups, by which the labels correct the votes' score."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.models.fusion.predictor import GradeFeatures
 from ordcore.models.fusion.scores.smooth_score import Basis, pick_landmarks, similarity
 from ordcore.models.fusion.scores.views import View, robust_view
 
@@ -17,29 +16,25 @@ MAX_GROUPS = 300
 MIN_DIVERSITY = 0.02
 
 
-class Correction(NamedTuple):
-    """The features are basis(X) @ reduction - centre. The first `n_linear` are linear."""
+def fit_correction(
+    population: Floats, view: View, rng: np.random.Generator
+) -> tuple[GradeFeatures, int]:
+    """Linear and smooth features, each kind of unit total variance, on their principal axes.
 
-    basis: Basis
-    reduction: Floats
-    centre: Floats
-    n_linear: int
-
-    @classmethod
-    def fit(cls, population: Floats, view: View, rng: np.random.Generator) -> Self:
-        """Linear and smooth features, each kind of unit total variance, on their principal axes."""
-        viewed, width = view(population), population.shape[1]
-        landmarks = viewed[pick_landmarks(viewed, N_LANDMARKS, rng)]
-        basis = Basis(view, np.eye(width), landmarks)
-        features = basis.of_viewed(viewed)
-        sizes, axes = np.linalg.eigh(similarity(landmarks, landmarks))
-        whitening = axes[:, sizes > 1e-7] / np.sqrt(sizes[sizes > 1e-7])
-        linear = _principal_axes(features[:, :width], MAX_LINEAR)
-        smooth = whitening @ _principal_axes(features[:, width:] @ whitening, MAX_SMOOTH)
-        n_linear = linear.shape[1]
-        reduction = np.zeros((features.shape[1], n_linear + smooth.shape[1]))
-        reduction[:width, :n_linear], reduction[width:, n_linear:] = linear, smooth
-        return cls(basis, reduction, features.mean(axis=0) @ reduction, n_linear)
+    It also gives the number of the linear ones, which come first.
+    """
+    viewed, width = view(population), population.shape[1]
+    landmarks = viewed[pick_landmarks(viewed, N_LANDMARKS, rng)]
+    basis = Basis(view, np.eye(width), landmarks)
+    features = basis.of_viewed(viewed)
+    sizes, axes = np.linalg.eigh(similarity(landmarks, landmarks))
+    whitening = axes[:, sizes > 1e-7] / np.sqrt(sizes[sizes > 1e-7])
+    linear = _principal_axes(features[:, :width], MAX_LINEAR)
+    smooth = whitening @ _principal_axes(features[:, width:] @ whitening, MAX_SMOOTH)
+    n_linear = linear.shape[1]
+    reduction = np.zeros((features.shape[1], n_linear + smooth.shape[1]))
+    reduction[:width, :n_linear], reduction[width:, n_linear:] = linear, smooth
+    return GradeFeatures(basis, reduction, features.mean(axis=0) @ reduction), n_linear
 
 
 class GroupFeatures(NamedTuple):
@@ -84,18 +79,3 @@ def _principal_axes(rows: Floats, limit: int) -> Floats:
     sizes, axes = np.linalg.eigh(centred.T @ centred / len(rows))
     kept = np.flatnonzero(sizes > 1e-5 * sizes.sum() + 1e-20)[-limit:]
     return np.asarray(axes[:, kept] / np.sqrt(sizes[kept].sum() or 1.0))
-
-
-@dataclass
-class LastCorrection:
-    # The items that a correction was fitted to, the correction, and the generator's state after it.
-    _last: tuple[Floats, Correction, Any] | None = None
-
-    def reuse_or_fit(
-        self, population: Floats, rng: np.random.Generator, fit: Callable[[], Correction]
-    ) -> Correction:
-        """As `fit` gives it, from the items alone. `rng` is left as `fit` would leave it."""
-        if self._last is None or not np.array_equal(population, self._last[0]):
-            self._last = population, fit(), rng.bit_generator.state
-        rng.bit_generator.state = self._last[2]
-        return self._last[1]

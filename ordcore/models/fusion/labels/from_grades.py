@@ -12,19 +12,27 @@ from scipy.special import expit, logit
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.data.votes import Comparisons
-from ordcore.models.fusion.forest import Forest, fit_forest
-from ordcore.models.fusion.grade_model import GradeModel, as_chances
-from ordcore.models.fusion.predictor import GradeFeatures, Predictions, Trees, blocks, tree_input
-from ordcore.models.fusion.votes.item_terms import PROBIT_SCALE
+from ordcore.models.fusion.grade_model import PROBIT_SCALE, GradeModel, as_chances
+from ordcore.models.fusion.predictor import (
+    LEAF_STEPS,
+    Forest,
+    GradeFeatures,
+    Predictions,
+    Trees,
+    blocks,
+    tree_input,
+)
 from ordcore.models.fusion.votes.stage import VoteStage
 from ordcore.models.fusion.votes.vote_meaning import GradeBeliefs
-from ordcore.solvers.blas_threads import one_blas_thread
-from ordcore.solvers.threshold.laplace import Observations, fit_laplace
+from ordcore.solvers.link.laplace import Observations, fit_laplace
+from ordcore.solvers.threads import one_blas_thread
 
 # Each round fits the cuts to the inferred grades, and infers the grades again.
 ROUNDS = 2
 SAMPLE = 20_000
-MIN_ITEMS_FOR_FOREST = 100
+MIN_ITEMS_FOR_FOREST, N_TREES = 100, 100
+# A tree sees at most this many rows, and its leaves grow with them. Both keep the model small.
+MAX_ROWS, ROWS_PER_LEAF_ROW = 5000, 1000
 TREE_SHARES = np.linspace(0.0, 0.8, 5)
 # The variance of the link's own noise, which is what the features do not show of an item.
 LOGISTIC_VARIANCE = np.pi**2 / 3
@@ -163,6 +171,40 @@ def _grow_forest(
     by_trees = forest.cumulative(table) if step > 1 else held_out
     by_trees[::step] = held_out
     return forest, by_trees
+
+
+def fit_forest(X: Floats, cumulative: Floats, rng: np.random.Generator) -> tuple[Forest, Floats]:
+    """The forest, and each row's prediction by the trees that did not see it."""
+    from sklearn.ensemble import ExtraTreesRegressor  # Slow to import, and seldom needed.
+
+    n_rows = min(len(X), MAX_ROWS)
+    model = ExtraTreesRegressor(
+        N_TREES,
+        min_samples_leaf=1 + n_rows // ROWS_PER_LEAF_ROW,
+        max_features=0.5,
+        bootstrap=True,
+        max_samples=n_rows,
+        oob_score=True,
+        random_state=int(rng.integers(2**31)),
+    ).fit(X, cumulative if cumulative.shape[1] > 1 else cumulative[:, 0])
+    roots, parts, n_nodes, n_leaves = [], [], 0, 0
+    for tree in (each.tree_ for each in model.estimators_):
+        splits = tree.children_left >= 0
+        number = np.where(splits, n_nodes + splits.cumsum() - 1, -n_leaves - (~splits).cumsum())
+        children = np.column_stack([tree.children_left, tree.children_right])[splits]
+        leaves = np.round(LEAF_STEPS * tree.value[~splits, :, 0].clip(0, 1))
+        roots.append(number[0])
+        parts.append((tree.feature[splits], tree.threshold[splits], number[children], leaves))
+        n_nodes, n_leaves = n_nodes + splits.sum(), n_leaves + len(leaves)
+    features, cuts, children, leaves = map(np.concatenate, zip(*parts, strict=True))
+    forest = Forest(
+        np.array(roots),
+        features.astype(np.int32),
+        cuts,
+        children.astype(np.int32),
+        leaves.astype(np.uint8),
+    )
+    return forest, model.oob_prediction_.reshape(cumulative.shape)
 
 
 def _starting_point(

@@ -6,11 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.models.fusion.grade_model import GradeModel
+from ordcore.models.fusion.grade_model import PROBIT_SCALE, GradeModel
 from ordcore.models.fusion.labels.averaging import Average, Columns, Design, average_models
 from ordcore.models.fusion.labels.corrections import GroupFeatures
 from ordcore.models.fusion.predictor import GradeFeatures, Predictions
-from ordcore.models.fusion.votes.item_terms import PROBIT_SCALE
 from ordcore.models.fusion.votes.stage import ScoreOptions, VoteStage
 
 # The prior odds that the votes run against the grades, if the raters all agree.
@@ -76,10 +75,8 @@ class StrengthModel:
 
     def chance_of_reversal(self) -> float:
         """The probability that the votes run against the grades."""
-        model = self.average.model
-        return float(
-            model.shares @ (model.means[:, : len(self.candidates.gains)].sum(axis=1) < -0.1)
-        )
+        model, n_votes = self.average.model, len(self.candidates.gains)
+        return float(model.shares @ (model.means[:, :n_votes].sum(axis=1) < -0.1))
 
     @cached_property
     def _excess_variances(self) -> Floats:

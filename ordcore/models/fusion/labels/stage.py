@@ -1,6 +1,7 @@
 """Fit the stages of `Fusion` that use the labels."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
@@ -8,11 +9,10 @@ from scipy.special import expit
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.data.marks import Marks
+from ordcore.data.votes import Comparisons
 from ordcore.models.consensus import Consensus, find_consensus
-from ordcore.models.fusion.decisions import Decider
-from ordcore.models.fusion.grade_model import as_chances
-from ordcore.models.fusion.labels.corrections import Correction, LastCorrection, main_features
-from ordcore.models.fusion.labels.counts import PARTNERS, Labels
+from ordcore.models.fusion.grade_model import Decider, as_chances
+from ordcore.models.fusion.labels.corrections import fit_correction, main_features
 from ordcore.models.fusion.labels.from_grades import (
     LOGISTIC_VARIANCE,
     Anchors,
@@ -20,23 +20,74 @@ from ordcore.models.fusion.labels.from_grades import (
     infer_grades,
 )
 from ordcore.models.fusion.labels.from_strengths import StrengthModel, fit_strength_model
-from ordcore.models.fusion.predictor import (
-    ComparedItems,
-    GradeFeatures,
-    Predictions,
-    Predictor,
-    blocks,
-)
+from ordcore.models.fusion.predictor import ComparedItems, Predictions, Predictor, blocks
 from ordcore.models.fusion.scores.feature_blocks import view_for_labels, views_for_duels
 from ordcore.models.fusion.scores.vote_score import fit_vote_score
 from ordcore.models.fusion.votes.stage import VoteStage
-from ordcore.models.ids import Ids
-from ordcore.solvers.blas_threads import one_blas_thread
+from ordcore.models.merged_votes import Ids, MergedVotes, as_duels
+from ordcore.solvers.paired.duels import Duels
+from ordcore.solvers.threads import one_blas_thread
 
+# For the labels' own score, each labelled item meets about this many others.
+PARTNERS = 8
+# If this many rows all weigh this much or more, the weights are on another scale than counts.
+MANY_ROWS, HEAVY = 20, 10
+MAX_TOTAL = 1e6
 # With this many labels, and not far more votes, the labels get a flexible score of their own.
 MANY_LABELS, VOTES_PER_LABEL = 150, 20
 # The rows that set the scales and the decisions: so many in all, and so many for one item.
 SAMPLE, MAX_REPEATS = 3000, 20
+
+
+class Labels(NamedTuple):
+    """The labels, as one row for each item with the weight that it has in each grade."""
+
+    X: Floats
+    ids: Ids
+    counts: Floats
+
+    @classmethod
+    def of(cls, X: Floats, ids: Ids, marks: Marks, n_grades: int) -> tuple[Self, Ints]:
+        """Equal rows with equal ids are one item. Also gives that item for each mark."""
+        X, ids = X[marks.item], None if ids is None else ids[marks.item]
+        name = np.zeros(len(X)) if ids is None else np.unique(ids, return_inverse=True)[1]
+        table = np.column_stack([X, name])
+        _, firsts, item = np.unique(table, axis=0, return_index=True, return_inverse=True)
+        counts = np.zeros((len(firsts), n_grades))
+        np.add.at(counts, (item, marks.position), marks.weight / _unit(marks.weight))
+        return cls(X[firsts], None if ids is None else ids[firsts], counts), item
+
+    def duels(self, rng: np.random.Generator) -> Duels:
+        """Each item against a few others, at random. Equal grades tie."""
+        rows, weight = np.arange(len(self.X)), self.counts.sum(axis=1)
+        position = self.counts @ np.arange(self.counts.shape[1]) / weight
+        first = np.tile(rows, PARTNERS // 2)
+        second = np.concatenate([rng.permutation(rows) for _ in range(PARTNERS // 2)])
+        first, second = first[first != second], second[first != second]
+        outcome = np.sign((position[first] - position[second]).round(6)).astype(np.int64)
+        weight = np.minimum(weight / np.median(weight), 3.0)
+        weights = weight[first] * weight[second] * np.where(outcome == 0, 0.25, 1.0)
+        return as_duels(Comparisons.unchecked(first, second, outcome=outcome, weight=weights))[0]
+
+    def places_by_features(self, merged: MergedVotes) -> Ints:
+        """The place of the one compared item with the same features, or -1.
+
+        Where many items share their features, that is no sign of being the same item.
+        """
+        place: dict[bytes, int] = {}
+        for at, row in enumerate(merged.items):
+            key = row.tobytes()
+            place[key] = -1 if key in place else at
+        if len(place) < 0.9 * len(merged.items):
+            place.clear()
+        return np.array([place.get(row.tobytes(), -1) for row in self.X])
+
+
+def _unit(weight: Floats) -> float:
+    """The weight that stands for one label. For counts it is 1."""
+    is_heavy = len(weight) >= MANY_ROWS and weight.min() >= HEAVY
+    unit = float(weight.min() if is_heavy else min(np.median(weight), 1.0))
+    return float(max(unit, weight.sum() / max(MAX_TOTAL, len(weight))))
 
 
 @dataclass
@@ -53,7 +104,8 @@ class FusionInput:
     seed: int
     # False to skip the test of whether the votes mean "has the higher grade".
     may_mean_grades: bool = True
-    last_correction: LastCorrection = field(default_factory=LastCorrection)
+    # The last correction, the items that it was fitted to, and the generator's state after it.
+    last: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -107,8 +159,10 @@ def learn_grades(given: FusionInput, tol: float) -> GradeFit:
     by_id = places = np.full(len(labels.X), -1)
     by_votes, consensus = None, None
     if stage is not None:
-        by_id = labels.places_by_id(stage.merged)
-        places = by_id if labels.ids is not None else labels.places_by_features(stage.merged)
+        if labels.ids is None:
+            places = labels.places_by_features(stage.merged)
+        else:
+            by_id = places = stage.merged.places_of(labels.ids)
         # With its own votes an item's score would fit too well, and be trusted too much.
         by_votes = np.where(places >= 0, stage.fit.held_out[places], stage.fit.score(labels.X))
     if given.marks.grader is not None:
@@ -119,19 +173,17 @@ def learn_grades(given: FusionInput, tol: float) -> GradeFit:
     unlabelled = np.delete(given.X, given.marks.item, axis=0)
     population = _sample([np.repeat(labels.X, times, axis=0), unlabelled, *compared])
     positions = labels.counts @ np.arange(given.n_grades) / labels.counts.sum(axis=1)
-
-    def fit_correction() -> Correction:
+    # Without blocks, which the labels weigh, the correction depends on the items alone.
+    last = given.last if given.feature_blocks is None else {}
+    if not last or not np.array_equal(population, last["items"]):
         view = view_for_labels(population, given.feature_blocks, labels.X, positions, by_votes)
-        return Correction.fit(population, view, rng)
-
-    if given.feature_blocks is None:
-        correction = given.last_correction.reuse_or_fit(population, rng, fit_correction)
-    else:  # The labels weigh the blocks.
-        correction = fit_correction()
-    features = GradeFeatures(*correction[:3], None if stage is None else stage.fit.score)
+        correction = fit_correction(population, view, rng)
+        last.update(items=population, correction=correction, state=rng.bit_generator.state)
+    (features, n_linear), rng.bit_generator.state = last["correction"], last["state"]
+    features = features._replace(votes=None if stage is None else stage.fit.score)
     rows = features(labels.X, by_votes)
     n_votes, labels_variance = 0 if stage is None else len(stage.merged.duels.won), 0.0
-    if correction.n_linear and len(labels.X) >= max(MANY_LABELS, n_votes / VOTES_PER_LABEL):
+    if n_linear and len(labels.X) >= max(MANY_LABELS, n_votes / VOTES_PER_LABEL):
         duels = labels.duels(rng)
         views = views_for_duels(labels.X, duels, given.feature_blocks, population)
         own = fit_vote_score(labels.X, duels, views, rng)
@@ -139,9 +191,7 @@ def learn_grades(given: FusionInput, tol: float) -> GradeFit:
         features = features._replace(labels=own.score)
         # Each label is in several duels, which overstate what it says.
         labels_variance = PARTNERS / 2 * own.smooth.fit.variance
-    strengths = fit_strength_model(
-        stage, features, correction.n_linear, rows, labels.counts, by_id, tol
-    )
+    strengths = fit_strength_model(stage, features, n_linear, rows, labels.counts, by_id, tol)
     strengths.labels_variance = labels_variance
     model, variance = strengths.for_new_items()
     inferred, trees, agreement = None, None, 0.0

@@ -5,7 +5,6 @@ block gets a share of the total variance. The votes choose the shares for their 
 labels those for their correction.
 """
 
-from collections.abc import Iterator
 from itertools import combinations
 from typing import Any, NamedTuple, Self
 
@@ -66,16 +65,14 @@ class EvenBlocks(NamedTuple):
         return View(self.view.knots, self.view.values * factor[:, None])
 
 
-def views_for_duels(
-    X: Floats, duels: Duels, blocks: Ints | None, population: Floats
-) -> dict[str, View]:
+def views_for_duels(X: Floats, duels: Duels, blocks: Ints | None, population: Floats) -> list[View]:
     """The views among which a score chooses, for duels between rows of X."""
     if blocks is None:
         return make_views(population)
     even = EvenBlocks.fit(population, blocks)
     weights = _weights_by_duels(even, X, duels)
     flatter = EvenBlocks.fit(population, blocks, 0.5)
-    return {"blocks": even.weighed(weights), "flatter blocks": flatter.weighed(weights)}
+    return [even.weighed(weights), flatter.weighed(weights)]
 
 
 def _weights_by_duels(even: EvenBlocks, X: Floats, duels: Duels) -> Floats:
@@ -114,9 +111,10 @@ def view_for_labels(
     viewed, residuals = rest @ even.view(X[rows]), rest @ positions[rows]
     if not residuals @ residuals > 1e-9:
         return even.weighed(np.ones(even.n_blocks))
-    weights, log_evidence = [], []
-    for subset in _subsets(even.n_blocks):
-        shares = np.isin(np.arange(even.n_blocks), subset) / len(subset)
+    weights, log_evidence, n = [], [], even.n_blocks
+    counts = range(1, n + 1) if n <= MAX_FOR_ALL_SUBSETS else (1, n - 1, n)
+    for subset in (each for count in counts for each in combinations(range(n), count)):
+        shares = np.isin(np.arange(n), subset) / len(subset)
         sizes, axes = np.linalg.eigh((viewed * shares[even.block]) @ viewed.T)
         for signal in SIGNALS:
             variances = 1 + signal * sizes
@@ -126,8 +124,3 @@ def view_for_labels(
             )
             weights.append(shares * signal / (1 + signal))
     return even.weighed(softmax(log_evidence) @ np.array(weights))
-
-
-def _subsets(count: int) -> Iterator[tuple[int, ...]]:
-    sizes = range(1, count + 1) if count <= MAX_FOR_ALL_SUBSETS else (1, count - 1, count)
-    return (subset for size in sizes for subset in combinations(range(count), size))

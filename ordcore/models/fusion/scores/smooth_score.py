@@ -3,12 +3,13 @@
 Each choice is judged by the duels' loss under scores that leave each item's own duels out.
 """
 
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.models.fusion.scores.samples import dense_sample
+from ordcore.core.randomness import stream
 from ordcore.models.fusion.scores.views import View
 from ordcore.solvers.paired.duel_ridge import RidgeFit, fit_blend, fit_features
 from ordcore.solvers.paired.duels import Duels
@@ -78,24 +79,25 @@ def pick_landmarks(X: Floats, count: int, rng: np.random.Generator) -> Ints:
 
 
 def search_smooth(
-    X: Floats, duels: Duels, views: dict[str, View], rng: np.random.Generator
+    X: Floats, duels: Duels, views: list[View], rng: np.random.Generator
 ) -> tuple[Candidate, Candidate]:
     """The best linear score, and the best that has landmarks too."""
     if (sample := dense_sample(duels, len(X), SEARCH_ITEMS, SEARCH_DUELS)) is None:
         return _search(X, duels, views, rng, is_quick=False)
+    items, among = sample
     linear, smooth = (
         _best_penalty(each.basis, each.basis(X), duels, each.penalty, (), each.fit.coef)
-        for each in _search(X[sample.items], sample.duels, views, rng, is_quick=True)
+        for each in _search(X[items], among, views, rng, is_quick=True)
     )
     return linear, smooth
 
 
 def _search(
-    X: Floats, duels: Duels, views: dict[str, View], rng: np.random.Generator, is_quick: bool
+    X: Floats, duels: Duels, views: list[View], rng: np.random.Generator, is_quick: bool
 ) -> tuple[Candidate, Candidate]:
     """If it `is_quick`, the views and metrics share one penalty. With many items that is enough."""
     chosen, identity = pick_landmarks(X, N_LANDMARKS, rng), np.eye(X.shape[1])
-    viewed = {id(view): view(X) for view in views.values()}
+    viewed = {id(view): view(X) for view in views}
 
     def attempt(
         view: View, axes: Floats, penalty: float, curved: bool = True, walks: bool = True
@@ -104,15 +106,13 @@ def _search(
         basis = Basis(view, axes, rows[chosen if curved else chosen[:0]] @ axes)
         return _best_penalty(basis, basis.of_viewed(rows), duels, penalty, WALKS if walks else ())
 
-    def least(*candidates: Candidate) -> Candidate:
-        return min(candidates, key=lambda candidate: candidate.loss)
-
-    linear = least(*(attempt(view, identity, 0.1, curved=False) for view in views.values()))
-    best = attempt(linear.basis.view, identity, 0.1)
-    others = [view for view in views.values() if view is not linear.basis.view]
-    best = least(
-        best, *(attempt(view, identity, best.penalty, walks=not is_quick) for view in others)
+    linear = min(
+        (attempt(view, identity, 0.1, curved=False) for view in views), key=attrgetter("loss")
     )
+    best = attempt(linear.basis.view, identity, 0.1)
+    others = [view for view in views if view is not linear.basis.view]
+    trials = [attempt(view, identity, best.penalty, walks=not is_quick) for view in others]
+    best = min([best, *trials], key=attrgetter("loss"))
     view = best.basis.view
     # A metric learned from all items biases their held-out loss down, by about its size.
     full = len(X) > 20 * X.shape[1] and X.shape[1] <= MAX_AXES
@@ -192,3 +192,24 @@ def _relevant_axes(candidate: Candidate, viewed: Floats, power: float, full: boo
     sizes, directions = np.linalg.eigh(outer) if full else (np.diag(outer), np.eye(len(outer)))
     axes = directions * (np.maximum(sizes, 0.0) / (sizes.mean() or 1.0) + 1e-3) ** power
     return np.asarray(axes / (np.sqrt((viewed @ axes).var(axis=0).sum()) or 1.0))
+
+
+def dense_sample(
+    duels: Duels, n_items: int, min_items: int, min_duels: int
+) -> tuple[Ints, Duels] | None:
+    """Random items, and the duels among them by their places. None if that is over half the items.
+
+    With very many duels, the rest would add time and hardly any accuracy. Random duels would each
+    bring two items of their own, and it is the items that cost most.
+    """
+    if n_items < 2 * min_items or len(duels.won) <= min_duels:
+        return None
+    turn = stream("sample").permutation(n_items)
+    complete_at = np.maximum(turn[duels.first], turn[duels.second])
+    kept = duels.where(
+        complete_at <= max(np.partition(complete_at, min_duels)[min_duels], min_items)
+    )
+    items, places = np.unique([kept.first, kept.second], return_inverse=True)
+    first, second = places.reshape(2, -1).astype(np.uint32)
+    sample = items.astype(np.int64), kept._replace(first=first, second=second)
+    return sample if 2 * len(items) <= n_items else None

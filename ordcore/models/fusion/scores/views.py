@@ -25,17 +25,17 @@ class View(NamedTuple):
         return interpolate(*(np.require(each, float, ["C", "W"]) for each in (X, *self)))
 
 
-def make_views(X: Floats) -> dict[str, View]:
+def make_views(X: Floats) -> list[View]:
     """Standardised; by rank, which shortens long tails; and as given, if the spreads differ much.
 
     In each, the rows have a mean square of 1.
     """
     X = X[:: len(X) // SAMPLE + 1]
     standard, spread = _standardised(X)
-    views = {"standard": standard, "ranks": _by_rank(X)}
+    views = [standard, _by_rank(X)]
     if spread.any() and spread.max() > 1.5 * np.median(spread[spread > 0]):
-        views["given"] = View(standard.knots, standard.values * spread[:, None])
-    return {name: _normalised(view, X) for name, view in views.items()}
+        views.append(View(standard.knots, standard.values * spread[:, None]))
+    return [_normalised(view, X) for view in views]
 
 
 def robust_view(X: Floats) -> View:

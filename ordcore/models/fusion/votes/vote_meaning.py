@@ -61,11 +61,9 @@ class GradeBeliefs:
             np.asarray(each, np.uint32) for each in (pairs.first, pairs.second)
         )
         self._noise = np.array(START)
-        self._counts, sample = (
-            pairs.extra["counts"],
-            slice(None, None, len(pairs.first) // SAMPLE + 1),
-        )
-        self._sample, self._total = sample, self._counts[sample].sum()
+        self._counts = pairs.extra["counts"]
+        self._sample = sample = slice(None, None, len(pairs.first) // SAMPLE + 1)
+        self._total = self._counts[sample].sum()
         self._strength_loss = pairs.extra["strength_loss"][sample].sum()
         self._has_ties = bool(self._counts[:, 1].any())
         self._messages = np.zeros((len(pairs.first), 2, n_grades))

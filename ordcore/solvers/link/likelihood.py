@@ -4,18 +4,28 @@ A label with score s between thresholds lo and hi costs
 softplus(s - hi) + softplus(lo - s) - log(1 - exp(lo - hi)).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.solvers.jit import kernel
-from ordcore.solvers.linalg import multiply
+from ordcore.solvers.linalg import add_narrow_gram, multiply
+from ordcore.solvers.series import exp_minus
 from ordcore.solvers.threads import slices, thread_map
-from ordcore.solvers.threshold.gram import add_narrow_gram
-from ordcore.solvers.threshold.logistic import logistic_loss
-from ordcore.solvers.threshold.problem import Labels
 
 # A chunk's rows and working arrays stay in the cache between its passes.
 CHUNK_ROWS = 2048
+# Highest power first: atanh(s) / s in s^2, for s <= 1 / 3. Unlike log(1 + x), it keeps a small x.
+ATANH_SERIES = 1.0 / np.arange(31, 0, -2)
+
+
+class Labels(NamedTuple):
+    """The grades of the first rows of a table. Every grade below `n_grades` occurs."""
+
+    grade: Ints
+    weight: Floats
+    n_grades: int
 
 
 def base_rate_cuts(labels: Labels) -> Floats:
@@ -25,15 +35,13 @@ def base_rate_cuts(labels: Labels) -> Floats:
     return cuts + 1e-9 * np.arange(len(cuts))  # In strict order even if a grade weighs nothing.
 
 
-def likelihood_value(items: Floats, labels: Labels, z: Floats) -> float:
-    """Infinite where the thresholds, which are the last variables, are out of order."""
-    return likelihood_model(items, labels, z, False)[0]
-
-
 def likelihood_model(
     items: Floats, labels: Labels, z: Floats, derivatives: bool = True
 ) -> tuple[float, Floats, Floats]:
-    """The value, gradient and Hessian. Where the value is infinite, the others mean nothing."""
+    """The value, gradient and Hessian. The thresholds are the last variables.
+
+    If they are out of order, the value is infinite and the others mean nothing.
+    """
     grade, weight, _ = labels
 
     def of_chunk(part: slice) -> tuple[float, Floats, Floats]:
@@ -133,3 +141,24 @@ def _chunk_model(
             hessian[at - 1, at - 1] += of_width
             hessian[at, at - 1] -= of_width
     return value, gradient, hessian, of_row
+
+
+@kernel
+def logistic_loss(x: Floats, weight: Floats, slope: Floats, curvature: Floats) -> float:
+    """The sum of weight * log(1 + exp(x)). Each term's two derivatives are written out.
+
+    It uses series, which are exact to rounding and can be vectorised. The C library's exp or log1p
+    would take longer than all the other arithmetic on a label.
+    """
+    value = 0.0
+    for i in range(len(x)):
+        odds = exp_minus(abs(x[i]))
+        # log(1 + odds) = 2 * atanh(ratio).
+        ratio, total = odds / (2.0 + odds), 0.0
+        for k in range(len(ATANH_SERIES)):
+            total = total * (ratio * ratio) + ATANH_SERIES[k]
+        larger = 1.0 / (1.0 + odds)
+        value += weight[i] * ((0.0 if x[i] < 0.0 else x[i]) + 2.0 * ratio * total)
+        slope[i] = weight[i] * larger * (odds if x[i] < 0.0 else 1.0)
+        curvature[i] = weight[i] * odds * larger * larger
+    return value

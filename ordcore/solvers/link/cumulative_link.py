@@ -7,9 +7,8 @@ import numpy as np
 
 from ordcore.core.arrays import Floats
 from ordcore.solvers.linalg import cholesky, cholesky_solve
+from ordcore.solvers.link.likelihood import Labels, base_rate_cuts, likelihood_model
 from ordcore.solvers.solution import Solution, relative_gap
-from ordcore.solvers.threshold.likelihood import base_rate_cuts, likelihood_model
-from ordcore.solvers.threshold.problem import Labels
 
 MAX_STEPS = 200
 # With more rows than this, a sample of them gives the starting point.

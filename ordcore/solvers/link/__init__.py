@@ -1,0 +1,1 @@
+"""The cumulative-logit model of grades: its likelihood, and the solvers that need no hinges."""
