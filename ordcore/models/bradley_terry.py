@@ -11,10 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.data.votes import Comparisons
-from ordcore.models.ids import Places, as_ids, warn_unless_linked
 from ordcore.models.known_items import ClassifierWithIds
 from ordcore.models.link import Link, median_positions
-from ordcore.models.merged_votes import merge_votes
+from ordcore.models.merged_votes import Places, as_ids, merge_votes, warn_unless_linked
 from ordcore.models.papers.pom import POM
 from ordcore.solvers.paired.strengths import StrengthProblem
 from ordcore.solvers.solution import Solution
@@ -25,10 +24,12 @@ PENALTY = 0.1
 class BradleyTerry(ClassifierWithIds):
     """The usual baseline for real votes. It uses no features, so it grades only compared items.
 
-    The strengths have a unit normal prior, and a tie is half a win. `POM(lam=0.1)` maps the
-    standardised strength to the grades, and the prediction is the median grade. An item with no
-    votes has the average strength. Without ids, equal rows of features are one item.
+        P(a beats b)  = logistic(s_a - s_b + the rater's side bias),   s ~ Normal(0, 1)
+        P(grade <= k) = logistic(threshold_k - slope * s)
 
+    A tie is half a win. `POM(lam=0.1)` fits the second line to the standardised strengths, and the
+    prediction is the median grade. An item with no votes has the average strength. Without ids,
+    equal rows of features are one item.
     Parameters
     ----------
     order : list, optional
@@ -53,7 +54,7 @@ class BradleyTerry(ClassifierWithIds):
     [1, 1, 2, 2]
     """
 
-    # Its POM warns of their scale.
+    # The inner POM already warns of the weights' scale.
     _weights_are_counts = False
 
     def __init__(self, *, order: Any = None, tol: float = 1e-6) -> None:
@@ -97,9 +98,6 @@ class BradleyTerry(ClassifierWithIds):
             raise InputError("Comparisons has ids for its items, so give ids for X too.")
         warn_unless_linked(keys, data.rows, votes)
         return data, None if keys is None else keys[data.rows], votes
-
-    def _prepare(self, data: Any) -> Any:
-        return data
 
     def _solve(self, prepared: Any, start: Any) -> Solution:
         data, ids, votes = prepared

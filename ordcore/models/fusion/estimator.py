@@ -1,6 +1,5 @@
 """`Fusion`: grades from labels and votes together, with nothing to tune."""
 
-from collections.abc import Mapping
 from numbers import Real
 from typing import Any, Self
 
@@ -13,17 +12,23 @@ from ordcore.core.checks import as_weights
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.data.marks import Marks
 from ordcore.data.names import as_keys, as_names
-from ordcore.models.fusion.decisions import DECISIONS, narrowest_ranges
 from ordcore.models.fusion.fitter import RANDOM_STATE, TOL, FusionFitter
+from ordcore.models.fusion.grade_model import DECISIONS, narrowest_ranges
 from ordcore.models.fusion.predictor import Predictions, Predictor
 from ordcore.models.fusion.scores.feature_blocks import read_blocks
-from ordcore.models.fusion.stored import from_arrays, to_arrays
+from ordcore.models.fusion.stored import to_arrays
 from ordcore.models.known_items import ClassifierWithIds
 from ordcore.solvers.solution import Solution
 
 
 class Fusion(ClassifierWithIds):
     """Learns a nonlinear score from the votes, and from the labels how far to trust it.
+
+        s             = f(x) + the item's own term,   f = linear + RBF + boosted trees
+        P(a beats b)  = logistic(s_a - s_b + side bias),   weighted by the trust in the rater
+        P(grade <= k) = logistic(threshold_k - trust * s - correction(x) - the groups' levels)
+
+    The last line is averaged over several normal priors, by their evidence.
 
     It uses all that `Comparisons` can hold, and works with no votes at all. Given ids, an item that
     was itself compared is also judged by its own record, and X needs no columns. docs/fusion.md
@@ -177,9 +182,6 @@ class Fusion(ClassifierWithIds):
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
         return to_arrays(self._predictor)
-
-    def _restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        set_predictor(self, from_arrays(arrays))
 
 
 def set_predictor(model: Fusion, predictor: Predictor) -> None:

@@ -16,8 +16,9 @@ from ordcore.solvers.threshold.solver import solve
 class SVLOR(MarginModel):
     """Minimises |w|^2 / 2 + C * the hinges of all pairs of labels of unequal grade + R(w).
 
+    The hinge of label i above label j is max(0, 1 - w . (x_i - x_j)); the pairs are never listed.
     Each threshold lies midway between the top score of one grade and the bottom score of the
-    next, so the thresholds can be out of order. The pairs are never listed.
+    next, so the thresholds can be out of order.
 
     Parameters
     ----------
@@ -44,7 +45,7 @@ class SVLOR(MarginModel):
 
     def _solve(self, design: Design, start: Floats | None) -> Solution:
         labels, terms = design.labels, (design.votes(self.alpha),)
-        problem = Problem(design.items, 1.0, np.zeros(0), terms, labels, float(self.C), False)
+        problem = Problem(design.items, 1.0, np.zeros(0), terms, labels, float(self.C))
         solution = solve(problem, self.tol, design.radius, start, design.visited)
         scores = design.label_scores(solution.variables)
         top, bottom = np.full(labels.n_grades, -np.inf), np.full(labels.n_grades, np.inf)

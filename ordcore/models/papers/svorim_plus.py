@@ -10,12 +10,16 @@ import numpy as np
 from ordcore.core.arrays import Floats
 from ordcore.core.checks import as_numbers, require_choice, require_finite, require_positive
 from ordcore.core.errors import InputError
-from ordcore.models.papers.feature_map import KERNELS, Score
-from ordcore.models.papers.threshold import ThresholdClassifier
+from ordcore.models.papers.threshold import KERNELS, Score, ThresholdClassifier
 from ordcore.models.training_set import TrainingSet
 from ordcore.solvers.privileged.kernels import ScoreKernel, SlackKernel, score_kernel, slack_kernel
-from ordcore.solvers.privileged.solver import ALPHA, PrivilegedProblem, best_cuts, solve_privileged
-from ordcore.solvers.privileged.starts import Neighbours
+from ordcore.solvers.privileged.solver import (
+    ALPHA,
+    Neighbours,
+    PrivilegedProblem,
+    best_cuts,
+    solve_privileged,
+)
 from ordcore.solvers.solution import Solution
 
 MAX_BYTES = 4 * 2**30
@@ -35,8 +39,9 @@ class Kernels:
 class SVORIMPlus(ThresholdClassifier):
     """SVORIM in which each threshold's slacks are a function of the privileged features.
 
-    Minimises |w|^2 / 2 + gamma / 2 * sum of |w*|^2 + C * the sum of all slacks. The thresholds can
-    be out of order. `predict` never needs the privileged features.
+    Minimises |w|^2 / 2 + gamma / 2 * sum of |w*|^2 + C * the sum of all slacks, such that
+    y * (w . x - threshold) >= 1 - slack and slack = w* . x* + b* >= 0, where y is a label's side.
+    The thresholds can be out of order. `predict` never needs the privileged features x*.
 
     Parameters
     ----------

@@ -7,15 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from ordcore.evaluation.differences import (
+from ordcore.evaluation.measures import described
+from ordcore.evaluation.significance import (
+    ALPHA,
+    ENOUGH_DATASETS,
     Difference,
     FoldDifferences,
     across_datasets,
     across_folds,
     holm_corrected,
 )
-from ordcore.evaluation.measures import described
-from ordcore.evaluation.significance import ALPHA, ENOUGH_DATASETS
 from ordcore.studies.shared.contrasts import FOLD_TEST
 
 PAPER_MEASURES = ("mze", "mae", "c_error")

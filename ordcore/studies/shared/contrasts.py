@@ -4,9 +4,14 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ordcore.core.errors import listing
-from ordcore.evaluation.differences import Difference, FoldDifferences, across_folds, holm_corrected
 from ordcore.evaluation.measures import Measure
-from ordcore.evaluation.significance import ALPHA
+from ordcore.evaluation.significance import (
+    ALPHA,
+    Difference,
+    FoldDifferences,
+    across_folds,
+    holm_corrected,
+)
 from ordcore.pipeline.steps.statistics import StudyResults
 from ordcore.pipeline.summary import Table
 

@@ -19,10 +19,9 @@ import numpy as np
 from scipy.special import logsumexp
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.models.fusion.grade_model import GradeModel
-from ordcore.models.fusion.votes.item_terms import BLUR
+from ordcore.models.fusion.grade_model import PROBIT_SCALE, GradeModel
+from ordcore.solvers.link.laplace import Observations, Posterior, fit_laplace
 from ordcore.solvers.solution import Solution
-from ordcore.solvers.threshold.laplace import Observations, Posterior, fit_laplace
 
 # The prior mean and spread of the trust in the votes' score, and the prior odds of that much
 # against none. Careless voters flatten the votes' logits, so a trust well above 1 can be right.
@@ -32,11 +31,11 @@ TRUST_IN_LABELS_SCORE = TRUSTS[1]
 # score may need the large ones too.
 CORRECTIONS = ((0.0, 0.0), (1.5, 1.5), (0.7, 0.3), (2.0, 0.0), (5.0, 0.0))
 LARGE_CORRECTIONS = ((4.0, 4.0), (12.0, 4.0), (10.0, 12.0))
-# The prior spread of the groups' levels, and its odds.
+# The prior spread of the groups' levels, and its odds. Each grouping has a spread of its own.
 GROUP_SPREADS = ((0.0, 1.0), (1.5, 0.5), (5.0, 0.25))
 # Every trust is tried with the first two corrections, and only those have group levels. After
 # them, a trust that is this far behind in log evidence is given up.
-N_FIRST, HOPELESS = 2, 10.0
+N_FIRST, MAX_DEFICIT = 2, 10.0
 # Models with less than this share of the best one's probability are dropped.
 NEGLIGIBLE = 0.003
 
@@ -48,7 +47,8 @@ class Columns(NamedTuple):
     label_scores: int
     linear: int
     smooth: int
-    groups: int
+    # For each grouping that has levels.
+    groups: list[int]
 
     @property
     def n_scores(self) -> int:
@@ -64,7 +64,7 @@ class Design(NamedTuple):
     variances: Floats
     is_new: Floats
     # For each row and score, the further variance of an item with few votes or none.
-    doubts: Floats
+    extra_variances: Floats
     # Each score's spread over all items.
     score_spreads: Floats
     # The prior odds that the votes run against the grades.
@@ -102,14 +102,14 @@ class Fit(NamedTuple):
     log_weight: float
     trust: Trust
     correction: Reduced
-    blur: float
+    prior_scale: float
     posterior: Posterior
 
 
 class Average(NamedTuple):
     model: GradeModel
     log_evidence: float
-    # Of the most probable model.
+    # The solution of the most probable model.
     solution: Solution
 
 
@@ -121,22 +121,26 @@ class Fitter:
         self._row, position = np.nonzero(data.counts)
         self._labels = position.copy(), data.counts[self._row, position], data.counts.shape[1]
 
-    def fit(self, trust: Trust, correction: Reduced, size: float, level: float, odds: float) -> Fit:
-        """`size` is the correction's prior variance, and `level` the spread of the groups' levels.
+    def fit(
+        self, trust: Trust, correction: Reduced, size: float, levels: float, odds: float
+    ) -> Fit:
+        """`size` is the correction's prior variance, and `levels` that of an item's groups' levels.
 
-        `odds` are those of that level.
+        `odds` are the prior odds of the latter.
         """
         data, used, squares = self._data, trust.used, trust.means**2
-        doubt = data.variances + data.doubts @ squares + data.is_new * level**2
-        sharpness = (1 + BLUR * doubt[self._row]) ** -0.5
-        blur = (1 + BLUR * (float(squares @ data.score_spreads**2) + size + level**2)) ** -0.5
+        variance = data.variances + data.extra_variances @ squares + data.is_new * levels
+        scale = (1 + PROBIT_SCALE * variance[self._row]) ** -0.5
+        prior_scale = (
+            1 + PROBIT_SCALE * (float(squares @ data.score_spreads**2) + size + levels)
+        ) ** -0.5
         rows = np.concatenate([data.features.take(used, 1), correction.rows], 1).take(self._row, 0)
         means, spreads = np.zeros(rows.shape[1]), np.ones(rows.shape[1])
         means[: len(used)], spreads[: len(used)] = trust.means[used], trust.spreads[used]
-        seen = Observations(rows, sharpness, *self._labels)
-        posterior = fit_laplace(seen, means, spreads, blur, self._tol)
+        seen = Observations(rows, scale, *self._labels)
+        posterior = fit_laplace(seen, means, spreads, prior_scale, self._tol)
         log_weight = posterior.log_evidence + math.log(trust.odds * odds)
-        return Fit(log_weight, trust, correction, blur, posterior)
+        return Fit(log_weight, trust, correction, prior_scale, posterior)
 
 
 def average_models(data: Design, tol: float) -> Average:
@@ -144,17 +148,19 @@ def average_models(data: Design, tol: float) -> Average:
     # The best log weight of each trust, and of all.
     best, top = [-np.inf] * len(trusts), -np.inf
     fitter, kept = Fitter(data, tol), list[Fit]()
-    for number, (linear, smooth) in enumerate(_corrections(data.columns)):
-        has_levels = data.columns.groups and number < N_FIRST
-        for level, odds in GROUP_SPREADS if has_levels else GROUP_SPREADS[:1]:
-            correction = _reduced(data, linear, smooth, level)
+    corrections = CORRECTIONS + LARGE_CORRECTIONS if data.columns.linear else CORRECTIONS[:1]
+    for number, (linear, smooth) in enumerate(corrections):
+        choices = GROUP_SPREADS if number < N_FIRST else GROUP_SPREADS[:1]
+        for chosen in product(choices, repeat=len(data.columns.groups)):
+            spreads, odds = [spread for spread, _ in chosen], math.prod(odds for _, odds in chosen)
+            correction, levels = _reduced(data, linear, smooth, spreads), sum(s**2 for s in spreads)
             for at, trust in enumerate(trusts):
                 if (linear, smooth) in LARGE_CORRECTIONS and not trust.is_weak:
                     continue
                 total_odds += odds * trust.odds
-                if number >= N_FIRST and not trust.is_weak and best[at] < top - HOPELESS:
+                if number >= N_FIRST and not trust.is_weak and best[at] < top - MAX_DEFICIT:
                     continue
-                fit = fitter.fit(trust, correction, linear**2 + smooth**2, level, odds)
+                fit = fitter.fit(trust, correction, linear**2 + smooth**2, levels, odds)
                 log_weights.append(fit.log_weight)
                 best[at], top = max(best[at], fit.log_weight), max(top, fit.log_weight)
                 least = top + math.log(NEGLIGIBLE)
@@ -162,10 +168,6 @@ def average_models(data: Design, tol: float) -> Average:
     kept.sort(key=lambda fit: -fit.log_weight)
     log_evidence = logsumexp(log_weights) - np.log(total_odds)
     return Average(_pooled(kept), float(log_evidence), kept[0].posterior.solution)
-
-
-def _corrections(columns: Columns) -> tuple[tuple[float, float], ...]:
-    return CORRECTIONS + LARGE_CORRECTIONS if columns.linear else CORRECTIONS[:1]
 
 
 def _trusts(data: Design) -> Iterator[Trust]:
@@ -187,10 +189,13 @@ def _trusts(data: Design) -> Iterator[Trust]:
         yield Trust(one.means + other.means, one.spreads + other.spreads, one.odds * other.odds)
 
 
-def _reduced(data: Design, linear: float, smooth: float, level: float) -> Reduced:
-    spreads = np.repeat([linear, smooth, level], data.columns[2:])
+def _reduced(data: Design, linear: float, smooth: float, levels: list[float]) -> Reduced:
+    columns = data.columns
+    spreads = np.repeat(
+        [linear, smooth, *levels], [columns.linear, columns.smooth, *columns.groups]
+    )
     used = np.flatnonzero(spreads)
-    rows = data.features[:, data.columns.n_scores + used] * spreads[used]
+    rows = data.features[:, columns.n_scores + used] * spreads[used]
     directions = np.linalg.qr(rows.T)[0] if len(rows) < len(used) else np.eye(len(used))
     axes = np.zeros((len(spreads), directions.shape[1]))
     axes[used] = spreads[used, None] * directions
@@ -202,7 +207,7 @@ def _pooled(fits: list[Fit]) -> GradeModel:
     pools = defaultdict(list)
     for fit in fits:
         share = np.exp(fit.log_weight - fits[0].log_weight)
-        pools[round(2 * np.log2(fit.blur)), fit.trust.means.sum() < 0].append((share, fit))
+        pools[round(2 * np.log2(fit.prior_scale)), fit.trust.means.sum() < 0].append((share, fit))
     shares, means, covariances = map(np.array, zip(*map(_moments, pools.values()), strict=True))
     return GradeModel(shares / shares.sum(), means, covariances)
 

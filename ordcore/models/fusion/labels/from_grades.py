@@ -12,19 +12,27 @@ from scipy.special import expit, logit
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.data.votes import Comparisons
-from ordcore.models.fusion.forest import Forest, fit_forest
-from ordcore.models.fusion.grade_model import GradeModel, as_chances
-from ordcore.models.fusion.predictor import GradeFeatures, Predictions, Trees, blocks, tree_input
-from ordcore.models.fusion.votes.item_terms import BLUR
+from ordcore.models.fusion.grade_model import PROBIT_SCALE, GradeModel, as_chances
+from ordcore.models.fusion.predictor import (
+    LEAF_STEPS,
+    Forest,
+    GradeFeatures,
+    Predictions,
+    Trees,
+    blocks,
+    tree_input,
+)
 from ordcore.models.fusion.votes.stage import VoteStage
 from ordcore.models.fusion.votes.vote_meaning import GradeBeliefs
-from ordcore.solvers.blas_threads import one_blas_thread
-from ordcore.solvers.threshold.laplace import Observations, fit_laplace
+from ordcore.solvers.link.laplace import Observations, fit_laplace
+from ordcore.solvers.threads import one_blas_thread
 
-# Of fitting the cuts to the inferred grades, and inferring the grades again.
+# Each round fits the cuts to the inferred grades, and infers the grades again.
 ROUNDS = 2
 SAMPLE = 20_000
-MIN_ITEMS_FOR_FOREST = 100
+MIN_ITEMS_FOR_FOREST, N_TREES = 100, 100
+# A tree sees at most this many rows, and its leaves grow with them. Both keep the model small.
+MAX_ROWS, ROWS_PER_LEAF_ROW = 5000, 1000
 TREE_SHARES = np.linspace(0.0, 0.8, 5)
 # The variance of the link's own noise, which is what the features do not show of an item.
 LOGISTIC_VARIANCE = np.pi**2 / 3
@@ -86,8 +94,8 @@ class Inference:
 
     def fit_to_labels(self, cumulative: Floats) -> float:
         """The labels' log likelihood, given the features and the votes."""
-        foreseen = _normalised((as_chances(cumulative) * self.by_votes)[self._labelled])
-        return float((self._counts * np.log(foreseen + 1e-3)).sum())
+        predicted = _normalised((as_chances(cumulative) * self.by_votes)[self._labelled])
+        return float((self._counts * np.log(predicted + 1e-3)).sum())
 
     def fit_to_everything(self, cumulative: Floats) -> float:
         """The log likelihood of each row's votes and label, given its features."""
@@ -97,7 +105,7 @@ class Inference:
 
 @one_blas_thread()
 def may_mean_grades(stage: VoteStage, n_grades: int) -> bool:
-    """False if, with no label to guide it, that meaning foresees the votes far worse.
+    """False if, with no label to guide it, that meaning predicts the votes far worse.
 
     The score from features gives each item's prior, as if all grades were equally common.
     """
@@ -106,7 +114,7 @@ def may_mean_grades(stage: VoteStage, n_grades: int) -> bool:
     cuts += logit(np.arange(1, n_grades) / n_grades) / (1 + scores.var())
     beliefs = GradeBeliefs(stage.pairs, len(scores), n_grades)
     beliefs.update(_normalised(as_chances(expit(cuts - scores[:, None]))), 3)
-    return not beliefs.are_far_behind()
+    return not beliefs.fit_far_worse_than_strengths()
 
 
 def infer_grades(
@@ -125,13 +133,13 @@ def infer_grades(
     pairs = stage.pairs
     if is_reversed:
         pairs = pairs.changed(first=pairs.second, second=pairs.first)
-    inference, width = Inference(pairs, len(stage.group), anchors), anchors.features.shape[1]
+    inference, width = Inference(pairs, len(stage.merged.items), anchors), anchors.features.shape[1]
     # The link has two inputs: the votes' score, and the starting model's.
     axes = np.column_stack([np.eye(width)[0], start.mean[:width]])
     others = anchors.features[inference.not_compared]
     inputs, cumulative = _starting_point(stage, features, start, others, axes)
     grades = inference.update(cumulative, 3)
-    if not inference.beliefs.beat_the_strengths():
+    if not inference.beliefs.fit_better_than_strengths():
         return None
     for _ in range(ROUNDS):
         link = _fit_link(inputs, grades)
@@ -165,6 +173,40 @@ def _grow_forest(
     return forest, by_trees
 
 
+def fit_forest(X: Floats, cumulative: Floats, rng: np.random.Generator) -> tuple[Forest, Floats]:
+    """The forest, and each row's prediction by the trees that did not see it."""
+    from sklearn.ensemble import ExtraTreesRegressor  # Slow to import, and seldom needed.
+
+    n_rows = min(len(X), MAX_ROWS)
+    model = ExtraTreesRegressor(
+        N_TREES,
+        min_samples_leaf=1 + n_rows // ROWS_PER_LEAF_ROW,
+        max_features=0.5,
+        bootstrap=True,
+        max_samples=n_rows,
+        oob_score=True,
+        random_state=int(rng.integers(2**31)),
+    ).fit(X, cumulative if cumulative.shape[1] > 1 else cumulative[:, 0])
+    roots, parts, n_nodes, n_leaves = [], [], 0, 0
+    for tree in (each.tree_ for each in model.estimators_):
+        splits = tree.children_left >= 0
+        number = np.where(splits, n_nodes + splits.cumsum() - 1, -n_leaves - (~splits).cumsum())
+        children = np.column_stack([tree.children_left, tree.children_right])[splits]
+        leaves = np.round(LEAF_STEPS * tree.value[~splits, :, 0].clip(0, 1))
+        roots.append(number[0])
+        parts.append((tree.feature[splits], tree.threshold[splits], number[children], leaves))
+        n_nodes, n_leaves = n_nodes + splits.sum(), n_leaves + len(leaves)
+    features, cuts, children, leaves = map(np.concatenate, zip(*parts, strict=True))
+    forest = Forest(
+        np.array(roots),
+        features.astype(np.int32),
+        cuts,
+        children.astype(np.int32),
+        leaves.astype(np.uint8),
+    )
+    return forest, model.oob_prediction_.reshape(cumulative.shape)
+
+
 def _starting_point(
     stage: VoteStage, features: GradeFeatures, start: GradeModel, others: Floats, axes: Floats
 ) -> tuple[Floats, Floats]:
@@ -186,8 +228,8 @@ def _fit_link(inputs: Floats, grades: Floats) -> GradeModel:
     seen = Observations(
         inputs[row], np.ones(len(row)), position, grades[row, position], grades.shape[1]
     )
-    blur = 1 / np.sqrt(1 + BLUR * inputs[:, 1].var())
-    fit = fit_laplace(seen, np.array([0.0, 1.0]), np.full(2, 3.0), blur, 1e-6)
+    prior_scale = 1 / np.sqrt(1 + PROBIT_SCALE * inputs[:, 1].var())
+    fit = fit_laplace(seen, np.array([0.0, 1.0]), np.full(2, 3.0), prior_scale, 1e-6)
     return GradeModel(np.ones(1), fit.solution.variables[None], fit.covariance[None])
 
 

@@ -5,7 +5,6 @@ block gets a share of the total variance. The votes choose the shares for their 
 labels those for their correction.
 """
 
-from collections.abc import Iterator
 from itertools import combinations
 from typing import Any, NamedTuple, Self
 
@@ -15,7 +14,7 @@ from scipy.special import softmax
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.models.fusion.scores.smooth_score import linear_candidate
-from ordcore.models.fusion.scores.views import View, make_views, tamed_view
+from ordcore.models.fusion.scores.views import View, make_views, robust_view
 from ordcore.solvers.paired.duels import Duels
 
 ALONE = -1
@@ -51,7 +50,7 @@ class EvenBlocks(NamedTuple):
     @classmethod
     def fit(cls, X: Floats, blocks: Ints, power: float = 1.0) -> Self:
         """Within a block, the columns' spreads are kept to this `power`."""
-        view, block = tamed_view(X), np.unique(blocks, return_inverse=True)[1]
+        view, block = robust_view(X), np.unique(blocks, return_inverse=True)[1]
         factor = np.where(blocks == ALONE, 1.0, X.std(axis=0) ** power)
         totals = np.bincount(block, view(X).var(axis=0) * factor**2)
         factor /= np.sqrt(np.where(totals > 0, totals, np.inf))[block]
@@ -66,16 +65,14 @@ class EvenBlocks(NamedTuple):
         return View(self.view.knots, self.view.values * factor[:, None])
 
 
-def views_for_duels(
-    X: Floats, duels: Duels, blocks: Ints | None, population: Floats
-) -> dict[str, View]:
+def views_for_duels(X: Floats, duels: Duels, blocks: Ints | None, population: Floats) -> list[View]:
     """The views among which a score chooses, for duels between rows of X."""
     if blocks is None:
         return make_views(population)
     even = EvenBlocks.fit(population, blocks)
     weights = _weights_by_duels(even, X, duels)
     flatter = EvenBlocks.fit(population, blocks, 0.5)
-    return {"blocks": even.weighed(weights), "flatter blocks": flatter.weighed(weights)}
+    return [even.weighed(weights), flatter.weighed(weights)]
 
 
 def _weights_by_duels(even: EvenBlocks, X: Floats, duels: Duels) -> Floats:
@@ -106,26 +103,24 @@ def view_for_labels(
     a Bayesian linear regression of the positions, which is quick since it has a closed form.
     """
     if blocks is None:
-        return tamed_view(population)
+        return robust_view(population)
     even, rows = EvenBlocks.fit(population, blocks), slice(None, None, len(X) // MAX_LABELS + 1)
     known = np.column_stack([np.ones(len(X)), *([] if score is None else [score])])[rows]
-    # What is left once the level and the score have explained what they can.
+    # What is residuals once the level and the score have explained what they can.
     rest = np.linalg.qr(known, mode="complete")[0][:, known.shape[1] :].T
-    viewed, left = rest @ even.view(X[rows]), rest @ positions[rows]
-    if not left @ left > 1e-9:
+    viewed, residuals = rest @ even.view(X[rows]), rest @ positions[rows]
+    if not residuals @ residuals > 1e-9:
         return even.weighed(np.ones(even.n_blocks))
-    weights, log_evidence = [], []
-    for subset in _subsets(even.n_blocks):
-        shares = np.isin(np.arange(even.n_blocks), subset) / len(subset)
+    weights, log_evidence, n = [], [], even.n_blocks
+    counts = range(1, n + 1) if n <= MAX_FOR_ALL_SUBSETS else (1, n - 1, n)
+    for subset in (each for count in counts for each in combinations(range(n), count)):
+        shares = np.isin(np.arange(n), subset) / len(subset)
         sizes, axes = np.linalg.eigh((viewed * shares[even.block]) @ viewed.T)
         for signal in SIGNALS:
             variances = 1 + signal * sizes
-            misfit = ((left @ axes) ** 2 / variances).sum()
-            log_evidence.append(-0.5 * (np.log(variances).sum() + len(left) * np.log(misfit)))
+            residual = ((residuals @ axes) ** 2 / variances).sum()
+            log_evidence.append(
+                -0.5 * (np.log(variances).sum() + len(residuals) * np.log(residual))
+            )
             weights.append(shares * signal / (1 + signal))
     return even.weighed(softmax(log_evidence) @ np.array(weights))
-
-
-def _subsets(count: int) -> Iterator[tuple[int, ...]]:
-    sizes = range(1, count + 1) if count <= MAX_FOR_ALL_SUBSETS else (1, count - 1, count)
-    return (subset for size in sizes for subset in combinations(range(count), size))

@@ -5,30 +5,91 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.data.votes import Comparisons
+from ordcore.models.fusion.grade_model import PROBIT_SCALE
 from ordcore.models.fusion.labels.corrections import main_features
 from ordcore.models.fusion.scores.feature_blocks import views_for_duels
 from ordcore.models.fusion.scores.vote_score import VoteFit, fit_vote_score
-from ordcore.models.fusion.votes.close_pairs import chained_score
-from ordcore.models.fusion.votes.groups import find_groups
-from ordcore.models.fusion.votes.item_terms import ItemTerms, fit_item_terms
+from ordcore.models.fusion.votes.graph import chained_score, find_groups, groupings
 from ordcore.models.fusion.votes.raters import rater_slopes
 from ordcore.models.fusion.votes.vote_meaning import count_by_pair
 from ordcore.models.merged_votes import MergedVotes
-from ordcore.solvers.blas_threads import one_blas_thread
+from ordcore.solvers.paired.duel_ridge import fit_items
 from ordcore.solvers.paired.duels import Duels
 from ordcore.solvers.paired.strengths import Sides, StrengthProblem
+from ordcore.solvers.threads import one_blas_thread
 
+VARIANCES = (0.02, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
+N_FOLDS = 5
+# A larger variance must lower the held-out loss by this many nats, and not just by rounding.
+MIN_GAIN = 0.05
 # Past this many times the typical weight, more of the same duel says little that is new.
 SATURATION = 10
 # The typical duel counts for no more votes than this, however large the counts are.
 MAX_TYPICAL_COUNT = 20
 # Until the raters are judged, one who cast over this share of the votes is mostly left out.
 DOMINANT_SHARE, DOMINANT_WEIGHT = 0.3, 0.05
-# Reversed raters blur the scores that would show them, so the two are fitted in turn, until the
+# Reversed raters distort the scores that would show them, so the two are fitted in turn, until the
 # mean change of a slope is this small.
 MAX_RATER_ROUNDS, SETTLED = 5, 0.1
+
+
+class ItemTerms(NamedTuple):
+    """An item's strength is gain * its score from features + its term, give or take a variance."""
+
+    gain: float
+    prior_variance: float
+    terms: Floats
+    variances: Floats
+
+
+@progress.stage("Fitting each item's own term")
+def fit_item_terms(
+    base: Floats, duels: Duels, ballot: Ints, rng: np.random.Generator
+) -> tuple[ItemTerms, Floats]:
+    """The terms, and each duel's lead as predicted without the duels of its ballot."""
+    ballots, ballot = np.unique(ballot, return_inverse=True)
+    if len(ballots) < N_FOLDS:  # Too few rankings to hold any out whole.
+        ballots = ballot = np.arange(len(ballot))
+    fold = rng.permutation(len(ballots))[ballot] % N_FOLDS
+    parts = [(duels.where(fold != k), duels.where(fold == k)) for k in range(N_FOLDS)]
+    best_loss, best, best_leads = np.inf, VARIANCES[0], np.zeros(len(fold))
+    for variance in VARIANCES:
+        leads, divisor = np.empty((2, len(fold)))
+        with progress.steps(f"Folds, at a variance of {variance:g}", parts) as each_part:
+            for k, (seen, unseen) in enumerate(each_part):
+                strength = _gain(variance) * base
+                terms, posterior = fit_items(strength, variance, seen)
+                divisor[fold == k] = np.sqrt(
+                    1 + PROBIT_SCALE * (posterior[unseen.first] + posterior[unseen.second])
+                )
+                leads[fold == k] = unseen.leads(strength + terms)
+        logits = (leads + duels.offset) / divisor
+        loss = float(duels.weight @ (np.logaddexp(0, logits) - duels.won * logits))
+        if loss > best_loss - MIN_GAIN:
+            break
+        best_loss, best, best_leads = loss, variance, leads / divisor
+    return _with_fitted_gain(base, best, duels), best_leads
+
+
+def _with_fitted_gain(base: Floats, variance: float, duels: Duels) -> ItemTerms:
+    """Fit the terms, and move any trend that they share with the features' score into the gain.
+
+    New items have no term, so a trend posterior in the terms would be missing from their scores.
+    """
+    gain, centred = _gain(variance), base - base.mean()
+    terms, posterior = fit_items(gain * base, variance, duels)
+    for _ in range(3):
+        gain += float(centred @ terms / (centred @ centred + 1e-6 * len(base)))
+        terms, posterior = fit_items(gain * base, variance, duels)
+    return ItemTerms(gain, variance, terms, posterior)
+
+
+def _gain(variance: float) -> float:
+    """The factor that undoes the shrinking of a score that was fitted without the items' terms."""
+    return float(np.sqrt(1 + 2 * PROBIT_SCALE * variance))
 
 
 class ScoreOptions(NamedTuple):
@@ -42,7 +103,7 @@ class ScoreOptions(NamedTuple):
 
     @property
     def excess_variances(self) -> Floats:
-        """Beyond those of a well-known item, whose doubt the link's own noise takes in."""
+        """The variances above a well-known item's, which the link's own noise already covers."""
         return np.maximum(self.variances - np.quantile(self.variances, 0.25, axis=0), 0.0)
 
     def first_only(self) -> "ScoreOptions":
@@ -56,9 +117,9 @@ class VoteStage:
     fit: VoteFit
     terms: ItemTerms
     candidates: ScoreOptions
-    # A number for each item. Items that do not share one never, or hardly ever, meet.
-    group: Ints
-    # As `count_by_pair` gives them.
+    # Each numbers the items' groups. In the first, different groups never or hardly ever meet.
+    groupings: list[Ints]
+    # The votes summed for each pair, by `count_by_pair`.
     pairs: Comparisons
     # For each rater. The slope is negative for one whose votes were turned round.
     slopes: Floats
@@ -66,7 +127,7 @@ class VoteStage:
 
     @property
     def reversed_share(self) -> float:
-        """Of the raters."""
+        """The share of the raters whose votes were turned round."""
         return float((self.slopes < 0).mean())
 
 
@@ -75,10 +136,10 @@ def learn_from_votes(
     merged: MergedVotes, blocks: Ints | None, rng: np.random.Generator
 ) -> VoteStage:
     items, rater, ballot = merged.items, merged.rater, merged.ballot
-    plain = merged.duels._replace(weight=_tamed_weights(merged))
+    plain = merged.duels._replace(weight=_capped_weights(merged))
     duels, slopes = plain._replace(won=merged.won_by_strength), np.ones(rater.max() + 1)
     features = None if merged.sides is None else main_features(items)
-    corrected, biases = _corrected(duels, merged, _cautious_slopes(duels, rater), 1.0, features)
+    corrected, biases = _corrected(duels, merged, _initial_slopes(duels, rater), 1.0, features)
     views = views_for_duels(items, corrected, blocks, items)
     fit = fit_vote_score(items, corrected, views, rng)
     terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
@@ -97,10 +158,11 @@ def learn_from_votes(
     candidates = _candidates(merged, plain, corrected, fit.held_out, terms, group)
     won = np.where(slopes[rater] < 0, 1 - plain.won, plain.won)
     pairs = count_by_pair(corrected._replace(won=won), merged.tied, leads + corrected.offset)
-    return VoteStage(merged, fit, terms, candidates, group, pairs, slopes, biases)
+    groups = groupings(group, merged.votes.groups)
+    return VoteStage(merged, fit, terms, candidates, groups, pairs, slopes, biases)
 
 
-def _tamed_weights(merged: MergedVotes) -> Floats:
+def _capped_weights(merged: MergedVotes) -> Floats:
     """The duels' weights on the scale of counts, with no duel or scale taking over."""
     weight = np.minimum(merged.duels.weight, SATURATION * np.median(merged.duels.weight))
     ballots = np.bincount(merged.ballot, weight)
@@ -110,8 +172,8 @@ def _tamed_weights(merged: MergedVotes) -> Floats:
     return np.asarray(weight / max(typical_duel / MAX_TYPICAL_COUNT, 1.0))
 
 
-def _cautious_slopes(duels: Duels, rater: Ints) -> Floats:
-    """So that the busiest rater is judged by the others, and does not outvote them."""
+def _initial_slopes(duels: Duels, rater: Ints) -> Floats:
+    """Discount the busiest rater, who is then judged by the others and cannot outvote them."""
     share = np.bincount(rater, duels.weight) / duels.weight.sum()
     slopes = np.ones(len(share))
     if DOMINANT_SHARE < share.max() < 0.95:
