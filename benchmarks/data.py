@@ -10,8 +10,7 @@ from ordcore import Comparisons
 from ordcore.core.folds import assign_folds
 from ordcore.datasets import catalogue, catalogue_tables, download
 from ordcore.datasets.dataset import Dataset
-from ordcore.evaluation.pairs import simulated_pairs
-from ordcore.evaluation.splits import rounded
+from ordcore.evaluation.splits import rounded, simulated_pairs
 
 mirror: Path | None = None
 

@@ -10,8 +10,7 @@ from ordcore import DMLNN, LDLOR, SVORIM
 from ordcore.core.folds import assign_folds
 from ordcore.core.randomness import stream
 from ordcore.datasets import catalogue, catalogue_tables
-from ordcore.evaluation.pairs import simulated_pairs
-from ordcore.evaluation.splits import rounded
+from ordcore.evaluation.splits import rounded, simulated_pairs
 from ordcore.report.figures.canvas import (
     COLOURS,
     MARKERS,

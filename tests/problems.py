@@ -12,10 +12,13 @@ import pytest
 
 import ordcore
 from ordcore.core.folds import assign_folds
-from ordcore.datasets import catalogue
-from ordcore.datasets import catalogue_tables as built_in
+from ordcore.data.grades import Grades
+from ordcore.data.items import Items
+from ordcore.datasets import catalogue, catalogue_tables
+from ordcore.datasets.dataset import Dataset
 from ordcore.datasets.sources import LOADERS, find_dataset
-from ordcore.evaluation.pairs import simulated_pairs
+from ordcore.evaluation.splits import simulated_pairs
+from ordcore.features.encoding import RawFeatures
 from ordcore.pipeline.config.loading import load_config
 from ordcore.studies.registry import STUDIES
 
@@ -43,7 +46,22 @@ def random_problem(seed, n=30, d=4, grades=4, m=120, noise=0.5):
 def load(name):
     entry = catalogue.datasets()[name]
     folder = MIRROR if catalogue.download_of(entry["files"][0]) else catalogue.BUNDLED
-    return built_in.load(entry, [folder / file for file in entry["files"]])
+    return catalogue_tables.load(entry, [folder / file for file in entry["files"]])
+
+
+def dataset_of(X, position, groups=None, votes=None):
+    """A study's dataset, whose items are named by their rows."""
+    items = Items.named(range(len(X)))
+    if groups is not None:
+        items.groups = items.written_groups = list(map(str, groups))
+    grades = Grades([str(at + 1) for at in range(max(position) + 1)], position)
+    features = RawFeatures.of_numbers(map(str, range(X.shape[1])), X)
+    return Dataset(items, grades, features, votes=votes and items.voted_on(votes))
+
+
+def table_of(dataset):
+    """Its numbers and the indicators of its categories, unscaled."""
+    return dataset.features.ordinary().table()
 
 
 def patients():
@@ -68,9 +86,10 @@ def user_dataset(folder, entry):
 def real_fold(name):
     """Labelled rows, the sides of the comparisons, and test rows, by the study's protocol."""
     data, rng = load(name), np.random.default_rng(0)
-    X, fold = data.standardized(), assign_folds(data.grade, 10, rng)
+    X, position = data.standardized(), data.grades.position
+    fold = assign_folds(position, 10, rng)
     train = rng.permutation(np.flatnonzero(fold != 0))
     labelled, rest = np.split(train, [round(0.05 * len(train))])
-    above, below = simulated_pairs(rest, data.grade, 10).T
-    y = np.unique(data.grade[labelled], return_inverse=True)[1]
+    above, below = simulated_pairs(rest, position, 10).T
+    y = np.unique(position[labelled], return_inverse=True)[1]
     return X[labelled], y, X[above], X[below], X[fold == 0]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xlwt
 
-from ordcore.api.keywords import request_of
+from ordcore.api.keywords import as_options
 from ordcore.grading.rank.poll import read_poll
 from ordcore.grading.reading import read_project
 
@@ -46,17 +46,17 @@ def saved(table, folder, form, name="table"):
 
 
 def project_of(items, label=None, **keywords):
-    return read_project(request_of({"items": items, "label": label, **keywords}))
+    return read_project(as_options(items, label=label, **keywords))
 
 
-def poll_of(votes, **keywords):
-    return read_poll(request_of({"comparisons": votes, **keywords}))
+def poll_of(votes, items=None, **keywords):
+    return read_poll(as_options(items, comparisons=votes, **keywords))
 
 
 def votes_in(source, **keywords):
     """Each vote as "a>b" or "a=b", with the ids in the order of the file's sides."""
     poll = poll_of(source, **keywords)
-    ids, votes = np.array(poll.roster.ids, object), poll.votes
+    ids, votes = np.array(poll.items.ids, object), poll.votes
     signs = np.array(["<", "=", ">"], object)[votes.outcome + 1]
     return list(ids[votes.first] + signs + ids[votes.second])
 

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from problems import MIRROR, load, needs_mirror
+from problems import MIRROR, load, needs_mirror, table_of
 
 from ordcore.core.files import file_hash
-from ordcore.datasets import built_in, catalogue
+from ordcore.datasets import catalogue, catalogue_tables
+from ordcore.features.words import Words
 
 
 @pytest.mark.parametrize(
@@ -25,14 +26,17 @@ from ordcore.datasets import built_in, catalogue
 )
 def test_datasets_have_their_known_shape(name, features, counts):
     data = load(name)
-    assert data.X.shape[1] == features and np.bincount(data.grade).tolist() == counts
+    assert table_of(data).shape[1] == features
+    assert np.bincount(data.grades.position).tolist() == counts
 
 
 def test_a_cefr_sentence_is_unquoted_and_has_the_higher_level(tmp_path):
     (tmp_path / "a").write_text('" Stop , he said .\t1\t2\nNA\t6\t5\nSo " it ends .\t3\t3\n')
-    data = built_in.load(catalogue.datasets()["CEFR-SP"], [tmp_path / "a"])
-    assert data.texts == {"text": ['" Stop , he said .', "NA", 'So " it ends .']}
-    assert [data.grades[at] for at in data.grade] == ["A2", "C2", "B1"] and data.X.shape == (3, 0)
+    data = catalogue_tables.load(catalogue.datasets()["CEFR-SP"], [tmp_path / "a"])
+    [(block, texts)] = data.features.only(lambda block: isinstance(block, Words))
+    assert block.column == "text" and list(texts) == ['" Stop , he said .', "NA", 'So " it ends .']
+    assert [data.grades.scale[at] for at in data.grades.position] == ["A2", "C2", "B1"]
+    assert table_of(data).shape == (3, 0)
 
 
 @needs_mirror

@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from problems import load, patients, user_dataset
+from problems import dataset_of, load, patients, table_of, user_dataset
 
 from ordcore.core.errors import InputError
-from ordcore.datasets.dataset import Dataset
-from ordcore.datasets.near_copies import near_copy_warnings
+from ordcore.datasets.near_copies import copy_warnings
+from ordcore.features.blocks import Category
+from ordcore.features.reading import columns_of
 
 TABLE = {"path": "t.csv", "target": "grade"}
 ORCA = {"train": "train_a.{fold}", "test": "test_a.{fold}", "format": "orca"}
@@ -25,7 +26,7 @@ def test_near_copies_get_a_warning_until_their_groups_are_named(tmp_path):
     assert "near copies" in warning and "`groups`" in warning
     for more in ({}, {"ignore": ["patient"]}):
         data = user_dataset(tmp_path, TABLE | {"groups": "Patient"} | more)
-        assert not data.warnings and data.columns == list("abcde")
+        assert not data.warnings and columns_of(data.features.blocks) == list("abcde")
         assert data.group.tolist() == np.repeat(range(40), 5).tolist()
 
 
@@ -33,9 +34,9 @@ def test_near_copies_get_a_warning_until_their_groups_are_named(tmp_path):
 def test_rows_that_are_merely_dense_correlated_or_coarse_get_none(dimensions):
     rng = np.random.default_rng(0)
     hidden = rng.normal(size=(300, dimensions))
-    for X in (hidden, hidden @ rng.normal(size=(dimensions, 12)), hidden.round(), load("LE").X):
-        columns = list(map(str, range(X.shape[1])))
-        assert not near_copy_warnings(Dataset(X, np.zeros(len(X), int), columns, []))
+    correlated = hidden @ rng.normal(size=(dimensions, 12))
+    for X in (hidden, correlated, hidden.round(), table_of(load("LE"))):
+        assert not copy_warnings(dataset_of(X, np.zeros(len(X), int)))
 
 
 def test_a_group_may_be_spelt_as_spreadsheets_rewrite_it(tmp_path):
@@ -54,14 +55,12 @@ def test_a_blank_group_is_refused_by_its_row(tmp_path, blank):
 
 def test_items_keep_their_ids_or_row_numbers_when_ungraded_rows_are_left_out(tmp_path):
     write(tmp_path, **{"t.csv": "id,x,grade\n01,1,1\n02,4,\n03,5,2\n04,2,1\n"})
-    assert user_dataset(tmp_path, TABLE).items == ["01", "03", "04"]
+    assert user_dataset(tmp_path, TABLE).items.ids == ["01", "03", "04"]
     write(tmp_path, **{"t.csv": "x,grade\n1,1\n4,\n5,2\n2,1\n", "v.csv": "winner,loser\n2,1\n"})
-    assert user_dataset(tmp_path, TABLE).items == [1, 3, 4]
+    assert user_dataset(tmp_path, TABLE).items.ids == list("134")
     voted = user_dataset(tmp_path, TABLE | {"comparisons": "v.csv"})
-    assert voted.grade.tolist() == [0, -1, 1, 0] and [*voted.votes.first, *voted.votes.second] == [
-        1,
-        0,
-    ]
+    assert voted.grades.position.tolist() == [0, -1, 1, 0]
+    assert [*voted.votes.first, *voted.votes.second] == [1, 0]
 
 
 @pytest.mark.parametrize("form", ["{} {} {}\n", "  {}\t{}   {}.0e+00 \r\n\r\n", "{}, {},{}\n"])
@@ -71,12 +70,9 @@ def test_orca_partitions_are_read_in_the_order_of_their_numbers(tmp_path, form):
         write(tmp_path, **{f"train_a.{number}": "".join(rows[:2]), f"test_a.{number}": rows[2]})
     write(tmp_path, **{"train_a.9.bak": "not a partition"})
     data = user_dataset(tmp_path, ORCA)
-    assert data.X.tolist() == [[n, x] for n in (9, 10) for x in (0.5, -2, 7)]
-    assert (data.grades, data.grade.tolist(), data.items) == (
-        list("123"),
-        [0, 2, 1] * 2,
-        [1, 2, 1] * 2,
-    )
+    assert table_of(data).tolist() == [[n, x] for n in (9, 10) for x in (0.5, -2, 7)]
+    assert data.grades.scale == list("123") and data.grades.position.tolist() == [0, 2, 1] * 2
+    assert data.items.ids == list("121") * 2
     rows = {n: [part.tolist() for part in parts] for n, parts in data.partitions.rows().items()}
     assert rows == {9: [[0, 1], [2]], 10: [[3, 4], [5]]} and not data.warnings
 
@@ -112,9 +108,26 @@ def test_tables_as_partitions_share_one_encoding_and_never_use_the_id(tmp_path):
         rows[:6].to_csv(tmp_path / f"train{number}.csv", index=False)
         rows[6:][["y", "kind", "id"]].to_csv(tmp_path / f"test{number}.csv", index=False)
     data = user_dataset(tmp_path, PARTS)
-    assert data.columns == ["kind = a", "kind = b", "kind = c"]
-    assert data.X.argmax(axis=1).tolist() == [0, 0, 1, 1, 0, 0, 2, 1, 1, 2, 0, 0, 1, 1, 0, 0]
-    assert data.items[6:8] == ["7", "8"]
+    assert data.features.fitted().blocks == [Category("kind", list("abc"))]
+    assert table_of(data).argmax(axis=1).tolist() == [
+        0,
+        0,
+        1,
+        1,
+        0,
+        0,
+        2,
+        1,
+        1,
+        2,
+        0,
+        0,
+        1,
+        1,
+        0,
+        0,
+    ]
+    assert data.items.ids[6:8] == ["7", "8"]
     with pytest.raises(
         InputError, match=r"Item 8 of test0\.csv has a value of 'kind' that is in train0"
     ):

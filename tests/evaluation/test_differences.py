@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ordcore.evaluation.differences import FoldDifferences, across_datasets, across_folds
+from ordcore.evaluation.significance import FoldDifferences, across_datasets, across_folds
 
 RNG = np.random.default_rng(0)
 FIRST, SECOND = RNG.normal(0.3, 1, 10), RNG.normal(0.5, 3, 6)

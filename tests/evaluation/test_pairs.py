@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from ordcore.evaluation.pairs import random_pairs, simulated_pairs
+from ordcore.evaluation.splits import random_pairs, simulated_pairs
 
 GRADE = np.array([0, 3, 1, 1, 0, 4, 3, 1, 0, 2])
 ROWS = np.array([7, 0, 1, 5, 3, 2, 4, 6])

@@ -11,8 +11,8 @@ from benchmarks.ablation import changed
 from ordcore import Comparisons, Fusion
 from ordcore.data.marks import Marks
 from ordcore.models.consensus import find_consensus
-from ordcore.models.fusion.decisions import narrowest_ranges
-from ordcore.models.fusion.forest import fit_forest
+from ordcore.models.fusion.grade_model import narrowest_ranges
+from ordcore.models.fusion.labels.from_grades import fit_forest
 
 IDS = np.arange(150)
 

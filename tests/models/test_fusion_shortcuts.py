@@ -7,14 +7,14 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from benchmarks.data import synthetic
 from ordcore import Comparisons, Fusion
 from ordcore.data.marks import Marks
-from ordcore.models.fusion.fitter import SubsetFitter
+from ordcore.models.fusion.fitter import FusionFitter
 from ordcore.models.fusion.labels import from_grades
 from ordcore.models.fusion.labels import stage as training
 from ordcore.models.fusion.scores import smooth_score, vote_score
-from ordcore.models.fusion.scores.samples import dense_sample
+from ordcore.models.fusion.scores.smooth_score import dense_sample
 from ordcore.models.fusion.votes import stage as vote_stage
 from ordcore.models.fusion.votes.stage import learn_from_votes
-from ordcore.models.merged_votes import from_votes
+from ordcore.models.merged_votes import as_ids, merge_votes
 
 
 def curved_problem(n_items, n_votes):
@@ -33,10 +33,9 @@ def test_fits_that_share_their_work_equal_separate_ones(monkeypatch):
     rows, tried = np.arange(40), []
     inference = from_grades.Inference
     monkeypatch.setattr(from_grades, "Inference", lambda *a: tried.append(a) or inference(*a))
-    marks = Marks(rows, 0 * rows, y[rows] * 1.0, np.ones(40))
-    fitter = SubsetFitter(X, list(votes.ids), marks, 4, votes, None, has_graders=False)
+    fitter = FusionFitter(X, as_ids(votes.ids, 300), Marks.of(rows, y[rows]), 4, votes, None)
     subsets = rows, rows[:25], rows[20:]
-    shared = [fitter.fit(subset).predict_proba(X, votes.ids) for subset in subsets]
+    shared = [fitter.held_out_chances(subset, np.arange(300))[0] for subset in subsets]
     assert not tried
     for subset, found in zip(subsets, shared, strict=True):
         given = np.where(np.isin(np.arange(300), subset), y, np.nan)
@@ -54,12 +53,12 @@ def test_votes_that_mean_grades_pass_the_test_without_labels(width, flipped, cut
         rng.random(4000) < flipped, -1, 1
     )
     decided = (side[outcome != 0] for side in (votes.first, votes.second, outcome))
-    evidence = from_votes(Comparisons(X[:, :width], *decided, ids=votes.ids))
-    assert from_grades.may_mean_grades(learn_from_votes(evidence, None, rng), 4)
+    merged = merge_votes(Comparisons(X[:, :width], *decided, ids=votes.ids))
+    assert from_grades.may_mean_grades(learn_from_votes(merged, None, rng), 4)
 
 
 def test_a_sample_has_every_duel_among_its_items():
-    duels = from_votes(synthetic(10, 2000, 20_000)[2]).duels
+    duels = merge_votes(synthetic(10, 2000, 20_000)[2]).duels
     items, kept = dense_sample(duels, 2000, 100, 1000)
     among = duels.where(np.isin(duels.first, items) & np.isin(duels.second, items))
     assert 1000 <= len(kept.won) < 1100

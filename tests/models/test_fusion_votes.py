@@ -10,7 +10,7 @@ from problems import VOTING_MODELS
 from benchmarks import simulated
 from benchmarks.ablation import changed
 from ordcore import BradleyTerry, Comparisons, Fusion
-from ordcore.models.fusion.votes.groups import find_groups
+from ordcore.models.fusion.votes.graph import find_groups
 from ordcore.solvers.paired.duels import Duels
 
 

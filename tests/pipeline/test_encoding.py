@@ -3,7 +3,6 @@
 import json
 import shutil
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,20 +11,21 @@ import pytest
 from commands import Lab
 from encoders import PICTURE, TEXT, encoder_or_skip
 from PIL import Image
+from problems import user_dataset
 
 from ordcore import open_results
 from ordcore.core.errors import InputError
-from ordcore.datasets.dataset import Dataset
-from ordcore.datasets.picture_files import find_pictures, pictures_by_row, repeated_picture_warnings
-from ordcore.datasets.sources import find_dataset
+from ordcore.datasets.picture_files import find_pictures
+from ordcore.datasets.sources import Content, find_dataset
 from ordcore.datasets.user_partitions import load as load_partitions
+from ordcore.features.blocks import Encoded
 from ordcore.features.encoders import source
-from ordcore.inputs.pictures import Picture
 from ordcore.pipeline.config.loading import load_config, merged
 from ordcore.pipeline.provenance.archive import write_archive
 from ordcore.pipeline.provenance.trace import trace
 from ordcore.pipeline.provenance.verify import verify
 from ordcore.pipeline.run import Request, Run
+from ordcore.storage.dataset_file import read_dataset_file
 from ordcore.studies.registry import STUDIES
 
 MINE = {"path": "data/items.csv", "target": "grade", "text": ["notes"], "images": "photo"}
@@ -154,20 +154,24 @@ def test_each_partitions_pictures_are_those_beside_its_own_file(tmp_path):
     entry |= {"target": "grade", "ignore": ["notes"], "images": "photo"}
     found = find_dataset({"datasets": {"given": entry}}, "given")
     tables = [file.path for file in found.files]
-    pictures = find_pictures(found.entry, tables, [str(table.parent) for table in tables])
-    dataset = load_partitions(found.entry, tables)
-    rows = pictures_by_row(dataset, pictures)["photo"]
-    assert "a training row: 36." in repeated_picture_warnings(dataset, {"photo": rows})[0]
-    folders = [each.path.parts[-3] for each in rows[::36]]
+    beside = [str(table.parent) for table in tables]
+    dataset = load_partitions(found.entry, tables, Content({}, beside))
+    assert "a training row: 36." in dataset.warnings[-1]
+    pictures = find_pictures(found.entry, tables, beside)
+    folders = [each["photos/0.png"].path.parts[-3] for each in pictures]
     assert folders == ["train3", "test3", "train10", "test10"]
+    Image.new("RGB", (24, 24)).save(tmp_path / "train10/photos/5.png")
+    [now] = load_partitions(found.entry, tables, Content({}, beside)).features.values
+    assert np.flatnonzero((now != dataset.features.values[0]).any(axis=1)).tolist() == [2 * 36 + 5]
 
 
 def test_rows_that_share_a_picture_are_noticed_unless_they_share_a_group(project):
     shutil.copy(project / "data/photos/0.png", project / "data/photos/1.png")
-    pictures = {"photo": [Picture(project / f"data/photos/{at}.png", "") for at in range(4)]}
-    dataset = Dataset(np.empty((4, 0)), np.arange(4), [], [])
-    assert "2 rows share their picture" in repeated_picture_warnings(dataset, pictures)[0]
-    assert not repeated_picture_warnings(replace(dataset, group=np.arange(4) // 2), pictures)
+    items = pd.read_csv(project / "data/items.csv")[["photo", "grade"]]
+    items.assign(pair=items.index // 2).to_csv(project / "data/items.csv", index=False)
+    entry = MINE | {"text": []}
+    assert "2 rows share their picture" in user_dataset(project, entry).warnings[0]
+    assert not user_dataset(project, entry | {"groups": "pair"}).warnings
 
 
 @pytest.fixture(scope="module")
@@ -256,7 +260,9 @@ def test_a_folds_model_uses_the_runs_encoders_and_no_others(encoded, tmp_path):
     assert set(model.estimator_.blocks) == set(range(6))
     rows = open_results(encoded.out).predictions().groupby("dataset")["item"].agg(list)
     assert rows["mine"] == rows["read"]
-    assert Dataset.read(encoded.out / "work/data/read.npz").embeddings["notes"].shape == (36, 384)
+    features = read_dataset_file(encoded.out / "work/data/read.npz").features
+    [vectors] = features.only(lambda b: isinstance(b, Encoded) and b.column == "notes").values
+    assert vectors.shape == (36, 384)
     folder = moved(encoded, tmp_path)
     (folder / "model/notes.txt").write_text("Another model.")
     with absent(encoded.folder / "model"), pytest.raises(InputError, match="model have changed"):

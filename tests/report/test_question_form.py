@@ -10,7 +10,8 @@ import pytest
 from PIL import Image
 
 import ordcore
-from ordcore.api.keywords import request_of
+from ordcore.api.keywords import as_options
+from ordcore.data.votes import SHOWN
 from ordcore.grading.reading import read_project
 
 ORDER = ["1-2", "3, or so", "=top"]
@@ -60,11 +61,11 @@ def test_a_form_shows_the_items_and_is_read_back(tmp_path, resave):
             choice.value = ["a", "tie", "b"][at % 3]
             votes.append((ids.index(first.value), ids.index(second.value), 1 - at % 3))
     book.save(path)
-    project = read_project(request_of(READ | {"comparisons": resave(path)}))
-    found = project.joined_votes
+    project = read_project(as_options(**READ, comparisons=resave(path)))
+    found = project.votes
     assert list(zip(found.first, found.second, found.outcome, strict=True)) == votes
     assert {row: project.position[row] for row in project.labelled} == grades
-    assert found.is_sided.all() and not project.vote_files[0].unused_columns
+    assert (found.side == SHOWN).all() and not found.extra
 
 
 def test_a_text_beyond_a_cell_is_cut_with_a_word_to_both_people(tmp_path):

@@ -13,8 +13,9 @@ from browser import CHROMIUM, QUIET, needs_chromium
 from PIL import Image
 
 import ordcore
-from ordcore.api.keywords import request_of
+from ordcore.api.keywords import as_options
 from ordcore.core.errors import InputError
+from ordcore.data.votes import SHOWN
 from ordcore.grading.reading import read_project
 from ordcore.report.questions import page as question_page
 
@@ -132,10 +133,10 @@ def test_answers_arrive_once_with_their_winners_sides_and_rater(open_tab, tmp_pa
     files = [tab.save(tmp_path / "all.csv"), tmp_path / "part.csv"]
 
     read = {"items": items, "text": "essay", "order": ORDER, "comparisons": files}
-    project = read_project(request_of(read))
-    found = project.joined_votes
+    project = read_project(as_options(**read))
+    found = project.votes
     assert list(zip(found.first, found.second, found.outcome, strict=True)) == votes
-    assert found.is_sided.all() and set(found.raters[found.rater]) == {name.casefold()}
+    assert (found.side == SHOWN).all() and set(found.rater) == {name}
     assert {row: project.position[row] for row in project.labelled} == grades
     result = ordcore.grade(**read)
     assert result.raters["rater"].tolist() == [name]
@@ -151,9 +152,9 @@ def test_an_answer_that_was_taken_back_and_skipped_does_not_count(open_tab, tmp_
             tab.press(key)
         tab.save(tmp_path / name)
     read = {"items": items, "text": "essay", "order": ORDER, "comparisons": tmp_path}
-    project = read_project(request_of(read), needs_grades=False)
+    project = read_project(as_options(**read), needs_grades=False)
     assert project.position[project.labelled].tolist() == [0]
-    assert project.joined_votes.outcome.tolist() == [1]
+    assert project.votes.outcome.tolist() == [1]
 
 
 @needs_chromium

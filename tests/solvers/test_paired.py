@@ -10,9 +10,9 @@ from ordcore.solvers.paired.belief_propagation import sweep
 from ordcore.solvers.paired.duel_ridge import fit_features, fit_items
 from ordcore.solvers.paired.duels import BLOCK, Duels, duel_derivatives, duel_loss
 from ordcore.solvers.paired.features import interpolate
-from ordcore.solvers.paired.sampling import Sampler
+from ordcore.solvers.paired.posterior import Sampler
 from ordcore.solvers.paired.strengths import Sides, StrengthProblem
-from ordcore.solvers.series import decay, log
+from ordcore.solvers.series import exp_minus, log
 
 
 def small_duels():
@@ -143,9 +143,9 @@ def test_reversed_duels_give_the_very_same_digits():
 
 def test_the_series_agree_with_the_c_library():
     for x in np.exp(np.linspace(-30, 6.5, 500)):
-        assert decay(x) == pytest.approx(np.exp(-x), rel=1e-13, abs=0)
+        assert exp_minus(x) == pytest.approx(np.exp(-x), rel=1e-13, abs=0)
         assert log(x) == pytest.approx(np.log(x), rel=1e-14)
-    assert (decay(0.0), decay(np.inf), log(1.0)) == (1.0, 0.0, 0.0)
+    assert (exp_minus(0.0), exp_minus(np.inf), log(1.0)) == (1.0, 0.0, 0.0)
 
 
 def test_interpolation_is_numpys_even_on_repeated_knots():

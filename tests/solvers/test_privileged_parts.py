@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.metrics.pairwise import rbf_kernel
 
-from ordcore.solvers.privileged import slack_inverse, tiles
+from ordcore.solvers.privileged import newton, tiles
 from ordcore.solvers.privileged.kernels import NEGLIGIBLE, score_kernel, slack_kernel
 from ordcore.solvers.privileged.newton import empty_equations
-from ordcore.solvers.privileged.starts import Neighbours
+from ordcore.solvers.privileged.solver import Neighbours
 
 
 def clusters(sizes, spread, n_blank=0):
@@ -53,15 +53,15 @@ def test_the_inverse_matches_numpy(sizes, spread, ranks):
     weight, by = np.random.default_rng(1).uniform(5, 50, (2, size))
     scratch, scaled = tiles.empty_squares(2, size)
     scratch[:], inverses.roots[:], scaled[:] = np.nan, np.nan, 0.0
-    slack_inverse.invert(star, weight, inverses, 0, scratch)
+    newton.invert(star, weight, inverses, 0, scratch)
     assert inverses.ranks[0].tolist() == ([tiles.LARGE + 8] if ranks is None else ranks)
 
     matrix, wanted = rbf_kernel(rows[star.order[known]], gamma=0.5), np.zeros((size, size))
     wanted[np.ix_(known, known)] = np.linalg.inv(matrix / gamma + np.diag(1 / weight[known]))
     product = np.empty(size)
-    slack_inverse.multiply(inverses, 0, by, product)
+    newton.multiply(inverses, 0, by, product)
     np.testing.assert_allclose(product, wanted @ by, rtol=1e-5, atol=1e-5)
-    slack_inverse.add_scaled(inverses, 0, by / 50, scratch, scaled)
+    newton.add_scaled(inverses, 0, by / 50, scratch, scaled)
     wanted *= np.outer(by, by) / 50**2
     np.testing.assert_allclose(np.triu(scaled[:, :size]), np.triu(wanted), atol=1e-6)
 

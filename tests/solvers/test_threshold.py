@@ -4,16 +4,19 @@ import numpy as np
 import pytest
 from scipy.special import expit, log_expit
 
-from ordcore.solvers.threshold.finishing import objective
-from ordcore.solvers.threshold.gram import add_narrow_gram
-from ordcore.solvers.threshold.hinges import advance, smoothed_pass
-from ordcore.solvers.threshold.label_pairs import pair_band, pair_gradient, ranked
-from ordcore.solvers.threshold.likelihood import likelihood_model, likelihood_value
-from ordcore.solvers.threshold.logistic import logistic_loss
-from ordcore.solvers.threshold.problem import Labels, Problem, make_terms
+from ordcore.solvers.linalg import add_narrow_gram
+from ordcore.solvers.link.likelihood import Labels, likelihood_model, logistic_loss
+from ordcore.solvers.threshold.finishing import objective, working_set
+from ordcore.solvers.threshold.hinges import (
+    advance,
+    pair_band,
+    pair_gradient,
+    ranked,
+    smoothed_pass,
+)
+from ordcore.solvers.threshold.problem import Problem, make_terms
 from ordcore.solvers.threshold.solver import solve
 from ordcore.solvers.threshold.visited import Visited
-from ordcore.solvers.threshold.working_set import working_set
 
 
 @pytest.mark.parametrize("width", [0, 1, 2, 3, 20, 48, 49])
@@ -69,7 +72,7 @@ def test_likelihood_and_its_derivatives(n, n_grades):
         assert gradient[j] == pytest.approx((up[0] - down[0]) / 2e-5, rel=1e-6)
         np.testing.assert_allclose(hessian[j:, j], (up[1] - down[1])[j:] / 2e-5, atol=1e-7 * n)
     if n_grades > 2:
-        assert likelihood_value(items, labels, np.append(z[:3], z[:2:-1])) == np.inf
+        assert likelihood_model(items, labels, np.append(z[:3], z[:2:-1]), False)[0] == np.inf
 
 
 def test_advancing_equals_a_new_pass():

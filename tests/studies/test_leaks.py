@@ -8,11 +8,16 @@ from importlib import import_module
 
 import numpy as np
 import pytest
-from problems import load
+from problems import dataset_of, load, table_of
 
+from ordcore import Comparisons
+from ordcore.data.grades import Grades
 from ordcore.datasets import catalogue
-from ordcore.datasets.dataset import Dataset, Series, Votes
-from ordcore.features.text_measures import measure_texts
+from ordcore.datasets.dataset import Dataset, Series
+from ordcore.features import text_measures
+from ordcore.features.blocks import TEXT, Embedding, Measures
+from ordcore.features.encoding import RawFeatures
+from ordcore.features.words import Words
 from ordcore.pipeline.config.loading import default_config
 from ordcore.pipeline.training.splits import with_components
 from ordcore.pipeline.training.task import Task
@@ -28,35 +33,37 @@ METHODS = CONFIG["methods"]
 NAMES = {"seed": 0, "dataset": "D"}
 
 
-def made_up_table():
+def made_up_table(groups=None):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(100, 5))
     score = X[:, 1] - X[:, 3]
     first, second = rng.permuted(np.tile(np.arange(100), (400, 1)), axis=1)[:, :2].T
     outcome = np.sign(score[first] - score[second]).astype(int)
-    votes = Votes(first, second, outcome, np.ones(400), np.zeros(400, int))
-    return Dataset(X, np.digitize(score, [-0.7, 0.7]), list("abcde"), list("123"), votes=votes)
+    votes = Comparisons(X, first, second, outcome)
+    return dataset_of(X, np.digitize(score, [-0.7, 0.7]), groups, votes)
+
+
+def with_positions(data, position):
+    return replace(data, grades=Grades(data.grades.scale, position))
 
 
 def with_other_rows(data, rows):
     """These rows get other features, grades and privileged values, and their votes are reversed."""
-    changed = np.isin(np.arange(len(data.X)), rows)
-    X = np.where(changed[:, None], 1e3 * np.random.default_rng(1).normal(size=data.X.shape), data.X)
-    other = replace(data, X=X, grade=np.where(changed, (data.grade + 1) % 3, data.grade))
+    changed, rng = np.isin(np.arange(len(data.items)), rows), np.random.default_rng(1)
+    values = [each.copy() for each in data.features.values]
+    for each in values:
+        is_text = each.dtype == object
+        each[rows] = (
+            "an entirely new remark" if is_text else 1e3 * rng.normal(size=each[rows].shape)
+        )
+    position = data.grades.position
+    other = with_positions(data, np.where(changed, (position + 1) % 3, position))
+    other = replace(other, features=replace(data.features, values=values))
     if data.privileged is not None:
         other = replace(other, privileged=np.where(changed[:, None], 50.0, data.privileged))
-    texts = {
-        name: np.where(changed, "an entirely new remark", cells).tolist()
-        for name, cells in data.texts.items()
-    }
-    measures, embeddings = (
-        {name: np.where(changed[:, None], 9 - 50 * values, values) for name, values in each.items()}
-        for each in (data.measures, data.embeddings)
-    )
-    other = replace(other, texts=texts, measures=measures, embeddings=embeddings)
     if (votes := data.votes) is not None:
         sign = np.where(changed[votes.first] | changed[votes.second], -1, 1)
-        other = replace(other, votes=votes._replace(outcome=sign * votes.outcome))
+        other = replace(other, votes=votes.changed(outcome=sign * votes.outcome))
     return other
 
 
@@ -92,24 +99,26 @@ def test_studies_of_simulated_comparisons(study, method, settings):
 
 def with_texts(data):
     words = np.random.default_rng(0).choice(["ripe", "dry", "new", "sharp", "mild"], (100, 3))
-    texts = {"notes": [" ".join(row) for row in words]}
+    texts = np.array([" ".join(row) for row in words], object)
     # Wider than the components that are kept, or none would be learned.
-    embeddings = {"notes": np.random.default_rng(2).normal(size=(100, 120)).astype(np.float32)}
-    measures = {"notes": measure_texts(texts["notes"])}
-    return replace(data, texts=texts, measures=measures, embeddings=embeddings, block=np.arange(5))
+    embeddings = np.random.default_rng(2).normal(size=(100, 120)).astype(np.float32)
+    measures = Measures("notes", TEXT, len(text_measures.NAMES), text_measures.VERSION)
+    blocks = [*data.features.blocks, Words("notes"), Embedding("vectors"), measures]
+    values = [*data.features.values, texts, embeddings, text_measures.measure_texts(texts)]
+    return replace(data, features=RawFeatures(blocks, values, 100))
 
 
 @pytest.mark.parametrize("group", [None, np.arange(100) // 4])
 @pytest.mark.parametrize("method", ["FUSION", "SVORIM-R", "all"])
 def test_real_votes_and_texts_on_partly_graded_items(method, group):
-    data = with_texts(made_up_table())
-    data = replace(data, grade=np.where(np.arange(100) % 2, -1, data.grade), group=group)
+    data = with_texts(made_up_table(group))
+    data = with_positions(data, np.where(np.arange(100) % 2, -1, data.grades.position))
     params = CONFIG["comparisons"] | NAMES | {"label_share": 0.8, "folds": 3}
     split = comparisons_split.make_split(data, params)
     other = with_other_rows(data, np.setdiff1d(range(100), split["0/train"]))
     entry = METHODS.get(method, METHODS["POM"] | {"all_labels": True})
     tasks = (
-        Task(each, with_components(split, each), entry, {"inner_folds": 3}, 0, "D")
+        Task(each, with_components(split, each.features), entry, {"inner_folds": 3}, 0, "D")
         for each in (data, other)
     )
     assert_same_fits("comparisons", *tasks)
@@ -121,7 +130,7 @@ def test_studies_of_random_draws(study):
     split = draws.make_split(data, {"draws": 1, "held_out": 0.25} | NAMES)
     settings = {"labels": 20, "start": questions, "batch": questions, "rounds": 1, "label_cost": 1}
     tasks = (
-        Task(each, with_components(split, each), METHODS["FUSION"], settings, 0, "D")
+        Task(each, with_components(split, each.features), METHODS["FUSION"], settings, 0, "D")
         for each in (data, with_other_rows(data, split["0/test"]))
     )
     assert_same_fits(study, *tasks)
@@ -131,7 +140,7 @@ def test_studies_of_random_draws(study):
 def test_privileged_tables(named):
     data, module = made_up_table(), privileged_split if named else ranking
     if named:
-        data = replace(data, privileged=data.X[:, 3:] + 1)
+        data = replace(data, privileged=table_of(data)[:, 3:] + 1)
     design = {"kind": "train_rows", "window": None, "train": 70, "trials": 1}
     params = {"design": design, "inner_folds": 5, "grid": {"C": [1, 10], "sigma": [3]}} | NAMES
     split = module.make_split(data, params)
@@ -153,11 +162,18 @@ def test_privileged_features_chosen_among_those_of_texts():
     other = with_other_rows(data, privileged_split.make_split(data, params)["0/test"])
     method = {"estimator": "ordcore.Fusion"}
     task, again = (
-        Task(each, with_components(ranking.make_split(each, params), each), method, {}, 0, "D")
+        Task(
+            each,
+            with_components(ranking.make_split(each, params), each.features),
+            method,
+            {},
+            0,
+            "D",
+        )
         for each in (data, other)
     )
     assert_same_fits("privileged", task, again)
-    widths = [5, task.split["0/text/0"].shape[1], 29, data.measures["notes"].shape[1]]
+    widths = [5, task.split["0/components/0"].shape[1], 29, len(text_measures.NAMES)]
     shown = np.delete(np.repeat([-1, 0, 1, 2], widths), task.split["0/hidden"])
     assert task.model(0).blocks == shown.tolist()
 

@@ -10,8 +10,7 @@ from problems import load
 from ordcore.core.errors import InputError
 from ordcore.datasets import catalogue
 from ordcore.datasets.series import grade_cuts, graded, windows
-from ordcore.evaluation.pairs import simulated_pairs
-from ordcore.evaluation.splits import rounded
+from ordcore.evaluation.splits import rounded, simulated_pairs
 from ordcore.pipeline.config.loading import default_config
 from ordcore.pipeline.training.task import Task
 from ordcore.studies.active.statistics import cost_to_reach

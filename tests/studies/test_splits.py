@@ -1,19 +1,19 @@
 """Groups stay whole in every study's split; repeats, sweeps and samplers keep their promises."""
 
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
-from problems import ROOT, load
+from problems import ROOT, dataset_of, load, table_of
 
+from ordcore import Comparisons
 from ordcore.core.errors import InputError
 from ordcore.core.folds import splits_of
-from ordcore.datasets.dataset import Dataset, Votes
 from ordcore.pipeline.config.loading import default_config
 from ordcore.pipeline.provenance.records import read_records
 from ordcore.pipeline.training.splits import fold_numbers, place_of, read_split
 from ordcore.pipeline.training.task import Task
+from ordcore.storage.dataset_file import read_dataset_file
 from ordcore.studies.comparisons.split import make_split
 from ordcore.studies.privileged import split as privileged
 from ordcore.studies.shared import draws
@@ -29,8 +29,8 @@ def grouped(seed, ungraded=0.0):
     group = rng.permutation(np.repeat(np.arange(25), rng.integers(1, 12, 25)))
     grade = np.where(rng.random(len(group)) < ungraded, -1, rng.integers(4, size=len(group)))
     first, second = rng.integers(len(group), size=(2, 500))
-    votes = Votes(first, second, np.ones(500, int), np.ones(500), first) if ungraded else None
-    return Dataset(group[:, None] * 1.0, grade, ["g"], list("abcd"), group=group, votes=votes)
+    votes = Comparisons.unchecked(first, second, rater=first) if ungraded else None
+    return dataset_of(group[:, None] * 1.0, grade, group, votes)
 
 
 def assert_apart(data, first, second):
@@ -44,10 +44,10 @@ def test_no_group_is_on_both_sides_of_a_fold_or_of_its_inner_folds(seed, ungrade
     split = make_split(data, PARAMS | {"repeats": 2, "label_share": [0.3, 0.6]})
     task = Task(data, split, VOTER, {}, 0, "D")
     tested = np.concatenate([split[f"{fold}/test"] for fold in range(4)])
-    assert sorted(tested) == np.flatnonzero(data.grade >= 0).tolist()
+    assert sorted(tested) == np.flatnonzero(data.grades.position >= 0).tolist()
     for fold in fold_numbers(split):
         assert_apart(data, split[f"{fold}/train"], split[f"{fold}/test"])
-        trial = stored_trial(task, fold, data.X, split.get(f"{fold}/pairs"))
+        trial = stored_trial(task, fold, table_of(data), split.get(f"{fold}/pairs"))
         assert not np.isin(trial.X_test, [*trial.X, *trial.arguments["comparisons"].items]).any()
         for (train, test), arguments in zip(trial.inner, trial.inner_arguments, strict=True):
             seen = [*trial.X[train], *arguments["comparisons"].items]
@@ -72,17 +72,18 @@ def test_the_other_studies_keep_groups_whole_too(seed):
 
 def test_too_few_groups_are_named():
     data = grouped(0)
+    X, position = table_of(data), data.grades.position
     with pytest.raises(InputError, match="3 groups, too few for 4 folds"):
-        make_split(replace(data, group=data.group % 3), PARAMS)
+        make_split(dataset_of(X, position, data.group % 3), PARAMS)
     with pytest.raises(InputError, match="labelled rows of a fold are in one group"):
-        make_split(replace(data, group=data.group % 2), PARAMS | {"folds": 2})
+        make_split(dataset_of(X, position, data.group % 2), PARAMS | {"folds": 2})
 
 
 def test_with_no_new_key_the_split_is_the_released_one(tmp_path):
     shutil.unpack_archive(ROOT / "tests/samples/results-1.zip", tmp_path)
     params = read_records(tmp_path)["split/comparisons/sample"]["params"]
     released = read_split(tmp_path / "work/splits/comparisons/sample.npz")
-    now = make_split(Dataset.read(tmp_path / "work/data/sample.npz"), params)
+    now = make_split(read_dataset_file(tmp_path / "work/data/sample.npz"), params)
     assert len(released["0/pairs"]) and all(
         np.array_equal(now[key], released[key]) for key in released.keys() - {"fold"}
     )
@@ -125,14 +126,14 @@ def test_a_sampler_gives_its_count_of_pairs_and_a_tie_is_outcome_0(pairs, gaps):
         data, PARAMS | {"pairs": pairs | {"count": 300}, "functions": {"mine.py:chain": chain}}
     )
     drawn = split["0/pairs"]
-    found = data.grade[drawn[:, 0]] - data.grade[drawn[:, 1]]
+    found = data.grades.position[drawn[:, 0]] - data.grades.position[drawn[:, 1]]
     assert len(drawn) == 300 and set(found) == gaps
     assert set(drawn.ravel()) <= set(split["0/train"]) - set(split["0/labelled"])
-    votes = stored_trial(Task(data, split, VOTER, {}, 0, "D"), 0, data.X, drawn).arguments[
+    votes = stored_trial(Task(data, split, VOTER, {}, 0, "D"), 0, table_of(data), drawn).arguments[
         "comparisons"
     ]
     assert votes.outcome.tolist() == np.sign(found).tolist()
-    np.testing.assert_array_equal(votes.items[votes.first], data.X[drawn[:, 0]])
+    np.testing.assert_array_equal(votes.items[votes.first], table_of(data)[drawn[:, 0]])
 
 
 @pytest.mark.parametrize(

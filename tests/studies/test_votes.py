@@ -4,13 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import Lab
-from problems import MIRROR, needs_mirror
+from problems import MIRROR, needs_mirror, table_of
 
 from benchmarks import simulated
-from ordcore import open_results
-from ordcore.datasets import catalogue, user_votes
-from ordcore.datasets import catalogue_votes as real_votes
-from ordcore.datasets.dataset import Votes
+from ordcore import Comparisons, open_results
+from ordcore.datasets import catalogue, catalogue_votes, user_table
 from ordcore.pipeline.config.loading import load_config
 from ordcore.studies.registry import STUDIES
 from ordcore.studies.votes.jobs import jobs
@@ -46,7 +44,7 @@ def test_items_without_features_are_thinned_and_scored_against_the_baseline(tmp_
 
 def test_thinning_treats_a_count_as_that_many_votes():
     rows = np.arange(3)
-    votes = Votes(rows, rows + 1, np.ones(3, int), np.array([900.0, 0, 100]), rows)
+    votes = Comparisons(np.zeros((4, 1)), rows, rows + 1, weight=[900, 0, 100], rater=rows)
     kept = thinned(votes, 200, np.random.default_rng(0))
     assert kept.first.tolist() == [0, 2] and kept.weight.sum() == pytest.approx(200)
     assert kept.weight[0] == pytest.approx(180, abs=12)
@@ -65,12 +63,11 @@ def test_each_reader_says_who_won(tmp_path):
     def read(name, *texts):
         for at, text in enumerate(texts):
             (tmp_path / str(at)).write_text(text)
-        data = real_votes.load({"reader": name}, [tmp_path / str(at) for at in range(len(texts))])
-        return (
-            data.grades,
-            data.grade[data.votes.first].tolist(),
-            data.grade[data.votes.second].tolist(),
+        data = catalogue_votes.load(
+            {"reader": name}, [tmp_path / str(at) for at in range(len(texts))]
         )
+        scale, position = data.grades.scale, data.grades.position
+        return scale, position[data.votes.first].tolist(), position[data.votes.second].tolist()
 
     assert read("reading_level", "1 3\n2 9", "7 2 1\n7 1 1\n") == (["3", "9"], [1], [0])
     head = "observer,scene,dist_type1,dist_level1,dist_type2,dist_level2,selected\n"
@@ -88,14 +85,16 @@ def test_a_download_gives_the_same_items_and_votes_as_its_tables(name):
         pytest.skip("the mirror's parent folder has no tables of the real votes")
     entry = catalogue.voted()[name]
     ignored = {"ignore": ["group"]} if name == "summaries" else {}
-    ours = real_votes.load(entry, [MIRROR / file for file in entry["files"]])
-    theirs = user_votes.load({"id": "item", "target": "target"} | ignored, tables)
+    ours = catalogue_votes.load(entry, [MIRROR / file for file in entry["files"]])
+    theirs = user_table.load(
+        {"id": "item", "target": "target", "is_for_votes_study": True} | ignored, tables
+    )
 
     def content(data):
-        ids, votes = np.array(list(map(str, data.items))), data.votes
+        ids, votes = np.array(data.items.ids), data.votes
         sides = np.where(
             votes.outcome > 0, [votes.first, votes.second], [votes.second, votes.first]
         )
-        return dict(zip(ids, data.grade, strict=True)), sorted(map(tuple, ids[sides.T]))
+        return dict(zip(ids, data.grades.position, strict=True)), sorted(map(tuple, ids[sides.T]))
 
-    assert content(ours) == content(theirs) and ours.X.shape == theirs.X.shape
+    assert content(ours) == content(theirs) and table_of(ours).shape == table_of(theirs).shape
