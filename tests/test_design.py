@@ -60,3 +60,9 @@ def test_each_rule_runs_the_module_whose_code_its_recipe_hashes():
         r'recipe=f?"<results>/work/recipes/(\w+).*?step\(\s*"([\w.]+)', WORKFLOW, re.S
     )
     assert dict(found) == RULE_MODULES
+
+
+def test_every_path_in_the_guide_for_developers_exists():
+    paths = re.findall(r"`([\w./]+(?:\.py|\.yaml|/))`", (ROOT / "docs/developing.md").read_text())
+    assert len(paths) > 50
+    assert not [p for p in paths if not ((ROOT / "ordcore" / p).exists() or (ROOT / p).exists())]
