@@ -12,6 +12,9 @@ from ordcore.data.marks import Marks
 from ordcore.features.encoding import Encoding, RawFeatures
 from ordcore.features.words import Words
 from ordcore.grading.project import Project
+from ordcore.inputs.options import Options
+from ordcore.inputs.roles import Roles
+from ordcore.inputs.tables.sheet import Sheet
 
 CUTS = [-1.3, -0.45, 0.45, 1.3]
 
@@ -57,7 +60,9 @@ def as_project(X: Floats, position: Ints, n_grades: int, votes: Comparisons | No
     items, grades = Items.named(range(len(X))), Grades(list(map(str, range(n_grades))), position)
     encoding = Encoding.fit(RawFeatures.of_numbers(map(str, range(X.shape[1])), X))[0]
     marks = Marks.of(grades.labelled, position[grades.labelled])
-    return Project(items, grades, marks, X, encoding, votes and items.voted_on(votes, X))
+    sheet = Sheet("simulated", {}, list(range(len(X))), "", "")
+    votes = votes and items.voted_on(votes).changed(items=X)
+    return Project(sheet, Roles.of(sheet, Options()), items, grades, marks, votes, [], X, encoding)
 
 
 def random_pairs(n_items: int, n_votes: int, rng: np.random.Generator) -> tuple[Ints, Ints]:

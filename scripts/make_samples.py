@@ -1,8 +1,9 @@
 """Write the samples of the stored formats in tests/samples. Run it once for each new version.
 
-Only those that the current versions lack are made, by the ordcore that this script imports. The
-samples of earlier versions stay as they are: the tests prove that they still open. All the data
-are simulated.
+    python scripts/make_samples.py model-4-text.ordcore results-3.zip
+
+It makes the samples that are named, by the ordcore that it imports, unless they exist. Those of
+earlier versions stay as they are: the tests prove that they still open. All the data are simulated.
 """
 
 import os
@@ -239,7 +240,7 @@ def write_new_items() -> None:
 
 
 def missing(name: str) -> Path | None:
-    return None if (SAMPLES / name).exists() else Path("samples", name)
+    return Path("samples", name) if name in sys.argv and not (SAMPLES / name).exists() else None
 
 
 def write_samples() -> None:

@@ -61,7 +61,7 @@ def dataset_of(X, position, groups=None, votes=None):
 
 def table_of(dataset):
     """Its numbers and the indicators of its categories, unscaled."""
-    return dataset.features.ordinary().table()
+    return dataset.features.tabular().table()
 
 
 def patients():
@@ -74,10 +74,10 @@ def patients():
     return table.assign(patient=[f"P{at // 5}" for at in range(200)], grade=np.repeat(grade, 5))
 
 
-def user_dataset(folder, entry):
+def user_dataset(folder, entry, name="mine"):
     """As a config in `folder` would have it encoded."""
-    (folder / "study.yaml").write_text(json.dumps({"datasets": {"mine": entry}}))
-    source = find_dataset(load_config(STUDIES, None, [folder / "study.yaml"]), "mine")
+    (folder / "study.yaml").write_text(json.dumps({"datasets": {name: entry}}))
+    source = find_dataset(load_config(STUDIES, None, [folder / "study.yaml"]), name)
     loader = import_module(LOADERS[source.loader])
     return loader.load(source.entry, [file.path for file in source.files])
 

@@ -7,7 +7,7 @@ import pandas as pd
 import xlwt
 
 from ordcore.api.keywords import as_options
-from ordcore.grading.rank.poll import read_poll
+from ordcore.grading.rank.reading import read_voted_items
 from ordcore.grading.reading import read_project
 
 FORMATS = ["csv", "tsv", "xlsx", "xls", "ods", "parquet", "jsonl", "json", "DataFrame"]
@@ -49,14 +49,14 @@ def project_of(items, label=None, **keywords):
     return read_project(as_options(items, label=label, **keywords))
 
 
-def poll_of(votes, items=None, **keywords):
-    return read_poll(as_options(items, comparisons=votes, **keywords))
+def voted_items_of(votes, items=None, **keywords):
+    return read_voted_items(as_options(items, comparisons=votes, **keywords))
 
 
 def votes_in(source, **keywords):
     """Each vote as "a>b" or "a=b", with the ids in the order of the file's sides."""
-    poll = poll_of(source, **keywords)
-    ids, votes = np.array(poll.items.ids, object), poll.votes
+    voted = voted_items_of(source, **keywords)
+    ids, votes = np.array(voted.items.ids, object), voted.votes
     signs = np.array(["<", "=", ">"], object)[votes.outcome + 1]
     return list(ids[votes.first] + signs + ids[votes.second])
 

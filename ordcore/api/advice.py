@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ordcore.api import outputs
 from ordcore.api.keywords import FilePath, Names, as_options, as_path, takes_options
-from ordcore.api.messages import announce, at_work
+from ordcore.api.messages import announce, showing_progress
 from ordcore.api.outputs import check_destination
 from ordcore.core import progress
 from ordcore.core.errors import InputError
@@ -62,7 +62,7 @@ def suggest(
         raise InputError(f"--question must be a text of at most {MAX_QUESTION} characters.")
     if out:
         check_destination(out, raters, options.files)
-    with at_work():
+    with showing_progress():
         project = read_project(options, needs_grades=False)
         if project.items.id_column is None:
             raise InputError("Questions name items, so say which column has their ids: --id COL.")
@@ -109,7 +109,7 @@ def budget(
     )
     outputs.check_outputs([out, report], options.files)
     check_kind(out)
-    with at_work():
+    with showing_progress():
         project = read_project(options)
         require_features(project, name)
         with progress.stage("Summing up the input"):

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from ordcore.api import outputs
 from ordcore.api.keywords import FilePath, Names, as_options, as_path, takes_options
-from ordcore.api.messages import announce, at_work
+from ordcore.api.messages import announce, showing_progress
 from ordcore.core import progress
 from ordcore.core.errors import InputError
 from ordcore.grading.grade.methods import choose_method, require_features
@@ -49,11 +49,11 @@ def grade(
     )
     outputs.check_outputs([out, save_model, report, raters, graders], options.files)
     check_kind(out, raters, graders)
-    with at_work():
+    with showing_progress():
         project = read_project(options)
         if raters and project.votes is None:
             raise InputError("--raters needs votes, in --comparisons.")
-        if graders and not project.has_graders:
+        if graders and project.marks.grader is None:
             raise InputError("--graders needs several graders: repeat --label, or give --grades.")
         require_features(project, method)
         with progress.stage("Summing up the input"):

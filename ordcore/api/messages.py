@@ -15,7 +15,7 @@ def announce(read: list[str], notes: list[str]) -> None:
 
 
 @contextmanager
-def at_work() -> Iterator[None]:
+def showing_progress() -> Iterator[None]:
     """Show slow stages, and hide the warnings that are of no concern to a user."""
     with showing_stages(PROGRESS.info), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The compared items are on")  # We scaled both alike.

@@ -6,7 +6,7 @@ from typing import Any
 
 from ordcore.api import outputs
 from ordcore.api.keywords import FilePath, as_options, as_path, takes_options
-from ordcore.api.messages import announce, at_work
+from ordcore.api.messages import announce, showing_progress
 from ordcore.api.results.base import Result, index_of
 from ordcore.core import progress
 from ordcore.inputs.tables.reader import Source
@@ -17,7 +17,7 @@ class Model:
     """A model that `grade` saved."""
 
     def __init__(self, path: Path) -> None:
-        with at_work(), progress.stage(f"Opening {path.name}"):
+        with showing_progress(), progress.stage(f"Opening {path.name}"):
             from ordcore.storage.model_file import SavedModel  # Slow to import.
 
             self._saved, self._path = SavedModel.read(path), path.resolve()
@@ -38,7 +38,7 @@ class Model:
         inputs = [self._path, *options.files]
         outputs.check_outputs([out], inputs)
         check_kind(out)
-        with at_work(), progress.stage("Grading the items"):
+        with showing_progress(), progress.stage("Grading the items"):
             from ordcore.grading.grade.predict import predict
             from ordcore.report.grading import grades as words
 

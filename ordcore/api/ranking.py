@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 from ordcore.api import outputs
 from ordcore.api.keywords import FilePath, Sources, as_options, as_path, takes_options
-from ordcore.api.messages import announce, at_work
+from ordcore.api.messages import announce, showing_progress
 from ordcore.core import progress
 from ordcore.core.messages import announced
-from ordcore.grading.rank.poll import read_poll
+from ordcore.grading.rank.reading import read_voted_items
 from ordcore.inputs.tables.reader import Source
 from ordcore.report.grading.sheets import check_kind, sheet_bytes
 
@@ -39,17 +39,17 @@ def rank(
     out, raters, report = map(as_path, (out, raters, report))
     outputs.check_outputs([out, raters, report], options.files)
     check_kind(out, raters)
-    with at_work():
-        poll = read_poll(options)
+    with showing_progress():
+        voted = read_voted_items(options)
         with progress.stage("Summing up the input"):
             # Slow to import, so a mistake above is reported without them.
             from ordcore.api.results.ranks import Ranks
             from ordcore.grading.rank import rank as ranking
-            from ordcore.report.grading.inputs import describe_poll
-        notes = [*poll.notes, *(note for file in poll.files for note in file.notes)]
-        announce(describe_poll(poll), notes)
+            from ordcore.report.grading.inputs import describe_voted_items
+        notes = [*voted.notes, *(note for file in voted.files for note in file.notes)]
+        announce(describe_voted_items(voted), notes)
         with announced("Ranking"):
-            found = ranking.rank(poll)
+            found = ranking.rank(voted)
             result = Ranks(found, options.files)
     result._write(
         {

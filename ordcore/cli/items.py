@@ -43,7 +43,8 @@ def option(name: str, kind: Any, metavar: str, help: str, default: Any = None) -
 def _for_reading(declared: Field[Any]) -> Parameter:
     name, form, help = declared.name, declared.metadata["form"], declared.metadata["help"]
     if form == Form.SWITCH:
-        info = typer.Option(f"--{name}/--no-{name}", help=help, show_default=False)
+        flag = name.replace("_", "-")
+        info = typer.Option(f"--{flag}/--no-{flag}", help=help, show_default=False)
         return _parameter(name, bool | None, info, None)
     return option(name, TYPES[form], declared.metadata["metavar"], help)
 

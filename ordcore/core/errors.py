@@ -1,11 +1,21 @@
 """The error for a user's mistake, and help in wording it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class InputError(ValueError):
     """Bad input. The message names the cause, and the command line shows nothing else."""
+
+
+@contextmanager
+def errors_about(subject: str) -> Iterator[None]:
+    """Begin the message of any `InputError` with what it is about, such as "Dataset wine"."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
 
 
 def unknown_name(kind: str, name: object, valid: Iterable[object]) -> InputError:

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from ordcore.core.arrays import Floats
 from ordcore.data.votes import Comparisons
 
 
@@ -36,10 +35,10 @@ class Items:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def voted_on(self, votes: Comparisons, X: Floats | None = None) -> Comparisons:
-        """The votes, with these items' ids and groups, and with any features `X`."""
+    def voted_on(self, votes: Comparisons) -> Comparisons:
+        """The votes, with these items' ids and groups, and as yet no features."""
         return votes.changed(
-            items=np.empty((len(self), 0)) if X is None else X,
+            items=np.empty((len(self), 0)),
             ids=np.array(self.ids, object),
             groups=np.array(self.groups, object) if self.groups else None,
         )

@@ -8,28 +8,19 @@ whole ranking.
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ordcore.core.arrays import Floats, Ints
+from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError
 
 # In a long ranking each item meets only this many others, so that the pairs grow linearly.
 MAX_PARTNERS = 32
 
 
-class RankedPairs(NamedTuple):
-    first: Any
-    second: Any
-    outcome: Ints
-    weight: Floats
-    # Which ranking each pair came from.
-    ranking: Ints
-
-
-def break_into_pairs(rankings: Iterable[Any], best_worst: bool) -> tuple[RankedPairs, int]:
-    """The pairs, and the number of rankings."""
+def break_into_pairs(rankings: Iterable[Any], best_worst: bool) -> dict[str, Any]:
+    """The columns of a table of votes. `ranking` numbers the rankings from 0."""
     if isinstance(rankings, str | dict) or hasattr(rankings, "columns"):
         raise InputError("rankings must be a list, in which each ranking is a list of row numbers.")
     parts = []
@@ -43,7 +34,8 @@ def break_into_pairs(rankings: Iterable[Any], best_worst: bool) -> tuple[RankedP
         parts.append((rows[above], rows[below], outcome, weight * same, number * same))
     if not parts:
         raise InputError("There are no rankings.")
-    return RankedPairs(*map(np.concatenate, zip(*parts, strict=True))), len(parts)
+    columns = map(np.concatenate, zip(*parts, strict=True))
+    return dict(zip(("first", "second", "outcome", "weight", "ranking"), columns, strict=True))
 
 
 def _rows_and_places(ranking: Any, number: int) -> tuple[Any, Ints]:

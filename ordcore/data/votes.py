@@ -146,7 +146,7 @@ class Comparisons:
 
     @classmethod
     def unchecked(cls, first: Any, second: Any, **attributes: Any) -> Self:
-        """From arrays that are known to be sound. Without `items`, it does not yet know them."""
+        """From arrays that are known to be sound. `items` is empty unless it is given."""
         votes = cls.__new__(cls)
         votes._start(np.empty((0, 0)), first, second)
         return votes.changed(**attributes)
@@ -172,7 +172,8 @@ class Comparisons:
         >>> votes.outcome.tolist(), votes.weight.tolist()
         ([1, 1, 1, 1, 1, 0], [0.75, 0.75, 0.75, 0.75, 0.75, 0.75])
         """
-        pairs, count = break_into_pairs(rankings, best_worst)
+        pairs: Any = cls.unchecked(**break_into_pairs(rankings, best_worst))
+        count = pairs.ranking[-1] + 1
         n_items = len(as_numbers(items, "The table of compared items", 2))
         for side in (pairs.first, pairs.second):
             unknown = np.flatnonzero(~np.isin(side, np.arange(n_items)))
@@ -289,12 +290,14 @@ def as_comparisons(comparisons: Any) -> Comparisons:
 def _stacked(
     tables: list[dict[str, Any]], sizes: list[int], absent: Mapping[str, Any]
 ) -> dict[str, NDArray[Any]]:
-    """Each column of any table, through all of them. A gap gets its `absent` value, or ""."""
+    """Each column of any table, through all of them. A gap gets its `absent` value, or a blank."""
     dtypes = {name: values.dtype for table in tables for name, values in table.items()}
     stacked = {}
     for name, dtype in dtypes.items():
+        blank = np.nan if dtype.kind in "biuf" else np.array("", object)
+        gap = np.array(absent[name], dtype) if absent.get(name) is not None else blank
         parts = [
-            table[name] if name in table else np.full(size, absent.get(name, ""), dtype)
+            table[name] if name in table else np.full(size, gap)
             for table, size in zip(tables, sizes, strict=True)
         ]
         stacked[name] = np.concatenate(parts)

@@ -70,7 +70,7 @@ def _near_copy_warnings(dataset: Dataset, rows: Ints) -> list[str]:
 
 def copied_share(dataset: Dataset, rows: Ints) -> float:
     """Chance is judged by shuffling each column, so that a few coarse features raise no alarm."""
-    encoding, X = Encoding.fit(dataset.features.only(lambda block: block.IS_ORDINARY), rows)
+    encoding, X = Encoding.fit(dataset.features.only(lambda block: block.IS_TABULAR), rows)
     if not X.shape[1]:
         return 0.0
     rng, X = np.random.default_rng(0), X[rows]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ordcore.datasets.user_table import options_of_entry, reader_of
+from ordcore.datasets.user_table import reading_of
 from ordcore.features.embedding_cache import picture_hash
 from ordcore.inputs.options import listed
 from ordcore.inputs.pictures import Picture, pictures_in
@@ -20,7 +20,7 @@ def find_pictures(
 ) -> Pictures:
     """Each table's paths start from its folder, even if the table is a copy that lies elsewhere."""
     found: Pictures = []
-    options, reader = options_of_entry(entry), reader_of(entry, tables)
+    options, reader = reading_of(entry, tables)
     for table, folder in zip(tables, folders, strict=True):
         sheet = read_item_sheet(replace(options, items=table), reader)
         sheet.folder = Path(folder)

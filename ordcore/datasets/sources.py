@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlparse
 
-from ordcore.core.errors import InputError, unknown_name
+from ordcore.core.errors import InputError, errors_about, unknown_name
 from ordcore.datasets import catalogue
 from ordcore.datasets.partition_files import find_partitions
 from ordcore.inputs.options import listed
@@ -136,10 +136,8 @@ def _like_another(config: Mapping[str, Any], name: str) -> Source:
 
 def _partitioned(name: str, entry: Mapping[str, Any]) -> Source:
     """The files are each partition's training set and then its test set."""
-    try:
+    with errors_about(f"Dataset {name}"):
         partitions = find_partitions(entry["train"], entry["test"])
-    except InputError as error:
-        raise InputError(f"Dataset {name}: {error}") from None
     files = [
         RawFile(f"partitions/{name}/{side}.{number}", path)
         for number, paths in partitions.items()

@@ -24,7 +24,7 @@ from ordcore.inputs.grades import GradeColumn
 from ordcore.inputs.items import read_ids
 from ordcore.inputs.marks import read_grades
 from ordcore.inputs.roles import Roles, read_item_sheet
-from ordcore.inputs.tables.sheet import Sheet, Wording
+from ordcore.inputs.tables.sheet import OptionNames, Sheet
 from ordcore.inputs.tables.text_files import decode
 
 ORCA_TARGET = "last"
@@ -62,13 +62,13 @@ def load(entry: Mapping[str, Any], files: Sequence[Path], content: Content = NO_
     warnings = warnings or copy_warnings(dataset, np.flatnonzero(file < 2))
     if gaps := [f"{a} to {b}" for a, b in pairwise(numbers) if b > a + 1]:
         warnings.append(f"The partitions' numbers jump from {listing(gaps)}. Are files missing?")
-    return replace(dataset, warnings=warnings)
+    return replace(dataset, warnings=dataset.warnings + warnings)
 
 
 def _load_tables(
     entry: Mapping[str, Any], files: Sequence[Path], content: Content
 ) -> tuple[Dataset, JoinedSheet]:
-    options, reader = user_table.options_of_entry(entry), user_table.reader_of(entry, files)
+    options, reader = user_table.reading_of(entry, files)
     sheets = [read_item_sheet(replace(options, items=file), reader) for file in files]
     names = [
         name for each in sheets for name in read_ids(each, user_table.naming_column(each, options))
@@ -140,7 +140,7 @@ def _joined(sheets: Sequence[Sheet]) -> JoinedSheet:
     columns: dict[str, list[str]] = {name: [] for name in first.columns}
     title = f"{first.name} and the other partitions"
     joined = JoinedSheet(title, columns, [], first.delimiter, first.form, list(first.notes))
-    joined.orders, joined.option = first.orders, Wording(in_config=True)
+    joined.orders, joined.option = first.orders, OptionNames(in_config=True)
     joined.file_names = [sheet.name for sheet in sheets]
     for at, sheet in enumerate(sheets):
         odd = [name for name in first.columns if not sheet.get(name)]

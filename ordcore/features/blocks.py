@@ -26,9 +26,9 @@ SAMPLE = 3000
 @dataclass(frozen=True)
 class Block:
     KIND: ClassVar[str]
-    # Numbers and categories are ordinary. `Fusion` weighs every other block as a whole.
-    IS_ORDINARY: ClassVar[bool] = False
-    # Whether the features share one scale, so that faint ones stay faint.
+    # True for numbers and categories. `Fusion` weighs every other block as a whole.
+    IS_TABULAR: ClassVar[bool] = False
+    # Whether the features share one scale, so that components of low variance are not inflated.
     IS_SCALED_TOGETHER: ClassVar[bool] = False
 
     column: str
@@ -59,7 +59,7 @@ class Number(Block):
     """A column of numbers, in which outliers count as blanks."""
 
     KIND = "number"
-    IS_ORDINARY = True
+    IS_TABULAR = True
 
     keeps_outliers: bool = False
     # Beyond these a value is an outlier.
@@ -98,7 +98,7 @@ class Category(Block):
     """An indicator for each level. A level that training never saw counts as a blank."""
 
     KIND = "category"
-    IS_ORDINARY = True
+    IS_TABULAR = True
 
     # Unless they are given, `fit` finds them.
     levels: list[str] | None = None
@@ -108,7 +108,7 @@ class Category(Block):
         return len(self.levels or ())
 
     @property
-    def is_tick(self) -> bool:
+    def is_checkbox(self) -> bool:
         """With one level, a blank is the other category."""
         return self.width == 1
 
@@ -121,12 +121,12 @@ class Category(Block):
         table = np.zeros((len(values), self.width))
         table[level >= 0, level[level >= 0]] = 1.0
         table[level < 0] = np.nan
-        if self.is_tick:
+        if self.is_checkbox:
             table[values == ""] = 0.0
         return table
 
     def count_blanks(self, values: NDArray[Any]) -> int:
-        return 0 if self.is_tick else int((values == "").sum())
+        return 0 if self.is_checkbox else int((values == "").sum())
 
     def values_of(self, indicators: Floats) -> NDArray[Any]:
         """The reverse of `transform`."""
@@ -186,6 +186,8 @@ class Embedding(Block):
         length = values.shape[1]
         keys = _times(values, np.zeros(length), np.sin(1.0 + np.arange(length))[None])[:, 0]
         order = np.argsort(keys)[: np.isfinite(keys).sum()]
+        if not len(order):  # No training row has a vector, so the block gives no features.
+            return replace(self, mean=np.zeros(length), components=np.empty((0, length)))
         sample = np.asarray(values[order[:: len(order) // SAMPLE + 1]], np.float64)
         mean = sample.mean(axis=0)
         if length <= MAX_COMPONENTS:

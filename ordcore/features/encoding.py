@@ -44,7 +44,7 @@ class RawFeatures:
 
     @classmethod
     def of_table(cls, blocks: Sequence[Block], table: Floats) -> Self:
-        """From unscaled features, such as `table` gives. No block may need to be reduced."""
+        """The reverse of `table`, for categories and for blocks whose values are their features."""
         values: list[Any] = []
         for block, at in zip(blocks, _slices(blocks), strict=True):
             if isinstance(block, Category):
@@ -67,16 +67,16 @@ class RawFeatures:
         blocks, values = list(compress(self.blocks, kept)), list(compress(self.values, kept))
         return replace(self, blocks=blocks, values=values)
 
-    def ordinary(self, rows: Any = ALL_ROWS) -> Self:
-        """The numbers and categories alone, fitted to `rows`."""
-        return self.only(lambda block: block.IS_ORDINARY).fitted(rows)
+    def tabular(self) -> Self:
+        """The numbers and categories alone, fitted to all rows."""
+        return self.only(lambda block: block.IS_TABULAR).fitted()
 
     def fitted(self, rows: Any = ALL_ROWS) -> Self:
         return replace(self, blocks=[block.fit(values[rows]) for block, values in self])
 
     def table(self) -> Floats:
         """The features of fitted blocks before scaling, with NaN for blanks."""
-        width = sum(block.width for block in self.blocks if block.IS_ORDINARY)
+        width = sum(block.width for block in self.blocks if block.IS_TABULAR)
         if width > MAX_FEATURES or self.n_rows * width > MAX_CELLS:
             raise InputError(
                 f"The items would become {self.n_rows:,} rows of {width:,} features. The limits "
@@ -125,8 +125,8 @@ class Encoding:
         return list(zip(self.blocks, _slices(self.blocks), strict=True))
 
     def block_numbers(self) -> Ints | None:
-        """As `Fusion` takes them: -1 for an ordinary feature. None if all are ordinary."""
-        others = [at for block, at in self.parts() if not block.IS_ORDINARY]
+        """As `Fusion` takes them: -1 for a number or a category. None if there is no other."""
+        others = [at for block, at in self.parts() if not block.IS_TABULAR]
         numbers = np.full(len(self.scaling.mean), -1)
         for number, at in enumerate(others):
             numbers[at] = number

@@ -52,13 +52,13 @@ def choose_blocks(
     """`encoders` are the options that name one. The sheet's notes say what was left out."""
     stated = roles.numeric + roles.categorical
     lists = [name for name in roles.others if name not in stated and holds_embeddings(sheet, name)]
-    ordinary = ordinary_blocks(sheet, [name for name in roles.others if name not in lists], roles)
+    ordinary = tabular_blocks(sheet, [name for name in roles.others if name not in lists], roles)
     embeddings = [Embedding(name) for name in [*lists, *([ARRAY] if has_array else [])]]
     words = [Words(name) for name in roles.texts]
     return [*ordinary, *words, *embeddings, *content_blocks(roles.texts, roles.images, encoders)]
 
 
-def ordinary_blocks(sheet: Sheet, names: Sequence[str], roles: Roles) -> list[Block]:
+def tabular_blocks(sheet: Sheet, names: Sequence[str], roles: Roles) -> list[Block]:
     """The numbers and categories among `names`."""
     blocks: list[Block] = []
     stated = dict.fromkeys(roles.numeric, "number") | dict.fromkeys(roles.categorical, "category")
@@ -151,7 +151,7 @@ def read_features(
 
 def read_privileged(sheet: Sheet, roles: Roles) -> Floats:
     """The privileged columns as numbers, unscaled and with NaN for blanks."""
-    chosen = ordinary_blocks(sheet, roles.privileged, roles)
+    chosen = tabular_blocks(sheet, roles.privileged, roles)
     blocks = [
         replace(each, keeps_outliers=True) if isinstance(each, Number) else each for each in chosen
     ]

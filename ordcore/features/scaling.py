@@ -21,7 +21,7 @@ class Scaling(NamedTuple):
         return cls(mean, np.divide(1.0, spread, out=np.zeros(len(mean)), where=varied))
 
     def together(self, block: Ints) -> Self:
-        """Give the features of each block the factor of the widest, so faint ones stay faint."""
+        """Scale all the features of a block as its widest is, which keeps their proportions."""
         least = np.full(block.max(initial=0) + 1, np.inf)
         np.minimum.at(least, block, np.where(self.factor > 0, self.factor, np.inf))
         return self._replace(factor=np.where(self.factor > 0, least[block], 0.0))

@@ -52,7 +52,7 @@ def warnings_on_new_items(
                 f"Column {name!r} has categories that training never saw "
                 f"({listing(sorted(unseen), 5)}). They count as blanks."
             )
-        if block.IS_ORDINARY and block.count_blanks(values) == len(X):
+        if block.IS_TABULAR and block.count_blanks(values) == len(X):
             found.append(f"Column {name!r} is blank in every row.")
         elif isinstance(block, Number) and _is_far(X[:, at.start]):
             found.append(

@@ -35,7 +35,7 @@ class Words(Block):
 
     # For each of TERMS, its vocabulary.
     terms: list[list[str]] = field(default_factory=list)
-    rarity: Floats = field(default_factory=partial(np.empty, 0))
+    idf: Floats = field(default_factory=partial(np.empty, 0))
     components: Floats = field(default_factory=partial(np.empty, 0))
 
     def fit(self, values: Sequence[str]) -> Self:
@@ -57,14 +57,14 @@ class Words(Block):
                 f"No two rows of the text column {self.column!r} have anything in common, so "
                 "nothing can be learned from it. Ignore the column."
             )
-        rarity = 1 + np.log((1 + len(texts)) / (1 + hstack(counts).getnnz(axis=0)))
-        size = max(1, min(MAX_COMPONENTS, len(texts) // 4, len(rarity)))
-        weights = _weighted(counts, rarity)
+        idf = 1 + np.log((1 + len(texts)) / (1 + hstack(counts).getnnz(axis=0)))
+        size = max(1, min(MAX_COMPONENTS, len(texts) // 4, len(idf)))
+        weights = _weighted(counts, idf)
         _, strength, axes = randomized_svd(
             weights, size, n_oversamples=size, n_iter=6, random_state=0
         )
         kept = axes[strength > 1e-6 * strength[0]].astype(np.float32)
-        return replace(self, terms=terms, rarity=rarity, components=kept)
+        return replace(self, terms=terms, idf=idf, components=kept)
 
     @property
     def width(self) -> int:
@@ -82,11 +82,11 @@ class Words(Block):
         with progress.steps("Counting words", range(0, len(values), SAMPLE)) as each_start:
             for at in each_start:
                 counts = [counter.transform(values[at : at + SAMPLE]) for counter in counters]
-                parts.append(_weighted(counts, self.rarity) @ self.components.T)
+                parts.append(_weighted(counts, self.idf) @ self.components.T)
         return np.vstack(parts)
 
 
-def _weighted(counts: list[Any], rarity: Floats) -> Any:
+def _weighted(counts: list[Any], idf: Floats) -> Any:
     """Each kind of term gives a row of length 1."""
     from scipy.sparse import hstack
     from sklearn.preprocessing import normalize
@@ -94,7 +94,7 @@ def _weighted(counts: list[Any], rarity: Floats) -> Any:
     blocks, start = [], 0
     for block in counts:
         weights = block.astype(np.float64)
-        weights.data = (1 + np.log(weights.data)) * rarity[start + weights.indices]
+        weights.data = (1 + np.log(weights.data)) * idf[start + weights.indices]
         blocks.append(normalize(weights))
         start += block.shape[1]
     return hstack(blocks, format="csr")

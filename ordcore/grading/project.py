@@ -1,6 +1,5 @@
 """A user's items, grades and votes, read and encoded."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,39 +8,22 @@ from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.distinct import distinct_values
-from ordcore.data.grades import Grades
-from ordcore.data.items import Items
-from ordcore.data.marks import Marks
-from ordcore.data.votes import Comparisons
-from ordcore.features.encoders.source import SavedEncoder
+from ordcore.features.encoders.source import EncoderIdentity
 from ordcore.features.encoding import Encoding
+from ordcore.inputs.graded_items import GradedItems
 from ordcore.inputs.pictures import Picture
-from ordcore.inputs.votes.one_file import VoteReading
 
 
 @dataclass
-class Project:
-    items: Items
-    grades: Grades
-    marks: Marks
+class Project(GradedItems):
     # The items' features. There may be none.
     X: Floats
     encoding: Encoding
-    votes: Comparisons | None
     privileged: Floats | None = None
-    encoders: dict[str, SavedEncoder] = field(default_factory=dict)
-    # What a rater is shown: the cells of each column of text, and each item's picture.
-    texts: dict[str, list[str]] = field(default_factory=dict)
+    encoders: dict[str, EncoderIdentity] = field(default_factory=dict)
     pictures: list[Picture] = field(default_factory=list)
-    # How it was read: the items' file, the row there of each that it lists, and so on.
-    name: str = ""
-    form: str = ""
-    lines: Sequence[int] = ()
-    label_columns: list[str] = field(default_factory=list)
-    privileged_columns: list[str] = field(default_factory=list)
+    # How many each column has, if any.
     blanks: dict[str, int] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    vote_files: list[VoteReading] = field(default_factory=list)
 
     @property
     def ids(self) -> list[str]:
@@ -54,10 +36,6 @@ class Project:
     @property
     def labelled(self) -> Ints:
         return self.grades.labelled
-
-    @property
-    def has_graders(self) -> bool:
-        return self.marks.grader is not None
 
     @cached_property
     def is_compared(self) -> NDArray[np.bool_]:

@@ -9,7 +9,7 @@ from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError, listing
 from ordcore.core.outliers import is_missing_code
 from ordcore.inputs.tables.numbers import is_blank, read_number
-from ordcore.inputs.tables.sheet import Sheet, Wording, folded
+from ordcore.inputs.tables.sheet import OptionNames, Sheet, folded
 
 MAX_GRADES = 101
 
@@ -47,7 +47,7 @@ class GradeColumn(NamedTuple):
 
 
 def find_scale(
-    columns: Sequence[GradeColumn], order: Sequence[object], option: Wording
+    columns: Sequence[GradeColumn], order: Sequence[object], option: OptionNames
 ) -> list[str]:
     """The declared grades; or else a column's ordered categories, or the numbers found."""
     if not order:
@@ -68,7 +68,7 @@ def _key(grade: str) -> str | float:
     return number[0] if number else folded(grade)
 
 
-def _declared(order: Sequence[object], option: Wording) -> list[str]:
+def _declared(order: Sequence[object], option: OptionNames) -> list[str]:
     scale = [str(grade).strip() for grade in order]
     if len(scale) < 2 or "" in scale:
         raise InputError(f"{option('order')} must list two or more grades, none of them empty.")

@@ -77,12 +77,12 @@ def read_items(
 class ItemFinder:
     """Finds the items that files of votes and marks name.
 
-    If it `is_open`, an unknown id is added to the items. Otherwise that is a mistake, and the
-    message ends with the `advice`.
+    An id that the items lack is added to them, if it `adds_unknown_ids`. Otherwise that is a
+    mistake, and the message ends with the `advice`.
     """
 
-    def __init__(self, items: Items, is_open: bool = False, advice: str = "") -> None:
-        self.items, self.is_open, self._advice = items, is_open, advice
+    def __init__(self, items: Items, adds_unknown_ids: bool = False, advice: str = "") -> None:
+        self.items, self.adds_unknown_ids, self._advice = items, adds_unknown_ids, advice
         self._place = {id: at for at, id in enumerate(items.ids)}
 
     def named_in(
@@ -104,7 +104,7 @@ class ItemFinder:
             plain = without_formula_guard(cell)
             key = str(plain) if groups is None else _within(groups[at], plain)
             if key not in self._place:
-                if not self.is_open or is_blank(cell) or folded(cell) in ("tie", "draw"):
+                if not self.adds_unknown_ids or is_blank(cell) or folded(cell) in ("tie", "draw"):
                     raise self._unknown(f"{sheet.where(row)}: column {column!r}", cell, key)
                 self._add(key, plain, sheet, row)
             found[code] = self._place[key]
@@ -145,7 +145,7 @@ class ItemFinder:
     def _unknown(self, where: str, cell: str, key: str) -> InputError:
         if not cell:
             return InputError(f"{where} has no id.")
-        if self.is_open:
+        if self.adds_unknown_ids:
             return InputError(
                 f"{where} has {cell!r} where an id should be. If it is one, list all the items "
                 "in a file of their own."

@@ -30,53 +30,37 @@ def headers_of_marks(id_column: str | None) -> Layouts:
     ]
 
 
-def grade_columns(
-    sheet: Sheet, labels: Sequence[str], items: Items, options: Options, reader: Reader
-) -> list[GradeColumn]:
-    """The items' own columns of grades, and that of any file of marks."""
-    columns = [GradeColumn.whole(sheet, name) for name in labels]
-    if options.grades is not None:
-        columns.append(
-            _read_marks_file(options, reader, ItemFinder(items), items.id_column or "id")
-        )
-    return columns
-
-
-def _read_marks_file(
-    options: Options, reader: Reader, finder: ItemFinder, id_column: str
-) -> GradeColumn:
+def read_marks_file(options: Options, reader: Reader, items: Items) -> GradeColumn:
     """A long table: a row for each mark, with its item, grader and grade.
 
     The grades of a folder's pictures may lack the grader, as they have no column to be in.
     """
+    id_column, is_of_folder = items.id_column or "id", is_folder(options.items)
     layouts, item_headers = headers_of_marks(id_column), [id_column, "item", "item_id", "id"]
-    source, is_of_folder = options.grades, is_folder(options.items)
     if is_of_folder:
         item_headers += FILE_HEADERS
         layouts = [[item, grade] for item in item_headers for grade in GRADE_HEADERS]
-    sheet = reader.read(source, layouts, reader.name_of(source, "grades"))
+    sheet = reader.read(options.grades, layouts, reader.name_of(options.grades, "grades"))
     item, grade = _one_of(sheet, item_headers, "item"), _one_of(sheet, GRADE_HEADERS, "grade")
     rows = [row for row, cell in enumerate(sheet.columns[grade]) if cell]
-    if is_of_folder and not any(map(sheet.get, GRADER_HEADERS)):
-        if unused := [name for name in sheet.columns if name not in (item, grade)]:
-            sheet.notes.append(f"Not used: {listing(map(repr, unused))}.")
-        return GradeColumn(sheet, grade, rows, finder.named_in(sheet, item, rows))
-    grader = _one_of(sheet, GRADER_HEADERS, "grader")
-    graders = [sheet.columns[grader][row] for row in rows]
-    if "" in graders:
-        raise InputError(f"{sheet.where(rows[graders.index('')])}: the grader is blank.")
-    items = finder.named_in(sheet, item, rows)
-    if list(map(folded, (item, grader, grade))) != ["item", "grader", "grade"]:
-        sheet.notes.append(f"Columns: item = {item}, grader = {grader}, grade = {grade}")
-    used = item, grader, grade, sheet.get(finder.items.group_column or "")
+    column = GradeColumn(sheet, grade, rows, ItemFinder(items).named_in(sheet, item, rows))
+    used = [item, grade, sheet.get(items.group_column or "")]
+    if not is_of_folder or any(map(sheet.get, GRADER_HEADERS)):
+        used.append(grader := _one_of(sheet, GRADER_HEADERS, "grader"))
+        graders = [sheet.columns[grader][row] for row in rows]
+        column = column._replace(graders=graders)
+        if "" in graders:
+            raise InputError(f"{sheet.where(rows[graders.index('')])}: the grader is blank.")
+        if list(map(folded, (item, grader, grade))) != ["item", "grader", "grade"]:
+            sheet.notes.append(f"Columns: item = {item}, grader = {grader}, grade = {grade}")
+        if n_repeats := len(rows) - len(set(zip(column.items, map(folded, graders), strict=True))):
+            sheet.notes.append(
+                f"{n_repeats:,} marks repeat an item and grader, and are averaged. If they are for "
+                "different criteria, grade each one apart."
+            )
     if unused := [name for name in sheet.columns if name not in used]:
         sheet.notes.append(f"Not used: {listing(map(repr, unused))}.")
-    if n_repeats := len(rows) - len(set(zip(items, map(folded, graders), strict=True))):
-        sheet.notes.append(
-            f"{n_repeats:,} marks repeat an item and grader, and are averaged. If they are for "
-            "different criteria, grade each one apart."
-        )
-    return GradeColumn(sheet, grade, rows, items, graders)
+    return column
 
 
 def _one_of(sheet: Sheet, headers: Sequence[str], role: str) -> str:
@@ -96,7 +80,7 @@ def read_grades(
     sheet: Sheet,
     items: Items,
 ) -> tuple[Grades, Marks]:
-    """From the `grade_columns`, and from the grades that question sheets have among their votes."""
+    """From the `columns`, and from the grades that question sheets have among their votes."""
     answers = [file.grades for file in files if file.grades]
     has_labels = any(not is_blank(cell) for each in columns for cell in set(each.cells))
     scale = find_scale(columns if has_labels else columns + answers, order, sheet.option)

@@ -13,7 +13,7 @@ from ordcore.core.errors import InputError
 from ordcore.data.votes import Comparisons
 from ordcore.models.known_items import ClassifierWithIds
 from ordcore.models.link import Link, median_positions
-from ordcore.models.merged_votes import Places, as_ids, merge_votes, warn_unless_linked
+from ordcore.models.merged_votes import IdIndex, as_ids, merge_votes, warn_unless_linked
 from ordcore.models.papers.pom import POM
 from ordcore.solvers.paired.strengths import StrengthProblem
 from ordcore.solvers.solution import Solution
@@ -124,7 +124,7 @@ class BradleyTerry(ClassifierWithIds):
             raise InputError("BradleyTerry was fitted with ids, and knows an item by nothing else.")
         keys = as_ids(ids, len(X)) if self._has_ids else _hashes(X)
         assert keys is not None
-        return np.asarray(np.append(self._strengths, 0.0)[Places(self._ids)(keys)])
+        return np.asarray(np.append(self._strengths, 0.0)[IdIndex(self._ids)(keys)])
 
     def _positions(self, X: Floats) -> Ints:
         return median_positions(Link(1.0, self.thresholds_).probabilities(self._scores(X)))

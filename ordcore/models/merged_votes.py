@@ -31,7 +31,7 @@ def as_ids(ids: Any, n_rows: int) -> Ids:
     return None if ids is None else as_keys(as_names(ids, n_rows, "ids", "rows"))
 
 
-class Places:
+class IdIndex:
     """Looks ids up among some others. A blank id is nobody's."""
 
     def __init__(self, among: Ids) -> None:
@@ -49,7 +49,7 @@ def warn_unless_linked(ids: Ids, labelled: Ints, votes: Comparisons) -> None:
     if votes.ids is None or not len(votes.first):
         return
     compared = as_keys(votes.ids)[votes.compared()]
-    if ids is None or (Places(compared)(ids[labelled]) < 0).all():
+    if ids is None or (IdIndex(compared)(ids[labelled]) < 0).all():
         theirs = "X has no ids" if ids is None else f"X has {listing(ids[labelled].tolist(), 3)}"
         warnings.warn(
             "No labelled item has a vote, so nothing ties the votes to the grades. Do the ids "
@@ -85,8 +85,8 @@ class MergedVotes:
         return None if self.votes.ids is None else as_keys(self.votes.ids)
 
     @cached_property
-    def places_of(self) -> Places:
-        return Places(self.ids)
+    def places_of(self) -> IdIndex:
+        return IdIndex(self.ids)
 
     @cached_property
     def sides(self) -> Sides | None:
@@ -134,12 +134,12 @@ def merge_votes(votes: Comparisons, by_answer: bool = False) -> MergedVotes | No
         lead = lead * _margins(votes.strength, votes.weight)
     if by_answer:
         answer = lead if votes.strength is None else np.unique(lead, return_inverse=True)[1]
-        apart = [rater, answer, votes.side == SHOWN, side]
-        apart += [] if votes.ranking is None else [votes.ranking]
+        merge_keys = [rater, answer, votes.side == SHOWN, side]
+        merge_keys += [] if votes.ranking is None else [votes.ranking]
     else:
-        apart = [rater, direction * (votes.side == SHOWN)]
-        apart += [] if votes.ranking is None else [_ballots(votes, rater)]
-    duels, vote, duel = as_duels(votes, apart)
+        merge_keys = [rater, direction * (votes.side == SHOWN)]
+        merge_keys += [] if votes.ranking is None else [_ballots(votes, rater)]
+    duels, vote, duel = as_duels(votes, merge_keys)
 
     def mean(values: Any) -> Floats:
         return np.asarray(np.bincount(duel, votes.weight * values) / duels.weight)
@@ -156,14 +156,14 @@ def merge_votes(votes: Comparisons, by_answer: bool = False) -> MergedVotes | No
     )
 
 
-def as_duels(votes: Comparisons, apart: Sequence[Any] = ()) -> tuple[Duels, Ints, Ints]:
-    """One duel for the votes on a pair of items that agree in each of the arrays in `apart`.
+def as_duels(votes: Comparisons, merge_keys: Sequence[Any] = ()) -> tuple[Duels, Ints, Ints]:
+    """One duel for the votes on a pair of items that agree in each of the arrays in `merge_keys`.
 
     It also gives one vote of each duel, and the duel of each vote.
     """
     first, second = votes.first, votes.second
     pair = np.minimum(first, second), np.maximum(first, second)
-    vote, duel = distinct_rows([*pair, *apart])
+    vote, duel = distinct_rows([*pair, *merge_keys])
     total = np.asarray(np.bincount(duel, votes.weight), np.float64)
     share = 0.5 + np.where(first < second, 0.5, -0.5) * votes.outcome
     won = np.bincount(duel, votes.weight * share) / total

@@ -7,7 +7,7 @@ from typing import Any, Self
 from ordcore import __version__
 from ordcore.core.errors import InputError
 from ordcore.core.files import Arrays, DamagedFile, pack, under, unpack
-from ordcore.features.encoders.source import SavedEncoder
+from ordcore.features.encoders.source import EncoderIdentity
 from ordcore.features.encoding import Encoding
 from ordcore.features.scaling import Scaling
 from ordcore.models.fusion import stored as stored_fusion
@@ -28,7 +28,7 @@ class SavedModel:
     model: Any
     encoding: Encoding
     # By the option that names each.
-    encoders: dict[str, SavedEncoder]
+    encoders: dict[str, EncoderIdentity]
     method: str
     grades: list[str]
     label_column: str | None
@@ -68,7 +68,7 @@ class SavedModel:
             return cls(
                 _model_of(meta["method"], len(meta["grades"]), len(scaling.mean), arrays),
                 Encoding(restored_blocks(meta["blocks"], arrays), scaling),
-                {option: SavedEncoder(**each) for option, each in meta["encoders"].items()},
+                {option: EncoderIdentity(**each) for option, each in meta["encoders"].items()},
                 **{name: meta[name] for name in _PLAIN_FIELDS},
             )
         except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from problems import MIRROR, needs_mirror
-from saving import frame, poll_of
+from saving import frame, voted_items_of
 from scipy.special import log_expit, softmax
 
 import ordcore
@@ -22,8 +22,8 @@ def scores_of(votes, **keywords):
 
 
 def fitted(votes, **keywords):
-    poll = poll_of(votes, **keywords)
-    return fit_scores(poll.votes, poll.roster.ids), poll.roster.ids
+    voted = voted_items_of(votes, **keywords)
+    return fit_scores(voted.votes), voted.items.ids
 
 
 def test_scores_are_those_of_choix_under_the_same_prior():

@@ -81,3 +81,9 @@ def test_a_callers_votes_have_the_columns_that_were_given():
     assert votes.strength is None and not votes.sided and votes.side.tolist() == [LISTED]
     with pytest.raises(ValueError, match=r"groups has shape \(1,\), but there are 2 items"):
         Comparisons([[0.0], [1.0]], [0], [1], groups=["g"])
+
+
+def test_a_column_of_numbers_that_one_table_lacks_stays_numeric():
+    plain = Comparisons([[0.0], [1.0]], [0], [1])
+    joined = Comparisons.joined([plain.changed(extra={"length": np.array([7])}), plain])
+    np.testing.assert_array_equal(joined.extra["length"], [7, np.nan])

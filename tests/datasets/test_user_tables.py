@@ -58,9 +58,31 @@ def test_items_keep_their_ids_or_row_numbers_when_ungraded_rows_are_left_out(tmp
     assert user_dataset(tmp_path, TABLE).items.ids == ["01", "03", "04"]
     write(tmp_path, **{"t.csv": "x,grade\n1,1\n4,\n5,2\n2,1\n", "v.csv": "winner,loser\n2,1\n"})
     assert user_dataset(tmp_path, TABLE).items.ids == list("134")
+    with pytest.raises(InputError, match=r"which column of t\.csv has their ids, in `id`"):
+        user_dataset(tmp_path, TABLE | {"comparisons": "v.csv"})
+    write(tmp_path, **{"t.csv": "id,x,grade\n1,1,1\n2,4,\n3,5,2\n4,2,1\n"})
     voted = user_dataset(tmp_path, TABLE | {"comparisons": "v.csv"})
     assert voted.grades.position.tolist() == [0, -1, 1, 0]
     assert [*voted.votes.first, *voted.votes.second] == [1, 0]
+
+
+def test_ids_that_repeat_from_group_to_group_are_ids_without_votes_too(tmp_path):
+    write(tmp_path, **{"t.csv": "id,g,x,grade\n1,a,1,1\n2,a,4,2\n1,b,5,2\n2,b,2,1\n"})
+    data = user_dataset(tmp_path, TABLE | {"groups": "g"})
+    assert data.items.written_ids == list("1212") and columns_of(data.features.blocks) == ["x"]
+
+
+def test_a_column_that_only_graded_rows_fill_in_gets_a_warning(tmp_path):
+    table = patients()[::5].drop(columns="patient")
+    table.loc[table.index[:10], ["a", "grade"]] = np.nan
+    table.to_csv(tmp_path / "t.csv", index=False)
+    [warning] = user_dataset(tmp_path, TABLE).warnings
+    assert "'a' is blank for 100% of the ungraded items, but for 0% of the graded" in warning
+
+
+def test_a_users_dataset_replaces_the_built_in_one_of_its_name(tmp_path):
+    write(tmp_path, **{"t.csv": "x,grade\n1,1\n4,2\n5,2\n2,1\n"})
+    assert len(user_dataset(tmp_path, TABLE, name="BS").items) == 4 != len(load("BS").items)
 
 
 @pytest.mark.parametrize("form", ["{} {} {}\n", "  {}\t{}   {}.0e+00 \r\n\r\n", "{}, {},{}\n"])
@@ -109,24 +131,7 @@ def test_tables_as_partitions_share_one_encoding_and_never_use_the_id(tmp_path):
         rows[6:][["y", "kind", "id"]].to_csv(tmp_path / f"test{number}.csv", index=False)
     data = user_dataset(tmp_path, PARTS)
     assert data.features.fitted().blocks == [Category("kind", list("abc"))]
-    assert table_of(data).argmax(axis=1).tolist() == [
-        0,
-        0,
-        1,
-        1,
-        0,
-        0,
-        2,
-        1,
-        1,
-        2,
-        0,
-        0,
-        1,
-        1,
-        0,
-        0,
-    ]
+    assert table_of(data).argmax(axis=1).tolist() == list(map(int, "0011002112001100"))
     assert data.items.ids[6:8] == ["7", "8"]
     with pytest.raises(
         InputError, match=r"Item 8 of test0\.csv has a value of 'kind' that is in train0"

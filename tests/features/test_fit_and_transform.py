@@ -42,13 +42,20 @@ def test_a_code_is_a_blank_whether_or_not_training_had_it(rows):
     assert (kept[rows] < -5).all()
 
 
+def test_vectors_that_only_the_other_rows_have_give_no_features():
+    raw = raw_features(1)
+    raw.values[3][TRAIN] = np.nan
+    encoding, X = Encoding.fit(raw, TRAIN)
+    assert encoding.blocks[3].width == 0 and np.isfinite(X).all()
+
+
 def test_the_stored_names_of_the_blocks_stay_as_they_are():
     assert {
         kind: " ".join(each.name for each in fields(block)) for kind, block in KINDS.items()
     } == {
         "number": "column keeps_outliers limits code_limits",
         "category": "column levels",
-        "words": "column terms rarity components",
+        "words": "column terms idf components",
         "embedding": "column mean components",
         "measures": "column content size version",
         "encoded": "column mean components content version layer",

@@ -78,7 +78,7 @@ def test_notes_and_summaries_under_a_table_are_left_out(tmp_path, form, footer):
     longer = pd.DataFrame([*table.to_numpy(), *rows], columns=table.columns)
     project = project_of(saved(longer, tmp_path, form), "grade")
     assert_same(project, project_of(table, "grade"))
-    assert "under the table" in project.notes[0]
+    assert "under the table" in project.sheet.notes[0]
 
 
 @settings(max_examples=60)
@@ -106,7 +106,7 @@ def test_a_note_among_long_names_is_left_out_and_a_doubtful_row_is_named():
     )
     for text, n_items, fate in (("Source: lab report", 30, "Left out"), ("Lab report", 31, "Kept")):
         project = project_of(pd.concat([table, pd.DataFrame({"id": [text]})]), "grade")
-        assert len(project.ids) == n_items and project.notes[0].startswith(fate)
+        assert len(project.ids) == n_items and project.sheet.notes[0].startswith(fate)
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_categories_that_look_like_dates_or_embeddings(values):
 def test_a_date_is_no_number_or_category_unless_the_user_says_so(tmp_path, dates, form):
     path = saved(cheeses().assign(made=dates * 15), tmp_path, form)
     project = project_of(path, "grade")
-    assert "made" not in project.encoding.columns and "'made' holds dates" in project.notes[0]
+    assert "made" not in project.encoding.columns and "'made' holds dates" in project.sheet.notes[0]
     assert project_of(path, "grade", categorical="made").X.shape[1] == project.X.shape[1] + 2
 
 
@@ -165,7 +165,7 @@ def test_sheets_are_chosen_by_their_columns_or_by_name(tmp_path, form):
         project_of(path, "grade")
     project = project_of(path, "grade", sheet="may", comparisons=path)
     assert len(project.ids) == 20 and len(project.joined_votes.first) == 1
-    assert project.notes == ["Other sheets, which were not read: June. --sheet chooses one."]
+    assert project.sheet.notes == ["Other sheets, which were not read: June. --sheet chooses one."]
     with pytest.raises(InputError, match=r"names 'July'.*The sheets are May, Votes, June"):
         project_of(path, "grade", sheet=["May", "July"])
 
@@ -213,7 +213,7 @@ def test_a_stray_cell_on_another_sheet_does_no_harm(tmp_path, cell):
     path = tmp_path / "book.xlsx"
     by_xlsxwriter(path, lambda book, _: [book.add_worksheet("Scratch").write(cell, "x")])
     project = project_of(path, "grade")
-    assert project.ids == list("abc") and "not read: Scratch" in project.notes[0]
+    assert project.ids == list("abc") and "not read: Scratch" in project.sheet.notes[0]
     with pytest.raises(InputError, match="sheet Scratch, spans more than"):
         project_of(path, "grade", sheet="Scratch")
 

@@ -162,8 +162,8 @@ def test_row_numbers_and_ids_are_not_features(tmp_path):
     )
     path = written(tmp_path, ",n,sample_id,lot,x,grade\n" + rows)
     project = project_of(path, "grade")
-    assert project.encoding.columns == ["x"] and project.id_column == "sample_id"
-    assert len(project.notes) == 3
+    assert project.encoding.columns == ["x"] and project.items.id_column == "sample_id"
+    assert len(project.sheet.notes) == 3
     assert project_of(path, "grade", numeric="n", categorical="x").X.shape[1] == 1 + 4
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from saving import FORMATS, frame, poll_of, saved, votes_in, written
+from saving import FORMATS, frame, saved, voted_items_of, votes_in, written
 
 from ordcore.core.errors import InputError
 
@@ -37,7 +37,7 @@ from ordcore.core.errors import InputError
 def test_known_layouts(tmp_path, text, expected, is_sided):
     path = written(tmp_path, text)
     assert votes_in(path) == expected.split()
-    file = poll_of(path).files[0]
+    file = voted_items_of(path).files[0]
     assert (file.rater, file.is_sided) == (["J", "K"], is_sided)
 
 
@@ -65,9 +65,9 @@ def test_known_layouts(tmp_path, text, expected, is_sided):
 def test_other_layouts_are_read_as_stated(tmp_path, text, columns):
     path = written(tmp_path, text)
     assert votes_in(path, vote_columns=columns) == ["x<y", "x>z"]
-    assert poll_of(path, vote_columns=columns).files[0].rater == ["J", "K"]
+    assert voted_items_of(path, vote_columns=columns).files[0].rater == ["J", "K"]
     with pytest.raises(InputError, match="--vote-columns"):
-        poll_of(path)
+        voted_items_of(path)
 
 
 def test_label_studio(tmp_path):
@@ -82,17 +82,17 @@ def test_label_studio(tmp_path):
     ]
     path, stated = written(tmp_path, json.dumps(tasks), "export.json"), "first=p,second=q"
     assert votes_in(path, vote_columns=stated) == ["x>y", "x<y", "z<y"]
-    file = poll_of(path, vote_columns=stated).files[0]
+    file = voted_items_of(path, vote_columns=stated).files[0]
     assert (file.rater, file.skipped, file.is_sided) == (["1", "2", "3"], {"no answer": 2}, True)
 
 
 def test_skipped_rows_counts_and_exact_ids(tmp_path):
     text = "Item A;Item B;Choice;count\n007;7; A ;3\n007;7;7;1\n7;x;TIE;2\nx;x;a;1\n7;x;;\n7;x;b;0"
     path = written(tmp_path, text)
-    poll = poll_of(path)
-    assert votes_in(path) == ["007>7", "007<7", "7=x"] and poll.votes.weight.tolist() == [3, 1, 2]
+    voted = voted_items_of(path)
+    assert votes_in(path) == ["007>7", "007<7", "7=x"] and voted.votes.weight.tolist() == [3, 1, 2]
     skipped = {"no answer": 1, "an item compared with itself": 1, "a count of 0": 1}
-    assert poll.files[0].skipped == skipped and "'007' and '7'" in poll.notes[0]
+    assert voted.files[0].skipped == skipped and "'007' and '7'" in voted.notes[0]
 
 
 def test_strengths_in_words_or_in_a_column_are_the_same():
@@ -105,7 +105,7 @@ def test_strengths_in_words_or_in_a_column_are_the_same():
         {"winner": choices, "strength": [-6, 2, 0, -4]},
         {"winner": choices, "strength": ["much", "slightly", "", "moderately"]},
     ):
-        votes = poll_of(pd.DataFrame(sides | answers)).votes
+        votes = voted_items_of(pd.DataFrame(sides | answers)).votes
         assert votes.outcome.tolist() == [1, -1, 0, 1]
         np.testing.assert_allclose(votes.strength, [1, 1 / 3, 0, 2 / 3])
 
@@ -113,7 +113,7 @@ def test_strengths_in_words_or_in_a_column_are_the_same():
 def test_rankings_go_by_rater_and_may_tie():
     table = frame("ranking,item,rank,judge 1,y,2,J 1,x,1,J 1,z,2,J 1,z,1,K 1,x,10,K 2,x,1,K 2,y,,K")
     assert votes_in(table) == ["x>y", "x>z", "y=z", "z>x"]
-    file = poll_of(table).files[0]
+    file = voted_items_of(table).files[0]
     assert file.count.tolist() == [0.75, 0.75, 0.75, 1]
     assert file.skipped == {"no answer": 1, "a ranking of one": 1}
 
@@ -121,7 +121,7 @@ def test_rankings_go_by_rater_and_may_tie():
 def test_a_rankings_name_that_is_used_again_on_another_day():
     table = frame("day,ranking,item,rank 1,1,p,1 1,1,q,2 2,1,s,1 2,1,t,2")
     with pytest.raises(InputError, match="start again for each 'day'"):
-        poll_of(table)
+        voted_items_of(table)
     assert votes_in(table, vote_columns="ranking=ranking,ranking=day") == ["p>q", "s>t"]
 
 
@@ -160,7 +160,7 @@ def test_best_worst_says_nothing_of_the_items_between(shown):
 )
 def test_bad_or_ambiguous_votes_are_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
-        poll_of(written(tmp_path, text), items=frame("id a b 007"))
+        voted_items_of(written(tmp_path, text), items=frame("id a b 007"))
 
 
 @pytest.mark.parametrize(
@@ -176,12 +176,12 @@ def test_bad_or_ambiguous_votes_are_refused(tmp_path, text, message):
 )
 def test_a_mistake_in_the_stated_columns_is_refused(columns, message):
     with pytest.raises(InputError, match=message):
-        poll_of(frame("left,right,winner,judge a,b,left,J"), vote_columns=columns)
+        voted_items_of(frame("left,right,winner,judge a,b,left,J"), vote_columns=columns)
 
 
 def test_sides_are_not_taken_as_shown_where_the_winner_is_always_first():
     table = pd.DataFrame({"left": ["x", "y"] * 20, "right": ["z"] * 40, "winner": "left"})
-    file = poll_of(table).files[0]
+    file = voted_items_of(table).files[0]
     assert not file.is_sided and "same side wins every vote" in file.notes[0]
 
 

@@ -46,7 +46,6 @@ def with_method(entry):
         (with_method("{estimator: sklearn.svm.SVX}"), "Did you mean 'SV"),
         (with_method("{estimator: nowhere.Model}"), "not installed"),
         (with_method("{estimator: sklearn.svm.SVC, comparisons: true}"), "takes no comparisons"),
-        ("datasets: {BS: {path: a.csv, target: y}}", "built in"),
         ("datasets: {../up: {path: a.csv, target: y}}", "cannot be a name"),
         ("datasets: {'a;touch b': {path: a.csv, target: y}}", "cannot be a name"),
         ("methods: {$(true): {estimator: ordcore.POM}}", "cannot be a name"),
@@ -84,6 +83,19 @@ def test_a_mistake_is_named(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         start(request_of(text, tmp_path), when_busy=pytest.fail)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        ("{estimator: sklearn.svm.SVC}", {}),
+        ("{estimator: sklearn.svm.SVC, comparisons: null}", {}),
+        ("{estimator: sklearn.svm.SVC, grid: {C: [1], alpha: null}}", {"grid": {"C": [1]}}),
+    ],
+)
+def test_another_estimator_takes_nothing_from_the_built_in_method(tmp_path, entry, expected):
+    found = request_of(f"methods: {{SVORIM-R: {entry}}}", tmp_path).config["methods"]["SVORIM-R"]
+    assert found == {"estimator": "sklearn.svm.SVC", "folder": str(tmp_path), **expected}
 
 
 def test_a_mistake_exits_with_status_2_and_one_line(tmp_path):

@@ -23,10 +23,12 @@ from ordcore.pipeline.provenance.refits import (
     was_revised_since,
 )
 from ordcore.pipeline.training.fold_result import FoldResult
+from ordcore.storage.earlier.results import raw_file_name, upgrade_record
 from ordcore.studies.registry import STUDIES
 
 EVERY_1, EVERY_2 = "results-1-every-study", "results-2-every-study"
-SMALL = ["results-1", "results-2", "results-2-pictures", "results-2-encoder", "archive-1"]
+FOLDERS = ["results-1", "results-2", "results-2-pictures", "results-2-encoder", "results-3"]
+SMALL = [*FOLDERS, "archive-1"]
 SCALES = ["poor", "fair", "good"], ["large fall", "fall", "rise", "large rise"], range(4)
 POSITIONS = {grade: at for scale in SCALES for at, grade in enumerate(scale)}
 
@@ -77,7 +79,7 @@ def assert_repeats(model, rows, items, **ids):
         np.testing.assert_allclose(model.predict_proba(items, **ids), stored, atol=1e-3)
 
 
-@pytest.mark.parametrize("sample", SMALL[:-1])
+@pytest.mark.parametrize("sample", FOLDERS)
 def test_a_small_folder_of_each_format(cli, released, sample):
     folder, raw = released(sample), "own" if sample == "results-1" else "user"
     told = cli(f"verify {folder}")
@@ -255,6 +257,21 @@ def test_a_folder_of_format_1_is_compared_and_archived(cli, released):
     shutil.unpack_archive("a.zip", "a")
     assert "refitted 28 folds" in cli("verify a --sample 99").out
     cli("run --config a/project/config.yaml --dry-run")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_only_format_1_has_its_folder_of_users_files_renamed(version):
+    names = [raw_file_name(f"download/{x}", {"format": version}) for x in ("own/a", "user/town/a")]
+    assert names == ["user/a" if version == 1 else "own/a", "user/town/a"]
+
+
+@pytest.mark.parametrize(
+    "written", ["ordcore.models.pom.POM", "ordcore.models.fusion.estimator:POM"]
+)
+def test_an_estimator_that_was_named_by_its_module_is_found_after_the_move(written):
+    params = {"method": {"estimator": written}, "settings": {}}
+    record = upgrade_record("train/a", {"format": 2, "params": params, "folds": {}})
+    assert record["params"]["method"]["estimator"] == "ordcore.POM"
 
 
 def test_an_unfinished_folder_of_format_1_is_traced_and_refitted_from_its_records(cli):

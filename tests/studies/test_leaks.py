@@ -5,10 +5,12 @@ Each test changes all that a fold's test rows hold, and expects the very same fi
 
 from dataclasses import replace
 from importlib import import_module
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from problems import dataset_of, load, table_of
+from sklearn.dummy import DummyClassifier
 
 from ordcore import Comparisons
 from ordcore.data.grades import Grades
@@ -19,9 +21,11 @@ from ordcore.features.blocks import TEXT, Embedding, Measures
 from ordcore.features.encoding import RawFeatures
 from ordcore.features.words import Words
 from ordcore.pipeline.config.loading import default_config
+from ordcore.pipeline.training.fold_result import WHOLE
 from ordcore.pipeline.training.splits import with_components
 from ordcore.pipeline.training.task import Task
 from ordcore.studies.comparisons import split as comparisons_split
+from ordcore.studies.privileged import protocol as privileged_protocol
 from ordcore.studies.privileged import ranking
 from ordcore.studies.privileged import split as privileged_split
 from ordcore.studies.privileged.jobs import trial_design
@@ -153,6 +157,21 @@ def test_privileged_tables(named):
     if not named:
         assert split["0/hidden"].tolist() == [1, 3]
         assert again["0/importance"].tolist() == split["0/importance"].tolist()
+
+
+def test_a_method_of_the_privileged_study_gets_its_training_rows_groups():
+    class Grouped(DummyClassifier):
+        def fit(self, X, y, groups):
+            self.groups_ = groups
+            return super().fit(X, y)
+
+    data = made_up_table(np.arange(100) // 4)
+    data = replace(data, privileged=table_of(data)[:, 3:])
+    design = {"kind": "train_rows", "window": None, "train": 70, "trials": 1}
+    split = privileged_split.make_split(data, {"design": design, "inner_folds": 2} | NAMES)
+    with patch.object(Task, "model", return_value=Grouped()):
+        result = privileged_protocol.fit_fold(Task(data, split, {}, {}, 0, "D"), 0)
+    assert result.models[WHOLE]["mae"].groups_.tolist() == list(map(str, split["0/train"] // 4))
 
 
 def test_privileged_features_chosen_among_those_of_texts():

@@ -15,12 +15,13 @@ from ordcore.pipeline.config.loading import default_config
 from ordcore.pipeline.training.task import Task
 from ordcore.studies.active.statistics import cost_to_reach
 from ordcore.studies.comparisons import paper_tables, split
-from ordcore.studies.comparisons.contest import PAPER_MEASURES, Means
+from ordcore.studies.comparisons.pairwise import PAPER_MEASURES, Means
 from ordcore.studies.noise.protocol import flipped
 from ordcore.studies.privileged.statistics import lower_median
 from ordcore.studies.shared.subsets import subsets
 from ordcore.studies.subset_sizes import protocol as cost
 from ordcore.studies.subset_sizes import protocol as entropy
+from ordcore.studies.subset_sizes.statistics import total_cost
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,7 @@ def task():
 
 
 def test_folds_labels_and_pairs_follow_the_protocol(task):
-    grade, fold = task.dataset.grade, np.full(506, -1)
+    grade, fold = task.dataset.grades.position, np.full(506, -1)
     for at in range(10):
         fold[task.split[f"{at}/test"]] = at
     assert fold.min() == 0
@@ -123,6 +124,12 @@ def test_entropies_by_hand():
     costs = np.array([0.0, 10, 20, 30])
     assert cost_to_reach(costs, np.array([5, 1, 3, 1.0]), 2) == 25
     assert cost_to_reach(costs, np.array([5, 1, 3, 3.0]), 2) is None
+
+
+def test_the_total_cost_by_hand():
+    means = pd.DataFrame({"Labels": [20], "Comparisons": [500]})
+    costs = [total_cost(means, price).item() for price in (1, 0.01, 0.0001)]
+    assert costs == pytest.approx([520, 25, 20.05])
 
 
 def test_asking_for_too_much_is_reported_and_never_clipped(task):

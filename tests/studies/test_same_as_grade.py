@@ -173,10 +173,10 @@ def test_the_test_rows_marks_have_no_part_in_the_training_labels(folder):
     grades = Grades(ORDER, consensus_positions(marks, N_ITEMS))
     changed = trial_of(folder, "panel", method, marks=marks, grades=grades)
     assert (
-        changed.grade.tolist() == trial.grade.tolist()
+        changed.y.tolist() == trial.y.tolist()
         and len(trial.X) == len(marks.on(np.setdiff1d(marks.item, trial.rows_test)).item) / 2
     )
-    assert changed.grade_test.tolist() != trial.grade_test.tolist()
+    assert changed.y_test.tolist() != trial.y_test.tolist()
 
 
 def test_an_archive_holds_the_file_of_marks(folder, tmp_path):

@@ -11,7 +11,7 @@ from scipy import stats
 from ordcore.datasets.dataset import Partitions
 from ordcore.pipeline.steps.statistics import StudyResults
 from ordcore.studies.comparisons import paper_tables, score_tables, verdict
-from ordcore.studies.comparisons.contest import Contest, Means
+from ordcore.studies.comparisons.pairwise import Means, PairwiseTests
 
 ERRORS = {"far": 0.9, "best": 0.3, "near": 0.301, "mid": 0.6, "mark": 0.0}
 
@@ -27,7 +27,9 @@ def contest_of(n_datasets, measure="mae", focus=None):
     scores["value"] = (scores["method"].map(ERRORS) + noise) * (-1 if measure == "qwk" else 1)
     role = {"comparisons": False, "paper_tests": True, "baseline": None}
     roles = {name: role | {"all_labels": name == "mark"} for name in ERRORS}
-    return Contest(Means(scores, datasets, roles), measure, focus, dict.fromkeys(datasets, 0.25))
+    return PairwiseTests(
+        Means(scores, datasets, roles), measure, focus, dict.fromkeys(datasets, 0.25)
+    )
 
 
 @pytest.mark.parametrize("measure", ["mae", "qwk"])
@@ -48,21 +50,21 @@ def contest_of(n_datasets, measure="mae", focus=None):
     ],
 )
 def test_words_tables_and_figure_agree(n_datasets, measure, focus, ending, significant):
-    contest = contest_of(n_datasets, measure, focus)
-    assert verdict.leader_sentences(contest).startswith(focus or "best has the best")
-    assert verdict.leader_sentences(contest).endswith(ending)
-    holm, table = verdict.holm_table(contest), verdict.focus_table(contest)
+    pairwise = contest_of(n_datasets, measure, focus)
+    assert verdict.leader_sentences(pairwise).startswith(focus or "best has the best")
+    assert verdict.leader_sentences(pairwise).endswith(ending)
+    holm, table = verdict.holm_table(pairwise), verdict.focus_table(pairwise)
     assert len(holm.rows) == (3 if focus else 6)
     assert {
-        holm.rows[at][1] for at, _ in holm.marked if holm.rows[at][0] == contest.leader
+        holm.rows[at][1] for at, _ in holm.marked if holm.rows[at][0] == pairwise.leader
     } == significant
     assert {table.rows[at][2] for at, _ in table.marked} == significant
     assert {
-        name for name, row in verdict.plotted(contest)["rivals"].items() if row[3]
+        name for name, row in verdict.plotted(pairwise)["rivals"].items() if row[3]
     } == significant
-    scores = score_tables.scores_table(contest.means, measure)
+    scores = score_tables.scores_table(pairwise.means, measure)
     assert {scores.header[column] for row, column in scores.marked if row == n_datasets} == {"best"}
-    ranks = score_tables.ranks_table(contest.means).rows
+    ranks = score_tables.ranks_table(pairwise.means).rows
     assert len(ranks) == 4 and ranks[0] == ["far", 4]
 
 
@@ -87,19 +89,19 @@ def contest_on(scores, measure="qwk"):
     rows = wide.melt(["dataset", "trial"], var_name="method").assign(measure=measure)
     datasets = list(wide["dataset"].unique())
     means = Means(rows, datasets, {"A": {}, "B": {}})
-    return Contest(means, measure, None, dict.fromkeys(datasets, 0.25))
+    return PairwiseTests(means, measure, None, dict.fromkeys(datasets, 0.25))
 
 
 def test_methods_are_averaged_over_the_same_folds():
-    contest = contest_on([["d", 0, 0.6, 0.7], ["d", 1, 0.5, 0.8], ["d", 2, np.nan, 0.0]])
-    assert contest.leader == "B" and contest.average.tolist() == pytest.approx([0.55, 0.75])
+    pairwise = contest_on([["d", 0, 0.6, 0.7], ["d", 1, 0.5, 0.8], ["d", 2, np.nan, 0.0]])
+    assert pairwise.leader == "B" and pairwise.average.tolist() == pytest.approx([0.55, 0.75])
 
 
 def test_a_dataset_of_one_fold_is_left_out_of_the_test_and_named():
     many = [["many", at, 0.9 + at / 100, 0.1] for at in range(5)]
-    contest = contest_on([*many, ["one", 0, 0.5, 0.4]])
-    assert verdict.leader_sentences(contest).endswith("significantly better than B.")
-    assert "It leaves out one," in verdict.sentences_on_the_test(contest)[1]
+    pairwise = contest_on([*many, ["one", 0, 0.5, 0.4]])
+    assert verdict.leader_sentences(pairwise).endswith("significantly better than B.")
+    assert "It leaves out one," in verdict.sentences_on_the_test(pairwise)[1]
     alone = contest_on([["one", 0, 0.5, 0.4]])
     assert verdict.leader_sentences(alone).endswith("tested against B (only one fold).")
     assert not verdict.sentences_on_the_test(alone)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ordcore.api import outputs
 from ordcore.api.keywords import FilePath
-from ordcore.api.messages import at_work
+from ordcore.api.messages import showing_progress
 from ordcore.core import progress
 from ordcore.core.messages import WRITTEN
 from ordcore.grading.rows import Rows
@@ -76,7 +76,7 @@ class Result:
     def _write(self, makers: Mapping[Path | None, Callable[[Path], bytes]]) -> None:
         """All the files or none. One that was not asked for has the path None."""
         outputs.check_outputs(makers, self._inputs)
-        with at_work(), progress.stage("Writing"):
+        with showing_progress(), progress.stage("Writing"):
             files = {path: make(path) for path, make in makers.items() if path is not None}
         outputs.write_all(files)
         if files:

@@ -37,7 +37,7 @@ class GradeResult(Result):
     def __init__(self, found: grading.Grading, read: list[str], options: Options) -> None:
         findings = describe_estimates(found) + describe_graders(found)
         findings += verdict(found)
-        index = index_of(options.items, found.project.lines, len(found.project.items))
+        index = index_of(options.items, found.project.sheet.lines, len(found.project.items))
         inputs = [*options.files, *(picture.path for picture in found.project.pictures)]
         super().__init__(found.rows, findings, read, inputs, index)
         self._grading = found
@@ -65,7 +65,7 @@ class GradeResult(Result):
             self._write({Path(path): self._model_bytes})
 
     def report(self, path: FilePath) -> None:
-        """Write an HTML page with the items to review, the ranking and the"""
+        """Write an HTML page with the items to review, the ranking and the diagnostics."""
         self._write({Path(path): self._page_bytes})
 
     def _model_bytes(self, _: Path) -> bytes:

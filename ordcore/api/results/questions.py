@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from ordcore.api.keywords import FilePath
-from ordcore.api.messages import at_work
+from ordcore.api.messages import showing_progress
 from ordcore.api.outputs import PAGES, check_destination
 from ordcore.api.results.base import Result
 from ordcore.core import progress
@@ -44,7 +44,7 @@ class Questions(Result):
         """
         path = Path(path)
         paths = check_destination(path, len(self._questionnaire.shares), self._inputs)
-        with at_work(), progress.stage("Laying out the questions"):
+        with showing_progress(), progress.stage("Laying out the questions"):
             contents, remarks = self._contents(path)
         files = dict(zip(paths, contents, strict=True))
         self._write(dict.fromkeys(paths, files.__getitem__))

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ordcore.api.keywords import FilePath
-from ordcore.api.messages import at_work
+from ordcore.api.messages import showing_progress
 from ordcore.api.results.base import Result
 from ordcore.grading.rank import rank as ranking
 from ordcore.pipeline.summary import Table
-from ordcore.report.grading.inputs import describe_poll
+from ordcore.report.grading.inputs import describe_voted_items
 from ordcore.report.grading.ranks import describe_ranking
 from ordcore.report.grading.row_tables import PREVIEW_ROWS, people_tables
 from ordcore.report.grading.sheets import as_frame
@@ -32,22 +32,22 @@ class Ranks(Result):
     """
 
     def __init__(self, found: ranking.Ranking, inputs: list[Path]) -> None:
-        super().__init__(found.rows, [], describe_poll(found.poll), inputs)
+        super().__init__(found.rows, [], describe_voted_items(found.voted), inputs)
         self._ranking = found
 
     # These take many more fits than the table does, so they wait until they are asked for.
     @cached_property
     def reliability(self) -> dict[str, float]:
-        with at_work():
+        with showing_progress():
             return {"separation": self._ranking.separation, "split_half": self._ranking.split_half}
 
     @cached_property
     def raters(self) -> "pd.DataFrame":
-        with at_work():
+        with showing_progress():
             return as_frame(self._ranking.rater_rows)
 
     def _summary_lines(self) -> list[str]:
-        with at_work():
+        with showing_progress():
             return describe_ranking(self._ranking)
 
     def report(self, path: FilePath) -> None:

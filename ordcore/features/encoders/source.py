@@ -102,7 +102,7 @@ def first_line(error: Exception) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0]
 
 
-class SavedEncoder(NamedTuple):
+class EncoderIdentity(NamedTuple):
     """What a model file keeps of an `Encoder`."""
 
     name: str

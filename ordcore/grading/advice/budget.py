@@ -76,19 +76,19 @@ class Advice:
 
     labels: Ints
     votes: Ints
-    # Resamples by ways.
+    # Resamples by allocations.
     errors: Floats
     error_now: Floats
-    # For each way, the money that is left once every pair has been compared.
+    # For each allocation, the money that is left once every pair has been compared.
     unspent: Floats
 
     @property
     def best(self) -> int:
         return int(self.errors.mean(axis=0).argmin())
 
-    def forecast(self, way: int | None) -> tuple[float, float, float]:
-        """The error of a way, or with None of buying nothing, and the ends of its 80% interval."""
-        errors = self.error_now if way is None else self.errors[:, way]
+    def forecast(self, allocation: int | None) -> tuple[float, float, float]:
+        """The error, and the ends of its 80% interval. None stands for buying nothing."""
+        errors = self.error_now if allocation is None else self.errors[:, allocation]
         low, high = np.quantile(errors, [0.1, 0.9])
         return float(errors.mean()), float(low), float(high)
 

@@ -28,7 +28,7 @@ def choose_method(stated: str | None, has_votes: bool, has_privileged: bool) -> 
 def require_features(project: Project, method: str) -> None:
     if not project.X.shape[1] and method not in ("FUSION", *USE_NO_FEATURES):
         problem = (
-            f"{method} needs features, and {project.name} has none. FUSION and BT can grade items "
-            "by their votes alone."
+            f"{method} needs features, and {project.sheet.name} has none. FUSION and BT can grade "
+            "items by their votes alone."
         )
-        raise InputError(" ".join([problem, *project.notes]))
+        raise InputError(" ".join([problem, *project.sheet.notes]))

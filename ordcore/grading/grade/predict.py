@@ -26,7 +26,7 @@ from ordcore.inputs.items import read_items
 from ordcore.inputs.options import Options
 from ordcore.inputs.pictures import sheet_of_folder
 from ordcore.inputs.tables.reader import Reader
-from ordcore.inputs.tables.sheet import Sheet, Wording
+from ordcore.inputs.tables.sheet import OptionNames, Sheet
 from ordcore.models.registry import USE_NO_FEATURES
 from ordcore.storage.model_file import SavedModel
 
@@ -108,7 +108,7 @@ def _read_sheet(saved: SavedModel, options: Options) -> Sheet:
 
 def _find_encoders(saved: SavedModel, options: Options) -> dict[str, Encoder]:
     """The options say where the model's own now are."""
-    flag = Wording()
+    flag = OptionNames()
     for option in options.encoders.keys() - saved.encoders.keys():
         raise InputError(f"The model was fitted without {flag(option)}, so it takes none.")
     return {

@@ -60,7 +60,7 @@ def add_reasons_for_labels(reasons: NDArray[Any], project: Project, held_out: He
     rows = project.labelled
     low, high = narrowest_ranges(held_out.probabilities, held_out.position, LEVEL).T
     reasons[rows[(project.position[rows] < low) | (project.position[rows] > high)]] = UNLIKELY
-    if project.has_graders:
+    if project.marks.grader is not None:
         # By more than a third of the scale; and by more than a step, if the scale has room for it.
         n_steps = project.grades.size - 1
         tolerated = max(n_steps / 3, min(1, n_steps - 1))

@@ -24,7 +24,7 @@ def saved_model(grading: Grading) -> SavedModel:
         project.encoders,
         method,
         project.grades.scale,
-        label_column=project.label_columns[0] if len(project.label_columns) == 1 else None,
+        label_column=project.roles.labels[0] if len(project.roles.labels) == 1 else None,
         id_column=items.id_column,
         group_column=items.group_column,
         ids_by_group=items.is_by_group,

@@ -44,7 +44,7 @@ def label_folds(project: Project, repeat: int = 0) -> list[tuple[Ints, Ints]]:
 
 def _kept_together(project: Project, rows: Ints) -> Ints:
     """For each labelled row, a number that it shares with its group and with its copies."""
-    units = _units(project, rows)
+    units = _duplicate_groups(project, rows)
     if not are_groups_kept(project):
         return units
     _, firsts, group = np.unique(project.group[rows], return_index=True, return_inverse=True)
@@ -62,10 +62,10 @@ def are_groups_kept(project: Project) -> bool:
 
 def count_copies(project: Project) -> int:
     """How many labelled rows are kept in one fold with an earlier one that they equal."""
-    return len(project.labelled) - len(np.unique(_units(project, project.labelled)))
+    return len(project.labelled) - len(np.unique(_duplicate_groups(project, project.labelled)))
 
 
-def _units(project: Project, rows: Ints) -> Ints:
+def _duplicate_groups(project: Project, rows: Ints) -> Ints:
     """For each labelled row, the first of `rows` with the same features, which would give it away.
 
     Not so where the features are so coarse that the items to be graded have such twins too.
@@ -123,7 +123,7 @@ def median_guesses(project: Project) -> Ints:
 def estimate(project: Project, predicted: Ints, among: Any = slice(None)) -> Estimate:
     """`among` picks some of the labelled items. Equal rows count as one."""
     errors = np.abs(predicted - project.position[project.labelled])[among]
-    unit = np.unique(_units(project, project.labelled)[among], return_inverse=True)[1]
+    unit = np.unique(_duplicate_groups(project, project.labelled)[among], return_inverse=True)[1]
     by_unit = np.bincount(unit, errors) / np.bincount(unit)
     group = project.group[project.labelled][among]
     low, high = interval(by_unit, design_effect(errors, group), len(np.unique(group)))

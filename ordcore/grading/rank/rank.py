@@ -11,8 +11,8 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.core.distinct import distinct_rows, occurring
 from ordcore.core.randomness import stream
 from ordcore.data.votes import Comparisons
-from ordcore.grading.rank.poll import Poll
 from ordcore.grading.rank.raters import rater_table
+from ordcore.grading.rank.reading import VotedItems
 from ordcore.grading.rank.scores import Scores, fit_scores
 from ordcore.grading.rows import Rows, ranks_within
 from ordcore.models.merged_votes import MergedVotes
@@ -23,7 +23,7 @@ MOST_DRAWS, FEWEST_DRAWS, DRAWN_SCORES = 2000, 400, 2_000_000
 
 @dataclass
 class Ranking:
-    poll: Poll
+    voted: VotedItems
     scores: Scores
     # For each item of `scores`: its standard error; and its rank, its best and its worst.
     errors: Floats
@@ -55,7 +55,7 @@ class Ranking:
     @cached_property
     def rows(self) -> Rows:
         """Items with no votes come last, with blanks."""
-        items, votes, order = self.poll.items, self.poll.votes, self.order
+        items, votes, order = self.voted.items, self.voted.votes, self.order
         ranked = self.scores.merged.rows[order]
         rows = np.append(ranked, np.setdiff1d(np.arange(len(items.ids)), ranked))
 
@@ -79,8 +79,8 @@ class Ranking:
         return Rows.of_columns(header, cells)
 
 
-def rank(poll: Poll) -> Ranking:
-    scores = fit_scores(poll.votes)
+def rank(voted: VotedItems) -> Ranking:
+    scores = fit_scores(voted.votes)
     strengths, component = scores.fit.strengths, scores.component
     posterior = scores.posterior(
         int(np.clip(DRAWN_SCORES // len(strengths), FEWEST_DRAWS, MOST_DRAWS))
@@ -89,7 +89,7 @@ def rank(poll: Poll) -> Ranking:
     low, high = _ranges_of_ranks(strengths, posterior.draws, component)
     ranks = np.column_stack([point, np.minimum(low, point), np.maximum(high, point)])
     separation = separation_reliability(strengths, posterior.variances)
-    return Ranking(poll, scores, np.sqrt(posterior.variances), ranks, separation)
+    return Ranking(voted, scores, np.sqrt(posterior.variances), ranks, separation)
 
 
 def _ranges_of_ranks(strengths: Floats, errors: Any, component: Ints) -> Ints:

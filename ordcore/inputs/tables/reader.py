@@ -15,7 +15,7 @@ from ordcore.core.errors import InputError, listing
 from ordcore.inputs.tables import json_files
 from ordcore.inputs.tables.footers import remove_footer
 from ordcore.inputs.tables.grid import HEADER_WITHIN, fill_from_grid
-from ordcore.inputs.tables.sheet import Layouts, Sheet, Wording, folded, has_layout
+from ordcore.inputs.tables.sheet import Layouts, OptionNames, Sheet, folded, has_layout
 from ordcore.inputs.tables.text_files import DELIMITERS, decode, split_rows
 from ordcore.inputs.tables.workbooks import Workbook, too_large
 
@@ -39,7 +39,7 @@ class Reader:
 
     sheets: Sequence[str] = ()
     encoding: str | None = None
-    option: Wording = field(default_factory=Wording)
+    option: OptionNames = field(default_factory=OptionNames)
     # What messages call a file that is a copy under another name.
     names: Mapping[Path, str] = field(default_factory=dict)
     # For each workbook's name: the first table read from it, and its sheets that are still unread.

@@ -40,7 +40,7 @@ def has_layout(header: Iterable[str], layouts: Layouts) -> bool:
     return any(all(unspaced(name) in names for name in layout) for layout in layouts)
 
 
-class Wording(NamedTuple):
+class OptionNames(NamedTuple):
     """What messages call each option: by its flag, or in a study by its key in the config."""
 
     in_config: bool = False
@@ -77,7 +77,7 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     # For each column of ordered categories, those categories from low to high.
     orders: dict[str, list[str]] = field(default_factory=dict)
-    option: Wording = field(default_factory=Wording)
+    option: OptionNames = field(default_factory=OptionNames)
     # Where the user has said that this table has its own header for the items' groups.
     group_column: str | None = None
     # Where the paths in its cells start from.

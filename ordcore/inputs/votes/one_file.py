@@ -192,12 +192,10 @@ def _read_ballots(
     ballots = (read_best_worst if is_best_worst else read_rankings)(sheet, layout, finder)
     if not ballots.orders:
         raise InputError(f"{sheet.name} has no {layout.kind} answer with two items or more.")
-    pairs, count = break_into_pairs(ballots.orders, is_best_worst)
-    counts = _counts(sheet, layout, np.array(ballots.rows), np.ones(count, bool))
-    weight = pairs.weight * counts[pairs.ranking]
-    votes = Comparisons.unchecked(
-        pairs.first, pairs.second, outcome=pairs.outcome, weight=weight, ranking=pairs.ranking
-    ).where(weight > 0)
+    votes = Comparisons.unchecked(**break_into_pairs(ballots.orders, is_best_worst))
+    counts = _counts(sheet, layout, np.array(ballots.rows), np.ones(len(ballots.orders), bool))
+    votes.weight *= counts[votes.ranking]
+    votes = votes.where(votes.weight > 0)
     skipped = ballots.skipped | {"a count of 0": int((counts == 0).sum())}
     reading = VoteReading(sheet.name, sheet.form, votes, layout, skipped, sheet.notes)
     reading.shown_columns = ballots.columns

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, errors_about
 from ordcore.core.files import value_hash
 from ordcore.datasets.sources import ENCODER_KEYS, Source
 from ordcore.features.encoders.source import fingerprint_of
@@ -35,7 +35,7 @@ class EncodeInputs:
     def of(cls, source: Source) -> Self | None:
         """None if the dataset has no encoder and no pictures."""
         encoding, entry = cls(), source.entry
-        try:
+        with errors_about(f"Dataset {source.name}"):
             for key in filter(entry.get, ENCODER_KEYS):
                 if not entry.get(ENCODER_KEYS[key]):
                     raise InputError(
@@ -44,8 +44,6 @@ class EncodeInputs:
                 encoding._add_encoder(key, entry[key])
             if entry.get("images"):
                 encoding._add_pictures(source)
-        except InputError as error:
-            raise InputError(f"Dataset {source.name}: {error}") from None
         if "encoder" in entry:
             encoding.seconds += TEXT_SECONDS * source.size()[0]
         return encoding if encoding.encoders or encoding.pictures else None

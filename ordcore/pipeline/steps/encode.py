@@ -6,9 +6,8 @@ It needs no network. Each vector is cached by content, so a rerun encodes only w
 import os
 from pathlib import Path
 
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, errors_about
 from ordcore.core.files import read_json, value_hash, write_bytes
-from ordcore.datasets.dataset import Dataset
 from ordcore.datasets.picture_files import Pictures, find_pictures, hashes_of
 from ordcore.datasets.sources import Content
 from ordcore.features.encoders.source import Encoder, require_extra
@@ -20,20 +19,13 @@ from ordcore.storage.dataset_file import dataset_bytes
 def run(job: Job) -> None:
     # Before the library is imported. A compute node's requests could hang, and not just fail.
     os.environ["HF_HUB_OFFLINE"] = "1"
-    try:
-        dataset = _load(job)
-    except InputError as error:
-        raise InputError(f"Dataset {job.name}: {error}") from None
-    write_bytes(job.outputs[0], dataset_bytes(dataset))
-
-
-def _load(job: Job) -> Dataset:
     entry, folders = job.params["entry"], job.recipe.locations.picture_folders
-    content = Content({key: _encoder(job, key) for key in job.params["encoders"]}, folders)
-    dataset: Dataset = job.module().load(entry, job.inputs.raw, content)
-    if folders:
-        _record_pictures(job, find_pictures(entry, job.inputs.raw[: len(folders)], folders))
-    return dataset
+    with errors_about(f"Dataset {job.name}"):
+        content = Content({key: _encoder(job, key) for key in job.params["encoders"]}, folders)
+        dataset = job.module().load(entry, job.inputs.raw, content)
+        if folders:
+            _record_pictures(job, find_pictures(entry, job.inputs.raw[: len(folders)], folders))
+    write_bytes(job.outputs[0], dataset_bytes(dataset))
 
 
 def _encoder(job: Job, key: str) -> Encoder:

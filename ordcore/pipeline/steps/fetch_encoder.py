@@ -1,6 +1,6 @@
 """The fetch_encoder step: bring a model into Hugging Face's cache, and write down which it is."""
 
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, errors_about
 from ordcore.core.files import write_json
 from ordcore.features.encoders.source import find_encoder
 from ordcore.pipeline.jobs.job import Job
@@ -8,10 +8,8 @@ from ordcore.pipeline.jobs.job import Job
 
 def run(job: Job) -> None:
     where = job.recipe.locations
-    try:
+    with errors_about(f"Dataset {where.dataset}"):
         encoder = find_encoder(where.encoder_folders.get(job.name) or job.params["model"])
-    except InputError as error:
-        raise InputError(f"Dataset {where.dataset}: {error}") from None
     if encoder.fingerprint != job.params.get("fingerprint", encoder.fingerprint):
         raise InputError(f"{encoder.folder} was edited after the run began. Run it again.")
     job.findings["fetched"] = identity = {

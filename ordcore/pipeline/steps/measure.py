@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, errors_about
 from ordcore.core.files import write_json
 from ordcore.evaluation.measures import MEASURES, Measure, Predictions
 from ordcore.pipeline.jobs.job import Job
@@ -18,11 +18,8 @@ def run(job: Job) -> None:
     folds: list[dict[str, Any]] = []
     for fold in folds_of(job.inputs.fits):
         result, n_grades = FoldResult.read(Path(fold["file"])), fold["n_grades"]
-        try:
+        with errors_about("Dataset {dataset}, method {method}, fold {fold}".format(**fold)):
             fold["scores"] = score_fold(result, measures, n_grades)
-        except InputError as error:
-            place = f"Dataset {fold['dataset']}, method {fold['method']}, fold {fold['fold']}"
-            raise InputError(f"{place}: {error}") from None
         if WHOLE in result.points:
             aim = result.aim_for(WHOLE, main, measures[main])
             fold["confusion"] = result.predictions(WHOLE, aim, n_grades).table.astype(int).tolist()

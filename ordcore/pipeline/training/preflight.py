@@ -5,7 +5,7 @@ from inspect import Parameter, signature
 
 from sklearn.base import clone
 
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, errors_about
 from ordcore.evaluation.grid_search import grid_points
 from ordcore.evaluation.measures import MEASURES
 from ordcore.models import interface
@@ -20,10 +20,8 @@ def check_methods(recipes: Mapping[str, Recipe]) -> None:
         method = recipe.params["method"] | {"folder": recipe.locations.estimator_folder}
         if method not in seen:
             seen.append(method)
-            try:
+            with errors_about(f"Method {job.split('/')[3]}"):
                 _check(method, recipe.params["settings"].get("aims", []))
-            except InputError as error:
-                raise InputError(f"Method {job.split('/')[3]}: {error}") from None
 
 
 def _check(method: Method, aims: Sequence[str]) -> None:

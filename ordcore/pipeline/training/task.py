@@ -80,7 +80,7 @@ class Task:
     def model(self, fold: int) -> Any:
         """A new estimator, seeded for this fold."""
         model = build(self.method, int(self.stream(fold, "model").integers(2**31)))
-        has_blocks = not all(block.IS_ORDINARY for block in self.dataset.features.blocks)
+        has_blocks = not all(block.IS_TABULAR for block in self.dataset.features.blocks)
         if has_blocks and is_ours(model) and getattr(model, "blocks", ()) is None:
             numbers: Any = self.encode(fold)[0].block_numbers()
             model.set_params(

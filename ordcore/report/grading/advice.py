@@ -29,8 +29,8 @@ def describe_curves(curves: Curves, method: str) -> list[str]:
 
 
 def describe_advice(project: Project, advice: Advice, spend: float) -> list[str]:
-    def forecast(way: int | None) -> str:
-        return "{:.2f} ({:.2f} to {:.2f})".format(*advice.forecast(way))
+    def forecast(allocation: int | None) -> str:
+        return "{:.2f} ({:.2f} to {:.2f})".format(*advice.forecast(allocation))
 
     best, (low, high), votes = advice.best, advice.plausible_labels, project.votes
     assert votes is not None

@@ -11,7 +11,7 @@ from ordcore.features.blocks import PICTURE, Category, Embedding, Encoded, Measu
 from ordcore.features.words import Words
 from ordcore.grading.grade.validation import are_groups_kept, count_copies
 from ordcore.grading.project import Project
-from ordcore.grading.rank.poll import Poll
+from ordcore.grading.rank.reading import VotedItems
 from ordcore.grading.vote_graph import count_connected_sets, count_items_in_cycles
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import folded
@@ -21,7 +21,7 @@ from ordcore.models.registry import USE_TIES_AND_SIDES
 
 def describe(project: Project, method: str) -> list[str]:
     """Lines of text. Those about a file are indented under it."""
-    lines = [f"{project.name}: {len(project.ids):,} items ({project.form})"]
+    lines = [f"{project.sheet.name}: {len(project.ids):,} items ({project.sheet.form})"]
     lines += [f"  {line}" for line in _items(project)]
     lines += describe_votes(project.vote_files, method)
     if (votes := project.votes) is not None:
@@ -33,7 +33,7 @@ def describe(project: Project, method: str) -> list[str]:
 
 def notes_of(project: Project) -> list[str]:
     """What was left out or assumed in reading, each with the name of its file."""
-    notes = [f"{project.name}: {note}" for note in project.notes]
+    notes = [f"{project.sheet.name}: {note}" for note in project.sheet.notes]
     return notes + [f"{file.name}: {note}" for file in project.vote_files for note in file.notes]
 
 
@@ -50,20 +50,20 @@ def _items(project: Project) -> Iterator[str]:
         f"{grade} ({n:,})" for grade, n in zip(project.grades.scale, counts, strict=True)
     )
     yield f"Grades: {len(project.labelled):,} given, {scale}".removesuffix(", ")
-    if project.has_graders:
+    if project.marks.grader is not None:
         names = project.marks.graders()[0]
         yield f"Graders: {listing(names)}, with {len(project.marks.item):,} marks"
     yield f"Id: {project.items.id_column or 'none, so the items are numbered from 1'}"
     yield from _groups(project)
-    kinds = _features(project) | {"Privileged": project.privileged_columns}
+    kinds = _features(project) | {"Privileged": project.roles.privileged}
     yield from (f"{kind}: {listing(names, 20)}" for kind, names in kinds.items() if names)
     if project.X.shape[1]:
         yield describe_blanks(project.blanks)
-    elif project.texts or project.pictures:
+    elif project.roles.texts or project.pictures:
         yield "Features: none yet. Texts and pictures are learned from once there are two grades"
     else:
         yield "Features: none used"
-    yield from project.notes
+    yield from project.sheet.notes
     if copies := count_copies(project):
         yield (
             f"{copies:,} graded rows repeat another's features. Equal rows stay in one fold of the "
@@ -116,11 +116,11 @@ def _shape_of(votes: Comparisons) -> Iterator[str]:
         yield f"{in_cycles:,} items are in cycles, such as A over B over C over A."
 
 
-def describe_poll(poll: Poll) -> list[str]:
-    notes, votes = [f"  {note}" for note in poll.notes], describe_votes(poll.files, None)
-    if poll.sheet is None:
+def describe_voted_items(voted: VotedItems) -> list[str]:
+    notes, votes = [f"  {note}" for note in voted.notes], describe_votes(voted.files, None)
+    if voted.sheet is None:
         return [*votes, *notes]
-    return [f"{poll.sheet.name}: {len(poll.items):,} items ({poll.sheet.form})", *notes, *votes]
+    return [f"{voted.sheet.name}: {len(voted.items):,} items ({voted.sheet.form})", *notes, *votes]
 
 
 def describe_votes(files: Sequence[VoteReading], method: str | None) -> list[str]:

@@ -15,7 +15,7 @@ from ordcore.pipeline.summary import Table
 from ordcore.report.figures.canvas import COLOURS, image_bytes, theme
 from ordcore.report.grading import figures
 from ordcore.report.grading.grades import estimates_title, verdict
-from ordcore.report.grading.inputs import describe, describe_poll
+from ordcore.report.grading.inputs import describe, describe_voted_items
 from ordcore.report.grading.ranks import describe_ranking
 from ordcore.report.grading.row_tables import as_table, people_tables
 from ordcore.report.html import render
@@ -102,7 +102,7 @@ def grading_page(grading: Grading) -> bytes:
     ]
     return render(
         "grading.html",
-        title=f"Grades for {project.name}",
+        title=f"Grades for {project.sheet.name}",
         findings=[opening, *verdict(grading)],
         parts=[part for part in parts if isinstance(part, Picture) or part.rows],
         read=describe(project, grading.method),
@@ -122,8 +122,8 @@ def _ranking_of_grades(grading: Grading) -> Picture:
 
 @theme()
 def ranking_page(ranking: Ranking) -> bytes:
-    order, scores, poll = ranking.order, ranking.scores, ranking.poll
-    names = [poll.items.ids[row] for row in scores.merged.rows[order]]
+    order, scores, voted = ranking.order, ranking.scores, ranking.voted
+    names = [voted.items.ids[row] for row in scores.merged.rows[order]]
     # Colours recur, so that very many groups are still drawn at once.
     n_groups, n_colours = scores.component.max() + 1, len(COLOURS) + 1
     legend = [f"group {at + 1}" for at in range(min(n_groups, n_colours))]
@@ -136,14 +136,14 @@ def ranking_page(ranking: Ranking) -> bytes:
     note = "An item's rank is between rank_low and rank_high with a probability of 95%."
     return render(
         "grading.html",
-        title=f"Ranks from {', '.join(file.name for file in poll.files)}",
+        title=f"Ranks from {', '.join(file.name for file in voted.files)}",
         findings=describe_ranking(ranking),
         parts=[
             Picture(image_bytes(figure), caption, may_shrink=True),
             *people_tables(ranking.rater_rows, None),
             as_table("The ranking", ranking.rows, note, 1000),
         ],
-        read=describe_poll(poll),
+        read=describe_voted_items(voted),
     )
 
 
@@ -162,7 +162,7 @@ def budget_page(
     note = "Intervals are 95% where measured, and 80% where extrapolated."
     return render(
         "grading.html",
-        title=f"What to buy next for {project.name}",
+        title=f"What to buy next for {project.sheet.name}",
         findings=answer,
         parts=[
             Picture(image_bytes(figures.learning_curves(curves, surfaces, advice)), caption),

@@ -8,7 +8,7 @@ from ordcore.grading.rank.raters import GUESSES, REVERSED, SIDED
 
 
 def describe_ranking(ranking: Ranking) -> list[str]:
-    n_items, n_ranked = len(ranking.poll.items.ids), len(ranking.errors)
+    n_items, n_ranked = len(ranking.voted.items.ids), len(ranking.errors)
     halves = "unknown" if np.isnan(ranking.split_half) else f"{ranking.split_half:.2f}"
     lines = [
         f"Ranked {n_ranked:,} items. Separation reliability {ranking.separation:.2f}; "
@@ -22,7 +22,7 @@ def describe_ranking(ranking: Ranking) -> list[str]:
 
 
 def _on_components(ranking: Ranking) -> list[str]:
-    component, ids = ranking.scores.component, ranking.poll.items.ids
+    component, ids = ranking.scores.component, ranking.voted.items.ids
     if not component.any():
         return []
     firsts = ranking.scores.merged.rows[np.unique(component, return_index=True)[1]]

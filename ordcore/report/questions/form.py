@@ -53,8 +53,8 @@ class _Shown:
     def __init__(self, questionnaire: Questionnaire) -> None:
         project = questionnaire.project
         items = {item for question in questionnaire.questions for item in question}
-        whole = {item: questionnaire.texts(item) if project.texts else [] for item in items}
-        self.titles = list(project.texts)
+        whole = {item: questionnaire.texts(item) if project.roles.texts else [] for item in items}
+        self.titles = project.roles.texts
         self.texts = {item: list(map(_within_a_cell, texts)) for item, texts in whole.items()}
         self.n_cut = sum(exceeds_a_cell(text) for texts in whole.values() for text in texts)
         self.widths = [

@@ -46,7 +46,7 @@ def _page(questionnaire: Questionnaire, rater: int, pictures: dict[int, ShownPic
         "ending": [questionnaire.round, FORMAT],
         "scale": [{"shown": grade, "saved": for_spreadsheet(grade)} for grade in scale],
         "pairQuestion": questionnaire.pair_question,
-        "titles": list(questionnaire.project.texts),
+        "titles": questionnaire.project.roles.texts,
         "items": _items(questionnaire, list(items), pictures),
         "questions": [[number[item] for item in question] for question in share],
     }

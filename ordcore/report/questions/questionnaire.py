@@ -50,7 +50,7 @@ class Questionnaire:
 
     @property
     def shows_only_ids(self) -> bool:
-        return not (self.project.texts or self.project.pictures)
+        return not (self.project.roles.texts or self.project.pictures)
 
     @cached_property
     def round(self) -> str:
@@ -67,7 +67,8 @@ class Questionnaire:
         """What stands for the item in words. An id may sway a rater, so it is the last resort."""
         if self.shows_only_ids:
             return [self.project.items.written_ids[item]]
-        return [cells[item] or "(no text)" for cells in self.project.texts.values()]
+        columns = self.project.sheet.columns
+        return [columns[name][item] or "(no text)" for name in self.project.roles.texts]
 
     def rows(self, rater: int | None = None, has_version: bool = False) -> Rows:
         """The sheet of one rater, or of all. One that is shared always has a version."""

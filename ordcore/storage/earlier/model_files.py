@@ -32,7 +32,10 @@ def upgrade_model(meta: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any],
         else:
             blocks.append(Category(each["column"], each["levels"]))
     for at, each in enumerate(meta["texts"]):
-        blocks.append(Words(each["column"], each["terms"], **under(f"text/{at}", arrays)))
+        learned = under(f"text/{at}", arrays)
+        blocks.append(
+            Words(each["column"], each["terms"], learned["rarity"], learned["components"])
+        )
     for at, each in enumerate(meta["embeddings"]):
         blocks.append(Embedding(each["column"], **under(f"embedding/{at}", arrays)))
     for at, each in enumerate(meta["content"]):

@@ -86,7 +86,7 @@ def format_1_item_names(params: Mapping[str, Any], files: Sequence[Path]) -> lis
 
 def _training_params(params: Mapping[str, Any]) -> dict[str, Any]:
     """A fit then got no groups and no unlabelled rows, and the papers' models were elsewhere."""
-    estimator = re.sub(r"^ordcore\.models\.\w+[.:]", "ordcore.", params["method"]["estimator"])
+    estimator = re.sub(r"^ordcore\.models\.[\w.]+[.:]", "ordcore.", params["method"]["estimator"])
     return {
         **params,
         "method": params["method"] | {"estimator": estimator},

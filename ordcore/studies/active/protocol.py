@@ -12,7 +12,7 @@ from ordcore.models.fusion.questions import Beliefs, pick_labels, pick_pairs
 from ordcore.pipeline.training.fold_result import WHOLE, FoldResult
 from ordcore.pipeline.training.task import Task
 from ordcore.studies.shared.fitting import Trial, tune_and_predict
-from ordcore.studies.shared.trials import groups_handed
+from ordcore.studies.shared.trials import groups_handed, taken_by
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:
@@ -28,6 +28,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
     scaled = task.features(fold)
     X, grade, result = scaled[pool], dataset.grades.position[pool], FoldResult()
     groups = groups_handed(task, pool)
+    handed = taken_by(task.model(fold), groups=groups)
     for arm in ("random", "suggested"):
         rng = task.stream(fold, "questions")  # Both arms start from the same random questions.
         labelled, pairs, beliefs = np.empty(0, np.int64), np.empty((0, 2), np.int64), None
@@ -53,7 +54,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
                 scaled[test],
                 dataset.grades.position[test],
                 test,
-                {"comparisons": votes},
+                {"comparisons": votes} | {name: each[labelled] for name, each in handed.items()},
             )
             part = tune_and_predict(task.model(fold), {}, trial, task.memo)
             fitted = part.models[WHOLE]

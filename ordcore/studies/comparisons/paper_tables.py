@@ -9,7 +9,7 @@ from ordcore.evaluation.measures import MEASURES
 from ordcore.evaluation.significance import ENOUGH_DATASETS, friedman, wilcoxon
 from ordcore.pipeline.summary import Table
 from ordcore.studies.comparisons import PAPER_TABLES
-from ordcore.studies.comparisons.contest import Means
+from ordcore.studies.comparisons.pairwise import Means
 
 NO_PAIRS = "Empty, since no method has another to be compared with."
 NOT_PUBLISHED = "Empty, since the paper has none of these methods, datasets and measures."

@@ -23,7 +23,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
         predictions = result.predictions(WHOLE, main, trial.n_grades)
         assert predictions.probabilities is not None
         result.details["log_loss"] = MEASURES["log_loss"].value(predictions)
-        result.details["reliability"] = _reliability(predictions.probabilities, trial.grade_test)
+        result.details["reliability"] = _reliability(predictions.probabilities, trial.y_test)
     return result
 
 

@@ -12,7 +12,7 @@ from ordcore.evaluation.significance import PLACES, mean_ranks
 from ordcore.features.blocks import Embedding, is_of_pictures
 from ordcore.features.words import Words
 from ordcore.pipeline.summary import Table
-from ordcore.studies.comparisons.contest import Means
+from ordcore.studies.comparisons.pairwise import Means
 from ordcore.studies.shared.averages import with_deviations
 from ordcore.studies.shared.fold_tables import Folds
 
@@ -33,7 +33,7 @@ def datasets_table(datasets: Mapping[str, Dataset], sizes: Mapping[str, tuple[in
             notes.append(f"{name}: those include the components of an encoder's vectors.")
         if data.votes is not None:
             notes.append(f"{name}: the comparisons are its own votes.")
-        grade, X = data.grades.position[shown], data.features.ordinary().table()[shown]
+        grade, X = data.grades.position[shown], data.features.tabular().table()[shown]
         counts = ", ".join(map(str, np.bincount(grade[grade >= 0], minlength=data.grades.size)))
         rows.append(
             [name, *X.shape, data.grades.size, counts, int(np.isnan(X).sum()), *sizes[name]]

@@ -14,7 +14,7 @@ from ordcore.pipeline.summary import LineChart, Summary, Table
 from ordcore.pipeline.training.splits import read_split
 from ordcore.studies.comparisons import PAPER_FIGURES, PAPER_TABLES, SWEEP, score_tables, verdict
 from ordcore.studies.comparisons import paper_tables as paper
-from ordcore.studies.comparisons.contest import Contest, Means
+from ordcore.studies.comparisons.pairwise import Means, PairwiseTests
 from ordcore.studies.shared.fold_tables import Folds, chosen_table, confusion_table, confusions
 
 MAX_PANELS = 3
@@ -28,7 +28,9 @@ class AtShare:
         self.folds = [f for f in results.folds if f["place"].get("label_share", share) == share]
         rows = scores[scores["label_share"] == share] if "label_share" in scores else scores
         means = Means(rows, params["datasets"], {m: params["roles"][m] for m in params["methods"]})
-        self.contest = Contest(means, params["main_measure"], params["focus"], results.test_ratios)
+        self.pairwise = PairwiseTests(
+            means, params["main_measure"], params["focus"], results.test_ratios
+        )
         # For each dataset, its mean numbers of labels and of comparisons in a fold.
         self.sizes: dict[str, tuple[int, int]] = {}
         for name, dataset in results.datasets.items():
@@ -61,37 +63,37 @@ def summarise(results: StudyResults) -> Summary:
     for name, only in tables[shares[0]].items():
         by_share = {f"{share:g}": each[name] for share, each in tables.items()}
         summary.tables[name] = Table.stacked("Label share", by_share) if is_sweep else only
-    if len({part.contest.leader for part in parts.values()}) > 1:
+    if len({part.pairwise.leader for part in parts.values()}) > 1:
         for table in (summary.tables["focus"], summary.tables["focus_datasets"]):
             table.title = f"The best method {table.title.partition(' ')[2]}"
             table.csv_only_columns = []
     for share, part in parts.items():
         opening = f"With {100 * share:g}% of the labels: " if is_sweep else ""
-        summary.verdict.append(opening + verdict.leader_sentences(part.contest))
+        summary.verdict.append(opening + verdict.leader_sentences(part.pairwise))
         has_votes = any(n_votes for _, n_votes in part.sizes.values())
-        findings = verdict.findings(part.contest, results.datasets, has_votes)
+        findings = verdict.findings(part.pairwise, results.datasets, has_votes)
         summary.findings += [opening + each for each in findings]
         summary.warnings += _warnings(results, part, share, part is last)
-    summary.verdict += verdict.sentences_on_the_test(last.contest)
+    summary.verdict += verdict.sentences_on_the_test(last.pairwise)
     if not params["unlike_paper"]:
         summary.findings += paper.finding(summary.tables["published_averages"])
     at_share = f" At a label share of {shares[-1]:g}." if is_sweep else ""
-    summary.captions |= _captions(last.contest, at_share)
+    summary.captions |= _captions(last.pairwise, at_share)
     summary.plotted = _plotted(results, last, tables[shares[-1]])
     summary.plotted["focus"] = {
-        f"{100 * share:g}% of the labels" if is_sweep else "": verdict.plotted(part.contest)
+        f"{100 * share:g}% of the labels" if is_sweep else "": verdict.plotted(part.pairwise)
         for share, part in parts.items()
     }
     return summary
 
 
 def _tables(results: StudyResults, part: AtShare) -> dict[str, Table]:
-    params, contest, means = results.params, part.contest, part.contest.means
-    aim = described(params["tuned_on"] or contest.main).title
-    measures = sorted(params["measures"], key=lambda name: name != contest.main)
+    params, pairwise, means = results.params, part.pairwise, part.pairwise.means
+    aim = described(params["tuned_on"] or pairwise.main).title
+    measures = sorted(params["measures"], key=lambda name: name != pairwise.main)
     tables = {
-        "focus": verdict.focus_table(contest),
-        "focus_datasets": verdict.focus_datasets_table(contest),
+        "focus": verdict.focus_table(pairwise),
+        "focus_datasets": verdict.focus_datasets_table(pairwise),
     }
     for name in measures:
         tables[params["score_tables"][name]] = score_tables.scores_table(means, name)
@@ -100,11 +102,11 @@ def _tables(results: StudyResults, part: AtShare) -> dict[str, Table]:
         tables["log_loss"] = score_tables.log_loss_table(means, part.folds, tuned_on)
     grids = {name: role["grid"] for name, role in means.roles.items()}
     return tables | {
-        "holm": verdict.holm_table(contest),
+        "holm": verdict.holm_table(pairwise),
         "mean_ranks": score_tables.ranks_table(means),
         "confusion": confusion_table(part.folds, results.datasets, aim),
         "chosen_parameters": chosen_table(part.folds, grids, aim),
-        "training_time": score_tables.time_table(means, part.folds, contest.main),
+        "training_time": score_tables.time_table(means, part.folds, pairwise.main),
         "table1_datasets": score_tables.datasets_table(results.datasets, part.sizes),
         **paper.tables(means, results.published_scores(), params["unlike_paper"]),
     }
@@ -113,7 +115,7 @@ def _tables(results: StudyResults, part: AtShare) -> dict[str, Table]:
 def _warnings(
     results: StudyResults, part: AtShare, share: float, is_largest: bool
 ) -> Iterator[str]:
-    means, measure = part.contest.means, part.contest.main
+    means, measure = part.pairwise.means, part.pairwise.main
     voters = [name for name, role in means.roles.items() if role["comparisons"]]
     asked, n_folds = results.params["pair_count"], means.by_fold[measure].groupby("dataset").size()
     for name, dataset in results.datasets.items():
@@ -137,11 +139,11 @@ def _warnings(
             )
 
 
-def _captions(contest: Contest, at_share: str) -> dict[str, str]:
-    measure = described(contest.main)
+def _captions(pairwise: PairwiseTests, at_share: str) -> dict[str, str]:
+    measure = described(pairwise.main)
     side = "Right" if measure.higher_is_better else "Left"
     captions = {
-        "confusion": f"The confusion matrices of {contest.leader}, over all test folds. The shade "
+        "confusion": f"The confusion matrices of {pairwise.leader}, over all test folds. The shade "
         "is the share of the true grade.",
         "time_against_error": "CPU time for a fold, with tuning and probabilities, against mean "
         f"{measure.title}.",
@@ -153,7 +155,7 @@ def _captions(contest: Contest, at_share: str) -> dict[str, str]:
         "critical_difference": "Mean ranks over the datasets. A bar joins methods that Nemenyi's "
         "test cannot tell apart at the 5% level.",
     }
-    who = contest.leader if contest.has_focus else "the best method"
+    who = pairwise.leader if pairwise.has_focus else "the best method"
     lead = (
         f"The {measure.title} of {who} minus each rival's, with its 95% interval. {side} of zero, "
         "the rival is worse. A filled mark is significant after Holm's correction, which the "
@@ -163,7 +165,7 @@ def _captions(contest: Contest, at_share: str) -> dict[str, str]:
 
 
 def _plotted(results: StudyResults, part: AtShare, tables: dict[str, Table]) -> dict[str, Any]:
-    means, main, leader = part.contest.means, part.contest.main, part.contest.leader
+    means, main, leader = part.pairwise.means, part.pairwise.main, part.pairwise.leader
     shown = list(means.tables)[:MAX_PANELS]
     shown = shown if main in shown else [main, *shown[:-1]]
     errors = {

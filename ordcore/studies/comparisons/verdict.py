@@ -10,7 +10,7 @@ from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation.measures import described
 from ordcore.evaluation.significance import ALPHA, ENOUGH_DATASETS, PLACES
 from ordcore.pipeline.summary import Table
-from ordcore.studies.comparisons.contest import Contest
+from ordcore.studies.comparisons.pairwise import PairwiseTests
 from ordcore.studies.comparisons.paper_tables import NO_PAIRS
 from ordcore.studies.shared.contrasts import FOLD_TEST, OUTCOMES, cells, differences_table, outcome
 
@@ -23,40 +23,40 @@ WORDING = (
 )
 
 
-def leader_sentences(contest: Contest) -> str:
+def leader_sentences(pairwise: PairwiseTests) -> str:
     """How the leader does against its rivals."""
-    measure, datasets = described(contest.main), contest.means.datasets
+    measure, datasets = described(pairwise.main), pairwise.means.datasets
     where = f"over {len(datasets)} datasets" if len(datasets) > 1 else f"on {datasets[0]}"
-    mean = contest.average[contest.leader]
+    mean = pairwise.average[pairwise.leader]
     if np.isnan(mean):
-        return f"{contest.leader} has no {measure.title} {where}, so there is no verdict."
-    best = "a" if contest.has_focus or not contest.rivals else "the best"
-    sentences = [f"{contest.leader} has {best} mean {measure.title} of {mean:.3f} {where}."]
-    tests = contest.overall[contest.main]
+        return f"{pairwise.leader} has no {measure.title} {where}, so there is no verdict."
+    best = "a" if pairwise.has_focus or not pairwise.rivals else "the best"
+    sentences = [f"{pairwise.leader} has {best} mean {measure.title} of {mean:.3f} {where}."]
+    tests = pairwise.overall[pairwise.main]
     for kind, wording in zip(OUTCOMES, WORDING, strict=True):
-        names = [r for r in contest.rivals if outcome(tests[contest.leader, r], measure) == kind]
+        names = [r for r in pairwise.rivals if outcome(tests[pairwise.leader, r], measure) == kind]
         if kind == OUTCOMES[-1] and names:
-            reasons = {str(tests[contest.leader, r].p).removeprefix("no test: ") for r in names}
+            reasons = {str(tests[pairwise.leader, r].p).removeprefix("no test: ") for r in names}
             sentences.append(wording.format(f"{listing(names)} ({listing(sorted(reasons))})"))
-        elif len(names) == len(contest.rivals) > 3:
+        elif len(names) == len(pairwise.rivals) > 3:
             sentences.append(wording.format(f"all {len(names)} rivals"))
         elif names:
             sentences.append(wording.format(listing(names, MAX_NAMES)))
     return " ".join(sentences)
 
 
-def sentences_on_the_test(contest: Contest) -> list[str]:
+def sentences_on_the_test(pairwise: PairwiseTests) -> list[str]:
     """Which test was made, and how far its answer reaches."""
-    tests, n_scored = contest.overall[contest.main], contest.means.n_scored(contest.main)
-    if all(isinstance(tests[contest.leader, rival].p, str) for rival in contest.rivals):
+    tests, n_scored = pairwise.overall[pairwise.main], pairwise.means.n_scored(pairwise.main)
+    if all(isinstance(tests[pairwise.leader, rival].p, str) for rival in pairwise.rivals):
         return []
-    left_out = list(n_scored.index[n_scored < (1 if contest.is_across_datasets else 2)])
-    n_pairs, n_datasets = len(contest.pairs), len(n_scored) - len(left_out)
+    left_out = list(n_scored.index[n_scored < (1 if pairwise.is_across_datasets else 2)])
+    n_pairs, n_datasets = len(pairwise.pairs), len(n_scored) - len(left_out)
     correction = f", with Holm's correction for {n_pairs} pairs" if n_pairs > 1 else ""
-    sentences = [f"The test is {contest.test}; two-sided at 5%{correction}."]
+    sentences = [f"The test is {pairwise.test}; two-sided at 5%{correction}."]
     if left_out:
         sentences.append(f"It leaves out {listing(left_out)}, for want of scored folds.")
-    if not contest.is_across_datasets:
+    if not pairwise.is_across_datasets:
         these = (
             f"these {n_datasets} datasets, which are" if n_datasets > 1 else "one dataset, which is"
         )
@@ -67,14 +67,16 @@ def sentences_on_the_test(contest: Contest) -> list[str]:
     return sentences
 
 
-def findings(contest: Contest, datasets: Mapping[str, Dataset], has_votes: bool) -> list[str]:
+def findings(
+    pairwise: PairwiseTests, datasets: Mapping[str, Dataset], has_votes: bool
+) -> list[str]:
     """What comparisons add, and what all the labels would."""
-    means, measure, average = contest.means, described(contest.main), contest.average
+    means, measure, average = pairwise.means, described(pairwise.main), pairwise.average
     found = []
     twins = [pair for pair in means.twins() if average[list(pair)].notna().all()]
     if twins and has_votes:
         change = np.array([average[name] - average[plain] for name, plain in twins])
-        tests = {name: contest.between(name, plain) for name, plain in twins}
+        tests = {name: pairwise.between(name, plain) for name, plain in twins}
         sure = [
             name for name, test in tests.items() if test and outcome(test, measure) == OUTCOMES[0]
         ]
@@ -91,69 +93,72 @@ def findings(contest: Contest, datasets: Mapping[str, Dataset], has_votes: bool)
     return found
 
 
-def focus_table(contest: Contest) -> Table:
+def focus_table(pairwise: PairwiseTests) -> Table:
     rows = []
-    for name, tests in contest.overall.items():
-        measure, by_dataset = described(name), contest.means.tables[name]
-        for rival in contest.rivals:
-            worse_by = measure.sign * (by_dataset[contest.leader] - by_dataset[rival]).round(PLACES)
+    for name, tests in pairwise.overall.items():
+        measure, by_dataset = described(name), pairwise.means.tables[name]
+        for rival in pairwise.rivals:
+            worse_by = measure.sign * (by_dataset[pairwise.leader] - by_dataset[rival]).round(
+                PLACES
+            )
             record = f"{(worse_by < 0).sum()}/{(worse_by == 0).sum()}/{(worse_by > 0).sum()}"
-            test = tests[contest.leader, rival]
-            rows.append([measure.title, contest.leader, rival, record, *cells(test)])
-    untied = " that do not tie" if contest.is_across_datasets else ""
-    estimate = "Hodges-Lehmann estimate" if contest.is_across_datasets else "mean"
+            test = tests[pairwise.leader, rival]
+            rows.append([measure.title, pairwise.leader, rival, record, *cells(test)])
+    untied = " that do not tie" if pairwise.is_across_datasets else ""
+    estimate = "Hodges-Lehmann estimate" if pairwise.is_across_datasets else "mean"
     note = (
         f"The method's score minus the rival's: the {estimate} over the datasets{untied}, by "
-        f"{contest.test}. W/T/L counts the datasets won, tied and lost."
+        f"{pairwise.test}. W/T/L counts the datasets won, tied and lost."
     )
     keys = ["Measure", "Method", "Rival", "W/T/L"]
-    return _tests_table("against each rival", contest, keys, rows, note)
+    return _tests_table("against each rival", pairwise, keys, rows, note)
 
 
-def focus_datasets_table(contest: Contest) -> Table:
+def focus_datasets_table(pairwise: PairwiseTests) -> Table:
     rows = []
-    for dataset in contest.means.datasets:
-        tests = contest.on_dataset(dataset)
+    for dataset in pairwise.means.datasets:
+        tests = pairwise.on_dataset(dataset)
         rows += [
-            [dataset, contest.leader, r, *cells(tests[contest.leader, r])] for r in contest.rivals
+            [dataset, pairwise.leader, r, *cells(tests[pairwise.leader, r])]
+            for r in pairwise.rivals
         ]
     note = (
-        f"The method's {described(contest.main).title} minus the rival's: the mean over the folds, "
-        f"by {FOLD_TEST}. Each dataset is corrected on its own."
+        f"The method's {described(pairwise.main).title} minus the rival's: the mean over the "
+        f"folds, by {FOLD_TEST}. Each dataset is corrected on its own."
     )
     keys = ["Dataset", "Method", "Rival"]
-    return _tests_table("against each rival, by dataset", contest, keys, rows, note)
+    return _tests_table("against each rival, by dataset", pairwise, keys, rows, note)
 
 
-def holm_table(contest: Contest) -> Table:
-    tests = contest.overall
-    rows = [[*pair, *(each[pair].p for each in tests.values())] for pair in contest.pairs]
+def holm_table(pairwise: PairwiseTests) -> Table:
+    tests = pairwise.overall
+    rows = [[*pair, *(each[pair].p for each in tests.values())] for pair in pairwise.pairs]
     note = (
-        f"Two-sided p-values by {contest.test}. Each column is corrected by Holm's method for the "
+        f"Two-sided p-values by {pairwise.test}. Each column is corrected by Holm's method for the "
         f"{len(rows)} pairs; below 0.05 in bold."
     )
-    if not contest.has_focus:
-        note += f" The first method has the better mean {described(contest.main).title}."
+    if not pairwise.has_focus:
+        note += f" The first method has the better mean {described(pairwise.main).title}."
     header = ["Method", "Against", *(described(name).title for name in tests)]
     table = Table("Holm-corrected tests", header, rows, note if rows else NO_PAIRS)
     return table.mark_significant(range(2, len(header)), ALPHA)
 
 
-def plotted(contest: Contest) -> dict[str, Any]:
+def plotted(pairwise: PairwiseTests) -> dict[str, Any]:
     """The lead figure's numbers."""
-    tests = contest.overall[contest.main]
+    tests = pairwise.overall[pairwise.main]
     rivals = {}
-    for rival in contest.rivals:
-        found = tests[contest.leader, rival]
+    for rival in pairwise.rivals:
+        found = tests[pairwise.leader, rival]
         span = np.ma.masked_invalid([found.estimate, found.low, found.high]).tolist()
         rivals[rival] = [*span, found.is_significant]
-    return {"leader": contest.leader, "rivals": rivals}
+    return {"leader": pairwise.leader, "rivals": rivals}
 
 
 def _tests_table(
-    title: str, contest: Contest, keys: list[str], rows: list[list[Any]], note: str
+    title: str, pairwise: PairwiseTests, keys: list[str], rows: list[list[Any]], note: str
 ) -> Table:
-    table = differences_table(f"{contest.leader} {title}", keys, rows, note if rows else NO_PAIRS)
+    table = differences_table(f"{pairwise.leader} {title}", keys, rows, note if rows else NO_PAIRS)
     table.csv_only_columns = [keys.index("Method")]
     return table
 

@@ -7,6 +7,7 @@ from ordcore.features.scaling import scaled_privileged
 from ordcore.pipeline.training.fold_result import FoldResult
 from ordcore.pipeline.training.task import Task
 from ordcore.studies.shared.fitting import Trial, add_probabilities, tune_and_predict
+from ordcore.studies.shared.trials import groups_handed, taken_by
 
 
 def fit_fold(task: Task, fold: int) -> FoldResult:
@@ -27,10 +28,11 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
         split["test_grade"],
         split["test"],
     )
+    model, grid = task.model(fold), task.method.get("grid", {})
+    trial.arguments = taken_by(model, groups=groups_handed(task, train))
     if task.method.get("privileged"):
         assert privileged is not None
         trial.arguments["privileged"] = scaled_privileged(privileged[train])
-    model, grid = task.model(fold), task.method.get("grid", {})
     result = tune_and_predict(model, grid, trial, task.memo, tuned_on="mae")
     add_probabilities(result, trial, task.method, model)
     return result

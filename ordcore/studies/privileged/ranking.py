@@ -22,7 +22,7 @@ SHUFFLES = 20
 
 def make_split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
     blocks = dataset.features.blocks
-    if all(each.IS_ORDINARY for each in blocks) and dataset.standardized().shape[1] < 2:
+    if all(each.IS_TABULAR for each in blocks) and dataset.standardized().shape[1] < 2:
         raise InputError("It has one feature, so none can be privileged.")
     arrays = split.make_split(dataset, params)
     for at in range(params["design"]["trials"]):
@@ -42,7 +42,7 @@ def permutation_importance(trial: Trial, grid: Any, rng: np.random.Generator) ->
     points = grid_search.grid_points(model, grid)
     errors = tuning_errors(model, points, trial, lambda _, compute: compute(), [MEASURES["mae"]])
     best = points[grid_search.best_point(model, points, errors[:, :, 0])[0]]
-    X, grade = trial.X, trial.grade
+    X, grade = trial.X, trial.y
     total = np.zeros(X.shape[1])
     for train, test in trial.inner:
         rows = np.tile(test, SHUFFLES)
@@ -50,6 +50,6 @@ def permutation_importance(trial: Trial, grid: Any, rng: np.random.Generator) ->
         fitted, donors = refit(model, best, part), rng.integers(len(X), size=len(rows))
         for column in range(X.shape[1]):
             part.X_test[:, column] = X[donors, column]
-            total[column] += np.abs(predict(fitted, part) - part.grade_test).sum()
+            total[column] += np.abs(predict(fitted, part) - part.y_test).sum()
             part.X_test[:, column] = X[rows, column]
     return total / (SHUFFLES * len(X))

@@ -57,7 +57,7 @@ class FoldFeatures:
     def _from_array(self, X: Any) -> RawFeatures:
         """It has an indicator for each category of the whole dataset."""
         advice = "Pass a DataFrame with the dataset's columns"
-        if not all(each.IS_ORDINARY or isinstance(each, Components) for each in self._raw.blocks):
+        if not all(each.IS_TABULAR or isinstance(each, Components) for each in self._raw.blocks):
             raise InputError(f"{advice}.")
         table, blocks = as_numbers(X, "X", 2), self._raw.fitted().blocks
         if table.shape[1] != (width := sum(block.width for block in blocks)):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import has_fit_parameter
 
 from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.core.files import Arrays
@@ -25,7 +26,6 @@ from ordcore.storage.estimators import borrow_calibration
 from ordcore.studies.registry import STUDIES
 from ordcore.studies.results.fold_model import FoldFeatures, FoldModel
 from ordcore.studies.results.stored_folds import StoredFolds, StoredPoint
-from ordcore.studies.shared.trials import takes_ids
 
 NAMES = ("study", "dataset", "method")
 
@@ -105,7 +105,7 @@ class Results:
         encoders = encoding.get("encoders", {}) if encoding else {}
         features = FoldFeatures(task, stored.fold, encoders, self._run.out)
         model = FoldModel.of(estimator, chosen, folds.grades, features, decision)
-        if task.dataset.votes is not None and takes_ids(task, stored.fold):
+        if task.dataset.votes is not None and has_fit_parameter(task.model(stored.fold), "ids"):
             model.item_ids_ = dict(zip(folds.item_names, task.dataset.items.ids, strict=True))
         return model
 

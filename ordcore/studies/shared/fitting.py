@@ -25,11 +25,12 @@ class Trial:
     """Labelled rows with the other arguments of `fit`, their inner folds, and the test rows."""
 
     X: Floats
-    grade: Ints
+    # Positions on the scale.
+    y: Ints
     n_grades: int
     inner: Sequence[tuple[Ints, Ints]]
     X_test: Floats
-    grade_test: Ints
+    y_test: Ints
     # The test rows' places in the dataset.
     rows_test: Ints
     arguments: dict[str, Any] = field(default_factory=dict)
@@ -78,7 +79,7 @@ def tune_and_predict(
 
 def predict_each(fitted: Mapping[str, Any], trial: Trial, aims: Aims = DEFAULT_AIMS) -> FoldResult:
     """Predict the test rows. `fitted` has the model for each of the `aims`."""
-    arrays = {"rows": trial.rows_test, "true": trial.grade_test}
+    arrays = {"rows": trial.rows_test, "true": trial.y_test}
     made: dict[tuple[int, str], Ints] = {}
     for name, measure in aims.items():
         decision = interface.decision_for(fitted[name], measure.decision)
@@ -117,7 +118,7 @@ def tuning_errors(
     model: Any, points: list[grid_search.Point], trial: Trial, memo: Memo, measures: list[Measure]
 ) -> Floats:
     """The errors on the inner folds, of shape (inner folds, points, measures)."""
-    on = partial(grid_search.split_errors, model, points, trial.X, trial.grade, trial.n_grades)
+    on = partial(grid_search.split_errors, model, points, trial.X, trial.y, trial.n_grades)
     arguments = trial.inner_arguments or [trial.arguments] * len(trial.inner)
     return np.array(
         [
@@ -129,10 +130,10 @@ def tuning_errors(
 
 def refit(model: Any, point: Mapping[str, Any], trial: Trial) -> Any:
     """Fit to all labelled rows. None if they have one grade, which is then the prediction."""
-    if np.ptp(trial.grade) == 0:
+    if np.ptp(trial.y) == 0:
         return None
     fitted = grid_search.on_positions(model, trial.n_grades).set_params(**point)
-    X, y, arguments = trial.X, trial.grade, dict(trial.arguments)
+    X, y, arguments = trial.X, trial.y, dict(trial.arguments)
     if trial.unlabelled is not None:
         rows, more = trial.unlabelled
         X, y = np.vstack([X, rows]), np.append(y, np.full(len(rows), np.nan))
@@ -143,7 +144,7 @@ def refit(model: Any, point: Mapping[str, Any], trial: Trial) -> Any:
 
 def predict(fitted: Any, trial: Trial, **decision: Any) -> Ints:
     if fitted is None:
-        return np.full(len(trial.X_test), trial.grade[0])
+        return np.full(len(trial.X_test), trial.y[0])
     return grid_search.predict_positions(
         fitted, trial.X_test, trial.n_grades, **decision, **trial.test_arguments
     )

@@ -42,7 +42,7 @@ def fit_points(
 
 
 def subsets(task: Task, fold: int, n_labels: int, n_pairs: int) -> tuple[Ints, Ints]:
-    """Places among the fold's labelled rows, and pairs. Smaller subsets lie within larger ones."""
+    """IdIndex among the fold's labelled rows, and pairs. Smaller subsets lie within larger ones."""
     labelled, pairs = task.split[f"{fold}/labelled"], task.split[f"{fold}/pairs"]
     label_order = task.stream(fold, "order of labels").permutation(len(labelled))
     pair_order = task.stream(fold, "order of pairs").permutation(len(pairs))

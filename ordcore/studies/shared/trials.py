@@ -4,11 +4,11 @@ It gets all that `grade` would give it. The votes come whole, and its `fit` gets
 `graders` if it has arguments of those names.
 """
 
-from inspect import signature
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.validation import has_fit_parameter
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.folds import splits_of
@@ -31,11 +31,9 @@ def make_trial(
     """
     dataset, train, test = task.dataset, task.split[f"{fold}/train"], task.split[f"{fold}/test"]
     model, truth = task.model(fold), dataset.grades.position
-    accepted = signature(model.fit).parameters
-    marks = _marks(dataset, labelled, "graders" in accepted)
-    by_item = {"ids": np.array(dataset.items.ids, object) if pairs is None else None}
-    by_item["groups"] = groups_handed(task, np.arange(len(X)))
-    handed = {name: each for name, each in by_item.items() if each is not None and name in accepted}
+    marks = _marks(dataset, labelled, has_fit_parameter(model, "graders"))
+    ids = np.array(dataset.items.ids, object) if pairs is None else None
+    handed = taken_by(model, ids=ids, groups=groups_handed(task, np.arange(len(X))))
     by_mark = {name: values[marks.item] for name, values in handed.items()}
     by_mark |= {} if marks.grader is None else {"graders": marks.grader}
 
@@ -77,9 +75,11 @@ def new_inner_folds(task: Task, fold: int, labelled: Ints, n_folds: int, purpose
     return inner_folds(labelled, task.dataset.grades.position, task.dataset.group, n_folds, rng)
 
 
-def takes_ids(task: Task, fold: int) -> bool:
-    """Whether the method can know a labelled item again among the votes."""
-    return "ids" in signature(task.model(fold).fit).parameters
+def taken_by(model: Any, **arguments: NDArray[Any] | None) -> dict[str, NDArray[Any]]:
+    """Those of the `arguments` that have a value, and that the model's `fit` takes."""
+    return {
+        name: a for name, a in arguments.items() if a is not None and has_fit_parameter(model, name)
+    }
 
 
 def groups_handed(task: Task, rows: Ints) -> NDArray[Any] | None:
@@ -90,7 +90,7 @@ def groups_handed(task: Task, rows: Ints) -> NDArray[Any] | None:
 
 
 def _marks(dataset: Dataset, labelled: Ints, takes_graders: bool) -> Marks:
-    """Each grader's own; or one for each row, which no mark on any other row has a part in."""
+    """Each grader's marks on the `labelled` rows; or else the consensus of those marks alone."""
     if dataset.marks is None:
         return Marks.of(labelled, dataset.grades.position[labelled])
     marks = dataset.marks.on(labelled)

@@ -102,10 +102,14 @@ def _amount(results: StudyResults, means: pd.DataFrame, measure: str) -> Summary
     return Summary("The amount of comparisons", findings, tables, {"figure7_amount": caption})
 
 
+def total_cost(means: pd.DataFrame, price: float) -> pd.Series:
+    """A label costs 1, and a comparison the `price`."""
+    return means["Labels"] + price * means["Comparisons"]
+
+
 def _cost(results: StudyResults, means: pd.DataFrame, measure: str) -> Summary:
     findings, best = [], []
-    prices = results.params["prices"]
-    costs = {price: means["Labels"] + price * means["Comparisons"] for price in prices}
+    costs = {price: total_cost(means, price) for price in results.params["prices"]}
     voting = means[means["Method"].isin(results.params["voting"])]
     for (dataset, method), rows in voting.groupby(["Dataset", "Method"], sort=False):
         effects = []

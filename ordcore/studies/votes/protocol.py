@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import has_fit_parameter
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
@@ -13,7 +14,7 @@ from ordcore.datasets.dataset import Dataset
 from ordcore.pipeline.training.fold_result import WHOLE, FoldResult
 from ordcore.pipeline.training.task import Task
 from ordcore.studies.shared.fitting import DEFAULT_AIMS, Trial, predict_each, tune_and_predict
-from ordcore.studies.shared.trials import make_trial, new_inner_folds, takes_ids
+from ordcore.studies.shared.trials import make_trial, new_inner_folds
 
 INNER_FOLDS = 3
 
@@ -30,7 +31,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
         "new": task.split[f"{fold}/test"],
         "compared": _compared_items(dataset, train, n_labels),
     }
-    if not X.shape[1] and not takes_ids(task, fold):
+    if not X.shape[1] and not has_fit_parameter(task.model(fold), "ids"):
         X = np.zeros((len(X), 1))  # Such a method can then only learn how common each grade is.
     inner = new_inner_folds(task, fold, labelled, INNER_FOLDS, "inner")
     for name, shown, varied in _conditions(task, fold):
@@ -84,7 +85,7 @@ def thinned(votes: Comparisons, count: int, rng: np.random.Generator) -> Compari
 def _ranges(model: Any, trial: Trial) -> dict[str, Any]:
     """How often the model's 90% range holds the grade, and its mean width in grades."""
     low, high = model.predict_range(trial.X_test, **trial.test_arguments).T
-    held = (low <= trial.grade_test) & (trial.grade_test <= high)
+    held = (low <= trial.y_test) & (trial.y_test <= high)
     return {"held": float(held.mean()), "width": float((high - low + 1).mean())}
 
 
@@ -97,4 +98,4 @@ def _compared_items(dataset: Dataset, train: Ints, n_labels: int) -> Ints:
 def _testing(trial: Trial, X: Floats, dataset: Dataset, rows: Ints) -> Trial:
     ids = {"ids": np.array(dataset.items.ids, object)[rows]} if trial.test_arguments else {}
     true = dataset.grades.position[rows]
-    return replace(trial, X_test=X[rows], grade_test=true, rows_test=rows, test_arguments=ids)
+    return replace(trial, X_test=X[rows], y_test=true, rows_test=rows, test_arguments=ids)

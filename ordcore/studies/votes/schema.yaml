@@ -29,6 +29,8 @@ properties:
       properties:
         id: {type: string}
         target: {$ref: "#/$defs/target"}
+        encoding: {type: string}
+        vote_columns: {type: object}
         sided: {type: boolean}
         drop_rater: {$ref: "#/$defs/columns"}
         groups: {type: string}

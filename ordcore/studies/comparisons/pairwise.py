@@ -61,7 +61,7 @@ class Means:
         return [(name, baseline) for name, baseline in self.pairs() if name == f"{baseline}-R"]
 
 
-class Contest:
+class PairwiseTests:
     """The `leader` against each of its `rivals`.
 
     A `focus` is named beforehand, so only its own pairs count for Holm's correction. Without one

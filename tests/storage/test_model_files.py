@@ -11,7 +11,7 @@ from encoders import PICTURE, TEXT, encoder_or_skip
 from problems import ROOT
 
 import ordcore
-from ordcore.core.files import pack, unpack
+from ordcore.core.files import pack, under, unpack
 from ordcore.storage.model_file import FORMAT, SavedModel
 
 
@@ -26,6 +26,7 @@ def test_a_file_that_is_not_a_model_is_refused(cli):
         (pickle.dumps(os.getcwd), "not an ordcore model"),
         (whole[:-50], "damaged"),
         (pack("model", 1, meta | {"format": FORMAT + 1}, arrays), "Upgrade ordcore"),
+        (pack("model", 2, meta | {"format": 2}, arrays), "no release wrote"),
         (pack("model", 1, meta, {}), "not a whole model"),
     ):
         Path("model").write_bytes(content)
@@ -69,15 +70,20 @@ FORMAT_3 = {
 }
 
 
-@pytest.mark.parametrize("sample", FORMAT_3)
-def test_model_files_of_format_3_predict_as_they_did(cli, sample):
+FORMAT_4 = ["graders", "features", "text", "pictures"]
+
+
+@pytest.mark.parametrize(
+    ("version", "sample"), [*((3, name) for name in FORMAT_3), *((4, name) for name in FORMAT_4)]
+)
+def test_model_files_of_formats_3_and_4_predict_as_they_did(cli, version, sample):
     for name in (TEXT, PICTURE) if sample == "encoders" else ():
         encoder_or_skip(name)
     Path("samples").symlink_to(ROOT / "tests/samples")
     items, within = FORMAT_3[sample]
     more = "--features samples/new-features.npy" if sample == "features" else ""
-    cli(f"predict samples/model-3-{sample}.ordcore samples/{items} {more} --out out.csv")
-    released = read(f"samples/model-3-{sample}.csv")
+    cli(f"predict samples/model-{version}-{sample}.ordcore samples/{items} {more} --out out.csv")
+    released = read(f"samples/model-{version}-{sample}.csv")
     pd.testing.assert_frame_equal(read("out.csv"), released, atol=within)
 
 
@@ -122,14 +128,15 @@ def test_a_model_is_written_under_the_released_names(tmp_path, sample):
     released = ROOT / f"tests/samples/model-1-{sample}.ordcore"
     (tmp_path / "again").write_bytes(SavedModel.read(released).to_bytes())
     before, after = (unpack(file, "model", FORMAT)[1] for file in (released, tmp_path / "again"))
-    assert np.isinf([after.pop("limits"), after.pop("code_limits")]).all()
-    np.testing.assert_equal(after, before)
+    for part in ("model", "scaling"):
+        assert under(part, before)
+        np.testing.assert_equal(under(part, after), under(part, before))
 
 
 def test_a_new_fit_has_the_released_names(cli):
     read = "items.csv --label grade --order poor,fair,good --text notes --comparisons votes.csv"
     cli(f"grade {read} --method DMLNN-R --out out.csv --save-model new")
-    files = Path("new"), ROOT / "tests/samples/model-3-text.ordcore"
+    files = Path("new"), ROOT / f"tests/samples/model-{FORMAT}-text.ordcore"
     new, released = (unpack(file, "model", FORMAT) for file in files)
     assert new[0].keys() == released[0].keys() and new[1].keys() == released[1].keys()
 

@@ -15,7 +15,7 @@ from ordcore.inputs.votes.one_file import VoteReading
 
 
 @dataclass
-class Poll:
+class VotedItems:
     """What `rank` read."""
 
     items: Items
@@ -26,7 +26,7 @@ class Poll:
     notes: list[str]
 
 
-def read_poll(options: Options) -> Poll:
+def read_voted_items(options: Options) -> VotedItems:
     if not options.comparisons:
         raise InputError("There is no file of votes to rank by.")
     reader, sheet = Reader(options.sheet, options.encoding), None
@@ -39,10 +39,12 @@ def read_poll(options: Options) -> Poll:
         if (id := id_column(sheet, options.id)) is None:
             raise InputError(f"Say which column of {sheet.name} has the ids: --id COL.")
         items = read_items(sheet, id, options.group and sheet.find(options.group))
-    finder = ItemFinder(items, is_open=sheet is None)
+    finder = ItemFinder(items, adds_unknown_ids=sheet is None)
     votes, files = read_votes(options, reader, finder)
     reader.account_for_sheets()
     if votes is None:
         skipped = [f"{count:,} for {why}" for file in files for why, count in file.skipped.items()]
         raise InputError(f"There is no vote to rank by. Rows skipped: {listing(skipped) or 0}.")
-    return Poll(items, votes, files, sheet, sheet.notes if sheet else list(finder.lookalikes()))
+    return VotedItems(
+        items, votes, files, sheet, sheet.notes if sheet else list(finder.lookalikes())
+    )

@@ -1,0 +1,129 @@
+"""Read the items with their grades, marks and votes. The commands and the studies both do."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ordcore.core.errors import InputError, listing
+from ordcore.data.grades import Grades
+from ordcore.data.items import Items
+from ordcore.data.marks import Marks
+from ordcore.data.votes import Comparisons
+from ordcore.inputs.grades import GradeColumn
+from ordcore.inputs.items import ItemFinder, read_items
+from ordcore.inputs.marks import read_grades, read_marks_file
+from ordcore.inputs.options import Options
+from ordcore.inputs.roles import Roles
+from ordcore.inputs.tables.numbers import is_blank
+from ordcore.inputs.tables.reader import Reader
+from ordcore.inputs.tables.sheet import Sheet
+from ordcore.inputs.votes.all_files import read_votes
+from ordcore.inputs.votes.one_file import VoteReading
+
+
+@dataclass
+class GradedItems:
+    # The items' own table. Its notes say what was left out or assumed.
+    sheet: Sheet
+    roles: Roles
+    items: Items
+    grades: Grades
+    marks: Marks
+    votes: Comparisons | None
+    vote_files: list[VoteReading]
+
+
+def read_graded_items(
+    sheet: Sheet,
+    roles: Roles,
+    options: Options,
+    reader: Reader,
+    needs_grades: bool = True,
+    may_add_items: bool = False,
+) -> GradedItems:
+    """With `may_add_items`, the votes may name more items than a sheet of anchors has."""
+    if roles.id is None and (options.comparisons or options.grades is not None):
+        raise InputError(
+            f"The {'votes' if options.comparisons else 'grades'} name items, so say which column "
+            f"of {sheet.name} has their ids, in {sheet.option('id')}."
+        )
+    columns = [GradeColumn.whole(sheet, name) for name in roles.labels]
+
+    def are_anchors() -> tuple[bool, str]:
+        return _are_anchors(sheet, roles, options, columns) if may_add_items else (False, "")
+
+    items = read_items(sheet, roles.id, roles.group, True if are_anchors()[0] else None)
+    if options.grades is not None:
+        columns.append(read_marks_file(options, reader, items))
+        if (twin := sheet.get(columns[-1].name)) in roles.others:
+            sheet.notes.append(
+                f"Column {twin!r} is used as a feature. If it holds grades, name it in "
+                f"{sheet.option('label')} or {sheet.option('ignore')}."
+            )
+    finder = ItemFinder(items, *are_anchors())
+    votes, files = read_votes(options, reader, finder)
+    reader.account_for_sheets()
+    grades, marks = read_grades(columns, files, options.order, sheet, items)
+    if needs_grades and len(grades.present) < 2:
+        raise _too_few_grades(columns, grades.present)
+    if items.is_by_group and not finder.adds_unknown_ids:
+        roles = roles.with_recurring_id(sheet)
+    if n_added := len(items) - len(sheet.lines):
+        sheet.notes.append(f"All its rows have a grade, so {n_added:,} items come from the votes.")
+        sheet.notes += finder.lookalikes()
+    return GradedItems(sheet, roles, items, grades, marks, votes, files)
+
+
+def uneven_blanks(
+    sheet: Sheet, names: Sequence[str], is_graded: NDArray[np.bool_]
+) -> Iterator[tuple[str, bool]]:
+    """Each column that mostly the graded items fill in, and whether hardly any other item does."""
+    for name in names if (~is_graded).sum() >= 5 and is_graded.any() else []:
+        blank = np.array([is_blank(cell) for cell in sheet.columns[name]])
+        among_graded, among_others = blank[is_graded].mean(), blank[~is_graded].mean()
+        if among_others - among_graded > 0.4:
+            problem = (
+                f"{name!r} is blank for {among_others:.0%} of the ungraded items, but for "
+                f"{among_graded:.0%} of the graded ones"
+            )
+            yield problem, among_others >= 0.95 and among_graded <= 0.5
+
+
+def _are_anchors(
+    sheet: Sheet, roles: Roles, options: Options, columns: list[GradeColumn]
+) -> tuple[bool, str]:
+    """Whether the sheet has only ids and grades, all given. If nearly so, a hint for an error."""
+    if roles.texts or roles.images or options.features is not None or not options.comparisons:
+        return False, ""
+    graded = {
+        item
+        for column in columns
+        for item, cell in zip(column.items, column.cells, strict=True)
+        if not is_blank(cell)
+    }
+    ungraded = [line for item, line in enumerate(sheet.lines) if item not in graded]
+    filled = [name for name in roles.others if not all(map(is_blank, sheet.columns[name]))]
+    steps = [f"name {listing(map(repr, filled))} in --ignore"] if filled else []
+    steps += [f"remove the ungraded row {listing(ungraded)}"] if ungraded else []
+    if 2 * len(ungraded) > len(sheet.lines):
+        return False, ""
+    advice = (
+        f" If {sheet.name} lists only anchors, {' and '.join(steps)}; the votes can then add items."
+    )
+    return not steps, advice
+
+
+def _too_few_grades(columns: Sequence[GradeColumn], present: list[str]) -> InputError:
+    if not columns and not present:
+        return InputError(
+            "There are no grades. Say where they are, in --label COL or --grades FILE. To order "
+            "the items by their votes alone, use `ordcore rank`."
+        )
+    found = f"only one grade, {present[0]!r}" if present else "no grades"
+    where = [f"{each.sheet.name}: column {each.name!r}" for each in columns] or ["The answers"]
+    return InputError(
+        f"{listing(where)} {'has' if len(columns) == 1 else 'have'} {found}. Examples of at least "
+        "two different grades are needed."
+    )
