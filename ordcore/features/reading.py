@@ -52,10 +52,10 @@ def choose_blocks(
     """`encoders` are the options that name one. The sheet's notes say what was left out."""
     stated = roles.numeric + roles.categorical
     lists = [name for name in roles.others if name not in stated and holds_embeddings(sheet, name)]
-    ordinary = tabular_blocks(sheet, [name for name in roles.others if name not in lists], roles)
+    tabular = tabular_blocks(sheet, [name for name in roles.others if name not in lists], roles)
     embeddings = [Embedding(name) for name in [*lists, *([ARRAY] if has_array else [])]]
     words = [Words(name) for name in roles.texts]
-    return [*ordinary, *words, *embeddings, *content_blocks(roles.texts, roles.images, encoders)]
+    return [*tabular, *words, *embeddings, *content_blocks(roles.texts, roles.images, encoders)]
 
 
 def tabular_blocks(sheet: Sheet, names: Sequence[str], roles: Roles) -> list[Block]:
