@@ -18,8 +18,7 @@ MEASURES = {
 METHOD = """
 import numpy as np
 
-from ordcore.models.papers.feature_map import Score
-from ordcore.models.papers.threshold import ThresholdClassifier
+from ordcore.models.papers.threshold import Score, ThresholdClassifier
 from ordcore.solvers.solution import Solution
 
 

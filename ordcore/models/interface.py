@@ -30,6 +30,11 @@ def fitted_arrays(model: Any) -> Arrays:
     return dict(model._arrays()) if is_ours(model) else {}
 
 
+def restore(model: Any, arrays: Arrays) -> None:
+    """Give a new estimator of ours the `fitted_arrays` of another."""
+    model._restore(arrays)
+
+
 def decision_for(model: Any, decision: str) -> dict[str, str]:
     """The argument that tells `predict` which measure to aim for, if it takes one."""
     asks = model is not None and "measure" in signature(model.predict).parameters

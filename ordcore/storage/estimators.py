@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ordcore.core.files import Arrays, under
+from ordcore.models import interface
 from ordcore.models.base import Calibration, OrdinalClassifier
 from ordcore.models.fusion.estimator import Fusion, set_predictor
 from ordcore.models.link import Link
@@ -13,7 +14,7 @@ from ordcore.storage.earlier.fusion import predictor_of_any_format
 
 def to_arrays(model: OrdinalClassifier) -> Arrays:
     """All that the model needs for grades and probabilities."""
-    arrays = {f"model/{name}": array for name, array in model._arrays().items()}
+    arrays = {f"model/{name}": array for name, array in interface.fitted_arrays(model).items()}
     if hasattr(model, "_calibration"):
         link = model._calibration.link()
         arrays |= {"link/slope": np.array(link.slope), "link/cuts": link.cuts}
@@ -36,7 +37,7 @@ def restored(model: Any, n_grades: int, n_features: int, fitted_arrays: Arrays) 
     if isinstance(model, Fusion):
         set_predictor(model, predictor_of_any_format(fitted_arrays))
     else:
-        model._restore(fitted_arrays)
+        interface.restore(model, fitted_arrays)
     return model
 
 

@@ -76,7 +76,7 @@ def test_what_keeps_anchors_from_their_votes_is_named():
     anchors = items[["id", "grade"]][:30].replace({"id": {"003": "OO3"}})
     assert (
         "in no vote, so of little use: 'OO3'"
-        in project_of(anchors, "grade", comparisons=votes).notes[-1]
+        in project_of(anchors, "grade", comparisons=votes).sheet.notes[-1]
     )
     marks = items[:30].assign(grader="G")[["id", "grader", "grade"]]
     assert len(project_of(items[["id"]][:30], grades=marks, comparisons=votes).ids) == 90
@@ -95,9 +95,9 @@ def test_a_result_can_be_assigned_to_the_frame_that_it_came_from(tmp_path):
 
 def test_notes_on_marks_that_may_mean_something_else():
     items = simulate()[0]
-    assert "'ungraded'" in project_of(items.fillna(-1), "grade").notes[-1]
+    assert "'ungraded'" in project_of(items.fillna(-1), "grade").sheet.notes[-1]
     marks = frame("id,expert,score,criterion 000,E,1,taste 000,E,3,colour 001,E,5,taste")
-    notes = " ".join(project_of(items.drop(columns="grade"), grades=marks).notes)
+    notes = " ".join(project_of(items.drop(columns="grade"), grades=marks).sheet.notes)
     for part in ("grade = score", "Not used: 'criterion'", "1 marks repeat an item and grader"):
         assert part in notes
 

@@ -33,7 +33,7 @@ def test_scores_are_those_of_choix_under_the_same_prior():
     wins = np.where((votes["choice"] == "a").to_numpy()[:, None], pairs, pairs[:, ::-1]).tolist()
     theirs = choix.opt_pairwise(30, wins, alpha=0.5 / (scores.variance * scores.slope), tol=1e-9)
     ours = scores.slope * scores.fit.strengths
-    np.testing.assert_allclose(ours, theirs[[int(ids[at]) for at in scores.contests.items]], 1e-4)
+    np.testing.assert_allclose(ours, theirs[[int(ids[at]) for at in scores.merged.rows]], 1e-4)
 
 
 def test_ranks_agree_with_plain_bradley_terry():
@@ -54,23 +54,23 @@ def test_ranks_of_real_votes_agree_with_plain_bradley_terry(name):
 def test_scores_and_errors_are_near_those_of_the_exact_posterior():
     votes, _ = simulate(Kind(5, 30, 1.5), np.random.default_rng(1))
     scores, _ = fitted(votes)
-    duels, rng = scores.contests.duels, np.random.default_rng(0)
+    duels, rng = scores.merged.duels, np.random.default_rng(0)
     draws = rng.normal(0, scores.variance**0.5, (400_000, 5))
     draws -= draws.mean(axis=1, keepdims=True)
     leads = (draws[:, duels.first] - draws[:, duels.second]) * (2 * duels.won - 1)
     chance = softmax(log_expit(leads) @ duels.weight)
     mean = chance @ draws
     np.testing.assert_allclose(scores.fit.strengths, mean, atol=0.06)
-    errors = np.sqrt(scores.doubt(1).variances)
+    errors = np.sqrt(scores.posterior(1).variances)
     np.testing.assert_allclose(errors, np.sqrt(chance @ (draws - mean) ** 2), rtol=0.07)
 
 
 def test_sampled_errors_are_near_the_exact_ones(monkeypatch):
     votes, _ = simulate(Kind(200, 800, 1.5, side_bias=0.5), np.random.default_rng(0))
     scores, _ = fitted(votes, sided=True)
-    exact = scores.doubt(1).variances
+    exact = scores.posterior(1).variances
     monkeypatch.setattr(posterior, "MAX_EXACT", 0)
-    np.testing.assert_allclose(np.sqrt(scores.doubt(200).variances / exact), 1, atol=0.06)
+    np.testing.assert_allclose(np.sqrt(scores.posterior(200).variances / exact), 1, atol=0.06)
 
 
 @pytest.mark.parametrize("kind", ["100 items, 500 votes", "100 items, 2,000 votes"])

@@ -82,8 +82,8 @@ def test_a_misspelt_grid_is_refused():
 
 def test_a_number_of_folds_keeps_groups_whole():
     """Each row's twin has its grade, and the grades are noise, so only a leak predicts them."""
-    rng, pair = np.random.default_rng(0), np.repeat(range(60), 2)
-    rows, y = rng.normal(size=(60, 3))[pair], rng.integers(2, size=60)[pair]
+    rng, pair = np.random.default_rng(0), np.repeat(range(200), 2)
+    rows, y = rng.normal(size=(200, 3))[pair], rng.integers(2, size=200)[pair]
     tuned = Tuned(KNeighborsClassifier(), {"n_neighbors": [1]}, cv=10)
     assert (
         tuned.fit(rows, y).best_error_ < 0.15 < 0.35 < tuned.fit(rows, y, groups=pair).best_error_

@@ -4,6 +4,7 @@ from saving import project_of
 
 from ordcore import Comparisons
 from ordcore.grading.advice import budget
+from ordcore.report.grading.advice import describe_advice
 
 EXAMPLE = {"label": "grade", "order": "poor,fair,good", "comparisons": "votes.csv"}
 
@@ -40,4 +41,4 @@ def test_the_curve_fits_its_points_where_a_few_votes_help_much_and_advice_can_be
     np.testing.assert_allclose(fitted[labels == 32], means[labels == 32], atol=0.06)
     advice = budget.advise(project, surfaces, budget.Prices(1e11, 1), 1e11)
     assert advice.votes.max() < 300 * 299 / 2 and advice.votes.max() > 44_000
-    assert "unspent" in " ".join(budget.answer(project, advice, 1e11))
+    assert "unspent" in " ".join(describe_advice(project, advice, 1e11))

@@ -20,7 +20,7 @@ def test_a_held_out_label_has_no_part_in_its_own_prediction(cli, method):
     before = Learner(project, method, project.votes, None).predict(train, test)
     project.position[test] = (project.position[test] + 1) % 3
     learner = Learner(project, method, project.votes, None)
-    learner.fit(project.labelled)  # As `grade` does first.
+    learner.fit()  # As `grade` does first.
     np.testing.assert_array_equal(before.probabilities, learner.predict(train, test).probabilities)
 
 

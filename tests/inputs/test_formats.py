@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from saving import FORMATS, project_of, saved, votes_in, written
 
 from ordcore.core.errors import InputError
+from ordcore.features.reading import columns_of
 from ordcore.inputs.tables.columns import numbers_in
 from ordcore.inputs.tables.reader import Reader
 
@@ -114,7 +115,7 @@ def test_a_note_among_long_names_is_left_out_and_a_doubtful_row_is_named():
 )
 def test_categories_that_look_like_dates_or_embeddings(values):
     project = project_of(cheeses().assign(kind=values * 15), "grade")
-    assert project.encoding.features[-1].levels == sorted(map(str.lower, values))
+    assert project.encoding.blocks[-1].levels == sorted(map(str.lower, values))
 
 
 @pytest.mark.parametrize(
@@ -132,7 +133,10 @@ def test_categories_that_look_like_dates_or_embeddings(values):
 def test_a_date_is_no_number_or_category_unless_the_user_says_so(tmp_path, dates, form):
     path = saved(cheeses().assign(made=dates * 15), tmp_path, form)
     project = project_of(path, "grade")
-    assert "made" not in project.encoding.columns and "'made' holds dates" in project.sheet.notes[0]
+    assert (
+        "made" not in columns_of(project.encoding.blocks)
+        and "'made' holds dates" in project.sheet.notes[0]
+    )
     assert project_of(path, "grade", categorical="made").X.shape[1] == project.X.shape[1] + 2
 
 
@@ -140,7 +144,7 @@ def test_a_date_is_no_number_or_category_unless_the_user_says_so(tmp_path, dates
 def test_a_legacy_encoding_is_shown_as_read_and_can_be_named(tmp_path, encoding, word):
     table = cheeses().assign(id=lambda each: word + each["id"])
     path = written(tmp_path, table.to_csv(index=False).encode(encoding))
-    note = project_of(path, "grade").notes[0]
+    note = project_of(path, "grade").sheet.notes[0]
     assert word.encode(encoding).decode("cp1252") in note and "--encoding" in note
     assert project_of(path, "grade", encoding=encoding).ids == list(table["id"])
     with pytest.raises(InputError, match="Unknown encoding 'cp125'"):
@@ -164,7 +168,7 @@ def test_sheets_are_chosen_by_their_columns_or_by_name(tmp_path, form):
     with pytest.raises(InputError, match=r"several sheets \(May, June\). Choose one with --sheet"):
         project_of(path, "grade")
     project = project_of(path, "grade", sheet="may", comparisons=path)
-    assert len(project.ids) == 20 and len(project.joined_votes.first) == 1
+    assert len(project.ids) == 20 and len(project.votes.first) == 1
     assert project.sheet.notes == ["Other sheets, which were not read: June. --sheet chooses one."]
     with pytest.raises(InputError, match=r"names 'July'.*The sheets are May, Votes, June"):
         project_of(path, "grade", sheet=["May", "July"])
@@ -247,7 +251,7 @@ def test_inner_records_become_columns(tmp_path):
     ]
     for form in ("jsonl", "parquet", "DataFrame"):
         project = project_of(saved(pd.DataFrame(records), tmp_path, form), "grade")
-        assert project.encoding.columns == ["lab.milk", "lab.x.age"]
+        assert columns_of(project.encoding.blocks) == ["lab.milk", "lab.x.age"]
         assert_same(project, project_of(cheeses().drop(columns="salt"), "grade"))
 
 

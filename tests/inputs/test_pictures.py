@@ -81,7 +81,7 @@ def test_a_broken_or_huge_picture_is_named(flag, tmp_path, monkeypatch):
             opened(Image.new("1", (side, side)), tmp_path / "big.png")
     monkeypatch.setattr(pictures, "MAX_BYTES", 100)
     with pytest.raises(InputError, match=r"'a\.jpg' is larger than the limit"):
-        pictures_in(sheet_of_folder(tmp_path, "id", None), "picture")
+        pictures_in(sheet_of_folder(tmp_path, "id", "picture"), "picture")
 
 
 @pytest.mark.parametrize(("mode", "message"), [("I;16", "12 of its 16 bits"), ("F", "32-bit")])

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from saving import project_of, written
 
 from ordcore.core.errors import InputError
+from ordcore.features.reading import columns_of
 from ordcore.inputs.tables.columns import numbers_in
 from ordcore.inputs.tables.reader import Reader
 
@@ -72,7 +73,10 @@ def test_any_way_of_saving_gives_the_same_values(
 
     assert project.ids == [f"{at:03}" for at in range(len(values))]
     assert project.position.tolist() == [[0, 1, 2, -1][at % 4] for at in range(len(values))]
-    assert [feature.levels for feature in project.encoding.features] == [None, ["x", "é"]]
+    assert [getattr(block, "levels", None) for block in project.encoding.blocks] == [
+        None,
+        ["x", "é"],
+    ]
     known = [value / (10_000 if percent else 100) for value in values if value is not None]
     assert project.encoding.scaling.mean[0] == pytest.approx(np.mean(known), abs=1e-6)
     assert sum(project.blanks.values()) == values.count(None)
@@ -103,7 +107,7 @@ def test_a_workbooks_numbers_and_padded_ids(tmp_path):
     book.active["A2"].number_format = "000"
     book.save(tmp_path / "a.xlsx")
     project = project_of(tmp_path / "a.xlsx", "grade")
-    assert (project.ids, project.grades) == (["007", "8"], ["1", "2"])
+    assert (project.ids, project.grades.scale) == (["007", "8"], ["1", "2"])
     assert project.encoding.scaling.mean[0] == pytest.approx((1.234 + 2.5) / 2)
 
 
@@ -162,7 +166,7 @@ def test_row_numbers_and_ids_are_not_features(tmp_path):
     )
     path = written(tmp_path, ",n,sample_id,lot,x,grade\n" + rows)
     project = project_of(path, "grade")
-    assert project.encoding.columns == ["x"] and project.items.id_column == "sample_id"
+    assert columns_of(project.encoding.blocks) == ["x"] and project.items.id_column == "sample_id"
     assert len(project.sheet.notes) == 3
     assert project_of(path, "grade", numeric="n", categorical="x").X.shape[1] == 1 + 4
 
@@ -204,4 +208,4 @@ def test_notes_on_the_graded_items_alone_are_refused(tmp_path):
 
 def test_a_full_stop_makes_no_new_category_and_an_underscore_is_a_space(tmp_path):
     project = project_of(written(tmp_path, "milk,The Grade\ncow,1\nCow.,2\newe,1"), "the_grade")
-    assert project.encoding.features[0].levels == ["cow", "ewe"]
+    assert project.encoding.blocks[0].levels == ["cow", "ewe"]

@@ -38,7 +38,7 @@ def test_known_layouts(tmp_path, text, expected, is_sided):
     path = written(tmp_path, text)
     assert votes_in(path) == expected.split()
     file = voted_items_of(path).files[0]
-    assert (file.rater, file.is_sided) == (["J", "K"], is_sided)
+    assert (file.votes.rater.tolist(), file.votes.sided) == (["J", "K"], is_sided)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_known_layouts(tmp_path, text, expected, is_sided):
 def test_other_layouts_are_read_as_stated(tmp_path, text, columns):
     path = written(tmp_path, text)
     assert votes_in(path, vote_columns=columns) == ["x<y", "x>z"]
-    assert voted_items_of(path, vote_columns=columns).files[0].rater == ["J", "K"]
+    assert voted_items_of(path, vote_columns=columns).files[0].votes.rater.tolist() == ["J", "K"]
     with pytest.raises(InputError, match="--vote-columns"):
         voted_items_of(path)
 
@@ -83,7 +83,11 @@ def test_label_studio(tmp_path):
     path, stated = written(tmp_path, json.dumps(tasks), "export.json"), "first=p,second=q"
     assert votes_in(path, vote_columns=stated) == ["x>y", "x<y", "z<y"]
     file = voted_items_of(path, vote_columns=stated).files[0]
-    assert (file.rater, file.skipped, file.is_sided) == (["1", "2", "3"], {"no answer": 2}, True)
+    assert (file.votes.rater.tolist(), file.skipped, file.votes.sided) == (
+        ["1", "2", "3"],
+        {"no answer": 2},
+        True,
+    )
 
 
 def test_skipped_rows_counts_and_exact_ids(tmp_path):
@@ -114,7 +118,7 @@ def test_rankings_go_by_rater_and_may_tie():
     table = frame("ranking,item,rank,judge 1,y,2,J 1,x,1,J 1,z,2,J 1,z,1,K 1,x,10,K 2,x,1,K 2,y,,K")
     assert votes_in(table) == ["x>y", "x>z", "y=z", "z>x"]
     file = voted_items_of(table).files[0]
-    assert file.count.tolist() == [0.75, 0.75, 0.75, 1]
+    assert file.votes.weight.tolist() == [0.75, 0.75, 0.75, 1]
     assert file.skipped == {"no answer": 1, "a ranking of one": 1}
 
 
@@ -182,7 +186,7 @@ def test_a_mistake_in_the_stated_columns_is_refused(columns, message):
 def test_sides_are_not_taken_as_shown_where_the_winner_is_always_first():
     table = pd.DataFrame({"left": ["x", "y"] * 20, "right": ["z"] * 40, "winner": "left"})
     file = voted_items_of(table).files[0]
-    assert not file.is_sided and "same side wins every vote" in file.notes[0]
+    assert not file.votes.sided and "same side wins every vote" in file.notes[0]
 
 
 @settings(max_examples=40)

@@ -123,7 +123,7 @@ def test_graders_severity_and_consistency_are_recovered():
     item, grader = np.repeat(np.arange(2000), 2), (np.arange(4000) % 3)
     position = level[item] - severity[grader] + noise[grader] * rng.normal(size=4000)
     nothing = np.empty((2000, 0))
-    found = find_consensus(Marks(item, grader, position, np.ones(4000)), nothing, nothing)
+    found = find_consensus(Marks.of(item, position, grader), nothing, nothing)
     np.testing.assert_allclose(found.severities, severity, atol=0.06)
     np.testing.assert_allclose(found.consistencies, 1 / (1 + noise**2), atol=0.05)
     assert np.std(found.positions - level) < 0.6 * np.std(position.reshape(-1, 2).mean(1) - level)

@@ -122,8 +122,8 @@ def test_privileged_features_help_where_they_explain_the_noise():
 def test_rbf_svorim_agrees_with_skordinal(C, sigma):
     data = load("HO5")
     X, train = data.standardized(), np.random.default_rng(0).permutation(506) < 203
-    ours = SVORIM(C, kernel="rbf", sigma=sigma, tol=1e-9).fit(X[train], data.grade[train])
-    theirs = SVOR(C=C, gamma=0.5 / sigma**2, tol=1e-7).fit(X[train], data.grade[train])
+    ours = SVORIM(C, kernel="rbf", sigma=sigma, tol=1e-9).fit(X[train], data.grades.position[train])
+    theirs = SVOR(C=C, gamma=0.5 / sigma**2, tol=1e-7).fit(X[train], data.grades.position[train])
     assert np.corrcoef(ours.latent(X), theirs.predict_projection(X))[0, 1] > 0.999
     if (C, sigma) == (1, 1):
         assert (ours.predict(X) == theirs.predict(X)).mean() >= 0.99

@@ -187,8 +187,8 @@ def test_someone_elses_file_is_not_overwritten(tmp_path):
         run_of("", tmp_path)
 
 
-def test_a_new_estimator_keeps_the_rest_of_its_entry(tmp_path):
-    text = "datasets:\nmethods: {POM-R: {estimator: ordcore.models.papers.pom.POM}}"
+def test_a_built_in_method_that_restates_its_estimator_keeps_the_rest_of_its_entry(tmp_path):
+    text = "datasets:\nmethods: {POM-R: {estimator: ordcore.POM}}"
     method = run_of(text, tmp_path).plan.config["methods"]["POM-R"]
     assert method["comparisons"] and "alpha" in method["grid"]
 

@@ -114,7 +114,11 @@ def test_a_built_in_dataset_is_planned_with_and_without_an_encoder(project, with
     assert slow_steps(run) == {"fetch_encoder/a--b@v2", "encode/read"}
     splits = [run.recipes[f"split/comparisons/{name}"] for name in ("CEFR-SP", "read")]
     assert splits[0].params == splits[1].params
-    for job in ("standardize/CEFR-SP", "split/comparisons/read", "train/comparisons/read/FUSION/0"):
+    for job in (
+        "split/comparisons/CEFR-SP",
+        "split/comparisons/read",
+        "train/comparisons/read/FUSION/0",
+    ):
         assert not [file for file in run.recipes[job].code.hashes if "/encoders/" in file]
     datasets["read"]["like"] = "BS"
     with pytest.raises(InputError, match="no `text` column"):
@@ -156,7 +160,7 @@ def test_each_partitions_pictures_are_those_beside_its_own_file(tmp_path):
     tables = [file.path for file in found.files]
     beside = [str(table.parent) for table in tables]
     dataset = load_partitions(found.entry, tables, Content({}, beside))
-    assert "a training row: 36." in dataset.warnings[-1]
+    assert "a training row: 36." in dataset.warnings[0]
     pictures = find_pictures(found.entry, tables, beside)
     folders = [each["photos/0.png"].path.parts[-3] for each in pictures]
     assert folders == ["train3", "test3", "train10", "test10"]

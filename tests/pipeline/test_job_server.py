@@ -30,19 +30,17 @@ def main(arguments):
 @pytest.fixture(scope="module")
 def start(tmp_path_factory):
     package = tmp_path_factory.mktemp("source") / "ordcore"
-    (package / "pipeline").mkdir(parents=True)
+    (jobs := package / "pipeline/jobs").mkdir(parents=True)
     for name in ("launch.py", "job_server.py"):
-        (package / "pipeline" / name).write_text((ROOT / "ordcore/pipeline" / name).read_text())
+        (jobs / name).write_text((ROOT / "ordcore/pipeline/jobs" / name).read_text())
     (package / "__init__.py").touch()
-    (package / "pipeline/run_job.py").write_text(JOB)
+    (jobs / "run_job.py").write_text(JOB)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            "ordcore.pipeline.jobs.job_server.__file__", str(package / "pipeline/job_server.py")
-        )
+        patch.setattr("ordcore.pipeline.jobs.job_server.__file__", str(jobs / "job_server.py"))
         with serving(dict(os.environ)) as environment:
 
             def start(argument, cwd=None, **variables):
-                command = [sys.executable, "-P", package / "pipeline/launch.py", argument]
+                command = [sys.executable, "-P", jobs / "launch.py", argument]
                 pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
                 job = subprocess.Popen(command, cwd=cwd, env=environment | variables, **pipes)
                 return job, json.loads(job.stdout.readline())

@@ -4,6 +4,7 @@ import sys
 
 from ordcore.core.files import file_hash, pack, unpack
 from ordcore.datasets.catalogue import BUNDLED
+from ordcore.pipeline.layout import FORMAT
 from ordcore.pipeline.provenance.environment import git_state
 
 
@@ -51,8 +52,8 @@ def test_git_commit_and_dirtiness_are_read(tmp_path):
 def test_verify_names_each_changed_file(lab):
     assert "refitted 6 folds" in lab.call("verify", "results", "--sample", 99).output
     fold = next(lab.out.glob("work/folds/comparisons/BS/POM/0-*"))
-    meta, arrays = unpack(fold, "fold", 2)
-    fold.write_bytes(pack("fold", 2, meta, arrays | {"predicted/mae": arrays["true"]}))
+    meta, arrays = unpack(fold, "fold", FORMAT)
+    fold.write_bytes(pack("fold", FORMAT, meta, arrays | {"predicted/mae": arrays["true"]}))
     (lab.out / "tables/table3_mae.csv").write_text("better numbers")
     (lab.out / "work/raw/balance_scale.csv").unlink()
     told = lab.call("verify", "results", status=1).stderr

@@ -35,12 +35,10 @@ def test_moving_touching_and_commenting_recompute_nothing(lab):
 
 def test_code_of_one_method_even_without_snakemakes_own_records(lab):
     shutil.rmtree(lab.out / ".snakemake")
-    lab.edit("ordcore/solvers/metric_learning/semidefinite.py", "MAX_STEPS = 100", "MAX_STEPS = 1")
+    lab.edit("ordcore/solvers/metric_learning/solver.py", "MAX_STEPS = 100", "MAX_STEPS = 1")
     before, told = lab.scores(), lab.run("--dry-run")
     assert not told.steps and lab.scores() == before
-    assert (
-        "DMLNN/0  its code changed: ordcore/solvers/metric_learning/semidefinite.py" in told.output
-    )
+    assert "DMLNN/0  its code changed: ordcore/solvers/metric_learning/solver.py" in told.output
     done = lab.run()
     assert done.fits == ["BS/DMLNN"] * 2 and done.steps == trained("BS/DMLNN") | SUMMARIES
     assert lab.scores() != before and "had warnings" in done.output

@@ -38,7 +38,7 @@ def test_the_evidence_is_near_that_of_quadrature(blur):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("part", ["rows", "sharpness", "weight"])
+@pytest.mark.parametrize("part", ["rows", "scale", "weight"])
 def test_nan_ends_the_search(part):
     data = observed(20, [0.0])
     getattr(data, part)[3] = np.nan

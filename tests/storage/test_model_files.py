@@ -123,9 +123,9 @@ def test_a_model_with_a_later_releases_measures_is_refused(cli):
     assert "cannot compute. Upgrade ordcore" in cli("predict model items.csv --out out.csv", 2).err
 
 
-@pytest.mark.parametrize("sample", ["FUSION-many-labels", "DMLNN-R", "SVORIM+"])
+@pytest.mark.parametrize("sample", ["3-FUSION-grade-votes", "1-DMLNN-R", "1-SVORIM+"])
 def test_a_model_is_written_under_the_released_names(tmp_path, sample):
-    released = ROOT / f"tests/samples/model-1-{sample}.ordcore"
+    released = ROOT / f"tests/samples/model-{sample}.ordcore"
     (tmp_path / "again").write_bytes(SavedModel.read(released).to_bytes())
     before, after = (unpack(file, "model", FORMAT)[1] for file in (released, tmp_path / "again"))
     for part in ("model", "scaling"):

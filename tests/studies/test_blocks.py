@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from problems import dataset_of
 
-from ordcore.datasets.dataset import Dataset
+from ordcore.features.blocks import TEXT, Embedding, Measures
+from ordcore.features.encoding import RawFeatures
+from ordcore.features.words import Words
 from ordcore.pipeline.training.splits import with_components
 from ordcore.pipeline.training.task import Task
 
@@ -16,20 +19,21 @@ TRAIN, FUSION = np.arange(30), {"estimator": "ordcore.Fusion"}
 def data():
     rng = np.random.default_rng(0)
     texts = [" ".join(row) for row in rng.choice(["ripe", "dry", "new", "sharp"], (40, 3))]
-    return Dataset(
-        rng.normal(size=(40, 2)) * [1, 100],
-        np.arange(40) % 2,
-        ["a", "b"],
-        ["low", "high"],
-        block=np.arange(2),
-        texts={"notes": texts},
-        measures={"notes": rng.normal(size=(40, 3)) * [1, 10, 100]},
-        embeddings={"notes": (rng.normal(size=(40, 2)) * [1, 0.01]).astype(np.float32)},
-    )
+    plain = dataset_of(rng.normal(size=(40, 2)) * [1, 100], np.arange(40) % 2)
+    measures = rng.normal(size=(40, 3)) * [1, 10, 100]
+    vectors = (rng.normal(size=(40, 2)) * [1, 0.01]).astype(np.float32)
+    blocks = [
+        *plain.features.blocks,
+        Words("notes"),
+        Embedding("notes"),
+        Measures("notes", TEXT, 3, 1),
+    ]
+    values = [*plain.features.values, np.array(texts, object), vectors, measures]
+    return replace(plain, features=RawFeatures(blocks, values, 40))
 
 
 def task_of(data, method=FUSION):
-    split = with_components({"0/train": TRAIN, "0/test": np.arange(30, 40)}, data)
+    split = with_components({"0/train": TRAIN, "0/test": np.arange(30, 40)}, data.features)
     return Task(data, split, method, {}, 0, "D")
 
 
@@ -42,11 +46,13 @@ def test_measures_are_scaled_one_by_one_and_components_together(data):
     assert spread[blocks == 0].max() == pytest.approx(1) and spread[blocks == 0].min() < 0.9
 
 
-def test_a_plain_table_gives_no_blocks_and_nor_do_texts_stored_without_measures(data):
-    earlier = task_of(replace(data, measures={}, embeddings={}))
-    assert earlier.model(0).blocks is None
-    assert earlier.features(0).shape[1] == 2 + earlier.split["0/text/0"].shape[1]
-    assert task_of(replace(earlier.dataset, texts={})).model(0).blocks is None
+def test_a_plain_table_gives_no_blocks_and_words_alone_give_one(data):
+    words = data.features.only(lambda block: block.IS_TABULAR or isinstance(block, Words))
+    task = task_of(replace(data, features=words))
+    n_components = task.split["0/components/0"].shape[1]
+    assert task.features(0).shape[1] == 2 + n_components
+    assert task.model(0).blocks == [-1] * 2 + [0] * n_components
+    assert task_of(replace(data, features=data.features.tabular())).model(0).blocks is None
 
 
 def test_blocks_that_a_config_states_are_kept(data):

@@ -60,4 +60,4 @@ def test_privileged_features_help_on_the_simulated_set_with_the_default_grid():
         )
         for each in trainings[-2:]
     )
-    assert data.X.shape[1] == 10 and plus < plain - 0.05
+    assert data.standardized().shape[1] == 10 and plus < plain - 0.05
