@@ -14,6 +14,7 @@ from ruamel.yaml import YAMLError
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.yaml_files import parse_yaml, parse_yaml_as_text
 from ordcore.datasets.sources import ENCODER_KEYS
+from ordcore.inputs.options import listed
 from ordcore.inputs.tables.text_files import decode
 from ordcore.models.registry import METHODS
 from ordcore.pipeline.config.schema import Schema, check_config, config_schema, numbers_for_text
@@ -34,9 +35,8 @@ def load_config(
 ) -> Config:
     """Paths become absolute: from a file's own folder, or for `overrides` from the current one."""
     config, schema = default_config(), config_schema(studies)
-    known = presets()
-    for name in [preset] if isinstance(preset, str) else preset or []:
-        if name not in known:
+    for name in listed(preset):
+        if name not in (known := presets()):
             raise unknown_name("preset", name, known)
         config = merged(config, known[name])
     layers = [read_layer(file, schema) for file in files]
