@@ -20,10 +20,3 @@ def splits_of(fold_of_row: Ints) -> list[tuple[Ints, Ints]]:
         (np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
         for fold in np.unique(fold_of_row)
     ]
-
-
-def stratified_splits(
-    grade: Ints, n_folds: int, rng: np.random.Generator
-) -> list[tuple[Ints, Ints]]:
-    """Training and test rows of each fold; with fewer rows than folds, one fold a row."""
-    return splits_of(assign_folds(grade, n_folds, rng))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.distinct import distinct_values
-from ordcore.features.encoders.source import EncoderIdentity
+from ordcore.features.encoders.source import Encoder
 from ordcore.features.encoding import Encoding
 from ordcore.inputs.graded_items import GradedItems
 from ordcore.inputs.pictures import Picture
@@ -20,7 +20,7 @@ class Project(GradedItems):
     X: Floats
     encoding: Encoding
     privileged: Floats | None = None
-    encoders: dict[str, EncoderIdentity] = field(default_factory=dict)
+    encoders: dict[str, Encoder] = field(default_factory=dict)
     pictures: list[Picture] = field(default_factory=list)
     # How many each column has, if any.
     blanks: dict[str, int] = field(default_factory=dict)

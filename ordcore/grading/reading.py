@@ -11,7 +11,7 @@ import numpy as np
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError, listing
-from ordcore.features.encoders.source import EncoderIdentity, find_encoder, require_extra
+from ordcore.features.encoders.source import find_encoder, require_extra
 from ordcore.features.encoding import Encoding, RawFeatures
 from ordcore.features.reading import choose_blocks, columns_of, read_features, read_privileged
 from ordcore.features.scaling import scaled_privileged
@@ -51,9 +51,7 @@ def read_project(options: Options, needs_grades: bool = True) -> Project:
         X=X,
         encoding=encoding,
         privileged=_privileged(sheet, roles, read.grades.labelled) if roles.privileged else None,
-        encoders={
-            key: EncoderIdentity(e.name, e.revision, e.fingerprint) for key, e in encoders.items()
-        },
+        encoders=encoders,
         pictures=pictures,
         blanks=raw.blanks(),
     )

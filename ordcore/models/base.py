@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import as_weights, require_finite, require_positive
 from ordcore.core.errors import InputError
-from ordcore.core.folds import stratified_splits
+from ordcore.core.folds import assign_folds, splits_of
 from ordcore.data.grades import BLANK
 from ordcore.models import targets
 from ordcore.models.link import Link, on_full_scale
@@ -194,7 +194,7 @@ class Calibration:
 def _calibrate(model: Any, data: TrainingSet) -> Link:
     data = data.subset(np.lexsort([*data.X.T, data.position]))  # Row order must not matter.
     held_out = np.zeros(len(data.X))
-    for train, test in stratified_splits(data.position, FOLDS, np.random.default_rng(0)):
+    for train, test in splits_of(assign_folds(data.position, FOLDS, np.random.default_rng(0))):
         part = data.subset(train)
         if len(part.present) > 1:
             refit = copy(model)

@@ -30,6 +30,7 @@ class BradleyTerry(ClassifierWithIds):
     A tie is half a win. `POM(lam=0.1)` fits the second line to the standardised strengths, and the
     prediction is the median grade. An item with no votes has the average strength. Without ids,
     equal rows of features are one item.
+
     Parameters
     ----------
     order : list, optional

@@ -1,5 +1,6 @@
 """A fitted model with its encoding, as an archive of arrays and JSON. Opening one runs no code."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
@@ -28,7 +29,7 @@ class SavedModel:
     model: Any
     encoding: Encoding
     # By the option that names each.
-    encoders: dict[str, EncoderIdentity]
+    encoders: Mapping[str, EncoderIdentity]
     method: str
     grades: list[str]
     label_column: str | None
@@ -47,7 +48,10 @@ class SavedModel:
         blocks, arrays = stored_blocks(self.encoding.blocks)
         arrays |= {f"scaling/{key}": each for key, each in self.encoding.scaling._asdict().items()}
         meta = {name: getattr(self, name) for name in _PLAIN_FIELDS}
-        meta["encoders"] = {option: each._asdict() for option, each in self.encoders.items()}
+        meta["encoders"] = {
+            option: {key.name: getattr(each, key.name) for key in fields(EncoderIdentity)}
+            for option, each in self.encoders.items()
+        }
         meta |= {"blocks": blocks, "ordcore": __version__}
         return pack("model", FORMAT, meta, arrays | _arrays_of(self.model))
 

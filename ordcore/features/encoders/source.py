@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ordcore.core import progress
 from ordcore.core.errors import InputError
@@ -19,21 +19,42 @@ UNWANTED = (".*", "onnx/*", "openvino/*", "coreml/*", "eval/*")
 
 
 @dataclass(frozen=True)
-class Encoder:
+class EncoderIdentity:
+    """What a model file and a run's records keep of an encoder."""
+
     # Its name on Hugging Face, or its folder.
     name: str
     # The commit on Hugging Face, or "" for a folder.
     revision: str
     # A hash of its files, which a copy in a folder shares.
     fingerprint: str
-    folder: Path
 
     def __str__(self) -> str:
-        return describe_encoder(self.name, self.revision, self.fingerprint)
+        if self.revision:
+            return f"{self.name} at {self.revision[:8]}"
+        return f"{self.name} with files {self.fingerprint[:8]}"
+
+    def find(self, stated: str | None, option: str) -> "Encoder":
+        """That very encoder, from where it was or from where the user now says that it is."""
+        if stated is None and not self.revision and not os.path.isdir(self.name):
+            raise InputError(
+                f"The model was fitted with the encoder in {self.name}, which is not there. Name "
+                f"its folder in {option}."
+            )
+        if stated in (None, self.name):
+            stated = f"{self.name}@{self.revision}" if self.revision else self.name
+        found = find_encoder(str(stated))
+        if found.fingerprint != self.fingerprint:
+            raise InputError(
+                f"The model was fitted with the encoder {self}, and {found} is another. Name the "
+                f"same one in {option}, or run `ordcore grade` again with the new one."
+            )
+        return found
 
 
-def describe_encoder(name: str, revision: str, fingerprint: str) -> str:
-    return f"{name} at {revision[:8]}" if revision else f"{name} with files {fingerprint[:8]}"
+@dataclass(frozen=True)
+class Encoder(EncoderIdentity):
+    folder: Path
 
 
 def require_extra() -> None:
@@ -100,31 +121,3 @@ def fingerprint_of(folder: Path, name: str | None = None) -> str:
 
 def first_line(error: Exception) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0]
-
-
-class EncoderIdentity(NamedTuple):
-    """What a model file keeps of an `Encoder`."""
-
-    name: str
-    revision: str
-    fingerprint: str
-
-    def __str__(self) -> str:
-        return describe_encoder(*self)
-
-    def find(self, stated: str | None, option: str) -> Encoder:
-        """That very encoder, from where it was or from where the user now says that it is."""
-        if stated is None and not self.revision and not os.path.isdir(self.name):
-            raise InputError(
-                f"The model was fitted with the encoder in {self.name}, which is not there. Name "
-                f"its folder in {option}."
-            )
-        if stated in (None, self.name):
-            stated = f"{self.name}@{self.revision}" if self.revision else self.name
-        found = find_encoder(str(stated))
-        if found.fingerprint != self.fingerprint:
-            raise InputError(
-                f"The model was fitted with the encoder {self}, and {found} is another. Name the "
-                f"same one in {option}, or run `ordcore grade` again with the new one."
-            )
-        return found

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ordcore.core.errors import InputError
-from ordcore.features.encoders.source import Encoder, describe_encoder, find_encoder
+from ordcore.features.encoders.source import Encoder, EncoderIdentity, find_encoder
 from ordcore.pipeline.provenance.records import EncoderRecord
 
 
@@ -16,7 +16,7 @@ def recorded_encoder(recorded: EncoderRecord, out: Path) -> Encoder:
     for encoder in map(find_encoder, places):
         if encoder.fingerprint == recorded["fingerprint"]:
             return encoder
-    wanted = describe_encoder(recorded["name"], recorded["revision"], recorded["fingerprint"])
+    wanted = EncoderIdentity(recorded["name"], recorded["revision"], recorded["fingerprint"])
     if places:
         raise InputError(f"The files of {places[0]} have changed. The run needs {wanted}.")
     raise InputError(
