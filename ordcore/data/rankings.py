@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ordcore.core.arrays import Ints
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.distinct import distinct_rows
 from ordcore.core.errors import InputError
 
 # In a long ranking each item meets only this many others, so that the pairs grow linearly.
@@ -63,5 +64,12 @@ def _pairs_of_places(size: int, best_worst: bool) -> tuple[Ints, Ints, float]:
         steps = np.linspace(1, (size - 1) // 2, MAX_PARTNERS // 2).round().astype(np.int64)
         places = np.tile(np.arange(size), len(steps))
         above, below = np.sort([places, (places + steps.repeat(size)) % size], axis=0)
-    net_wins = np.bincount(above, minlength=size) - np.bincount(below, minlength=size)
-    return above, below, float(2 * len(above) / (net_wins @ net_wins))
+    return above, below, float(pair_weights(above, below, np.zeros_like(above))[0])
+
+
+def pair_weights(above: Ints, below: Ints, ranking: Ints) -> Floats:
+    """For each pair, the weight that those of its ranking share. Any may have been left out."""
+    firsts, entry = distinct_rows([np.tile(ranking, 2), np.append(above, below)])
+    net_wins = np.bincount(entry, np.repeat([1, -1], len(above)))
+    squares = np.bincount(np.tile(ranking, 2)[firsts], net_wins**2)
+    return np.asarray(2 * np.bincount(ranking)[ranking] / squares[ranking])

@@ -17,7 +17,7 @@ from ordcore.core.checks import as_numbers, as_weights, require_finite
 from ordcore.core.distinct import occurring
 from ordcore.core.errors import InputError
 from ordcore.data.names import as_names, refuse_repeats
-from ordcore.data.rankings import break_into_pairs
+from ordcore.data.rankings import break_into_pairs, pair_weights
 
 # The values of `side`: the file lists the winner first; it lists the items in an order that may be
 # the one shown; or the first item is known to have been shown first.
@@ -231,7 +231,10 @@ class Comparisons:
         return self.changed(**{name: a[kept] for name, a in self.columns.items()}, extra=extra)
 
     def among(self, rows: Ints) -> Self:
-        """The votes between these items, with no other item. Item i of the result is rows[i]."""
+        """The votes between these items, with no other item. Item i of the result is rows[i].
+
+        A ranking that loses items is weighted as the shorter one that is left.
+        """
         if np.array_equal(rows, np.arange(len(self.items))):
             return self
         place = np.full(len(self.items), -1)
@@ -244,7 +247,18 @@ class Comparisons:
             ids=None if self.ids is None else self.ids[rows],
             groups=None if self.groups is None else self.groups[rows],
         )
-        return votes.where((first >= 0) & (second >= 0))
+        kept = (first >= 0) & (second >= 0)
+        votes = votes.where(kept)
+        if self.ranking is not None and not kept.all():
+            votes.weight = votes.weight / self._ranking_weights()[kept] * votes._ranking_weights()
+        return votes
+
+    def _ranking_weights(self) -> Floats:
+        """1 for a vote that is of no ranking."""
+        assert self.ranking is not None
+        weights, at = np.ones(len(self.first)), self.ranking >= 0
+        weights[at] = pair_weights(self.first[at], self.second[at], self.ranking[at])
+        return weights
 
     def compared(self) -> Ints:
         """The rows of the items that have a vote."""

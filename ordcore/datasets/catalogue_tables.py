@@ -37,12 +37,12 @@ def load(entry: Mapping[str, Any], files: Sequence[Path], content: Content = NO_
     else:
         scale = entry.get("order") or sorted(target.unique())
         position = np.array([scale.index(value) for value in target])
-    hidden = [table.pop(name) for name in entry.get("privileged", [])]
+    hidden = entry.get("privileged", [])
     return Dataset(
         Items.named(range(1, len(target) + 1)),
         Grades(list(map(str, scale)), position),
-        published_features(table, entry.get("text", []), content),
-        privileged=np.column_stack(hidden) if hidden else None,
+        published_features(table.drop(columns=hidden), entry.get("text", []), content),
+        privileged=published_features(table[hidden]) if hidden else None,
     )
 
 

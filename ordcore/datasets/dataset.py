@@ -54,7 +54,7 @@ class Dataset:
     marks: Marks | None = None
     # People's own votes.
     votes: Comparisons | None = None
-    privileged: Floats | None = None
+    privileged: RawFeatures | None = None
     series: Series | None = None
     partitions: Partitions | None = None
     notes: list[str] = field(default_factory=list)

@@ -12,10 +12,12 @@ import pandas as pd
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError, listing
+from ordcore.core.outliers import is_missing_code
 from ordcore.core.randomness import stream
 from ordcore.datasets.dataset import Dataset, Series, bin_by_rank
 from ordcore.datasets.near_copies import copy_warnings
 from ordcore.datasets.sources import NO_CONTENT, Content
+from ordcore.features.blocks import Number
 from ordcore.features.encoding import RawFeatures
 from ordcore.features.reading import choose_blocks, columns_of, read_features, read_privileged
 from ordcore.features.unusual import note_outliers
@@ -113,7 +115,7 @@ def read_dataset(
     if not blocks and not entry.get("is_for_votes_study"):
         raise InputError(f"{sheet.name} has no column left to use as a feature.")
     features, privileged = read_features(sheet, blocks, content.encoders), None
-    if roles.privileged and not (privileged := read_privileged(sheet, roles)).shape[1]:
+    if roles.privileged and not (privileged := read_privileged(sheet, roles)).blocks:
         raise InputError(f"{sheet.name}: no privileged column is usable. {sheet.notes[-1]}")
     is_graded = np.array(is_kept)
     is_graded[is_kept] = read.grades.position >= 0
@@ -141,7 +143,7 @@ def _notes(read: GradedItems, features: RawFeatures, n_ungraded: int) -> Iterato
     note_outliers(read.sheet, tabular := features.tabular())
     yield from read.sheet.notes
     for name, count in tabular.blanks().items():
-        yield f"Column {name!r} has {count} blanks, filled from the training rows."
+        yield f"Blanks in column {name!r} are filled from the training rows: {count}."
     if n_ungraded:
         fate = "used for their votes" if read.vote_files else "left out"
         yield f"{n_ungraded} rows have no grade to be scored against: {fate}."
@@ -152,10 +154,22 @@ def _notes(read: GradedItems, features: RawFeatures, n_ungraded: int) -> Iterato
             yield f"Not used: {listing(map(repr, file.votes.extra))}."
 
 
+def _target_numbers(sheet: Sheet, target: str) -> Floats:
+    """As among grades, a code such as -999 is refused. Any other outlier is a real extreme."""
+    values = numbers_in(sheet, target)
+    is_code = Number(target).fit(values).outliers(values) & is_missing_code(values)
+    for row in np.flatnonzero(is_code).tolist():
+        raise InputError(
+            f"{sheet.where(row)}: {values[row]:.10g} in column {target!r} looks like a code for "
+            "a missing value. Correct it, or leave it blank."
+        )
+    return values
+
+
 def _cut_into_grades(sheet: Sheet, labels: Sequence[str], n_bins: int) -> None:
     """Replace the target's numbers by grades of equal size."""
     [target] = labels
-    values = numbers_in(sheet, target)
+    values = _target_numbers(sheet, target)
     known = ~np.isnan(values)
     if len(set(values[known])) < n_bins:
         raise InputError(
@@ -174,7 +188,7 @@ def _cut_into_grades(sheet: Sheet, labels: Sequence[str], n_bins: int) -> None:
 
 
 def _series(sheet: Sheet, target: str) -> Floats:
-    values = numbers_in(sheet, target)
+    values = _target_numbers(sheet, target)
     gaps = np.flatnonzero(np.isnan(values))
     if len(gaps):
         raise InputError(f"{sheet.where(gaps[0])}: the series {target!r} has a gap. Fill it in.")

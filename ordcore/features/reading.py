@@ -1,7 +1,6 @@
 """Choose the blocks of features for a table's columns, and read their values."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import product
 from typing import Any
@@ -9,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError, listing
 from ordcore.core.messages import announced
 from ordcore.features import picture_measures, text_measures
@@ -27,6 +25,7 @@ from ordcore.features.encoders import pictures as picture_encoders
 from ordcore.features.encoders import texts as text_encoders
 from ordcore.features.encoders.source import Encoder
 from ordcore.features.encoding import RawFeatures
+from ordcore.features.unusual import note_outliers
 from ordcore.features.words import Words
 from ordcore.inputs.embeddings import ARRAY, embeddings_in, holds_embeddings, read_array
 from ordcore.inputs.pictures import pictures_in
@@ -149,13 +148,11 @@ def read_features(
     return RawFeatures(list(blocks), list(map(values_of, blocks)), len(sheet.lines))
 
 
-def read_privileged(sheet: Sheet, roles: Roles) -> Floats:
-    """The privileged columns as numbers, unscaled and with NaN for blanks."""
-    chosen = tabular_blocks(sheet, roles.privileged, roles)
-    blocks = [
-        replace(each, keeps_outliers=True) if isinstance(each, Number) else each for each in chosen
-    ]
-    return read_features(sheet, blocks, {}).fitted().table()
+def read_privileged(sheet: Sheet, roles: Roles) -> RawFeatures:
+    """The sheet's notes name any outliers among them."""
+    raw = read_features(sheet, tabular_blocks(sheet, roles.privileged, roles), {})
+    note_outliers(sheet, raw.fitted())
+    return raw
 
 
 def columns_of(blocks: Sequence[Block]) -> list[str]:

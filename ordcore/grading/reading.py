@@ -99,7 +99,7 @@ def _require_linked_votes(project: Project) -> None:
 
 
 def _privileged(sheet: Sheet, roles: Roles, labelled: Ints) -> Floats:
-    names, raw = roles.privileged, read_privileged(sheet, roles)
+    names, raw = roles.privileged, read_privileged(sheet, roles).fitted().table()
     absent = np.asarray(np.isnan(raw).all(axis=1))
     if absent[labelled].all():
         problem = f"{sheet.name}: no graded item has a usable value in {listing(map(repr, names))}."

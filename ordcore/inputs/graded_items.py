@@ -47,7 +47,7 @@ def read_graded_items(
     if roles.id is None and (options.comparisons or options.grades is not None):
         raise InputError(
             f"The {'votes' if options.comparisons else 'grades'} name items, so say which column "
-            f"of {sheet.name} has their ids, in {sheet.option('id')}."
+            f"of {sheet.name} has their ids, in {sheet.option('id')}. If none has, add one."
         )
     columns = [GradeColumn.whole(sheet, name) for name in roles.labels]
 

@@ -45,7 +45,7 @@ def read_ids(
     for row, id in enumerate(sheet.columns[name]):
         if not id:
             raise InputError(f"{sheet.where(row)}: the id in column {name!r} is blank.")
-        key = str(id) if groups is None else _within(groups[row], id)
+        key = str(id) if groups is None else within_group(groups[row], id)
         if seen.setdefault(key, row) != row:
             raise InputError(
                 f"{sheet.where(row)}: the id {key!r} repeats row {sheet.lines[seen[key]]}.{advice}"
@@ -53,7 +53,7 @@ def read_ids(
     return list(seen)
 
 
-def _within(group: str, id: str) -> str:
+def within_group(group: str, id: str) -> str:
     return f"{group} / {id}"
 
 
@@ -95,14 +95,14 @@ class ItemFinder:
     def items_of(self, sheet: Sheet, column: str, rows: Ints, cells: Sequence[str]) -> Ints:
         """As `named_in`, for many rows: each distinct cell is looked up once."""
         groups = self._groups_of(sheet, rows.tolist()) if self.items.is_by_group else None
-        keys = cells if groups is None else list(map(_within, groups, cells))
+        keys = cells if groups is None else list(map(within_group, groups, cells))
         firsts, codes = distinct_cells(keys)
         found = np.array([self._place.get(keys[at], -1) for at in firsts.tolist()], np.int64)
         for code in np.flatnonzero(found < 0).tolist():
             at = int(firsts[code])
             cell, row = cells[at], int(rows[at])
             plain = without_formula_guard(cell)
-            key = str(plain) if groups is None else _within(groups[at], plain)
+            key = str(plain) if groups is None else within_group(groups[at], plain)
             if key not in self._place:
                 if not self.adds_unknown_ids or is_blank(cell) or folded(cell) in ("tie", "draw"):
                     raise self._unknown(f"{sheet.where(row)}: column {column!r}", cell, key)
@@ -114,7 +114,7 @@ class ItemFinder:
         """A remark on ids that are probably one item, spelt in two ways."""
         spellings = defaultdict(list)
         for id in self.items.ids:
-            spellings[_loosely(id)].append(id)
+            spellings[loose_form(id)].append(id)
         if alike := [" and ".join(map(repr, ids)) for ids in spellings.values() if len(ids) > 1]:
             yield (
                 f"Ids must match exactly, so these count as different items: {listing(alike, 3)}. "
@@ -150,7 +150,7 @@ class ItemFinder:
                 f"{where} has {cell!r} where an id should be. If it is one, list all the items "
                 "in a file of their own."
             )
-        alike = [id for id in self.items.ids if _loosely(id) == _loosely(key)]
+        alike = [id for id in self.items.ids if loose_form(id) == loose_form(key)]
         # A picture's id has its folder and its ending, which are easily left out.
         alike += [
             id for id in self.items.ids if key in (PurePosixPath(id).stem, PurePosixPath(id).name)
@@ -159,5 +159,6 @@ class ItemFinder:
         return InputError(f"{where} has the id {key!r}, which is not among the items.{hint}")
 
 
-def _loosely(id: str) -> str:
+def loose_form(id: str) -> str:
+    """The same for spellings that probably mean one item, such as 007 and 7.0."""
     return folded(id).lstrip("0").removesuffix(".0").rstrip(".,;")

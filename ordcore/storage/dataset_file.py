@@ -21,9 +21,10 @@ FORMAT = 4
 
 
 def dataset_bytes(dataset: Dataset) -> bytes:
-    blocks, arrays = stored_blocks(dataset.features.blocks)
-    arrays |= {f"values/{at}": values for at, values in enumerate(dataset.features.values)}
-    parts: dict[str, Any] = {"position": dataset.grades.position, "privileged": dataset.privileged}
+    features = [*dataset.features, *(dataset.privileged or [])]
+    blocks, arrays = stored_blocks([block for block, _ in features])
+    arrays |= {f"values/{at}": values for at, (_, values) in enumerate(features)}
+    parts: dict[str, Any] = {"position": dataset.grades.position}
     tables = {"marks": dataset.marks, "series": dataset.series, "partitions": dataset.partitions}
     for name, table in tables.items():
         parts |= {f"{name}/{key}": each for key, each in (table._asdict() if table else {}).items()}
@@ -40,6 +41,8 @@ def dataset_bytes(dataset: Dataset) -> bytes:
         "items": asdict(dataset.items),
         "scale": dataset.grades.scale,
         "blocks": blocks,
+        # The blocks after these are privileged.
+        "n_ordinary": len(dataset.features.blocks),
         "texts": texts,
         "extra": list(dataset.votes.extra) if dataset.votes else [],
         "notes": dataset.notes,
@@ -59,13 +62,14 @@ def read_dataset_file(path: Path) -> Dataset:
         under(name, arrays) for name in ("marks", "votes", "series", "partitions")
     )
     extra = {name: arrays[f"extra/{at}"] for at, name in enumerate(meta["extra"])}
+    n = meta["n_ordinary"]
     return Dataset(
         items,
         Grades(meta["scale"], arrays["position"]),
-        RawFeatures(blocks, values, len(items)),
+        RawFeatures(blocks[:n], values[:n], len(items)),
         Marks(**marks) if marks else None,
         items.voted_on(Comparisons.unchecked(**votes, extra=extra)) if votes else None,
-        arrays.get("privileged"),
+        RawFeatures(blocks[n:], values[n:], len(items)) if blocks[n:] else None,
         Series(**series) if series else None,
         Partitions(**partitions) if partitions else None,
         meta["notes"],

@@ -120,6 +120,15 @@ def test_a_reversed_order_is_noticed(cli):
     )
 
 
+def test_a_code_in_a_privileged_column_is_a_blank(cli, items):
+    row = items.index[items["grade"] != ""][0]
+    for name, cell in (("code", "-999"), ("blank", "")):
+        items.assign(ph=items["ph"].mask(items.index == row, cell)).to_csv("items.csv", index=False)
+        told = cli(f"grade {ITEMS} --privileged ph --out {name}.csv").out
+        assert ("-999 in 'ph'" in told) == (name == "code")
+    assert Path("code.csv").read_text() == Path("blank.csv").read_text()
+
+
 def test_privileged_columns_are_not_needed_to_predict(cli, items):
     save(items.assign(ph=items["ph"].where(items["grade"] != "")), "items.csv")
     told = cli(f"grade {ITEMS} --privileged ph --out out.csv --save-model model").out

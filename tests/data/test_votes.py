@@ -55,6 +55,7 @@ def test_the_votes_among_some_items_keep_every_column(votes):
     table, some = as_frame(votes), votes.among(np.array([3, 0]))
     expected = table[table["first"].isin(["a", "d"]) & table["second"].isin(["a", "d"])]
     assert some.ids.tolist() == ["d", "a"] and len(expected) == 3
+    expected = expected.assign(weight=1.0)  # A ranking that is cut to two items is one vote.
     pd.testing.assert_frame_equal(as_frame(some), expected.reset_index(drop=True))
 
 

@@ -80,6 +80,18 @@ def test_a_column_that_only_graded_rows_fill_in_gets_a_warning(tmp_path):
     assert "'a' is blank for 100% of the ungraded items, but for 0% of the graded" in warning
 
 
+@pytest.mark.parametrize("use", [{"bins": 3}, {"window": 2}])
+def test_a_missing_value_code_in_a_numeric_target_is_refused_but_an_extreme_is_not(tmp_path, use):
+    table = patients()[::5].drop(columns=["patient", "grade"]).reset_index(drop=True)
+    entry = {"path": "t.csv", "target": "a"} | use
+    table.assign(a=table["a"].mask(table.index == 3, -870)).to_csv(tmp_path / "t.csv", index=False)
+    data = user_dataset(tmp_path, entry)
+    assert data.series.values[3] == -870 if data.series else data.grades.position[3] == 0
+    table.assign(a=table["a"].mask(table.index == 3, -999)).to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(InputError, match="row 5: -999 in column 'a' looks like a code"):
+        user_dataset(tmp_path, entry)
+
+
 def test_a_users_dataset_replaces_the_built_in_one_of_its_name(tmp_path):
     write(tmp_path, **{"t.csv": "x,grade\n1,1\n4,2\n5,2\n2,1\n"})
     assert len(user_dataset(tmp_path, TABLE, name="BS").items) == 4 != len(load("BS").items)

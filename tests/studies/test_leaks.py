@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from problems import dataset_of, load, table_of
+from problems import dataset_of, load, patients, table_of, user_dataset
 from sklearn.dummy import DummyClassifier
 
 from ordcore import Comparisons
@@ -24,6 +24,7 @@ from ordcore.pipeline.config.loading import default_config
 from ordcore.pipeline.training.fold_result import WHOLE
 from ordcore.pipeline.training.splits import with_components
 from ordcore.pipeline.training.task import Task
+from ordcore.storage.dataset_file import dataset_bytes, read_dataset_file
 from ordcore.studies.comparisons import split as comparisons_split
 from ordcore.studies.privileged import protocol as privileged_protocol
 from ordcore.studies.privileged import ranking
@@ -64,7 +65,8 @@ def with_other_rows(data, rows):
     other = with_positions(data, np.where(changed, (position + 1) % 3, position))
     other = replace(other, features=replace(data.features, values=values))
     if data.privileged is not None:
-        other = replace(other, privileged=np.where(changed[:, None], 50.0, data.privileged))
+        values = [np.where(changed, 50.0, each) for each in data.privileged.values]
+        other = replace(other, privileged=replace(data.privileged, values=values))
     if (votes := data.votes) is not None:
         sign = np.where(changed[votes.first] | changed[votes.second], -1, 1)
         other = replace(other, votes=votes.changed(outcome=sign * votes.outcome))
@@ -144,7 +146,7 @@ def test_studies_of_random_draws(study):
 def test_privileged_tables(named):
     data, module = made_up_table(), privileged_split if named else ranking
     if named:
-        data = replace(data, privileged=table_of(data)[:, 3:] + 1)
+        data = replace(data, privileged=RawFeatures.of_numbers("ab", table_of(data)[:, 3:] + 1))
     design = {"kind": "train_rows", "window": None, "train": 70, "trials": 1}
     params = {"design": design, "inner_folds": 5, "grid": {"C": [1, 10], "sigma": [3]}} | NAMES
     split = module.make_split(data, params)
@@ -159,19 +161,26 @@ def test_privileged_tables(named):
         assert again["0/importance"].tolist() == split["0/importance"].tolist()
 
 
-def test_a_method_of_the_privileged_study_gets_its_training_rows_groups():
-    class Grouped(DummyClassifier):
-        def fit(self, X, y, groups):
-            self.groups_ = groups
+def test_a_method_of_the_privileged_study_gets_the_groups_and_no_missing_value_code(tmp_path):
+    class Spy(DummyClassifier):
+        def fit(self, X, y, groups, privileged):
+            self.given_ = groups, privileged
             return super().fit(X, y)
 
-    data = made_up_table(np.arange(100) // 4)
-    data = replace(data, privileged=table_of(data)[:, 3:])
-    design = {"kind": "train_rows", "window": None, "train": 70, "trials": 1}
+    table = patients().assign(a=lambda table: table["a"].mask(table.index % 20 == 0, -999))
+    table.to_csv(tmp_path / "t.csv", index=False)
+    entry = {"path": "t.csv", "target": "grade", "groups": "patient", "privileged": ["a"]}
+    data = user_dataset(tmp_path, entry)
+    assert "row 2 (-999 in 'a')" in " ".join(data.notes)
+    (tmp_path / "stored").write_bytes(dataset_bytes(data))
+    data = read_dataset_file(tmp_path / "stored")
+    design = {"kind": "train_rows", "window": None, "train": 150, "trials": 1}
     split = privileged_split.make_split(data, {"design": design, "inner_folds": 2} | NAMES)
-    with patch.object(Task, "model", return_value=Grouped()):
-        result = privileged_protocol.fit_fold(Task(data, split, {}, {}, 0, "D"), 0)
-    assert result.models[WHOLE]["mae"].groups_.tolist() == list(map(str, split["0/train"] // 4))
+    with patch.object(Task, "model", return_value=Spy()):
+        task = Task(data, split, {"privileged": True}, {}, 0, "D")
+        groups, privileged = privileged_protocol.fit_fold(task, 0).models[WHOLE]["mae"].given_
+    assert groups.tolist() == table["patient"][split["0/train"]].str.lower().tolist()
+    assert np.isnan(privileged[:, 0]).tolist() == (split["0/train"] % 20 == 0).tolist()
 
 
 def test_privileged_features_chosen_among_those_of_texts():

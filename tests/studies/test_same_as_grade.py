@@ -10,6 +10,7 @@ import pytest
 from commands import ordcore as command
 
 import ordcore
+from ordcore.core.errors import InputError
 from ordcore.data.grades import Grades
 from ordcore.models.consensus import consensus_positions
 from ordcore.pipeline.training.task import Task
@@ -67,6 +68,13 @@ def write_simulated_files(folder):
     votes["choice"] = np.take(answers, np.digitize(lead, [-3, -0.3, 0.3, 3]))
     votes["rater"] = rng.choice(["Bob", "ann", "cat"], 700)
     pd.DataFrame(votes).to_csv(folder / "votes.csv", index=False)
+    # Ids that repeat from batch to batch, with votes within each.
+    items = items.assign(id=[f"m{at % 6}" for at in range(N_ITEMS)], quality=quality)
+    items["batch"] = items["batch"].str.upper()
+    items[["id", "batch", "weight", "kind"]].to_csv(folder / "repeats.csv", index=False)
+    pairs = items.merge(items, on="batch").query("quality_x > quality_y")
+    pairs = pairs.rename(columns={"id_x": "winner", "id_y": "loser"})
+    pairs[["batch", "winner", "loser"]].to_csv(folder / "within.csv", index=False)
     rows = [
         (number, ids[item], rank + 1)
         for number in range(60)
@@ -87,7 +95,9 @@ def folder(tmp_path_factory):
         | keys
         for name, (votes, keys, _) in DATASETS.items()
     }
-    section = {"datasets": list(DATASETS), "methods": ["FUSION"], "folds": 2, "label_share": 1}
+    datasets["repeats"] = {"path": "repeats.csv", "comparisons": "within.csv", "groups": "batch"}
+    datasets["repeats"] |= {"target": "kind", "order": ORDER}
+    section = {"datasets": list(datasets), "methods": ["FUSION"], "folds": 2, "label_share": 1}
     config = {"studies": ["comparisons"], "comparisons": section, "datasets": datasets}
     (folder / "study.yaml").write_text(json.dumps(config))
     command("run", "--config", "study.yaml", "--cores", 2, cwd=folder)
@@ -95,19 +105,22 @@ def folder(tmp_path_factory):
 
 
 @pytest.mark.parametrize("fold", [0, 1])
-@pytest.mark.parametrize("dataset", ["plain", "panel"])
+@pytest.mark.parametrize("dataset", DATASETS)
 def test_fusion_predicts_in_a_study_what_grade_and_predict_do(folder, tmp_path, dataset, fold):
-    _, keys, keywords = DATASETS[dataset]
+    file, keys, keywords = DATASETS[dataset]
     results = ordcore.open_results(folder / "results")
     study = results.predictions("comparisons", dataset).query("fold == @fold and tuned_on == 'mae'")
     items = pd.read_csv(folder / "items.csv").set_index("id", drop=False)
     test = items.loc[study["item"]].drop(columns=GRADERS)
     apart = keys.get("groups", "id")
-    train, votes = items[~items[apart].isin(test[apart])], pd.read_csv(folder / "votes.csv")
-    votes = votes[votes["item_a"].isin(train["id"]) & votes["item_b"].isin(train["id"])]
+    train, votes = items[~items[apart].isin(test[apart])], pd.read_csv(folder / file)
+    votes = votes[votes.filter(like="item").isin(set(train["id"])).all(axis=1)]
+    if "grades" in keywords:
+        marks = pd.read_csv(folder / "marks.csv")
+        keywords = {"grades": marks[marks["id"].isin(train["id"])]}
     assert (train["size"] == -999).any() and (test["size"] == -999).any()
     graded = ordcore.grade(train, order=ORDER, comparisons=votes, ignore=ignored(keys), **keywords)
-    assert "Bias for the first item" in graded.summary
+    assert ("Bias for the first item" in graded.summary) == ("sided" in keys)
     graded.save(tmp_path / "model")
     chances = [f"p_{grade}" for grade in ORDER]
     with pytest.warns(UserWarning, match="count as blanks"):
@@ -122,12 +135,22 @@ def test_a_method_gets_rankings_and_each_graders_marks(folder):
     fusion = ordcore.open_results(folder / "results").model("comparisons", "ranked", "FUSION", 0)
     assert fusion.grader_severity_["stern"] > 0 > fusion.grader_severity_["kind"]
     votes = trial_of(folder, "ranked", {"estimator": "ordcore.Fusion"}).arguments["comparisons"]
-    assert set(votes.weight) == {3 / (5 + 1)}
     listed = pd.read_csv(folder / "rankings.csv").groupby("ranking")["item"].agg(frozenset)
     for number in set(votes.ranking):
         rows = votes.ranking == number
         named = {*votes.ids[votes.first[rows]], *votes.ids[votes.second[rows]]}
         assert any(named <= each for each in listed)
+        assert votes.weight[rows] == pytest.approx(3 / (len(named) + 1))
+
+
+def test_a_folds_model_takes_ids_as_the_file_spells_them_and_refuses_lookalikes(folder):
+    results, items = ordcore.open_results(folder / "results"), pd.read_csv(folder / "repeats.csv")
+    model = results.model("comparisons", "repeats", "FUSION", 0)
+    ids = items["batch"] + " / " + items["id"]
+    assert set(results.predictions("comparisons", "repeats")["item"]) <= set(ids)
+    assert abs(model.predict_proba(items, ids) - model.predict_proba(items)).max() > 0.01
+    with pytest.raises(InputError, match=r"'m0' is no item's, but is like 'B\d+ / m0'"):
+        model.predict(items, items["id"])
 
 
 def trial_of(folder, dataset, method, **changes):

@@ -33,7 +33,7 @@ from ordcore.inputs.tables.numbers import is_blank
 def earlier_dataset(meta: dict[str, Any], arrays: Arrays) -> Dataset:
     if "series" in arrays:
         return Dataset.of_series(Series(arrays["series"], arrays.get("month")), meta["notes"])
-    n_rows, votes, partitions = len(arrays["grade"]), None, None
+    n_rows, votes, privileged, partitions = len(arrays["grade"]), None, None, None
     # Models knew an item by its row. Format 1 did not store the items' names.
     items = Items(
         list(map(str, range(n_rows))), list(map(str, meta.get("items") or range(1, n_rows + 1)))
@@ -43,6 +43,8 @@ def earlier_dataset(meta: dict[str, Any], arrays: Arrays) -> Dataset:
         columns = {"outcome": arrays["outcome"], "weight": arrays["count"]}
         columns["rater"] = arrays["rater"].astype(str).astype(object)
         votes = items.voted_on(Comparisons.unchecked(arrays["first"], arrays["second"], **columns))
+    if (hidden := arrays.get("privileged")) is not None:
+        privileged = RawFeatures.of_numbers(map(str, range(hidden.shape[1])), hidden)
     if "partition" in arrays:
         partitions = Partitions(arrays["partition"], arrays["is_test"])
     table = RawFeatures.of_table(_blocks_of_table(meta["columns"], arrays), arrays["X"])
@@ -55,7 +57,7 @@ def earlier_dataset(meta: dict[str, Any], arrays: Arrays) -> Dataset:
         Grades(meta["grades"], arrays["grade"]),
         RawFeatures(blocks, values, n_rows),
         votes=votes,
-        privileged=arrays.get("privileged"),
+        privileged=privileged,
         partitions=partitions,
         notes=meta["notes"],
         warnings=meta.get("warnings", []),

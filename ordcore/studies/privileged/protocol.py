@@ -14,9 +14,9 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
     split = {
         key.partition("/")[2]: a for key, a in task.split.items() if key.startswith(f"{fold}/")
     }
-    X, train, privileged = task.features(fold), split["train"], task.dataset.privileged
-    if task.dataset.series is not None:
-        privileged = task.split["privileged"]
+    X, train, privileged = task.features(fold), split["train"], task.split.get("privileged")
+    if task.dataset.privileged is not None:
+        privileged = task.dataset.privileged.fitted(train).table()
     if "hidden" in split:
         X, privileged = np.delete(X, split["hidden"], axis=1), X[:, split["hidden"]]
     trial = Trial(

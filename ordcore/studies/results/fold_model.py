@@ -22,6 +22,7 @@ from ordcore.features.encoders.source import Encoder
 from ordcore.features.encoding import RawFeatures
 from ordcore.features.reading import read_features
 from ordcore.features.unusual import warnings_on_new_items
+from ordcore.inputs.items import loose_form
 from ordcore.inputs.tables.cells import as_cell
 from ordcore.inputs.tables.sheet import Sheet
 from ordcore.pipeline.provenance.encoders import recorded_encoder
@@ -126,6 +127,18 @@ class FoldModel(ClassifierMixin, BaseEstimator):
         if self.item_ids_ is None:
             return {}
         names = [""] * n_rows if ids is None else as_keys(as_names(ids, n_rows, "ids", "rows"))
+        # An id may be a new item's. But one that is only spelt otherwise would lose its votes.
+        known = {
+            loose_form(spelling): name
+            for name in self.item_ids_
+            for spelling in (name, name.rpartition(" / ")[2])  # Also without its group.
+        }
+        unknown = [str(name) for name in names if name and name not in self.item_ids_]
+        if alike := [name for name in unknown if loose_form(name) in known]:
+            raise InputError(
+                f"The id {alike[0]!r} is no item's, but is like {known[loose_form(alike[0])]!r}. "
+                'Spell it as `predictions` does, or give "" for a new item.'
+            )
         return {"ids": [self.item_ids_.get(name, "") for name in names]}
 
     def __getattr__(self, name: str) -> Any:

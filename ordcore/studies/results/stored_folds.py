@@ -13,6 +13,7 @@ from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError
 from ordcore.core.files import Arrays
 from ordcore.evaluation.measures import DEFAULT_MEASURES, described
+from ordcore.inputs.items import within_group
 from ordcore.pipeline.provenance.finished import FinishedRun, read_index
 from ordcore.pipeline.training.fold_result import FoldResult, measure_name
 from ordcore.pipeline.training.splits import place_of, read_split
@@ -115,7 +116,9 @@ class StoredFolds:
             return format_1_item_names(
                 record["params"], list(map(self._run.file, record["inputs"]))
             )
-        return items.ids if items.is_by_group else items.written_ids
+        if items.is_by_group:
+            return list(map(within_group, items.written_groups, items.written_ids))
+        return items.written_ids
 
 
 def _as_in_the_file(values: Any) -> NDArray[Any]:
