@@ -72,7 +72,7 @@ def reading_of(entry: Mapping[str, Any], files: Sequence[Path]) -> tuple[Options
     # The run's copies of the files are called by the names of the user's own.
     names = [entry[key] for key in ("file", "votes_file", "marks_file") if key in entry]
     called = dict(zip(files, entry.get("file_names", names), strict=False))
-    return options, Reader(options.sheet, options.encoding, OptionNames(in_config=True), called)
+    return options, Reader.of(options, option=OptionNames(in_config=True), names=called)
 
 
 def naming_column(sheet: Sheet, options: Options, groups: Sequence[str] = ()) -> str | None:

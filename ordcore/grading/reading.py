@@ -29,7 +29,7 @@ def read_project(options: Options, needs_grades: bool = True) -> Project:
     """Unless it `needs_grades`, a project may have too few of them. It then has no features."""
     if needs_grades and not (options.label or options.grades is not None or options.comparisons):
         raise InputError("Say where the grades are: in --label COL, or in --grades FILE.")
-    reader = Reader(options.sheet, options.encoding)
+    reader = Reader.of(options)
     sheet = read_item_sheet(options, reader)
     roles = Roles.of(sheet, options)
     _check_encoders(roles, options)

@@ -99,7 +99,7 @@ def _read_sheet(saved: SavedModel, options: Options) -> Sheet:
         raise InputError(f"The model was fitted {need.format(ARRAY)}.")
     if is_folder(source) and (pictured := next(filter(is_of_pictures, blocks), None)):
         return sheet_of_folder(Path(source), saved.id_column or "id", pictured.column)
-    reader = Reader(options.sheet, options.encoding)
+    reader = Reader.of(options)
     wanted = columns_of(blocks) or [saved.id_column or "id"]
     sheet = reader.read(source, [wanted], reader.name_of(source, "items"))
     reader.account_for_sheets()

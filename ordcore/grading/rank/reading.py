@@ -29,7 +29,7 @@ class VotedItems:
 def read_voted_items(options: Options) -> VotedItems:
     if not options.comparisons:
         raise InputError("There is no file of votes to rank by.")
-    reader, sheet = Reader(options.sheet, options.encoding), None
+    reader, sheet = Reader.of(options), None
     if options.items is None:
         if options.id:
             raise InputError("--id names a column of --items, so it needs that too.")

@@ -8,10 +8,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, Union
 
 from ordcore.core import progress
 from ordcore.core.errors import InputError, listing
+from ordcore.inputs.options import Options
 from ordcore.inputs.tables import json_files
 from ordcore.inputs.tables.footers import remove_footer
 from ordcore.inputs.tables.grid import HEADER_WITHIN, fill_from_grid
@@ -45,6 +46,11 @@ class Reader:
     # For each workbook's name: the first table read from it, and its sheets that are still unread.
     _unread: dict[str, tuple[Sheet, list[str]]] = field(default_factory=dict)
     _read: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, options: Options, **others: Any) -> Self:
+        """A reader with those of the options that concern every table."""
+        return cls(options.sheet, options.encoding, **others)
 
     def read(self, source: Source, layouts: Layouts, name: str, unlike: Layouts = ()) -> Sheet:
         """The table that has all the columns of one of `layouts`. Messages call it `name`.
