@@ -15,6 +15,7 @@ dependencies:
   - pandas>=2.2
   - pillow>=11.3
   - platformdirs>=4
+  - psutil>=5.9
   - pyarrow>=21
   - requests>=2.31
   - ruamel.yaml>=0.18

@@ -13,6 +13,8 @@ properties:
     items: {$ref: "#/$defs/study"}
   out: {type: string}
   mirror: {type: string}
+  reuse: {$ref: "#/$defs/columns"}
+  ignore_versions: {$ref: "#/$defs/columns"}
 
   datasets:
     type: object
@@ -103,21 +105,72 @@ properties:
     additionalProperties:
       type: object
       additionalProperties: false
-      required: [estimator]
       properties:
         estimator:
           type: string
           pattern: '^(\w+(\.\w+)*[.:]\w+|.+\.py:\w+)$'
           error: must be like package.module.Class or file.py:Class
+        command: {type: string, minLength: 1}
+        scores: {type: string}
         folder: {type: string}
+        inputs: {type: array, items: {type: string, minLength: 1}}
+        conda: {type: string, pattern: '\.ya?ml$', error: is not the YAML file of an environment}
+        container: {type: string, minLength: 1}
+        resources:
+          type: object
+          propertyNames: {pattern: '^[A-Za-z]\w*$', error: cannot be the name of a resource}
+          additionalProperties: {type: [integer, string], minimum: 0}
+          properties:
+            runtime: {type: number, exclusiveMinimum: 0, error: is not a number of minutes}
+            mem_mb: {$ref: "#/$defs/count"}
+            threads: {$ref: "#/$defs/count"}
         params: {type: object}
-        grid: {type: object, additionalProperties: {type: array, minItems: 1}}
+        grid:
+          type: [object, array]
+          additionalProperties: {type: array, minItems: 1}
+          minItems: 1
+          items: {type: object, additionalProperties: {type: array, minItems: 1}}
+        search:
+          type: object
+          additionalProperties: false
+          required: [trials, space]
+          properties:
+            trials: {type: integer, minimum: 1, maximum: 10000}
+            space:
+              type: object
+              minProperties: 1
+              additionalProperties:
+                type: [array, object]
+                minItems: 1
+                minProperties: 1
+                maxProperties: 1
+                additionalProperties: false
+                properties:
+                  uniform: {type: array, minItems: 2, maxItems: 2, items: {type: number}}
+                  loguniform: {type: array, minItems: 2, maxItems: 2, items: {type: number, exclusiveMinimum: 0}}
+                  randint: {type: array, minItems: 2, maxItems: 2, items: {type: integer}}
+        variants:
+          type: object
+          propertyNames: {$ref: "#/$defs/name"}
+          additionalProperties: {type: object}
+        variant_of: {type: string}
+        unlabelled: {type: boolean}
         comparisons: {type: boolean}
         privileged: {type: boolean}
         probabilities: {type: boolean}
         all_labels: {type: boolean}
         baseline: {type: string}
         paper_tests: {type: boolean}
+      allOf:
+        - oneOf: [{required: [estimator]}, {required: [command]}, {required: [scores]}]
+          error: give one of `estimator`, `command` and `scores`
+        - not: {required: [grid, search]}
+          error: give `grid` or `search`, and not both
+        - not: {required: [conda, container]}
+          error: give `conda` or `container`, and not both
+        - if: {required: [scores]}
+          then:
+            propertyNames: {not: {not: {const: scores}}, error: cannot be used with published `scores`}
 
 # `study` and `measure` are added from their registries.
 $defs:

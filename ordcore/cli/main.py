@@ -28,6 +28,7 @@ for command in (
     items.budget,
     example.example,
     run.run,
+    run.status,
     provenance.trace,
     provenance.verify,
     provenance.diff,

@@ -57,6 +57,12 @@ def diff(
 def archive(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
     out: Annotated[Path, typer.Option(metavar="FILE.zip", help="The archive to write.")],
+    raw_data: Annotated[
+        bool,
+        typer.Option(
+            "--raw-data", help="Keep your data files whole, with unused columns and names."
+        ),
+    ] = False,
 ) -> None:
     """Pack a run with its config, code, data and package versions, as an RO-Crate."""
     from ordcore.pipeline.provenance.archive import write_archive
@@ -64,5 +70,5 @@ def archive(
     from ordcore.studies.registry import STUDIES
 
     with progress.stage("Packing the archive"):
-        contents = write_archive(folder, out, STUDIES)
+        contents = write_archive(folder, out, STUDIES, raw_data)
     print(*describe_archive(out, contents), sep="\n")

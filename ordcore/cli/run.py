@@ -1,4 +1,4 @@
-"""`ordcore run`."""
+"""`ordcore run` and `status`."""
 
 import sys
 from pathlib import Path
@@ -23,6 +23,12 @@ def run(
     config: Annotated[Path | None, typer.Option(help="Overrides the default, key by key.")] = None,
     out: Annotated[Path | None, typer.Option(help="The results folder. [default: results]")] = None,
     mirror: Annotated[Path | None, typer.Option(help="A folder of the raw downloads.")] = None,
+    reuse: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="DIR", help="Take any equal fits from this results folder. Repeatable."
+        ),
+    ] = None,
     cores: Annotated[
         int | None, typer.Option(min=1, help="Jobs at once. [default: all cores]")
     ] = None,
@@ -35,8 +41,9 @@ def run(
 ) -> None:
     """Run the studies, recomputing only what has changed."""
     from ordcore.pipeline.config.loading import load_config
-    from ordcore.pipeline.engine.call import Progress, SnakemakeCall
+    from ordcore.pipeline.engine.call import SnakemakeCall
     from ordcore.pipeline.layout import SNAKEMAKE_LOG
+    from ordcore.pipeline.progress import Progress
     from ordcore.pipeline.run import Request, Run, start
     from ordcore.report.studies import terminal
     from ordcore.studies.registry import STUDIES
@@ -45,10 +52,13 @@ def run(
     if extra and "--" not in sys.argv:
         raise InputError(f"Unexpected argument {extra[0]!r}. A config is given as --config FILE.")
     call = SnakemakeCall(profile, cores, extra)
-    paths = {key: str(path) for key, path in (("out", out), ("mirror", mirror)) if path}
+    paths = {
+        key: path for key, path in (("out", out), ("mirror", mirror), ("reuse", reuse)) if path
+    }
     settings = load_config(STUDIES, preset, [config] if config else [], paths)
     folder = Path(settings.get("out", "results")).resolve()
-    request = Request(folder, settings, STUDIES, study or [], config and config.resolve().parent)
+    config_folder = config.resolve().parent if config else None
+    request = Request(folder, settings, STUDIES, study or [], config_folder, call.uses_conda)
     if dry_run:
         planned = Run(request)
         terminal.show_unused_keys(planned)
@@ -56,7 +66,7 @@ def run(
         return
     started = start(request, when_busy=lambda: terminal.show_waiting(folder))
     terminal.show_unused_keys(started)
-    progress = Progress(started)
+    progress = Progress(folder, started.plan)
     if extra:  # Snakemake may be asked for anything, so it speaks for itself.
         if not call.execute(started, progress):
             raise typer.Exit(terminal.show_failures(started, progress, None))
@@ -68,3 +78,14 @@ def run(
         if not succeeded:
             raise typer.Exit(terminal.show_failures(started, progress, folder / SNAKEMAKE_LOG))
         terminal.show_summary(started)
+
+
+def status(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")] = Path(
+        "results"
+    ),
+) -> None:
+    """Say what a run has done, what is running or has failed, and the time that is left."""
+    from ordcore.report.studies.status import describe_status
+
+    print(*describe_status(folder), sep="\n")

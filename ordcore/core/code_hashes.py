@@ -57,6 +57,22 @@ def closure_hash(file: Path) -> str:
     return hashlib.sha256(repr(closure_hashes([file])).encode()).hexdigest()
 
 
+def syntax_hash(file: Path) -> str:
+    """Of one file alone."""
+    return _read(file, file.read_bytes())[0]
+
+
+def imported_modules(file: Path) -> set[str]:
+    """The top-level modules that a file's import statements name."""
+    names = []
+    for statement in _read(file, file.read_bytes())[1]:
+        if isinstance(statement, ast.Import):
+            names += [alias.name for alias in statement.names]
+        elif statement.module and not statement.level:
+            names.append(statement.module)
+    return {name.partition(".")[0] for name in names}
+
+
 Import = ast.Import | ast.ImportFrom
 
 

@@ -1,8 +1,14 @@
-"""Find the files of given partitions, from patterns such as train_toy.{fold}."""
+"""The files of given partitions: found by patterns such as train_toy.{fold}, and kept as one."""
 
 import glob
+import io
 import re
+import tempfile
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from ordcore.core.errors import InputError
 
@@ -33,6 +39,24 @@ def find_partitions(train: str, test: str) -> dict[int, tuple[Path, Path]]:
             raise InputError(f"{twin} and {found[train][written]} have the same number.")
         partitions[int(written)] = found[train][written], found[test][written]
     return partitions
+
+
+def bundle(contents: Mapping[str, bytes]) -> bytes:
+    """A zip file. Equal contents give equal bytes."""
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as file:
+        for name, content in contents.items():
+            file.writestr(zipfile.ZipInfo(name), content)
+    return buffer.getvalue()
+
+
+@contextmanager
+def unbundled(entry: Mapping[str, Any], raw: Sequence[Path]) -> Iterator[Sequence[Path]]:
+    """A dataset's files, from its raw ones. Each training set is followed by its test set."""
+    if "partitions" not in entry or len(raw) > 1:
+        yield raw
+        return
+    with tempfile.TemporaryDirectory(prefix="ordcore-") as folder, zipfile.ZipFile(raw[0]) as file:
+        yield [Path(file.extract(name, folder)) for name in file.namelist()]
 
 
 def _numbered_files(pattern: str) -> dict[str, Path]:

@@ -1,7 +1,8 @@
 """Where a dataset named in a config comes from, and which loader encodes it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlparse
@@ -44,13 +45,19 @@ NO_CONTENT = Content({}, [])
 
 @dataclass(frozen=True)
 class RawFile:
-    """A local file at `path`, or a download that `url` and `sha256` pin."""
+    """A local file at `path`, a download that `url` and `sha256` pin, or a bundle of `members`."""
 
     # Its place under work/raw.
     name: str
     path: Path | None = None
     url: str = ""
     sha256: str = ""
+    # Local files, by their names in the bundle.
+    members: Mapping[str, Path] = field(default_factory=dict)
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.path] if self.path else list(self.members.values())
 
 
 @dataclass(frozen=True)
@@ -61,12 +68,12 @@ class Source:
     entry: Mapping[str, Any]
     files: list[RawFile]
 
+    @cached_property
     def size(self) -> tuple[int, int]:
         """Rows and features. For a user's file, a guess from its length."""
         if "path" in self.entry or "train" in self.entry:
-            return sum(
-                file.path.stat().st_size for file in self.files if file.path
-            ) // 100 + 100, 20
+            n_bytes = sum(path.stat().st_size for file in self.files for path in file.paths)
+            return n_bytes // 100 + 100, 20
         return self.entry.get("rows", 10_000), self.entry.get("features", 20)
 
 
@@ -135,14 +142,15 @@ def _like_another(config: Mapping[str, Any], name: str) -> Source:
 
 
 def _partitioned(name: str, entry: Mapping[str, Any]) -> Source:
-    """The files are each partition's training set and then its test set."""
+    """One job reads all the files, since a job for each would cost more than most fits do."""
     with errors_about(f"Dataset {name}"):
         partitions = find_partitions(entry["train"], entry["test"])
-    files = [
-        RawFile(f"partitions/{name}/{side}.{number}", path)
+    members = {
+        f"{side}.{number}": path
         for number, paths in partitions.items()
         for side, path in zip(("train", "test"), paths, strict=True)
-    ]
-    names = [path.name for paths in partitions.values() for path in paths]
+    }
+    files = [RawFile(f"partitions/{name}.zip", members=members)]
+    names = [path.name for path in members.values()]
     found = {"partitions": list(partitions), "file_names": names}
     return Source(name, "partitions", {**entry, **found}, files)

@@ -19,7 +19,7 @@ from ordcore.core.folds import splits_of
 from ordcore.core.randomness import as_generator
 from ordcore.data.grades import BLANK
 from ordcore.data.names import as_names, numbered
-from ordcore.evaluation import grid_search
+from ordcore.evaluation import grid_search, predicting
 from ordcore.evaluation.measures import MEASURES, Measure, user_measure
 from ordcore.evaluation.splits import inner_folds
 from ordcore.models import interface, targets
@@ -87,7 +87,7 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         named["privileged"] = privileged
         arguments |= {name: value for name, value in named.items() if value is not None}
         points = grid_search.grid_points(self.model, self.grid)
-        order_names = grid_search.order_parameters(self.model)
+        order_names = predicting.order_parameters(self.model)
         order = self.order
         if order is None and order_names:
             order = self.model.get_params()[order_names[-1]]
@@ -130,7 +130,7 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             return np.asarray(self.best_estimator_.predict(X, **arguments))
         size = len(self.classes_)
         return self.classes_[
-            grid_search.predict_positions(self.best_estimator_, X, size, **arguments)
+            predicting.predict_positions(self.best_estimator_, X, size, **arguments)
         ]
 
     @available_if(lambda self: hasattr(self.model, "predict_proba"))
@@ -197,5 +197,5 @@ def _check_once(model: Any, point: Any, X: Any, grade: Ints, size: int, argument
         for name in arguments.keys() - signature(model.fit).parameters.keys():
             raise InputError(f"{type(model).__name__}.fit takes no {name}.")
         blanked = np.where(grade == BLANK, np.nan, grade)
-        first = grid_search.on_positions(model, size).set_params(**point)
+        first = predicting.on_positions(model, size).set_params(**point)
         interface.check_input(first, X, blanked, **arguments)

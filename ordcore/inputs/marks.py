@@ -30,8 +30,10 @@ def headers_of_marks(id_column: str | None) -> Layouts:
     ]
 
 
-def read_marks_file(options: Options, reader: Reader, items: Items) -> GradeColumn:
-    """A long table: a row for each mark, with its item, grader and grade.
+def marks_file_columns(
+    options: Options, reader: Reader, items: Items
+) -> tuple[Sheet, dict[str, str]]:
+    """A long table with a row for each mark, and its columns: item, grade, grader and group.
 
     The grades of a folder's pictures may lack the grader, as they have no column to be in.
     """
@@ -41,12 +43,21 @@ def read_marks_file(options: Options, reader: Reader, items: Items) -> GradeColu
         item_headers += FILE_HEADERS
         layouts = [[item, grade] for item in item_headers for grade in GRADE_HEADERS]
     sheet = reader.read(options.grades, layouts, reader.name_of(options.grades, "grades"))
-    item, grade = _one_of(sheet, item_headers, "item"), _one_of(sheet, GRADE_HEADERS, "grade")
+    columns = {"item": _one_of(sheet, item_headers, "item")}
+    columns["grade"] = _one_of(sheet, GRADE_HEADERS, "grade")
+    if not is_of_folder or any(map(sheet.get, GRADER_HEADERS)):
+        columns["grader"] = _one_of(sheet, GRADER_HEADERS, "grader")
+    if group := sheet.get(items.group_column or ""):
+        columns["group"] = group
+    return sheet, columns
+
+
+def read_marks_file(options: Options, reader: Reader, items: Items) -> GradeColumn:
+    sheet, columns = marks_file_columns(options, reader, items)
+    item, grade = columns["item"], columns["grade"]
     rows = [row for row, cell in enumerate(sheet.columns[grade]) if cell]
     column = GradeColumn(sheet, grade, rows, ItemFinder(items).named_in(sheet, item, rows))
-    used = [item, grade, sheet.get(items.group_column or "")]
-    if not is_of_folder or any(map(sheet.get, GRADER_HEADERS)):
-        used.append(grader := _one_of(sheet, GRADER_HEADERS, "grader"))
+    if grader := columns.get("grader"):
         graders = [sheet.columns[grader][row] for row in rows]
         column = column._replace(graders=graders)
         if "" in graders:
@@ -58,7 +69,7 @@ def read_marks_file(options: Options, reader: Reader, items: Items) -> GradeColu
                 f"{n_repeats:,} marks repeat an item and grader, and are averaged. If they are for "
                 "different criteria, grade each one apart."
             )
-    if unused := [name for name in sheet.columns if name not in used]:
+    if unused := [name for name in sheet.columns if name not in columns.values()]:
         sheet.notes.append(f"Not used: {listing(map(repr, unused))}.")
     return column
 

@@ -37,8 +37,17 @@ def restore(model: Any, arrays: Arrays) -> None:
 
 def decision_for(model: Any, decision: str) -> dict[str, str]:
     """The argument that tells `predict` which measure to aim for, if it takes one."""
-    asks = model is not None and "measure" in signature(model.predict).parameters
-    return {"measure": decision} if asks else {}
+    return {"measure": decision} if model is not None and takes(model, "predict", "measure") else {}
+
+
+def takes(model: Any, function: str, argument: str) -> bool:
+    """Whether the estimator's function has an argument of that name.
+
+    One that stands for an estimator in another process lists them in `arguments_taken`.
+    """
+    if hasattr(model, "arguments_taken"):
+        return argument in model.arguments_taken[function]
+    return argument in signature(getattr(model, function)).parameters
 
 
 def check_grid(model: Any, points: Sequence[Mapping[str, Any]]) -> None:

@@ -3,6 +3,7 @@
 A job's id is its rule and its wildcards, as in "train/comparisons/BS/POM/0".
 """
 
+import os
 from pathlib import Path
 
 # The version of a results folder: its records, manifests, splits, folds and provenance.
@@ -10,12 +11,17 @@ FORMAT = 3
 PROVENANCE_FILE = "provenance.json"
 RECIPES = "work/recipes"
 RECORDS = "work/records"
+FIT_CACHE = "work/cache"
 RUN_LOCK = "work/run.lock"
 # These describe the run in hand, and are written afresh by the next.
 PLAN_FILE = "work/run/plan.json"
 STALE_LIST = "work/run/stale.json"
 SNAKEMAKE_CONFIG = "work/run/snakemake.json"
 SNAKEMAKE_LOG = "work/logs/snakemake.log"
+# How a line of a job's log begins if it finished, failed through a user's mistake, or else failed.
+FINISHED, MISTAKE, FAILED = "Finished.", "Mistake: ", "Failed: "
+# The line that a training job logs after each fold.
+FOLD_LINE = "Fold {} of {} is done, after {:.1f} s."
 
 
 def recipe_file(job: str) -> str:
@@ -28,6 +34,11 @@ def record_file(job: str) -> str:
 
 def log_file(job: str) -> str:
     return f"work/logs/{job}.log"
+
+
+def fold_file(training: str, fold: int) -> str:
+    """`training` is a training job's wildcards."""
+    return f"work/folds/{training.rpartition('/')[0]}/{fold}.npz"
 
 
 def locate_recipe(file: str) -> tuple[Path, str]:
@@ -44,6 +55,15 @@ def jobs_under(folder: Path) -> list[str]:
 
 def rule_of(job: str) -> str:
     return job.partition("/")[0]
+
+
+def method_of(job: str) -> str:
+    """Empty for a job that trains none."""
+    return job.split("/")[3] if rule_of(job) == "train" else ""
+
+
+def is_results_folder(folder: Path) -> bool:
+    return any(os.path.exists(folder / mark) for mark in (RUN_LOCK, RECORDS, PROVENANCE_FILE))
 
 
 def is_result(file: str) -> bool:

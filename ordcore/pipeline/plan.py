@@ -1,6 +1,6 @@
 """What the rules need to know of a config: the values of their wildcards, and each job's size."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,10 +11,13 @@ from ordcore.pipeline.layout import PLAN_FILE, PROVENANCE_FILE, locate_recipe
 
 @dataclass
 class Estimate:
-    """What a job is expected to need, for the request to a cluster."""
+    """What a job is expected to need."""
 
     memory_mb: int
     seconds: float
+    n_fits: int = 0
+    # True for a user's method that has not been timed yet.
+    is_guess: bool = False
 
 
 @dataclass
@@ -39,15 +42,22 @@ class StudyPlan:
 class Plan:
     config: dict[str, Any]
     git: dict[str, Any]
+    # An id, which the records of this run's jobs repeat.
+    run: str = ""
     studies: dict[str, StudyPlan] = field(default_factory=dict)
     # For each dataset, its files under work/raw.
     raw_files: dict[str, list[str]] = field(default_factory=dict)
-    # For each of those that is a copy of a user's own file, that file's path.
-    user_files: dict[str, str] = field(default_factory=dict)
+    # For each of those that is a copy of a user's own files, their paths.
+    user_files: dict[str, list[str]] = field(default_factory=dict)
     # For each dataset that has an `encode` job, its encoders' files under work/encoders.
     encoders: dict[str, list[str]] = field(default_factory=dict)
+    # For each method that has them: its file under work/environments, and its own `resources`.
+    environments: dict[str, str] = field(default_factory=dict)
+    resources: dict[str, dict[str, Any]] = field(default_factory=dict)
     # Every job comes after those whose files it reads.
     jobs: dict[str, Estimate] = field(default_factory=dict)
+    # The jobs that must run, with what they need beyond the fits that are cached.
+    to_do: dict[str, Estimate] = field(default_factory=dict)
 
     def estimate(self, recipe: str) -> Estimate:
         """Of the job that has this recipe file."""
@@ -69,8 +79,10 @@ class Plan:
 
     @classmethod
     def read(cls, out: Path) -> Self:
-        if (content := read_json(out / PLAN_FILE)) is None:
+        content = read_json(out / PLAN_FILE)
+        if not isinstance(content, dict) or content.keys() != {each.name for each in fields(cls)}:
             raise InputError(f"{out / PLAN_FILE} is missing or damaged. Run it again.")
-        studies = {name: StudyPlan(**study) for name, study in content["studies"].items()}
-        jobs = {job: Estimate(**estimate) for job, estimate in content["jobs"].items()}
-        return cls(**content | {"studies": studies, "jobs": jobs})
+        content["studies"] = {name: StudyPlan(**each) for name, each in content["studies"].items()}
+        for key in ("jobs", "to_do"):
+            content[key] = {job: Estimate(**estimate) for job, estimate in content[key].items()}
+        return cls(**content)

@@ -7,7 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 from ordcore.core.yaml_files import parse_yaml
-from ordcore.datasets.sources import Source
+from ordcore.datasets.sources import RawFile, Source
 from ordcore.evaluation.measures import DEFAULT_MEASURES
 
 
@@ -35,8 +35,11 @@ class Training:
     # What the study's `fit_fold` finds in `task.settings`.
     settings: Mapping[str, Any]
     n_folds: int
-    # A rough guess, for the time limit on a cluster.
-    fold_seconds: float = 5.0
+    # For the estimate of its cost: the grid searches in a fold, and the inner folds of each; and
+    # whether the winners are asked for probabilities.
+    searches: int = 1
+    inner_folds: int = 3
+    has_probabilities: bool = False
     # The user's functions that it calls, as the config names them.
     functions: Sequence[str] = ()
 
@@ -56,6 +59,8 @@ class StudyJobs:
     main_measure: str = "mae"
     # Dotted keys of the config that the study reads past, each with the reason.
     ignored: Mapping[str, str] = field(default_factory=dict)
+    # For each method whose `scores` are published ones, the user's file of them.
+    reported: Mapping[str, RawFile] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

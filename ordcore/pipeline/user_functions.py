@@ -3,9 +3,11 @@
 The config holds the file's whole path. A recipe holds its name, so moving it reruns nothing.
 """
 
+import os
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,25 @@ from ordcore.pipeline.reruns.recipes import Code
 Functions = Mapping[str, Callable[..., Any]]
 # For each function's short form, the hash of each file of its code.
 FunctionHashes = Mapping[str, Mapping[str, str]]
+# Gives the context for each call of a function, from its short form.
+Watching = Callable[[str], AbstractContextManager[Any]]
+# Where each method or function last stood, by its own folder and its name.
+_working_folders: dict[tuple[str, str], str] = {}
+
+
+@contextmanager
+def in_folder(folder: str, name: str) -> Iterator[None]:
+    """A user's code runs in its own folder, or wherever it has moved to since. We stay put."""
+    ours = os.getcwd()
+    for place in (folder, _working_folders.get((folder, name), ".")):
+        with suppress(OSError):  # The code may have deleted it.
+            os.chdir(place)
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            _working_folders[folder, name] = os.getcwd()
+        os.chdir(ours)
 
 
 def is_function(reference: Any) -> bool:
@@ -45,17 +66,30 @@ def code_hashes(reference: str, folder: Path) -> dict[str, str]:
     return hashes
 
 
-def load_functions(folders: Mapping[str, str], hashes: FunctionHashes | None = None) -> Functions:
+def load_functions(
+    folders: Mapping[str, str],
+    hashes: FunctionHashes | None = None,
+    watching: Watching = nullcontext,
+) -> Functions:
     """`folders` says where each function is. With `hashes`, its code must still be that."""
-    functions = {}
     for reference, folder in folders.items():
-        file, name = parts(reference)
-        functions[reference] = import_name(file.stem, name, Path(folder), f"Function {reference}")
-        if not callable(functions[reference]):
-            raise InputError(f"{reference} is not a function.")
         if hashes is not None and code_hashes(reference, Path(folder)) != hashes[reference]:
-            raise InputError(f"{file} was edited after the run began. Run it again.")
-    return functions
+            raise InputError(f"{parts(reference)[0]} was edited after the run began. Run it again.")
+    return {each: _load(each, Path(folder), watching) for each, folder in folders.items()}
+
+
+def _load(reference: str, folder: Path, watching: Watching) -> Callable[..., Any]:
+    file, name = parts(reference)
+    with watching(reference), in_folder(str(folder), reference):
+        function = import_name(file.stem, name, folder, f"Function {reference}")
+    if not callable(function):
+        raise InputError(f"{reference} is not a function.")
+
+    def call(*arguments: Any) -> Any:
+        with watching(reference), in_folder(str(folder), reference):
+            return function(*arguments)
+
+    return call
 
 
 def import_name(module: str, name: str, folder: Path | None, what: str) -> Any:

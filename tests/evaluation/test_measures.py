@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 
 from ordcore import POM, Tuned, metrics
 from ordcore.core.errors import InputError
-from ordcore.evaluation import grid_search
+from ordcore.evaluation import grid_search, predicting
 from ordcore.evaluation.measures import MEASURES, Predictions, user_measure
 
 SCALE = list(range(6))
@@ -137,5 +137,5 @@ def test_where_no_tuning_fold_is_scored_a_point_to_skip_still_loses():
 
 def test_grades_counted_from_one_get_a_warning():
     model = DummyRegressor(strategy="constant", constant=3).fit([[0]], [0])
-    with pytest.warns(grid_search.MisleadingScoresWarning, match="outside 0 to 2"):
-        grid_search.predict_positions(model, [[0]], 3)
+    with pytest.warns(predicting.MisleadingScoresWarning, match="outside 0 to 2"):
+        predicting.predict_positions(model, [[0]], 3)

@@ -178,7 +178,7 @@ def test_a_method_of_the_privileged_study_gets_the_groups_and_no_missing_value_c
     split = privileged_split.make_split(data, {"design": design, "inner_folds": 2} | NAMES)
     with patch.object(Task, "model", return_value=Spy()):
         task = Task(data, split, {"privileged": True}, {}, 0, "D")
-        groups, privileged = privileged_protocol.fit_fold(task, 0).models[WHOLE]["mae"].given_
+        groups, privileged = privileged_protocol.fit_fold(task, 0).fits[WHOLE]["mae"].model.given_
     assert groups.tolist() == table["patient"][split["0/train"]].str.lower().tolist()
     assert np.isnan(privileged[:, 0]).tolist() == (split["0/train"] % 20 == 0).tolist()
 

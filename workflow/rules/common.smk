@@ -2,6 +2,7 @@
 # recipe is written anew whenever the job must run. Every job leaves a record of what it read and wrote.
 
 import math
+import re
 
 ORDCORE_PYTHON = ordcore_snakefile.job_command(workflow)
 ORDCORE_USER_FILES = ordcore_snakefile.user_file_inputs(PLAN, workflow)
@@ -44,10 +45,17 @@ def split_files(study):
     return [split_file(study, dataset) for dataset in PLAN.studies[study].split_owners]
 
 
+def environment_files(method):
+    """Only a method with `conda` or `container` has one."""
+    names = [PLAN.environments[method]] if method in PLAN.environments else []
+    return expand("<results>/work/environments/{environment}.json", environment=names)
+
+
 def training_group(wildcards):
     """Jobs that should take under a minute share one job on a cluster."""
     job = f"train/{wildcards.study}/{wildcards.dataset}/{wildcards.method}/{wildcards.part}"
-    return "small" if job in PLAN.jobs and PLAN.jobs[job].seconds < 60 else None
+    is_small = job in PLAN.jobs and PLAN.jobs[job].seconds < 60
+    return "small" if is_small and wildcards.method not in PLAN.resources else None
 
 
 def job_memory(wildcards, input, attempt):
@@ -56,5 +64,27 @@ def job_memory(wildcards, input, attempt):
 
 
 def job_minutes(wildcards, input, attempt):
-    """Four times the job's estimated time, with time to compile; doubled on each retry."""
-    return (5 + math.ceil(PLAN.estimate(input.recipe).seconds / 15)) << attempt - 1
+    """Ten times the job's estimated time, with time to compile; doubled on each retry."""
+    return (5 + math.ceil(PLAN.estimate(input.recipe).seconds / 6)) << attempt - 1
+
+
+def training_rules():
+    """Each rule's name, the pattern of its methods' names, its threads and its resources.
+
+    A resource cannot be left to the default for only some of a rule's jobs. So a method that states
+    its own has a rule of its own.
+    """
+    estimated = {"mem_mb": job_memory, "runtime": job_minutes}
+    others = "".join(f"(?!{re.escape(method)}/)" for method in PLAN.resources)
+    yield "train", f"{others}[^/]+", 1, estimated
+    for number, (method, stated) in enumerate(PLAN.resources.items(), 1):
+        resources = estimated | stated
+        threads = resources.pop("threads", 1)
+        if "runtime" in stated:
+            resources["runtime"] = math.ceil(stated["runtime"])
+        if "mem" in stated:
+            del resources["mem_mb"]
+        if threads > 1:  # A cluster's profile may cap `threads`.
+            resources.setdefault("cpus_per_task", threads)
+        name = re.sub(r"\W", "_", method)
+        yield f"train_{number}_{name}", re.escape(method), threads, resources

@@ -129,8 +129,15 @@ class Reader:
         else:
             sheet = _from_delimited(text, layouts, name, encoding)
         if not encoding.startswith("UTF-") and (cell := _accented_cell(sheet)):
+            # A study's notes go into its tables, so they must not quote a column that it ignores.
+            letter = next(each for each in cell if not each.isascii())
+            shown = (
+                f"one letter is {letter!r}"
+                if self.option.in_config
+                else f"one cell is {cell[:40]!r}"
+            )
             sheet.notes.append(
-                f"Read as {encoding}, one cell is {cell[:40]!r}. If that is garbled, name the "
+                f"Read as {encoding}, {shown}. If that is garbled, name the "
                 f"encoding in {self.option('encoding')}, such as cp1250 or cp1251."
             )
         return sheet

@@ -121,10 +121,13 @@ def _own_columns(sheet: Sheet) -> list[str]:
     return [*filter(None, map(sheet.get, record)), *shown]
 
 
+def status_column(sheet: Sheet) -> str | None:
+    """MTurk and Toloka also export the work that their user turned down, and mark it there."""
+    return sheet.get("AssignmentStatus") or sheet.get("ASSIGNMENT:status")
+
+
 def _remove_rejected(sheet: Sheet) -> int:
-    """MTurk and Toloka also export the work that their user turned down."""
-    name = sheet.get("AssignmentStatus") or sheet.get("ASSIGNMENT:status")
-    if name is None:
+    if (name := status_column(sheet)) is None:
         return 0
     is_kept = [folded(cell) != "rejected" for cell in sheet.columns[name]]
     sheet.keep_rows(is_kept)

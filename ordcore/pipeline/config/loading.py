@@ -18,6 +18,7 @@ from ordcore.inputs.options import listed
 from ordcore.inputs.tables.text_files import decode
 from ordcore.models.registry import METHODS
 from ordcore.pipeline.config.schema import Schema, check_config, config_schema, numbers_for_text
+from ordcore.pipeline.methods.entries import KINDS, is_built_in, with_variants
 from ordcore.pipeline.study import Studies
 from ordcore.pipeline.user_functions import is_function, parts, short_form
 from ordcore.pipeline.workflow_files import DEFAULT_CONFIG, PRESETS
@@ -25,6 +26,8 @@ from ordcore.pipeline.workflow_files import DEFAULT_CONFIG, PRESETS
 Config = dict[str, Any]
 # The keys of a dataset's entry that name files.
 DATASET_PATHS = ("path", "comparisons", "grades", "train", "test")
+# The top-level keys that name folders. They change no result.
+LOCATION_KEYS = ("out", "mirror", "reuse")
 
 
 def load_config(
@@ -49,17 +52,27 @@ def load_config(
             config, {k: v for k, v in layer.items() if v is not None or k not in config}
         )
     check_config(config, schema)
-    return config
+    for method in config["methods"].values():
+        if "scores" not in method and not is_built_in(method):
+            method.setdefault("folder", str(PRESETS))
+    return with_variants(config)
 
 
 def _without_replaced_methods(config: Config, layer: Config, built_in: Config) -> Config:
-    """Another `estimator` under a built-in method's name takes nothing from that method."""
+    """Other code under a built-in method's name takes nothing from that method.
+
+    A `search` takes the place of its grid.
+    """
     methods = dict(config["methods"])
     for name, own in layer["methods"].items() if isinstance(layer.get("methods"), dict) else []:
         ours = built_in.get(name, {}).get("estimator")
         is_ours = ours is not None and methods.get(name, {}).get("estimator") == ours
-        if is_ours and isinstance(own, dict) and own.get("estimator", ours) != ours:
+        if not (is_ours and isinstance(own, dict)):
+            continue
+        if any(own.get(kind, ours) != ours for kind in KINDS):
             methods[name] = _nulled(methods[name], own)
+        elif "search" in own and "grid" not in own:
+            methods[name] = {key: value for key, value in methods[name].items() if key != "grid"}
     return config | {"methods": methods}
 
 
@@ -105,12 +118,6 @@ def merged(base: Config, changes: Config) -> Config:
         else:
             result[key] = value
     return result
-
-
-def method_entry(config: Mapping[str, Any], name: str) -> dict[str, Any]:
-    if name not in config["methods"]:
-        raise unknown_name("method", name, config["methods"])
-    return dict(config["methods"][name])
 
 
 def without_paths(config: Config) -> Config:
@@ -178,13 +185,17 @@ def _with_names_and_paths(layer: Config, as_text: Any, schema: Schema, folder: P
         with suppress(LookupError):  # It did not come from a file.
             holder[last] = reduce(getitem, parents, as_text)[last]
     for method in _entries(layer.get("methods")):
-        if "estimator" in method:
+        if "estimator" in method or "command" in method:
             method.setdefault("folder", ".")
     for holder, key in _encoder_places(layer):
         # Anything else is a name on Hugging Face.
         path = folder / os.path.expanduser(holder[key])
         if holder[key].startswith((".", "~")) or (holder[key] and os.path.isdir(path)):
             holder[key] = str(path)
+    if isinstance(layer.get("reuse"), str | list):
+        layer["reuse"] = [
+            str(folder / os.path.expanduser(str(each))) for each in listed(layer["reuse"])
+        ]
     for holder, key in _paths(layer):
         path = folder / Path(holder[key]).expanduser()
         # A link to the results is kept, as Snakemake's targets are spelt with it.
@@ -200,6 +211,7 @@ def _paths(config: Config) -> Iterator[tuple[Config, str]]:
     places = [(config, "out"), (config, "mirror")]
     places += [(each, key) for each in _entries(config.get("datasets")) for key in DATASET_PATHS]
     places += [(each, "folder") for each in (*_entries(config), *_entries(config.get("methods")))]
+    places += [(each, "scores") for each in _entries(config.get("methods"))]
     places += [(each, key) for each, key in _encoder_places(config) if os.path.isabs(each[key])]
     return ((holder, key) for holder, key in places if isinstance(holder.get(key), str))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from ordcore.core.errors import listing
 from ordcore.pipeline.config.loading import Config, default_config, merged, presets
+from ordcore.pipeline.dependencies.packages import canonical, installed_version
 from ordcore.pipeline.study import StudyJobs
 
 
@@ -22,6 +23,9 @@ def unused_key_notes(config: Config, chosen: Mapping[str, StudyJobs]) -> list[st
             keys_by_reason[reason][owner or key] = None
         elif all(key in jobs.ignored for jobs in readers):
             keys_by_reason[readers[0].ignored[key]][key] = None
+    for package in config.get("ignore_versions", []):
+        if installed_version(canonical(package)) is None:
+            keys_by_reason["no such package is installed"][f"{package} in ignore_versions"] = None
     return [
         f"No effect: {listing(keys)}, since {reason}." for reason, keys in keys_by_reason.items()
     ]
@@ -29,7 +33,7 @@ def unused_key_notes(config: Config, chosen: Mapping[str, StudyJobs]) -> list[st
 
 def _parts_read(study: str, jobs: StudyJobs) -> set[str]:
     """The sections, datasets and methods that a study reads."""
-    parts = {study}
+    parts = {study, *(f"methods.{name}" for name in jobs.reported)}
     for each in jobs.trainings:
         parts |= {each.split.owner, f"datasets.{each.split.source.name}", f"methods.{each.method}"}
         if "like" in each.split.source.entry:

@@ -17,8 +17,8 @@ from ordcore.core.yaml_files import parse_yaml
 from ordcore.pipeline.engine import slurm
 from ordcore.pipeline.jobs.job_server import serving
 from ordcore.pipeline.jobs.locks import PREPARED_VARIABLE
-from ordcore.pipeline.jobs.run_job import FINISHED, MISTAKE
-from ordcore.pipeline.layout import SNAKEMAKE_CONFIG, SNAKEMAKE_LOG, log_file, record_file, rule_of
+from ordcore.pipeline.layout import SNAKEMAKE_CONFIG, SNAKEMAKE_LOG, rule_of
+from ordcore.pipeline.progress import Progress
 from ordcore.pipeline.reruns.triggers import delete_listed
 from ordcore.pipeline.run import Run
 from ordcore.pipeline.workflow_files import DEFAULT_PROFILE, PROFILES, SNAKEFILE
@@ -28,51 +28,12 @@ RESERVED = dict.fromkeys(("--config", "-C", "--configfile", "--configfiles"), "-
 RESERVED |= dict.fromkeys(("--directory", "-d"), "--out DIR")
 # Their values are paths, which a user means from where they stand.
 PATH_OPTIONS = ("--report", "--conda-prefix")
+DEPLOYMENT_OPTIONS = ("sdm", "software-deployment-method", "deployment-method", "deployment")
 UNGROUPED = ("--group-components", "prepare=1", "small=1", "summaries=1")
 # The rules whose jobs can share a group with unrelated ones.
 GROUPED_RULES = ({"standardize", "split"}, {"train"}, {"statistics", "tables", "figures"})
 # A server of jobs takes about as long to start as one training job does.
 MIN_TRAININGS_FOR_SERVER = 2
-
-
-class Progress:
-    """How far a run has come, read from the records and logs that its jobs write.
-
-    Make it before Snakemake starts, so that it can tell new files from an earlier run's.
-    """
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        files = [name(job) for job in run.plan.jobs for name in (record_file, log_file)]
-        self._before = {file: _written(run.out / file) for file in files}
-
-    def unfinished(self) -> list[str]:
-        return [job for job in self._run.stale.reasons if not self._is_new(record_file(job))]
-
-    def running(self) -> list[str]:
-        return [job for job in self.unfinished() if self._is_new(log_file(job))]
-
-    def failures(self) -> dict[str, str]:
-        """Once Snakemake has ended: each job that began and did not finish, with the cause."""
-        causes = {}
-        for job in self._run.plan.jobs:
-            if self._is_new(log_file(job)):
-                log = (self._run.out / log_file(job)).read_text(errors="replace")
-                lines = log.strip().splitlines() or [""]
-                explained = lines[-1].startswith(MISTAKE) or "Traceback" in log
-                if FINISHED not in lines:
-                    causes[job] = lines[-1] if explained else "It was stopped before it finished."
-        return causes
-
-    def _is_new(self, file: str) -> bool:
-        return _written(self._run.out / file) not in (None, self._before[file])
-
-
-def _written(file: Path) -> int | None:
-    try:
-        return file.stat().st_mtime_ns
-    except FileNotFoundError:
-        return None
 
 
 class SnakemakeCall:
@@ -91,6 +52,8 @@ class SnakemakeCall:
             status = slurm.status_command(settings.get("slurm-status-command"))
             arguments += ["--slurm-status-command", status]
         self.on_cluster = executor not in ("local", "dryrun", "touch")
+        deployment = [settings.get(key) for key in DEPLOYMENT_OPTIONS]
+        self.uses_conda = "use-conda" in settings or "conda" in str(deployment)
         if cores is not None:
             arguments += ["--jobs" if self.on_cluster else "--cores", str(cores)]
         self.arguments = arguments

@@ -80,11 +80,15 @@ def _as_written(given: Any, readings: Sequence[Reading], keys: Keys = ()) -> Any
 
 
 def _estimator_folders(method: Config, readings: Sequence[Reading]) -> list[Reading]:
-    """An `estimator` is named from the folder of the file that gave it: each section's last."""
+    """A method's code is named from the folder of the file that gave it: each section's last."""
     folders = {
         each.section: each._replace(ordcore=each.ordcore["folder"])
         for each in readings
-        if any(named.snakemake == method.get("estimator") for named in _under("estimator", [each]))
+        if any(
+            named.snakemake == method.get(key)
+            for key in ("estimator", "command")
+            for named in _under(key, [each])
+        )
     }
     return list(folders.values())
 

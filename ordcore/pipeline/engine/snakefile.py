@@ -68,7 +68,7 @@ def _prepare(out: Path, config: Config, workflow: Any, studies: Studies) -> Plan
 
         files = _config_files(workflow)
         folder = files[-1].resolve().parent if files else None
-        run = start(Request(out, config, studies, (), folder), refuse)
+        run = start(Request(out, config, studies, (), folder, _uses_conda(workflow)), refuse)
     for note in run.notes:
         print(f"Warning: {note}", file=sys.stderr)
     if orphans := [file for file in run.orphans() if (out / file).exists()]:
@@ -81,13 +81,13 @@ def _prepare(out: Path, config: Config, workflow: Any, studies: Studies) -> Plan
     return run.plan
 
 
-def user_file_inputs(plan: Plan, workflow: Any) -> dict[str, str]:
-    """For each raw file, the user's original, which a rule of theirs may make.
+def user_file_inputs(plan: Plan, workflow: Any) -> dict[str, list[str]]:
+    """For each raw file, the user's originals, which a rule of theirs may make.
 
     Outside a user's workflow no rule can, so the file's hash in the recipe is enough.
     """
     files = plan.user_files if _inside_another(workflow) else {}
-    return {name: os.path.relpath(path) for name, path in files.items()}
+    return {name: list(map(os.path.relpath, paths)) for name, paths in files.items()}
 
 
 def job_command(workflow: Any) -> str:
@@ -95,10 +95,13 @@ def job_command(workflow: Any) -> str:
 
     The paths go through the environment, as Snakemake reruns a job whose command changes.
     """
-    uses_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-    os.environ["ORDCORE_PYTHON"] = "python" if uses_conda else sys.executable
+    os.environ["ORDCORE_PYTHON"] = "python" if _uses_conda(workflow) else sys.executable
     os.environ["ORDCORE_LAUNCH"] = str(PACKAGE / "pipeline" / "jobs" / "launch.py")
     return '"$ORDCORE_PYTHON" -P "$ORDCORE_LAUNCH"'
+
+
+def _uses_conda(workflow: Any) -> bool:
+    return DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 
 
 def _inside_another(workflow: Any) -> bool:

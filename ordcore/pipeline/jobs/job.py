@@ -6,6 +6,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ordcore.core.errors import InputError
+from ordcore.pipeline.dependencies.watch import Watch
 from ordcore.pipeline.reruns.recipes import Recipe
 from ordcore.pipeline.user_functions import Functions, load_functions
 
@@ -16,6 +18,7 @@ class Inputs:
 
     raw: list[Path]
     encoders: list[Path]
+    environments: list[Path]
     data: list[Path]
     splits: list[Path]
     fits: list[Path]
@@ -40,6 +43,8 @@ class Job:
     git: dict[str, Any]
     # The step adds here what only it can tell the job's record, under the record's keys.
     findings: dict[str, Any] = field(default_factory=dict)
+    # For each method and function that the job has called, by the name that its params give it.
+    watches: dict[str, Watch] = field(default_factory=dict)
 
     @property
     def params(self) -> dict[str, Any]:
@@ -47,7 +52,18 @@ class Job:
 
     def functions(self) -> Functions:
         """The user's functions that this job calls."""
-        return load_functions(self.recipe.locations.function_folders, self.params.get("functions"))
+        folders, hashes = self.recipe.locations.function_folders, self.params.get("functions", {})
+        for reference, folder in folders.items():
+            own = [
+                Path(folder, name) for name in hashes[reference] if not name.startswith("ordcore/")
+            ]
+            self.watches[reference] = Watch(folder, own)
+        return load_functions(folders, hashes, lambda name: self.watches[name].watching())
+
+    def require_unedited(self) -> None:
+        """Stop a job whose results would mix two versions of a file."""
+        for file in (file for watch in self.watches.values() for file in watch.edited()):
+            raise InputError(f"{file} was edited after the run began. Run it again.")
 
     def module(self) -> ModuleType:
         """The dataset's loader, or the part of a study, that does this job's work."""

@@ -1,8 +1,10 @@
 """Spare local jobs the import of the libraries, which takes longer than most of them do.
 
 A server imports the libraries once, and forks for each job. The process that Snakemake started
-lends the fork its arguments, folder, environment and log, and ends as it does. The server loads
-nothing of ordcore's, not even through this file, so each job still loads that afresh.
+lends the fork its arguments, folder, environment and log. The server loads nothing of ordcore's,
+not even through this file, so each job loads that afresh. With no server, that process forks.
+
+Either way, if one of the two is killed, the other ends the job and every process that it started.
 """
 
 import gc
@@ -21,10 +23,12 @@ from pathlib import Path
 
 ADDRESS_VARIABLE = "ORDCORE_JOB_SERVER"
 SERVE = "--serve"
-PATHS = ("PYTHONPATH", "LD_LIBRARY_PATH")
+# These take effect when the libraries are loaded, so a job must have the same as its server.
+SETTINGS = ("PYTHONPATH", "LD_LIBRARY_PATH", "OMP_NUM_THREADS")
 STANDARD_STREAMS = [0, 1, 2]
 # The longest path of a socket, on Linux.
 MAX_ADDRESS = 107
+PID_BYTES = 8
 
 
 @contextmanager
@@ -60,11 +64,37 @@ def run_on_server(arguments: list[str]) -> int | None:
             socket.send_fds(server, [b"."], STANDARD_STREAMS)
             job = [sys.executable, arguments, os.getcwd(), dict(os.environ)]
             server.sendall(json.dumps(job).encode() + b"\n")
-            if not server.recv(1):
-                return None
+            group = server.recv(PID_BYTES, socket.MSG_WAITALL)
         except (KeyError, OSError):
             return None
-        return (server.recv(1) or b"\1")[0]  # Without an answer, the fork was killed.
+        return _wait_for(server, int.from_bytes(group)) if group else None
+
+
+def run_in_fork(arguments: list[str], run_job: Callable[[list[str]], int]) -> int:
+    """The job's exit status, in both processes."""
+    ours, theirs = socket.socketpair()
+    if (fork := os.fork()) == 0:
+        ours.close()
+        return _work(theirs, arguments, run_job)
+    theirs.close()
+    ours.recv(PID_BYTES, socket.MSG_WAITALL)
+    status = _wait_for(ours, fork)
+    os.waitpid(fork, 0)
+    return status
+
+
+def _wait_for(worker: socket.socket, group: int) -> int:
+    answer = b""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        answer = worker.recv(1)
+    finally:
+        if not answer:
+            with suppress(OSError):
+                os.killpg(group, signal.SIGKILL)
+            # As run_job.py words a failure.
+            print("\nFailed: It was stopped before it finished.", file=sys.stderr)
+    return answer[0] if answer else 1
 
 
 def serve(listener: socket.socket, run_job: Callable[[list[str]], int]) -> int:
@@ -102,7 +132,9 @@ def _run_for(client: socket.socket, run_job: Callable[[list[str]], int]) -> int:
     streams = socket.recv_fds(client, 1, len(STANDARD_STREAMS))[1]
     python, arguments, folder, environment = json.loads(client.makefile("rb").readline())
     # As under conda, a job may have a Python or libraries of its own.
-    if python != sys.executable or any(environment.get(name) != os.getenv(name) for name in PATHS):
+    if python != sys.executable or any(
+        environment.get(name) != os.getenv(name) for name in SETTINGS
+    ):
         return 0
     for theirs, ours in zip(streams, STANDARD_STREAMS, strict=True):
         os.dup2(theirs, ours)
@@ -110,7 +142,14 @@ def _run_for(client: socket.socket, run_job: Callable[[list[str]], int]) -> int:
     os.chdir(folder)
     os.environ.update(environment)
     np.random.seed()  # Or every job would draw the same numbers from NumPy's global generator.
-    client.sendall(b".")
+    return _work(client, arguments, run_job)
+
+
+def _work(client: socket.socket, arguments: list[str], run_job: Callable[[list[str]], int]) -> int:
+    os.setsid()  # So that one signal reaches the job and all that it starts.
+    # A method's worker processes must not keep the connection open after the job has died.
+    os.register_at_fork(after_in_child=client.close)
+    client.sendall(os.getpid().to_bytes(PID_BYTES))
     finished, status = threading.Event(), 1
     threading.Thread(target=_end_with, args=(client, finished), daemon=True).start()
     try:
@@ -130,4 +169,4 @@ def _end_with(client: socket.socket, finished: threading.Event) -> None:
     with suppress(OSError):
         client.recv(1)
     if not finished.is_set():
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.killpg(os.getpid(), signal.SIGKILL)

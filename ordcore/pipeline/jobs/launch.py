@@ -35,11 +35,12 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == [server.SERVE]:
         return int(server.serve(socket.socket(fileno=int(arguments[1])), run_job))
     status = server.run_on_server(arguments)
-    return run_job(arguments) if status is None else int(status)
+    return int(server.run_in_fork(arguments, run_job) if status is None else status)
 
 
 if __name__ == "__main__":
-    os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREAD_SETTINGS})
+    threads = os.environ.pop("ORDCORE_JOB_THREADS", "1")  # The `threads` of a method's resources.
+    os.environ.update({f"{library}_NUM_THREADS": threads for library in THREAD_SETTINGS})
     gc.set_threshold(200_000)  # Importing makes many objects and no garbage.
     status = main(sys.argv[1:])
     gc.freeze()  # Nor is there any need to search for garbage on the way out.

@@ -5,6 +5,7 @@ Snakemake's own lock is taken only after it has decided what to run, and outlive
 
 import atexit
 import errno
+import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -46,6 +47,18 @@ def lock_folder(out: Path, wait: bool) -> bool:
         raise InputError(f"Cannot write in {out}: {error.strerror}.") from None
     _locked.add(out.resolve())
     return True
+
+
+def is_busy(out: Path) -> bool:
+    """Whether a run, or a job of one, is using the folder. This writes nothing."""
+    for file in (out / RUN_LOCK, *(out / MEMBERS).glob("*.lock")):
+        try:
+            with file.open("rb") as held:
+                fcntl.flock(held, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            if isinstance(error, BlockingIOError):
+                return True
+    return False
 
 
 def join_run(out: Path) -> None:

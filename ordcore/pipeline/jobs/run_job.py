@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+import traceback
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from dataclasses import fields
@@ -15,16 +16,15 @@ from typing import cast
 from ordcore.core.errors import InputError
 from ordcore.core.files import file_hash, write_json
 from ordcore.core.progress_display import showing_stages
+from ordcore.pipeline.fits import usage
 from ordcore.pipeline.jobs.job import Inputs, Job
 from ordcore.pipeline.jobs.locks import join_run
-from ordcore.pipeline.layout import FORMAT, locate_recipe
+from ordcore.pipeline.layout import FAILED, FINISHED, FORMAT, MISTAKE, locate_recipe
+from ordcore.pipeline.methods.errors import MethodFailed, cause_of
 from ordcore.pipeline.plan import Plan
-from ordcore.pipeline.provenance.environment import environment, peak_memory_mb
+from ordcore.pipeline.provenance.environment import environment
 from ordcore.pipeline.provenance.records import REVISION, FoldRecord, Record
 from ordcore.pipeline.reruns.triggers import delete_listed, read_recipe
-
-# How the last line of a job's log begins, if it finished, or failed through a user's mistake.
-FINISHED, MISTAKE = "Finished.", "Mistake: "
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -51,21 +51,33 @@ def main(arguments: Sequence[str]) -> int:
         delete_listed(Path())
         job = Job(job_id.partition("/")[2], recipe, inputs, outputs, plan.config, plan.git)
         with showing_stages(partial(print, flush=True)):
-            write_json(record_file, _run(given["module"], job))
+            write_json(record_file, _run(given["module"], job) | {"run": plan.run})
     except InputError as error:
-        print(MISTAKE + " ".join(str(error).split()), file=sys.stderr)
-        return 2
-    print(FINISHED, flush=True)
+        return _failed(MISTAKE + cause_of(error), 2)
+    except (Exception, SystemExit) as error:  # A user's code can raise anything.
+        if not isinstance(error, MethodFailed):
+            traceback.print_exc()
+        return _failed(FAILED + cause_of(error), 1)
+    print(f"\n{FINISHED}", flush=True)
     return 0
+
+
+def _failed(line: str, status: int) -> int:
+    sys.stdout.flush()
+    print(f"\n{line}", file=sys.stderr)
+    return status
 
 
 def _run(module: str, job: Job) -> Record:
     started, recipe = time.perf_counter(), job.recipe
     assert module in recipe.code.modules, f"the recipe does not hash {module}"
     inputs = _hashes([file for files in vars(job.inputs).values() for file in files])
+    if any(file.startswith("ordcore/solvers/") for file in recipe.code.hashes):
+        usage.time_compiling()
     step = import_module(module)
     recipe.code.require_unchanged()
     folds: dict[str, FoldRecord] = step.run(job) or {}
+    job.require_unedited()
     record = Record(
         format=FORMAT,
         recipe=recipe.digest,
@@ -77,15 +89,20 @@ def _run(module: str, job: Job) -> Record:
         environment=environment(job.git),
         finished=datetime.now(UTC).isoformat(timespec="seconds"),
         seconds=round(time.perf_counter() - started, 3),
-        cpu_seconds=round(time.process_time(), 3),
-        peak_memory_mb=peak_memory_mb(),
+        cpu_seconds=round(usage.cpu_seconds(), 3),
+        peak_memory_mb=usage.peak_memory_mb(),
     )
+    if compiling := round(usage.compile_seconds(), 3):
+        record["compile_seconds"] = compiling
     if folds:
         record["revision"] = REVISION
     if recipe.locations.source_file:
         record["copied_from"] = recipe.locations.source_file
-    if recipe.code.folder:
-        folder = recipe.locations.estimator_folder
+    if recipe.locations.resources:
+        record["resources"] = recipe.locations.resources
+    if job.watches:
+        record["dependencies"] = {name: each.with_adopted() for name, each in job.watches.items()}
+    if (folder := recipe.locations.estimator_folder) != ".":
         record["estimator_folders"] = [os.path.relpath(folder), folder]
     if folders := recipe.locations.function_folders:
         record["function_folders"] = {

@@ -7,7 +7,9 @@ import hashlib
 import io
 import json
 import os
+import re
 import warnings
+from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,18 +18,21 @@ from rocrate.model import ContextEntity
 from rocrate.rocrate import ROCrate
 
 from ordcore.core.errors import InputError, listing
+from ordcore.core.files import file_hash
 from ordcore.datasets import catalogue
+from ordcore.pipeline.dependencies.packages import PYTHON
 from ordcore.pipeline.layout import PROVENANCE_FILE, record_file, rule_of
-from ordcore.pipeline.provenance.archive_project import PROJECT, archived_pictures, portable_config
-from ordcore.pipeline.provenance.environment import OURS, commits
-from ordcore.pipeline.provenance.finished import (
-    ARCHIVE_FORMAT,
-    INDEX_FILE,
-    FinishedRun,
-    Index,
-    read_index,
+from ordcore.pipeline.provenance.archive_code import archived_code
+from ordcore.pipeline.provenance.archive_data import (
+    CutData,
+    CutTable,
+    cut_down,
+    without_dropped_raters,
 )
-from ordcore.pipeline.provenance.user_code import UserCode
+from ordcore.pipeline.provenance.archive_index import ARCHIVE_FORMAT, INDEX_FILE, PROJECT, Index
+from ordcore.pipeline.provenance.archive_project import archived_pictures, project_files
+from ordcore.pipeline.provenance.environment import OURS, commits
+from ordcore.pipeline.provenance.finished import FinishedRun
 from ordcore.pipeline.provenance.verify import verify
 from ordcore.pipeline.study import Studies
 
@@ -52,24 +57,37 @@ class Contents(NamedTuple):
 
     n_files: int
     code: list[str]
+    # The files that the code read and that stay out, each with the reason.
+    withheld: dict[str, str]
+    # By dataset, those of the user's tables that were cut down.
+    tables: dict[str, list[CutTable | None]]
     # The downloads that are given by URL and hash alone.
     by_url: list[str]
 
 
-def write_archive(out: Path, target: Path, studies: Studies) -> Contents:
+def write_archive(out: Path, target: Path, studies: Studies, raw_data: bool = False) -> Contents:
+    """With `raw_data`, the user's data files go in whole."""
     run = FinishedRun(out)
     if target.suffix != ".zip" or target.is_dir():
         raise InputError(f"The archive {target} must be a file whose name ends in .zip.")
-    if read_index(out):
+    if run.index:
         raise InputError(f"{out} is already an unpacked archive.")
     if problems := verify(out, 0, None, studies, code_is_needed=True).problems:
         raise InputError(f"{out} cannot be archived: {listing(problems, 3)}. Run the study again.")
     downloads = _downloads(run)
     left_out = _unlicensed_files(run, downloads)
-    added, code = _user_code(run)
-    code_files, by_url = list(added), sorted(set(left_out.values()))
-    added[f"{PROJECT}/config.yaml"], copies = portable_config(run, code)
-    added |= {copy: (out / file).read_bytes() for copy, file in copies.items()}
+    cut = CutData() if raw_data else cut_down(run)
+    records = [PROVENANCE_FILE, *map(record_file, (*run.records, "provenance"))]
+    replaced = {name: content for name, content in cut.files.items() if name not in left_out}
+    for name in [] if raw_data else records:
+        if (content := without_dropped_raters(whole := (out / name).read_bytes())) != whole:
+            replaced[name] = content
+    code, by_url = (
+        archived_code(run, _hashes_of_whole_files(run, cut)),
+        sorted(set(left_out.values())),
+    )
+    _warn_of_unused_columns(code.files.values(), cut)
+    added = project_files(run, code, cut)
     added |= {"requirements.txt": _requirements(run), "README.md": README.encode()}
     sources = (Path(each.get("copied_from", "")) for each in run.records.values())
     if any(source.parent.name == "bundled" for source in sources):
@@ -83,31 +101,43 @@ def write_archive(out: Path, target: Path, studies: Studies) -> Contents:
             "in if its path stays within its table's folder, and names no other picture.",
             stacklevel=1,
         )
-    hashes |= {name: sha256 for name, (_, sha256) in pictures.items()}
-    index = Index(format=ARCHIVE_FORMAT, files=hashes, code=code, left_out=left_out)
+    on_disk = pictures | {name: (file, str(file_hash(file))) for name, file in code.files.items()}
+    for name in _cached_fits(run):
+        on_disk[name] = out / name, str(file_hash(out / name))
+    index = Index(
+        format=ARCHIVE_FORMAT,
+        files=hashes | {name: sha256 for name, (_, sha256) in on_disk.items()},
+        code=code.folders,
+        projects=code.projects,
+        replaced={name: hashlib.sha256(content).hexdigest() for name, content in replaced.items()},
+        entries=cut.entries,
+        withheld=code.withheld,
+        left_out=left_out,
+    )
     added[INDEX_FILE] = json.dumps(index, indent=1).encode()
 
     crate = ROCrate()
     crate.name = f"ordcore results: {', '.join(run.config['studies'])}"
     crate.description = "The results of an ordcore run, with the config, code and data behind them."
     crate.license = "Not stated. Ask the author."
-    records = [record_file(job) for job in (*run.records, "provenance")]
-    for name in dict.fromkeys([PROVENANCE_FILE, *run.hashes, *records]):
+    for name in (name for name in dict.fromkeys([*records, *run.hashes]) if name not in replaced):
         facts = downloads.get(name, {}) | {"sha256": run.hashes.get(name)}
         facts = {key: value for key, value in facts.items() if value}
         if name not in left_out:
             crate.add_file(out / name, name, properties=facts)
         elif name in downloads:
             crate.add_file(facts.pop("url"), properties=facts | {"name": Path(name).name})
-    for name, content in added.items():
+    for name, content in (added | replaced).items():
         facts = {"sha256": hashlib.sha256(content).hexdigest()}
         crate.add_file(io.BytesIO(content), name, properties=facts)
-    for name, (file, sha256) in pictures.items():
+    for name, (file, sha256) in on_disk.items():
         crate.add_file(file, name, properties={"sha256": sha256})
     _describe_run(crate, run)
     _describe_encoders(crate, run)
     _write(crate, target)
-    return Contents(len(crate.data_entities) - len(by_url), code_files, by_url)
+    return Contents(
+        len(crate.data_entities) - len(by_url), list(code.files), code.withheld, cut.tables, by_url
+    )
 
 
 def _downloads(run: FinishedRun) -> dict[str, dict[str, Any]]:
@@ -135,19 +165,30 @@ def _unlicensed_files(run: FinishedRun, downloads: dict[str, dict[str, Any]]) ->
     return left_out
 
 
-def _user_code(run: FinishedRun) -> tuple[dict[str, bytes], dict[str, dict[str, str]]]:
-    """The files by their names in the archive, and the index's `code`."""
-    files: dict[str, bytes] = {}
-    code: dict[str, dict[str, str]] = {}
-    places: dict[Path, str] = {}
-    user_code = UserCode(run.out)
+def _hashes_of_whole_files(run: FinishedRun, cut: CutData) -> set[str]:
+    """Of the user's data files that are cut down."""
+    hashes = set()
     for job, record in run.records.items():
-        for module in user_code.modules(job, record):
-            new_place = f"{PROJECT}/code{len(places) + 1}" if places else f"{PROJECT}/code"
-            place = places.setdefault(module.folder, new_place)
-            code.setdefault(job, {})[module.reference] = place
-            files |= {f"{place}/{n}": (module.folder / n).read_bytes() for n in module.hashes}
-    return files, code
+        if rule_of(job) == "download" and not cut.files.keys().isdisjoint(record["outputs"]):
+            hashes |= {record["params"]["sha256"], *record["params"].get("members", {}).values()}
+    return hashes
+
+
+def _warn_of_unused_columns(files: Iterable[Path], cut: CutData) -> None:
+    """A method is given the votes' other columns too, and we cannot see whether it reads them."""
+    for file in (each for each in files if each.suffix == ".py" and cut.tables):
+        if re.search(rb"\.extra\b", file.read_bytes()):
+            warnings.warn(
+                f"{file.name} may read `comparisons.extra`, whose columns are not archived. If it "
+                "does, add --raw-data.",
+                stacklevel=1,
+            )
+
+
+def _cached_fits(run: FinishedRun) -> list[str]:
+    """The files of the cache that hold this run's fits, so that `--reuse` can take an archive."""
+    names = {name for record in run.records.values() for name in record.get("cache_files", [])}
+    return sorted(name for name in names if (run.out / name).exists())
 
 
 def _requirements(run: FinishedRun) -> bytes:
@@ -160,6 +201,8 @@ def _requirements(run: FinishedRun) -> bytes:
         for name, version in each["packages"].items()
         if name in distributions
     }
+    for used in (each for r in run.records.values() for each in r.get("dependencies", {}).values()):
+        loaded |= set(used["packages"].items()) - {(PYTHON, used["packages"].get(PYTHON, ""))}
     pins = run.installed or {name: f"{name}=={version}" for name, version in sorted(loaded)}
     pins = {name: line for name, line in pins.items() if name != "ordcore"}
     made_with = {

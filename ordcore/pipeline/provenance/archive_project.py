@@ -2,7 +2,6 @@
 
 import io
 import posixpath
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,25 +9,23 @@ from ruamel.yaml import YAML
 
 from ordcore.core.errors import InputError
 from ordcore.core.files import file_hash
+from ordcore.datasets.partition_files import unbundled
 from ordcore.inputs.pictures import stored_path
 from ordcore.pipeline.config.loading import Config, default_config, function_places, plain_copy
-from ordcore.pipeline.layout import rule_of
+from ordcore.pipeline.layout import method_of, rule_of
+from ordcore.pipeline.methods.entries import reference_of
+from ordcore.pipeline.provenance.archive_code import ArchivedCode
+from ordcore.pipeline.provenance.archive_data import CutData, changed_entry
+from ordcore.pipeline.provenance.archive_index import PROJECT
 from ordcore.pipeline.provenance.finished import FinishedRun
-from ordcore.pipeline.user_functions import parts, short_form
+from ordcore.pipeline.user_functions import short_form
 
-# In the archive, the folder of the config, the user's code and the user's data.
-PROJECT = "project"
 # Within a dataset's folder there, so that its files may share a name.
 SUBFOLDERS = {"path": "", "comparisons": "votes/", "grades": "marks/"}
 
 
-def portable_config(
-    run: FinishedRun, code: Mapping[str, Mapping[str, str]]
-) -> tuple[bytes, dict[str, str]]:
-    """The config, and for each data file that it names, the raw file of which that is a copy.
-
-    `code` gives, for each job, the folder in the archive of each estimator and function.
-    """
+def project_files(run: FinishedRun, code: ArchivedCode, cut: CutData) -> dict[str, bytes]:
+    """The config and the data files that it names, by their names in the archive."""
     config, default = plain_copy(run.config), default_config()
     trained = [job.split("/") for job in run.records if rule_of(job) == "train"]
     datasets, methods = ({each[at] for each in trained} for at in (2, 3))
@@ -41,24 +38,29 @@ def portable_config(
         for name, entry in config["methods"].items()
         if name in methods or "folder" not in entry or name in default["methods"]
     }
-    folders = {
-        (job.split("/")[3] if rule_of(job) == "train" else "", reference): Path(folder).name
-        for job, places in code.items()
-        for reference, folder in places.items()
-    }
-    for name, entry in config["methods"].items():
-        entry.pop("folder", None)
-        if folder := folders.get((name, entry["estimator"])):
-            entry |= {"estimator": short_form(entry["estimator"]), "folder": folder}
-    function_folders = {reference: folder for (_, reference), folder in folders.items()}
-    for holder, place in function_places(config):
-        file, name = parts(holder[place])
-        holder[place] = f"{function_folders.get(short_form(holder[place]), '.')}/{file.name}:{name}"
-    copies = _point_at_data(run, config)
+    _point_at_code(config, code)
+    files = _point_at_data(run, config, cut)
     _pin_encoders(run, config)
     yaml, text = YAML(typ="safe"), io.StringIO()
     yaml.dump(_with_removals(config, default), text)
-    return text.getvalue().encode(), copies
+    files["config.yaml"] = text.getvalue().encode()
+    return {f"{PROJECT}/{name}": content for name, content in files.items()}
+
+
+def _point_at_code(config: Config, code: ArchivedCode) -> None:
+    jobs = {(method_of(job), each): job for job, places in code.folders.items() for each in places}
+    for name, entry in config["methods"].items():
+        entry.pop("folder", None)
+        if "scores" not in entry and (job := jobs.get((name, reference := reference_of(entry)))):
+            folder, project = code.folders[job][reference], code.projects[job][reference]
+            entry["folder"] = posixpath.relpath(project, PROJECT)
+            if ".py:" in entry.get("estimator", ""):
+                entry["estimator"] = posixpath.relpath(f"{folder}/{short_form(reference)}", project)
+    function_folders = {each: code.folders[job][each] for (_, each), job in jobs.items()}
+    for holder, place in function_places(config):
+        reference = short_form(holder[place])
+        folder = posixpath.relpath(function_folders.get(reference, PROJECT), PROJECT)
+        holder[place] = f"{folder}/{reference}"
 
 
 def _data_folder(run: FinishedRun, dataset: str) -> str:
@@ -83,32 +85,51 @@ def _pin_encoders(run: FinishedRun, config: Config) -> None:
             entry[key] = f"{used['name']}@{used['revision']}" if used["revision"] else folder
 
 
-def _point_at_data(run: FinishedRun, config: Config) -> dict[str, str]:
-    copies: dict[str, str] = {}
+def _point_at_data(run: FinishedRun, config: Config, cut: CutData) -> dict[str, bytes]:
+    """The data files, by their names under PROJECT."""
+    copies: dict[str, bytes] = {}
     for job, record in run.records.items():
         if rule_of(job) != "standardize":
             continue
-        name = job.partition("/")[2]
-        raw = [file for file in record["inputs"] if file.startswith("work/raw/")]
-        folder, entry = _data_folder(run, name), config["datasets"].get(_owner(run, name), {})
-        if record["params"]["loader"] == "votes":
-            config["votes"]["folder"] = folder
-            copies |= {f"{folder}/{Path(file).name}": file for file in raw}
-        elif "train" in entry:
-            suffixes = {side: Path(entry[side]).suffix for side in ("train", "test")}
-            for side, suffix in suffixes.items():
-                entry[side] = f"{folder}/{side}_{{fold}}{'' if '{' in suffix else suffix}"
-            for file in raw:
-                side, _, number = Path(file).name.partition(".")
-                copies[entry[side].replace("{fold}", number)] = file
-        else:
-            # The first raw file is the table, even if that is a download.
-            keys = ["path", *(key for key in ("comparisons", "grades") if key in entry)]
-            for key, file in zip(keys, raw, strict=False):
-                if key in entry:
-                    entry[key] = f"{folder}/{SUBFOLDERS[key]}{Path(entry[key]).name}"
-                    copies[entry[key]] = file
-    return {f"{PROJECT}/{copy}": file for copy, file in copies.items()}
+        name, folder = job.partition("/")[2], _data_folder(run, job.partition("/")[2])
+        is_voted = record["params"]["loader"] == "votes"
+        entries = config["votes"]["columns"] if is_voted else config["datasets"]
+        owner = name if is_voted else _owner(run, name)
+        if owner in entries:
+            entries[owner] = changed_entry(entries[owner], cut.entries.get(name, {}))
+        entry = entries.get(owner, {})
+        raw = [run.out / file for file in record["inputs"] if file.startswith("work/raw/")]
+        with unbundled(record["params"]["entry"], raw) as files:
+            tables = cut.tables.get(name) or [None] * len(files)
+            if is_voted:
+                config["votes"]["folder"] = folder
+                names = [f"{folder}/{file.name}" for file in files]
+            elif "train" in entry:
+                for side, table in zip(("train", "test"), tables, strict=False):
+                    suffix = table.suffix if table else Path(entry[side]).suffix
+                    entry[side] = f"{folder}/{side}_{{fold}}{'' if '{' in suffix else suffix}"
+                sides = (file.name.partition(".") for file in files)
+                names = [entry[side].replace("{fold}", number) for side, _, number in sides]
+            else:
+                # The first raw file is the table, even if that is a download.
+                keys = ["path", *(key for key in ("comparisons", "grades") if key in entry)]
+                for key, table in zip(keys, tables, strict=False):
+                    if key in entry:
+                        file = (
+                            Path(entry[key]).with_suffix(table.suffix)
+                            if table
+                            else Path(entry[key])
+                        )
+                        entry[key] = f"{folder}/{SUBFOLDERS[key]}{file.name}"
+                names = [entry.get(key, "") for key in keys]
+            for copy, file, table in zip(names, files, tables, strict=False):
+                if copy:
+                    copies[copy] = table.content if table else file.read_bytes()
+    for name, entry in list(config["methods"].items()):
+        if "scores" in entry and (file := run.out / f"work/raw/user-scores/{name}").exists():
+            entry["scores"] = f"data/scores/{name}{Path(entry['scores']).suffix}"
+            copies[entry["scores"]] = file.read_bytes()
+    return copies
 
 
 def _with_removals(config: Any, default: Any) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ordcore.pipeline.config.loading import without_paths
+from ordcore.pipeline.dependencies.packages import PYTHON
 from ordcore.pipeline.layout import rule_of
 from ordcore.pipeline.provenance.environment import commits
 from ordcore.pipeline.provenance.finished import FinishedRun
@@ -86,7 +87,13 @@ def _config(run: FinishedRun) -> dict[str, str]:
 
 def _data(run: FinishedRun) -> dict[str, str]:
     downloads = {job: each for job, each in run.records.items() if rule_of(job) == "download"}
-    found = {raw_file_name(job, each): each["params"]["sha256"] for job, each in downloads.items()}
+    found: dict[str, str] = {}
+    for job, record in downloads.items():
+        name, params = raw_file_name(job, record), record["params"]
+        members = {
+            f"{name.removesuffix('.zip')}/{n}": s for n, s in params.get("members", {}).items()
+        }
+        found |= members or {name: params["sha256"]}
     for job, record in run.records.items():
         dataset = job.partition("/")[2]
         for key, encoder in record.get("encoders", {}).items():
@@ -100,9 +107,11 @@ def _code(run: FinishedRun) -> dict[str, str]:
     """Files in different folders may share a name, so each name has all its hashes."""
     hashes: dict[str, set[str]] = {}
     for record in run.records.values():
-        for code in (record["code"], *record["params"].get("functions", {}).values()):
+        used = (each["files"] for each in record.get("dependencies", {}).values())
+        for code in (record["code"], *record["params"].get("functions", {}).values(), *used):
             for file, sha256 in code.items():
-                hashes.setdefault(file, set()).add(sha256)
+                if sha256:
+                    hashes.setdefault(file, set()).add(sha256)
     return {file: " ".join(sorted(each)) for file, each in hashes.items()}
 
 
@@ -113,6 +122,10 @@ def _software(run: FinishedRun) -> dict[str, str]:
         facts = commits(environment) | {"Python": environment["python"], **environment["packages"]}
         for name, value in facts.items():
             found.setdefault(name, set()).update(filter(None, [value]))
+    for used in (each for r in run.records.values() for each in r.get("dependencies", {}).values()):
+        for name, version in used["packages"].items():
+            if name != PYTHON:
+                found.setdefault(name, set()).add(version)
     return {name: " and ".join(sorted(values)) for name, values in found.items() if values}
 
 

@@ -3,7 +3,6 @@
 import json
 import os
 import platform
-import resource
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -49,14 +48,6 @@ def _requirement(package: metadata.Distribution) -> str:
     if origin and (package.read_text("INSTALLER") or "").strip() != "conda":
         return f"# {pinned} came from a file or folder, so an index may have another of that name."
     return pinned
-
-
-def peak_memory_mb() -> float:
-    """The most memory that this process has held so far."""
-    status = Path("/proc/self/status")
-    if status.exists():  # On Linux, getrusage also counts the process that started this one.
-        return round(int(status.read_text().partition("VmHWM:")[2].split()[0]) / 2**10, 1)
-    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, 1)
 
 
 def git_state(config_folder: Path | None, out: Path | None = None) -> dict[str, Any]:

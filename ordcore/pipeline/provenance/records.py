@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NotRequired, TypedDict, cast
 
 from ordcore.core.files import check_version, read_json, value_hash
+from ordcore.pipeline.dependencies.recorded import Dependencies
 from ordcore.pipeline.layout import FORMAT, PROVENANCE_FILE, RECORDS, jobs_under, record_file
 from ordcore.storage.earlier.results import upgrade_record
 
@@ -21,6 +22,15 @@ class FoldRecord(TypedDict):
     environment: NotRequired[dict[str, Any]]
     cpu_seconds: NotRequired[float]
     peak_memory_mb: NotRequired[float]
+    # From format 3. The times are those of all the fold's fits, whenever they were made.
+    n_fits: NotRequired[int]
+    wall_seconds: NotRequired[float]
+    # For each folder that `--reuse` took fits from, how many.
+    reused: NotRequired[dict[str, int]]
+    # The `best_params_` of an estimator that tunes itself, laid out as `chosen` is.
+    own_choices: NotRequired[Any]
+    # The points of the grid that raised, each with its error.
+    passed_over: NotRequired[dict[str, str]]
 
 
 class EncoderRecord(TypedDict):
@@ -57,6 +67,18 @@ class Record(TypedDict):
     seconds: float
     cpu_seconds: float
     peak_memory_mb: float
+    # The part of `seconds` that went on compiling the solvers, or on loading them.
+    compile_seconds: NotRequired[float]
+    # The id of the run that the job was part of.
+    run: NotRequired[str]
+    # Of each method and function, by the name that the params give it.
+    dependencies: NotRequired[dict[str, Dependencies]]
+    # For a training job: how many fits it did not find cached, and the files that hold them all.
+    n_new_fits: NotRequired[int]
+    cache_files: NotRequired[list[str]]
+    resources: NotRequired[dict[str, Any]]
+    # The packages of a method's conda environment, or the hash of its image.
+    contents: NotRequired[list[str]]
     # Of our methods, for a training job.
     revision: NotRequired[int]
     copied_from: NotRequired[str]
@@ -72,6 +94,15 @@ class Record(TypedDict):
 
 def fold_hashes(record: Record) -> dict[str, str]:
     return {file: fold["sha256"] for file, fold in record["folds"].items()}
+
+
+def data_and_split(record: Record) -> tuple[str, str]:
+    """The files that a training job read them from."""
+    data, split = (
+        next(file for file in record["inputs"] if file.startswith(folder))
+        for folder in ("work/data/", "work/splits/")
+    )
+    return data, split
 
 
 def read_record(out: Path, job: str) -> Record | None:

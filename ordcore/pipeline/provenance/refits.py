@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ordcore.evaluation.grid_search import on_positions, predict_positions
 from ordcore.evaluation.measures import described
+from ordcore.evaluation.predicting import on_positions, predict_positions
 from ordcore.models import interface
-from ordcore.pipeline.provenance.records import REVISION, Record
-from ordcore.pipeline.provenance.user_code import UserCode, UserModule
+from ordcore.pipeline.dependencies.recorded import content_hash
+from ordcore.pipeline.methods.environments import Environment
+from ordcore.pipeline.provenance.records import REVISION, Record, data_and_split
+from ordcore.pipeline.provenance.user_code import UserCode, UserPart
 from ordcore.pipeline.study import Studies
 from ordcore.pipeline.training.fold_result import FoldResult
 from ordcore.pipeline.training.task import Task
@@ -21,17 +23,19 @@ from ordcore.pipeline.user_functions import load_functions
 from ordcore.storage import estimators as stored
 
 # The hash that each of the users' files had when a refit last imported it.
-_imported: dict[Path, str] = {}
+_imported: dict[Path, str | None] = {}
 
 
 def recorded_task(out: Path, job: str, record: Record) -> Task:
     """What the training job was given."""
-    data, split = (out / name for name in sorted(record["inputs"]))  # work/data, work/splits
+    data, split = (out / name for name in data_and_split(record))
     code = UserCode(out)
-    for module in code.modules(job, record):
-        _prefer(module)
+    for part in code.parts(job, record):
+        _prefer(part)
     task = Task.of(record["params"], data, split, ".")
     task.method = code.method(job, record)
+    if environment := Environment.of(task.method):
+        environment.make()
     task.functions = load_functions(code.function_folders(job, record))
     return task
 
@@ -44,21 +48,30 @@ def refit(task: Task, record: Record, fold: int, studies: Studies) -> FoldResult
     return result
 
 
-def _prefer(module: UserModule) -> None:
+def _prefer(part: UserPart) -> None:
     """Have Python import this copy of a user's code, in place of another run's or an older one."""
-    folder = str(module.folder)
-    sys.path[:] = [folder, *(each for each in sys.path if each != folder)]
-    files = {name: module.folder / name for name in module.hashes}
-    names = {".".join(Path(n).with_suffix("").parts).removesuffix(".__init__"): n for n in files}
-    is_stale = False
-    for name, file in names.items():
-        loaded = getattr(sys.modules.get(name), "__file__", None) or files[file]
-        is_edited = _imported.get(files[file], module.hashes[file]) != module.hashes[file]
-        is_stale = is_stale or is_edited or Path(loaded).resolve() != files[file]
-        _imported[files[file]] = module.hashes[file]
-    if is_stale:
-        for name in names:
-            sys.modules.pop(name, None)
+    if part.module:
+        sys.path[:] = [str(part.folder), *(each for each in sys.path if each != str(part.folder))]
+    files = {part.folder / name for name in part.hashes} | set(part.files().values())
+    # The names under which each source file may have been imported.
+    names = {
+        ".".join(file.with_suffix("").parts[-depth:]).removesuffix(".__init__"): file
+        for file in files
+        for depth in range(1, len(file.parts))
+        if file.suffix == ".py"
+    }
+    loaded = {
+        name: Path(place).resolve()
+        for name in names
+        if (place := getattr(sys.modules.get(name), "__file__", None))
+        and not place.startswith((sys.prefix, sys.base_prefix))
+    }
+    now = {file: content_hash(str(file)) for file in files}
+    is_edited = any(_imported.get(file, sha256) != sha256 for file, sha256 in now.items())
+    _imported.update(now)
+    if is_edited or not files.issuperset(loaded.values()):
+        for name in loaded:
+            del sys.modules[name]
     invalidate_caches()
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.files import file_hash
 from ordcore.pipeline.layout import PROVENANCE_FILE, RECORDS, is_result
+from ordcore.pipeline.provenance.archive_index import read_index
 from ordcore.pipeline.provenance.records import fold_hashes, read_provenance, read_records
 
 
@@ -32,6 +33,10 @@ def trace(path: Path) -> dict[str, Any]:
         for job, record in records.items()
         for name, sha256 in (record["outputs"] | fold_hashes(record)).items()
     }
+    if index := read_index(out):
+        made |= {
+            name: (made[name][0], sha) for name, sha in index["replaced"].items() if name in made
+        }
     if file not in made:
         raise unknown_name("result", file, [name for name in made if is_result(name)])
     jobs = [made[file][0]]

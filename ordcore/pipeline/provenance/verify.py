@@ -12,9 +12,10 @@ import numpy as np
 from ordcore.core import progress
 from ordcore.core.errors import InputError
 from ordcore.core.files import file_hash
+from ordcore.pipeline.dependencies.recorded import Present
 from ordcore.pipeline.layout import PROVENANCE_FILE, record_file
 from ordcore.pipeline.provenance import refits
-from ordcore.pipeline.provenance.finished import read_index
+from ordcore.pipeline.provenance.archive_index import read_index
 from ordcore.pipeline.provenance.records import Record, fold_hashes, read_provenance, read_records
 from ordcore.pipeline.provenance.user_code import UserCode
 from ordcore.pipeline.study import Studies
@@ -42,6 +43,11 @@ class Checked:
     code_folders: dict[str, bool] = field(default_factory=dict)
     # The downloads that an archive gives by URL alone, so that their folds cannot be refitted.
     by_url: list[str] = field(default_factory=list)
+    # In an archive, the files of the study's code that are not there, and the jobs that read them.
+    withheld: list[str] = field(default_factory=list)
+    without_files: set[str] = field(default_factory=set)
+    # The packages that have another version here than in the run.
+    upgrades: list[str] = field(default_factory=list)
     # Each names a file.
     problems: list[str] = field(default_factory=list)
 
@@ -61,7 +67,7 @@ def verify(
         (job, file)
         for job, record in records.items()
         for file in record["folds"]
-        if {file, *record["inputs"]} <= checked.intact
+        if {file, *record["inputs"]} <= checked.intact and job not in checked.without_files
     ]
     chosen = sorted(np.random.default_rng(seed).permutation(len(folds))[:sample])
     with progress.steps("Refitting folds", [folds[index] for index in chosen]) as each_fold:
@@ -94,7 +100,9 @@ def _records(out: Path, checked: Checked) -> dict[str, Record]:
 def _claims(record: Record) -> str:
     parts = record["params"], record["code"], record["inputs"], record["outputs"]
     found = record.get("fetched"), record.get("encoders"), record.get("pictures")
-    return json.dumps([*parts, *found, fold_hashes(record)], sort_keys=True)
+    return json.dumps(
+        [*parts, *found, record.get("dependencies"), fold_hashes(record)], sort_keys=True
+    )
 
 
 def _rehash(out: Path, records: Mapping[str, Record], checked: Checked) -> None:
@@ -110,7 +118,8 @@ def _rehash(out: Path, records: Mapping[str, Record], checked: Checked) -> None:
         absent = {file: url for file, url in index["left_out"].items() if not (out / file).exists()}
         checked.by_url = sorted(set(absent.values()))
         expected = {file: sha for file, sha in expected.items() if file not in absent}
-        expected |= index["files"]
+        expected |= index["files"] | index["replaced"]
+        checked.withheld = sorted(index["withheld"])
     checked.n_files = len(expected)
     for file, sha256 in expected.items():
         if (found := file_hash(out / file)) == sha256:
@@ -123,14 +132,25 @@ def _check_user_code(
     out: Path, records: Mapping[str, Record], checked: Checked, is_needed: bool
 ) -> None:
     """ordcore's own code changes with each release, so only the refits judge that."""
-    problems, user_code = set(), UserCode(out)
+    user_code, present = UserCode(out), Present()
+    withheld = {f"{(out / name).resolve()} is missing" for name in checked.withheld}
+    problems: set[str] = set()
+    upgrades: set[str] = set()
+    # Many jobs ran the same part.
+    found: dict[str, list[str]] = {}
     for job, record in records.items():
-        for module in user_code.modules(job, record):
-            if module.exists():
-                checked.code_folders[str(module.folder)] = module.came_along
-            if module.exists() or is_needed:
-                problems.update(module.problems())
-    checked.problems += sorted(problems)
+        for used in record.get("dependencies", {}).values():
+            upgrades.update(present.upgrades(used))
+        for part in user_code.parts(job, record):
+            if exists := part.exists():
+                checked.code_folders[str(part.folder)] = part.came_along
+            if (exists or is_needed or withheld) and repr(part) not in found:
+                found[repr(part)] = part.problems()
+            problems.update(own := found.get(repr(part), []))
+            if withheld.intersection(own):
+                checked.without_files.add(job)
+    checked.problems += sorted(problems - withheld)
+    checked.upgrades = sorted(upgrades)
 
 
 def _refit(

@@ -45,7 +45,7 @@ class EncodeInputs:
             if entry.get("images"):
                 encoding._add_pictures(source)
         if "encoder" in entry:
-            encoding.seconds += TEXT_SECONDS * source.size()[0]
+            encoding.seconds += TEXT_SECONDS * source.size[0]
         return encoding if encoding.encoders or encoding.pictures else None
 
     def _add_encoder(self, key: str, stated: str) -> None:
@@ -64,8 +64,7 @@ class EncodeInputs:
     def _add_pictures(self, source: Source) -> None:
         from ordcore.datasets.picture_files import find_pictures, hashes_of  # Slow to import.
 
-        files = source.files if "partitions" in source.entry else source.files[:1]
-        tables = [file.path for file in files if file.path]
+        tables = source.files[0].paths
         self.picture_folders = [str(table.parent) for table in tables]
         hashes = hashes_of(find_pictures(source.entry, tables, self.picture_folders))
         self.pictures = value_hash(hashes)

@@ -1,29 +1,36 @@
 """From a config to the recipe of every job. Which job reads which file is for the rules to say."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ordcore.core.code_hashes import PACKAGE
-from ordcore.core.errors import InputError
+from ordcore.core.code_hashes import PACKAGE, syntax_hash
+from ordcore.core.errors import InputError, errors_about
 from ordcore.core.files import file_hash, value_hash
 from ordcore.datasets import catalogue
 from ordcore.datasets.sources import ENCODER_KEYS, LOADERS, RawFile, Source, catalogue_file
+from ordcore.inputs.options import listed
 from ordcore.models.registry import METHODS
 from ordcore.pipeline import user_functions
-from ordcore.pipeline.config.loading import DATASET_PATHS, Config, without_paths
+from ordcore.pipeline.config.loading import DATASET_PATHS, LOCATION_KEYS, Config, without_paths
+from ordcore.pipeline.cost import estimate_training
 from ordcore.pipeline.layout import rule_of
+from ordcore.pipeline.methods import estimators
+from ordcore.pipeline.methods.entries import Method, is_built_in
+from ordcore.pipeline.methods.environments import Environment
 from ordcore.pipeline.plan import Estimate, Plan, StudyPlan
 from ordcore.pipeline.reruns.encoding import ENCODER_MEMORY_MB, EncodeInputs
 from ordcore.pipeline.reruns.recipes import Code, Locations, Recipe
 from ordcore.pipeline.study import Split, Study, StudyJobs, Training
-from ordcore.pipeline.training import estimators
+from ordcore.pipeline.workflow_files import JOB_ENVIRONMENT
 
 # The module that each rule runs, from which its code is hashed.
 RULE_MODULES = {
     "download": "ordcore.pipeline.steps.download",
     "fetch_encoder": "ordcore.pipeline.steps.fetch_encoder",
+    "environment": "ordcore.pipeline.steps.environment",
     "encode": "ordcore.pipeline.steps.encode",
     "standardize": "ordcore.pipeline.steps.standardize",
     "split": "ordcore.pipeline.steps.split",
@@ -37,22 +44,31 @@ RULE_MODULES = {
     "provenance": "ordcore.pipeline.steps.provenance",
 }
 # Keys of a method's entry, and of a dataset's, that cannot change a fit or how a table is read.
-NOT_FOR_TRAINING = ("baseline", "paper_tests", "folder")
+NOT_FOR_TRAINING = ("baseline", "paper_tests", "folder", "resources", "variant_of")
 NOT_FOR_LOADING: tuple[str, ...] = (*DATASET_PATHS, "url", "sha256", "licence", "rows", "features")
 NOT_FOR_LOADING += (*catalogue.TRIAL_KEYS, *ENCODER_KEYS, "like")
 BASE_MEMORY_MB = 600
+# The code between the rows and the predictions: of every fit, of a command's, and of a fit in a
+# method's own environment.
+FIT_MODULE = "ordcore.pipeline.fits.fit"
+COMMAND_MODULE, REMOTE_MODULE = (
+    "ordcore.pipeline.methods.command",
+    "ordcore.pipeline.methods.remote",
+)
 
 
 class RecipeBuilder:
     """Builds `plan` and each job's entry in `recipes`. Add the studies, and then the summaries."""
 
-    def __init__(self, config: Config, git: dict[str, Any]) -> None:
-        self._config = config
+    def __init__(self, config: Config, git: dict[str, Any], uses_conda: bool = False) -> None:
+        """`uses_conda` says that Snakemake runs every job in our own conda environment."""
+        self._config, self._uses_conda = config, uses_conda
+        self._methods: dict[str, tuple[tuple[str, Path | None], str]] = {}
         self._code: dict[tuple[object, ...], Code] = {}
         self._sources: dict[str, Source] = {}
         self.recipes: dict[str, Recipe] = {}
         self.study_jobs: dict[str, StudyJobs] = {}
-        self.plan = Plan({k: v for k, v in config.items() if k not in ("out", "mirror")}, git)
+        self.plan = Plan({k: v for k, v in config.items() if k not in LOCATION_KEYS}, git)
 
     def add_study(self, name: str, study: Study) -> None:
         if name not in self._config:
@@ -63,19 +79,29 @@ class RecipeBuilder:
         published = [wanted.published] if wanted.published else []
         for file in published:
             self._download(catalogue_file(file), file)
+        for method, reported in wanted.reported.items():
+            self._download(reported, method)
+            published.append(reported.name)
         measures = {
             "measures": list(map(user_functions.short_form, wanted.measures)),
             "main": wanted.main_measure,
             "fits": value_hash(fits),
         }
-        self._add(f"measure/{name}", measures, functions=wanted.measures, seconds=5 + len(fits) / 4)
+        self._add(
+            f"measure/{name}", measures, functions=wanted.measures, seconds=0.3 + len(fits) / 40
+        )
         params = {**wanted.params, "inputs": value_hash([owners, published])}
         params["own_datasets"] = sorted(owners.keys() & self._config["datasets"].keys())
         self._add(f"statistics/{name}", params, Locations(f"{study.package}.statistics"))
         self._add(f"tables/{name}", {"tables": wanted.tables})
         if wanted.figures:
             drawings = Locations(f"ordcore.report.figures.{study.package.rpartition('.')[2]}")
-            self._add(f"figures/{name}", {"figures": wanted.figures}, drawings, seconds=15)
+            self._add(
+                f"figures/{name}",
+                {"figures": wanted.figures},
+                drawings,
+                seconds=len(wanted.figures),
+            )
         self.plan.studies[name] = StudyPlan(
             owners, fits, published, list(wanted.tables), list(wanted.figures)
         )
@@ -96,7 +122,7 @@ class RecipeBuilder:
         locations: Locations | None = None,
         estimator: tuple[str, Path | None] = ("", None),
         memory_mb: int = BASE_MEMORY_MB,
-        seconds: float = 5.0,
+        seconds: float = 0.3,
         functions: Sequence[str] = (),
     ) -> None:
         """`estimator` is the module of a training job's estimator, and its folder if a user's.
@@ -112,24 +138,34 @@ class RecipeBuilder:
             params = {**params, "functions": hashes}
             locations.function_folders.update({each: str(at) for each, at in folders.items()})
         modules = list(filter(None, (RULE_MODULES[rule_of(job)], locations.module, estimator[0])))
-        key = *modules, estimator[1]
-        if key not in self._code:
-            self._code[key] = Code.of(modules, estimator[1])
+        if self._uses_conda and (folders or rule_of(job) == "train"):
+            params = {**params, "job_environment": file_hash(JOB_ENVIRONMENT)}
+        code = self._code_of(modules, estimator[1])
         # Through JSON, so that the params equal those that a record gives back.
-        self.recipes[job] = Recipe(json.loads(json.dumps(params)), self._code[key], locations)
+        self.recipes[job] = Recipe(json.loads(json.dumps(params)), code, locations)
         self.plan.jobs[job] = Estimate(memory_mb, seconds)
 
+    def _code_of(self, modules: Sequence[str], folder: Path | None) -> Code:
+        if (key := (*modules, folder)) not in self._code:
+            self._code[key] = Code.of(modules, folder)
+        return self._code[key]
+
     def _download(self, file: RawFile, dataset: str) -> None:
+        try:
+            hashes = list(map(file_hash, file.paths))
+        except OSError as error:
+            raise InputError(f"Dataset {dataset}: {error.filename}: {error.strerror}.") from None
         params: dict[str, Any] = {"url": file.url, "sha256": file.sha256}
-        if file.path is not None:
-            try:
-                params = {"sha256": file_hash(file.path)}
-            except OSError as error:
-                raise InputError(f"Dataset {dataset}: {file.path}: {error.strerror}.") from None
-            if not file.path.is_relative_to(PACKAGE):
-                self.plan.user_files[file.name] = str(file.path)
+        if file.members:
+            members = dict(zip(file.members, hashes, strict=True))
+            params = {"sha256": value_hash(members), "members": members}
+        elif hashes:
+            params = {"sha256": hashes[0]}
+        if file.paths and not file.paths[0].is_relative_to(PACKAGE):
+            self.plan.user_files[file.name] = list(map(str, file.paths))
         locations = Locations(
-            source_file=str(file.path) if file.path else None,
+            source_file=os.path.commonpath(file.paths) if file.paths else None,
+            members={name: str(path) for name, path in file.members.items()},
             mirror=self._config.get("mirror"),
             dataset=dataset,
         )
@@ -175,14 +211,16 @@ class RecipeBuilder:
 
     def _split(self, split: Split, n_folds: int) -> None:
         self._standardize(split.source)
+        if (job := f"split/{split.owner}/{split.source.name}") in self.recipes:
+            return
         # A dataset that is like another has its random streams, and so its folds, labels and pairs.
         dataset = split.source.entry.get("like", split.source.name)
         self._add(
-            f"split/{split.owner}/{split.source.name}",
+            job,
             {"seed": self._config["seed"], "dataset": dataset, **split.params},
             Locations(split.module),
             memory_mb=_memory_mb(split.source, n_folds),
-            seconds=600 if _learned_blocks(split.source) else 5,
+            seconds=60 if _learned_blocks(split.source) else 0.3,
             functions=split.functions,
         )
 
@@ -190,43 +228,74 @@ class RecipeBuilder:
         """One job for all folds, or for every `folds_per_job` of them. Returns their names."""
         self._split(training.split, training.n_folds)
         source, entry = training.split.source, training.entry
+        with errors_about(f"Method {training.method}"):
+            estimator, fit_key = self._method(training.method, entry)
         params = {
             "study": name,
             "dataset": source.name,
             "split": training.split.owner,
             "method": {key: value for key, value in entry.items() if key not in NOT_FOR_TRAINING},
-            "package": estimators.package_version(entry),
+            "fit_key": fit_key,
             "settings": training.settings,
             "seed": self._config["seed"],
         }
         if "like" in source.entry:
             params["like"] = source.entry["like"]
+        if training.method in self.plan.environments:
+            params["environment"] = self.plan.environments[training.method]
         per_job = self._config[name].get("folds_per_job") or training.n_folds
         names = []
         for part, first in enumerate(range(0, training.n_folds, per_job)):
             folds = list(range(first, min(first + per_job, training.n_folds)))
             names.append(f"{name}/{source.name}/{training.method}/{part}")
-            self._add(
-                f"train/{names[-1]}",
-                params | {"folds": folds},
-                Locations(f"{study.package}.protocol", estimator_folder=entry.get("folder", ".")),
-                _estimator_code(entry),
-                _memory_mb(source, training.n_folds) + 200,
-                3 + len(folds) * training.fold_seconds,
-                training.functions,
+            where = Locations(
+                f"{study.package}.protocol",
+                estimator_folder="." if is_built_in(entry) else entry.get("folder", "."),
+                resources=entry.get("resources", {}),
+                reuse=listed(self._config.get("reuse")),
             )
+            job, memory_mb = f"train/{names[-1]}", _memory_mb(source, training.n_folds) + 200
+            self._add(
+                job, params | {"folds": folds}, where, estimator, functions=training.functions
+            )
+            self.plan.jobs[job] = estimate_training(training, len(folds), memory_mb)
         return names
 
-
-def _estimator_code(entry: Mapping[str, Any]) -> tuple[str, Path | None]:
-    """For `ordcore.POM`, its own file and not the whole package."""
-    module, name, folder = estimators.locate(entry)
-    ours = {method.class_name: method.module for method in METHODS.values()}
-    return ours.get(name, module) if module == "ordcore" else module, folder
+    def _method(self, name: str, entry: Method) -> tuple[tuple[str, Path | None], str]:
+        """Its module and folder, and a hash of what decides a fit, beside the point and rows."""
+        if (known := json.dumps([name, entry])) in self._methods:
+            return self._methods[known]
+        if "resources" in entry:
+            self.plan.resources[name] = entry["resources"]
+        if environment := Environment.of(entry):
+            self.plan.environments[name] = environment.name
+            where = Locations(environment=environment.source)
+            self._add(
+                f"environment/{environment.name}", {"kind": environment.kind}, where, seconds=60
+            )
+        if "command" in entry:
+            module, folder, called = (
+                COMMAND_MODULE,
+                None,
+                [entry["command"], entry.get("probabilities")],
+            )
+        else:
+            module, maker, folder = estimators.locate(entry)
+            # For `ordcore.POM`, its own file and not the whole package.
+            ours = {method.class_name: method.module for method in METHODS.values()}
+            module = ours.get(maker, module) if module == "ordcore" else module
+            called = [module, maker]
+        code = self._code_of(
+            [FIT_MODULE, module, *([REMOTE_MODULE] if environment else [])], folder
+        )
+        given = [entry.get("params", {}), entry.get("inputs", [])]
+        key = value_hash([called, given, code.hashes, syntax_hash(Path(estimators.__file__))])
+        self._methods[known] = (module, folder), key[:16]
+        return self._methods[known]
 
 
 def _memory_mb(source: Source, n_folds: int = 1) -> int:
-    rows, features = source.size()
+    rows, features = source.size
     # A split holds 100 components of each block for each row and fold, and is unpacked in memory.
     components = min(rows, 10_000) * _learned_blocks(source) * n_folds // 400
     return BASE_MEMORY_MB + rows * (features + 20) // 1500 + features**2 // 20 + components

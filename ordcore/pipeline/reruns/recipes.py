@@ -32,6 +32,10 @@ class Code:
             list(modules), str(folder) if folder else None, hashes, bytes_hash(hashes, folder)
         )
 
+    def users_files(self) -> list[Path]:
+        names = (name for name in self.hashes if not name.startswith("ordcore/"))
+        return [Path(self.folder, name) for name in names] if self.folder else []
+
     def require_unchanged(self) -> None:
         """Stop a job whose result would be filed under the hash of code that did not make it."""
         folder = Path(self.folder) if self.folder else None
@@ -51,10 +55,18 @@ class Locations:
     module: str = ""
     # For a download: the local file to copy, or a mirror; and the dataset to name in a message.
     source_file: str | None = None
+    # Or the files to copy into one, by their names there.
+    members: dict[str, str] = field(default_factory=dict)
     mirror: str | None = None
     dataset: str = ""
-    # For training: the folder that a user's `estimator` is named from.
+    # For training: the folder that a user's method is named from, and its `resources`.
     estimator_folder: str = "."
+    resources: dict[str, Any] = field(default_factory=dict)
+    # Other results folders to take fits from; and the folds that the user deleted, to fit afresh.
+    reuse: list[str] = field(default_factory=list)
+    deleted_folds: list[int] = field(default_factory=list)
+    # The file or the address of a method's environment.
+    environment: str = ""
     # The folder of each of the user's functions. Their hashes are in the params, as `functions`.
     function_folders: dict[str, str] = field(default_factory=dict)
     # For encoding: each encoder that is a folder, by its file's name under work/encoders; and for

@@ -1,12 +1,13 @@
 """Find the jobs whose recorded code, parameters or files are out of date, by hashes alone."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ordcore.core.errors import listing
 from ordcore.core.files import file_hash
+from ordcore.pipeline.dependencies.recorded import Present
 from ordcore.pipeline.layout import is_result, record_file
 from ordcore.pipeline.provenance.records import Record, fold_hashes
 from ordcore.pipeline.reruns.recipes import Recipe
@@ -16,7 +17,8 @@ from ordcore.pipeline.reruns.recipes import Recipe
 class Staleness:
     # Why each job must run, in the order of the recipes.
     reasons: dict[str, str] = field(default_factory=dict)
-    damaged_folds: list[str] = field(default_factory=list)
+    # For each job, the folds whose files were deleted, which is how a user asks for a new fit.
+    deleted_folds: dict[str, list[int]] = field(default_factory=dict)
     # Of jobs that are otherwise current. Snakemake makes such a file again once a job needs it.
     damaged_intermediates: list[str] = field(default_factory=list)
 
@@ -25,6 +27,7 @@ def find_stale(
     out: Path,
     recipes: Mapping[str, Recipe],
     records: Mapping[str, Record],
+    present: Present,
     forced: Mapping[str, str] | None = None,
 ) -> Staleness:
     """Each recipe must come after those of the jobs whose files it reads.
@@ -39,11 +42,13 @@ def find_stale(
             found.reasons[job] = "it has not run yet"
             continue
         folds, outputs = _damage(out, fold_hashes(record)), _damage(out, record["outputs"])
-        found.damaged_folds += folds
         needing_rerun = folds | {file: state for file, state in outputs.items() if is_result(file)}
-        reason = _change(recipe, record, current) or next(
-            (f"{file} is {state}" for file, state in needing_rerun.items()), None
-        )
+        reason = _change(recipe, record, current) or next(_changed(recipe, record, present), None)
+        if reason is None and needing_rerun:
+            reason = next(f"{file} is {state}" for file, state in needing_rerun.items())
+            found.deleted_folds[job] = [
+                record["folds"][file]["fold"] for file in folds if folds[file] == "missing"
+            ]
         if reason := reason or (forced or {}).get(job):
             found.reasons[job] = reason
             continue
@@ -66,13 +71,24 @@ def _change(recipe: Recipe, record: Record, current: Mapping[str, str | None]) -
         return f"its code changed: {listing(changed, 3)}"
     if record["recipe"] != recipe.digest:
         changed = _differences(record["params"], recipe.params)
-        return "its file changed" if changed == ["sha256"] else f"changed: {listing(changed, 3)}"
+        if "sha256" in changed:
+            return "its file changed"
+        return f"changed: {listing([key for key in changed if key != 'fit_key'] or changed, 3)}"
     for file, sha256 in record["inputs"].items():
         if file not in current:
             return "an input will be made again"
         if current[file] != sha256:
             return f"its input {file} changed"
     return None
+
+
+def _changed(recipe: Recipe, record: Record, present: Present) -> Iterator[str]:
+    """What the job's method and functions depended on, and is no longer the same."""
+    where = recipe.locations
+    for name, used in record.get("dependencies", {}).items():
+        if "job_environment" in recipe.params:  # Its packages were not those that are here.
+            used = used | {"packages": {}}
+        yield from present.changes(used, where.function_folders.get(name, where.estimator_folder))
 
 
 def _differences(old: Any, new: Any, path: str = "") -> list[str]:

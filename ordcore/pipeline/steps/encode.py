@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ordcore.core.errors import InputError, errors_about
 from ordcore.core.files import read_json, value_hash, write_bytes
+from ordcore.datasets.partition_files import unbundled
 from ordcore.datasets.picture_files import Pictures, find_pictures, hashes_of
 from ordcore.datasets.sources import Content
 from ordcore.features.encoders.source import Encoder, require_extra
@@ -20,11 +21,11 @@ def run(job: Job) -> None:
     # Before the library is imported. A compute node's requests could hang, and not just fail.
     os.environ["HF_HUB_OFFLINE"] = "1"
     entry, folders = job.params["entry"], job.recipe.locations.picture_folders
-    with errors_about(f"Dataset {job.name}"):
+    with errors_about(f"Dataset {job.name}"), unbundled(entry, job.inputs.raw) as files:
         content = Content({key: _encoder(job, key) for key in job.params["encoders"]}, folders)
-        dataset = job.module().load(entry, job.inputs.raw, content)
+        dataset = job.module().load(entry, files, content)
         if folders:
-            _record_pictures(job, find_pictures(entry, job.inputs.raw[: len(folders)], folders))
+            _record_pictures(job, find_pictures(entry, files[: len(folders)], folders))
     write_bytes(job.outputs[0], dataset_bytes(dataset))
 
 

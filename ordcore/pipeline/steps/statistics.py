@@ -1,5 +1,7 @@
 """The statistics step: a study's verdict and tables, from the scores of its folds."""
 
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ordcore.core.errors import listing
 from ordcore.core.files import write_json
 from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation.measures import MEASURES, described
@@ -32,6 +35,7 @@ class StudyResults:
     # For each dataset, the file of its encoding and that of its split.
     data_files: dict[str, Path]
     split_files: dict[str, Path]
+    # The bundled file of a paper's results.
     published: Path | None
 
     def scores(self, measure: str | None = None) -> pd.DataFrame:
@@ -85,12 +89,27 @@ def run(job: Job) -> None:
         summary.warnings += [f"Dataset {name}: {warning}" for warning in dataset.warnings]
     cautions = (f"Method {f['method']}: {text}" for f in results.folds for text in f["cautions"])
     summary.warnings += list(dict.fromkeys(cautions))[:MAX_CAUTIONS]
+    summary.warnings += list(_passed_over(results.folds))[:MAX_CAUTIONS]
     for measure in map(described, results.scores()["measure"].unique()):
         better = "higher" if measure.higher_is_better else "lower"
         summary.measures.append(f"{measure.title} is {measure.meaning}; {better} is better.")
     for table in summary.tables.values():
         _say_which_mmae(table)
     write_json(job.outputs[0], asdict(summary))
+
+
+def _passed_over(folds: list[dict[str, Any]]) -> Iterator[str]:
+    points: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    counts: Counter[tuple[str, str]] = Counter()
+    for fold in (each for each in folds if "passed_over" in each["details"]):
+        points[fold["method"], fold["dataset"]] |= fold["details"]["passed_over"]
+        counts[fold["method"], fold["dataset"]] += 1
+    for (method, dataset), causes in points.items():
+        named, error = listing(map("({})".format, causes), 3), next(iter(causes.values()))
+        yield (
+            f"Method {method}, dataset {dataset}: tuning passed over {named} in "
+            f"{counts[method, dataset]} folds, after this error: {error[:300]}"
+        )
 
 
 def _say_which_mmae(table: Table) -> None:

@@ -3,71 +3,110 @@
 One job loops over its folds, because starting a job costs more than most folds do.
 """
 
-import time
 import warnings
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ordcore.core import progress
-from ordcore.core.files import file_hash, value_hash, write_json
-from ordcore.evaluation.grid_search import MisleadingScoresWarning
+from ordcore.core.files import file_hash, pack, value_hash, write_bytes, write_json
+from ordcore.evaluation.predicting import MisleadingScoresWarning
+from ordcore.pipeline.dependencies import audit
+from ordcore.pipeline.dependencies.recorded import Present
+from ordcore.pipeline.dependencies.watch import Watch
+from ordcore.pipeline.fits import usage
+from ordcore.pipeline.fits.cache import FitCache, Tally
 from ordcore.pipeline.jobs.job import Job
-from ordcore.pipeline.layout import FORMAT
-from ordcore.pipeline.provenance.environment import environment, peak_memory_mb
-from ordcore.pipeline.training.estimators import package_version
-from ordcore.pipeline.training.fold_result import CachedFold
+from ordcore.pipeline.layout import FOLD_LINE, FORMAT, fold_file
+from ordcore.pipeline.methods.entries import Method, is_built_in, reference_of, texts_in
+from ordcore.pipeline.methods.errors import MethodFailed
+from ordcore.pipeline.methods.estimators import has_own_environment, in_its_folder
+from ordcore.pipeline.provenance.environment import environment
 from ordcore.pipeline.training.splits import place_of
 from ordcore.pipeline.training.task import Task
 
 if TYPE_CHECKING:
     from ordcore.pipeline.provenance.records import FoldRecord
 
-IN_MANIFEST = (
-    "fold",
-    "details",
-    "warnings",
-    "cautions",
-    "seconds",
-    "peak_memory_mb",
-    "environment",
-)
-
 
 def run(job: Job) -> "dict[str, FoldRecord]":
     """Returns the folds' files, for the job's record."""
     data, split, protocol = job.inputs.data[0], job.inputs.splits[0], job.module()
-    task = Task.of(job.params, data, split, job.recipe.locations.estimator_folder)
-    task.functions = job.functions()
-    task.model(0)  # Now all the code is loaded.
-    job.recipe.code.require_unchanged()
-    params = {key: value for key, value in job.params.items() if key != "folds"}
+    where, (study, dataset, method, _) = job.recipe.locations, job.name.split("/")
+    task = Task.of(job.params, data, split, where.estimator_folder)
+    task.method = {**task.method, "resources": where.resources}
+    watch = job.watches[reference_of(task.method)] = _watch(job, task.method)
+    key = value_hash([job.params["fit_key"], *map(file_hash, job.inputs.environments)])[:16]
+    present, calling = (
+        Present(job.config.get("ignore_versions", [])),
+        partial(in_its_folder, task.method),
+    )
+    task.cache = cache = FitCache(key, calling, watch, present, where.reuse, job.git)
+    try:
+        task.model(0)  # Now all the code is loaded.
+        task.functions = job.functions()
+        for other in job.watches.values():
+            watch.add_code_of(other)
+        job.recipe.code.require_unchanged()
+        folds = _fit_folds(job, protocol, task, cache)
+    except MethodFailed as error:
+        raise MethodFailed(f"Method {method}, dataset {dataset}: {error}") from None
+    finally:
+        if watch.edited():  # Some fits may be filed under a content that did not make them.
+            cache.discard_new()
+    job.findings["cache_files"] = sorted(
+        file.relative_to(Path.cwd()).as_posix() for file in cache.used
+    )
     made_from = {
         "data": file_hash(data),
         "split": file_hash(split),
         "code": value_hash(job.recipe.code.hashes),
-        "params": params | {"package": package_version(task.method)},
+        "params": {key: value for key, value in job.params.items() if key != "folds"},
+        "files": (used := watch.with_adopted())["files"],
+        "packages": used["packages"],
     }
-    study, dataset, method, _ = job.name.split("/")
-    folds: list[dict[str, Any]] = []
-    for fold in job.params["folds"]:
-        cached = CachedFold(Path("work/folds", study, dataset, method), fold, made_from)
-        cached.remove_superseded()
-        meta = cached.read()
-        print(f"fold {fold}: {'kept' if meta else 'fitting'} {cached.file}", flush=True)
-        meta = meta or _fit(protocol, task, fold, cached, job.git)
-        entry: dict[str, Any] = {"file": cached.file.as_posix(), "sha256": file_hash(cached.file)}
-        entry |= {"place": place_of(task.split, fold), "n_grades": task.dataset.grades.size}
-        folds.append(entry | {key: meta[key] for key in IN_MANIFEST})
     names = {"study": study, "dataset": dataset, "method": method}
     write_json(job.outputs[0], {"format": FORMAT, **names, "made_from": made_from, "folds": folds})
     return {entry["file"]: _for_record(entry) for entry in folds}
 
 
+def _watch(job: Job, method: Method) -> Watch:
+    if is_built_in(method):  # Ours read no files, and all are compiled with Numba.
+        return Watch(job.recipe.locations.estimator_folder, modules=["numba"])
+    texts = texts_in([method.get(key) for key in ("params", "grid", "command")])
+    return Watch(
+        method["folder"],
+        job.recipe.code.users_files(),
+        [*method.get("inputs", []), *filter(None, [method.get("conda")])],
+        [word for text in texts for word in audit.words_of(text)],
+        None if "command" in method or has_own_environment(method) else [],
+    )
+
+
+def _fit_folds(job: Job, protocol: ModuleType, task: Task, cache: FitCache) -> list[dict[str, Any]]:
+    """Their entries in the manifest."""
+    folds, started, entries = job.params["folds"], usage.wall_seconds(), []
+    job.findings["n_new_fits"] = 0
+    for at, fold in enumerate(folds, 1):
+        file = Path(fold_file(job.name, fold))
+        tally = cache.start_fold(task.model_seed(fold), fold in job.recipe.locations.deleted_folds)
+        meta = _fit(protocol, task, fold, file, tally, job.git)
+        job.require_unedited()
+        job.findings["n_new_fits"] += tally.n_new
+        print(f"{file} has {tally.n_fits} fits, of which {tally.n_new} are new.")
+        print(FOLD_LINE.format(at, len(folds), usage.wall_seconds() - started), flush=True)
+        entry = {"file": file.as_posix(), "sha256": file_hash(file), **meta}
+        entries.append(
+            entry | {"place": place_of(task.split, fold), "n_grades": task.dataset.grades.size}
+        )
+    return entries
+
+
 def _fit(
-    protocol: ModuleType, task: Task, fold: int, cached: CachedFold, git: dict[str, Any]
+    protocol: ModuleType, task: Task, fold: int, file: Path, tally: Tally, git: dict[str, Any]
 ) -> dict[str, Any]:
-    started, task.memo = time.process_time(), cached.memo
+    """Write the fold's file. All that it holds comes from the cache, so a rerun writes the same."""
     with progress.stage(f"fold {fold}"), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         result = protocol.fit_fold(task, fold)
@@ -75,15 +114,19 @@ def _fit(
     for message in messages:
         print(f"Warning: {message}", flush=True)
     meta = {
-        "points": result.points,
+        "fold": fold,
         "details": result.details,
         "warnings": messages[:20],
         "cautions": _messages(caught, MisleadingScoresWarning)[:3],
-        "seconds": round(time.process_time() - started + cached.recalled_seconds, 3),
-        "peak_memory_mb": peak_memory_mb(),
-        "environment": environment(git),
+        "n_fits": tally.n_fits,
+        "seconds": round(tally.cpu_seconds, 4),
+        "wall_seconds": round(tally.wall_seconds, 4),
+        "peak_memory_mb": tally.peak_memory_mb,
+        "environment": tally.environment or environment(git),
+        "reused": dict(tally.reused),
     }
-    return cached.write(meta, result.arrays)
+    write_bytes(file, pack("fold", FORMAT, meta | {"points": result.points}, result.arrays))
+    return meta
 
 
 def _messages(caught: list[warnings.WarningMessage], kind: type[Warning]) -> list[str]:
@@ -93,11 +136,20 @@ def _messages(caught: list[warnings.WarningMessage], kind: type[Warning]) -> lis
 
 
 def _for_record(entry: dict[str, Any]) -> "FoldRecord":
-    return {
+    record: FoldRecord = {
         "sha256": entry["sha256"],
         "fold": entry["fold"],
         "chosen": entry["details"].get("chosen"),
         "environment": entry["environment"],
+        "n_fits": entry["n_fits"],
         "cpu_seconds": entry["seconds"],
+        "wall_seconds": entry["wall_seconds"],
         "peak_memory_mb": entry["peak_memory_mb"],
     }
+    if entry["reused"]:
+        record["reused"] = entry["reused"]
+    if "own_choices" in entry["details"]:
+        record["own_choices"] = entry["details"]["own_choices"]
+    if "passed_over" in entry["details"]:
+        record["passed_over"] = entry["details"]["passed_over"]
+    return record

@@ -1,7 +1,8 @@
 """What a study's protocol is given to fit a fold."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,14 +14,11 @@ from ordcore.core.randomness import repeat_stream
 from ordcore.datasets.dataset import Dataset
 from ordcore.features.encoding import Encoding, RawFeatures
 from ordcore.models.interface import is_ours
-from ordcore.pipeline.training.estimators import build
+from ordcore.pipeline.fits.fit import Fitter
+from ordcore.pipeline.methods.estimators import build, in_its_folder
 from ordcore.pipeline.training.splits import place_of, read_split, using_components
 from ordcore.pipeline.user_functions import Functions
 from ordcore.storage.dataset_file import read_dataset_file
-
-# Takes a name and a function. It gives the function's array, or the one that an interrupted job
-# saved under that name.
-Memo = Callable[[str, Callable[[], Floats]], Floats]
 
 
 @dataclass
@@ -35,7 +33,8 @@ class Task:
     name: str
     # The user's functions that the settings name.
     functions: Functions = field(default_factory=dict)
-    memo: Memo = lambda name, compute: compute()
+    # Every fit goes through this. A training job sets it.
+    cache: Fitter | None = None
 
     @classmethod
     def of(cls, params: Mapping[str, Any], data: Path, split: Path, estimator_folder: str) -> Self:
@@ -43,6 +42,10 @@ class Task:
         method = params["method"] | {"folder": estimator_folder}
         names = params["settings"], params["seed"], params.get("like", params["dataset"])
         return cls(read_dataset_file(data), read_split(split), method, *names)
+
+    @property
+    def fitter(self) -> Fitter:
+        return self.cache or Fitter(partial(in_its_folder, self.method))
 
     @property
     def raw_features(self) -> RawFeatures:
@@ -73,13 +76,13 @@ class Task:
         place = place_of(self.split, fold)
         return repeat_stream(self.seed, self.name, place.get("repeat", 0), place["fold"], purpose)
 
-    def memo_at(self, point: object) -> Memo:
-        """The memo for one of several grid searches in a fold."""
-        return lambda name, compute: self.memo(f"{point}-{name}", compute)
+    def model_seed(self, fold: int) -> int:
+        return int(self.stream(fold, "model").integers(2**31))
 
     def model(self, fold: int) -> Any:
         """A new estimator, seeded for this fold."""
-        model = build(self.method, int(self.stream(fold, "model").integers(2**31)))
+        with self.fitter.calling():
+            model = build(self.method, self.model_seed(fold), self.dataset.grades.size)
         has_blocks = not all(block.IS_TABULAR for block in self.dataset.features.blocks)
         if has_blocks and is_ours(model) and getattr(model, "blocks", ()) is None:
             numbers: Any = self.encode(fold)[0].block_numbers()

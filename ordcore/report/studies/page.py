@@ -16,6 +16,8 @@ def run(job: Job) -> None:
     pictures = {file.stem: file.read_bytes() for file in job.inputs.figures}
     manifests = [json.loads(file.read_bytes()) for file in job.inputs.fits]
     provenance = [_software(manifests), _origins(manifests)]
+    if (reused := _reused(manifests)).rows:
+        provenance.append(reused)
     if encoders := [json.loads(file.read_bytes()) for file in job.inputs.encoders]:
         provenance.append(_encoders(encoders))
     page = render("study.html", studies=studies, pictures=pictures, provenance=provenance)
@@ -33,6 +35,15 @@ def _software(manifests: list[dict[str, Any]]) -> Table:
     header = ["Folds", "Your commit", "ordcore's commit", "Python", "Platform", "Packages"]
     note = "Your commit is that of the repository that holds your config, when the fold was fitted."
     return Table("Software", header, rows, note)
+
+
+def _reused(manifests: list[dict[str, Any]]) -> Table:
+    counts: Counter[tuple[str, str]] = Counter()
+    for manifest in manifests:
+        for fold in manifest["folds"]:
+            counts.update({(manifest["method"], at): n for at, n in fold["reused"].items()})
+    rows = [[method, folder, count] for (method, folder), count in counts.items()]
+    return Table("Fits that were taken from other runs", ["Method", "Folder", "Fits"], rows)
 
 
 def _encoders(encoders: list[dict[str, str]]) -> Table:

@@ -3,7 +3,7 @@
 import sys
 import threading
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,12 +12,13 @@ import rich.progress
 from rich.console import Console
 
 from ordcore.core.code_hashes import PACKAGE
-from ordcore.pipeline.engine.call import Progress
-from ordcore.pipeline.jobs.run_job import MISTAKE
-from ordcore.pipeline.layout import log_file, rule_of
+from ordcore.pipeline.layout import MISTAKE, log_file, rule_of
+from ordcore.pipeline.progress import Progress
+from ordcore.pipeline.provenance.records import read_record
 from ordcore.pipeline.run import Run
 from ordcore.pipeline.summary import Summary
 from ordcore.pipeline.training.scoring import folds_of
+from ordcore.report.studies.status import describe_cost, duration, short_path, time_left
 from ordcore.solvers.cache_folder import compiled_folder
 
 # Where the output is not a terminal: the seconds between lines, with news and without.
@@ -29,14 +30,14 @@ ENTRY_KERNELS = ("threshold/interior.py", "metric_learning/neighbours.py")
 def show_plan(run: Run) -> None:
     reasons = run.stale.reasons
     if not reasons:
-        print(f"Nothing to do: {_short(run.out)} is up to date.")
+        print(f"Nothing to do: {short_path(run.out)} is up to date.")
         return
     print(f"{len(reasons)} of {len(run.recipes)} steps would run:")
     width = max(map(len, reasons))
     for job, reason in reasons.items():
         print(f"  {job:<{width}}  {reason}")
     if "train" in map(rule_of, reasons):
-        print("A train step refits only the folds whose data, split, code or parameters changed.")
+        print("", *describe_cost(run.plan.to_do, _must_compile(run)), sep="\n")
     for file in run.stale.damaged_intermediates:
         print(f"{file} is damaged, and would be made again if a step needs it.")
 
@@ -53,10 +54,8 @@ def show_waiting(out: Path) -> None:
 @contextmanager
 def showing_progress(run: Run, progress: Progress) -> Iterator[None]:
     jobs = run.stale.reasons
-    print(f"Running {len(jobs)} of {len(run.recipes)} steps in {_short(run.out)}.", flush=True)
-    code = {file for job in jobs for file in run.recipes[job].code.hashes}
-    folders = [compiled_folder(PACKAGE.parent / f) for f in code if f.endswith(ENTRY_KERNELS)]
-    if not all(any(folder.glob("*.nbc")) for folder in folders):
+    print(f"Running {len(jobs)} of {len(run.recipes)} steps in {short_path(run.out)}.", flush=True)
+    if _must_compile(run):
         print("The first jobs compile the solvers. That takes up to a minute, once.", flush=True)
     stop = threading.Event()
     watcher = threading.Thread(target=_watch, args=(progress, len(jobs), stop), daemon=True)
@@ -66,6 +65,12 @@ def showing_progress(run: Run, progress: Progress) -> Iterator[None]:
     finally:
         stop.set()
         watcher.join()
+
+
+def _must_compile(run: Run) -> bool:
+    code = {file for job in run.stale.reasons for file in run.recipes[job].code.hashes}
+    folders = [compiled_folder(PACKAGE.parent / f) for f in code if f.endswith(ENTRY_KERNELS)]
+    return not all(any(folder.glob("*.nbc")) for folder in folders)
 
 
 def _watch(progress: Progress, total: int, stop: threading.Event) -> None:
@@ -82,12 +87,15 @@ def _watch(progress: Progress, total: int, stop: threading.Event) -> None:
     ) as bar:
         task = bar.add_task("", total=total)
         while not stop.wait(0.5 if console.is_terminal else LINE_SECONDS):
-            done, running = total - len(progress.unfinished()), ", ".join(progress.running()[-2:])
-            bar.update(task, completed=done, description=running)
+            jobs = progress.jobs()
+            done = sum(each.state == "done" for each in jobs.values())
+            running = ", ".join([job for job in jobs if jobs[job].state == "running"][-2:])
+            left = f"About {duration(time_left(progress, jobs))} left."
+            bar.update(task, completed=done, description=f"{left} {running}")
             line = f"{done} of {total} steps done. {running}"
             is_due = line != told or time.monotonic() > last_line + QUIET_SECONDS
             if is_due and not console.is_terminal:
-                print(line, flush=True)
+                print(line.replace("done.", f"done. {left}", 1), flush=True)
                 told, last_line = line, time.monotonic()
 
 
@@ -99,14 +107,17 @@ def show_failures(run: Run, progress: Progress, snakemake_log: Path | None) -> i
     for cause, jobs in jobs_by_cause.items():
         print(f"Error: {cause.removeprefix(MISTAKE)}", file=sys.stderr)
         for job in jobs:
-            print(f"  job {job}, log {_short(run.out / log_file(job))}", file=sys.stderr)
+            print(f"  job {job}, log {short_path(run.out / log_file(job))}", file=sys.stderr)
     if not jobs_by_cause and snakemake_log is not None:
         tail = snakemake_log.read_text(errors="replace").strip().splitlines()[-15:]
-        opening = f"Error: Snakemake stopped. The end of {_short(snakemake_log)}:"
+        opening = f"Error: Snakemake stopped. The end of {short_path(snakemake_log)}:"
         print(opening, *tail, sep="\n  ", file=sys.stderr)
     if jobs_by_cause:
         done = len(run.recipes) - len(progress.unfinished())
         print(f"{done} finished steps are kept; the same command resumes.", file=sys.stderr)
+        print(
+            "ordcore.open_results reads the scores of the methods that finished.", file=sys.stderr
+        )
     return 2 if jobs_by_cause and all(cause.startswith(MISTAKE) for cause in jobs_by_cause) else 1
 
 
@@ -130,10 +141,24 @@ def show_summary(run: Run) -> None:
         and any(fold["warnings"] for fold in folds_of([out / f"work/fits/{fit}.json"]))
     ]
     if warned:
-        log = _short(out / log_file(warned[0]))
+        log = short_path(out / log_file(warned[0]))
         print(f"\n{len(warned)} training jobs had warnings; see {log}.")
-    print(f"\nIn {_short(out)}: report.html, scores.csv, tables/, figures/ and provenance.json.")
+    _show_fits(run)
+    print(
+        f"\nIn {short_path(out)}: report.html, scores.csv, tables/, figures/ and provenance.json."
+    )
 
 
-def _short(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if Path.cwd() in path.parents else path
+def _show_fits(run: Run) -> None:
+    records = (read_record(run.out, job) for job in run.stale.reasons if rule_of(job) == "train")
+    n_all, n_new, reused = 0, 0, Counter[str]()
+    for record in filter(None, records):
+        n_new += record["n_new_fits"]
+        for fold in record["folds"].values():
+            n_all += fold["n_fits"]
+            reused.update(fold.get("reused", {}))
+    if n_new < n_all or (n_all and "reuse" in run.request.config):
+        origins = "".join(f" {n:,} came from {short_path(Path(at))}." for at, n in reused.items())
+        if "reuse" in run.request.config and not reused:
+            origins = " None came from another folder: `ordcore diff` shows how two runs differ."
+        print(f"\nOf the {n_all:,} fits in the jobs that ran, {n_new:,} were new.{origins}")

@@ -1,4 +1,4 @@
-"""The records, splits and folds of results folders of formats 1 and 2."""
+"""The records, splits and folds of results folders of formats 1 and 2, and archives of format 1."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -61,6 +61,12 @@ def upgrade_fold(meta: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], 
         "probabilities/mae" if key == "probabilities" else key: a for key, a in arrays.items()
     }
     return meta | {"points": dict(zip(names, varied, strict=True))}, renamed
+
+
+def upgrade_index(index: dict[str, Any]) -> dict[str, Any]:
+    """An archive of format 1 had its data whole, and none of the files that a method read."""
+    added = ("projects", "replaced", "entries", "withheld") if index["format"] == 1 else ()
+    return index | {key: {} for key in added}
 
 
 def raw_file_name(job: str, record: Mapping[str, Any]) -> str:

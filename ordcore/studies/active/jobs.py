@@ -13,12 +13,12 @@ FUSION = {"estimator": "ordcore.Fusion"}
 def jobs(config: Config) -> StudyJobs:
     section, trainings = config["active"], []
     settings = {key: section[key] for key in ("start", "batch", "rounds", "label_cost")}
-    draws, seconds = section["draws"], 2.0 * section["rounds"]
+    draws, searches = section["draws"], 2 * (section["rounds"] + 1)
     for dataset in section["datasets"]:
         source = find_for_study(config, dataset, "active", REFUSALS)
         params = {"draws": draws, "held_out": HELD_OUT}
         split = Split("active", source, "ordcore.studies.shared.draws", params)
-        trainings.append(Training(split, "FUSION", FUSION, settings, draws, seconds))
+        trainings.append(Training(split, "FUSION", FUSION, settings, draws, searches))
     tables = ["active_savings", "active", "active_tests"]
     ignored = ignored_trial_keys(section["datasets"])
     ignored |= {f"methods.FUSION.{key}": "it always runs as it is" for key in ("params", "grid")}

@@ -56,8 +56,8 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
                 test,
                 {"comparisons": votes} | {name: each[labelled] for name, each in handed.items()},
             )
-            part = tune_and_predict(task.model(fold), {}, trial, task.memo)
-            fitted = part.models[WHOLE]
+            part = tune_and_predict(task.model(fold), {}, trial, task.fitter)
+            fit = part.fits[WHOLE]["mae"]
             if round_ < settings["rounds"]:  # Only the last model is kept, as each is large.
                 part.arrays = {k: a for k, a in part.arrays.items() if not k.startswith("model/")}
             counts = {"n_labels": len(labelled), "n_comparisons": len(pairs)}
@@ -65,8 +65,8 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
             result.add_point(part, f"{arm}{round_}", {"arm": arm, "cost": cost, **counts})
             result.arrays |= {f"{arm}/labelled": pool[labelled], f"{arm}/pairs": pool[pairs]}
             beliefs = None
-            if arm == "suggested" and fitted["mae"] is not None:
-                scores, chances = fitted["mae"].latent(X), fitted["mae"].predict_proba(X)
+            if arm == "suggested" and not fit.has_one_grade:
+                scores, chances = fit.call("latent", X), fit.call("predict_proba", X)
                 beliefs = Beliefs.of(scores, chances, labelled, grade[labelled])
     return result
 

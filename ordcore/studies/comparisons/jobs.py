@@ -7,7 +7,8 @@ from typing import Any
 from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.evaluation.measures import DEFAULT_MEASURES, MEASURES
 from ordcore.models.registry import METHODS
-from ordcore.pipeline.config.loading import Config, default_config, method_entry
+from ordcore.pipeline.config.loading import Config, default_config
+from ordcore.pipeline.methods.entries import method_entry, tuned_values
 from ordcore.pipeline.study import StudyJobs, Training
 from ordcore.pipeline.training.fold_result import measure_name
 from ordcore.pipeline.user_functions import is_function, short_form
@@ -33,7 +34,7 @@ def jobs(config: Config) -> StudyJobs:
             "all_labels": method.get("all_labels", False),
             "baseline": _baseline(config, name, methods),
             "paper_tests": method.get("paper_tests", True) and not method.get("all_labels"),
-            "grid": method.get("grid", {}),
+            "grid": tuned_values(method),
         }
         for name, method in methods.items()
     }
@@ -147,6 +148,8 @@ def _baseline(config: Config, name: str, methods: Mapping[str, Mapping[str, Any]
     # A built-in method's own baseline is only a preference.
     if stated is not None and not (name in METHODS and METHODS[name].baseline):
         raise InputError(f"The baseline of {name}, {stated}, is not in comparisons.methods.")
+    if methods[name].get("variant_of") in methods:
+        return str(methods[name]["variant_of"])
     if name.endswith("-R") and name[:-2] in methods:
         return name[:-2]
     rivals = [each for each in methods if not methods[each].get("all_labels")]

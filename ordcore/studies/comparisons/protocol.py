@@ -17,7 +17,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
     aims = find_measures(task.settings.get("aims", DEFAULT_MEASURES), task.functions)
     # The one that `tune_on` names, if it is set.
     main = "mae" if "mae" in aims else next(iter(aims))
-    result = tune_and_predict(model, grid, trial, task.memo, aims)
+    result = tune_and_predict(model, grid, trial, task.fitter, aims)
     add_probabilities(result, trial, task.method, model)
     if task.method.get("probabilities"):
         predictions = result.predictions(WHOLE, main, trial.n_grades)

@@ -103,17 +103,24 @@ def ranks_table(means: Means) -> Table:
 
 def time_table(means: Means, folds: Folds, measure: str) -> Table:
     frame = pd.DataFrame(folds)
-    seconds = frame.groupby(["method", "dataset"])["seconds"].median().groupby("method").mean()
+    medians = frame.groupby(["method", "dataset"])[["seconds", "wall_seconds"]].median()
+    seconds, wall = (each for _, each in medians.groupby("method").mean().items())
     memory = frame.groupby("method")["peak_memory_mb"].max()
     rows = [
-        [name, seconds[name], round(memory[name]), means.tables[measure][name].mean()]
+        [name, seconds[name], round(memory[name]), means.tables[measure][name].mean(), wall[name]]
         for name in means.methods
     ]
     note = (
         "Tuning, refits, prediction and probabilities: the median over folds, which leaves out "
-        "compilation, averaged over datasets."
+        "compilation, averaged over datasets. CPU time includes any processes that a method starts."
     )
-    header = ["Method", "CPU seconds a fold", "Peak MiB", described(measure).title]
+    header = [
+        "Method",
+        "CPU seconds a fold",
+        "Peak MiB",
+        described(measure).title,
+        "Wall seconds a fold",
+    ]
     return Table("Training time", header, rows, note)
 
 

@@ -7,6 +7,6 @@ from ordcore.studies.shared.jobs import ignored_keys, on_shared_split
 
 def jobs(config: Config) -> StudyJobs:
     flipped = sorted(config["noise"]["flipped"])
-    trainings = on_shared_split(config, "noise", {"flipped": flipped}, len(flipped))
+    trainings = on_shared_split(config, "noise", {"flipped": flipped}, 1 + len(flipped))
     ignored = ignored_keys(config, "noise", trainings)
     return StudyJobs(trainings, ["noise", "noise_tests"], ["noise"], ignored=ignored)

@@ -20,7 +20,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
     X, grid = task.features(fold), task.method.get("grid", {})
     for at, (varied, given) in enumerate(points):
         trial = stored_trial(task, fold, X, given)
-        part = tune_and_predict(task.model(fold), grid, trial, task.memo_at(at))
+        part = tune_and_predict(task.model(fold), grid, trial, task.fitter)
         result.add_point(part, str(at), varied)
     return result
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from itertools import product
-from math import prod
 from typing import Any
 
 from ordcore.core.errors import InputError
 from ordcore.datasets.catalogue import TRIAL_KEYS
 from ordcore.datasets.sources import find_for_study
-from ordcore.pipeline.config.loading import Config, method_entry
+from ordcore.pipeline.config.loading import Config
+from ordcore.pipeline.methods.entries import method_entry, tuned_values
 from ordcore.pipeline.study import Split, StudyJobs, Training
 
 TABLES = (
@@ -36,13 +36,11 @@ def jobs(config: Config) -> StudyJobs:
         if "window" not in source.entry and not source.entry.get("privileged"):
             module, params["grid"] = "ordcore.studies.privileged.ranking", _baseline_grid(section)
         split = Split("privileged", source, module, params)
-        fit_seconds = 0.004 + (source.size()[0] / 1000) ** 3
         for name, method in methods.items():
-            n_fits = section["inner_folds"] * prod(map(len, method.get("grid", {}).values()))
-            seconds = n_fits * fit_seconds
-            trainings.append(Training(split, name, method, {}, design["trials"], seconds))
+            cost = 1, section["inner_folds"], True
+            trainings.append(Training(split, name, method, {}, design["trials"], *cost))
     params = {"datasets": section["datasets"], "methods": section["methods"], "designs": designs}
-    params["grids"] = {name: method.get("grid", {}) for name, method in methods.items()}
+    params["grids"] = {name: tuned_values(method) for name, method in methods.items()}
     published, ignored = "published_privileged_scores.csv", _ignored_keys(methods, designs)
     return StudyJobs(trainings, TABLES, FIGURES, params, published, ignored=ignored)
 
@@ -77,13 +75,18 @@ def _baseline_grid(section: Mapping[str, Any]) -> dict[str, Any]:
 def _method(config: Config, name: str) -> dict[str, Any]:
     """The paper's two methods share the study's grid, and here SVORIM has the RBF kernel."""
     section = config["privileged"]
-    method = dict(config["methods"].get(name, {"estimator": "ordcore.SVORIM"}))
-    if name == "SVORIM" and method["estimator"] == "ordcore.SVORIM":
-        params = {"kernel": "rbf"} | method.get("params", {})
-        return method | {"params": params, "grid": _baseline_grid(section)}
+    if name == "SVORIM" and name not in config["methods"]:
+        config = config | {"methods": {name: {"estimator": "ordcore.SVORIM"}}}
     method = method_entry(config, name)
     if method.get("comparisons"):
         raise InputError(f"Method {name} needs comparisons, and the privileged study has none.")
-    if name == "SVORIM+" and method["estimator"] == "ordcore.SVORIMPlus":
-        method["grid"] = section["grid"] | method.get("grid", {})
-    return method
+    known_as = method.get("variant_of", name), method.get("estimator")
+    if known_as == ("SVORIM", "ordcore.SVORIM"):
+        method["params"] = {"kernel": "rbf"} | method.get("params", {})
+        shared, own = _baseline_grid(section), {}
+    elif known_as == ("SVORIM+", "ordcore.SVORIMPlus") and not isinstance(method.get("grid"), list):
+        shared, own = section["grid"], method.get("grid", {})
+    else:
+        return method
+    fixed = method.get("params", {}) if "variant_of" in method else {}
+    return method | {"grid": {key: shared[key] for key in shared if key not in fixed} | own}

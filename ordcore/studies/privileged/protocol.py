@@ -33,6 +33,8 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
     if task.method.get("privileged"):
         assert privileged is not None
         trial.arguments["privileged"] = scaled_privileged(privileged[train])
-    result = tune_and_predict(model, grid, trial, task.memo, tuned_on="mae")
+    if task.method.get("unlabelled"):  # Here every training row has its label.
+        trial.unlabelled, trial.tunes_with_unlabelled = (X[:0], {}), True
+    result = tune_and_predict(model, grid, trial, task.fitter, tuned_on="mae")
     add_probabilities(result, trial, task.method, model)
     return result

@@ -1,6 +1,7 @@
 """The split of a table that names no privileged columns: its most telling half become them."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,11 @@ from ordcore.core.files import Arrays
 from ordcore.core.folds import splits_of
 from ordcore.core.randomness import stream
 from ordcore.datasets.dataset import Dataset
-from ordcore.evaluation import grid_search
 from ordcore.evaluation.measures import MEASURES
 from ordcore.models.papers.svorim import SVORIM
+from ordcore.pipeline.fits.fit import Fit, Fitter
 from ordcore.studies.privileged import split
-from ordcore.studies.shared.fitting import Trial, predict, refit, tuning_errors
+from ordcore.studies.shared.fitting import Search, Trial
 
 SHUFFLES = 20
 
@@ -38,18 +39,18 @@ def make_split(dataset: Dataset, params: Mapping[str, Any]) -> Arrays:
 
 def permutation_importance(trial: Trial, grid: Any, rng: np.random.Generator) -> Floats:
     """A tuned SVORIM's held-out MAE with each feature shuffled, within the training rows."""
-    model = SVORIM(kernel="rbf")
-    points = grid_search.grid_points(model, grid)
-    errors = tuning_errors(model, points, trial, lambda _, compute: compute(), [MEASURES["mae"]])
-    best = points[grid_search.best_point(model, points, errors[:, :, 0])[0]]
+    model, fitter = SVORIM(kernel="rbf"), Fitter(nullcontext)
+    search = Search(model, grid, trial, fitter)
+    best = search.points[search.best(search.tuning_errors([MEASURES["mae"]])[:, :, 0])[0]]
     X, grade = trial.X, trial.y
     total = np.zeros(X.shape[1])
-    for train, test in trial.inner:
+    for at, (_, test) in enumerate(trial.inner):
         rows = np.tile(test, SHUFFLES)
-        part = Trial(X[train], grade[train], trial.n_grades, [], X[rows], grade[rows], rows)
-        fitted, donors = refit(model, best, part), rng.integers(len(X), size=len(rows))
+        fitted = Fit(fitter, model, best, trial.inner_rows(at)).model
+        X_test, donors = X[rows], rng.integers(len(X), size=len(rows))
         for column in range(X.shape[1]):
-            part.X_test[:, column] = X[donors, column]
-            total[column] += np.abs(predict(fitted, part) - part.y_test).sum()
-            part.X_test[:, column] = X[rows, column]
+            X_test[:, column] = X[donors, column]
+            predicted = trial.inner_rows(at).y[0] if fitted is None else fitted.predict(X_test)
+            total[column] += np.abs(predicted - grade[rows]).sum()
+            X_test[:, column] = X[rows, column]
     return total / (SHUFFLES * len(X))

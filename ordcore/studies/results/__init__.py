@@ -1,4 +1,4 @@
-"""A finished run from Python: its scores, its predictions by item, and its fitted models."""
+"""A run from Python: its scores, its predictions by item, and its fitted models."""
 
 from os import PathLike
 from pathlib import Path
@@ -7,5 +7,5 @@ from ordcore.studies.results.reader import Results
 
 
 def open_results(folder: str | PathLike[str] = "results") -> Results:
-    """The results in a folder that `ordcore run` wrote, or in an unpacked archive."""
+    """The results in a folder that `ordcore run` wrote or is writing, or in an unpacked archive."""
     return Results(Path(folder))

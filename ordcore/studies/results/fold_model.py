@@ -1,7 +1,8 @@
 """A fold's fitted estimator, behind the encoding and scaling that the fold gave it."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
@@ -16,7 +17,7 @@ from ordcore.core.arrays import Floats
 from ordcore.core.checks import as_numbers
 from ordcore.core.errors import InputError
 from ordcore.data.names import as_keys, as_names
-from ordcore.evaluation.grid_search import predict_positions, predict_probabilities
+from ordcore.evaluation.predicting import predict_positions, predict_probabilities
 from ordcore.features.blocks import Components
 from ordcore.features.encoders.source import Encoder
 from ordcore.features.encoding import RawFeatures
@@ -89,6 +90,8 @@ class FoldModel(ClassifierMixin, BaseEstimator):
     _features: FoldFeatures
     # Which measure to aim for, if the estimator asks.
     _decision: Mapping[str, str]
+    # The context in which the estimator's own code runs.
+    _calling: Callable[[], AbstractContextManager[Any]]
 
     @classmethod
     def of(
@@ -98,10 +101,11 @@ class FoldModel(ClassifierMixin, BaseEstimator):
         grades: NDArray[Any],
         features: FoldFeatures,
         decision: Mapping[str, str],
+        calling: Callable[[], AbstractContextManager[Any]],
     ) -> "FoldModel":
         model = cls()
         model.estimator_, model.params_, model.classes_ = estimator, params, grades
-        model._features, model._decision = features, decision
+        model._features, model._decision, model._calling = features, decision, calling
         return model
 
     def fit(self, X: Any, y: Any) -> NoReturn:
@@ -115,13 +119,15 @@ class FoldModel(ClassifierMixin, BaseEstimator):
         """With `ids`, an item that had real votes in training is judged by those too."""
         rows, size = self.transform(X), len(self.classes_)
         arguments = {**self._decision, **self._known(ids, len(rows))}
-        return self.classes_[predict_positions(self.estimator_, rows, size, **arguments)]
+        with self._calling():
+            return self.classes_[predict_positions(self.estimator_, rows, size, **arguments)]
 
     @available_if(lambda self: hasattr(self.estimator_, "predict_proba"))
     def predict_proba(self, X: Any, ids: Any = None) -> Floats:
         """One column for each of `classes_`."""
         rows, size = self.transform(X), len(self.classes_)
-        return predict_probabilities(self.estimator_, rows, size, **self._known(ids, len(rows)))
+        with self._calling():
+            return predict_probabilities(self.estimator_, rows, size, **self._known(ids, len(rows)))
 
     def _known(self, ids: Any, n_rows: int) -> dict[str, Any]:
         if self.item_ids_ is None:

@@ -1,26 +1,28 @@
 """What `open_results` returns."""
 
+import warnings
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import has_fit_parameter
 
 from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.core.files import Arrays
 from ordcore.evaluation.measures import described
-from ordcore.models.interface import decision_for
-from ordcore.pipeline.layout import rule_of
-from ordcore.pipeline.provenance.finished import FinishedRun
+from ordcore.models.interface import decision_for, takes
+from ordcore.pipeline.layout import MISTAKE, PLAN_FILE, PROVENANCE_FILE, rule_of
+from ordcore.pipeline.methods.estimators import in_its_folder
+from ordcore.pipeline.provenance.finished import FinishedRun, RecordedRun
 from ordcore.pipeline.provenance.refits import (
     earlier_models,
     recorded_task,
     refit,
     was_revised_since,
 )
+from ordcore.pipeline.provenance.unfinished import UnfinishedRun
 from ordcore.pipeline.provenance.user_code import UserCode
 from ordcore.storage.estimators import borrow_calibration
 from ordcore.studies.registry import STUDIES
@@ -31,13 +33,38 @@ NAMES = ("study", "dataset", "method")
 
 
 class Results:
-    """A finished run. Every file is checked against its recorded hash as it is read."""
+    """A run, as far as it has come. Every file is checked against its recorded hash as it is read.
+
+    Attributes
+    ----------
+    missing : a row for each training job that has no results yet: its study, dataset and method,
+        its `state` (running, failed or waiting), and the `cause` of a failure
+    """
 
     def __init__(self, folder: Path) -> None:
-        self._run = FinishedRun(folder)
+        self._run: RecordedRun
+        rows = []
+        if (folder / PLAN_FILE).exists() and not (folder / PROVENANCE_FILE).exists():
+            self._run = run = UnfinishedRun(folder)
+            rows = [
+                [*job.split("/")[1:4], each.state, each.cause.removeprefix(MISTAKE)]
+                for job, each in run.missing.items()
+                if rule_of(job) == "train"
+            ]
+        else:
+            self._run = FinishedRun(folder)
+        self.missing = pd.DataFrame(rows, columns=[*NAMES, "state", "cause"])
+        if rows:
+            names = dict.fromkeys(f"{row[2]} on {row[1]} ({row[3]})" for row in rows)
+            warnings.warn(
+                f"The run in {folder} has not finished. It lacks {listing(names, 5)}. "
+                "See `missing`.",
+                stacklevel=3,
+            )
 
     def __repr__(self) -> str:
-        return f"Results({str(self._run.out)!r})"
+        lacks = f", without {len(self.missing)} training jobs" if len(self.missing) else ""
+        return f"Results({str(self._run.out)!r}{lacks})"
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -72,15 +99,15 @@ class Results:
         folds = StoredFolds(self._run, jobs)
         stored = self._one(list(folds.points()), {"fold": fold, **which}, study)
         record = self._run.records[stored.job]
-        for module in UserCode(self._run.out).modules(stored.job, record):
-            if problems := module.problems():
+        for part in UserCode(self._run.out).parts(stored.job, record):
+            if problems := part.problems():
                 raise InputError(f"The model cannot be fitted again: {problems[0]}.")
         chosen = stored.result.chosen_at(stored.point)[stored.aim]
         task = recorded_task(self._run.out, stored.job, record)
         task.method = {**task.method, "grid": {name: [value] for name, value in chosen.items()}}
         result = refit(task, record, stored.fold, STUDIES)
         now, then = result.arrays_at(stored.point), stored.result.arrays_at(stored.point)
-        estimator = result.models[stored.point][stored.aim]
+        estimator = result.fits[stored.point][stored.aim].model
         repeats = np.array_equal(now[f"predicted/{stored.aim}"], then[f"predicted/{stored.aim}"])
         if was_revised_since(record, task, stored.fold):
             earlier = earlier_models(task, stored.fold, stored.result, result)
@@ -104,8 +131,10 @@ class Results:
         encoding = self._run.records.get(f"encode/{dataset}")
         encoders = encoding.get("encoders", {}) if encoding else {}
         features = FoldFeatures(task, stored.fold, encoders, self._run.out)
-        model = FoldModel.of(estimator, chosen, folds.grades, features, decision)
-        if task.dataset.votes is not None and has_fit_parameter(task.model(stored.fold), "ids"):
+        chosen = stored.result.own_choice_at(stored.point, stored.aim) | chosen
+        calling = partial(in_its_folder, task.method)
+        model = FoldModel.of(estimator, chosen, folds.grades, features, decision, calling)
+        if task.dataset.votes is not None and takes(task.model(stored.fold), "fit", "ids"):
             model.item_ids_ = dict(zip(folds.item_names, task.dataset.items.ids, strict=True))
         return model
 
@@ -115,7 +144,16 @@ class Results:
         for job in self._run.records:
             if rule_of(job) == "train":
                 jobs[tuple(job.split("/")[1:4])].append(job)
-        found = dict(jobs)
+        found, lacking = dict(jobs), self.missing
+        for kind, name in zip(NAMES, wanted, strict=True):
+            lacking = lacking if name is None else lacking[lacking[kind] == name]
+        is_found = any(
+            all(w in (None, n) for w, n in zip(wanted, names, strict=True)) for names in found
+        )
+        for _, dataset, method, state, cause in [] if is_found else lacking.to_numpy():
+            raise InputError(
+                f"{method} has no results on {dataset}: its job's state is {state}. {cause}".strip()
+            )
         for at, (kind, name) in enumerate(zip(NAMES, wanted, strict=True)):
             known = [names[at] for names in found]
             if name is not None and name not in known:
@@ -124,8 +162,8 @@ class Results:
         return found
 
     def _one(self, points: list[StoredPoint], which: dict[str, Any], study: str) -> StoredPoint:
-        scoring = self._run.records.get(f"measure/{study}")
-        main = scoring["params"]["main"] if scoring else "mae"
+        scoring = self._run.scoring(study)
+        main = scoring["main"] if scoring else "mae"
         # The votes study scores one model on two sets of items.
         defaults = {"repeat": 0, "tuned_on": main, "items": "new"}
         for key, value in (defaults | which).items():

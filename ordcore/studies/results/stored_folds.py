@@ -14,7 +14,8 @@ from ordcore.core.errors import InputError
 from ordcore.core.files import Arrays
 from ordcore.evaluation.measures import DEFAULT_MEASURES, described
 from ordcore.inputs.items import within_group
-from ordcore.pipeline.provenance.finished import FinishedRun, read_index
+from ordcore.pipeline.provenance.finished import RecordedRun
+from ordcore.pipeline.provenance.records import data_and_split
 from ordcore.pipeline.training.fold_result import FoldResult, measure_name
 from ordcore.pipeline.training.splits import place_of, read_split
 from ordcore.storage.dataset_file import read_dataset_file
@@ -37,11 +38,10 @@ class StoredPoint:
 
 
 class StoredFolds:
-    def __init__(self, run: FinishedRun, jobs: list[str]) -> None:
+    def __init__(self, run: RecordedRun, jobs: list[str]) -> None:
         self._run, self._jobs = run, jobs
         self._params = run.records[jobs[0]]["params"]
-        files = sorted(run.records[jobs[0]]["inputs"])  # work/data, work/splits
-        index = read_index(run.out)
+        files, index = data_and_split(run.records[jobs[0]]), run.index
         if index and files[0] in index["left_out"] and not (run.out / files[0]).exists():
             url = index["left_out"][files[0]]
             raise InputError(
@@ -95,8 +95,8 @@ class StoredFolds:
             return ["mae"]
         if len(aims) == 1:
             return [measure_name(aims[0])]
-        scoring = self._run.records.get(f"measure/{self._params['study']}")
-        return list(map(measure_name, scoring["params"]["measures"] if scoring else aims))
+        scoring = self._run.scoring(self._params["study"])
+        return list(map(measure_name, scoring["measures"] if scoring else aims))
 
     @cached_property
     def _items(self) -> NDArray[Any]:
@@ -113,9 +113,12 @@ class StoredFolds:
             self._run.records[f"standardize/{self._params['dataset']}"],
         )
         if record["format"] == 1 and record["params"]["loader"] != "catalogue":
-            return format_1_item_names(
-                record["params"], list(map(self._run.file, record["inputs"]))
-            )
+            files, index = list(map(self._run.file, record["inputs"])), self._run.index
+            gone = index["entries"].get(self._params["dataset"], {}) if index else {}
+            entry = {
+                key: each for key, each in record["params"]["entry"].items() if key not in gone
+            }
+            return format_1_item_names(record["params"] | {"entry": entry}, files)
         if items.is_by_group:
             return list(map(within_group, items.written_groups, items.written_ids))
         return items.written_ids

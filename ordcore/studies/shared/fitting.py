@@ -1,19 +1,23 @@
 """Tune a method on one training set, refit each measure's winner, and predict the test rows."""
 
+import json
+import traceback
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.core.files import under
 from ordcore.evaluation import grid_search
 from ordcore.evaluation.measures import DEFAULT_MEASURES, MEASURES, Measure
-from ordcore.models import interface
+from ordcore.evaluation.predicting import MisleadingScoresWarning, Outputs, Point
+from ordcore.pipeline.fits.fit import Fit, Fitter, TrainingRows, fitted_together, tuning_outputs
+from ordcore.pipeline.methods.errors import JobMustStop, cause_of
 from ordcore.pipeline.training.fold_result import WHOLE, FoldResult
-from ordcore.pipeline.training.task import Memo
 
 # The measures to aim for, by name. Each gets its own predictions.
 Aims = Mapping[str, Measure]
@@ -40,55 +44,142 @@ class Trial:
     test_arguments: dict[str, Any] = field(default_factory=dict)
     # Training rows with no label, which the last fit also gets; and their values of the arguments.
     unlabelled: tuple[Floats, dict[str, Any]] | None = None
+    # Whether the inner fits get those too.
+    tunes_with_unlabelled: bool = False
+
+    def rows(self) -> TrainingRows:
+        return TrainingRows(self.X, self.y, self.n_grades, self.arguments, self.unlabelled)
+
+    def inner_rows(self, at: int) -> TrainingRows:
+        """The training rows of one inner fold."""
+        train = self.inner[at][0]
+        arguments = self.inner_arguments[at] if self.inner_arguments else self.arguments
+        arguments = grid_search.take_rows(arguments, train, len(self.y))
+        unlabelled = self.unlabelled if self.tunes_with_unlabelled else None
+        return TrainingRows(self.X[train], self.y[train], self.n_grades, arguments, unlabelled)
+
+
+class Search:
+    """The points of a grid, on one trial. One that raises is passed over, unless all do."""
+
+    def __init__(self, model: Any, grid: Any, trial: Trial, fitter: Fitter) -> None:
+        self._model, self._trial, self._fitter = model, trial, fitter
+        self.points = grid_search.grid_points(model, grid)
+        # By the place of its point.
+        self.failures: dict[int, Exception] = {}
+
+    def tuning_errors(self, measures: Sequence[Measure]) -> Floats:
+        """The errors on the inner folds, of shape (inner folds, points, measures)."""
+        trial, chances = self._trial, grid_search.wants_chances(self._model, measures)
+        table = np.full((len(trial.inner), len(self.points), len(measures)), np.inf)
+        for fold, (_, test) in enumerate(trial.inner):
+            rows, X_test, true = trial.inner_rows(fold), trial.X[test], trial.y[test]
+            # Neighbouring points often predict alike, and scoring takes as long as a small fit.
+            scored: dict[bytes, list[float]] = {}
+            for places in fitted_together(self._model, self.points):
+                for at, outputs in self._outputs(places, rows, X_test, chances).items():
+                    key = b"".join(each.tobytes() for each in outputs if each is not None)
+                    if outputs[0] is not None and key not in scored:
+                        scored[key] = grid_search.errors_of(outputs, true, trial.n_grades, measures)
+                    table[fold, at] = np.inf if outputs[0] is None else scored[key]
+        return table
+
+    def best(self, errors: Floats | None) -> tuple[int, float]:
+        """The winner's place and its mean, from errors of shape (inner folds, points)."""
+        if errors is None:
+            return 0, 0.0
+        left = [at for at in range(len(self.points)) if at not in self.failures]
+        points = [self.points[at] for at in left]
+        best, error = grid_search.best_point(self._model, points, errors[:, left])
+        return left[best], error
+
+    @contextmanager
+    def passing_over(self, at: int) -> Iterator[None]:
+        try:
+            yield
+        except (JobMustStop, MemoryError):
+            raise
+        except Exception as error:  # A user's estimator can raise anything.
+            self.failures[at] = error
+            if len(self.failures) == len(self.points):
+                raise
+            print(f"At {json.dumps(self.points[at], default=repr)}:", traceback.format_exc())
+
+    def _outputs(
+        self, places: list[int], rows: TrainingRows, X_test: Floats, chances: bool
+    ) -> dict[int, Outputs]:
+        def fitted(some: list[int]) -> dict[int, Outputs]:
+            points = [self.points[at] for at in some]
+            outputs = tuning_outputs(self._fitter, self._model, points, rows, X_test, chances)
+            return dict(zip(some, outputs, strict=True))
+
+        found: dict[int, Outputs] = {}
+        if len(places := [at for at in places if at not in self.failures]) > 1:
+            with suppress(ArithmeticError, ValueError):  # Then find the points that raise.
+                return fitted(places)
+        for at in places:
+            with self.passing_over(at):
+                found |= fitted([at])
+        return found
 
 
 def tune_and_predict(
     model: Any,
     grid: Any,
     trial: Trial,
-    memo: Memo,
+    fitter: Fitter,
     aims: Aims = DEFAULT_AIMS,
     tuned_on: str | None = None,
 ) -> FoldResult:
     """Each of the `aims` picks its own winner, unless the one named `tuned_on` picks for all."""
-    points = grid_search.grid_points(model, grid)
-    winners, tuning = dict.fromkeys(aims, 0), {}
-    if len(points) > 1:
-        table = tuning_errors(model, points, trial, memo, list(aims.values()))
-        tuning = {"tuning_errors": table, "tuning_points": np.array(list(map(repr, points)))}
-        for name in aims:
-            column = list(aims).index(tuned_on or name)
-            winners[name], error = grid_search.best_point(model, points, table[:, :, column])
-            can_be_scored = hasattr(model, "predict_proba") or not aims[name].needs_probabilities
-            if np.isnan(error) and can_be_scored:
-                warnings.warn(
-                    f"In some folds {aims[name].title} was undefined in every tuning fold, for "
-                    "want of two grades, so nothing was tuned for it.",
-                    grid_search.MisleadingScoresWarning,
-                    stacklevel=1,
-                )
-    refits = {index: refit(model, points[index], trial) for index in sorted(set(winners.values()))}
-    result = predict_each({name: refits[index] for name, index in winners.items()}, trial, aims)
-    result.arrays |= tuning
-    result.details["chosen"] = {name: points[index] for name, index in winners.items()}
-    for names, fitted in _distinct(result.models[WHOLE]).items():
-        stored = interface.fitted_arrays(fitted)
-        result.arrays |= {f"model/{names}/{key}": array for key, array in stored.items()}
+    search, rows = Search(model, grid, trial, fitter), trial.rows()
+    table = search.tuning_errors(list(aims.values())) if len(search.points) > 1 else None
+    fits: dict[int, Fit] = {}
+    winners: dict[str, int] = {}
+    for name, measure in aims.items():
+        errors = None if table is None else table[:, :, list(aims).index(tuned_on or name)]
+        at, error = search.best(errors)
+        while at not in fits:  # A winner may fail on all the rows, where it did not on a part.
+            with search.passing_over(at):
+                fit = Fit(fitter, model, search.points[at], rows)
+                fit.predictions(trial.X_test, trial.test_arguments, _decisions(aims))
+                fits[at] = fit
+            at, error = search.best(errors)
+        winners[name] = at
+        if np.isnan(error) and (hasattr(model, "predict_proba") or not measure.needs_probabilities):
+            warnings.warn(
+                f"In some folds {measure.title} was undefined in every tuning fold, for want of "
+                "two grades, so nothing was tuned for it.",
+                MisleadingScoresWarning,
+                stacklevel=1,
+            )
+    result = predict_each({name: fits[at] for name, at in winners.items()}, trial, aims)
+    if table is not None:
+        points = np.array(list(map(repr, search.points)))
+        result.arrays |= {"tuning_errors": table, "tuning_points": points}
+    result.details["chosen"] = {name: search.points[at] for name, at in winners.items()}
+    if search.failures:
+        result.details["passed_over"] = {
+            _described(search.points[at]): cause_of(error) for at, error in search.failures.items()
+        }
+    for names, fit in _distinct(result.fits[WHOLE]).items():
+        found = fit.predictions(trial.X_test, trial.test_arguments, _decisions(aims))
+        result.arrays |= {f"model/{names}/{key}": a for key, a in under("model", found).items()}
+        for name in names.split("+") if "best_params" in found else []:
+            result.details.setdefault("own_choices", {})[name] = json.loads(
+                str(found["best_params"])
+            )
     return result
 
 
-def predict_each(fitted: Mapping[str, Any], trial: Trial, aims: Aims = DEFAULT_AIMS) -> FoldResult:
-    """Predict the test rows. `fitted` has the model for each of the `aims`."""
+def predict_each(fits: Mapping[str, Fit], trial: Trial, aims: Aims = DEFAULT_AIMS) -> FoldResult:
+    """Predict the test rows. `fits` has one for each of the `aims`."""
     arrays = {"rows": trial.rows_test, "true": trial.y_test}
-    made: dict[tuple[int, str], Ints] = {}
     for name, measure in aims.items():
-        decision = interface.decision_for(fitted[name], measure.decision)
-        key = id(fitted[name]), str(decision)
-        if key not in made:
-            made[key] = predict(fitted[name], trial, **decision)
-        arrays[f"predicted/{name}"] = made[key]
+        found = fits[name].predictions(trial.X_test, trial.test_arguments, _decisions(aims))
+        arrays[f"predicted/{name}"] = found[f"predicted/{measure.decision}"]
     asked = trial.X_test, trial.test_arguments
-    return FoldResult({WHOLE: {}}, {}, arrays, {WHOLE: fitted}, {WHOLE: asked})
+    return FoldResult({WHOLE: {}}, {}, arrays, {WHOLE: fits}, {WHOLE: asked})
 
 
 def add_probabilities(
@@ -97,62 +188,28 @@ def add_probabilities(
     """Store each winner's probabilities, if `model` has any, so that no later use needs a refit."""
     if not hasattr(model, "predict_proba") or method.get("probabilities") is False:
         return
-    for names, fitted in _distinct(result.models[WHOLE]).items():
-        if fitted is None:
-            chances = np.eye(trial.n_grades)[predict(fitted, trial)]
-        else:
-            try:
-                chances = grid_search.predict_probabilities(
-                    fitted, trial.X_test, trial.n_grades, **trial.test_arguments
-                )
-            except Exception as error:  # A user's estimator can raise anything.
-                if method.get("probabilities"):
-                    raise
-                message = f"In some folds it gave no probabilities: {error!r}."
-                warnings.warn(message, grid_search.MisleadingScoresWarning, stacklevel=1)
-                return
+    for names, fit in _distinct(result.fits[WHOLE]).items():
+        try:
+            chances = fit.probabilities(trial.X_test, trial.test_arguments)
+        except (JobMustStop, MemoryError):
+            raise
+        except Exception as error:  # A user's estimator can raise anything.
+            if method.get("probabilities"):
+                raise
+            message = f"In some folds it gave no probabilities: {error!r}."
+            warnings.warn(message, MisleadingScoresWarning, stacklevel=1)
+            return
         result.arrays[f"probabilities/{names}"] = chances
 
 
-def tuning_errors(
-    model: Any, points: list[grid_search.Point], trial: Trial, memo: Memo, measures: list[Measure]
-) -> Floats:
-    """The errors on the inner folds, of shape (inner folds, points, measures)."""
-    on = partial(grid_search.split_errors, model, points, trial.X, trial.y, trial.n_grades)
-    arguments = trial.inner_arguments or [trial.arguments] * len(trial.inner)
-    return np.array(
-        [
-            memo(str(at), partial(on, split, arguments[at], measures))
-            for at, split in enumerate(trial.inner)
-        ]
-    )
+def _decisions(aims: Aims) -> set[str]:
+    return {measure.decision for measure in aims.values()}
 
 
-def refit(model: Any, point: Mapping[str, Any], trial: Trial) -> Any:
-    """Fit to all labelled rows. None if they have one grade, which is then the prediction."""
-    if np.ptp(trial.y) == 0:
-        return None
-    fitted = grid_search.on_positions(model, trial.n_grades).set_params(**point)
-    X, y, arguments = trial.X, trial.y, dict(trial.arguments)
-    if trial.unlabelled is not None:
-        rows, more = trial.unlabelled
-        X, y = np.vstack([X, rows]), np.append(y, np.full(len(rows), np.nan))
-        arguments |= {name: np.append(arguments[name], values) for name, values in more.items()}
-    fitted.fit(X, y, **arguments)
-    return fitted
+def _described(point: Point) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in point.items())
 
 
-def predict(fitted: Any, trial: Trial, **decision: Any) -> Ints:
-    if fitted is None:
-        return np.full(len(trial.X_test), trial.y[0])
-    return grid_search.predict_positions(
-        fitted, trial.X_test, trial.n_grades, **decision, **trial.test_arguments
-    )
-
-
-def _distinct(fitted: Mapping[str, Any]) -> dict[str, Any]:
-    """Each model once, under the joined names of the measures that it won."""
-    return {
-        "+".join(name for name in fitted if fitted[name] is model): model
-        for model in fitted.values()
-    }
+def _distinct(fits: Mapping[str, Fit]) -> dict[str, Fit]:
+    """Each once, under the joined names of the measures that it won."""
+    return {"+".join(name for name in fits if fits[name] is fit): fit for fit in fits.values()}

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ordcore.core.arrays import Ints
+from ordcore.core.errors import listing
 from ordcore.datasets.dataset import Dataset
 from ordcore.pipeline.summary import Table
 
@@ -43,8 +44,12 @@ def confusion_table(folds: Folds, datasets: Mapping[str, Dataset], measure: str)
 def chosen_table(folds: Folds, grids: Mapping[str, Mapping[str, list[Any]]], measure: str) -> Table:
     rows = []
     for (dataset, method), group in _by_dataset_and_method(folds).items():
-        for name, values in grids[method].items():
-            chosen = [fold["chosen"][name] for fold in group]
+        choices = [fold["own_choice"] | fold["chosen"] for fold in group]
+        own: dict[str, list[Any]] = {name: [] for fold in group for name in fold["own_choice"]}
+        for name, values in {**own, **grids[method]}.items():
+            # One of several grids may not have this parameter.
+            if not (chosen := [each[name] for each in choices if name in each]):
+                continue
             commonest, count = Counter(map(json.dumps, chosen)).most_common(1)[0]
             is_range = len(values) > 2 and all(type(each) in (int, float) for each in values)
             at_ends = (
@@ -56,6 +61,8 @@ def chosen_table(folds: Folds, grids: Mapping[str, Mapping[str, list[Any]]], mea
         f"What tuning on {measure} chose. If many folds are at an end of the grid, a wider one may "
         "do better."
     )
+    if tuning_itself := list(dict.fromkeys(f["method"] for f in folds if f["own_choice"])):
+        note += f" {listing(tuning_itself)} tuned itself, and its own choices are shown too."
     return Table("Chosen parameters", header, rows, note if rows else "Empty, since none is tuned.")
 
 

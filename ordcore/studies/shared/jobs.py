@@ -1,13 +1,13 @@
 """Plan trainings on the comparison study's folds, labels and pairs, which other studies share."""
 
 from collections.abc import Mapping, Sequence
-from math import prod
 from typing import Any
 
 from ordcore.core.errors import InputError
 from ordcore.datasets.catalogue import TRIAL_KEYS
 from ordcore.datasets.sources import Source, find_for_study
-from ordcore.pipeline.config.loading import Config, method_entry
+from ordcore.pipeline.config.loading import Config
+from ordcore.pipeline.methods.entries import method_entry, reference_of
 from ordcore.pipeline.study import Split, Training
 from ordcore.pipeline.user_functions import short_form
 
@@ -15,26 +15,32 @@ SPLIT_KEYS = ("folds", "inner_folds", "label_share", "group_size", "repeats", "p
 
 
 def on_shared_split(
-    config: Config, study: str, settings: Mapping[str, Any], searches: float = 1
+    config: Config,
+    study: str,
+    settings: Mapping[str, Any],
+    searches: int = 1,
+    plain_searches: int = 1,
 ) -> list[Training]:
     """Each method of a study on each of its datasets.
 
-    `searches` is about how many whole grid searches a fold takes.
+    `searches` is how many grid searches a fold takes, and `plain_searches` how many it takes for a
+    method with no comparisons.
     """
     protocol, is_main, trainings = config["comparisons"], study == "comparisons", []
     settings = {**settings, "scaling": protocol["scaling"]}
     shares = protocol["label_share"]
     n_shares = len(shares) if is_main and isinstance(shares, list) else 1
+    methods = {name: _method(config, name, is_main) for name in config[study]["methods"]}
     for dataset in config[study]["datasets"]:
         refused = ["window"] if is_main else ["window", "comparisons", "graders"]
         source = find_for_study(config, dataset, study, refused)
         split, partitions = _split(protocol, source), source.entry.get("partitions")
         n_folds = len(partitions) if partitions else protocol["folds"]
         n_folds *= protocol.get("repeats", 1) * n_shares
-        for name in config[study]["methods"]:
-            method = _method(config, name, is_main)
-            seconds = searches * _search_seconds(source, method)
-            trainings.append(Training(split, name, method, settings, n_folds, seconds))
+        for name, method in methods.items():
+            count = searches if method.get("comparisons") else plain_searches
+            cost = count, protocol["inner_folds"], is_main
+            trainings.append(Training(split, name, method, settings, n_folds, *cost))
     return trainings
 
 
@@ -50,7 +56,7 @@ def _method(config: Config, name: str, may_have_all_labels: bool) -> dict[str, A
     method = method_entry(config, name)
     if method.get("privileged"):
         raise InputError(
-            f"{method['estimator']} with `privileged: true` is for the privileged study."
+            f"{reference_of(method)} with `privileged: true` is for the privileged study."
         )
     if method.get("all_labels") and (method.get("comparisons") or not may_have_all_labels):
         raise InputError(
@@ -60,16 +66,16 @@ def _method(config: Config, name: str, may_have_all_labels: bool) -> dict[str, A
     return method
 
 
-def _search_seconds(source: Source, method: Mapping[str, Any]) -> float:
-    rows, features = source.size()
-    n_points = prod(len(values) for values in method.get("grid", {}).values())
-    if method["estimator"].startswith("ordcore.") and n_points > 1:
-        return 3 * n_points * (1e-3 + 1e-6 * rows + 2e-6 * features**2)
-    return (3 * n_points if n_points > 1 else 1) * (0.5 + 5e-4 * rows + 1e-3 * features**2)
-
-
 # Keys of the `comparisons` section that are not about the split.
-MAIN_STUDY_KEYS = ("datasets", "methods", "measures", "tune_on", "focus", "folds_per_job")
+MAIN_STUDY_KEYS: tuple[str, ...] = (
+    "datasets",
+    "methods",
+    "measures",
+    "tune_on",
+    "focus",
+    "folds_per_job",
+)
+MAIN_STUDY_KEYS += ("rope", "reference")
 
 
 def ignored_keys(config: Config, study: str, trainings: Sequence[Training]) -> dict[str, str]:

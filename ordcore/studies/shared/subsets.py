@@ -36,7 +36,7 @@ def fit_points(
             n_folds, purpose = task.settings["inner_folds"], f"inner folds of {len(rows)}"
             inner = new_inner_folds(task, fold, labelled[rows], n_folds, purpose)
         trial = make_trial(task, fold, X, labelled[rows], inner, pairs)
-        part = tune_and_predict(task.model(fold), grid, trial, task.memo_at(at))
+        part = tune_and_predict(task.model(fold), grid, trial, task.fitter)
         result.add_point(part, str(at), point)
     return result
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.validation import has_fit_parameter
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.folds import splits_of
@@ -31,7 +30,7 @@ def make_trial(
     """
     dataset, train, test = task.dataset, task.split[f"{fold}/train"], task.split[f"{fold}/test"]
     model, truth = task.model(fold), dataset.grades.position
-    marks = _marks(dataset, labelled, has_fit_parameter(model, "graders"))
+    marks = _marks(dataset, labelled, interface.takes(model, "fit", "graders"))
     ids = np.array(dataset.items.ids, object) if pairs is None else None
     handed = taken_by(model, ids=ids, groups=groups_handed(task, np.arange(len(X))))
     by_mark = {name: values[marks.item] for name, values in handed.items()}
@@ -56,10 +55,11 @@ def make_trial(
         trial.inner_arguments = [arguments(rows[held_out]) for _, held_out in splits]
     if "ids" in handed:
         trial.test_arguments = {"ids": handed["ids"][test]}
-        if interface.is_ours(model) and "unlabelled" not in task.settings.get("withheld", []):
-            rest = np.setdiff1d(train, labelled)
-            blank = np.full(len(X), "", object)
-            trial.unlabelled = X[rest], {name: handed.get(name, blank)[rest] for name in by_mark}
+    trial.tunes_with_unlabelled = bool(task.method.get("unlabelled"))
+    knows_items = "ids" in handed and "unlabelled" not in task.settings.get("withheld", [])
+    if trial.tunes_with_unlabelled or (knows_items and interface.is_ours(model)):
+        rest, blank = np.setdiff1d(train, labelled), np.full(len(X), "", object)
+        trial.unlabelled = X[rest], {name: handed.get(name, blank)[rest] for name in by_mark}
     return trial
 
 
@@ -78,7 +78,9 @@ def new_inner_folds(task: Task, fold: int, labelled: Ints, n_folds: int, purpose
 def taken_by(model: Any, **arguments: NDArray[Any] | None) -> dict[str, NDArray[Any]]:
     """Those of the `arguments` that have a value, and that the model's `fit` takes."""
     return {
-        name: a for name, a in arguments.items() if a is not None and has_fit_parameter(model, name)
+        name: values
+        for name, values in arguments.items()
+        if values is not None and interface.takes(model, "fit", name)
     }
 
 

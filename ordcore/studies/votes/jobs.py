@@ -5,7 +5,8 @@ from pathlib import Path
 from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.datasets import catalogue
 from ordcore.datasets.sources import ENCODER_KEYS, Source, catalogue_file, local_file
-from ordcore.pipeline.config.loading import Config, method_entry
+from ordcore.pipeline.config.loading import Config
+from ordcore.pipeline.methods.entries import method_entry
 from ordcore.pipeline.study import Split, StudyJobs, Training
 from ordcore.studies.votes import BASELINE
 
@@ -26,7 +27,8 @@ def jobs(config: Config) -> StudyJobs:
                 raise InputError(
                     f"{name} has `all_labels: true`, so it is not for the votes study."
                 )
-            trainings.append(Training(split, name, method, settings, section["draws"]))
+            searches = 2 + len(section.get("thin", [])) if method.get("comparisons") else 1
+            trainings.append(Training(split, name, method, settings, section["draws"], searches))
     tables = ["votes", "votes_tests", "votes_ranges"]
     tables += ["votes_baseline"] if BASELINE in section["methods"] else []
     return StudyJobs(trainings, tables=tables, figures=["votes"])

@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import has_fit_parameter
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.data.votes import Comparisons
 from ordcore.datasets.dataset import Dataset
+from ordcore.models.interface import takes
+from ordcore.pipeline.fits.fit import Fit
 from ordcore.pipeline.training.fold_result import WHOLE, FoldResult
 from ordcore.pipeline.training.task import Task
 from ordcore.studies.shared.fitting import DEFAULT_AIMS, Trial, predict_each, tune_and_predict
@@ -31,7 +32,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
         "new": task.split[f"{fold}/test"],
         "compared": _compared_items(dataset, train, n_labels),
     }
-    if not X.shape[1] and not has_fit_parameter(task.model(fold), "ids"):
+    if not X.shape[1] and not takes(task.model(fold), "fit", "ids"):
         X = np.zeros((len(X), 1))  # Such a method can then only learn how common each grade is.
     inner = new_inner_folds(task, fold, labelled, INNER_FOLDS, "inner")
     for name, shown, varied in _conditions(task, fold):
@@ -46,13 +47,13 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
             trial = _testing(trial, X, dataset, rows)
             if fitted is None:
                 grid = task.method.get("grid", {})
-                part = fitted = tune_and_predict(task.model(fold), grid, trial, task.memo_at(name))
+                part = fitted = tune_and_predict(task.model(fold), grid, trial, task.fitter)
             else:
-                part = predict_each(fitted.models[WHOLE], trial, DEFAULT_AIMS)
+                part = predict_each(fitted.fits[WHOLE], trial, DEFAULT_AIMS)
                 part.details["chosen"] = fitted.details["chosen"]
             result.add_point(part, f"{items}{name}", {"items": items, **count, **varied})
-            if hasattr(model := fitted.models[WHOLE]["mae"], "predict_range"):
-                found = _ranges(model, trial) | {"items": items, **count, **varied}
+            if (fit := fitted.fits[WHOLE]["mae"]).has("predict_range"):
+                found = _ranges(fit, trial) | {"items": items, **count, **varied}
                 result.details.setdefault("ranges", []).append(found)
     result.details["compared_share"] = len(tested["compared"]) / len(dataset.items)
     return result
@@ -82,9 +83,9 @@ def thinned(votes: Comparisons, count: int, rng: np.random.Generator) -> Compari
     return votes.where(rows).changed(weight=votes.weight[rows] * times / repeats[rows])
 
 
-def _ranges(model: Any, trial: Trial) -> dict[str, Any]:
+def _ranges(fit: Fit, trial: Trial) -> dict[str, Any]:
     """How often the model's 90% range holds the grade, and its mean width in grades."""
-    low, high = model.predict_range(trial.X_test, **trial.test_arguments).T
+    low, high = fit.call("predict_range", trial.X_test, **trial.test_arguments).T
     held = (low <= trial.y_test) & (trial.y_test <= high)
     return {"held": float(held.mean()), "width": float((high - low + 1).mean())}
 

@@ -1,16 +1,20 @@
 """Find a mistake in a method's entry before any job starts."""
 
+import os
 from collections.abc import Mapping, Sequence
 from inspect import Parameter, signature
 
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone, is_regressor
 
 from ordcore.core.errors import InputError, errors_about
 from ordcore.evaluation.grid_search import grid_points
 from ordcore.evaluation.measures import MEASURES
 from ordcore.models import interface
+from ordcore.pipeline.dependencies.recorded import joined
+from ordcore.pipeline.layout import method_of
+from ordcore.pipeline.methods.entries import EXTRAS, Method, is_built_in, tuned_values
+from ordcore.pipeline.methods.estimators import build, has_own_environment, in_its_folder
 from ordcore.pipeline.reruns.recipes import Recipe
-from ordcore.pipeline.training.estimators import Method, build
 
 
 def check_methods(recipes: Mapping[str, Recipe]) -> None:
@@ -20,8 +24,24 @@ def check_methods(recipes: Mapping[str, Recipe]) -> None:
         method = recipe.params["method"] | {"folder": recipe.locations.estimator_folder}
         if method not in seen:
             seen.append(method)
-            with errors_about(f"Method {job.split('/')[3]}"):
-                _check(method, recipe.params["settings"].get("aims", []))
+            with errors_about(f"Method {method_of(job)}"):
+                _check_entry(method)
+                # An estimator in an environment of its own can be built only once that is made.
+                if "command" in method or not has_own_environment(method):
+                    with in_its_folder(method):
+                        _check(method, recipe.params["settings"].get("aims", []))
+
+
+def _check_entry(method: Method) -> None:
+    for key in filter(method.get, ("inputs", "conda", "container") if is_built_in(method) else ()):
+        raise InputError(f"it is one of ordcore's own, so it cannot have `{key}`.")
+    for name in method.get("inputs", []):
+        if not os.path.exists(path := joined(method["folder"], name)):
+            raise InputError(f"its `inputs` name {name}, but there is no {path}.")
+    for name in method.get("params", {}).keys() & tuned_values(method).keys():
+        raise InputError(
+            f"{name} is fixed in `params`, but its grid tunes it. Set `{name}: null` in the grid."
+        )
 
 
 def _check(method: Method, aims: Sequence[str]) -> None:
@@ -29,8 +49,12 @@ def _check(method: Method, aims: Sequence[str]) -> None:
     model = build(method)
     accepted = signature(model.fit).parameters
     open_ended = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
-    for argument in ("comparisons", "privileged"):
-        if method.get(argument) and argument not in accepted and not open_ended:
+    for argument in EXTRAS:
+        # A classifier can be given unlabelled rows among the others, and so can any of ours.
+        is_optional = argument == "unlabelled" and not (
+            isinstance(model, BaseEstimator) and is_regressor(model)
+        )
+        if method.get(argument) and not (argument in accepted or open_ended or is_optional):
             raise InputError(f"it has `{argument}: true`, but its fit takes no {argument}.")
         is_needed = argument in accepted and accepted[argument].default is Parameter.empty
         if is_needed and not method.get(argument):
@@ -40,10 +64,6 @@ def _check(method: Method, aims: Sequence[str]) -> None:
         raise InputError(f"it has no predict_proba, so it cannot be tuned on {aims[0]}.")
     if method.get("probabilities") and not hasattr(model, "predict_proba"):
         raise InputError("it has `probabilities: true`, but no predict_proba.")
-    for name in method.get("params", {}).keys() & method.get("grid", {}).keys():
-        raise InputError(
-            f"{name} is fixed in `params`, but its grid tunes it. Set `{name}: null` in the grid."
-        )
     points = grid_points(model, method.get("grid", {}))
     if interface.is_ours(model):
         interface.check_grid(model, points)

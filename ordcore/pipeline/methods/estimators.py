@@ -1,8 +1,9 @@
 """From a method's entry in the config to its code and its estimator."""
 
 import traceback
-from collections.abc import Mapping
-from importlib import import_module, metadata
+from contextlib import AbstractContextManager, nullcontext
+from copy import deepcopy
+from importlib import import_module
 from importlib.util import find_spec
 from inspect import signature
 from pathlib import Path
@@ -10,11 +11,22 @@ from typing import Any
 
 from ordcore.core.code_hashes import module_file
 from ordcore.core.errors import InputError, unknown_name
-from ordcore.pipeline.user_functions import import_name
+from ordcore.pipeline.methods.entries import Method, is_built_in, reference_of
+from ordcore.pipeline.user_functions import import_name, in_folder
 
-Method = Mapping[str, Any]
 # The extra of ordcore that installs a package.
 EXTRAS = {"skordinal": "baselines"}
+
+
+def in_its_folder(method: Method) -> AbstractContextManager[None]:
+    """The context for each call of a method's code. Its folder is that of its config."""
+    if is_built_in(method) or "folder" not in method:
+        return nullcontext()
+    return in_folder(method["folder"], reference_of(method))
+
+
+def has_own_environment(method: Method) -> bool:
+    return "conda" in method or "container" in method
 
 
 def locate(method: Method) -> tuple[str, str, Path | None]:
@@ -36,6 +48,8 @@ def locate(method: Method) -> tuple[str, str, Path | None]:
         return module, name, None
     if module_file(module, folder):
         return module, name, folder
+    if has_own_environment(method):
+        return module, name, None
     spec = find_spec(top) if top.isidentifier() else None
     if spec is None and top in EXTRAS:
         raise InputError(
@@ -53,29 +67,27 @@ def locate(method: Method) -> tuple[str, str, Path | None]:
     return module, name, origin.parents[origin.name == "__init__.py"]
 
 
-def package_version(method: Method) -> str | None:
-    """The version of an installed estimator's package, which stands in for a hash of its code."""
-    module, _, folder = locate(method)
-    top = module.partition(".")[0]
-    if folder is not None or top == "ordcore":
-        return None
-    names = ["scikit-learn"] if top == "sklearn" else metadata.packages_distributions().get(top, [])
-    return " ".join(f"{name} {metadata.version(name)}" for name in sorted(set(names)))
-
-
-def build(method: Method, seed: int = 0) -> Any:
+def build(method: Method, seed: int = 0, n_grades: int = 2) -> Any:
     """The estimator, with `seed` wherever a random_state was left open."""
+    if "command" in method:
+        from ordcore.pipeline.methods.command import Command
+
+        return Command(method, seed, n_grades)
     module, name, folder = locate(method)
+    if has_own_environment(method):
+        from ordcore.pipeline.methods.remote import RemoteEstimator
+
+        return RemoteEstimator.of(method, module, name, folder, seed)
     reference = method["estimator"]
     maker = import_name(module, name, folder, f"Estimator {reference}")
-    params = method.get("params", {})
+    params = deepcopy(method.get("params", {}))
     if isinstance(maker, type) and hasattr(maker, "get_params"):
         accepted = signature(maker).parameters
         open_ended = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
         for key in () if open_ended else params.keys() - accepted.keys():
             raise unknown_name(f"parameter of {name}", key, accepted)
     try:
-        model = maker.set_params(**params) if not callable(maker) else maker(**params)
+        model = maker(**params) if callable(maker) else deepcopy(maker).set_params(**params)
     except Exception as error:
         where = traceback.extract_tb(error.__traceback__)[-1]
         place = f"{Path(where.filename).name}, line {where.lineno}"

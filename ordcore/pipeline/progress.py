@@ -1,0 +1,111 @@
+"""How far a run has come, read from its plan and from the records and logs that its jobs write."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from ordcore.core.files import read_json
+from ordcore.pipeline.jobs.locks import is_busy
+from ordcore.pipeline.layout import (
+    FAILED,
+    FINISHED,
+    FOLD_LINE,
+    MISTAKE,
+    PLAN_FILE,
+    log_file,
+    method_of,
+    record_file,
+)
+from ordcore.pipeline.plan import Plan
+
+State = Literal["done", "running", "failed", "waiting"]
+STOPPED = "It was stopped before it finished."
+# A method's own pace counts as much as that of all the others once its jobs took this long.
+TRUSTED_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class JobProgress:
+    state: State
+    # The share of its work that is done, and the time that this took.
+    share: float = 0.0
+    seconds: float = 0.0
+    # Why it failed. A mistake in the input begins with MISTAKE.
+    cause: str = ""
+
+
+class Progress:
+    def __init__(self, out: Path, plan: Plan) -> None:
+        self.out, self.plan = out, plan
+        # An older log is an earlier run's.
+        self._since = (out / PLAN_FILE).stat().st_mtime_ns
+        self._done: dict[str, JobProgress] = {}
+
+    @classmethod
+    def of(cls, out: Path) -> Self:
+        return cls(out, Plan.read(out))
+
+    def is_running(self) -> bool:
+        return is_busy(self.out)
+
+    def jobs(self, is_running: bool = True) -> dict[str, JobProgress]:
+        """Those that the run set out to do. Once it has ended, no job can be running."""
+        return {job: self._job(job, is_running) for job in self.plan.to_do}
+
+    def unfinished(self) -> list[str]:
+        return [job for job in self.plan.to_do if not self._is_done(job)]
+
+    def failures(self) -> dict[str, str]:
+        """Once Snakemake has ended: each job that began and did not finish, with the cause."""
+        logged = {job: self._logged(job, False) for job in self.plan.jobs}
+        return {job: each.cause for job, each in logged.items() if each.state == "failed"}
+
+    def seconds_left(self, jobs: dict[str, JobProgress]) -> dict[str, float]:
+        """For each job that may still run, on one core. The estimates follow the pace so far."""
+        # By method, the time that its work has taken and the time that it was expected to take.
+        sums: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
+        overall = [TRUSTED_SECONDS, TRUSTED_SECONDS]
+        for job, each in jobs.items():
+            estimate = self.plan.to_do[job]
+            for total in (sums[method_of(job)], *([] if estimate.is_guess else [overall])):
+                total[:] = total[0] + each.seconds, total[1] + each.share * estimate.seconds
+        left = {}
+        for job, each in jobs.items():
+            estimate, (taken, expected) = self.plan.to_do[job], sums[method_of(job)]
+            weight = 0 if estimate.is_guess and expected else TRUSTED_SECONDS
+            pace = (taken + weight * overall[0] / overall[1]) / (expected + weight)
+            if each.state in ("running", "waiting"):
+                left[job] = pace * (1 - each.share) * estimate.seconds
+        return left
+
+    def _job(self, job: str, is_running: bool) -> JobProgress:
+        return self._done[job] if self._is_done(job) else self._logged(job, is_running)
+
+    def _is_done(self, job: str) -> bool:
+        if job not in self._done:
+            record = read_json(self.out / record_file(job))
+            if isinstance(record, dict) and record.get("run") == self.plan.run:
+                seconds = record["seconds"] - record.get("compile_seconds", 0)
+                self._done[job] = JobProgress("done", 1, seconds)
+        return job in self._done
+
+    def _logged(self, job: str, is_running: bool) -> JobProgress:
+        log, lines = self.out / log_file(job), None
+        with suppress(FileNotFoundError):
+            if log.stat().st_mtime_ns >= self._since:
+                lines = log.read_text(errors="replace").strip().splitlines() or [""]
+        if lines is None or FINISHED in lines:
+            return JobProgress("waiting")
+        if causes := [line for line in lines if line.startswith((MISTAKE, FAILED))]:
+            return JobProgress("failed", cause=causes[-1].removeprefix(FAILED))
+        if not is_running:
+            # A job that cannot even load its libraries ends with Python's own message.
+            is_error = re.match(r"\w+Error: ", lines[-1])
+            return JobProgress("failed", cause=lines[-1] if is_error else STOPPED)
+        pattern = re.sub(r"\{.*?\}", r"([\\d.]+)", FOLD_LINE)
+        found = next(filter(None, (re.fullmatch(pattern, line) for line in reversed(lines))), None)
+        n_done, n_folds, seconds = map(float, found.groups()) if found else (0, 1, 0)
+        return JobProgress("running", n_done / n_folds, seconds)

@@ -1,0 +1,246 @@
+"""Cut a user's data down for an archive: only the columns that were used, and raters by number.
+
+Each smaller table is read back, and must give the very dataset that the whole one gives.
+"""
+
+import csv
+import io
+import json
+import re
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ordcore.core.errors import InputError
+from ordcore.core.files import pack, unpack
+from ordcore.datasets import user_partitions, user_table
+from ordcore.datasets.dataset import Dataset
+from ordcore.datasets.partition_files import bundle, unbundled
+from ordcore.datasets.sources import Content
+from ordcore.features.reading import columns_of
+from ordcore.inputs.marks import marks_file_columns
+from ordcore.inputs.options import listed
+from ordcore.inputs.roles import read_item_sheet
+from ordcore.inputs.tables.sheet import Sheet, folded
+from ordcore.inputs.votes.layouts import find_layout, headers_of_votes, stated_layout
+from ordcore.inputs.votes.one_file import status_column
+from ordcore.pipeline.fits.fit import content_hash
+from ordcore.pipeline.layout import rule_of
+from ordcore.pipeline.provenance.finished import FinishedRun
+from ordcore.storage import dataset_file
+
+USERS_LOADERS = ("table", "votes", "partitions")
+# The keys of a dataset's entry that name columns of its table, other than those to ignore.
+COLUMN_KEYS = ("target", "id", "groups", "numeric", "categorical", "text", "images", "privileged")
+
+
+@dataclass
+class CutTable:
+    """The user's `name` for a file, the columns that it keeps and loses, and its new content."""
+
+    name: str
+    kept: list[str]
+    dropped: list[str]
+    n_raters: int
+    content: bytes
+    suffix: str
+
+
+@dataclass
+class CutData:
+    # The new content of files in the results folder.
+    files: dict[str, bytes] = field(default_factory=dict)
+    # For each dataset: its tables, in the order of its files; and the keys of its entry that
+    # change, with None for one that goes.
+    tables: dict[str, list[CutTable | None]] = field(default_factory=dict)
+    entries: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+def cut_down(run: FinishedRun) -> CutData:
+    cut = CutData()
+    for job, record in run.records.items():
+        params, name = record["params"], job.partition("/")[2]
+        if rule_of(job) != "standardize" or params["loader"] not in USERS_LOADERS:
+            continue
+        raw = [file for file in record["inputs"] if file.startswith("work/raw/")]
+        # A download is public already.
+        is_own = [
+            not run.records[f"download/{f.removeprefix('work/raw/')}"]["params"].get("url")
+            for f in raw
+        ]
+        if params["entry"].get("format") == "orca" or not any(is_own):
+            continue
+        entry = params["entry"] | {"is_for_votes_study": params["loader"] == "votes"}
+        with unbundled(entry, [run.out / file for file in raw]) as files:
+            try:
+                cutter = _Cutter(entry, files, _pictures(run, name), is_own[0])
+            except InputError as error:
+                raise InputError(
+                    f"Dataset {name} cannot be cut down to the columns that the study used: "
+                    f"{error} To archive its files whole, add --raw-data."
+                ) from None
+            contents = [table.content if table else None for table in cutter.tables]
+            if len(raw) < len(files):
+                contents = [
+                    bundle({f.name: c or b"" for f, c in zip(files, contents, strict=True)})
+                ]
+        cut.files |= {file: each for file, each in zip(raw, contents, strict=True) if each}
+        cut.tables[name], cut.entries[name] = cutter.tables, cutter.changes
+        for file in (f"work/data/{name}.npz", f"work/encoded/{name}.npz"):
+            if file in run.hashes and (content := _stored(run.out / file, cutter.numbers)):
+                cut.files[file] = content
+    return cut
+
+
+def without_dropped_raters(content: bytes) -> bytes:
+    """A record or the provenance, in which `drop_rater` no longer names anyone."""
+    if b'"drop_rater"' not in content:
+        return content
+
+    def hidden(mapping: dict[str, Any]) -> dict[str, Any]:
+        names = mapping.get("drop_rater")
+        return mapping | {"drop_rater": ["withheld"] * len(names)} if names else mapping
+
+    return json.dumps(json.loads(content, object_hook=hidden), indent=1).encode()
+
+
+def changed_entry(entry: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in {**entry, **changes}.items() if value is not None}
+
+
+class _Cutter:
+    """Of one dataset. Its items' table is left whole, and is None, unless it `is_own`."""
+
+    def __init__(
+        self, entry: Mapping[str, Any], files: Sequence[Path], content: Content, is_own: bool
+    ) -> None:
+        load = user_partitions.load if "partitions" in entry else user_table.load
+        self._entry, self._dataset = entry, load(entry, files, content)
+        self._options, self._reader = user_table.reading_of(entry, files)
+        votes, marks = self._dataset.votes, self._dataset.marks
+        names = [*([] if votes is None or votes.rater is None else votes.rater.tolist())]
+        names += [] if marks is None or marks.grader is None else marks.grader.tolist()
+        # In the order of the names, so that every fit stays the same to the last bit.
+        self._names = sorted(set(filter(None, names)), key=lambda name: (name.casefold(), name))
+        self.numbers: dict[str, str] = {}
+        n_item_files = len(files) if "partitions" in entry else 1
+        others = list(files[n_item_files:])
+        marks_file = others.pop() if "marks_file" in entry else None
+        self.tables = [self._items(file) if is_own else None for file in files[:n_item_files]]
+        self.tables += [
+            *map(self._votes, others),
+            *([self._marks(marks_file)] if marks_file else []),
+        ]
+        self.changes: dict[str, Any] = dict.fromkeys(
+            ("ignore", "sheet", "encoding") if is_own else ()
+        )
+        if "drop_rater" in entry:
+            self.changes["drop_rater"] = [
+                self.numbers[folded(each)] for each in entry["drop_rater"]
+            ]
+        with tempfile.TemporaryDirectory(prefix="ordcore-") as folder:
+            again = list(files)
+            for at, table in enumerate(self.tables):
+                if table:
+                    again[at] = Path(folder, str(at))
+                    again[at].write_bytes(table.content)
+            smaller = load(changed_entry(entry, self.changes), again, content)
+        if self._summary(smaller, {}) != self._summary(self._dataset, self.numbers):
+            raise InputError("the smaller tables would not give the same items and votes.")
+
+    def _items(self, file: Path) -> CutTable:
+        sheet, dataset = (
+            read_item_sheet(replace(self._options, items=file), self._reader),
+            self._dataset,
+        )
+        blocks = [
+            *dataset.features.blocks,
+            *(dataset.privileged.blocks if dataset.privileged else []),
+        ]
+        used = [*columns_of(blocks), dataset.items.id_column]
+        used += [name for key in COLUMN_KEYS for name in listed(self._entry.get(key))]
+        if "partitions" in self._entry:
+            used.append(user_table.naming_column(sheet, self._options))
+        return self._table(sheet, (sheet.get(name) for name in used if name), None)
+
+    def _votes(self, file: Path) -> CutTable:
+        stated, name = (
+            stated_layout(self._options.vote_columns),
+            self._reader.name_of(file, "votes"),
+        )
+        sheet = self._reader.read(file, headers_of_votes(stated), name)
+        assert self._dataset.votes is not None
+        # A question sheet repeats columns of the items, to show them to the raters.
+        shown = {name for name in sheet.columns if re.fullmatch("[ab]: .*", name)}
+        used = [
+            *sheet.columns.keys() - self._dataset.votes.extra.keys() - shown,
+            status_column(sheet),
+        ]
+        return self._table(sheet, used, find_layout(sheet, stated).columns.get("rater"))
+
+    def _marks(self, file: Path) -> CutTable:
+        options = replace(self._options, grades=file)
+        sheet, columns = marks_file_columns(options, self._reader, self._dataset.items)
+        return self._table(sheet, columns.values(), columns.get("grader"))
+
+    def _table(self, sheet: Sheet, used: Iterable[str | None], rater: str | None) -> CutTable:
+        wanted = set(used)
+        columns = {name: cells for name, cells in sheet.columns.items() if name in wanted}
+        raters = set(map(folded, columns[rater])) - {""} if rater else set()
+        if rater:
+            self._names += sorted(raters - set(map(folded, self._names)))
+            for at, name in enumerate(self._names, 1):
+                if folded(name) in raters:
+                    self.numbers.setdefault(folded(name), f"rater {at:06d}")
+            columns[rater] = [self.numbers.get(folded(cell), "") for cell in columns[rater]]
+        dropped = [name for name in sheet.columns if name not in columns]
+        return CutTable(sheet.name, list(columns), dropped, len(raters), *_written(sheet, columns))
+
+    def _summary(self, dataset: Dataset, numbers: Mapping[str, str]) -> str:
+        """A hash of all that a fit can be given."""
+
+        def numbered(names: Any) -> Any:
+            return names if names is None else [numbers.get(folded(each), each) for each in names]
+
+        votes, marks = dataset.votes, dataset.marks
+        if votes is not None:
+            votes = votes.changed(rater=numbered(votes.rater), line=None, extra={})
+        features = [dataset.features.values, dataset.privileged and dataset.privileged.values]
+        graded = [dataset.grades.scale, dataset.grades.position, dataset.group]
+        marked = marks and marks._replace(grader=numbered(marks.grader))
+        return content_hash([features, graded, votes, marked, dataset.series, dataset.partitions])
+
+
+def _written(sheet: Sheet, columns: Mapping[str, list[str]]) -> tuple[bytes, str]:
+    """The content and the suffix. Only Parquet can say that a column's categories have an order."""
+    if ordered := sheet.orders.keys() & columns.keys():
+        frame = pd.DataFrame(columns).replace("", None)
+        for name in ordered:
+            frame[name] = pd.Categorical(frame[name], sheet.orders[name], ordered=True)
+        return frame.to_parquet(index=False), ".parquet"
+    writer = csv.writer(text := io.StringIO(), delimiter=sheet.delimiter or ",")
+    writer.writerows([list(columns), *zip(*columns.values(), strict=True)])
+    return text.getvalue().encode(), ".csv"
+
+
+def _pictures(run: FinishedRun, dataset: str) -> Content:
+    encoding = run.records.get(f"encode/{dataset}")
+    tables = encoding.get("pictures", []) if encoding else []
+    places = ([run.out / folder for folder in table["folders"]] for table in tables)
+    return Content({}, [str(next(filter(Path.is_dir, each), each[0])) for each in places])
+
+
+def _stored(file: Path, numbers: Mapping[str, str]) -> bytes | None:
+    """The run's own file of a dataset. Earlier formats had no names, and no unused columns."""
+    meta, arrays = unpack(file, "dataset", dataset_file.FORMAT)
+    if meta["format"] < 4:
+        return None
+    texts = {name: cells for name, cells in meta["texts"].items() if not name.startswith("extra/")}
+    for name in texts.keys() & {"votes/rater", "marks/grader"}:
+        texts[name] = [numbers.get(folded(cell), cell) for cell in texts[name]]
+    arrays = {name: array for name, array in arrays.items() if not name.startswith("extra/")}
+    return pack("dataset", meta["format"], meta | {"texts": texts, "extra": []}, arrays)
