@@ -65,6 +65,6 @@ def _numbered_files(pattern: str) -> dict[str, Path]:
         return {"0": Path(pattern)} if Path(pattern).is_file() else {}
     first, *rest = map(re.escape, pattern.split(FOLD))
     exact = re.compile(first + "(?P<fold>[0-9]+)" + "(?P=fold)".join(rest))
-    candidates = glob.glob(glob.escape(pattern).replace(FOLD, "*"))
+    candidates = glob.glob(glob.escape(pattern).replace(FOLD, "[0-9]*"))
     matches = filter(None, map(exact.fullmatch, candidates))
     return {match["fold"]: Path(match[0]) for match in matches if Path(match[0]).is_file()}

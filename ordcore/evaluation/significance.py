@@ -16,6 +16,8 @@ MIN_PAIRS = 3
 ALPHA = 0.05
 # With fewer datasets, Friedman's test and the normal approximation of Wilcoxon's are unreliable.
 ENOUGH_DATASETS = 10
+# Of the Bayesian test: the weight of its prior, and its draws, which leave an error of about 0.002.
+PRIOR_STRENGTH, N_DRAWS = 0.5, 50_000
 
 
 def wilcoxon(
@@ -147,6 +149,37 @@ def across_datasets(differences: Floats) -> Difference:
     return Difference(
         float(np.median(averages)), float(low), float(high), _rank_biserial(values), p
     )
+
+
+def bayesian_signed_rank(differences: Floats, rope: float) -> tuple[float, float, float]:
+    """The probabilities that differences mostly lie below -rope, within it, and above it.
+
+    The prior is a Dirichlet process that is concentrated on no difference. See "Time for a Change:
+    a Tutorial for Comparing Multiple Classifiers Through Bayesian Analysis" (Benavoli, Corani,
+    Demšar and Zaffalon, 2017).
+    """
+    values = np.append(0.0, differences)
+    strengths = np.append(PRIOR_STRENGTH, np.ones(len(differences)))
+    weights = np.random.default_rng(0).dirichlet(strengths, N_DRAWS)
+    midpoints = (values[:, None] + values) / 2
+    below, above = (
+        ((weights @ np.heaviside(np.round(side * midpoints - rope, PLACES), 0.5)) * weights).sum(
+            axis=1
+        )
+        for side in (-1, 1)
+    )
+    likeliest = np.argmax([below, 1 - below - above, above], axis=0)
+    lower, within, higher = (np.bincount(likeliest, minlength=3) / N_DRAWS).tolist()
+    return lower, within, higher
+
+
+def geometric_mean(ratios: Floats) -> tuple[float, float, float]:
+    """With the ends of its 95% interval, from Student's t on the logarithms."""
+    logs, reach = np.log(ratios), nan
+    if len(logs) > 1:
+        reach = stats.t.isf(ALPHA / 2, len(logs) - 1) * logs.std(ddof=1) / np.sqrt(len(logs))
+    mean, low, high = np.exp(logs.mean() + np.array([0, -reach, reach])).tolist()
+    return mean, low, high
 
 
 def holm_corrected(differences: Sequence[Difference]) -> list[Difference]:

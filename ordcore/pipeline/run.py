@@ -12,6 +12,7 @@ from ordcore.core.errors import InputError, unknown_name
 from ordcore.core.files import check_version, read_json
 from ordcore.features.encoders.source import require_extra
 from ordcore.inputs.options import listed
+from ordcore.models.registry import METHODS
 from ordcore.pipeline.config.loading import Config
 from ordcore.pipeline.config.unused_keys import unused_key_notes
 from ordcore.pipeline.cost import EarlierWork
@@ -86,7 +87,7 @@ class Run:
         }
         for job in self.stale.reasons:
             load_functions(self.recipes[job].locations.function_folders)
-        if training := [job for job in self.stale.reasons if rule_of(job) == "train"]:
+        if training := [job for job in self.stale.reasons if self._has_users_entry(job)]:
             from ordcore.pipeline.methods.preflight import check_methods  # Slow to import.
 
             check_methods({job: self.recipes[job] for job in training})
@@ -112,6 +113,13 @@ class Run:
     def orphans(self) -> list[str]:
         """The results of an earlier run that no job of this one makes."""
         return sorted(set(self._results_of(self._records)) - set(self.plan.results()))
+
+    def _has_users_entry(self, job: str) -> bool:
+        """Whether it trains a method that the config adds or changes. Only that needs a check."""
+        if rule_of(job) != "train":
+            return False
+        ours = METHODS[method_of(job)].config_entry() if method_of(job) in METHODS else {}
+        return not self.recipes[job].params["method"].items() <= ours.items()
 
     def _results_of(self, jobs: Iterable[str]) -> list[str]:
         return [file for job in jobs for file in self._records[job]["outputs"] if is_result(file)]

@@ -60,7 +60,8 @@ for study_name in PLAN.studies:
                 )
 
 
-# Put all findings, tables and figures on one page.
+# Put all findings, tables and figures on one page. This rule and the next are in no group, as
+# Snakemake would go through all their inputs each time that any job ended.
 rule report:
     input:
         recipe="<results>/work/recipes/report.json",
@@ -76,8 +77,6 @@ rule report:
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
-    group:
-        "report"
     conda:
         "../../envs/environment.yaml"
     shell:
@@ -101,8 +100,6 @@ rule provenance:
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
-    group:
-        "report"
     conda:
         "../../envs/environment.yaml"
     shell:

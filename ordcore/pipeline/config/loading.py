@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import reduce
+from functools import cache, reduce
 from operator import getitem
 from pathlib import Path
 from typing import Any
@@ -88,11 +88,11 @@ def _nulled(base: Config, changes: Config) -> Config:
 
 def default_config() -> Config:
     methods = {name: method.config_entry() for name, method in METHODS.items()}
-    return merged(plain_copy({"methods": methods}), _read(DEFAULT_CONFIG)[0])
+    return merged(plain_copy({"methods": methods}), _ours(DEFAULT_CONFIG))
 
 
 def presets() -> dict[str, Config]:
-    return {file.stem: _read(file)[0] for file in sorted(PRESETS.glob("*.yaml"))}
+    return {file.stem: _ours(file) for file in sorted(PRESETS.glob("*.yaml"))}
 
 
 def read_layer(file: Path, schema: Schema, section: Sequence[str] = ()) -> Config:
@@ -141,6 +141,14 @@ def function_places(config: Config) -> Iterator[tuple[Any, Any]]:
 def plain_copy(value: Any) -> Any:
     """Through JSON, so that anchors share nothing and a date is plain text."""
     return json.loads(json.dumps(value, default=str))
+
+
+def _ours(file: Path) -> Config:
+    return dict(plain_copy(_parsed_once(file.read_text())))
+
+
+# Parsing takes longer than the rest of a small plan does.
+_parsed_once = cache(parse_yaml)
 
 
 def _read(file: Path) -> tuple[Config, Any]:

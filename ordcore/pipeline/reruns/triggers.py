@@ -8,8 +8,8 @@ import os
 import time
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from ordcore.core.files import read_json, value_hash, write_json
 from ordcore.pipeline.jobs.locks import file_lock
@@ -28,7 +28,7 @@ def write_recipes(
         (out / recipe_file(job)).unlink()
     # Last job first, as backdating an input affects the job that made it.
     for job, recipe in reversed(list(recipes.items())):
-        file, content = out / recipe_file(job), asdict(recipe)
+        file, content = out / recipe_file(job), _as_json(recipe)
         if job in stale:
             # Snakemake overlooks a newer input whose checksum it knows, as it would after --touch.
             write_json(file, {"recipe": content, "requested": time.time_ns()})
@@ -41,6 +41,10 @@ def write_recipes(
         oldest = min(output.stat().st_mtime_ns for output in outputs if output.exists())
         for name in (recipe_file(job), *records[job]["inputs"]):
             _backdate(out / name, oldest)
+
+
+def _as_json(recipe: Recipe) -> dict[str, Any]:
+    return {"params": recipe.params, "code": vars(recipe.code), "locations": vars(recipe.locations)}
 
 
 def read_recipe(out: Path, job: str) -> Recipe:

@@ -1,12 +1,15 @@
 """The figures of the comparison study."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
+from ordcore.core.arrays import Floats
 from ordcore.pipeline.summary import Summary
 from ordcore.report.figures.canvas import COLOURS, PAGE_WIDTH, explanation, panels, styles
 
@@ -96,25 +99,50 @@ figure6_relative_differences = partial(_differences, kind="relative")
 
 
 def critical_difference(summary: Summary) -> Figure:
+    """A panel for each measure."""
     rows, gaps = summary.plotted["ranks"], summary.plotted["critical_difference"]
-    figure, grid = panels(1, len(gaps), 1 + 2.8 * len(gaps), 1.5 + 0.25 * len(rows))
-    for axes, (measure, gap) in zip(grid[0], gaps.items(), strict=True):
+    figure, grid = panels(len(gaps), 1, PAGE_WIDTH, len(gaps) * (1.2 + 0.17 * len(rows)))
+    for axes, (measure, gap) in zip(grid[:, 0], gaps.items(), strict=True):
         ranked = sorted((row[measure], row["Method"]) for row in rows if row[measure] is not None)
-        ranks = np.array([rank for rank, _ in ranked], float)
-        axes.plot(ranks, range(len(ranked)), "o")
-        # Each bar spans a longest run of methods that are within the critical difference.
-        ends = np.searchsorted(ranks, ranks + gap, "right") - 1 if gap else []
-        runs = [(a, b) for a, b in enumerate(ends) if b > a and (a == 0 or b > ends[a - 1])]
-        spacing = 0.035 * len(rows)
-        for at, (first, last) in enumerate(runs):
-            axes.plot([len(rows) + 0.5 + spacing * at] * 2, [first, last], color="0.15", lw=3)
-        axes.set_yticks(range(len(ranked)), [name for _, name in ranked])
-        axes.set_xticks(range(1, len(rows) + 1, 1 + len(rows) // 8))
-        axes.set(xlim=(0.5, len(rows) + 1 + spacing * len(runs)), ylim=(len(rows) - 0.5, -0.5))
-        test = f"critical difference {gap:.2f}" if gap else "too few to test"
-        axes.set_xlabel(f"mean rank\n{test}")
-        axes.set_title(measure, loc="left", weight="bold")
+        _draw_ranks(axes, ranked, gap)
+        count = summary.plotted["n_datasets"][measure]
+        untested = "" if gap else ": too few to test"
+        title = f"{measure}, on {count} dataset{'s' * (count != 1)}{untested}"
+        axes.set_title(title, loc="left", weight="bold")
     return figure
+
+
+def rank_groups(ranks: Floats, gap: float) -> list[tuple[int, int]]:
+    """The first and last place of each longest run of sorted ranks that lie within `gap`."""
+    ends = (np.searchsorted(ranks, ranks + gap, "right") - 1).tolist()
+    return [(a, b) for a, b in enumerate(ends) if b > a and (a == 0 or b > ends[a - 1])]
+
+
+def _draw_ranks(axes: Axes, ranked: list[tuple[float, str]], gap: float | None) -> None:
+    """The axis of ranks is at a height of 0. Below it come the bars, and then the names."""
+    ranks, last = np.array([rank for rank, _ in ranked], float), max(len(ranked), 2)
+    groups = rank_groups(ranks, gap) if gap else []
+    margin, n_left = 0.04 * (last - 1), (len(ranked) + 1) // 2
+    line: dict[str, Any] = {"color": "0.15", "lw": 1, "clip_on": False}
+    axes.plot([1, last], [0, 0], **line)
+    axes.vlines(range(1, last + 1), 0, 0.25, **line)
+    for tick in range(1, last + 1, 1 + last // 20):
+        axes.text(tick, 0.35, str(tick), ha="center", va="bottom", size=9)
+    for at, (first, end) in enumerate(groups, 1):
+        ends = [ranks[first] - margin / 5, ranks[end] + margin / 5]
+        axes.plot(ends, [-0.35 * at] * 2, **line | {"lw": 3, "solid_capstyle": "butt", "zorder": 3})
+    top = -0.35 * len(groups) - 0.7
+    for at, (rank, name) in enumerate(ranked):
+        is_left = at < n_left
+        height = top - (at if is_left else len(ranked) - 1 - at)
+        edge, side = (1 - margin, "right") if is_left else (last + margin, "left")
+        axes.plot([rank, rank, edge], [0, height, height], **line | {"color": COLOURS[0]})
+        axes.text(edge, height, f" {name} ({rank:.2f}) ", ha=side, va="center", size=9)
+    if gap:
+        axes.plot([1, 1 + gap], [1.7, 1.7], marker="|", **line)
+        axes.text(1 + gap / 2, 1.85, f"CD = {gap:.2f}", ha="center", va="bottom", size=9)
+    axes.set(xlim=(1 - margin, last + margin), ylim=(top - n_left, 2.9 if gap else 1.4))
+    axes.axis("off")
 
 
 def time_against_error(summary: Summary) -> Figure:

@@ -16,6 +16,8 @@ TABLES = (
     "focus_datasets",
     "holm",
     "mean_ranks",
+    "bayesian",
+    "ratios",
     "confusion",
     "chosen_parameters",
     "training_time",

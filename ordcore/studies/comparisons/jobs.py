@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from ordcore.core.errors import InputError, listing, unknown_name
+from ordcore.core.errors import InputError, errors_about, listing, unknown_name
+from ordcore.datasets.sources import RawFile
 from ordcore.evaluation.measures import DEFAULT_MEASURES, MEASURES
 from ordcore.models.registry import METHODS
 from ordcore.pipeline.config.loading import Config, default_config
@@ -13,12 +15,21 @@ from ordcore.pipeline.study import StudyJobs, Training
 from ordcore.pipeline.training.fold_result import measure_name
 from ordcore.pipeline.user_functions import is_function, short_form
 from ordcore.studies.comparisons import FIGURES, SCORE_TABLES, SWEEP, TABLES
+from ordcore.studies.comparisons.reported import read_reported
 from ordcore.studies.shared.jobs import ignored_keys, on_shared_split
+
+# Mean scores that differ by less are practically equivalent, unless `rope` says otherwise.
+DEFAULT_ROPE = 0.01
 
 
 def jobs(config: Config) -> StudyJobs:
     section = config["comparisons"]
-    methods = {name: method_entry(config, name) for name in section["methods"]}
+    entries = {name: config["methods"].get(name, {}) for name in section["methods"]}
+    files = {name: Path(entry["scores"]) for name, entry in entries.items() if "scores" in entry}
+    methods = {name: method_entry(config, name) for name in entries if name not in files}
+    if not methods:
+        raise InputError("comparisons.methods has only published scores. Add a method to run.")
+    config = config | {"comparisons": section | {"methods": list(methods)}}
     measures = _measures(section)
     tune_on = _tune_on(section, measures)
     trainings = [
@@ -39,6 +50,10 @@ def jobs(config: Config) -> StudyJobs:
         for name, method in methods.items()
     }
     score_tables = {name: SCORE_TABLES.get(name, name) for name in names}
+    reported = {}
+    for name, file in files.items():
+        with errors_about(f"Method {name}"):
+            reported[name] = read_reported(file, name, section["datasets"], names)
     params = {
         "datasets": section["datasets"],
         "methods": list(methods),
@@ -47,6 +62,9 @@ def jobs(config: Config) -> StudyJobs:
         "main_measure": main,
         "tuned_on": tune_on and measure_name(tune_on),
         "focus": _focus(section, methods),
+        "reported": reported,
+        "reference": _reference(section, [*methods, *files]),
+        "rope": section.get("rope", DEFAULT_ROPE),
         "label_share": section["label_share"],
         "pair_count": section.get("pairs", {}).get("count"),
         "score_tables": score_tables,
@@ -62,6 +80,7 @@ def jobs(config: Config) -> StudyJobs:
         measures,
         main,
         ignored_keys(config, "comparisons", trainings),
+        {name: RawFile(f"user-scores/{name}", file) for name, file in files.items()},
     )
 
 
@@ -121,6 +140,13 @@ def _focus(section: Mapping[str, Any], methods: Mapping[str, Mapping[str, Any]])
     if focus is not None and methods[focus].get("all_labels"):
         raise InputError(f"The focus, {focus}, has `all_labels: true`, so it is no rival of any.")
     return focus
+
+
+def _reference(section: Mapping[str, Any], methods: Sequence[str]) -> str:
+    reference: str = section.get("reference", methods[0])
+    if reference not in methods:
+        raise unknown_name("comparisons.reference:", reference, methods)
+    return reference
 
 
 def _unlike_paper(section: Mapping[str, Any], methods: Mapping[str, Any]) -> list[str]:

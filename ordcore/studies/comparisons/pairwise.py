@@ -23,10 +23,22 @@ PAPER_MEASURES = ("mze", "mae", "c_error")
 Pair = tuple[str, str]
 
 
+def as_published(method: str) -> str:
+    return f"{method} (published)"
+
+
 class Means:
     """The scores, and what is known of each method."""
 
-    def __init__(self, scores: pd.DataFrame, datasets: list[str], roles: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        scores: pd.DataFrame,
+        datasets: list[str],
+        roles: dict[str, Any],
+        reported: Mapping[str, Any] | None = None,
+    ) -> None:
+        """`reported` has the published scores of methods that were not run. No test uses those."""
+        self.reported = reported or {}
         self.datasets, self.roles, self.methods = datasets, roles, list(roles)
         # For each measure, a row for each dataset and trial, and a column for each method.
         self.by_fold: dict[str, pd.DataFrame] = {}
@@ -43,6 +55,14 @@ class Means:
         # Those that compete. One that is given all the labels is only a reference.
         competing = [name for name, role in roles.items() if not role.get("all_labels")]
         self.rivals = competing or self.methods
+
+    def with_reported(self, measure: str) -> pd.DataFrame:
+        """The measure's table, and a column for each method whose scores are published ones."""
+        columns = {
+            as_published(name): pd.Series(scores.get(measure, {}), dtype=float)
+            for name, scores in self.reported.items()
+        }
+        return self.tables[measure].assign(**columns)
 
     def n_scored(self, measure: str) -> pd.Series:
         """For each dataset, the number of its folds on which the measure is defined."""

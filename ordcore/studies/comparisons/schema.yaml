@@ -28,6 +28,8 @@ properties:
   measures: {$ref: "#/$defs/names"}
   tune_on: {type: string}
   focus: {type: string}
+  rope: {type: number, exclusiveMinimum: 0}
+  reference: {type: string}
   group_size: {type: integer, minimum: 2, maximum: 1000}
   scaling: {enum: [train, all]}
   folds_per_job: {$ref: "#/$defs/count"}

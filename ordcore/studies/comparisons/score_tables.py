@@ -12,7 +12,7 @@ from ordcore.evaluation.significance import PLACES, mean_ranks
 from ordcore.features.blocks import Embedding, is_of_pictures
 from ordcore.features.words import Words
 from ordcore.pipeline.summary import Table
-from ordcore.studies.comparisons.pairwise import Means
+from ordcore.studies.comparisons.pairwise import Means, as_published
 from ordcore.studies.shared.averages import with_deviations
 from ordcore.studies.shared.fold_tables import Folds
 
@@ -46,7 +46,12 @@ def datasets_table(datasets: Mapping[str, Dataset], sizes: Mapping[str, tuple[in
 
 
 def scores_table(means: Means, name: str) -> Table:
-    measure, by_dataset = described(name), means.tables[name]
+    measure, by_dataset = described(name), means.with_reported(name)
+    published = list(map(as_published, means.reported))
+    # An average over fewer datasets could not be set beside the others.
+    averages = by_dataset.mean().mask(
+        by_dataset[published].isna().any().reindex(by_dataset.columns, fill_value=False)
+    )
     deviations = means.by_fold[name].groupby("dataset").std().reindex(means.datasets)
     wins = {
         method: (measure.sign * (by_dataset[method] - by_dataset[plain])).round(PLACES) < 0
@@ -56,7 +61,7 @@ def scores_table(means: Means, name: str) -> Table:
         [dataset, *by_dataset.loc[dataset], sum(int(won[dataset]) for won in wins.values())]
         for dataset in by_dataset.index
     ]
-    rows.append(["Average", *by_dataset.mean(), None])
+    rows.append(["Average", *averages, None])
     rows.append(["Wins", *(int(wins[m].sum()) if m in wins else None for m in by_dataset), None])
     best = "highest" if measure.higher_is_better else "lowest"
     notes = [f"Mean and standard deviation over the folds, the {best} mean in bold."]
@@ -64,12 +69,14 @@ def scores_table(means: Means, name: str) -> Table:
         notes.append(f"{', '.join(marks)} had all the labels, and is no rival.")
     if wins:
         notes.append("A win is a -R method that beats its plain form.")
-    if by_dataset.isna().any().any():
+    if published:
+        notes.append("Published scores were not made on these folds, and are in no test or rank.")
+    if means.tables[name].isna().any().any():
         why = "no test fold had two grades"
         if measure.needs_probabilities:
             why = "a method gives no probabilities"
         notes.append(f"A cell is empty where {why}.")
-    header = ["Dataset", *means.methods, "Wins"]
+    header = ["Dataset", *by_dataset.columns, "Wins"]
     title = f"{measure.title}, {measure.meaning}" if name in MEASURES else f"The error {name}"
     table = Table(title, header, rows, " ".join(notes))
     table.deviations = [

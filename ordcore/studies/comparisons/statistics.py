@@ -14,7 +14,8 @@ from ordcore.pipeline.summary import LineChart, Summary, Table
 from ordcore.pipeline.training.splits import read_split
 from ordcore.studies.comparisons import PAPER_FIGURES, PAPER_TABLES, SWEEP, score_tables, verdict
 from ordcore.studies.comparisons import paper_tables as paper
-from ordcore.studies.comparisons.pairwise import Means, PairwiseTests
+from ordcore.studies.comparisons.across_datasets import bayesian_table, ratios_table
+from ordcore.studies.comparisons.pairwise import Means, PairwiseTests, as_published
 from ordcore.studies.shared.fold_tables import Folds, chosen_table, confusion_table, confusions
 
 MAX_PANELS = 3
@@ -27,7 +28,8 @@ class AtShare:
         params = results.params
         self.folds = [f for f in results.folds if f["place"].get("label_share", share) == share]
         rows = scores[scores["label_share"] == share] if "label_share" in scores else scores
-        means = Means(rows, params["datasets"], {m: params["roles"][m] for m in params["methods"]})
+        roles = {name: params["roles"][name] for name in params["methods"]}
+        means = Means(rows, params["datasets"], roles, params["reported"])
         self.pairwise = PairwiseTests(
             means, params["main_measure"], params["focus"], results.test_ratios
         )
@@ -100,10 +102,15 @@ def _tables(results: StudyResults, part: AtShare) -> dict[str, Table]:
     if "log_loss" not in tables:
         tuned_on = described(params["tuned_on"] or "mae").title
         tables["log_loss"] = score_tables.log_loss_table(means, part.folds, tuned_on)
+    reference = params["reference"]
     grids = {name: role["grid"] for name, role in means.roles.items()}
     return tables | {
         "holm": verdict.holm_table(pairwise),
         "mean_ranks": score_tables.ranks_table(means),
+        "bayesian": bayesian_table(pairwise, params["rope"]),
+        "ratios": ratios_table(
+            means, as_published(reference) if reference in means.reported else reference
+        ),
         "confusion": confusion_table(part.folds, results.datasets, aim),
         "chosen_parameters": chosen_table(part.folds, grids, aim),
         "training_time": score_tables.time_table(means, part.folds, pairwise.main),
@@ -152,8 +159,9 @@ def _captions(pairwise: PairwiseTests, at_share: str) -> dict[str, str]:
         "Blue is a gain.",
         "figure6_relative_differences": "Each method's score minus its baseline's, as a percentage "
         "of the baseline's. Blue is a gain. A cell is empty where that score is not above 0.",
-        "critical_difference": "Mean ranks over the datasets. A bar joins methods that Nemenyi's "
-        "test cannot tell apart at the 5% level.",
+        "critical_difference": "Demšar's diagram of the mean ranks over the datasets. "
+        "A thick bar joins methods that Nemenyi's test cannot tell apart at the 5% level, as their "
+        "ranks differ by less than the critical difference, CD.",
     }
     who = pairwise.leader if pairwise.has_focus else "the best method"
     lead = (
@@ -180,6 +188,7 @@ def _plotted(results: StudyResults, part: AtShare, tables: dict[str, Table]) -> 
         },
         "differences": _differences(means, shown),
         "ranks": tables["mean_ranks"].records(),
+        "n_datasets": {title: len(each.dropna()) for title, each in errors.items()},
         "critical_difference": {t: critical_difference(e.to_numpy()) for t, e in errors.items()},
         "times": tables["training_time"].records(),
         "reliability": _reliability(part.folds),
