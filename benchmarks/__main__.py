@@ -11,7 +11,7 @@ import re  # noqa: E402
 import warnings  # noqa: E402
 from pathlib import Path  # noqa: E402
 
-from benchmarks import commands, data, peers, scaling  # noqa: E402
+from benchmarks import commands, data, peers, pipeline, scaling  # noqa: E402
 from benchmarks.timing import Row  # noqa: E402
 from ordcore.report.figures.canvas import COLOURS, image_bytes, panels, theme  # noqa: E402
 
@@ -23,6 +23,7 @@ TABLES = {
         *(peers.linear_models, peers.svlor, peers.pom, peers.svorim, peers.svorim_plus),
         *(peers.dmlnn, scaling.threads, scaling.passes, scaling.compilation),
     ),
+    "pipeline": (pipeline.partitions, pipeline.planning, pipeline.default_run),
     "growth": (scaling.largest_job, scaling.growth),
 }
 CASES = {case.__name__: case for cases in TABLES.values() for case in cases}

@@ -11,7 +11,7 @@ import pandas as pd
 
 import ordcore
 from benchmarks.job_files import OPTIONS, error_of, simulated_votes, write_job
-from benchmarks.processes import RELEASE, ROOT, command, first_release, in_turns
+from benchmarks.processes import RELEASE, ROOT, command, in_turns, source_at
 from benchmarks.timing import Row, timed
 
 GRADE = ("grade", *OPTIONS, "--out", "grades.csv")
@@ -39,7 +39,7 @@ JOBS = [
 
 
 def grading() -> Iterator[Row]:
-    with first_release() as release, tempfile.TemporaryDirectory() as name:
+    with source_at() as release, tempfile.TemporaryDirectory() as name:
         trees, folder = (ROOT, release), Path(name)
         write_job(folder, *SMALL)
         in_turns(trees, folder, (*GRADE, "--report", "report.html"), 1)  # To compile.
@@ -90,7 +90,7 @@ def ranking() -> Iterator[Row]:
 
 
 def default_studies() -> Iterator[Row]:
-    with first_release() as release, tempfile.TemporaryDirectory() as name:
+    with source_at() as release, tempfile.TemporaryDirectory() as name:
         trees, folder = (ROOT, release), Path(name)
         (folder / "small.yaml").write_text(SMALL_STUDIES)
         seconds = []

@@ -1,4 +1,4 @@
-"""What a whole process costs, for this code or for the first release."""
+"""What a whole process costs, for this code or for a release."""
 
 import io
 import os
@@ -59,11 +59,11 @@ def in_turns(
 
 
 @contextmanager
-def first_release() -> Iterator[Path]:
-    """Its source tree, from the git history."""
-    found = subprocess.run(["git", "-C", ROOT, "archive", RELEASE], capture_output=True)
+def source_at(commit: str = RELEASE) -> Iterator[Path]:
+    """The source tree of an earlier commit, from the git history."""
+    found = subprocess.run(["git", "-C", ROOT, "archive", commit], capture_output=True)
     if found.returncode:
-        sys.exit(f"This benchmark needs a git clone that has commit {RELEASE}, the first release.")
+        sys.exit(f"This benchmark needs a git clone that has commit {commit}.")
     with tempfile.TemporaryDirectory() as folder:
         with tarfile.open(fileobj=io.BytesIO(found.stdout)) as archive:
             archive.extractall(folder, filter="data")

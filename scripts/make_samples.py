@@ -6,6 +6,7 @@ It makes the samples that are named, by the ordcore that it imports, unless they
 earlier versions stay as they are: the tests prove that they still open. All the data are simulated.
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -24,8 +25,9 @@ from ordcore.cli.example import EXAMPLE
 from ordcore.core.files import file_hash, pack
 from ordcore.features.embedding_cache import FORMAT as VECTOR_FORMAT
 from ordcore.inputs.votes.question_sheets import FORMAT as QUESTIONS_FORMAT
+from ordcore.pipeline.fits.log_files import Log
 from ordcore.pipeline.layout import FORMAT as RESULTS_FORMAT
-from ordcore.pipeline.provenance.finished import ARCHIVE_FORMAT
+from ordcore.pipeline.provenance.archive_index import ARCHIVE_FORMAT
 from ordcore.storage.model_file import FORMAT as MODEL_FORMAT
 
 SAMPLES = Path(__file__).resolve().parents[1] / "tests" / "samples"
@@ -144,9 +146,18 @@ def run_study(config: str, folder: Path, out: str) -> Path:
         shutil.rmtree(results / unneeded)
     provenance, record = results / "provenance.json", results / "work/records/provenance.json"
     before = str(file_hash(provenance))
+
+    def neutral(text: str) -> str:
+        text = text.replace(str(folder.resolve()), "/path/to/study")
+        return text.replace(str(SOURCE), "/path/to/ordcore")
+
     for file in (provenance, *results.glob("work/records/**/*.json")):
-        text = file.read_text().replace(str(folder.resolve()), "/path/to/study")
-        file.write_text(text.replace(str(SOURCE), "/path/to/ordcore"))
+        file.write_text(neutral(file.read_text()))
+    for log in filter(None, map(Log.read, list(results.glob("work/cache/*/*.fits")))):
+        log.file.unlink()
+        again, header = Log(log.file, {}, {}), json.loads(neutral(json.dumps(log.header)))
+        for answer in log.answers.values():
+            again.add(header, answer)
     record.write_text(record.read_text().replace(before, str(file_hash(provenance))))
     return results
 

@@ -132,7 +132,7 @@ class Lab:
         return (self.out / "scores.csv").read_text()
 
     def _written(self) -> dict[Path, bytes]:
-        """Records and folds hold their own timings, so one that is made again differs."""
+        """Records and folds hold their own timings, so a job that runs or a new fit shows."""
         work = self.out / "work"
         files = [*work.glob("records/**/*.json"), *work.glob("folds/**/*.npz")]
         return {file.relative_to(work): file.read_bytes() for file in files}

@@ -25,6 +25,8 @@ settings.load_profile("seeded")
 
 # These take longest. They go first, so that no worker is left alone with one at the end.
 LONG_FILES = {
+    "test_any_method.py",
+    "test_archive.py",
     "test_compile_cache.py",
     "test_config.py",
     "test_encoding.py",
@@ -35,6 +37,7 @@ LONG_FILES = {
     "test_provenance.py",
     "test_released_folders.py",
     "test_reruns.py",
+    "test_revision.py",
     "test_same_as_grade.py",
     "test_snakemake.py",
     "test_user_parts.py",

@@ -13,7 +13,7 @@ def blocks(page, language):
 
 def save_files(page, folder):
     """Each block that opens with a file's name, as a comment."""
-    for block in blocks(page, "(?:python|yaml|latex)"):
+    for block in blocks(page, "(?:python|yaml|latex|awk)"):
         if named := re.match(r"[#%] (\w+\.\w+)\n", block):
             (folder / named[1]).write_text(block)
 

@@ -5,6 +5,7 @@ It needs root, and Debian's slurm-wlm and munge. `make test-cluster` runs it.
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -36,9 +37,10 @@ SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 MpiDefault=none
+GresTypes=gpu
 MinJobAge=600
 ReturnToService=2
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=16000
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=16000 Gres=gpu:1
 PartitionName=tiny Nodes=localhost State=UP
 """
 STUDY = {
@@ -98,6 +100,10 @@ def cluster(home):
         with SLURM_CONF.open("x") as file:
             stack.callback(SLURM_CONF.unlink)
             file.write(SETTINGS.format(home=home, ports=[free_port(), free_port()]))
+        # SLURM hands out a GPU only if a device's file stands for it.
+        with SLURM_CONF.with_name("gres.conf").open("x") as file:
+            stack.callback(SLURM_CONF.with_name("gres.conf").unlink)
+            file.write("Name=gpu File=/dev/null\n")
         for folder in ("state", "spool"):
             (home / folder).mkdir()
         (home / "munge.key").touch(0o600)
@@ -184,6 +190,23 @@ def check_a_failure_in_a_group(home):
     print("The failed method was named, its neighbours finished, and each job had one CPU.")
 
 
+def check_a_command_with_its_own_resources(home):
+    """The example of the docs, which here asks for a GPU too."""
+    page = (Path(__file__).parents[2] / "docs/any_method.md").read_text()
+    for name, text in re.findall(r"```\w+\n# (\w+\.\w+)\n(.*?)```", page, re.S):
+        (home / name).write_text(text.replace("threads: 2", "threads: 2, gpu: 1"))
+    subprocess.run(submission("slurm"), cwd=home, check=True, capture_output=True, timeout=900)
+    table = (home / OUT / "tables/table3_mae.md").read_text()
+    assert table in page, table
+    record = json.loads(
+        (home / OUT / "work/records/train/comparisons/BS/nearby/0.json").read_text()
+    )
+    shown = output_of("scontrol", "show", "job", record["environment"]["slurm_job"])
+    for granted in ("TimeLimit=00:07:00", "MinMemoryNode=1234M", "NumCPUs=2", "gpu:1"):
+        assert granted in shown, shown
+    print("SLURM gave the command its memory, its time, two CPUs and a GPU.")
+
+
 def main():
     os.environ["PATH"] += os.pathsep + "/usr/sbin"
     configured = [
@@ -202,6 +225,7 @@ def main():
         with cluster(Path(scratch)):
             check_a_cancelled_job(Path(scratch))
             check_a_failure_in_a_group(Path(scratch))
+            check_a_command_with_its_own_resources(Path(scratch))
 
 
 if __name__ == "__main__":

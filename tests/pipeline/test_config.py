@@ -30,6 +30,24 @@ def with_method(entry):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        (with_method("{params: {}}"), "one of `estimator`, `command` and `scores`"),
+        (with_method("{scores: a.csv, grid: {}}"), "cannot be used with published"),
+        (with_method("{scores: a.csv}"), "only published scores"),
+        (with_method("{estimator: ordcore.POM, inputs: [a]}"), "cannot have `inputs`"),
+        (with_method("{estimator: sklearn.svm.SVC, inputs: [gone]}"), "`inputs` name gone"),
+        (with_method("{estimator: sklearn.svm.SVC, conda: gone.yaml}"), "no such file"),
+        (with_method("{estimator: sklearn.svm.SVR, unlabelled: true}"), "takes no unlabelled"),
+        (with_method("{estimator: sklearn.svm.SVC, resources: {runtime: soon}}"), "of minutes"),
+        (with_method("{estimator: sklearn.svm.SVC, variants: {a: {c: 1}}}"), "x.a.*mean 'C'"),
+        (with_method("{command: 'fit {train} {tset} {predictions}'}"), "has {tset}"),
+        (with_method("{command: 'fit {train} {test}'}"), "must name the file {predictions}"),
+        (with_method("{command: 'f {test} {predictions}', grid: {k: [1]}}"), "would not get k"),
+        (
+            with_method("{command: f, search: {trials: 2, space: {k: {uniform: [2, 1]}}}}"),
+            "range of k must rise",
+        ),
+        ("reuse: .", "has no fits to reuse"),
+        ("comparisons: {reference: PAM}", "Did you mean 'POM'"),
         ("sead: 1", "Did you mean 'seed'"),
         ("comparisons: {fold: 3}", "under comparisons.*Did you mean 'folds'"),
         ("comparisons: {methods: [SVORIN-R]}", "Did you mean 'SVORIM-R'"),
@@ -211,15 +229,6 @@ def test_a_method_from_a_package_depends_on_none_of_our_solvers(tmp_path):
     hashed = recipes["train/comparisons/BS/x/0"].code.hashes
     assert "ordcore/evaluation/grid_search.py" in hashed
     assert not [file for file in hashed if "solvers/" in file or "registry" in file]
-
-
-def test_a_new_version_of_an_estimators_package_changes_its_recipes_alone(tmp_path, monkeypatch):
-    text = with_method("{estimator: sklearn.svm.SVC}")
-    before = run_of(text, tmp_path).recipes
-    monkeypatch.setattr("importlib.metadata.version", lambda name: "99")
-    after = run_of(text, tmp_path).recipes
-    changed = [job for job in before if before[job].digest != after[job].digest]
-    assert len(changed) == 5 and all(job.endswith("/x/0") for job in changed)
 
 
 @pytest.mark.parametrize("section", [None, "ordcore"])

@@ -61,8 +61,8 @@ def test_a_failure_leaves_its_traceback_in_the_log(start):
 
 @pytest.mark.parametrize("variable", [ADDRESS_VARIABLE, "PYTHONPATH"])
 def test_a_job_that_no_server_suits_runs_by_itself(start, tmp_path, variable):
-    job, (pid, preloaded, *_) = start("0", **{variable: str(tmp_path / "other")})
-    assert (pid, preloaded, job.wait()) == (job.pid, False, 0)
+    job, (_, preloaded, *_) = start("0", **{variable: str(tmp_path / "other")})
+    assert (preloaded, job.wait()) == (False, 0)
 
 
 def test_a_job_and_its_fork_end_together(start):

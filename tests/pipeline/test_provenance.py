@@ -51,7 +51,7 @@ def test_git_commit_and_dirtiness_are_read(tmp_path):
 
 def test_verify_names_each_changed_file(lab):
     assert "refitted 6 folds" in lab.call("verify", "results", "--sample", 99).output
-    fold = next(lab.out.glob("work/folds/comparisons/BS/POM/0-*"))
+    fold = next(lab.out.glob("work/folds/comparisons/BS/POM/0.npz"))
     meta, arrays = unpack(fold, "fold", FORMAT)
     fold.write_bytes(pack("fold", FORMAT, meta, arrays | {"predicted/mae": arrays["true"]}))
     (lab.out / "tables/table3_mae.csv").write_text("better numbers")

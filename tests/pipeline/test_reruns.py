@@ -96,12 +96,13 @@ def test_a_grid_and_then_the_seed(lab):
 
 def test_damaged_files_are_made_again(lab):
     before = lab.scores()
-    fold = next(lab.out.glob("work/folds/comparisons/BS/POM/1-*.npz"))
+    fold = next(lab.out.glob("work/folds/comparisons/BS/POM/1.npz"))
     for file in (fold, lab.out / "work/data/BS.npz", lab.out / "scores.csv"):
         file.write_bytes(file.read_bytes()[:100])
     assert f"{fold.name} is damaged" in lab.run("--dry-run").output
     done = lab.snakemake()
     assert done.fits == ["BS/POM"] and "standardize/BS" in done.steps
+    assert "0 are new" in (lab.out / "work/logs/train/comparisons/BS/POM/0.log").read_text()
     assert lab.scores() == before
     lab.call("verify", "results", "--sample", 0)
 

@@ -7,22 +7,31 @@ import time
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from commands import Lab
 
+import ordcore
+
 ESTIMATOR = """
-import os, pathlib, time
+import multiprocessing, os, pathlib, time
 from sklearn.tree import DecisionTreeClassifier
 from helper import DEPTH
 
 class Tree(DecisionTreeClassifier):
     def fit(self, X, y):
         gate = pathlib.Path(__file__).with_name("gate")
-        while gate.exists() and list(pathlib.Path("work/folds").glob("*/mine/tree/0-*.npz")):
+        log = gate.with_name("fits.log")
+        while gate.exists() and log.exists() and log.stat().st_size == 9:
+            if gate.with_name("workers").exists() and not multiprocessing.active_children():
+                (worker := multiprocessing.Process(target=time.sleep, args=(600,))).start()
+                gate.with_name("ids").write_text(f"{os.getpid()} {worker.pid}")
             gate.with_name("waiting").touch()
             time.sleep(0.05)
         if gate.with_name("fail").exists() and X.shape[1] == 4:
             raise RuntimeError("out of cheese")
+        with log.open("a") as file:
+            file.write(".")
         return super().set_params(max_depth=DEPTH) and super().fit(X, y)
 """
 CONFIG = {
@@ -104,7 +113,7 @@ def test_editing_user_code_or_data_reruns_just_its_jobs(undisturbed, tmp_path):
 
 
 @pytest.mark.parametrize("kill", [os.kill, os.killpg])
-def test_after_a_kill_the_same_command_finishes_and_keeps_the_folds(undisturbed, tmp_path, kill):
+def test_after_a_kill_the_same_command_finishes_and_keeps_the_fits(undisturbed, tmp_path, kill):
     lab = user_lab(tmp_path)
     (tmp_path / "gate").touch()
     first = lab.start()
@@ -112,14 +121,51 @@ def test_after_a_kill_the_same_command_finishes_and_keeps_the_folds(undisturbed,
         wait_for(tmp_path / "waiting")
         kill(first.pid, signal.SIGKILL)
         first.wait()
-        fold = next(lab.out.glob("work/folds/*/mine/tree/0-*.npz"))
-        written, second = fold.stat().st_mtime_ns, lab.start()
+        second = lab.start()
         if kill is os.kill:  # Its job lives on.
             assert "Waiting" in second.stdout.readline()
     finally:
         (tmp_path / "gate").unlink()
     assert second.wait(240) == 0, second.stdout.read()
-    assert lab.scores() == undisturbed.scores() and fold.stat().st_mtime_ns == written
+    # The kill came in the middle of the second fold's tuning.
+    assert lab.scores() == undisturbed.scores()
+    assert (tmp_path / "fits.log").read_text() == (undisturbed.folder / "fits.log").read_text()
+
+
+@pytest.mark.parametrize("methods", [["LDLOR", "tree"], ["tree"]], ids=["served", "alone"])
+def test_a_killed_job_fails_at_once_and_takes_its_workers_along(tmp_path, methods):
+    lab = user_lab(tmp_path)
+    lab.configure(comparisons={"methods": methods})
+    for name in ("gate", "workers"):
+        (tmp_path / name).touch()
+    run = lab.start()
+    try:
+        wait_for(tmp_path / "waiting")
+        job, worker = (psutil.Process(int(id)) for id in (tmp_path / "ids").read_text().split())
+        job.kill()
+        told = run.communicate(timeout=120)[0]
+    finally:
+        (tmp_path / "gate").unlink()
+    assert run.returncode == 1 and "stopped before it finished" in told
+    assert not worker.is_running() or worker.status() == "zombie"
+
+
+def test_an_edit_during_a_fit_stops_the_job_and_none_of_its_fits_is_kept(undisturbed, tmp_path):
+    lab = user_lab(tmp_path)
+    lab.configure(methods={"tree": {"inputs": ["weights.txt"]}})
+    (tmp_path / "weights.txt").write_text("1")
+    (tmp_path / "gate").touch()
+    run = lab.start()
+    try:
+        wait_for(tmp_path / "waiting")
+        (tmp_path / "weights.txt").write_text("2")
+    finally:
+        (tmp_path / "gate").unlink()
+    assert "weights.txt was edited after the run began" in run.communicate(timeout=240)[0]
+    (tmp_path / "weights.txt").write_text("1")
+    (tmp_path / "fits.log").unlink()
+    lab.snakemake("results/scores.csv")
+    assert (tmp_path / "fits.log").read_text() == (undisturbed.folder / "fits.log").read_text()
 
 
 def test_a_second_run_waits_and_then_has_nothing_to_do(undisturbed, tmp_path):
@@ -130,11 +176,17 @@ def test_a_second_run_waits_and_then_has_nothing_to_do(undisturbed, tmp_path):
         wait_for(tmp_path / "waiting")
         second = lab.start()
         assert "Waiting" in second.stdout.readline()
+        status = lab.call("status", "results").stdout
+        assert "is going on" in status and "left" in status
+        assert "Running: train/comparisons/mine/tree/0, 33% done" in status
+        with pytest.warns(UserWarning, match=r"tree on mine \(running\)"):
+            assert "tree" not in set(ordcore.open_results(lab.out).scores["method"])
         plain = lab.snakemake(status=1)
         assert "Another run is using" in plain.output
     finally:
         (tmp_path / "gate").unlink()
     assert first.wait(240) == second.wait(240) == 0
+    assert "has finished" in lab.call("status", "results").stdout
     assert "Nothing to do" in second.stdout.read() and lab.scores() == undisturbed.scores()
 
 

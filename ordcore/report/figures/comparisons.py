@@ -130,7 +130,7 @@ def _draw_ranks(axes: Axes, ranked: list[tuple[float, str]], gap: float | None) 
         axes.text(tick, 0.35, str(tick), ha="center", va="bottom", size=9)
     for at, (first, end) in enumerate(groups, 1):
         ends = [ranks[first] - margin / 5, ranks[end] + margin / 5]
-        axes.plot(ends, [-0.35 * at] * 2, **line | {"lw": 3, "solid_capstyle": "butt", "zorder": 3})
+        axes.plot(ends, [-0.35 * at] * 2, color="0.15", lw=3, solid_capstyle="butt", zorder=3)
     top = -0.35 * len(groups) - 0.7
     for at, (rank, name) in enumerate(ranked):
         is_left = at < n_left

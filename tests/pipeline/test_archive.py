@@ -1,0 +1,154 @@
+"""An archive holds what the study used, and nothing else of the user's."""
+
+import base64
+import io
+import json
+import re
+import shutil
+import zipfile
+import zlib
+
+import pandas as pd
+import pytest
+from commands import Lab
+
+import ordcore
+from ordcore.cli.example import EXAMPLE
+
+ORDER = ["poor", "fair", "good"]
+METHOD = """
+from sklearn.linear_model import Ridge
+
+class Nosy(Ridge):
+    def fit(self, X, y):
+        open(".env").read(), open("people.csv", "rb").read(), open(".kept/notes").read()
+        return super().fit(X, y)
+"""
+CONFIG = {
+    "studies": ["comparisons"],
+    "comparisons": {
+        "datasets": ["book", "marked", "given"],
+        "methods": ["FUSION", "tree"],
+        "folds": 2,
+        "label_share": 1,
+        "measures": ["mae"],
+    },
+    "datasets": {
+        "book": {
+            "path": "book.xlsx",
+            "target": "grade",
+            "order": ORDER,
+            "ignore": ["notes", "address"],
+            "comparisons": "votes.csv",
+            "drop_rater": ["Secret Rater 3"],
+        },
+        "marked": {
+            "path": "people.csv",
+            "grades": "marks.csv",
+            "order": ORDER,
+            "ignore": ["address"],
+        },
+        "given": {
+            "train": "train{fold}.parquet",
+            "test": "test{fold}.parquet",
+            "target": "grade",
+            "ignore": ["address"],
+        },
+    },
+    "methods": {"tree": {"estimator": "sklearn.tree.DecisionTreeClassifier"}},
+}
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    """Every cell that must not be archived has the word "secret" in it."""
+    lab = Lab.new(folder := tmp_path_factory.mktemp("private"), CONFIG)
+    items = pd.read_csv(EXAMPLE / "items.csv", dtype={"id": str})
+    items["address"] = [f"{at} Secret Café Street" for at in items.index]
+    with pd.ExcelWriter(folder / "book.xlsx", engine="openpyxl") as book:
+        items.to_excel(book, sheet_name="Items", index=False)
+        pd.DataFrame({"pay": ["secret"]}).to_excel(book, sheet_name="Staff", index=False)
+        book.sheets["Staff"].sheet_state = "hidden"
+    votes = pd.read_csv(EXAMPLE / "votes.csv", dtype=str)
+    votes["rater"] = [f"Secret Rater {at % 11}" for at in votes.index]
+    votes.assign(email="secret@example.invalid").to_csv(folder / "votes.csv", index=False)
+    graded = items.dropna(subset="grade").drop(columns="notes")
+    people = graded.drop(columns="grade")
+    people.to_csv(folder / "people.csv", index=False, sep=";", decimal=",", encoding="cp1252")
+    marks = [graded[["id", "grade"]].assign(grader=f"Secret {n}", phone="secret") for n in "AB"]
+    pd.concat(marks).to_csv(folder / "marks.csv", index=False)
+    graded["grade"] = pd.Categorical(graded["grade"], ORDER, ordered=True)
+    for fold in (0, 1):
+        graded[fold::2].to_parquet(folder / f"train{fold}.parquet", index=False)
+        graded[1 - fold :: 2].to_parquet(folder / f"test{fold}.parquet", index=False)
+    lab.run()
+    return lab
+
+
+def holders(content, name=""):
+    """The files, at any depth, that hold a secret."""
+    if content.startswith(b"PK\x03\x04"):
+        with zipfile.ZipFile(io.BytesIO(content)) as file:
+            return [
+                n for each in file.namelist() for n in holders(file.read(each), f"{name}/{each}")
+            ]
+    if content.startswith(b"PAR1"):
+        content = pd.read_parquet(io.BytesIO(content)).to_csv().encode()
+    if name.endswith(".fits"):
+        content += b"".join(
+            zlib.decompress(base64.b64decode(each))
+            for each in re.findall(rb'\], "(eA[^"]+)"', content)
+        )
+    if name.endswith((".html", ".png", ".pdf")):
+        content = re.sub(rb"base64,[^\"]+", b"", content)
+    return [name] if b"secret" in content.replace(b"\0", b"").lower() else []
+
+
+def test_only_the_used_columns_go_in_and_the_run_repeats(lab, tmp_path):
+    told = lab.call("archive", "results", "--out", tmp_path / "a.zip").stdout
+    assert not holders((tmp_path / "a.zip").read_bytes())
+    assert "book.xlsx, of book, with id, " in told and "left out: notes, address" in told
+    assert "left out: email" in told and "11 names of raters are replaced" in told
+    shutil.unpack_archive(tmp_path / "a.zip", away := tmp_path / "away")
+    assert "refitted 12 folds" in lab.call("verify", away, "--sample", 99).stdout
+    assert "as recorded" in lab.call("trace", away / "work/raw/user/book").stdout
+    both = (ordcore.open_results(each).predictions() for each in (away, lab.out))
+    pd.testing.assert_frame_equal(*both)
+    lab.command(
+        "run", "--config", away / "project/config.yaml", "--out", tmp_path / "b", "--", "scores.csv"
+    )
+    assert (tmp_path / "b/scores.csv").read_text() == lab.scores()
+
+
+def test_raw_data_keeps_the_files_whole(lab, tmp_path):
+    lab.call("archive", "results", "--out", tmp_path / "a.zip", "--raw-data")
+    assert len(holders((tmp_path / "a.zip").read_bytes())) > 10
+    shutil.unpack_archive(tmp_path / "a.zip", tmp_path)
+    whole = (tmp_path / "project/data/book/book.xlsx").read_bytes()
+    assert whole == (lab.folder / "book.xlsx").read_bytes()
+    lab.call("verify", tmp_path, "--sample", 1)
+
+
+def test_a_datasets_partitions_are_read_by_one_job(lab):
+    steps = json.loads((lab.out / "provenance.json").read_text())["steps"]
+    [job] = (job for job in steps if job.startswith("download/partitions"))
+    assert len(steps[job]["params"]["members"]) == 4
+
+
+def test_a_hidden_file_or_a_whole_table_that_a_method_read_stays_out(lab, tmp_path):
+    lab = lab.copy_to(tmp_path / "copy")
+    (lab.folder / ".kept").mkdir()
+    for name, text in {"nosy.py": METHOD, ".env": "KEY=secret", ".kept/notes": "fine"}.items():
+        (lab.folder / name).write_text(text)
+    methods = {"nosy": {"estimator": "nosy.py:Nosy", "inputs": [".kept"]}}
+    lab.configure(
+        comparisons={"datasets": ["marked"], "methods": ["tree", "nosy"]}, methods=methods
+    )
+    lab.configure(datasets={"book": None})
+    lab.run()
+    told = lab.call("archive", "results", "--out", tmp_path / "a.zip").stdout
+    assert not holders((tmp_path / "a.zip").read_bytes())
+    assert told.count("by hash only") == 2 and "your code: project/code/.kept/notes" in told
+    shutil.unpack_archive(tmp_path / "a.zip", tmp_path / "away")
+    told = lab.call("verify", tmp_path / "away").stdout
+    assert "refitted 2 folds" in told and "only the hash of a file that they read" in told
