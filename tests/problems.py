@@ -79,7 +79,7 @@ def user_dataset(folder, entry, name="mine"):
     (folder / "study.yaml").write_text(json.dumps({"datasets": {name: entry}}))
     source = find_dataset(load_config(STUDIES, None, [folder / "study.yaml"]), name)
     loader = import_module(LOADERS[source.loader])
-    return loader.load(source.entry, [file.path for file in source.files])
+    return loader.load(source.entry, [path for file in source.files for path in file.paths])
 
 
 @cache

@@ -187,7 +187,7 @@ def test_a_failing_measure_is_named_and_no_measure_refits_anything(votes, tmp_pa
 
 
 def test_an_archives_config_asks_for_the_same_jobs_from_its_own_files(votes, tmp_path):
-    votes.call("archive", "results", "--out", tmp_path / "study.zip")
+    votes.call("archive", "results", "--out", tmp_path / "study.zip", "--raw-data")
     shutil.unpack_archive(tmp_path / "study.zip", tmp_path / "away")
     config = tmp_path / "away/project/config.yaml"
     assert str(votes.folder) not in config.read_text()

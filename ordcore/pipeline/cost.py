@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from ordcore.inputs.options import listed
 from ordcore.pipeline.dependencies.recorded import Present
 from ordcore.pipeline.layout import rule_of
 from ordcore.pipeline.methods.entries import Method, is_built_in, points_of, reference_of
@@ -122,7 +121,8 @@ def _without_draws(split: Mapping[str, Any]) -> dict[str, Any]:
 
 def _draws(split: Mapping[str, Any]) -> set[tuple[Any, int]]:
     count = max(split.get(key, 1) for key in COUNTS)
-    return set(product(listed(split.get(SHARES, 1)), range(count)))
+    shares = split.get(SHARES, 1)
+    return set(product(shares if isinstance(shares, list) else [shares], range(count)))
 
 
 def _points(method: Method) -> set[str]:

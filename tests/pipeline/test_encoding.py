@@ -157,7 +157,7 @@ def test_each_partitions_pictures_are_those_beside_its_own_file(tmp_path):
     entry = {side: str(tmp_path / f"{side}{{fold}}/items.csv") for side in ("train", "test")}
     entry |= {"target": "grade", "ignore": ["notes"], "images": "photo"}
     found = find_dataset({"datasets": {"given": entry}}, "given")
-    tables = [file.path for file in found.files]
+    tables = found.files[0].paths
     beside = [str(table.parent) for table in tables]
     dataset = load_partitions(found.entry, tables, Content({}, beside))
     assert "a training row: 36." in dataset.warnings[0]
@@ -247,9 +247,10 @@ def test_only_a_change_to_the_items_encodes_them_again(measured, tmp_path):
 
 def test_an_archive_holds_the_pictures_and_refuses_changed_ones(measured, tmp_path):
     folder = moved(measured, tmp_path)
-    write_archive(folder / "results", tmp_path / "a.zip", STUDIES)
-    shutil.unpack_archive(tmp_path / "a.zip", tmp_path / "a")
-    assert not verify(tmp_path / "a", 1, 0, STUDIES).problems
+    for name, is_whole in (("cut", False), ("a", True)):
+        write_archive(folder / "results", tmp_path / f"{name}.zip", STUDIES, is_whole)
+        shutil.unpack_archive(tmp_path / f"{name}.zip", tmp_path / name)
+        assert not verify(tmp_path / name, 1, 0, STUDIES).problems
     config = load_config(STUDIES, None, [tmp_path / "a/project/config.yaml"])
     assert not slow_steps(Run(Request(tmp_path / "a", config, STUDIES)))
     (tmp_path / "a/project/data/mine/photos/3.png").unlink()

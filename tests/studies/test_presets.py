@@ -6,7 +6,7 @@ from problems import load
 
 from ordcore.core.errors import InputError
 from ordcore.pipeline.config.loading import load_config
-from ordcore.pipeline.training import estimators
+from ordcore.pipeline.methods import estimators
 from ordcore.pipeline.training.task import Task
 from ordcore.studies.comparisons import protocol, split
 from ordcore.studies.privileged import protocol as privileged

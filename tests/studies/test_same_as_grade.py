@@ -203,7 +203,7 @@ def test_the_test_rows_marks_have_no_part_in_the_training_labels(folder):
 
 
 def test_an_archive_holds_the_file_of_marks(folder, tmp_path):
-    command("archive", "results", "--out", tmp_path / "a.zip", cwd=folder)
+    command("archive", "results", "--out", tmp_path / "a.zip", "--raw-data", cwd=folder)
     shutil.unpack_archive(tmp_path / "a.zip", tmp_path)
     copy = tmp_path / "project/data/ranked/marks/marks.csv"
     assert copy.read_bytes() == (folder / "marks.csv").read_bytes()

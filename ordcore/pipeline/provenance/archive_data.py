@@ -222,7 +222,9 @@ def _written(sheet: Sheet, columns: Mapping[str, list[str]]) -> tuple[bytes, str
         for name in ordered:
             frame[name] = pd.Categorical(frame[name], sheet.orders[name], ordered=True)
         return frame.to_parquet(index=False), ".parquet"
-    writer = csv.writer(text := io.StringIO(), delimiter=sheet.delimiter or ",")
+    writer = csv.writer(
+        text := io.StringIO(), delimiter=sheet.delimiter or ",", lineterminator="\n"
+    )
     writer.writerows([list(columns), *zip(*columns.values(), strict=True)])
     return text.getvalue().encode(), ".csv"
 
