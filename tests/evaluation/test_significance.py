@@ -26,7 +26,7 @@ def test_an_absent_test_says_why():
 
 
 @pytest.mark.parametrize(
-    ("n", "shift", "rope"), [(5, 0.01, 0.01), (19, -0.02, 0.01), (40, 0.03, 0.03)]
+    ("n", "shift", "rope"), [(5, 0.01, 0.01), (19, -0.005, 0.01), (40, 0.03, 0.03)]
 )
 def test_the_bayesian_test_agrees_with_baycomp(n, shift, rope):
     rng = np.random.default_rng(n)

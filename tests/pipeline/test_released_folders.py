@@ -14,6 +14,7 @@ from encoders import TEXT, encoder_or_skip
 from problems import ROOT
 
 from ordcore import open_results
+from ordcore.pipeline.fits.log_files import Log, decoded
 from ordcore.pipeline.provenance.records import read_provenance
 from ordcore.pipeline.provenance.refits import (
     earlier_models,
@@ -28,7 +29,7 @@ from ordcore.studies.registry import STUDIES
 
 EVERY_1, EVERY_2 = "results-1-every-study", "results-2-every-study"
 FOLDERS = ["results-1", "results-2", "results-2-pictures", "results-2-encoder", "results-3"]
-SMALL = [*FOLDERS, "archive-1"]
+SMALL = [*FOLDERS, "archive-1", "archive-2"]
 SCALES = ["poor", "fair", "good"], ["large fall", "fall", "rise", "large rise"], range(4)
 POSITIONS = {grade: at for scale in SCALES for at, grade in enumerate(scale)}
 
@@ -88,10 +89,22 @@ def test_a_small_folder_of_each_format(cli, released, sample):
     assert f"download/{raw}/sample" in cli(f"trace {folder}/tables/table3_mae.md").out
 
 
-def test_an_archive_of_format_1(cli, released):
-    told = cli(f"verify {released('archive-1')}").out
+@pytest.mark.parametrize("sample", ["archive-1", "archive-2"])
+def test_an_archive_of_each_format(cli, released, sample):
+    told = cli(f"verify {released(sample)}").out
     assert "refitted 4 folds" in told and "project/code" in told
-    assert "download/user/sample" in cli(f"trace {released('archive-1')}/scores.csv").out
+    assert "download/user/sample" in cli(f"trace {released(sample)}/scores.csv").out
+    assert "has finished" in cli(f"status {released(sample)}").out
+
+
+def test_the_fit_cache_is_read_up_to_a_line_that_was_cut_short(released, tmp_path):
+    file = min(released("results-3").glob("work/cache/*/*.fits"))
+    whole, copy = Log.read(file), tmp_path / file.name
+    assert decoded(next(iter(whole.answers.values()))["arrays"])["predicted"].max() <= 2
+    copy.write_bytes(file.read_bytes()[:-20])
+    assert list(Log.read(copy).answers) == list(whole.answers)[:-1]
+    copy.write_bytes(file.read_bytes().replace(b"numpy", b"nompy", 1))
+    assert Log.read(copy) is None
 
 
 @pytest.mark.parametrize("sample", [*SMALL, EVERY_1, EVERY_2])

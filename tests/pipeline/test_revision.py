@@ -183,7 +183,7 @@ def test_after_random_edits_the_scores_are_those_of_a_fresh_run(paper):
 
 def test_what_a_method_used_is_traced_verified_and_archived(paper, tmp_path):
     told = paper.call("trace", "results/scores.csv").stdout
-    mine = told.partition("BS/mine/0")[2].partition("BS/other/0")[0]
+    mine = told.partition("BS/mine/0  ")[2].partition("BS/other/0  ")[0]
     assert all(each in mine for each in ("used shift.txt", "used lib/helper.py", "plugin 1.0"))
     assert told.count("plugin 1.0") == 1 and "fits.log" not in told
     paper.command("archive", "results", "--out", tmp_path / "a.zip")
