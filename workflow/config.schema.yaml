@@ -114,6 +114,7 @@ properties:
         scores: {type: string}
         folder: {type: string}
         inputs: {type: array, items: {type: string, minLength: 1}}
+        scratch: {type: array, items: {type: string, minLength: 1}}
         conda: {type: string, pattern: '\.ya?ml$', error: is not the YAML file of an environment}
         container: {type: string, minLength: 1}
         resources:

@@ -61,11 +61,11 @@ def run(
     request = Request(folder, settings, STUDIES, study or [], config_folder, call.uses_conda)
     if dry_run:
         planned = Run(request)
-        terminal.show_unused_keys(planned)
+        terminal.show_notes(planned)
         terminal.show_plan(planned)
         return
     started = start(request, when_busy=lambda: terminal.show_waiting(folder))
-    terminal.show_unused_keys(started)
+    terminal.show_notes(started)
     progress = Progress(folder, started.plan)
     if extra:  # Snakemake may be asked for anything, so it speaks for itself.
         if not call.execute(started, progress):

@@ -1,6 +1,6 @@
 """Load a table that a user's config names, with any votes and marks, as `grade` would read them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from itertools import compress, zip_longest
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError, listing
@@ -28,7 +29,7 @@ from ordcore.inputs.options import Form, Options, listed, options_of
 from ordcore.inputs.roles import Roles, read_item_sheet
 from ordcore.inputs.tables.columns import numbers_in
 from ordcore.inputs.tables.reader import Reader
-from ordcore.inputs.tables.sheet import CONFIG_KEYS, OptionNames, Sheet
+from ordcore.inputs.tables.sheet import CONFIG_KEYS, OptionNames, Sheet, folded
 from ordcore.inputs.votes.layouts import as_pairs
 
 
@@ -124,9 +125,30 @@ def read_dataset(
         for problem, _ in uneven_blanks(whole, columns_of(blocks), is_graded)
     ]
     notes = list(dict.fromkeys(_notes(read, features, int((~is_graded).sum()))))
-    marks = None if read.marks.grader is None else read.marks
-    parts = read.items, read.grades, features, marks, read.votes, privileged
+    marks, votes = None, read.votes
+    if read.marks.grader is not None:
+        marks = read.marks._replace(grader=_by_number(read.marks.grader, "grader"))
+    if votes is not None and votes.rater is not None:
+        votes = votes.changed(rater=_by_number(votes.rater, "rater"))
+    parts = read.items, read.grades, features, marks, votes, privileged
     return Dataset(*parts, notes=notes, warnings=warnings)
+
+
+def numbers_for(names: Iterable[str], role: str) -> dict[str, str]:
+    """For each name, one such as "rater 07", in alphabetical order. A blank stays blank.
+
+    A study knows people by these alone, so that no name can reach its results through a warning.
+    """
+    forms = {name: folded(name) for name in set(names)}
+    people = sorted(set(forms.values()) - {""})
+    width = len(str(len(people)))
+    numbers = {form: f"{role} {at:0{width}}" for at, form in enumerate(people, 1)}
+    return {name: numbers.get(form, "") for name, form in forms.items()}
+
+
+def _by_number(names: NDArray[Any], role: str) -> NDArray[Any]:
+    numbers = numbers_for(cells := names.tolist(), role)
+    return np.array([numbers[name] for name in cells], object)
 
 
 def _keep_graded_rows(sheet: Sheet, roles: Roles, options: Options) -> list[bool]:

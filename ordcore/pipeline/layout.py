@@ -9,6 +9,7 @@ from pathlib import Path
 # The version of a results folder: its records, manifests, splits, folds and provenance.
 FORMAT = 3
 PROVENANCE_FILE = "provenance.json"
+TOP_LEVEL_NAMES = {PROVENANCE_FILE, "report.html", "scores.csv", "figures", "tables", "work"}
 RECIPES = "work/recipes"
 RECORDS = "work/records"
 FIT_CACHE = "work/cache"

@@ -14,7 +14,7 @@ from ordcore.features.encoders.source import require_extra
 from ordcore.inputs.options import listed
 from ordcore.models.registry import METHODS
 from ordcore.pipeline.config.loading import Config
-from ordcore.pipeline.config.unused_keys import unused_key_notes
+from ordcore.pipeline.config.notes import unseen_code_notes, unused_key_notes
 from ordcore.pipeline.cost import EarlierWork
 from ordcore.pipeline.dependencies.recorded import Present
 from ordcore.pipeline.jobs.locks import lock_folder
@@ -74,6 +74,7 @@ class Run:
         self.plan, self.recipes = builder.plan, builder.recipes
         self._refuse_shared_names()
         self.notes = unused_key_notes(request.config, builder.study_jobs)
+        self.notes += unseen_code_notes(builder.study_jobs)
         self._refuse_to_overwrite()
         self.stale = find_stale(self.out, self.recipes, self._records, self._present)
         if lost := self._encoders_to_fetch_again() | self._environments_to_make_again():

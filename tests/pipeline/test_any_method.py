@@ -19,6 +19,7 @@ from ordcore.pipeline.config.loading import load_config
 from ordcore.pipeline.methods.entries import method_entry, points_of
 from ordcore.pipeline.methods.errors import MethodFailed
 from ordcore.pipeline.methods.estimators import build
+from ordcore.studies.comparisons.reported import read_reported
 from ordcore.studies.registry import STUDIES
 
 X, Y = np.arange(8.0).reshape(4, 2), np.array([0, 1, 2, 2])
@@ -93,7 +94,7 @@ def test_the_example_runs_here_and_through_a_generic_cluster(tmp_path):
     assert "nearby.awk changed" in plan and "LDLOR/0" not in plan
 
 
-@pytest.mark.parametrize("written", ["{v}", '"{v}"', "'{v}'", "\"\"{v}''"])
+@pytest.mark.parametrize("written", ["{v}", '"{v}"', "'{v}'", '"$(printf %s {v})"', "\"\"{v}''"])
 @pytest.mark.parametrize(
     "value", ["two words", "a; touch hit", 'it\'s "so"', "$(touch hit) `x` \\", "{test}", ""]
 )
@@ -151,10 +152,15 @@ def test_commands_that_fail_are_named_and_the_other_results_stay(tmp_path):
         "fails": {"command": "echo out of cheese >&2; exit 3 # {test} {predictions}"},
         "hangs": {"command": hang, "resources": {"runtime": 0.02}},
         "short": {"command": "echo 1 > {predictions} # {test}"},
+        "full": {
+            "command": f"test {{k}} = 1 && {ONES} || cp /bin/sh /dev/full",
+            "grid": {"k": [1, 2]},
+        },
         "sound": {"command": ONES},
     }
     lab = Lab.new(tmp_path, study(methods))
     told = lab.run(status=1).stderr
+    assert "The command of sound names no file" in told
     status = lab.call("status", "results").stdout
     for name, cause in (
         ("fails", "ended with status 3. out of cheese"),
@@ -164,12 +170,12 @@ def test_commands_that_fail_are_named_and_the_other_results_stay(tmp_path):
         for text in (told, status):
             assert f"Method {name}, dataset BS: its command {cause}" in text
             assert f"log results/work/logs/train/comparisons/BS/{name}/0.log" in text
-    assert "3 failed" in status and "not going on" in status
+    assert "4 failed" in status and "not going on" in status
     sleeper = int((tmp_path / "sleeper").read_text())
     assert not psutil.pid_exists(sleeper) or psutil.Process(sleeper).status() == "zombie"
     with pytest.warns(UserWarning, match=r"lacks fails on BS \(failed\)"):
         results = ordcore.open_results(lab.out)
-    assert results.missing["method"].tolist() == ["fails", "hangs", "short"]
+    assert results.missing["method"].tolist() == ["fails", "hangs", "short", "full"]
     assert set(results.scores["method"]) == set(results.predictions()["method"]) == {"sound"}
     assert results.scores["value"].mean() == pytest.approx(576 / 625, abs=1e-3)
     with pytest.raises(ValueError, match="out of cheese"):
@@ -244,7 +250,30 @@ def test_published_scores_are_marked_and_in_no_test(varied, tmp_path):
     varied.call("archive", "results", "--out", tmp_path / "a.zip")
     shutil.unpack_archive(tmp_path / "a.zip", tmp_path)
     again = "run", "--config", tmp_path / "project/config.yaml", "--dry-run"
-    assert "Nothing to do" in varied.command(*again).stdout
+    assert "train/" not in varied.command(*again).stdout
+    assert (tmp_path / "project/data/scores/theirs.csv").read_text().split()[1:] == ["BS,mae,0.01"]
+
+
+def test_published_scores_of_several_folds_are_averaged_but_not_those_of_several_shares(tmp_path):
+    (file := tmp_path / "a.csv").write_text("dataset,fold,mae\nBS,0,0.25\nBS,1,0.75\n")
+    assert read_reported(file, "x", ["BS"], ["mae"]) == {"mae": {"BS": 0.5}}
+    file.write_text("dataset,fold,label_share,mae\nBS,0,0.1,0.9\nBS,0,0.5,0.1\n")
+    with pytest.raises(ValueError, match="row 3 gives the mae of BS again"):
+        read_reported(file, "x", ["BS"], ["mae"])
+
+
+def test_a_commands_own_log_is_no_dependency_even_with_the_results_in_the_project(tmp_path):
+    script = 'echo fit >> "$1"; tail -n +2 "$2" | sed s/.*/1/ > "$3"'
+    command = "sh fit.sh calls.log {test} {predictions}"
+    lab = Lab.new(tmp_path, study({"mine": {"command": command}}) | {"out": "."})
+    (tmp_path / "fit.sh").write_text(script)
+    (tmp_path / "calls.log").touch()
+    for repeats in (1, 2):
+        lab.configure(comparisons={"repeats": repeats})
+        lab.run("--", "scores.csv")
+        assert (tmp_path / "calls.log").read_text().count("fit") == 2 * repeats
+    (tmp_path / "fit.sh").write_text(script.replace("/1/", "/2/"))
+    assert "fit.sh changed" in lab.call("run", "--config", "study.yaml", "--dry-run").stdout
 
 
 def test_a_search_draws_within_its_space_and_more_trials_keep_the_first():
@@ -293,8 +322,11 @@ class Inside:
 """
 # It stands in for the real one, whose environment then has this Python.
 MAMBA = f"""#!/bin/sh
-if [ "$1" = env ]; then mkdir -p "$5/conda-meta"; touch "$5/conda-meta/python.json"; exit; fi
-export CONDA_PREFIX="$3" PATH="{os.path.dirname(sys.executable)}:$PATH"; shift 3; exec "$@"
+if [ "$1" = env ]; then
+    mkdir -p "$5/conda-meta" "$5/bin"; touch "$5/conda-meta/python.json"
+    echo 'exec {sys.executable} "$@"' > "$5/bin/python3"; chmod +x "$5/bin/python3"; exit
+fi
+export CONDA_PREFIX="$3" PATH="$3/bin:$PATH"; shift 3; exec "$@"
 """
 REAL_ENVIRONMENT = "channels: [conda-forge]\ndependencies: [python=3.9, numpy<2]\n"
 

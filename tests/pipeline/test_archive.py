@@ -40,6 +40,7 @@ CONFIG = {
             "order": ORDER,
             "ignore": ["notes", "address"],
             "comparisons": "votes.csv",
+            "sided": True,
             "drop_rater": ["Secret Rater 3"],
         },
         "marked": {
@@ -71,6 +72,7 @@ def lab(tmp_path_factory):
         book.sheets["Staff"].sheet_state = "hidden"
     votes = pd.read_csv(EXAMPLE / "votes.csv", dtype=str)
     votes["rater"] = [f"Secret Rater {at % 11}" for at in votes.index]
+    votes.loc[votes["rater"] == "Secret Rater 5", "choice"] = "a"  # Fusion warns of this one.
     votes.assign(email="secret@example.invalid").to_csv(folder / "votes.csv", index=False)
     graded = items.dropna(subset="grade").drop(columns="notes")
     people = graded.drop(columns="grade")
@@ -107,6 +109,7 @@ def holders(content, name=""):
 def test_only_the_used_columns_go_in_and_the_run_repeats(lab, tmp_path):
     told = lab.call("archive", "results", "--out", tmp_path / "a.zip").stdout
     assert not holders((tmp_path / "a.zip").read_bytes())
+    assert "'rater 0" in (lab.out / "work/logs/train/comparisons/book/FUSION/0.log").read_text()
     assert "book.xlsx, of book, with id, " in told and "left out: notes, address" in told
     assert "left out: email" in told and "11 names of raters are replaced" in told
     shutil.unpack_archive(tmp_path / "a.zip", away := tmp_path / "away")

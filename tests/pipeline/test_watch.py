@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from ordcore.pipeline.dependencies.audit import words_of
 from ordcore.pipeline.dependencies.recorded import Present
 from ordcore.pipeline.dependencies.watch import Watch
 
@@ -157,8 +158,27 @@ def test_an_edit_during_a_call_is_noticed(project):
         edit_unseen("table.txt")
 
     assert watched(project, read_and_be_edited).edited() == [str(project / "table.txt")]
-    calls = lambda: edit_unseen("script.sh"), lambda: None
-    assert watched(project, *calls, named=["script.sh"]).edited() == [str(project / "script.sh")]
+    calls = [lambda: edit_unseen("script.sh")] * 2 + [lambda: None]
+    for some in (calls[:1], calls[1:], calls):
+        watch = watched(project, *some, named=["script.sh"])
+        assert watch.edited() == [str(project / "script.sh")]
+        assert list(Present().changes(watch.seen(), project)) == ["script.sh changed"]
+    assert not watched(project, *calls, named=["script.sh"], scratch=["script.sh"]).edited()
+
+
+@pytest.mark.parametrize(
+    ("command", "path"),
+    [
+        ("cd theirs && sh fit.sh", "theirs/fit.sh"),
+        ("bash -c 'Rscript fit.R x'", "fit.R"),
+        ("python -m models.fit", "models/fit.py"),
+        ("""Rscript -e 'source("fit.R")'""", "fit.R"),
+        ("$HOME/fit --with='a b.txt'", "a b.txt"),
+        ("$HOME/fit", os.path.expanduser("~/fit")),
+    ],
+)
+def test_the_paths_in_a_command(command, path):
+    assert path in words_of(command)
 
 
 def test_a_file_outside_a_moved_project_is_checked_in_both_places(project, tmp_path):

@@ -172,12 +172,15 @@ def test_a_users_method_gets_all_that_its_fit_names(folder):
     trial = trial_of(folder, "panel", {"estimator": "probe.py:Probe"})
     votes, items = trial.arguments["comparisons"], pd.read_csv(folder / "items.csv", index_col="id")
     assert trial.arguments.keys() == {"comparisons", "groups", "graders"} and not trial.unlabelled
-    assert votes.sided and set(votes.rater) == {"Bob", "ann"} and len(set(votes.strength)) == 3
+    assert (
+        votes.sided and set(votes.rater) == {"rater 1", "rater 2"} and len(set(votes.strength)) == 3
+    )
     assert votes.groups.tolist() == items["batch"][votes.ids].tolist()
     written = pd.read_csv(folder / "votes.csv").iloc[votes.line - 2]
     assert votes.extra["prompt"].tolist() == written["prompt"].tolist()
     assert votes.ids[votes.first].tolist() == written["item_a"].tolist()
-    assert set(votes.file) == {"votes.csv"} and set(trial.arguments["graders"]) == set(GRADERS)
+    assert set(votes.file) == {"votes.csv"}
+    assert set(trial.arguments["graders"]) == {f"grader {at + 1}" for at in range(len(GRADERS))}
     assert set(trial.arguments["groups"]).isdisjoint(items["batch"].iloc[trial.rows_test])
     assert trial.X.min() > -4
 
@@ -190,7 +193,9 @@ def test_the_test_rows_marks_have_no_part_in_the_training_labels(folder):
     )
     # On the test rows the stern grader becomes the kind one, which changes both their severities.
     position = np.where(
-        np.isin(marks.item, trial.rows_test), 2 * (marks.grader == "stern"), marks.position
+        np.isin(marks.item, trial.rows_test),
+        2 * (marks.grader == f"grader {sorted(GRADERS).index('stern') + 1}"),
+        marks.position,
     )
     marks = marks._replace(position=position)
     grades = Grades(ORDER, consensus_positions(marks, N_ITEMS))

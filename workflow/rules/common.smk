@@ -8,10 +8,11 @@ ORDCORE_PYTHON = ordcore_snakefile.job_command(workflow)
 ORDCORE_USER_FILES = ordcore_snakefile.user_file_inputs(PLAN, workflow)
 
 
-def step(module, *options):
+def step(module, *options, threads=1):
     """The command that runs a module on a rule's files, with that rule's recipe, record and log."""
     bookkeeping = "--recipe {input.recipe:q} --record {output.record:q} > {log:q} 2>&1"
-    return " ".join([ORDCORE_PYTHON, module, *options, bookkeeping])
+    setting = [f"ORDCORE_JOB_THREADS={threads}"] if threads > 1 else []
+    return " ".join([*setting, ORDCORE_PYTHON, module, *options, bookkeeping])
 
 
 def raw_files(dataset):

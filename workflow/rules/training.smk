@@ -34,10 +34,7 @@ for training_rule, method_pattern, n_threads, method_resources in training_rules
         log:
             "<results>/work/logs/train/{study}/{dataset}/{method}/{part}.log",
         wildcard_constraints:
-            study="[^/]+",
-            dataset="[^/]+",
             method=method_pattern,
-            part="[0-9]+",
         threads: n_threads
         resources:
             **method_resources,
@@ -46,8 +43,9 @@ for training_rule, method_pattern, n_threads, method_resources in training_rules
         conda:
             "../../envs/environment.yaml"
         shell:
-            f"ORDCORE_JOB_THREADS={n_threads} " + step(
+            step(
                 "ordcore.pipeline.steps.train",
                 "--data {input.data:q} --splits {input.split:q}",
                 "--environments {input.environment:q} --out {output.manifest:q}",
+                threads=n_threads,
             )

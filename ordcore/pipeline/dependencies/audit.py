@@ -50,18 +50,26 @@ def change_time(path: str) -> int | None:
         return None
 
 
-def words_of(text: str) -> list[str]:
-    """Whatever may be a path in an argument or a shell command: the whole, and its words.
+def words_of(text: str) -> set[str]:
+    """Whatever may be a path in an argument or a shell command, from where that starts.
 
     A file to which the shell sends output is left out.
     """
-    words = [text]
+    split: list[str] = []
     with suppress(ValueError):  # A quote is not closed.
-        lexer = shlex.shlex(text, posix=True, punctuation_chars=True)
+        lexer = shlex.shlex(os.path.expandvars(text), posix=True, punctuation_chars=True)
         lexer.whitespace_split = True
         split = list(lexer)
-        words += [word for at, word in enumerate(split) if not (at and ">" in split[at - 1])]
-    return words + [word.partition("=")[2] for word in words if "=" in word]
+    words, folder = {text}, ""
+    for before, word in zip(["", *split], split):  # noqa: B905  Python 3.8 has no `strict`.
+        if before == "cd":
+            folder = os.path.join(folder, word)
+        elif before == "-m":
+            words.add(os.path.join(folder, word.replace(".", "/") + ".py"))
+        if ">" not in before:
+            inner = words_of(word) if len(word) < len(text) else {word}
+            words |= {os.path.join(folder, each) for each in (*inner, word.partition("=")[2])}
+    return words - {"", os.path.join(folder, "")}
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:

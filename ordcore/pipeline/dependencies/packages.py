@@ -1,5 +1,6 @@
 """Which installed packages some code uses, and their versions."""
 
+import json
 import re
 import sys
 from collections.abc import Iterable, Mapping
@@ -23,8 +24,11 @@ def canonical(name: str) -> str:
 def installed_version(package: str) -> str | None:
     if package == PYTHON:
         return "{}.{}".format(*sys.version_info)
-    found = _distribution(package)
-    return found.version if found else None
+    if (found := _distribution(package)) is None:
+        return None
+    # Many commits share one version.
+    commit = json.loads(found.read_text("direct_url.json") or "{}").get("vcs_info", {})
+    return found.version + (f"@{commit['commit_id'][:12]}" if commit else "")
 
 
 def versions_behind(modules: Iterable[str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The dependencies that a record holds, and whether they are still the same."""
 
 import os
+import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TypedDict
 from ordcore.core.code_hashes import syntax_hash
 from ordcore.core.files import file_hash, value_hash
 from ordcore.pipeline.dependencies.packages import canonical, installed_version
-from ordcore.pipeline.layout import is_results_folder
+from ordcore.pipeline.layout import PROVENANCE_FILE, TOP_LEVEL_NAMES, is_results_folder
 
 
 class Dependencies(TypedDict):
@@ -38,12 +39,17 @@ def content_hash(path: str) -> str | None:
 
 
 def visible_names(folder: str) -> list[str]:
-    """Without hidden files, compiled code and results, which come and go."""
-    return sorted(
-        name
-        for name in os.listdir(folder)
-        if name[0] != "." and name != "__pycache__" and not is_results_folder(Path(folder, name))
-    )
+    """Without hidden files, compiled code, results and archives, which come and go."""
+    names = {name for name in os.listdir(folder) if name[0] != "." and name != "__pycache__"}
+    names -= TOP_LEVEL_NAMES if is_results_folder(Path(folder)) else set()
+    return sorted(name for name in names if not _is_ours(Path(folder, name)))
+
+
+def _is_ours(path: Path) -> bool:
+    if path.suffix == ".zip" and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as file:
+            return PROVENANCE_FILE in file.namelist()
+    return is_results_folder(path)
 
 
 def tree(path: str) -> Iterator[str]:

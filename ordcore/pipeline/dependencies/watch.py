@@ -1,14 +1,15 @@
 """Find out what a user's code depends on, by watching it while it runs.
 
 A file is a dependency if the code reads it, imports it, or names it to another program, and does
-not write it. A file that is made or changed during the very call that touches it is taken for the
-code's own scratch file, since a child process or a C library may have written it unseen.
+not write it. A child process or a C library writes unseen. So a file that is made during the very
+call that reads it is taken for the code's own, and so is a named file that changes in every fit.
 """
 
 import os
 import sys
 import sysconfig
 import time
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -52,15 +53,19 @@ class Watch:
         sources: Iterable[Path] = (),
         declared: Collection[str] = (),
         named: Iterable[str] = (),
+        scratch: Iterable[str] = (),
         modules: Iterable[str] | None = (),
     ) -> None:
         """Make it in the results folder. `declared` and `named` are from the project's `folder`.
 
         `sources` are the files that the recipe hashes already. `declared` are dependencies in any
-        case. `named` are the words of the config that may be paths. `modules` are those that it is
-        known to use, or None if it runs with other packages than this process has.
+        case, and `scratch` in none. `named` are the words of the config that may be paths.
+        `modules` are those that the code is known to use, or None if it runs with other packages
+        than this process has.
         """
-        self._folder, self._results = os.path.abspath(folder), Path.cwd()
+        self._folder = os.path.abspath(folder)
+        is_among_results = Path(self._folder).is_relative_to(Path.cwd())
+        self._results = Path.cwd() / "work" if is_among_results else Path.cwd()
         self._sources, self._declared = set(map(str, sources)), list(declared)
         self._uses_packages, self._modules = modules is not None, set(modules or ())
         self._hashes: dict[str, str | None] = {}
@@ -69,9 +74,10 @@ class Watch:
         self._times: dict[str, int | None] = {}
         self._add(self._kept)
         self._named = {path for word in named if (path := self._named_path(word))}
-        self._written: set[str] = set()
-        # The named files that changed during a call. Either the call or the user changed them.
-        self._doubtful: set[str] = set()
+        self._written = {joined(folder, each).rstrip("/") for each in scratch}
+        # For each named file that has changed during every call so far, the number of those calls.
+        # After only one, it may have been the user who changed it.
+        self._changing: Counter[str] = Counter()
         self._found: Dependencies | None = None
         self._adopted: list[Dependencies] = []
 
@@ -101,7 +107,8 @@ class Watch:
     def seen(self) -> Dependencies:
         """What the calls in this process depended on. It is the same object until that grows."""
         if self._found is None:
-            files = {self._name(path): sha for path, sha in sorted(self._hashes.items())}
+            hashes = self._hashes | dict.fromkeys(self._doubtful(), EDITED)
+            files = {self._name(path): sha for path, sha in sorted(hashes.items())}
             versions = packages.versions_behind(self._imports()) if self._uses_packages else {}
             self._found = Dependencies(
                 folder=self._folder, files=files, declared=self._declared, packages=versions
@@ -119,14 +126,18 @@ class Watch:
                     versions[name] = version
         return self.seen() | {"files": dict(sorted(files.items())), "packages": versions}
 
-    def edited(self) -> list[str]:
-        """The files that are no longer as the code found them."""
-        return [
+    def edited(self, has_ended: bool = True) -> list[str]:
+        """The files that are no longer as the code found them. More calls may clear a doubt."""
+        return self._doubtful() * has_ended + [
             path
             for path, sha256 in self._hashes.items()
             if sha256 == EDITED
             or (audit.change_time(path) != self._times[path] and content_hash(path) != sha256)
         ]
+
+    def _doubtful(self) -> list[str]:
+        once = (path for path, count in self._changing.items() if count == 1)
+        return [path for path in once if path not in self._written and path not in self._hashes]
 
     def _add_modules(self, names: Iterable[str]) -> None:
         self._modules |= {name.partition(".")[0] for name in names}
@@ -143,6 +154,8 @@ class Watch:
     def _judge(self, touches: Mapping[tuple[str, str], int | None], started: int) -> None:
         for path in (path for kind, path in touches if kind == audit.WRITTEN):
             self._written.add(path)
+            if path in self._changing:
+                self._found = None
             for own in {path, os.path.dirname(path) + "/"} & self._hashes.keys() - self._kept:
                 del self._hashes[own]
                 self._found = None
@@ -150,20 +163,29 @@ class Watch:
             entry = os.path.join(path, "") if kind == audit.LISTED else path
             if entry in self._hashes or entry in self._sources or self._is_left_out(kind, path):
                 continue
-            if then is not None and started <= then <= time.time_ns():
+            is_fresh = then is not None and started <= then <= time.time_ns()
+            now = _change_time(kind, path)
+            if (
+                kind == audit.NAMED
+                and now
+                and (now != then or (is_fresh and path in self._changing))
+            ):
+                # One that was made during this call, or that the call reads back, is no edit.
+                is_own = is_fresh or touches.get((audit.READ, path), then) != then
+                self._changing[path] += 1 + is_own
+                self._found = None
+            elif is_fresh:
                 continue
-            if (now := _change_time(kind, path)) == then:
+            elif now == then:
                 self._add_touched(kind, entry)
-            elif kind == audit.NAMED:
-                self._doubtful.add(path)
             elif kind == audit.READ and None not in (then, now):
                 self._add([path], EDITED)
 
     def _add_touched(self, kind: str, path: str) -> None:
         if kind == audit.NAMED:
             self._named.discard(path)
-            # A call leaves it as it is, so it was the user who changed it during an earlier call.
-            self._add(tree(path), EDITED if path in self._doubtful else None)
+            # This call left it as it is, so the user may have changed it during an earlier one.
+            self._add(tree(path), EDITED if path in self._changing else None)
             if path.endswith(".py"):  # Another Python will import the files beside it.
                 with suppress(SyntaxError, ValueError):
                     script = Path(path).resolve()

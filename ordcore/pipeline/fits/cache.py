@@ -16,7 +16,7 @@ from typing import Any
 from ordcore.core.files import Arrays
 from ordcore.evaluation.predicting import MisleadingScoresWarning
 from ordcore.pipeline.dependencies.recorded import Present
-from ordcore.pipeline.dependencies.watch import Watch
+from ordcore.pipeline.dependencies.watch import EDITED, Watch
 from ordcore.pipeline.fits import usage
 from ordcore.pipeline.fits.fit import Fitter
 from ordcore.pipeline.fits.log_files import Log, decoded, encoded, seed_of
@@ -65,6 +65,7 @@ class FitCache(Fitter):
             for file in sorted(Path(origin or "", FIT_CACHE, method_key).glob("*.fits")):
                 self._files[seed_of(file)].append((file.absolute(), origin))
         self._header: dict[str, Any] = {}
+        self._in_doubt: list[Log] = []
         # The files that hold this job's fits, and those of them that it wrote.
         self.used: set[Path] = set()
         self._written: set[Path] = set()
@@ -140,13 +141,19 @@ class FitCache(Fitter):
             self._files[str(self._seed)].append((self._logs[name].file, None))
         try:
             self._logs[name].add(header, answer)
+            if source is None:
+                # What seemed an edit after one fit may since have proved to be the method's output.
+                for earlier in self._in_doubt:
+                    earlier.add(header)
+                is_in_doubt = EDITED in header["dependencies"]["files"].values()
+                self._in_doubt = [*self._in_doubt, self._logs[name]] if is_in_doubt else []
         except OSError as error:
             raise JobMustStop(f"{self._folder} cannot be written: {error.strerror}.") from None
         self._known[answer["key"]] = self._logs[name], None
 
     def _count(self, log: Log, answer: Mapping[str, Any]) -> None:
         self.used.add(log.file)
-        if log is not self._logs.get(None):
+        if log.file not in self._written or "from" in log.header:
             self._watch.adopt(log.header["dependencies"])
         tally = self._tally
         tally.n_fits += answer["n_fits"]

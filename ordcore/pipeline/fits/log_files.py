@@ -51,14 +51,15 @@ class Log:
                     log.header = content
         return log if log.header.get("format") == FORMAT else None
 
-    def add(self, header: Mapping[str, Any], answer: dict[str, Any]) -> None:
+    def add(self, header: Mapping[str, Any], *answers: dict[str, Any]) -> None:
         header = {"format": FORMAT, **header}
-        contents = [answer] if header == self.header else [header, answer]
+        contents = answers if header == self.header else [header, *answers]
         texts = [json.dumps(content).encode() for content in contents]
         self.file.parent.mkdir(parents=True, exist_ok=True)
         with self.file.open("ab") as file:
             file.write(b"".join(_checksum(text) + text + b"\n" for text in texts))
-        self.header, self.answers[answer["key"]] = header, answer
+        self.header = header
+        self.answers |= {answer["key"]: answer for answer in answers}
 
 
 def seed_of(file: Path) -> str:

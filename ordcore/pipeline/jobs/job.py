@@ -60,10 +60,13 @@ class Job:
             self.watches[reference] = Watch(folder, own)
         return load_functions(folders, hashes, lambda name: self.watches[name].watching())
 
-    def require_unedited(self) -> None:
+    def require_unedited(self, has_ended: bool = True) -> None:
         """Stop a job whose results would mix two versions of a file."""
-        for file in (file for watch in self.watches.values() for file in watch.edited()):
-            raise InputError(f"{file} was edited after the run began. Run it again.")
+        for file in (file for watch in self.watches.values() for file in watch.edited(has_ended)):
+            raise InputError(
+                f"{file} was edited after the run began. Run it again. Or, if the method itself "
+                "writes it, name it in the method's `scratch`."
+            )
 
     def module(self) -> ModuleType:
         """The dataset's loader, or the part of a study, that does this job's work."""

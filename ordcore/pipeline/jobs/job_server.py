@@ -89,10 +89,11 @@ def _wait_for(worker: socket.socket, group: int) -> int:
     try:
         answer = worker.recv(1)
     finally:
-        if not answer:
+        if answer != b"\0":
             with suppress(OSError):
                 os.killpg(group, signal.SIGKILL)
-            # As run_job.py words a failure.
+        if not answer:
+            # This file cannot import the same words from progress.py.
             print("\nFailed: It was stopped before it finished.", file=sys.stderr)
     return answer[0] if answer else 1
 

@@ -127,14 +127,20 @@ class Command:
 
 def filled(command: str, values: Mapping[str, str]) -> str:
     """The shell takes each value for plain text, whether or not it stands within quotes."""
-    line, quote, at = "", "", 0
+    # The open quote, if any, outside and within each pair of parentheses, as in "$(...)".
+    line, quotes, at = "", [""], 0
     while at < len(command):
+        quote = quotes[-1]
         if (found := PLACEHOLDER.match(command, at)) and found[1] in values:
             line, at = line + quote + shlex.quote(values[found[1]]) + quote, found.end()
             continue
         part = command[at : at + 1 + (command[at] == "\\" and quote != "'")]
         if part in ("'", '"') and quote in ("", part):
-            quote = "" if quote else part
+            quotes[-1] = "" if quote else part
+        elif part == "(" and (not quote or (quote == '"' and line.endswith("$"))):
+            quotes.append("")
+        elif part == ")" and not quote and len(quotes) > 1:
+            quotes.pop()
         line, at = line + part, at + len(part)
     return line
 

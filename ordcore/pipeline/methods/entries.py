@@ -8,6 +8,7 @@ from itertools import product
 from typing import Any
 
 from ordcore.core.errors import InputError, errors_about, unknown_name
+from ordcore.pipeline.dependencies.audit import words_of
 
 Method = Mapping[str, Any]
 # A method has exactly one of these keys.
@@ -86,13 +87,18 @@ def tuned_values(method: Method) -> dict[str, list[Any]]:
     return found
 
 
-def texts_in(value: Any) -> Iterator[str]:
-    """At any depth of a method's parameters."""
+def words_in(method: Method) -> set[str]:
+    """Whatever may be a path in its command, or at any depth of its parameters."""
+    texts = _texts_in([method.get(key) for key in ("params", "grid", "command")])
+    return {word for text in texts for word in words_of(text)}
+
+
+def _texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, list | dict):
         for inner in value.values() if isinstance(value, dict) else value:
-            yield from texts_in(inner)
+            yield from _texts_in(inner)
 
 
 def _as_mapping(value: Any) -> Mapping[str, Any]:

@@ -1,6 +1,14 @@
 """The ways in which a method fails that need no traceback."""
 
+import re
+
 from ordcore.core.errors import InputError
+
+# Python, torch and other programs word these in several ways.
+_MACHINE_FAULT = re.compile(
+    "ModuleNotFoundError|MemoryError|out of memory|cannot allocate|no space left|quota exceeded",
+    re.IGNORECASE,
+)
 
 
 class MethodFailed(Exception):
@@ -15,3 +23,8 @@ def cause_of(error: BaseException) -> str:
     """On one line."""
     is_worded = isinstance(error, InputError | MethodFailed)
     return " ".join((str(error) if is_worded else f"{type(error).__name__}: {error}").split())
+
+
+def stops_the_job(error: Exception) -> bool:
+    """Whether the machine is at fault, so that the same fit may succeed once that is mended."""
+    return isinstance(error, JobMustStop) or bool(_MACHINE_FAULT.search(cause_of(error)))

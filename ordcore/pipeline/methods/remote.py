@@ -29,8 +29,9 @@ class Worker:
 
     def __init__(self, method: Method) -> None:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        # The shell finds the Python of the environment, and says so if there is none.
-        command = ["sh", "-c", 'exec python3 "$0"', worker.__file__]
+        # The shell says so if the environment has no Python. One outside it must not serve.
+        python = '"$CONDA_PREFIX/bin/python3"' if "conda" in method else "python3"
+        command = ["sh", "-c", f'exec {python} "$0"', worker.__file__]
         self._process = start(method, command, [PACKAGE], **pipes)
         # The models that are no longer wanted, and still take up the worker's memory.
         self.forgotten: list[int] = []
@@ -50,9 +51,7 @@ class Worker:
         audit.add_touches(touches)
         if failure is not None:
             sys.stderr.write(failure[1])
-            raise (JobMustStop if failure[0].startswith("MemoryError") else MethodFailed)(
-                failure[0]
-            )
+            raise MethodFailed(failure[0])
         return answer
 
 

@@ -1,6 +1,7 @@
 """Where the user's code goes in an archive, with the files that it read."""
 
 import os
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,10 @@ from ordcore.pipeline.provenance.user_code import UserCode, UserPart
 
 # By job, and then by the estimator, command or function.
 Places = dict[str, dict[str, str]]
+# A hidden file or folder, or one with such a word in its name.
+SECRET = re.compile(
+    r"(^|/)\.[^./]|(?<![a-z])(token|secret|credential|password|(api)?key)s?(?![a-z])", re.IGNORECASE
+)
 
 
 @dataclass
@@ -67,7 +72,7 @@ def _why_not(part: UserPart, name: str, private: Collection[str]) -> str:
     if part.dependencies["files"][name] in private:
         return "it is one of your data files, whole"
     declared = {Path(os.path.normpath(each)) for each in part.dependencies["declared"]}
-    is_hidden = any(each.startswith(".") and each != ".." for each in Path(name).parts)
-    if is_hidden and declared.isdisjoint([Path(name), *Path(name).parents]):
-        return "a hidden file may hold a password. Name it in `inputs` to archive it"
+    may_be_secret = SECRET.search(name) and not name.endswith(".py")
+    if may_be_secret and declared.isdisjoint([Path(name), *Path(name).parents]):
+        return "it may hold a password. Name it in `inputs` to archive it"
     return ""

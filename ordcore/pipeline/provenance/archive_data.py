@@ -91,8 +91,13 @@ def cut_down(run: FinishedRun) -> CutData:
         cut.files |= {file: each for file, each in zip(raw, contents, strict=True) if each}
         cut.tables[name], cut.entries[name] = cutter.tables, cutter.changes
         for file in (f"work/data/{name}.npz", f"work/encoded/{name}.npz"):
-            if file in run.hashes and (content := _stored(run.out / file, cutter.numbers)):
+            if file in run.hashes and (content := _without_unused_columns(run.out / file)):
                 cut.files[file] = content
+    for record in (each for job, each in run.records.items() if rule_of(job) == "statistics"):
+        for method, scores in record["params"].get("reported", {}).items():
+            rows = [[at, name, value] for name in scores for at, value in scores[name].items()]
+            table = pd.DataFrame(rows, columns=["dataset", "measure", "value"])
+            cut.files[f"work/raw/user-scores/{method}"] = table.to_csv(index=False).encode()
     return cut
 
 
@@ -121,12 +126,8 @@ class _Cutter:
         load = user_partitions.load if "partitions" in entry else user_table.load
         self._entry, self._dataset = entry, load(entry, files, content)
         self._options, self._reader = user_table.reading_of(entry, files)
-        votes, marks = self._dataset.votes, self._dataset.marks
-        names = [*([] if votes is None or votes.rater is None else votes.rater.tolist())]
-        names += [] if marks is None or marks.grader is None else marks.grader.tolist()
-        # In the order of the names, so that every fit stays the same to the last bit.
-        self._names = sorted(set(filter(None, names)), key=lambda name: (name.casefold(), name))
-        self.numbers: dict[str, str] = {}
+        # The number of each rater of the votes, by the form in which names are compared.
+        self._numbers: dict[str, str] = {}
         n_item_files = len(files) if "partitions" in entry else 1
         others = list(files[n_item_files:])
         marks_file = others.pop() if "marks_file" in entry else None
@@ -140,7 +141,7 @@ class _Cutter:
         )
         if "drop_rater" in entry:
             self.changes["drop_rater"] = [
-                self.numbers[folded(each)] for each in entry["drop_rater"]
+                self._numbers[folded(each)] for each in entry["drop_rater"]
             ]
         with tempfile.TemporaryDirectory(prefix="ordcore-") as folder:
             again = list(files)
@@ -149,7 +150,7 @@ class _Cutter:
                     again[at] = Path(folder, str(at))
                     again[at].write_bytes(table.content)
             smaller = load(changed_entry(entry, self.changes), again, content)
-        if self._summary(smaller, {}) != self._summary(self._dataset, self.numbers):
+        if _summary(smaller) != _summary(self._dataset):
             raise InputError("the smaller tables would not give the same items and votes.")
 
     def _items(self, file: Path) -> CutTable:
@@ -165,7 +166,7 @@ class _Cutter:
         used += [name for key in COLUMN_KEYS for name in listed(self._entry.get(key))]
         if "partitions" in self._entry:
             used.append(user_table.naming_column(sheet, self._options))
-        return self._table(sheet, (sheet.get(name) for name in used if name), None)
+        return _table(sheet, (sheet.get(name) for name in used if name))
 
     def _votes(self, file: Path) -> CutTable:
         stated, name = (
@@ -180,39 +181,37 @@ class _Cutter:
             *sheet.columns.keys() - self._dataset.votes.extra.keys() - shown,
             status_column(sheet),
         ]
-        return self._table(sheet, used, find_layout(sheet, stated).columns.get("rater"))
+        if rater := find_layout(sheet, stated).columns.get("rater"):
+            numbers = user_table.numbers_for(sheet.columns[rater], "rater")
+            self._numbers = {folded(name): number for name, number in numbers.items()}
+        return _table(sheet, used, rater)
 
     def _marks(self, file: Path) -> CutTable:
         options = replace(self._options, grades=file)
         sheet, columns = marks_file_columns(options, self._reader, self._dataset.items)
-        return self._table(sheet, columns.values(), columns.get("grader"))
+        return _table(sheet, columns.values(), columns.get("grader"), "grader")
 
-    def _table(self, sheet: Sheet, used: Iterable[str | None], rater: str | None) -> CutTable:
-        wanted = set(used)
-        columns = {name: cells for name, cells in sheet.columns.items() if name in wanted}
-        raters = set(map(folded, columns[rater])) - {""} if rater else set()
-        if rater:
-            self._names += sorted(raters - set(map(folded, self._names)))
-            for at, name in enumerate(self._names, 1):
-                if folded(name) in raters:
-                    self.numbers.setdefault(folded(name), f"rater {at:06d}")
-            columns[rater] = [self.numbers.get(folded(cell), "") for cell in columns[rater]]
-        dropped = [name for name in sheet.columns if name not in columns]
-        return CutTable(sheet.name, list(columns), dropped, len(raters), *_written(sheet, columns))
 
-    def _summary(self, dataset: Dataset, numbers: Mapping[str, str]) -> str:
-        """A hash of all that a fit can be given."""
+def _table(
+    sheet: Sheet, used: Iterable[str | None], people: str | None = None, role: str = "rater"
+) -> CutTable:
+    """`people` is the column that names them."""
+    wanted, numbers = set(used), {}
+    columns = {name: cells for name, cells in sheet.columns.items() if name in wanted}
+    if people:
+        numbers = user_table.numbers_for(columns[people], role)
+        columns[people] = [numbers[cell] for cell in columns[people]]
+    dropped = [name for name in sheet.columns if name not in columns]
+    n_people = len(set(numbers.values()) - {""})
+    return CutTable(sheet.name, list(columns), dropped, n_people, *_written(sheet, columns))
 
-        def numbered(names: Any) -> Any:
-            return names if names is None else [numbers.get(folded(each), each) for each in names]
 
-        votes, marks = dataset.votes, dataset.marks
-        if votes is not None:
-            votes = votes.changed(rater=numbered(votes.rater), line=None, extra={})
-        features = [dataset.features.values, dataset.privileged and dataset.privileged.values]
-        graded = [dataset.grades.scale, dataset.grades.position, dataset.group]
-        marked = marks and marks._replace(grader=numbered(marks.grader))
-        return content_hash([features, graded, votes, marked, dataset.series, dataset.partitions])
+def _summary(dataset: Dataset) -> str:
+    """A hash of all that a study uses."""
+    votes = dataset.votes and dataset.votes.changed(line=None, extra={})
+    features = [dataset.features.values, dataset.privileged and dataset.privileged.values]
+    graded = [dataset.grades.scale, dataset.grades.position, dataset.group, dataset.marks]
+    return content_hash([features, graded, votes, dataset.series, dataset.partitions])
 
 
 def _written(sheet: Sheet, columns: Mapping[str, list[str]]) -> tuple[bytes, str]:
@@ -236,13 +235,11 @@ def _pictures(run: FinishedRun, dataset: str) -> Content:
     return Content({}, [str(next(filter(Path.is_dir, each), each[0])) for each in places])
 
 
-def _stored(file: Path, numbers: Mapping[str, str]) -> bytes | None:
-    """The run's own file of a dataset. Earlier formats had no names, and no unused columns."""
+def _without_unused_columns(file: Path) -> bytes | None:
+    """The run's own file of a dataset. None if it has no other columns of the votes."""
     meta, arrays = unpack(file, "dataset", dataset_file.FORMAT)
-    if meta["format"] < 4:
+    if not meta.get("extra"):
         return None
     texts = {name: cells for name, cells in meta["texts"].items() if not name.startswith("extra/")}
-    for name in texts.keys() & {"votes/rater", "marks/grader"}:
-        texts[name] = [numbers.get(folded(cell), cell) for cell in texts[name]]
     arrays = {name: array for name, array in arrays.items() if not name.startswith("extra/")}
     return pack("dataset", meta["format"], meta | {"texts": texts, "extra": []}, arrays)

@@ -126,9 +126,10 @@ def _point_at_data(run: FinishedRun, config: Config, cut: CutData) -> dict[str, 
                 if copy:
                     copies[copy] = table.content if table else file.read_bytes()
     for name, entry in list(config["methods"].items()):
-        if "scores" in entry and (file := run.out / f"work/raw/user-scores/{name}").exists():
-            entry["scores"] = f"data/scores/{name}{Path(entry['scores']).suffix}"
-            copies[entry["scores"]] = file.read_bytes()
+        if "scores" in entry and (scores := f"work/raw/user-scores/{name}") in run.hashes:
+            suffix = ".csv" if scores in cut.files else Path(entry["scores"]).suffix
+            entry["scores"] = f"data/scores/{name}{suffix}"
+            copies[entry["scores"]] = cut.files.get(scores) or (run.out / scores).read_bytes()
     return copies
 
 

@@ -288,7 +288,7 @@ class RecipeBuilder:
         code = self._code_of(
             [FIT_MODULE, module, *([REMOTE_MODULE] if environment else [])], folder
         )
-        given = [entry.get("params", {}), entry.get("inputs", [])]
+        given = [entry.get("params", {}), entry.get("inputs", []), entry.get("scratch", [])]
         key = value_hash([called, given, code.hashes, syntax_hash(Path(estimators.__file__))])
         self._methods[known] = (module, folder), key[:16]
         return self._methods[known]

@@ -12,14 +12,13 @@ from typing import TYPE_CHECKING, Any
 from ordcore.core import progress
 from ordcore.core.files import file_hash, pack, value_hash, write_bytes, write_json
 from ordcore.evaluation.predicting import MisleadingScoresWarning
-from ordcore.pipeline.dependencies import audit
 from ordcore.pipeline.dependencies.recorded import Present
 from ordcore.pipeline.dependencies.watch import Watch
 from ordcore.pipeline.fits import usage
 from ordcore.pipeline.fits.cache import FitCache, Tally
 from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.layout import FOLD_LINE, FORMAT, fold_file
-from ordcore.pipeline.methods.entries import Method, is_built_in, reference_of, texts_in
+from ordcore.pipeline.methods.entries import Method, is_built_in, reference_of, words_in
 from ordcore.pipeline.methods.errors import MethodFailed
 from ordcore.pipeline.methods.estimators import has_own_environment, in_its_folder
 from ordcore.pipeline.provenance.environment import environment
@@ -74,12 +73,12 @@ def run(job: Job) -> "dict[str, FoldRecord]":
 def _watch(job: Job, method: Method) -> Watch:
     if is_built_in(method):  # Ours read no files, and all are compiled with Numba.
         return Watch(job.recipe.locations.estimator_folder, modules=["numba"])
-    texts = texts_in([method.get(key) for key in ("params", "grid", "command")])
     return Watch(
         method["folder"],
         job.recipe.code.users_files(),
         [*method.get("inputs", []), *filter(None, [method.get("conda")])],
-        [word for text in texts for word in audit.words_of(text)],
+        words_in(method),
+        method.get("scratch", []),
         None if "command" in method or has_own_environment(method) else [],
     )
 
@@ -92,7 +91,7 @@ def _fit_folds(job: Job, protocol: ModuleType, task: Task, cache: FitCache) -> l
         file = Path(fold_file(job.name, fold))
         tally = cache.start_fold(task.model_seed(fold), fold in job.recipe.locations.deleted_folds)
         meta = _fit(protocol, task, fold, file, tally, job.git)
-        job.require_unedited()
+        job.require_unedited(has_ended=at == len(folds))
         job.findings["n_new_fits"] += tally.n_new
         print(f"{file} has {tally.n_fits} fits, of which {tally.n_new} are new.")
         print(FOLD_LINE.format(at, len(folds), usage.wall_seconds() - started), flush=True)

@@ -42,7 +42,7 @@ def show_plan(run: Run) -> None:
         print(f"{file} is damaged, and would be made again if a step needs it.")
 
 
-def show_unused_keys(run: Run) -> None:
+def show_notes(run: Run) -> None:
     for note in run.notes:
         print(f"Warning: {note}", file=sys.stderr)
 

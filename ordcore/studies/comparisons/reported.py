@@ -34,6 +34,8 @@ def read_reported(
         [sheet.find("value")] if is_long else [n for n in sheet.columns if unspaced(n) in known]
     )
     values: dict[tuple[str, str], list[float]] = defaultdict(list)
+    places = [sheet.columns[name] for name in map(sheet.get, ("fold", "repeat")) if name]
+    seen: set[tuple[str, ...]] = set()
     for column in columns:
         # A paper's table often has a standard deviation after each mean.
         sheet.columns[column] = [cell.partition("±")[0].strip() for cell in sheet.columns[column]]
@@ -45,8 +47,9 @@ def read_reported(
             )
             dataset = ours.get(folded(sheet.columns[sheet.find("dataset")][row]))
             if measure and dataset and not isnan(value):
-                if values[measure, dataset] and not sheet.get("fold"):
+                if (key := (measure, dataset, *(each[row] for each in places))) in seen:
                     raise InputError(f"{sheet.where(row)} gives the {measure} of {dataset} again.")
+                seen.add(key)
                 values[measure, dataset].append(value)
     if not values:
         raise InputError(

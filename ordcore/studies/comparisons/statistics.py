@@ -76,6 +76,10 @@ def summarise(results: StudyResults) -> Summary:
         findings = verdict.findings(part.pairwise, results.datasets, has_votes)
         summary.findings += [opening + each for each in findings]
         summary.warnings += _warnings(results, part, share, part is last)
+    for name, published in params["reported"].items():
+        found = published.get(params["main_measure"], {})
+        if lacking := [each for each in params["datasets"] if each not in found]:
+            summary.warnings.append(f"The scores of {name} have no {title} for {listing(lacking)}.")
     summary.verdict += verdict.sentences_on_the_test(last.pairwise)
     if not params["unlike_paper"]:
         summary.findings += paper.finding(summary.tables["published_averages"])

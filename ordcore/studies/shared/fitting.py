@@ -16,7 +16,7 @@ from ordcore.evaluation import grid_search
 from ordcore.evaluation.measures import DEFAULT_MEASURES, MEASURES, Measure
 from ordcore.evaluation.predicting import MisleadingScoresWarning, Outputs, Point
 from ordcore.pipeline.fits.fit import Fit, Fitter, TrainingRows, fitted_together, tuning_outputs
-from ordcore.pipeline.methods.errors import JobMustStop, cause_of
+from ordcore.pipeline.methods.errors import cause_of, stops_the_job
 from ordcore.pipeline.training.fold_result import WHOLE, FoldResult
 
 # The measures to aim for, by name. Each gets its own predictions.
@@ -97,11 +97,9 @@ class Search:
     def passing_over(self, at: int) -> Iterator[None]:
         try:
             yield
-        except (JobMustStop, MemoryError):
-            raise
         except Exception as error:  # A user's estimator can raise anything.
             self.failures[at] = error
-            if len(self.failures) == len(self.points):
+            if stops_the_job(error) or len(self.failures) == len(self.points):
                 raise
             print(f"At {json.dumps(self.points[at], default=repr)}:", traceback.format_exc())
 
@@ -191,10 +189,8 @@ def add_probabilities(
     for names, fit in _distinct(result.fits[WHOLE]).items():
         try:
             chances = fit.probabilities(trial.X_test, trial.test_arguments)
-        except (JobMustStop, MemoryError):
-            raise
         except Exception as error:  # A user's estimator can raise anything.
-            if method.get("probabilities"):
+            if stops_the_job(error) or method.get("probabilities"):
                 raise
             message = f"In some folds it gave no probabilities: {error!r}."
             warnings.warn(message, MisleadingScoresWarning, stacklevel=1)

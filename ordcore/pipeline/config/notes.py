@@ -1,11 +1,13 @@
-"""Find the keys that a user has set, and that none of the chosen studies will heed."""
+"""Warn of what a config allows, and what the user is unlikely to mean."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from ordcore.core.errors import listing
 from ordcore.pipeline.config.loading import Config, default_config, merged, presets
 from ordcore.pipeline.dependencies.packages import canonical, installed_version
+from ordcore.pipeline.methods.entries import words_in
 from ordcore.pipeline.study import StudyJobs
 
 
@@ -28,6 +30,18 @@ def unused_key_notes(config: Config, chosen: Mapping[str, StudyJobs]) -> list[st
             keys_by_reason["no such package is installed"][f"{package} in ignore_versions"] = None
     return [
         f"No effect: {listing(keys)}, since {reason}." for reason, keys in keys_by_reason.items()
+    ]
+
+
+def unseen_code_notes(chosen: Mapping[str, StudyJobs]) -> list[str]:
+    """A command's program is seen only if one of its words is the path of a file."""
+    methods = {each.method: each.entry for jobs in chosen.values() for each in jobs.trainings}
+    return [
+        f"The command of {name} names no file, so no edit refits it. List its files in `inputs`."
+        for name, entry in methods.items()
+        if "command" in entry
+        and "inputs" not in entry
+        and not any(os.path.isfile(os.path.join(entry["folder"], w)) for w in words_in(entry))
     ]
 
 
