@@ -97,7 +97,7 @@ def default_run() -> Iterator[Row]:
             command(code, folder, (*RUN, "small.yaml", "--out", f"compiling-{code.name}"))
         for code in (ROOT, before, before, ROOT):
             shutil.rmtree(folder / "results", ignore_errors=True)
-            seconds[code].append(command(code, folder, ("run", "--cores", 1)).seconds)
+            seconds[code].append(command(code, folder, ("run", "--cores", 2)).seconds)
         yield Row("`run`: the default studies", BEFORE, *map(np.mean, seconds.values()))
         yield from _estimates(folder / "results")
 

@@ -65,6 +65,10 @@ def study(methods, **section):
     return {"studies": ["comparisons"], "comparisons": section, "methods": methods}
 
 
+def has_ended(process):
+    return not psutil.pid_exists(process) or psutil.Process(process).status() == "zombie"
+
+
 def predicted(command, **entry):
     model = build({"command": command, **entry}, 7, 3)
     return clone(model).fit(X, Y).predict(X[:2])
@@ -130,7 +134,9 @@ def test_predictions_as_programs_write_them(text):
     [
         (r"1\n", "1 predictions for 2 test rows"),
         (r"1,0\n2,1\n", "no row name"),
-        (r"1\nNA\n", "NA as prediction 2"),
+        (r"1\nNA\n", "NA in line 2"),
+        (r"NA\nNA\n", "NA in line 2"),
+        (r"0\n1\n1\n", "header must not be a number"),
         (r"NA\n1\n", "1 predictions for 2"),
     ],
 )
@@ -171,8 +177,7 @@ def test_commands_that_fail_are_named_and_the_other_results_stay(tmp_path):
             assert f"Method {name}, dataset BS: its command {cause}" in text
             assert f"log results/work/logs/train/comparisons/BS/{name}/0.log" in text
     assert "4 failed" in status and "not going on" in status
-    sleeper = int((tmp_path / "sleeper").read_text())
-    assert not psutil.pid_exists(sleeper) or psutil.Process(sleeper).status() == "zombie"
+    assert has_ended(int((tmp_path / "sleeper").read_text()))
     with pytest.warns(UserWarning, match=r"lacks fails on BS \(failed\)"):
         results = ordcore.open_results(lab.out)
     assert results.missing["method"].tolist() == ["fails", "hangs", "short", "full"]
@@ -263,7 +268,7 @@ def test_published_scores_of_several_folds_are_averaged_but_not_those_of_several
 
 
 def test_a_commands_own_log_is_no_dependency_even_with_the_results_in_the_project(tmp_path):
-    script = 'echo fit >> "$1"; tail -n +2 "$2" | sed s/.*/1/ > "$3"'
+    script = 'sleep 999 & echo $! > sleeper; echo fit >> "$1"; tail -n +2 "$2" | sed s/.*/1/ > "$3"'
     command = "sh fit.sh calls.log {test} {predictions}"
     lab = Lab.new(tmp_path, study({"mine": {"command": command}}) | {"out": "."})
     (tmp_path / "fit.sh").write_text(script)
@@ -272,6 +277,7 @@ def test_a_commands_own_log_is_no_dependency_even_with_the_results_in_the_projec
         lab.configure(comparisons={"repeats": repeats})
         lab.run("--", "scores.csv")
         assert (tmp_path / "calls.log").read_text().count("fit") == 2 * repeats
+    assert has_ended(int((tmp_path / "sleeper").read_text()))
     (tmp_path / "fit.sh").write_text(script.replace("/1/", "/2/"))
     assert "fit.sh changed" in lab.call("run", "--config", "study.yaml", "--dry-run").stdout
 
@@ -286,6 +292,11 @@ def test_a_search_draws_within_its_space_and_more_trials_keep_the_first():
     drawn = pd.DataFrame(many := points(400, **space))
     assert points(5, **space) == many[:5] and set(drawn["b"]) == {1, 2}
     assert drawn["c"].between(5, 6).all() and 0.05 < drawn["a"].median() < 0.2
+    search = {"search": {"trials": 5, "space": space}, "variants": {"v": {"b": 0}}}
+    config = load_config(STUDIES, overrides={"methods": {"POM": search}})
+    assert list(points_of(method_entry(config, "POM.v"))) == drawn[["a", "c"]][:5].to_dict(
+        "records"
+    )
     listed = {"a": [1, 2, 3], "b": ["x", None]}
     assert len(points(99, **listed)) == 6 and points(2, **listed) == points(99, **listed)[:2]
 

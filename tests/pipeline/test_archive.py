@@ -40,12 +40,12 @@ CONFIG = {
             "order": ORDER,
             "ignore": ["notes", "address"],
             "comparisons": "votes.csv",
-            "sided": True,
             "drop_rater": ["Secret Rater 3"],
         },
         "marked": {
             "path": "people.csv",
             "grades": "marks.csv",
+            "comparisons": "ranks.csv",
             "order": ORDER,
             "ignore": ["address"],
         },
@@ -72,13 +72,18 @@ def lab(tmp_path_factory):
         book.sheets["Staff"].sheet_state = "hidden"
     votes = pd.read_csv(EXAMPLE / "votes.csv", dtype=str)
     votes["rater"] = [f"Secret Rater {at % 11}" for at in votes.index]
-    votes.loc[votes["rater"] == "Secret Rater 5", "choice"] = "a"  # Fusion warns of this one.
+    votes.loc[::3, ["rater", "choice"]] = "Secret Rater 5", "a"  # Fusion warns of this one.
     votes.assign(email="secret@example.invalid").to_csv(folder / "votes.csv", index=False)
     graded = items.dropna(subset="grade").drop(columns="notes")
     people = graded.drop(columns="grade")
     people.to_csv(folder / "people.csv", index=False, sep=";", decimal=",", encoding="cp1252")
     marks = [graded[["id", "grade"]].assign(grader=f"Secret {n}", phone="secret") for n in "AB"]
     pd.concat(marks).to_csv(folder / "marks.csv", index=False)
+    ranks = people[["id"]].set_axis(["item"], axis=1).assign(rank=[1, 2, 3, 4] * 10)
+    ranks["ranking"] = [f"{'SECRET' if at // 4 % 2 else 'secret'}-{at // 4}" for at in range(40)]
+    ranks.assign(rater=ranks["ranking"].str[-3:] + " secret").to_csv(
+        folder / "ranks.csv", index=False
+    )
     graded["grade"] = pd.Categorical(graded["grade"], ORDER, ordered=True)
     for fold in (0, 1):
         graded[fold::2].to_parquet(folder / f"train{fold}.parquet", index=False)

@@ -150,6 +150,20 @@ def test_a_killed_job_fails_at_once_and_takes_its_workers_along(tmp_path, method
     assert not worker.is_running() or worker.status() == "zombie"
 
 
+def test_a_run_that_is_told_to_stop_takes_its_jobs_along(tmp_path):
+    lab = user_lab(tmp_path)
+    for name in ("gate", "workers"):
+        (tmp_path / name).touch()
+    run = lab.start()
+    try:
+        wait_for(tmp_path / "waiting")
+        run.terminate()
+        run.communicate(timeout=120)
+    finally:
+        (tmp_path / "gate").unlink()
+    assert "not going on" in lab.call("status", "results").stdout
+
+
 def test_an_edit_during_a_fit_stops_the_job_and_none_of_its_fits_is_kept(undisturbed, tmp_path):
     lab = user_lab(tmp_path)
     lab.configure(methods={"tree": {"inputs": ["weights.txt"]}})

@@ -89,6 +89,24 @@ def test_what_is_read_run_or_imported_is_seen_and_so_is_its_edit(project, call, 
     assert list(Present().changes(seen, project)) == [f"{name} changed"]
 
 
+def test_settings_that_are_read_and_saved_again_stay_an_input(project):
+    def save_again():
+        Path("table.txt").write_text(Path("table.txt").read_text())
+
+    watch = watched(project, save_again, save_again)
+    assert set(watch.seen()["files"]) == {"table.txt"} and not watch.edited()
+
+
+def test_the_scripts_that_a_script_names_are_seen(project):
+    (project / "run.sh").write_text('Rscript "$(dirname $0)/fit.R" table.txt; python lib/main.py')
+    (project / "fit.R").write_text('source("lib/helper.R")')
+    (project / "lib/helper.R").touch()
+    (project / "lib/main.py").write_text("import lib.far")
+    pause()
+    seen = watched(project, lambda: None, named=["run.sh"]).seen()["files"]
+    assert set(seen) == {"run.sh", "fit.R", "lib/helper.R", "lib/main.py", "lib/far.py"}
+
+
 def test_a_database_is_seen(project):
     with closing(sqlite3.connect(project / "my.db")) as database:
         database.execute("create table t (x)")
@@ -174,6 +192,7 @@ def test_an_edit_during_a_call_is_noticed(project):
         ("python -m models.fit", "models/fit.py"),
         ("""Rscript -e 'source("fit.R")'""", "fit.R"),
         ("$HOME/fit --with='a b.txt'", "a b.txt"),
+        ("python $PWD/fit.py", "./fit.py"),
         ("$HOME/fit", os.path.expanduser("~/fit")),
     ],
 )

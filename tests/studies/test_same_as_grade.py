@@ -131,9 +131,15 @@ def test_fusion_predicts_in_a_study_what_grade_and_predict_do(folder, tmp_path, 
     np.testing.assert_allclose(reopened, shipped[chances], atol=1e-7)
 
 
+def numbered(grader):
+    return f"grader {sorted(GRADERS).index(grader) + 1}"
+
+
 def test_a_method_gets_rankings_and_each_graders_marks(folder):
     fusion = ordcore.open_results(folder / "results").model("comparisons", "ranked", "FUSION", 0)
-    assert fusion.grader_severity_["stern"] > 0 > fusion.grader_severity_["kind"]
+    assert (
+        fusion.grader_severity_[numbered("stern")] > 0 > fusion.grader_severity_[numbered("kind")]
+    )
     votes = trial_of(folder, "ranked", {"estimator": "ordcore.Fusion"}).arguments["comparisons"]
     listed = pd.read_csv(folder / "rankings.csv").groupby("ranking")["item"].agg(frozenset)
     for number in set(votes.ranking):
@@ -180,7 +186,7 @@ def test_a_users_method_gets_all_that_its_fit_names(folder):
     assert votes.extra["prompt"].tolist() == written["prompt"].tolist()
     assert votes.ids[votes.first].tolist() == written["item_a"].tolist()
     assert set(votes.file) == {"votes.csv"}
-    assert set(trial.arguments["graders"]) == {f"grader {at + 1}" for at in range(len(GRADERS))}
+    assert set(trial.arguments["graders"]) == set(map(numbered, GRADERS))
     assert set(trial.arguments["groups"]).isdisjoint(items["batch"].iloc[trial.rows_test])
     assert trial.X.min() > -4
 
@@ -194,7 +200,7 @@ def test_the_test_rows_marks_have_no_part_in_the_training_labels(folder):
     # On the test rows the stern grader becomes the kind one, which changes both their severities.
     position = np.where(
         np.isin(marks.item, trial.rows_test),
-        2 * (marks.grader == f"grader {sorted(GRADERS).index('stern') + 1}"),
+        2 * (marks.grader == numbered("stern")),
         marks.position,
     )
     marks = marks._replace(position=position)

@@ -6,6 +6,7 @@ A method's own environment loads this file too. So it needs only Python 3.8, and
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import sys
 from collections.abc import Iterator
@@ -57,7 +58,11 @@ def words_of(text: str) -> set[str]:
     """
     split: list[str] = []
     with suppress(ValueError):  # A quote is not closed.
-        lexer = shlex.shlex(os.path.expandvars(text), posix=True, punctuation_chars=True)
+        lexer = shlex.shlex(
+            os.path.expandvars(re.sub(r"\$\{?PWD\b\}?", ".", text)),
+            posix=True,
+            punctuation_chars=True,
+        )
         lexer.whitespace_split = True
         split = list(lexer)
     words, folder = {text}, ""

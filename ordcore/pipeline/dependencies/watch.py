@@ -6,6 +6,7 @@ call that reads it is taken for the code's own, and so is a named file that chan
 """
 
 import os
+import re
 import sys
 import sysconfig
 import time
@@ -38,6 +39,7 @@ _MACHINE_FOLDERS = {
     if folder
 }
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+SCRIPTS = (".awk", ".jl", ".js", ".m", ".pl", ".py", ".r", ".sh")
 # A file's time is taken from a clock that can lag by this much.
 CLOCK_LAG_NS = 20_000_000
 # In place of the hash of a file that was edited after it was read. It matches no file.
@@ -152,13 +154,12 @@ class Watch:
         return self._modules | (stated & sys.modules.keys())
 
     def _judge(self, touches: Mapping[tuple[str, str], int | None], started: int) -> None:
-        for path in (path for kind, path in touches if kind == audit.WRITTEN):
-            self._written.add(path)
-            if path in self._changing:
-                self._found = None
-            for own in {path, os.path.dirname(path) + "/"} & self._hashes.keys() - self._kept:
-                del self._hashes[own]
-                self._found = None
+        read: set[str] = set()
+        for kind, path in touches:
+            if kind == audit.READ and touches[kind, path] and not self._is_left_out(kind, path):
+                read.add(path)
+            elif kind == audit.WRITTEN:
+                self._note_written(path, was_read=path in read)
         for (kind, path), then in touches.items():
             entry = os.path.join(path, "") if kind == audit.LISTED else path
             if entry in self._hashes or entry in self._sources or self._is_left_out(kind, path):
@@ -181,18 +182,50 @@ class Watch:
             elif kind == audit.READ and None not in (then, now):
                 self._add([path], EDITED)
 
+    def _note_written(self, path: str, was_read: bool) -> None:
+        """A file that is read and then saved as it was, such as settings, is still an input."""
+        now = content_hash(path) if was_read else None
+        if now and self._hashes.get(path, now) == now:
+            self._add([path])
+            return
+        self._written.add(path)
+        for own in {path, os.path.dirname(path) + "/"} - self._kept:
+            if self._hashes.pop(own, "") != "" or own in self._changing:
+                self._found = None
+
     def _add_touched(self, kind: str, path: str) -> None:
         if kind == audit.NAMED:
             self._named.discard(path)
             # This call left it as it is, so the user may have changed it during an earlier one.
             self._add(tree(path), EDITED if path in self._changing else None)
-            if path.endswith(".py"):  # Another Python will import the files beside it.
-                with suppress(SyntaxError, ValueError):
-                    script = Path(path).resolve()
-                    beside = (str(script.parent / name) for name in closure_hashes([script]))
-                    self._add(filter(os.path.isfile, beside))
+            self._add(self._scripts_behind(path))
         elif kind == audit.LISTED or os.path.isfile(path) or not os.path.exists(path):
             self._add([path])
+
+    def _scripts_behind(self, path: str) -> set[str]:
+        """Those that a script imports or names, which the program that runs it will open unseen."""
+        found: set[str] = set()
+        waiting = [path]
+        while waiting:
+            script = Path(waiting.pop())
+            if str(script) in found or script.suffix.lower() not in SCRIPTS or not script.is_file():
+                continue
+            if self._is_left_out(audit.READ, str(script)):
+                continue
+            found.add(str(script))
+            for folder in (script.parent, Path(self._folder)):
+                names: Iterable[str] = []
+                if script.suffix != ".py":
+                    names = re.findall(r"[\w./-]+", script.read_text(errors="replace"))
+                elif script.is_relative_to(folder):
+                    with suppress(SyntaxError, ValueError):
+                        names = closure_hashes([script], folder.resolve())
+                waiting += [
+                    os.path.abspath(folder / name.lstrip("/"))
+                    for name in set(names)
+                    if len(name) < 255
+                ]
+        return found
 
     def _add(self, paths: Iterable[str], sha256: str | None = None) -> None:
         for path in set(paths) - self._hashes.keys() - self._sources:

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -104,7 +104,15 @@ def _wait(snakemake: subprocess.Popen[bytes]) -> int:
     """Pass on a request to stop, and let Snakemake cancel its jobs before we go."""
 
     def stop(number: int, frame: object) -> None:
-        snakemake.terminate()
+        import psutil
+
+        # As Ctrl-C does. Snakemake cancels a cluster's jobs, and waits for those that run here.
+        with suppress(psutil.Error):
+            jobs = psutil.Process(snakemake.pid).children(recursive=True)
+            snakemake.send_signal(signal.SIGINT)
+            for job in jobs:
+                with suppress(psutil.Error):
+                    job.terminate()
         sys.exit(128 + number)
 
     before = signal.signal(signal.SIGTERM, stop)

@@ -16,7 +16,7 @@ from typing import Any
 from ordcore.core.files import Arrays
 from ordcore.evaluation.predicting import MisleadingScoresWarning
 from ordcore.pipeline.dependencies.recorded import Present
-from ordcore.pipeline.dependencies.watch import EDITED, Watch
+from ordcore.pipeline.dependencies.watch import Watch
 from ordcore.pipeline.fits import usage
 from ordcore.pipeline.fits.fit import Fitter
 from ordcore.pipeline.fits.log_files import Log, decoded, encoded, seed_of
@@ -65,7 +65,7 @@ class FitCache(Fitter):
             for file in sorted(Path(origin or "", FIT_CACHE, method_key).glob("*.fits")):
                 self._files[seed_of(file)].append((file.absolute(), origin))
         self._header: dict[str, Any] = {}
-        self._in_doubt: list[Log] = []
+        self._own_logs: list[Log] = []
         # The files that hold this job's fits, and those of them that it wrote.
         self.used: set[Path] = set()
         self._written: set[Path] = set()
@@ -142,14 +142,20 @@ class FitCache(Fitter):
         try:
             self._logs[name].add(header, answer)
             if source is None:
-                # What seemed an edit after one fit may since have proved to be the method's output.
-                for earlier in self._in_doubt:
-                    earlier.add(header)
-                is_in_doubt = EDITED in header["dependencies"]["files"].values()
-                self._in_doubt = [*self._in_doubt, self._logs[name]] if is_in_doubt else []
+                self._correct_earlier_headers(self._logs[name])
         except OSError as error:
             raise JobMustStop(f"{self._folder} cannot be written: {error.strerror}.") from None
         self._known[answer["key"]] = self._logs[name], None
+
+    def _correct_earlier_headers(self, latest: Log) -> None:
+        """What seemed a dependency after one fit may have proved to be the method's output."""
+        files = latest.header["dependencies"]["files"]
+        for log in self._own_logs:
+            then = log.header["dependencies"]["files"]
+            if then is not files and then.keys() - files.keys():
+                log.add(latest.header)
+        if not self._own_logs or self._own_logs[-1] is not latest:
+            self._own_logs.append(latest)
 
     def _count(self, log: Log, answer: Mapping[str, Any]) -> None:
         self.used.add(log.file)

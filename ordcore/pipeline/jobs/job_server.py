@@ -7,6 +7,7 @@ not even through this file, so each job loads that afresh. With no server, that 
 Either way, if one of the two is killed, the other ends the job and every process that it started.
 """
 
+import atexit
 import gc
 import json
 import os
@@ -150,6 +151,7 @@ def _work(client: socket.socket, arguments: list[str], run_job: Callable[[list[s
     os.setsid()  # So that one signal reaches the job and all that it starts.
     # A method's worker processes must not keep the connection open after the job has died.
     os.register_at_fork(after_in_child=client.close)
+    atexit.register(_end_leftovers, os.getpid())
     client.sendall(os.getpid().to_bytes(PID_BYTES))
     finished, status = threading.Event(), 1
     threading.Thread(target=_end_with, args=(client, finished), daemon=True).start()
@@ -163,6 +165,13 @@ def _work(client: socket.socket, arguments: list[str], run_job: Callable[[list[s
     finished.set()
     client.sendall(bytes([status]))
     return status
+
+
+def _end_leftovers(job: int) -> None:
+    """Any processes that a method left running in the background."""
+    if os.getpid() == job:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        os.killpg(job, signal.SIGTERM)
 
 
 def _end_with(client: socket.socket, finished: threading.Event) -> None:

@@ -198,19 +198,21 @@ def _read_predictions(file: Path, n_rows: int, n_columns: int) -> Floats:
         raise MethodFailed("its command wrote no file at {predictions}.")
     lines = file.read_text("utf-8-sig", "replace").replace('"', "").splitlines()
     rows = [cells for line in lines if (cells := line.replace(",", " ").split())]
-    if rows and not any(map(_is_number, rows[0])):  # A header.
-        rows = rows[1:]
-    if len(rows) != n_rows:
-        raise MethodFailed(f"its command wrote {len(rows)} predictions for {n_rows} test rows.")
-    for number, cells in enumerate(rows, 1):
+    has_header = bool(rows) and not any(map(_is_number, rows[0]))
+    for number, cells in list(enumerate(rows, 1))[has_header:]:
         if len(cells) != n_columns or not all(map(_is_number, cells)):
             wanted = "one number, with no row name and no decimal comma"
             if n_columns > 1:
                 wanted = f"a prediction and {n_columns - 1} probabilities"
             raise MethodFailed(
-                f"its command wrote {listing(cells, 4)} as prediction {number}. Each line must "
-                f"have {wanted}."
+                f"its command wrote {listing(cells, 4)} in line {number} of its predictions. Each "
+                f"line must have {wanted}."
             )
+    if len(rows := rows[has_header:]) != n_rows:
+        hint = " A header must not be a number." if len(rows) == n_rows + 1 else ""
+        raise MethodFailed(
+            f"its command wrote {len(rows)} predictions for {n_rows} test rows.{hint}"
+        )
     return np.array(rows, float)
 
 

@@ -41,6 +41,8 @@ def method_entry(config: Mapping[str, Any], name: str) -> dict[str, Any]:
         with errors_about(f"Method {name}"):
             points = _drawn(json.dumps(entry.pop("search"), sort_keys=True), config["seed"])
         entry["grid"] = [{key: [value] for key, value in point.items()} for point in points]
+        if "variant_of" in entry:  # It tries its parent's points, so that luck plays no part.
+            entry["grid"] = _without(grids_of(entry), entry["params"])
     named = PLACEHOLDER.findall(entry.get("command", ""))
     return entry | {extra: True for extra in EXTRAS if extra in named}
 
@@ -89,7 +91,12 @@ def tuned_values(method: Method) -> dict[str, list[Any]]:
 
 def words_in(method: Method) -> set[str]:
     """Whatever may be a path in its command, or at any depth of its parameters."""
-    texts = _texts_in([method.get(key) for key in ("params", "grid", "command")])
+    texts = set(_texts_in([method.get(key) for key in ("params", "grid", "command")]))
+    for point in points_of(method) if "command" in method else ():  # As in fit_{size}.py.
+        command = method["command"]
+        for name, value in (method.get("params", {}) | point).items():
+            command = command.replace(f"{{{name}}}", str(value))
+        texts.add(command)
     return {word for text in texts for word in words_of(text)}
 
 
@@ -107,20 +114,16 @@ def _as_mapping(value: Any) -> Mapping[str, Any]:
 
 def _variant(method: Method, params: Mapping[str, Any]) -> dict[str, Any]:
     """A parameter that the variant fixes is no longer tuned."""
-
-    def free(space: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: values for name, values in space.items() if name not in params}
-
     entry = {**method, "params": {**method.get("params", {}), **params}}
     entry.pop("baseline", None)
-    if "search" in entry:
-        entry["search"] = entry["search"] | {"space": free(entry["search"]["space"])}
-        if not entry["search"]["space"]:
-            del entry["search"]
-    elif "grid" in entry:
-        grids = list({json.dumps(grid): grid for grid in map(free, grids_of(method))}.values())
-        entry["grid"] = grids if len(grids) > 1 else grids[0]
-    return entry
+    return entry | ({"grid": _without(grids_of(method), params)} if "grid" in entry else {})
+
+
+def _without(grids: list[dict[str, Any]], fixed: Mapping[str, Any]) -> Any:
+    """One grid, or a list of those that still differ."""
+    left = ({name: grid[name] for name in grid if name not in fixed} for grid in grids)
+    distinct = list({json.dumps(grid): grid for grid in left}.values())
+    return distinct if len(distinct) > 1 else distinct[0]
 
 
 @cache

@@ -90,6 +90,8 @@ def _build(module: str, name: str, folder: str, params: Any, seed: int, point: A
         sys.path.insert(0, folder)
     maker = getattr(importlib.import_module(module), name)
     model = maker(**params) if callable(maker) else copy.deepcopy(maker).set_params(**params)
+    if not all(hasattr(model, needed) for needed in ("fit", "predict", "get_params")):
+        raise TypeError(f"{name} lacks fit, predict or get_params.")
     unset = (key for key, value in model.get_params().items() if value is None)
     seeds = {key: seed for key in unset if key.rpartition("__")[2] == "random_state"}
     return model.set_params(**{**seeds, **point}) if seeds or point else model

@@ -76,6 +76,7 @@ def write_archive(out: Path, target: Path, studies: Studies, raw_data: bool = Fa
         raise InputError(f"{out} cannot be archived: {listing(problems, 3)}. Run the study again.")
     downloads = _downloads(run)
     left_out = _unlicensed_files(run, downloads)
+    pictures, unplaced = archived_pictures(run)
     cut = CutData() if raw_data else cut_down(run)
     records = [PROVENANCE_FILE, *map(record_file, (*run.records, "provenance"))]
     replaced = {name: content for name, content in cut.files.items() if name not in left_out}
@@ -94,7 +95,6 @@ def write_archive(out: Path, target: Path, studies: Studies, raw_data: bool = Fa
         notices = catalogue.BUNDLED.glob("LICENSE-*")
         added |= {f"licences/{file.name}": file.read_bytes() for file in notices}
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in added.items()}
-    pictures, unplaced = archived_pictures(run)
     if unplaced:
         warnings.warn(
             f"Only the hashes and features of {listing(unplaced, 3)} are archived. A picture goes "

@@ -181,7 +181,14 @@ class _Cutter:
             *sheet.columns.keys() - self._dataset.votes.extra.keys() - shown,
             status_column(sheet),
         ]
-        if rater := find_layout(sheet, stated).columns.get("rater"):
+        roles = find_layout(sheet, stated).columns
+        # A ranking is often called after its rater. Its items' group has to keep its name.
+        group = roles.get("group") or sheet.get(self._dataset.items.group_column or "")
+        labels = {name for role, name in roles.items() if role.startswith("ranking")}
+        for label in labels - {roles.get("rater"), group}:
+            numbers = user_table.numbers_for(sheet.columns[label], "ranking")
+            sheet.columns[label] = [numbers[cell] for cell in sheet.columns[label]]
+        if rater := roles.get("rater"):
             numbers = user_table.numbers_for(sheet.columns[rater], "rater")
             self._numbers = {folded(name): number for name, number in numbers.items()}
         return _table(sheet, used, rater)

@@ -151,5 +151,7 @@ def _users(hashes: Mapping[str, str]) -> dict[str, str]:
 def _problem(path: Path) -> str:
     if not path.exists():
         return f"{path} is missing"
-    kind = "folder" if path.is_dir() else "code" if path.suffix == ".py" else "file"
+    if path.is_dir():
+        return f"{path}, which a method lists, has gained or lost files since the run"
+    kind = "code" if path.suffix == ".py" else "file"
     return f"{path} is not the {kind} that made the results"
