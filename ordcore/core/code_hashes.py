@@ -7,10 +7,17 @@ source, so nothing is executed.
 import ast
 import hashlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
+
+from platformdirs import user_cache_path
+
+from ordcore.core.files import read_json, write_json
 
 PACKAGE = Path(__file__).resolve().parents[1]
+_THIS_FILE = Path(__file__).read_bytes()
 
 
 def module_file(name: str, folder: Path | None = None) -> Path | None:
@@ -64,20 +71,33 @@ def syntax_hash(file: Path) -> str:
 
 def imported_modules(file: Path) -> set[str]:
     """The top-level modules that a file's import statements name."""
-    names = []
-    for statement in _read(file, file.read_bytes())[1]:
-        if isinstance(statement, ast.Import):
-            names += [alias.name for alias in statement.names]
-        elif statement.module and not statement.level:
-            names.append(statement.module)
-    return {name.partition(".")[0] for name in names}
+    imports = _read(file, file.read_bytes())[1]
+    return {(each.module or each.name).partition(".")[0] for each in imports if not each.level}
 
 
-Import = ast.Import | ast.ImportFrom
+class Import(NamedTuple):
+    """`from MODULE import NAME`, after so many dots. For `import NAME`, the module is None."""
+
+    module: str | None
+    name: str
+    level: int
 
 
 @cache
 def _read(file: Path, source: bytes) -> tuple[str, list[Import]]:
+    """Parsing our own files takes longer than a small job does, so the result is kept on disk."""
+    if not file.is_relative_to(PACKAGE):
+        return _parse(file, source)
+    key = hashlib.sha256(_THIS_FILE + bytes(file.relative_to(PACKAGE)) + source).hexdigest()
+    kept = user_cache_path("ordcore") / "syntax" / f"{key[:32]}.json"
+    if (found := read_json(kept)) is None:
+        found = _parse(file, source)
+        with suppress(OSError):
+            write_json(kept, found)
+    return found[0], [Import(*each) for each in found[1]]
+
+
+def _parse(file: Path, source: bytes) -> tuple[str, list[Import]]:
     tree = ast.parse(source, filename=str(file))
     imports: list[Import] = []
     # The top package names its lazily loaded modules under TYPE_CHECKING.
@@ -92,8 +112,10 @@ def _dump(node: object, imports: list[Import], keep_typing: bool) -> str:
         return "[" + ",".join(_dump(each, imports, keep_typing) for each in kept) + "]"
     if not isinstance(node, ast.AST):
         return repr(node)
-    if isinstance(node, Import):
-        imports.append(node)
+    if isinstance(node, ast.Import):
+        imports += [Import(None, alias.name, 0) for alias in node.names]
+    if isinstance(node, ast.ImportFrom):
+        imports += [Import(node.module or "", alias.name, node.level) for alias in node.names]
     if isinstance(node, ast.Constant):
         return ascii(node.value)
     fields = (
@@ -113,15 +135,8 @@ def _has_no_effect(node: object, keep_typing: bool) -> bool:
 
 
 def _imported_files(imports: list[Import], file: Path, folder: Path | None) -> Iterator[Path]:
-    for statement in imports:
-        for alias in statement.names:
-            root, names = folder, [alias.name]
-            if isinstance(statement, ast.ImportFrom):
-                module = statement.module or "__init__"
-                member = f"{statement.module}.{alias.name}" if statement.module else alias.name
-                names = [member, module]
-                if statement.level:
-                    root = file.parents[statement.level - 1]
-            found = next(filter(None, (module_file(name, root) for name in names)), None)
-            if found:
-                yield found
+    for module, name, level in imports:
+        names = [name] if module is None else [f"{module}.{name}".lstrip("."), module or "__init__"]
+        root = file.parents[level - 1] if level else folder
+        if found := next(filter(None, (module_file(each, root) for each in names)), None):
+            yield found

@@ -45,8 +45,9 @@ def stage(path: Path, content: bytes) -> Path:
     return temporary
 
 
-def write_json(path: Path, value: Any) -> None:
-    write_bytes(path, (json.dumps(value, indent=1) + "\n").encode())
+def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
+    """With no `indent` it is several times as quick."""
+    write_bytes(path, (json.dumps(value, indent=indent) + "\n").encode())
 
 
 def read_json(path: Path) -> Any:

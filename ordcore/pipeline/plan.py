@@ -75,7 +75,7 @@ class Plan:
 
     def write(self, out: Path) -> None:
         """For the jobs and the compute nodes, which a later edit to the config must not reach."""
-        write_json(out / PLAN_FILE, asdict(self))
+        write_json(out / PLAN_FILE, asdict(self), indent=None)
 
     @classmethod
     def read(cls, out: Path) -> Self:

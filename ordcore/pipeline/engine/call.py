@@ -52,6 +52,7 @@ class SnakemakeCall:
             status = slurm.status_command(settings.get("slurm-status-command"))
             arguments += ["--slurm-status-command", status]
         self.on_cluster = executor not in ("local", "dryrun", "touch")
+        self._runs_jobs_here = executor == "local" and not {"n", "dry-run"} & settings.keys()
         deployment = [settings.get(key) for key in DEPLOYMENT_OPTIONS]
         self.uses_conda = "use-conda" in settings or "conda" in str(deployment)
         if cores is not None:
@@ -92,7 +93,7 @@ class SnakemakeCall:
         path = os.pathsep.join([os.environ.get("PATH", ""), str(Path(sys.executable).parent)])
         environment = os.environ | {"PATH": path, PREPARED_VARIABLE: "1"}
         n_trainings = [rule_of(job) for job in run.stale.reasons].count("train")
-        has_server = n_trainings >= MIN_TRAININGS_FOR_SERVER and not self.on_cluster
+        has_server = n_trainings >= MIN_TRAININGS_FOR_SERVER and self._runs_jobs_here
         with (
             serving(environment) if has_server else nullcontext(environment) as for_jobs,
             subprocess.Popen(command, stdout=output, stderr=output, env=for_jobs) as snakemake,

@@ -8,7 +8,7 @@ a rerun. A cached fit counts only while the files and packages that its method u
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,9 @@ from ordcore.pipeline.fits import usage
 from ordcore.pipeline.fits.fit import Fitter
 from ordcore.pipeline.fits.log_files import Log, decoded, encoded, seed_of
 from ordcore.pipeline.layout import FIT_CACHE
+from ordcore.pipeline.methods.entries import Method, is_built_in
 from ordcore.pipeline.methods.errors import JobMustStop
+from ordcore.pipeline.methods.estimators import in_its_folder
 from ordcore.pipeline.provenance.environment import environment
 
 MAX_WARNINGS = 20
@@ -49,14 +51,14 @@ class FitCache(Fitter):
     def __init__(
         self,
         method_key: str,
-        calling: Callable[[], AbstractContextManager[Any]],
+        method: Method,
         watch: Watch,
         present: Present,
         other_folders: Sequence[str],
         git: Mapping[str, Any],
     ) -> None:
         super().__init__(self._watched)
-        self._in_its_folder = calling
+        self._method = method
         self._watch, self._present, self._git = watch, present, git
         self._folder = Path(FIT_CACHE, method_key).absolute()
         # By seed, each file and the folder that it is taken from. Later ones are preferred.
@@ -101,7 +103,8 @@ class FitCache(Fitter):
 
     @contextmanager
     def _watched(self, is_fit: bool = False) -> Iterator[None]:
-        with self._in_its_folder(), self._watch.watching(is_fit):
+        watching = nullcontext() if is_built_in(self._method) else self._watch.watching(is_fit)
+        with in_its_folder(self._method), watching:
             yield
 
     def _made(self, work: Callable[[], Arrays], n_fits: int) -> dict[str, Any]:

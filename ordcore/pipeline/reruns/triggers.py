@@ -31,12 +31,12 @@ def write_recipes(
         file, content = out / recipe_file(job), _as_json(recipe)
         if job in stale:
             # Snakemake overlooks a newer input whose checksum it knows, as it would after --touch.
-            write_json(file, {"recipe": content, "requested": time.time_ns()})
+            write_json(file, {"recipe": content, "requested": time.time_ns()}, indent=None)
             _backdate(out / record_file(job), file.stat().st_mtime_ns - TICK_NS)
             continue
         written, wanted = read_json(file), value_hash(content)
         if not isinstance(written, dict) or value_hash(written.get("recipe")) != wanted:
-            write_json(file, {"recipe": content})
+            write_json(file, {"recipe": content}, indent=None)
         outputs = [out / name for name in (record_file(job), *records[job]["outputs"])]
         oldest = min(output.stat().st_mtime_ns for output in outputs if output.exists())
         for name in (recipe_file(job), *records[job]["inputs"]):

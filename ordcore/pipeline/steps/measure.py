@@ -17,7 +17,7 @@ def run(job: Job) -> None:
     _refuse_mixed_versions(job.inputs.fits, job.config.get("ignore_versions", []))
     measures = find_measures(job.params["measures"], job.functions())
     folds = measured_folds(job.inputs.fits, Path, measures, job.params["main"])
-    write_json(job.outputs[0], {"format": FORMAT, "folds": folds})
+    write_json(job.outputs[0], {"format": FORMAT, "folds": folds}, indent=None)
 
 
 def _refuse_mixed_versions(manifests: Iterable[Path], ignored: Iterable[str]) -> None:

@@ -4,7 +4,6 @@ One job loops over its folds, because starting a job costs more than most folds 
 """
 
 import warnings
-from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -20,7 +19,7 @@ from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.layout import FOLD_LINE, FORMAT, fold_file
 from ordcore.pipeline.methods.entries import Method, is_built_in, reference_of, words_in
 from ordcore.pipeline.methods.errors import MethodFailed
-from ordcore.pipeline.methods.estimators import has_own_environment, in_its_folder
+from ordcore.pipeline.methods.estimators import has_own_environment
 from ordcore.pipeline.provenance.environment import environment
 from ordcore.pipeline.training.splits import place_of
 from ordcore.pipeline.training.task import Task
@@ -37,11 +36,8 @@ def run(job: Job) -> "dict[str, FoldRecord]":
     task.method = {**task.method, "resources": where.resources}
     watch = job.watches[reference_of(task.method)] = _watch(job, task.method)
     key = value_hash([job.params["fit_key"], *map(file_hash, job.inputs.environments)])[:16]
-    present, calling = (
-        Present(job.config.get("ignore_versions", [])),
-        partial(in_its_folder, task.method),
-    )
-    task.cache = cache = FitCache(key, calling, watch, present, where.reuse, job.git)
+    present = Present(job.config.get("ignore_versions", []))
+    task.cache = cache = FitCache(key, task.method, watch, present, where.reuse, job.git)
     try:
         task.model(0)  # Now all the code is loaded.
         task.functions = job.functions()
