@@ -1,11 +1,19 @@
 """YAML 1.2, in which 1e-3 is a number, `no` is a word, and a repeated key is an error."""
 
+from copy import deepcopy
+from functools import cache
 from typing import Any
 
 from ruamel.yaml import YAML
 
 
 def parse_yaml(text: str) -> Any:
+    return deepcopy(_parsed(text))
+
+
+@cache
+def _parsed(text: str) -> Any:
+    """Planning reads our own files several times, and parsing is slow."""
     return YAML(typ="safe").load(text)
 
 

@@ -48,8 +48,8 @@ def split_files(study):
 
 def environment_files(method):
     """Only a method with `conda` or `container` has one."""
-    names = [PLAN.environments[method]] if method in PLAN.environments else []
-    return expand("<results>/work/environments/{environment}.json", environment=names)
+    name = PLAN.environments.get(method)
+    return [f"<results>/work/environments/{name}.json"] if name else []
 
 
 def training_group(wildcards):

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, reduce
+from functools import reduce
 from operator import getitem
 from pathlib import Path
 from typing import Any
@@ -144,11 +144,7 @@ def plain_copy(value: Any) -> Any:
 
 
 def _ours(file: Path) -> Config:
-    return dict(plain_copy(_parsed_once(file.read_text())))
-
-
-# Parsing takes longer than the rest of a small plan does.
-_parsed_once = cache(parse_yaml)
+    return dict(plain_copy(parse_yaml(file.read_text())))
 
 
 def _read(file: Path) -> tuple[Config, Any]:
