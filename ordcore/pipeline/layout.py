@@ -19,10 +19,12 @@ PLAN_FILE = "work/run/plan.json"
 STALE_LIST = "work/run/stale.json"
 SNAKEMAKE_CONFIG = "work/run/snakemake.json"
 SNAKEMAKE_LOG = "work/logs/snakemake.log"
-# How a line of a job's log begins if it finished, failed through a user's mistake, or else failed.
-FINISHED, MISTAKE, FAILED = "Finished.", "Mistake: ", "Failed: "
+# It sets the lines that give a job's state apart from whatever a method prints to the same log.
+MARK = "[ordcore] "
+# How such a line begins if the job finished, failed through a user's mistake, or else failed.
+FINISHED, MISTAKE, FAILED = f"{MARK}Finished.", f"{MARK}Mistake: ", f"{MARK}Failed: "
 # The line that a training job logs after each fold.
-FOLD_LINE = "Fold {} of {} is done, after {:.1f} s."
+FOLD_LINE = MARK + "Fold {} of {} is done, after {:.1f} s."
 
 
 def recipe_file(job: str) -> str:

@@ -12,7 +12,7 @@ from ordcore.pipeline.jobs.locks import is_busy
 from ordcore.pipeline.layout import (
     FAILED,
     FINISHED,
-    FOLD_LINE,
+    MARK,
     MISTAKE,
     PLAN_FILE,
     log_file,
@@ -43,6 +43,8 @@ class Progress:
         # An older log is an earlier run's.
         self._since = (out / PLAN_FILE).stat().st_mtime_ns
         self._done: dict[str, JobProgress] = {}
+        # When each record that has been read was written. An earlier run's is read only once.
+        self._checked: dict[str, int | None] = {}
 
     @classmethod
     def of(cls, out: Path) -> Self:
@@ -85,27 +87,39 @@ class Progress:
         return self._done[job] if self._is_done(job) else self._logged(job, is_running)
 
     def _is_done(self, job: str) -> bool:
-        if job not in self._done:
-            record = read_json(self.out / record_file(job))
+        file = self.out / record_file(job)
+        if job not in self._done and (written := _written_at(file)) != self._checked.get(job):
+            self._checked[job], record = written, read_json(file)
             if isinstance(record, dict) and record.get("run") == self.plan.run:
                 seconds = record["seconds"] - record.get("compile_seconds", 0)
                 self._done[job] = JobProgress("done", 1, seconds)
         return job in self._done
 
     def _logged(self, job: str, is_running: bool) -> JobProgress:
-        log, lines = self.out / log_file(job), None
+        log, content = self.out / log_file(job), None
         with suppress(FileNotFoundError):
             if log.stat().st_mtime_ns >= self._since:
-                lines = log.read_text(errors="replace").strip().splitlines() or [""]
-        if lines is None or FINISHED in lines:
+                content = log.read_bytes().strip()
+        if content is None or (state := _last_line(content, MARK)) == FINISHED:
             return JobProgress("waiting")
-        if causes := [line for line in lines if line.startswith((MISTAKE, FAILED))]:
-            return JobProgress("failed", cause=causes[-1].removeprefix(FAILED))
+        if state.startswith((MISTAKE, FAILED)):
+            return JobProgress("failed", cause=state.removeprefix(FAILED))
         if not is_running:
             # A job that cannot even load its libraries ends with Python's own message.
-            is_error = re.match(r"\w+Error: ", lines[-1])
-            return JobProgress("failed", cause=lines[-1] if is_error else STOPPED)
-        pattern = re.sub(r"\{.*?\}", r"([\\d.]+)", FOLD_LINE)
-        found = next(filter(None, (re.fullmatch(pattern, line) for line in reversed(lines))), None)
-        n_done, n_folds, seconds = map(float, found.groups()) if found else (0, 1, 0)
+            last = content.rpartition(b"\n")[2].decode(errors="replace")
+            return JobProgress("failed", cause=last if re.match(r"\w+Error: ", last) else STOPPED)
+        # It can now only be a FOLD_LINE, or empty.
+        n_done, n_folds, seconds = map(float, re.findall(r"\d[\d.]*", state) or (0, 1, 0))
         return JobProgress("running", n_done / n_folds, seconds)
+
+
+def _written_at(file: Path) -> int | None:
+    with suppress(FileNotFoundError):
+        return file.stat().st_mtime_ns
+    return None
+
+
+def _last_line(content: bytes, start: str) -> str:
+    """From the last `start` to the end of its line. Empty if there is none."""
+    at = content.rfind(start.encode())
+    return "" if at < 0 else content[at:].partition(b"\n")[0].decode(errors="replace")

@@ -94,8 +94,8 @@ def _wait_for(worker: socket.socket, group: int) -> int:
             with suppress(OSError):
                 os.killpg(group, signal.SIGKILL)
         if not answer:
-            # This file cannot import the same words from progress.py.
-            print("\nFailed: It was stopped before it finished.", file=sys.stderr)
+            # This file cannot import the same words from layout.py and progress.py.
+            print("\n[ordcore] Failed: It was stopped before it finished.", file=sys.stderr)
     return answer[0] if answer else 1
 
 
