@@ -9,6 +9,9 @@ import pytest
 from commands import Lab
 
 import ordcore
+from ordcore.pipeline.dependencies.recorded import Present
+from ordcore.pipeline.reruns.recipes import Code, Locations, Recipe
+from ordcore.pipeline.reruns.staleness import find_stale
 
 METHODS = """
 import os, pathlib, sys
@@ -215,3 +218,22 @@ def test_a_colleagues_fits_are_reused_where_the_content_agrees(paper, first_draf
     assert "taken from other runs" in (paper.out / "report.html").read_text()
     assert "Nothing to do" in paper.plan()
     assert len(ordcore.open_results(paper.out).predictions()) == 2 * 625
+
+
+def test_in_the_jobs_own_environment_a_job_with_older_packages_than_the_last_is_stale(tmp_path):
+    recipe = Recipe({"job_environment": "hash"}, Code([], None, {}, ""), Locations())
+
+    def record(version, day):
+        used = {"folder": ".", "files": {}, "packages": {"numpy": version}}
+        files = {key: {} for key in ("code", "inputs", "outputs", "folds")}
+        made = {"recipe": recipe.digest, "params": recipe.params, "finished": f"2026-01-0{day}"}
+        return files | made | {"dependencies": {"mine": used}}
+
+    def reasons(records, ignored=()):
+        recipes = dict.fromkeys(records, recipe)
+        return find_stale(tmp_path, recipes, records, Present(ignored)).reasons
+
+    assert not reasons({"a": record("0.1", 1), "b": record("0.1", 2)})
+    mixed = {"a": record("0.2", 2), "b": record("0.1", 1)}
+    assert reasons(mixed) == {"b": "numpy was 0.1, and is now 0.2"}
+    assert not reasons(mixed, ["numpy"])

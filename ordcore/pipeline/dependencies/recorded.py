@@ -2,7 +2,7 @@
 
 import os
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
@@ -11,6 +11,9 @@ from ordcore.core.code_hashes import syntax_hash
 from ordcore.core.files import file_hash, value_hash
 from ordcore.pipeline.dependencies.packages import canonical, installed_version
 from ordcore.pipeline.layout import PROVENANCE_FILE, TOP_LEVEL_NAMES, is_results_folder
+
+# It gives a package's version, or None if that is not installed.
+Versions = Callable[[str], str | None]
 
 
 class Dependencies(TypedDict):
@@ -86,17 +89,21 @@ class Present:
         self._ignored = set(map(canonical, ignored_packages))
         self._hashes: dict[str, str | None] = {}
 
-    def changes(self, dependencies: Dependencies, folder: str | Path) -> Iterator[str]:
+    def changes(
+        self, dependencies: Dependencies, folder: str | Path, versions: Versions = installed_version
+    ) -> Iterator[str]:
         """Each is a phrase, such as "weights.txt changed"."""
         for name, recorded in dependencies["files"].items():
             now = set(map(self._hash, places_of(name, dependencies, folder)))
             if now != {recorded}:
                 yield f"{name} {'is missing' if now == {None} else 'changed'}"
-        yield from self.upgrades(dependencies)
+        yield from self.upgrades(dependencies, versions)
 
-    def upgrades(self, dependencies: Dependencies) -> Iterator[str]:
+    def upgrades(
+        self, dependencies: Dependencies, versions: Versions = installed_version
+    ) -> Iterator[str]:
         for package, version in dependencies["packages"].items():
-            if package not in self._ignored and (now := installed_version(package)) != version:
+            if package not in self._ignored and (now := versions(package)) != version:
                 yield f"{package} was {version}, and is now {now or 'not installed'}"
 
     def _hash(self, path: str) -> str | None:

@@ -7,7 +7,8 @@ from typing import Any
 
 from ordcore.core.errors import listing
 from ordcore.core.files import file_hash
-from ordcore.pipeline.dependencies.recorded import Present
+from ordcore.pipeline.dependencies.packages import installed_version
+from ordcore.pipeline.dependencies.recorded import Present, Versions
 from ordcore.pipeline.layout import is_result, record_file
 from ordcore.pipeline.provenance.records import Record, fold_hashes
 from ordcore.pipeline.reruns.recipes import Recipe
@@ -34,7 +35,7 @@ def find_stale(
 
     `forced` are jobs that must run in any case, each with the reason.
     """
-    found = Staleness()
+    found, in_conda = Staleness(), _versions_in_conda(records)
     # What the jobs that are current have written.
     current: dict[str, str | None] = {}
     for job, recipe in recipes.items():
@@ -43,7 +44,9 @@ def find_stale(
             continue
         folds, outputs = _damage(out, fold_hashes(record)), _damage(out, record["outputs"])
         needing_rerun = folds | {file: state for file, state in outputs.items() if is_result(file)}
-        reason = _change(recipe, record, current) or next(_changed(recipe, record, present), None)
+        versions = in_conda.get if "job_environment" in recipe.params else installed_version
+        changes = _changed_dependencies(recipe, record, present, versions)
+        reason = _change(recipe, record, current) or next(changes, None)
         if reason is None and needing_rerun:
             reason = next(f"{file} is {state}" for file, state in needing_rerun.items())
             found.deleted_folds[job] = [
@@ -82,13 +85,25 @@ def _change(recipe: Recipe, record: Record, current: Mapping[str, str | None]) -
     return None
 
 
-def _changed(recipe: Recipe, record: Record, present: Present) -> Iterator[str]:
+def _changed_dependencies(
+    recipe: Recipe, record: Record, present: Present, versions: Versions
+) -> Iterator[str]:
     """What the job's method and functions depended on, and is no longer the same."""
     where = recipe.locations
     for name, used in record.get("dependencies", {}).items():
-        if "job_environment" in recipe.params:  # Its packages were not those that are here.
-            used = used | {"packages": {}}
-        yield from present.changes(used, where.function_folders.get(name, where.estimator_folder))
+        folder = where.function_folders.get(name, where.estimator_folder)
+        yield from present.changes(used, folder, versions)
+
+
+def _versions_in_conda(records: Mapping[str, Record]) -> dict[str, str]:
+    """Under `--sdm conda`, jobs have other packages than we do. The latest job says which."""
+    ran_there = (record for record in records.values() if "job_environment" in record["params"])
+    return {
+        package: version
+        for record in sorted(ran_there, key=lambda record: record["finished"])
+        for used in record.get("dependencies", {}).values()
+        for package, version in used["packages"].items()
+    }
 
 
 def _differences(old: Any, new: Any, path: str = "") -> list[str]:
