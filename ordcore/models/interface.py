@@ -41,12 +41,7 @@ def decision_for(model: Any, decision: str) -> dict[str, str]:
 
 
 def takes(model: Any, function: str, argument: str) -> bool:
-    """Whether the estimator's function has an argument of that name.
-
-    One that stands for an estimator in another process lists them in `arguments_taken`.
-    """
-    if hasattr(model, "arguments_taken"):
-        return argument in model.arguments_taken[function]
+    """Whether the estimator's function has an argument of that name."""
     return argument in signature(getattr(model, function)).parameters
 
 

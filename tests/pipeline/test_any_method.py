@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -155,7 +156,9 @@ def test_a_command_gives_probabilities_if_it_says_so():
 def test_commands_that_fail_are_named_and_the_other_results_stay(tmp_path):
     hang = "sleep 1000 & echo $! > sleeper; wait # {test} {predictions}"
     methods = {
-        "fails": {"command": "echo out of cheese >&2; exit 3 # {test} {predictions}"},
+        "fails": {
+            "command": "echo Finished.; echo out of cheese >&2; exit 3 # {test} {predictions}"
+        },
         "hangs": {"command": hang, "resources": {"runtime": 0.02}},
         "short": {"command": "echo 1 > {predictions} # {test}"},
         "full": {
@@ -342,18 +345,63 @@ export CONDA_PREFIX="$3" PATH="$3/bin:$PATH"; shift 3; exec "$@"
 REAL_ENVIRONMENT = "channels: [conda-forge]\ndependencies: [python=3.9, numpy<2]\n"
 
 
-@pytest.mark.parametrize("kind", ["stand-in", "conda", "container"])
-def test_methods_in_an_environment_of_their_own(tmp_path, monkeypatch, kind):
-    where = {"conda": "env.yaml"}
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv(
         "NUMBA_CACHE_DIR", os.environ.get("NUMBA_CACHE_DIR", str(tmp_path / "numba"))
     )
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    (tmp_path / "env.yaml").write_text(REAL_ENVIRONMENT)
+
+
+@pytest.fixture
+def stand_in(tmp_path, monkeypatch, own_cache):
+    (tmp_path / "mamba").write_text(MAMBA)
+    (tmp_path / "mamba").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+
+
+SHIFTED = """
+from sklearn.linear_model import Ridge
+
+class Shifted(Ridge):
+    def predict(self, X):
+        return 0 * super().predict(X) + {}
+
+class Needy(Ridge):
+    def fit(self, X, y, comparisons):
+        return super().fit(X, y)
+"""
+
+
+def test_an_estimator_in_its_own_environment_is_checked_and_follows_edits(tmp_path, stand_in):
+    shifted = {"estimator": "mine.py:Shifted", "conda": "env.yaml"}
+    methods = {
+        "sound": shifted,
+        "regressor": shifted | {"unlabelled": True},
+        "needy": shifted | {"estimator": "mine.py:Needy"},
+    }
+    lab = Lab.new(tmp_path / "project", study(methods))
+    (lab.folder / "env.yaml").write_text(REAL_ENVIRONMENT)
+
+    def predictions(grade, status=0):
+        (lab.folder / "mine.py").write_text(SHIFTED.format(grade))
+        told = lab.run(status=status).stderr
+        with warnings.catch_warnings(action="ignore"):
+            model = ordcore.open_results(lab.out).model("comparisons", "BS", "sound", 0)
+        return model.predict([[1, 2, 3, 4]]).tolist(), told
+
+    before, told = predictions(0, status=2)
+    assert "Method regressor: it has `unlabelled: true`, but its fit takes no unlabelled" in told
+    assert "Method needy: its fit needs comparisons" in told
+    lab.configure(comparisons={"methods": ["sound"]})
+    assert {*before, *predictions(2)[0]} == {"L", "R"}
+
+
+@pytest.mark.parametrize("kind", ["stand-in", "conda", "container"])
+def test_methods_in_an_environment_of_their_own(tmp_path, request, own_cache, kind):
+    where = {"conda": "env.yaml"}
     if kind == "stand-in":
-        (tmp_path / "mamba").write_text(MAMBA)
-        (tmp_path / "mamba").chmod(0o755)
-        monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+        request.getfixturevalue("stand_in")
     elif not os.environ.get(variable := f"ORDCORE_TEST_{kind.upper()}"):
         pytest.skip(f"{variable} is not set.")
     elif kind == "container":
@@ -361,7 +409,7 @@ def test_methods_in_an_environment_of_their_own(tmp_path, monkeypatch, kind):
     inside = {"estimator": "inside.py:Inside", "comparisons": True, "grid": {"power": [1, 2, 3]}}
     methods = {"inside": inside | where, "shell": {"command": f"python3 -V; {ONES}", **where}}
     lab = Lab.new(tmp_path / "project", study(methods))
-    shutil.copy(tmp_path / "env.yaml", lab.folder)
+    (lab.folder / "env.yaml").write_text(REAL_ENVIRONMENT)
     (lab.folder / "inside.py").write_text(INSIDE)
     (lab.folder / "sign.txt").write_text("1")
     time.sleep(0.05)

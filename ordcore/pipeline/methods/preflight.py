@@ -1,8 +1,9 @@
 """Find a mistake in a method's entry before any job starts."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from inspect import Parameter, signature
+from typing import Any
 
 from sklearn.base import BaseEstimator, clone, is_regressor
 
@@ -26,10 +27,10 @@ def check_methods(recipes: Mapping[str, Recipe]) -> None:
             seen.append(method)
             with errors_about(f"Method {method_of(job)}"):
                 _check_entry(method)
-                # An estimator in an environment of its own can be built only once that is made.
+                # An estimator in an environment of its own is checked by its first job.
                 if "command" in method or not has_own_environment(method):
                     with in_its_folder(method):
-                        _check(method, recipe.params["settings"].get("aims", []))
+                        check_estimator(build(method), method, recipe.params["settings"])
 
 
 def _check_entry(method: Method) -> None:
@@ -44,9 +45,8 @@ def _check_entry(method: Method) -> None:
         )
 
 
-def _check(method: Method, aims: Sequence[str]) -> None:
-    """`aims` are the measures that it is tuned on."""
-    model = build(method)
+def check_estimator(model: Any, method: Method, settings: Mapping[str, Any]) -> None:
+    """Whether it can do what its entry, and the settings of its study, ask of it."""
     accepted = signature(model.fit).parameters
     open_ended = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
     for argument in EXTRAS:
@@ -59,6 +59,7 @@ def _check(method: Method, aims: Sequence[str]) -> None:
         is_needed = argument in accepted and accepted[argument].default is Parameter.empty
         if is_needed and not method.get(argument):
             raise InputError(f"its fit needs {argument}. Add `{argument}: true` to its entry.")
+    aims = settings.get("aims", [])
     only = MEASURES.get(aims[0]) if len(aims) == 1 and method.get("grid") else None
     if only and only.needs_probabilities and not hasattr(model, "predict_proba"):
         raise InputError(f"it has no predict_proba, so it cannot be tuned on {aims[0]}.")

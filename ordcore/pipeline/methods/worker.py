@@ -62,9 +62,8 @@ class Models:
         return {
             "name": type(model).__name__,
             "params": list(model.get_params()),
-            "arguments": {
-                name: list(inspect.signature(f).parameters) for name, f in functions.items()
-            },
+            "is_regressor": _is_regressor(model),
+            "signatures": {name: _signature(function) for name, function in functions.items()},
         }
 
     def fit(self, number: int, recipe: dict[str, Any], X: Any, y: Any, arguments: Any) -> Any:
@@ -83,6 +82,17 @@ class Models:
     def forget(self, numbers: list[int]) -> None:
         for number in numbers:
             self._fitted.pop(number, None)
+
+
+def _is_regressor(model: Any) -> bool:
+    base = sys.modules.get("sklearn.base")
+    return base is not None and isinstance(model, base.BaseEstimator) and base.is_regressor(model)
+
+
+def _signature(function: Any) -> list[tuple[str, int, bool]]:
+    """Each parameter's name and kind, and whether it has a default."""
+    parameters = inspect.signature(function).parameters.values()
+    return [(each.name, int(each.kind), each.default is not each.empty) for each in parameters]
 
 
 def _build(module: str, name: str, folder: str, params: Any, seed: int, point: Any) -> Any:

@@ -14,6 +14,7 @@ from ordcore.evaluation.predicting import on_positions, predict_positions
 from ordcore.models import interface
 from ordcore.pipeline.dependencies.recorded import content_hash
 from ordcore.pipeline.methods.environments import Environment
+from ordcore.pipeline.methods.remote import worker_for
 from ordcore.pipeline.provenance.records import REVISION, Record, data_and_split
 from ordcore.pipeline.provenance.user_code import UserCode, UserPart
 from ordcore.pipeline.study import Studies
@@ -72,6 +73,8 @@ def _prefer(part: UserPart) -> None:
     if is_edited or not files.issuperset(loaded.values()):
         for name in loaded:
             del sys.modules[name]
+    if is_edited:
+        worker_for.cache_clear()
     invalidate_caches()
 
 

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ordcore.core import progress
+from ordcore.core.errors import errors_about
 from ordcore.core.files import file_hash, pack, value_hash, write_bytes, write_json
 from ordcore.evaluation.predicting import MisleadingScoresWarning
 from ordcore.pipeline.dependencies.recorded import Present
@@ -20,6 +21,7 @@ from ordcore.pipeline.layout import FOLD_LINE, FORMAT, fold_file
 from ordcore.pipeline.methods.entries import Method, is_built_in, reference_of, words_in
 from ordcore.pipeline.methods.errors import MethodFailed
 from ordcore.pipeline.methods.estimators import has_own_environment
+from ordcore.pipeline.methods.preflight import check_estimator
 from ordcore.pipeline.provenance.environment import environment
 from ordcore.pipeline.training.splits import place_of
 from ordcore.pipeline.training.task import Task
@@ -39,7 +41,10 @@ def run(job: Job) -> "dict[str, FoldRecord]":
     present = Present(job.config.get("ignore_versions", []))
     task.cache = cache = FitCache(key, task.method, watch, present, where.reuse, job.git)
     try:
-        task.model(0)  # Now all the code is loaded.
+        model = task.model(0)  # Now all the code is loaded.
+        if has_own_environment(task.method):  # That did not exist when the others were checked.
+            with errors_about(f"Method {method}"):
+                check_estimator(model, task.method, task.settings)
         task.functions = job.functions()
         for other in job.watches.values():
             watch.add_code_of(other)
