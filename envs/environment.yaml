@@ -12,6 +12,7 @@ dependencies:
   - numba>=0.63
   - numpy>=2.1
   - openpyxl>=3.1
+  - packaging>=24
   - pandas>=2.2
   - pillow>=11.3
   - platformdirs>=4

@@ -6,7 +6,7 @@ source, so nothing is executed.
 
 import ast
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -50,11 +50,20 @@ def closure_hashes(files: Iterable[Path], folder: Path | None = None) -> dict[st
     return dict(sorted(hashes.items()))
 
 
+def users_own(hashes: Mapping[str, str]) -> dict[str, str]:
+    """Those of `closure_hashes` that are not of ordcore's files."""
+    return {name: each for name, each in hashes.items() if not is_our_file(name)}
+
+
+def is_our_file(name: str) -> bool:
+    return name.startswith(f"{PACKAGE.name}/")
+
+
 def bytes_hash(names: Iterable[str], folder: Path | None = None) -> str:
     """One hash of the raw bytes of the files that `closure_hashes` named. It is far quicker."""
     digest = hashlib.sha256()
     for name in names:
-        file = (PACKAGE.parent if name.startswith(f"{PACKAGE.name}/") else folder or Path()) / name
+        file = (PACKAGE.parent if is_our_file(name) else folder or Path()) / name
         digest.update(file.read_bytes() if file.is_file() else b"")
     return digest.hexdigest()
 

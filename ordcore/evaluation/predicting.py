@@ -61,6 +61,12 @@ def predict_probabilities(model: Any, X: Any, n_grades: int, **arguments: Any) -
     return table
 
 
+def always(grade: int, n_rows: int, n_grades: int, wants_chances: bool) -> Outputs:
+    """What is predicted where all the training rows have one grade, and so fit no model."""
+    predicted = np.full(n_rows, grade)
+    return predicted, np.eye(n_grades)[predicted] if wants_chances else None
+
+
 def outputs_at(
     model: Any,
     points: Sequence[Point],
@@ -81,8 +87,7 @@ def outputs_at(
 
     seen = np.unique(y[np.asarray(counts) > 0] if np.iterable(counts) else y)
     if len(seen) < 2:
-        only = np.full(np.shape(X_test)[0], seen.sum())
-        yield from [(only, np.eye(n_grades)[only] if wants_chances else None)] * len(points)
+        yield from [always(seen.sum(), np.shape(X_test)[0], n_grades, wants_chances)] * len(points)
     elif interface.is_ours(model):
         # A fit along the grid is not calibrated, so probabilities take a fit of their own.
         along = interface.predict_along_grid(clone(model), points, X, y, arguments, X_test)

@@ -17,7 +17,8 @@ from ordcore.pipeline.study import Training
 
 # To start a training job, to prepare one fold's rows, and to compile the solvers.
 JOB_SECONDS, FOLD_SECONDS, COMPILE_SECONDS = 0.4, 0.005, 50
-# How much longer than a linear model's a fit takes. These were measured on the default studies.
+# How much longer than a linear model's a fit takes. The first two were measured on the default
+# studies. The others are guesses.
 SLOWNESS = {"ordcore.DMLNN": 15, "ordcore.Fusion": 350, "ordcore.BradleyTerry": 30}
 UNKNOWN_SLOWNESS = 200
 # Our methods calibrate their probabilities with so many more fits. Fusion needs none.

@@ -44,6 +44,11 @@ def fold_file(training: str, fold: int) -> str:
     return f"work/folds/{training.rpartition('/')[0]}/{fold}.npz"
 
 
+def scores_file(method: str) -> str:
+    """Under work/raw, the copy of a user's table of a method's published scores."""
+    return f"user-scores/{method}"
+
+
 def locate_recipe(file: str) -> tuple[Path, str]:
     """The results folder and the job's id, from the path of its recipe."""
     folder, _, job = file.rpartition(f"{RECIPES}/")

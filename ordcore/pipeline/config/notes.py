@@ -4,9 +4,11 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+from packaging.utils import canonicalize_name
+
 from ordcore.core.errors import listing
 from ordcore.pipeline.config.loading import Config, default_config, merged, presets
-from ordcore.pipeline.dependencies.packages import canonical, installed_version
+from ordcore.pipeline.dependencies.packages import installed_version
 from ordcore.pipeline.methods.entries import words_in
 from ordcore.pipeline.study import StudyJobs
 
@@ -26,7 +28,7 @@ def unused_key_notes(config: Config, chosen: Mapping[str, StudyJobs]) -> list[st
         elif all(key in jobs.ignored for jobs in readers):
             keys_by_reason[readers[0].ignored[key]][key] = None
     for package in config.get("ignore_versions", []):
-        if installed_version(canonical(package)) is None:
+        if installed_version(canonicalize_name(package)) is None:
             keys_by_reason["no such package is installed"][f"{package} in ignore_versions"] = None
     return [
         f"No effect: {listing(keys)}, since {reason}." for reason, keys in keys_by_reason.items()

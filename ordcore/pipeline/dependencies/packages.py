@@ -8,16 +8,13 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 PYTHON = "python"
 # An estimator is cloned and given its rows with these, whatever it imports itself.
 BASE = ("numpy", "scipy", "scikit-learn")
 # As it was before any code of a user's could add to it.
 _SEARCH_PATH = list(sys.path)
-
-
-def canonical(name: str) -> str:
-    """The form in which pip compares the names of packages."""
-    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 @cache
@@ -52,13 +49,13 @@ def packages_of(module: str) -> list[str]:
     """The installed packages that hold a top-level module. Usually it is one, of the same name."""
     if module in sys.stdlib_module_names or module == "ordcore" or not module[:1].isalpha():
         return []
-    if _distribution(name := "scikit-learn" if module == "sklearn" else canonical(module)):
+    if _distribution(name := "scikit-learn" if module == "sklearn" else canonicalize_name(module)):
         return [name]
     loaded = getattr(sys.modules.get(module), "__spec__", None)
     places = [loaded.origin, *(loaded.submodule_search_locations or [])] if loaded else []
     if not any(place and _package_folder(Path(place)) for place in places):
         return []  # This spares a user's own modules the slow search below.
-    return sorted(set(map(canonical, _packages_by_module().get(module, []))))
+    return sorted(set(map(canonicalize_name, _packages_by_module().get(module, []))))
 
 
 def is_installed(file: Path) -> bool:
@@ -97,4 +94,4 @@ def _packages_by_module() -> Mapping[str, list[str]]:
 def _required(package: str) -> list[str]:
     found = _distribution(package)
     lines = [line for line in (found and found.requires) or [] if "extra" not in line]
-    return [canonical(re.split(r"[^\w.-]", line)[0]) for line in lines]
+    return [canonicalize_name(re.split(r"[^\w.-]", line)[0]) for line in lines]

@@ -7,9 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
 
+from packaging.utils import canonicalize_name
+
 from ordcore.core.code_hashes import syntax_hash
 from ordcore.core.files import file_hash, value_hash
-from ordcore.pipeline.dependencies.packages import canonical, installed_version
+from ordcore.pipeline.dependencies.packages import installed_version
 from ordcore.pipeline.layout import PROVENANCE_FILE, TOP_LEVEL_NAMES, is_results_folder
 
 # It gives a package's version, or None if that is not installed.
@@ -86,7 +88,7 @@ class Present:
     """Compares recorded dependencies with what is there now. It reads each file only once."""
 
     def __init__(self, ignored_packages: Collection[str] = ()) -> None:
-        self._ignored = set(map(canonical, ignored_packages))
+        self._ignored = set(map(canonicalize_name, ignored_packages))
         self._hashes: dict[str, str | None] = {}
 
     def changes(

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +17,7 @@ from ordcore.core.yaml_files import parse_yaml
 from ordcore.pipeline.engine import slurm
 from ordcore.pipeline.jobs.job_server import serving
 from ordcore.pipeline.jobs.locks import PREPARED_VARIABLE
+from ordcore.pipeline.jobs.processes import descendants, signal_each
 from ordcore.pipeline.layout import SNAKEMAKE_CONFIG, SNAKEMAKE_LOG, rule_of
 from ordcore.pipeline.progress import Progress
 from ordcore.pipeline.reruns.triggers import delete_listed
@@ -105,15 +106,10 @@ def _wait(snakemake: subprocess.Popen[bytes]) -> int:
     """Pass on a request to stop, and let Snakemake cancel its jobs before we go."""
 
     def stop(number: int, frame: object) -> None:
-        import psutil
-
         # As Ctrl-C does. Snakemake cancels a cluster's jobs, and waits for those that run here.
-        with suppress(psutil.Error):
-            jobs = psutil.Process(snakemake.pid).children(recursive=True)
-            snakemake.send_signal(signal.SIGINT)
-            for job in jobs:
-                with suppress(psutil.Error):
-                    job.terminate()
+        jobs = descendants(snakemake.pid)
+        snakemake.send_signal(signal.SIGINT)
+        signal_each(jobs, signal.SIGTERM)
         sys.exit(128 + number)
 
     before = signal.signal(signal.SIGTERM, stop)

@@ -50,7 +50,7 @@ class TrainingRows:
 
     @cached_property
     def digest(self) -> str:
-        return content_hash([self.X, self.y, self.n_grades, self.arguments, self.unlabelled])
+        return data_hash([self.X, self.y, self.n_grades, self.arguments, self.unlabelled])
 
     def given_to(self, model: Any) -> tuple[Floats, Any, dict[str, Any]]:
         """X, y and the other arguments."""
@@ -131,7 +131,7 @@ class Fit:
 
     def _ask(self, question: Sequence[Any], answer: Callable[[Any], Arrays]) -> Arrays:
         content = [_settings(self._unfitted), self._point, self._rows.digest, *question]
-        if (key := content_hash(content)) not in self._answers:
+        if (key := data_hash(content)) not in self._answers:
             n_fits = int(self._model is None)
             self._answers[key] = self._fitter.answer(key, n_fits, lambda: answer(self._fitted()))
         return self._answers[key]
@@ -174,8 +174,9 @@ def tuning_outputs(
 ) -> list[Outputs]:
     """What the fit at each of the points predicts."""
     if np.ptp(rows.y) == 0:
-        only = np.full(len(X_test), rows.y[0])
-        return [(only, np.eye(rows.n_grades)[only] if wants_chances else None)] * len(points)
+        return [predicting.always(rows.y[0], len(X_test), rows.n_grades, wants_chances)] * len(
+            points
+        )
 
     def work() -> Arrays:
         X, y, arguments = rows.given_to(model)
@@ -188,7 +189,7 @@ def tuning_outputs(
         return arrays | ({"chances": np.array([c for _, c in outputs])} if wants_chances else {})
 
     content = [_settings(model), points, rows.digest, "tuning", X_test, wants_chances]
-    found = fitter.answer(content_hash(content), len(points), work)
+    found = fitter.answer(data_hash(content), len(points), work)
     chances = found.get("chances", [None] * len(points))
     return [
         (None if predicted[0] < 0 else predicted, each)
@@ -196,7 +197,7 @@ def tuning_outputs(
     ]
 
 
-def content_hash(value: Any) -> str:
+def data_hash(value: Any) -> str:
     """Of arrays, votes and plain values, within any lists and mappings."""
 
     def described(part: Any) -> Any:

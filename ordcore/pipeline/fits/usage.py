@@ -33,11 +33,9 @@ def cpu_seconds() -> float:
     ended = resource.getrusage(resource.RUSAGE_CHILDREN)
     seconds = time.process_time() + ended.ru_utime + ended.ru_stime
     if _may_have_children():  # A pool of workers outlives the fit that used it.
-        import psutil
+        from ordcore.pipeline.jobs.processes import cpu_seconds_of_descendants
 
-        for child in psutil.Process().children(recursive=True):
-            with suppress(psutil.Error):
-                seconds += sum(child.cpu_times()[:4])
+        seconds += cpu_seconds_of_descendants()
     return seconds
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ordcore.core.code_hashes import users_own
 from ordcore.core.errors import InputError
 from ordcore.pipeline.dependencies.watch import Watch
 from ordcore.pipeline.reruns.recipes import Recipe
@@ -54,19 +55,18 @@ class Job:
         """The user's functions that this job calls."""
         folders, hashes = self.recipe.locations.function_folders, self.params.get("functions", {})
         for reference, folder in folders.items():
-            own = [
-                Path(folder, name) for name in hashes[reference] if not name.startswith("ordcore/")
-            ]
+            own = [Path(folder, name) for name in users_own(hashes[reference])]
             self.watches[reference] = Watch(folder, own)
         return load_functions(folders, hashes, lambda name: self.watches[name].watching())
 
     def require_unedited(self, has_ended: bool = True) -> None:
         """Stop a job whose results would mix two versions of a file."""
-        for file in (file for watch in self.watches.values() for file in watch.edited(has_ended)):
-            raise InputError(
-                f"{file} was edited after the run began. Run it again. Or, if the method itself "
-                "writes it, name it in the method's `scratch`."
-            )
+        for name, watch in self.watches.items():
+            for file in watch.edited(has_ended):
+                advice = "Run it again."
+                if name not in self.recipe.locations.function_folders:
+                    advice += " Or, if the method itself writes it, name it in its `scratch`."
+                raise InputError(f"{file} was edited after the run began. {advice}")
 
     def module(self) -> ModuleType:
         """The dataset's loader, or the part of a study, that does this job's work."""

@@ -3,11 +3,11 @@
 import csv
 import json
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +16,7 @@ import numpy as np
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError, listing
 from ordcore.data.votes import Comparisons
+from ordcore.pipeline.jobs.processes import descendants, signal_each
 from ordcore.pipeline.methods.entries import EXTRAS, PLACEHOLDER, Method, tuned_values
 from ordcore.pipeline.methods.environments import start
 from ordcore.pipeline.methods.errors import JobMustStop, MethodFailed
@@ -166,12 +167,7 @@ def _check_placeholders(method: Method) -> None:
 def _stop(process: subprocess.Popen[bytes]) -> None:
     """With all the processes that it started."""
     if process.poll() is None:
-        import psutil
-
-        with suppress(psutil.Error):
-            for child in psutil.Process(process.pid).children(recursive=True):
-                with suppress(psutil.Error):
-                    child.kill()
+        signal_each(descendants(process.pid), signal.SIGKILL)
         process.kill()
         process.wait()
 

@@ -15,7 +15,7 @@ from ordcore.pipeline.methods.entries import Method, is_built_in, reference_of
 from ordcore.pipeline.user_functions import import_name, in_folder
 
 # The extra of ordcore that installs a package.
-EXTRAS = {"skordinal": "baselines"}
+PIP_EXTRAS = {"skordinal": "baselines"}
 
 
 def in_its_folder(method: Method) -> AbstractContextManager[None]:
@@ -51,10 +51,10 @@ def locate(method: Method) -> tuple[str, str, Path | None]:
     if has_own_environment(method):
         return module, name, None
     spec = find_spec(top) if top.isidentifier() else None
-    if spec is None and top in EXTRAS:
+    if spec is None and top in PIP_EXTRAS:
         raise InputError(
             f"Estimator {reference} needs {top}, which is not installed. In ordcore's folder, run: "
-            f'pip install ".[{EXTRAS[top]}]"'
+            f'pip install ".[{PIP_EXTRAS[top]}]"'
         )
     if spec is None:
         raise InputError(

@@ -20,7 +20,6 @@ from rocrate.rocrate import ROCrate
 from ordcore.core.errors import InputError, listing
 from ordcore.core.files import file_hash
 from ordcore.datasets import catalogue
-from ordcore.pipeline.dependencies.packages import PYTHON
 from ordcore.pipeline.layout import PROVENANCE_FILE, record_file, rule_of
 from ordcore.pipeline.provenance.archive_code import archived_code
 from ordcore.pipeline.provenance.archive_data import (
@@ -201,8 +200,7 @@ def _requirements(run: FinishedRun) -> bytes:
         for name, version in each["packages"].items()
         if name in distributions
     }
-    for used in (each for r in run.records.values() for each in r.get("dependencies", {}).values()):
-        loaded |= set(used["packages"].items()) - {(PYTHON, used["packages"].get(PYTHON, ""))}
+    loaded |= run.packages_used()
     pins = run.installed or {name: f"{name}=={version}" for name, version in sorted(loaded)}
     pins = {name: line for name, line in pins.items() if name != "ordcore"}
     made_with = {

@@ -28,8 +28,8 @@ from ordcore.inputs.roles import read_item_sheet
 from ordcore.inputs.tables.sheet import Sheet, folded
 from ordcore.inputs.votes.layouts import find_layout, headers_of_votes, stated_layout
 from ordcore.inputs.votes.one_file import status_column
-from ordcore.pipeline.fits.fit import content_hash
-from ordcore.pipeline.layout import rule_of
+from ordcore.pipeline.fits.fit import data_hash
+from ordcore.pipeline.layout import rule_of, scores_file
 from ordcore.pipeline.provenance.finished import FinishedRun
 from ordcore.storage import dataset_file
 
@@ -97,7 +97,7 @@ def cut_down(run: FinishedRun) -> CutData:
         for method, scores in record["params"].get("reported", {}).items():
             rows = [[at, name, value] for name in scores for at, value in scores[name].items()]
             table = pd.DataFrame(rows, columns=["dataset", "measure", "value"])
-            cut.files[f"work/raw/user-scores/{method}"] = table.to_csv(index=False).encode()
+            cut.files[f"work/raw/{scores_file(method)}"] = table.to_csv(index=False).encode()
     return cut
 
 
@@ -218,7 +218,7 @@ def _summary(dataset: Dataset) -> str:
     votes = dataset.votes and dataset.votes.changed(line=None, extra={})
     features = [dataset.features.values, dataset.privileged and dataset.privileged.values]
     graded = [dataset.grades.scale, dataset.grades.position, dataset.group, dataset.marks]
-    return content_hash([features, graded, votes, dataset.series, dataset.partitions])
+    return data_hash([features, graded, votes, dataset.series, dataset.partitions])
 
 
 def _written(sheet: Sheet, columns: Mapping[str, list[str]]) -> tuple[bytes, str]:

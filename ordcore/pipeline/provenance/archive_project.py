@@ -12,7 +12,7 @@ from ordcore.core.files import file_hash
 from ordcore.datasets.partition_files import unbundled
 from ordcore.inputs.pictures import stored_path
 from ordcore.pipeline.config.loading import Config, default_config, function_places, plain_copy
-from ordcore.pipeline.layout import method_of, rule_of
+from ordcore.pipeline.layout import method_of, rule_of, scores_file
 from ordcore.pipeline.methods.entries import reference_of
 from ordcore.pipeline.provenance.archive_code import ArchivedCode
 from ordcore.pipeline.provenance.archive_data import CutData, changed_entry
@@ -126,7 +126,7 @@ def _point_at_data(run: FinishedRun, config: Config, cut: CutData) -> dict[str, 
                 if copy:
                     copies[copy] = table.content if table else file.read_bytes()
     for name, entry in list(config["methods"].items()):
-        if "scores" in entry and (scores := f"work/raw/user-scores/{name}") in run.hashes:
+        if "scores" in entry and (scores := f"work/raw/{scores_file(name)}") in run.hashes:
             suffix = ".csv" if scores in cut.files else Path(entry["scores"]).suffix
             entry["scores"] = f"data/scores/{name}{suffix}"
             copies[entry["scores"]] = cut.files.get(scores) or (run.out / scores).read_bytes()

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ordcore.core.code_hashes import is_our_file
 from ordcore.pipeline.config.loading import without_paths
-from ordcore.pipeline.dependencies.packages import PYTHON
 from ordcore.pipeline.layout import rule_of
 from ordcore.pipeline.provenance.environment import commits
 from ordcore.pipeline.provenance.finished import FinishedRun
@@ -39,7 +39,7 @@ class Changes:
         )
         self.scores = table[table["n_changed"] > 0].reset_index()
         # Our files, and packages, count if both runs used them. The config explains the others.
-        code = _in_both(_code(before), _code(after), lambda file: not file.startswith("ordcore/"))
+        code = _in_both(_code(before), _code(after), lambda file: not is_our_file(file))
         software = _in_both(_software(before), _software(after), lambda name: "commit" in name)
         self.config = list(_changed_values(_config(before), _config(after)))
         self.data = list(_changed_files(_data(before), _data(after)))
@@ -62,7 +62,7 @@ def _changed_values(before: Facts, after: Facts) -> Iterator[str]:
 
 def _changed_files(before: Facts, after: Facts) -> Iterator[str]:
     """The user's own come first."""
-    for file in sorted(_differing(before, after), key=lambda name: name.startswith("ordcore/")):
+    for file in sorted(_differing(before, after), key=is_our_file):
         only = "first" if file not in after else "second" if file not in before else None
         change = f"only in the {only} run" if only else "changed"
         yield f"{file}: {change}"
@@ -122,10 +122,8 @@ def _software(run: FinishedRun) -> dict[str, str]:
         facts = commits(environment) | {"Python": environment["python"], **environment["packages"]}
         for name, value in facts.items():
             found.setdefault(name, set()).update(filter(None, [value]))
-    for used in (each for r in run.records.values() for each in r.get("dependencies", {}).values()):
-        for name, version in used["packages"].items():
-            if name != PYTHON:
-                found.setdefault(name, set()).add(version)
+    for name, version in run.packages_used():
+        found.setdefault(name, set()).add(version)
     return {name: " and ".join(sorted(values)) for name, values in found.items() if values}
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ordcore.core.errors import InputError
 from ordcore.core.files import file_hash, read_json
+from ordcore.pipeline.dependencies.packages import PYTHON
 from ordcore.pipeline.layout import PROVENANCE_FILE
 from ordcore.pipeline.provenance.archive_index import read_index
 from ordcore.pipeline.provenance.records import Record, fold_hashes, read_provenance
@@ -48,6 +49,16 @@ class RecordedRun:
         for record in self.records.values():
             yield record["environment"]
             yield from (fold["environment"] for fold in record["folds"].values())
+
+    def packages_used(self) -> set[tuple[str, str]]:
+        """The names and versions of those that its methods, measures and samplers depended on."""
+        return {
+            (name, version)
+            for record in self.records.values()
+            for used in record.get("dependencies", {}).values()
+            for name, version in used["packages"].items()
+            if name != PYTHON
+        }
 
 
 class FinishedRun(RecordedRun):

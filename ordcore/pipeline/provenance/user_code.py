@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ordcore.core.code_hashes import module_file
+from ordcore.core.code_hashes import module_file, users_own
 from ordcore.core.errors import InputError
 from ordcore.pipeline.dependencies.recorded import Dependencies, content_hash, places_of
 from ordcore.pipeline.methods.entries import reference_of
@@ -37,11 +37,7 @@ class UserPart:
 
     def files(self) -> dict[str, Path]:
         """The other files that it read, by their recorded names."""
-        used = self.dependencies
-        names = (
-            [name for name, sha in used["files"].items() if sha and name[-1] != "/"] if used else []
-        )
-        return {name: Path(places_of(name, used, self.project)[0]) for name in names if used}
+        return {name: Path(path) for name, path, sha in self._used() if sha and name[-1] != "/"}
 
     def exists(self) -> bool:
         if self.module:
@@ -54,14 +50,14 @@ class UserPart:
         except InputError as error:
             return [str(error).rstrip(".")]
         changed = [self.folder / file for file, sha in self.hashes.items() if now.get(file) != sha]
-        for name, recorded in self.dependencies["files"].items() if self.dependencies else ():
-            assert self.dependencies
-            if (
-                content_hash(path := places_of(name, self.dependencies, self.project)[0])
-                != recorded
-            ):
-                changed.append(Path(path))
+        changed += [Path(path) for _, path, sha in self._used() if content_hash(path) != sha]
         return list(map(_problem, changed))
+
+    def _used(self) -> Iterator[tuple[str, str, str | None]]:
+        """Each dependency's recorded name, its path today, and its recorded hash."""
+        if used := self.dependencies:
+            for name, sha256 in used["files"].items():
+                yield name, places_of(name, used, self.project)[0], sha256
 
 
 class UserCode:
@@ -73,10 +69,10 @@ class UserCode:
     def parts(self, job: str, record: Record) -> Iterator[UserPart]:
         """One that cannot be found is given where it should be."""
         params = record["params"]
-        if _users(record["code"]) or "estimator_folders" in record:
+        if users_own(record["code"]) or "estimator_folders" in record:
             yield self._method(job, record)
         for reference, folders in record.get("function_folders", {}).items():
-            hashes = _users(params["functions"][reference])
+            hashes = users_own(params["functions"][reference])
             yield self._find(job, record, reference, folders, parts(reference)[0].stem, hashes)
 
     def method(self, job: str, record: Record) -> dict[str, Any]:
@@ -98,7 +94,7 @@ class UserCode:
         }
 
     def _method(self, job: str, record: Record) -> UserPart:
-        method, hashes = record["params"]["method"], _users(record["code"])
+        method, hashes = record["params"]["method"], users_own(record["code"])
         reference, folders = reference_of(method), record.get("estimator_folders", ["."])
         if not hashes:
             return self._find(job, record, reference, folders, "", {})
@@ -142,10 +138,6 @@ class UserCode:
         """An archive has only the files that were read, so its folders list fewer names."""
         files = {name: sha for name, sha in used["files"].items() if not name.endswith("/")}
         return used | {"files": files, "folder": str(project)}
-
-
-def _users(hashes: Mapping[str, str]) -> dict[str, str]:
-    return {file: sha for file, sha in hashes.items() if not file.startswith("ordcore/")}
 
 
 def _problem(path: Path) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from ordcore.core.code_hashes import bytes_hash, closure_hashes, module_file
+from ordcore.core.code_hashes import bytes_hash, closure_hashes, module_file, users_own
 from ordcore.core.errors import InputError
 from ordcore.core.files import value_hash
 
@@ -33,8 +33,7 @@ class Code:
         )
 
     def users_files(self) -> list[Path]:
-        names = (name for name in self.hashes if not name.startswith("ordcore/"))
-        return [Path(self.folder, name) for name in names] if self.folder else []
+        return [Path(self.folder, name) for name in users_own(self.hashes)] if self.folder else []
 
     def require_unchanged(self) -> None:
         """Stop a job whose result would be filed under the hash of code that did not make it."""

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from ordcore.core.errors import InputError
 from ordcore.core.files import write_json
-from ordcore.pipeline.dependencies.packages import canonical
 from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.layout import FORMAT
 from ordcore.pipeline.training.fold_result import find_measures
@@ -23,7 +24,7 @@ def run(job: Job) -> None:
 def _refuse_mixed_versions(manifests: Iterable[Path], ignored: Iterable[str]) -> None:
     """A file may be edited, or a package upgraded, between two jobs of one method."""
     seen: dict[tuple[str, str, str], str | None] = {}
-    allowed = {("packages", canonical(name)) for name in ignored}
+    allowed = {("packages", canonicalize_name(name)) for name in ignored}
     for manifest in (json.loads(file.read_bytes()) for file in manifests):
         for kind in ("files", "packages"):
             for name, version in manifest["made_from"][kind].items():

@@ -10,6 +10,7 @@ from ordcore.datasets.sources import RawFile
 from ordcore.evaluation.measures import DEFAULT_MEASURES, MEASURES
 from ordcore.models.registry import METHODS
 from ordcore.pipeline.config.loading import Config, default_config
+from ordcore.pipeline.layout import scores_file
 from ordcore.pipeline.methods.entries import method_entry, tuned_values
 from ordcore.pipeline.study import StudyJobs, Training
 from ordcore.pipeline.training.fold_result import measure_name
@@ -80,7 +81,7 @@ def jobs(config: Config) -> StudyJobs:
         measures,
         main,
         ignored_keys(config, "comparisons", trainings),
-        {name: RawFile(f"user-scores/{name}", file) for name, file in files.items()},
+        {name: RawFile(scores_file(name), file) for name, file in files.items()},
     )
 
 
