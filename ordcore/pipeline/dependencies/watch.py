@@ -155,11 +155,12 @@ class Watch:
 
     def _judge(self, touches: Mapping[tuple[str, str], int | None], started: int) -> None:
         read: set[str] = set()
-        for kind, path in touches:
-            if kind == audit.READ and touches[kind, path] and not self._is_left_out(kind, path):
-                read.add(path)
-            elif kind == audit.WRITTEN:
+        for (kind, path), then in touches.items():
+            if kind == audit.WRITTEN:
                 self._note_written(path, was_read=path in read)
+            is_rewritten = kind == audit.READ and then and (audit.WRITTEN, path) in touches
+            if is_rewritten and not self._is_left_out(kind, path):
+                read.add(path)
         for (kind, path), then in touches.items():
             entry = os.path.join(path, "") if kind == audit.LISTED else path
             if entry in self._hashes or entry in self._sources or self._is_left_out(kind, path):

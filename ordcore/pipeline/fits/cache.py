@@ -127,38 +127,32 @@ class FitCache(Fitter):
         }
 
     def _own_header(self) -> dict[str, Any]:
-        if self._header.get("dependencies") is not self._watch.seen():
-            self._header = {
-                "dependencies": self._watch.seen(),
-                "environment": environment(self._git),
-            }
+        if self._header.get("dependencies") is not (used := self._watch.seen()):
+            self._header = {"dependencies": used, "environment": environment(self._git)}
+            # What seemed a dependency after one fit may have proved to be the method's output.
+            for log in self._own_logs:
+                if log.header["dependencies"]["files"].keys() - used["files"].keys():
+                    self._write(log, self._header)
         return self._header
 
     def _add(self, source: Log | None, header: Mapping[str, Any], answer: dict[str, Any]) -> None:
         """Copies from each `source` go to a file of their own, which has that one's header."""
         name = source.file if source else None
         if name not in self._logs:
-            self._logs[name] = Log.new(self._folder, self._seed)
-            self._written.add(self._logs[name].file)
+            self._logs[name] = log = Log.new(self._folder, self._seed)
+            self._written.add(log.file)
             # Folds that differ only in their share of labels have the same seed.
-            self._files[str(self._seed)].append((self._logs[name].file, None))
-        try:
-            self._logs[name].add(header, answer)
+            self._files[str(self._seed)].append((log.file, None))
             if source is None:
-                self._correct_earlier_headers(self._logs[name])
-        except OSError as error:
-            raise JobMustStop(f"{self._folder} cannot be written: {error.strerror}.") from None
+                self._own_logs.append(log)
+        self._write(self._logs[name], header, answer)
         self._known[answer["key"]] = self._logs[name], None
 
-    def _correct_earlier_headers(self, latest: Log) -> None:
-        """What seemed a dependency after one fit may have proved to be the method's output."""
-        files = latest.header["dependencies"]["files"]
-        for log in self._own_logs:
-            then = log.header["dependencies"]["files"]
-            if then is not files and then.keys() - files.keys():
-                log.add(latest.header)
-        if not self._own_logs or self._own_logs[-1] is not latest:
-            self._own_logs.append(latest)
+    def _write(self, log: Log, header: Mapping[str, Any], *answers: dict[str, Any]) -> None:
+        try:
+            log.add(header, *answers)
+        except OSError as error:
+            raise JobMustStop(f"{self._folder} cannot be written: {error.strerror}.") from None
 
     def _count(self, log: Log, answer: Mapping[str, Any]) -> None:
         self.used.add(log.file)

@@ -57,20 +57,23 @@ class Environment:
         name = self.name if self.kind == "conda" else f"{self.name}.sif"
         return user_cache_path("ordcore") / "environments" / name
 
+    def is_made(self) -> bool:
+        return (self.place / "ordcore-finished" if self.kind == "conda" else self.place).is_file()
+
     def contents(self) -> list[str] | None:
         """The installed packages, or the image's hash. None if it has not been made."""
-        if self.kind == "container":
-            return [_source_hash(str(self.place))] if self.place.is_file() else None
-        if not (self.place / "ordcore-finished").exists():
+        if not self.is_made():
             return None
+        if self.kind == "container":
+            return [_source_hash(str(self.place))]
         patterns = "conda-meta/*.json", "lib/python*/site-packages/*.dist-info"
         return sorted({file.stem for pattern in patterns for file in self.place.glob(pattern)})
 
     def make(self) -> list[str]:
         """Unless it is there already. It returns the `contents`."""
-        if self.contents() is None:
+        if not self.is_made():
             with file_lock(Path(f"{self.place}.lock")):
-                if self.contents() is None:  # Another run may have made it meanwhile.
+                if not self.is_made():  # Another run may have made it meanwhile.
                     self._build()
         return self.contents() or []
 
@@ -113,7 +116,7 @@ def start(
     """Start a program where the method runs. A container sees its project, and `folders`."""
     variables, environment = dict(os.environ), Environment.of(method)
     if environment is not None:
-        if environment.contents() is None:
+        if not environment.is_made():
             raise InputError(
                 f"The environment of {environment.source} is not in {environment.place.parent}. "
                 "Set XDG_CACHE_HOME to a folder that the submitting host and the nodes share."
