@@ -64,34 +64,14 @@ class Run:
         _check_request(request)
         self._records = read_records(self.out)
         self._present = Present(request.config.get("ignore_versions", []))
-        git = git_state(request.config_folder, self.out)
-        builder = RecipeBuilder(request.config, git, request.uses_conda)
-        for name, study in request.studies.items():
-            wanted = name in (request.chosen or request.config["studies"])
-            if wanted or (request.chosen and self._is_trained(name)):
-                builder.add_study(name, study)
-        builder.add_summaries()
+        builder = self._built()
         self.plan, self.recipes = builder.plan, builder.recipes
-        self._refuse_shared_names()
         self.notes = unused_key_notes(request.config, builder.study_jobs)
         self.notes += unseen_code_notes(builder.study_jobs)
+        self._refuse_shared_names()
         self._refuse_to_overwrite()
-        self.stale = find_stale(self.out, self.recipes, self._records, self._present)
-        if lost := self._encoders_to_fetch_again() | self._environments_to_make_again():
-            self.stale = find_stale(self.out, self.recipes, self._records, self._present, lost)
-        for job, folds in self.stale.deleted_folds.items():
-            self.recipes[job].locations.deleted_folds.extend(folds)
-        earlier = EarlierWork(self.recipes, self._records, self.stale.reasons, self._present)
-        self.plan.run = request.id
-        self.plan.to_do = {
-            j: earlier.still_needed(j, self.plan.jobs[j]) for j in self.stale.reasons
-        }
-        for job in self.stale.reasons:
-            load_functions(self.recipes[job].locations.function_folders)
-        if training := [job for job in self.stale.reasons if self._has_users_entry(job)]:
-            from ordcore.pipeline.methods.preflight import check_methods  # Slow to import.
-
-            check_methods({job: self.recipes[job] for job in training})
+        self._find_what_to_do()
+        self._check_users_code()
 
     def prepare(self) -> None:
         """Write what the rules and jobs read. The folder must be locked. No result is changed."""
@@ -114,6 +94,38 @@ class Run:
     def orphans(self) -> list[str]:
         """The results of an earlier run that no job of this one makes."""
         return sorted(set(self._results_of(self._records)) - set(self.plan.results()))
+
+    def _built(self) -> RecipeBuilder:
+        request = self.request
+        git = git_state(request.config_folder, self.out)
+        builder = RecipeBuilder(request.config, git, request.uses_conda)
+        for name, study in request.studies.items():
+            wanted = name in (request.chosen or request.config["studies"])
+            if wanted or (request.chosen and self._is_trained(name)):
+                builder.add_study(name, study)
+        builder.add_summaries()
+        return builder
+
+    def _find_what_to_do(self) -> None:
+        self.stale = find_stale(self.out, self.recipes, self._records, self._present)
+        if lost := self._encoders_to_fetch_again() | self._environments_to_make_again():
+            self.stale = find_stale(self.out, self.recipes, self._records, self._present, lost)
+        for job, folds in self.stale.deleted_folds.items():
+            self.recipes[job].locations.deleted_folds.extend(folds)
+        earlier = EarlierWork(self.recipes, self._records, self.stale.reasons, self._present)
+        self.plan.run = self.request.id
+        self.plan.to_do = {
+            job: earlier.still_needed(job, self.plan.jobs[job]) for job in self.stale.reasons
+        }
+
+    def _check_users_code(self) -> None:
+        """Of the jobs that must run, so that a mistake shows before any of them starts."""
+        for job in self.stale.reasons:
+            load_functions(self.recipes[job].locations.function_folders)
+        if training := [job for job in self.stale.reasons if self._has_users_entry(job)]:
+            from ordcore.pipeline.methods.preflight import check_methods  # Slow to import.
+
+            check_methods({job: self.recipes[job] for job in training})
 
     def _has_users_entry(self, job: str) -> bool:
         """Whether it trains a method that the config adds or changes. Only that needs a check."""

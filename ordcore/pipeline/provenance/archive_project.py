@@ -2,6 +2,7 @@
 
 import io
 import posixpath
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from ordcore.pipeline.config.loading import Config, default_config, function_pla
 from ordcore.pipeline.layout import method_of, rule_of, scores_file
 from ordcore.pipeline.methods.entries import reference_of
 from ordcore.pipeline.provenance.archive_code import ArchivedCode
-from ordcore.pipeline.provenance.archive_data import CutData, changed_entry
+from ordcore.pipeline.provenance.archive_data import CutData, CutTable, changed_entry
 from ordcore.pipeline.provenance.archive_index import PROJECT
 from ordcore.pipeline.provenance.finished import FinishedRun
 from ordcore.pipeline.user_functions import short_form
@@ -39,7 +40,9 @@ def project_files(run: FinishedRun, code: ArchivedCode, cut: CutData) -> dict[st
         if name in methods or "folder" not in entry or name in default["methods"]
     }
     _point_at_code(config, code)
-    files = _point_at_data(run, config, cut)
+    files = _point_at_scores(run, config, cut)
+    for job in (job for job in run.records if rule_of(job) == "standardize"):
+        files |= _point_at_data(run, config, cut, job.partition("/")[2])
     _pin_encoders(run, config)
     yaml, text = YAML(typ="safe"), io.StringIO()
     yaml.dump(_with_removals(config, default), text)
@@ -85,47 +88,61 @@ def _pin_encoders(run: FinishedRun, config: Config) -> None:
             entry[key] = f"{used['name']}@{used['revision']}" if used["revision"] else folder
 
 
-def _point_at_data(run: FinishedRun, config: Config, cut: CutData) -> dict[str, bytes]:
-    """The data files, by their names under PROJECT."""
-    copies: dict[str, bytes] = {}
-    for job, record in run.records.items():
-        if rule_of(job) != "standardize":
-            continue
-        name, folder = job.partition("/")[2], _data_folder(run, job.partition("/")[2])
-        is_voted = record["params"]["loader"] == "votes"
-        entries = config["votes"]["columns"] if is_voted else config["datasets"]
-        owner = name if is_voted else _owner(run, name)
-        if owner in entries:
-            entries[owner] = changed_entry(entries[owner], cut.entries.get(name, {}))
-        entry = entries.get(owner, {})
-        raw = [run.out / file for file in record["inputs"] if file.startswith("work/raw/")]
-        with unbundled(record["params"]["entry"], raw) as files:
-            tables = cut.tables.get(name) or [None] * len(files)
-            if is_voted:
-                config["votes"]["folder"] = folder
-                names = [f"{folder}/{file.name}" for file in files]
-            elif "train" in entry:
-                for side, table in zip(("train", "test"), tables, strict=False):
-                    suffix = table.suffix if table else Path(entry[side]).suffix
-                    entry[side] = f"{folder}/{side}_{{fold}}{'' if '{' in suffix else suffix}"
-                sides = (file.name.partition(".") for file in files)
-                names = [entry[side].replace("{fold}", number) for side, _, number in sides]
-            else:
-                # The first raw file is the table, even if that is a download.
-                keys = ["path", *(key for key in ("comparisons", "grades") if key in entry)]
-                for key, table in zip(keys, tables, strict=False):
-                    if key in entry:
-                        file = (
-                            Path(entry[key]).with_suffix(table.suffix)
-                            if table
-                            else Path(entry[key])
-                        )
-                        entry[key] = f"{folder}/{SUBFOLDERS[key]}{file.name}"
-                names = [entry.get(key, "") for key in keys]
-            for copy, file, table in zip(names, files, tables, strict=False):
-                if copy:
-                    copies[copy] = table.content if table else file.read_bytes()
-    for name, entry in list(config["methods"].items()):
+def _point_at_data(
+    run: FinishedRun, config: Config, cut: CutData, dataset: str
+) -> dict[str, bytes]:
+    """The dataset's files, by their names under PROJECT."""
+    record, folder = run.records[f"standardize/{dataset}"], _data_folder(run, dataset)
+    is_voted = record["params"]["loader"] == "votes"
+    entries = config["votes"]["columns"] if is_voted else config["datasets"]
+    owner = dataset if is_voted else _owner(run, dataset)
+    if owner in entries:
+        entries[owner] = changed_entry(entries[owner], cut.entries.get(dataset, {}))
+    entry = entries.get(owner, {})
+    raw = [run.out / file for file in record["inputs"] if file.startswith("work/raw/")]
+    with unbundled(record["params"]["entry"], raw) as files:
+        tables = cut.tables.get(dataset) or [None] * len(files)
+        if is_voted:
+            config["votes"]["folder"] = folder
+            names = [f"{folder}/{file.name}" for file in files]
+        elif "train" in entry:
+            names = _point_at_partitions(entry, folder, tables, files)
+        else:
+            names = _point_at_tables(entry, folder, tables)
+        return {
+            name: table.content if table else file.read_bytes()
+            for name, file, table in zip(names, files, tables, strict=False)
+            if name
+        }
+
+
+def _point_at_partitions(
+    entry: dict[str, Any], folder: str, tables: Sequence[CutTable | None], files: Sequence[Path]
+) -> list[str]:
+    """The new name of each file."""
+    for side, table in zip(("train", "test"), tables, strict=False):
+        suffix = table.suffix if table else Path(entry[side]).suffix
+        entry[side] = f"{folder}/{side}_{{fold}}{'' if '{' in suffix else suffix}"
+    sides = (file.name.partition(".") for file in files)
+    return [entry[side].replace("{fold}", number) for side, _, number in sides]
+
+
+def _point_at_tables(
+    entry: dict[str, Any], folder: str, tables: Sequence[CutTable | None]
+) -> list[str]:
+    """The new name of each file. The first is the items' table, which has none if downloaded."""
+    keys = ["path", *(key for key in ("comparisons", "grades") if key in entry)]
+    for key, table in zip(keys, tables, strict=False):
+        if key in entry:
+            file = Path(entry[key]).with_suffix(table.suffix) if table else Path(entry[key])
+            entry[key] = f"{folder}/{SUBFOLDERS[key]}{file.name}"
+    return [entry.get(key, "") for key in keys]
+
+
+def _point_at_scores(run: FinishedRun, config: Config, cut: CutData) -> dict[str, bytes]:
+    """The tables of published scores, by their names under PROJECT."""
+    copies = {}
+    for name, entry in config["methods"].items():
         if "scores" in entry and (scores := f"work/raw/{scores_file(name)}") in run.hashes:
             suffix = ".csv" if scores in cut.files else Path(entry["scores"]).suffix
             entry["scores"] = f"data/scores/{name}{suffix}"

@@ -37,8 +37,16 @@ def jobs(config: Config) -> StudyJobs:
             module, params["grid"] = "ordcore.studies.privileged.ranking", _baseline_grid(section)
         split = Split("privileged", source, module, params)
         for name, method in methods.items():
-            cost = 1, section["inner_folds"], True
-            trainings.append(Training(split, name, method, {}, design["trials"], *cost))
+            training = Training(
+                split,
+                name,
+                method,
+                {},
+                design["trials"],
+                inner_folds=section["inner_folds"],
+                has_probabilities=True,
+            )
+            trainings.append(training)
     params = {"datasets": section["datasets"], "methods": section["methods"], "designs": designs}
     params["grids"] = {name: tuned_values(method) for name, method in methods.items()}
     published, ignored = "published_privileged_scores.csv", _ignored_keys(methods, designs)

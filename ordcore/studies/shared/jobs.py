@@ -38,9 +38,17 @@ def on_shared_split(
         n_folds = len(partitions) if partitions else protocol["folds"]
         n_folds *= protocol.get("repeats", 1) * n_shares
         for name, method in methods.items():
-            count = searches if method.get("comparisons") else plain_searches
-            cost = count, protocol["inner_folds"], is_main
-            trainings.append(Training(split, name, method, settings, n_folds, *cost))
+            training = Training(
+                split,
+                name,
+                method,
+                settings,
+                n_folds,
+                searches=searches if method.get("comparisons") else plain_searches,
+                inner_folds=protocol["inner_folds"],
+                has_probabilities=is_main,
+            )
+            trainings.append(training)
     return trainings
 
 
@@ -67,15 +75,16 @@ def _method(config: Config, name: str, may_have_all_labels: bool) -> dict[str, A
 
 
 # Keys of the `comparisons` section that are not about the split.
-MAIN_STUDY_KEYS: tuple[str, ...] = (
+MAIN_STUDY_KEYS = (
     "datasets",
     "methods",
     "measures",
     "tune_on",
     "focus",
     "folds_per_job",
+    "rope",
+    "reference",
 )
-MAIN_STUDY_KEYS += ("rope", "reference")
 
 
 def ignored_keys(config: Config, study: str, trainings: Sequence[Training]) -> dict[str, str]:
