@@ -25,20 +25,24 @@ class DamagedFile(InputError):
     """A stored file is not what was written."""
 
 
-def write_bytes(path: Path, content: bytes) -> None:
-    """Write by rename, so that a crash or a full disk leaves any earlier file as it was."""
-    os.replace(stage(path, content), path)
+def write_bytes(path: Path, content: bytes, sync: bool = True) -> None:
+    """Write by rename, so that a crash or a full disk leaves any earlier file as it was.
+
+    With no `sync` it does not wait for the disk, and a power cut may then leave the file empty.
+    """
+    os.replace(stage(path, content, sync), path)
 
 
-def stage(path: Path, content: bytes) -> Path:
+def stage(path: Path, content: bytes, sync: bool = True) -> Path:
     """Write `content` to a temporary file beside `path`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name[:100]}.{os.urandom(6).hex()}.partial")
     try:
         with temporary.open("wb") as file:
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise

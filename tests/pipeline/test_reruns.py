@@ -99,6 +99,8 @@ def test_damaged_files_are_made_again(lab):
     fold = next(lab.out.glob("work/folds/comparisons/BS/POM/1.npz"))
     for file in (fold, lab.out / "work/data/BS.npz", lab.out / "scores.csv"):
         file.write_bytes(file.read_bytes()[:100])
+    for recipe in lab.out.glob("work/recipes/**/*.json"):
+        recipe.write_bytes(b"")
     assert f"{fold.name} is damaged" in lab.run("--dry-run").output
     done = lab.snakemake()
     assert done.fits == ["BS/POM"] and "standardize/BS" in done.steps

@@ -4,6 +4,7 @@ Snakemake runs a job when an input is newer than an output. So a job that must r
 file, and the inputs of any other job are backdated to be no newer than its outputs.
 """
 
+import json
 import os
 import time
 from collections.abc import Collection, Iterable, Mapping
@@ -11,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ordcore.core.files import read_json, value_hash, write_json
+from ordcore.core.files import read_json, value_hash, write_bytes, write_json
 from ordcore.pipeline.jobs.locks import file_lock
 from ordcore.pipeline.layout import RECIPES, STALE_LIST, jobs_under, recipe_file, record_file
 from ordcore.pipeline.provenance.records import Record
@@ -31,16 +32,21 @@ def write_recipes(
         file, content = out / recipe_file(job), _as_json(recipe)
         if job in stale:
             # Snakemake overlooks a newer input whose checksum it knows, as it would after --touch.
-            write_json(file, {"recipe": content, "requested": time.time_ns()}, indent=None)
+            _write(file, {"recipe": content, "requested": time.time_ns()})
             _backdate(out / record_file(job), file.stat().st_mtime_ns - TICK_NS)
             continue
         written, wanted = read_json(file), value_hash(content)
         if not isinstance(written, dict) or value_hash(written.get("recipe")) != wanted:
-            write_json(file, {"recipe": content}, indent=None)
+            _write(file, {"recipe": content})
         outputs = [out / name for name in (record_file(job), *records[job]["outputs"])]
         oldest = min(output.stat().st_mtime_ns for output in outputs if output.exists())
         for name in (recipe_file(job), *records[job]["inputs"]):
             _backdate(out / name, oldest)
+
+
+def _write(file: Path, content: Mapping[str, Any]) -> None:
+    # There can be thousands, and the next run replaces any that a power cut has damaged.
+    write_bytes(file, json.dumps(content).encode(), sync=False)
 
 
 def _as_json(recipe: Recipe) -> dict[str, Any]:
