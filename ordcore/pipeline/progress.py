@@ -12,6 +12,7 @@ from ordcore.pipeline.jobs.locks import is_busy
 from ordcore.pipeline.layout import (
     FAILED,
     FINISHED,
+    FOLD_LINE,
     MARK,
     MISTAKE,
     PLAN_FILE,
@@ -25,6 +26,7 @@ State = Literal["done", "running", "failed", "waiting"]
 STOPPED = "It was stopped before it finished."
 # A method's own pace counts as much as that of all the others once its jobs took this long.
 TRUSTED_SECONDS = 5.0
+_FOLD_PATTERN = re.compile(r"([\d.]+)".join(map(re.escape, re.split(r"\{.*?\}", FOLD_LINE))))
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,8 @@ class Progress:
         # An older log is an earlier run's.
         self._since = (out / PLAN_FILE).stat().st_mtime_ns
         self._done: dict[str, JobProgress] = {}
-        # When each record that has been read was written. An earlier run's is read only once.
-        self._checked: dict[str, int | None] = {}
+        # When each record of an earlier run was written, so that it is read only once.
+        self._earlier: dict[str, int | None] = {}
 
     @classmethod
     def of(cls, out: Path) -> Self:
@@ -88,11 +90,13 @@ class Progress:
 
     def _is_done(self, job: str) -> bool:
         file = self.out / record_file(job)
-        if job not in self._done and (written := _written_at(file)) != self._checked.get(job):
-            self._checked[job], record = written, read_json(file)
+        if job not in self._done and (written := _written_at(file)) != self._earlier.get(job):
+            record = read_json(file)
             if isinstance(record, dict) and record.get("run") == self.plan.run:
                 seconds = record["seconds"] - record.get("compile_seconds", 0)
                 self._done[job] = JobProgress("done", 1, seconds)
+            elif record is not None:
+                self._earlier[job] = written
         return job in self._done
 
     def _logged(self, job: str, is_running: bool) -> JobProgress:
@@ -108,8 +112,8 @@ class Progress:
             # A job that cannot even load its libraries ends with Python's own message.
             last = content.rpartition(b"\n")[2].decode(errors="replace")
             return JobProgress("failed", cause=last if re.match(r"\w+Error: ", last) else STOPPED)
-        # It can now only be a FOLD_LINE, or empty.
-        n_done, n_folds, seconds = map(float, re.findall(r"\d[\d.]*", state) or (0, 1, 0))
+        found = _FOLD_PATTERN.match(state)
+        n_done, n_folds, seconds = map(float, found.groups()) if found else (0, 1, 0)
         return JobProgress("running", n_done / n_folds, seconds)
 
 
