@@ -17,7 +17,6 @@ from ordcore.core.yaml_files import parse_yaml
 from ordcore.pipeline.engine import slurm
 from ordcore.pipeline.jobs.job_server import serving
 from ordcore.pipeline.jobs.locks import PREPARED_VARIABLE
-from ordcore.pipeline.jobs.processes import descendants, signal_each
 from ordcore.pipeline.layout import SNAKEMAKE_CONFIG, SNAKEMAKE_LOG, rule_of
 from ordcore.pipeline.progress import Progress
 from ordcore.pipeline.reruns.triggers import delete_listed
@@ -106,6 +105,8 @@ def _wait(snakemake: subprocess.Popen[bytes]) -> int:
     """Pass on a request to stop, and let Snakemake cancel its jobs before we go."""
 
     def stop(number: int, frame: object) -> None:
+        from ordcore.pipeline.jobs.processes import descendants, signal_each  # Slow to import.
+
         # As Ctrl-C does. Snakemake cancels a cluster's jobs, and waits for those that run here.
         jobs = descendants(snakemake.pid)
         snakemake.send_signal(signal.SIGINT)

@@ -174,9 +174,8 @@ def tuning_outputs(
 ) -> list[Outputs]:
     """What the fit at each of the points predicts."""
     if np.ptp(rows.y) == 0:
-        return [predicting.always(rows.y[0], len(X_test), rows.n_grades, wants_chances)] * len(
-            points
-        )
+        constant = predicting.always(rows.y[0], len(X_test), rows.n_grades, wants_chances)
+        return [constant] * len(points)
 
     def work() -> Arrays:
         X, y, arguments = rows.given_to(model)
