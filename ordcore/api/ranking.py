@@ -23,6 +23,8 @@ def rank(
     out: FilePath | None = None,
     raters: FilePath | None = None,
     report: FilePath | None = None,
+    effects: FilePath | None = None,
+    pairs: FilePath | None = None,
     **keywords: Any,
 ) -> "Ranks":
     """Rank items by their votes alone.
@@ -36,9 +38,9 @@ def rank(
     ['b', 'c', 'a']
     """
     options = as_options(items, comparisons=votes, **keywords)
-    out, raters, report = map(as_path, (out, raters, report))
-    outputs.check_outputs([out, raters, report], options.files)
-    check_kind(out, raters)
+    out, raters, report, effects, pairs = map(as_path, (out, raters, report, effects, pairs))
+    outputs.check_outputs([out, raters, report, effects, pairs], options.files)
+    check_kind(out, raters, effects, pairs)
     with showing_progress():
         voted = read_voted_items(options)
         with progress.stage("Summing up the input"):
@@ -56,6 +58,8 @@ def rank(
             out: result._table_bytes,
             raters: lambda path: sheet_bytes(path, found.rater_rows),
             report: result._page_bytes,
+            effects: lambda path: sheet_bytes(path, found.effect_rows),
+            pairs: lambda path: sheet_bytes(path, found.pair_rows),
         }
     )
     return result

@@ -75,7 +75,7 @@ OUT = option(
 )
 METHOD = option("method", str, "NAME", "FUSION (the default), POM-R, SVORIM-R, DMLNN-R and so on.")
 REPORT = option("report", Path, "FILE", "An HTML page.")
-RATERS = option("raters", Path, "FILE", "A table of each rater's agreement, misfit and side bias.")
+RATERS = option("raters", Path, "FILE", "A table of each rater's agreement, side bias and weight.")
 SPEND = option("spend", float, "SUM", "How much more there is to spend.", REQUIRED)
 COMPARISON_COST = option("comparison_cost", float, "PRICE", "What one comparison costs.", REQUIRED)
 
@@ -100,6 +100,8 @@ def grade(**given: Any) -> None:
     option("items", Path, "FILE", "All the items, so that any other id is an error."),
     RATERS,
     REPORT,
+    option("effects", Path, "FILE", "A table of the controls, sides, ties, proxies and cohorts."),
+    option("pairs", Path, "FILE", "A table of each pair's lead, and whether it is significant."),
 )
 def rank(**given: Any) -> None:
     """Rank items by their votes alone, and check the raters."""

@@ -26,6 +26,8 @@ class Items:
     written_groups: list[str] = field(default_factory=list)
     # Whether ids repeat from group to group, as a model's name does from prompt to prompt.
     is_by_group: bool = False
+    # Each item's cohort, if they are stated.
+    cohorts: list[str] = field(default_factory=list)
 
     @classmethod
     def named(cls, names: Iterable[object]) -> Self:
@@ -41,4 +43,5 @@ class Items:
             items=np.empty((len(self), 0)),
             ids=np.array(self.ids, object),
             groups=np.array(self.groups, object) if self.groups else None,
+            cohorts=np.array(self.cohorts, object) if self.cohorts else None,
         )

@@ -61,7 +61,12 @@ def _pairs_of_places(size: int, best_worst: bool) -> tuple[Ints, Ints, float]:
         above, below = np.triu_indices(size, 1)
     else:
         # Steps round a circle, from the next place to the furthest, so that wins fall with place.
-        steps = np.linspace(1, (size - 1) // 2, MAX_PARTNERS // 2).round().astype(np.int64)
+        # They are uneven, or neighbours would have opponents of just the same scores, and tie.
+        n_steps = MAX_PARTNERS // 2
+        spare = (size - 1) // 2 - n_steps
+        steps = (
+            1 + np.arange(n_steps) + (spare * np.linspace(0, 1, n_steps) ** 1.3).astype(np.int64)
+        )
         places = np.tile(np.arange(size), len(steps))
         above, below = np.sort([places, (places + steps.repeat(size)) % size], axis=0)
     return above, below, float(pair_weights(above, below, np.zeros_like(above))[0])

@@ -4,7 +4,6 @@ A new column needs an entry in `COLUMNS`, and an annotation in the class. Select
 storing votes then carry it along.
 """
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from typing import Any, Self
@@ -16,6 +15,7 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import as_numbers, as_weights, require_finite
 from ordcore.core.distinct import occurring
 from ordcore.core.errors import InputError
+from ordcore.data import vote_columns as checked
 from ordcore.data.names import as_names, refuse_repeats
 from ordcore.data.rankings import break_into_pairs, pair_weights
 
@@ -33,9 +33,15 @@ COLUMNS: dict[str, Any] = {
     "strength": 1.0,
     "rater": "",
     "ranking": -1,
+    "probability": np.nan,
+    "cluster": -1,
+    "controls": None,
+    "proxy": False,
     "file": "",
     "line": 0,
 }
+# What has a row for each item, besides the features.
+OF_ITEMS = ("ids", "groups", "cohorts")
 
 
 class Comparisons:
@@ -62,6 +68,17 @@ class Comparisons:
         and remove the raters' bias for a side. Otherwise swapping a vote's sides changes nothing.
     groups : array of shape (n_items,), optional
         Each item's prompt, batch or class. `Fusion` lets the labels set the level of each.
+    probability : array, optional
+        In place of `outcome`, the chance that first is above.
+    cluster : array, optional
+        Each vote's prompt. `Fusion` does not take the votes of one prompt as independent.
+    controls : dict of arrays, optional
+        For each control, such as length, first's value less second's. `Fusion` and `BradleyTerry`
+        estimate and remove its effect.
+    proxy : list, optional
+        The raters whose votes only inform the others' scale, such as a machine judge.
+    cohorts : array of shape (n_items,), optional
+        Sets of items with a level of their own, which the votes that link them estimate.
 
     Examples
     --------
@@ -73,6 +90,7 @@ class Comparisons:
     items: Floats
     ids: NDArray[Any] | None
     groups: NDArray[Any] | None
+    cohorts: NDArray[Any] | None
     # The names of the items' features, if they came in a DataFrame.
     column_names: list[Any] | None
     # These have a row for each vote.
@@ -86,6 +104,14 @@ class Comparisons:
     rater: NDArray[Any] | None
     # The number of the ranking that a pair came from, or -1 for a vote on that pair alone.
     ranking: Ints | None
+    # The chance that first is above, where the vote is one; and else NaN. `outcome` has its side.
+    probability: Floats | None
+    # The number of the vote's prompt, or -1 if it has none.
+    cluster: Ints | None
+    # A structured array, with a field for each control.
+    controls: NDArray[Any] | None
+    # Whether a proxy cast the vote.
+    proxy: NDArray[np.bool_] | None
     # Where the vote was read.
     file: NDArray[Any] | None
     line: Ints | None
@@ -105,18 +131,23 @@ class Comparisons:
         strength: ArrayLike | None = None,
         sided: bool = False,
         groups: ArrayLike | None = None,
+        probability: ArrayLike | None = None,
+        cluster: ArrayLike | None = None,
+        controls: Mapping[str, ArrayLike] | None = None,
+        proxy: Any = None,
+        cohorts: ArrayLike | None = None,
     ) -> None:
         table = as_numbers(items, "The table of compared items", 2)
         require_finite(table, "The table of compared items")
-        first = _row_numbers(first, "first", len(table))
-        second = _row_numbers(second, "second", len(table))
+        first = checked.row_numbers(first, "first", len(table))
+        second = checked.row_numbers(second, "second", len(table))
         count = len(first)
         if len(second) != count:
             raise InputError(f"first has {count} values, but second has {len(second)}.")
         self._start(table, first, second)
         self.column_names = list(items.columns) if hasattr(items, "columns") else None
         if outcome is not None:
-            self.outcome = _outcomes(outcome, count)
+            self.outcome = checked.outcomes(outcome, count)
         if weight is not None:
             self.weight = as_weights(weight, count, "weight", "votes")
         if rater is not None:
@@ -126,8 +157,21 @@ class Comparisons:
             refuse_repeats(self.ids)
         if groups is not None:
             self.groups = as_names(groups, len(table), "groups", "items")
+        if cohorts is not None:
+            self.cohorts = as_names(cohorts, len(table), "cohorts", "items")
+        if probability is not None:
+            if outcome is not None or strength is not None:
+                raise InputError("probability takes the place of outcome and strength.")
+            self.probability = checked.probabilities(probability, count)
+            self.outcome = np.sign(self.probability - 0.5).astype(np.int64)
         if strength is not None:
-            self.strength = _strengths(strength, self.outcome)
+            self.strength = checked.strengths(strength, self.outcome)
+        if cluster is not None:
+            self.cluster = checked.clusters(as_names(cluster, count, "cluster", "votes"))
+        if controls is not None:
+            self.controls = checked.controls(controls, count)
+        if proxy is not None:
+            self.proxy = checked.proxy_rows(proxy, self.rater)
         if not isinstance(sided, bool | np.bool_):
             raise InputError(f"sided must be True or False, not {sided!r}.")
         if sided and one_side_always_wins(self.outcome):
@@ -139,7 +183,7 @@ class Comparisons:
 
     def _start(self, items: Floats, first: Ints, second: Ints) -> None:
         """One vote in each row, which the first item won."""
-        vars(self).update(dict.fromkeys([*COLUMNS, "ids", "groups", "column_names"]))
+        vars(self).update(dict.fromkeys([*COLUMNS, *OF_ITEMS, "column_names"]))
         self.items, self.first, self.second, self.extra = items, first, second, {}
         self.outcome, self.weight = np.ones(len(first), np.int64), np.ones(len(first))
         self.side = np.full(len(first), LISTED, np.int8)
@@ -213,6 +257,15 @@ class Comparisons:
         return {name: vars(self)[name] for name in COLUMNS if vars(self)[name] is not None}
 
     @property
+    def control_columns(self) -> dict[str, Floats]:
+        controls = self.controls
+        return (
+            {}
+            if controls is None
+            else {name: controls[name] for name in controls.dtype.names or ()}
+        )
+
+    @property
     def sided(self) -> bool:
         return bool((self.side == SHOWN).any())
 
@@ -240,18 +293,50 @@ class Comparisons:
         place = np.full(len(self.items), -1)
         place[rows] = np.arange(len(rows))
         first, second = place[self.first], place[self.second]
-        votes = self.changed(
-            first=first,
-            second=second,
-            items=self.items[rows],
-            ids=None if self.ids is None else self.ids[rows],
-            groups=None if self.groups is None else self.groups[rows],
-        )
+        named = {name: vars(self)[name][rows] for name in OF_ITEMS if vars(self)[name] is not None}
+        votes = self.changed(first=first, second=second, items=self.items[rows], **named)
         kept = (first >= 0) & (second >= 0)
         votes = votes.where(kept)
         if self.ranking is not None and not kept.all():
             votes.weight = votes.weight / self._ranking_weights()[kept] * votes._ranking_weights()
         return votes
+
+    def turned(self, is_turned: NDArray[np.bool_]) -> Self:
+        """The same votes, of which some list their items the other way round."""
+        if not is_turned.any():
+            return self
+        sign, swap = 1 - 2 * is_turned.view(np.int8), (self.first - self.second) * is_turned
+        votes = self.changed(
+            first=self.first - swap, second=self.second + swap, outcome=self.outcome * sign
+        )
+        if self.probability is not None:
+            votes.probability = np.where(is_turned, 1 - self.probability, self.probability)
+        if self.controls is not None:
+            turned = {name: sign * each for name, each in self.control_columns.items()}
+            votes.controls = checked.as_fields(turned)
+        return votes
+
+    def with_identities(self) -> Self:
+        """Without ids, and with a row for each side of each vote, equal rows are one item.
+
+        Such a table, as in the tuple form, can show that an item recurs only by repeating it.
+        """
+        if self.ids is not None or len(self.compared()) != 2 * len(self.first):
+            return self
+        _, firsts, same = np.unique(self.items, axis=0, return_index=True, return_inverse=True)
+        return self.changed(first=firsts[same][self.first], second=firsts[same][self.second])
+
+    def counts(self) -> Floats:
+        """How many times each vote, or its ranking, was cast."""
+        return self.weight if self.ranking is None else self.weight / self._ranking_weights()
+
+    def ballots(self) -> Floats:
+        """As `counts`, but 0 for all the pairs of a ranking except one."""
+        if self.ranking is None:
+            return self.weight
+        is_counted = self.ranking < 0
+        is_counted[np.unique(self.ranking, return_index=True)[1]] = True
+        return np.asarray(self.counts() * is_counted)
 
     def _ranking_weights(self) -> Floats:
         """1 for a vote that is of no ranking."""
@@ -316,45 +401,3 @@ def _stacked(
         ]
         stacked[name] = np.concatenate(parts)
     return stacked
-
-
-def _strengths(values: ArrayLike, outcome: Ints) -> Floats:
-    strength = as_weights(values, len(outcome), "strength", "votes")
-    if len(bad := np.flatnonzero((strength == 0) != (outcome == 0))):
-        raise InputError(
-            f"strength is {strength[bad[0]]:g} in row {bad[0]}, where outcome is "
-            f"{outcome[bad[0]]}. A tie has the strength 0, and any other vote a positive one."
-        )
-    return strength
-
-
-def _row_numbers(values: ArrayLike, name: str, n_items: int) -> Ints:
-    if np.asarray(values).dtype.kind in "bUS":
-        raise InputError(f"{name} must hold row numbers of the items, not text or booleans.")
-    numbers = as_numbers(values, name, 1)
-    bad = np.flatnonzero(~((numbers >= 0) & (numbers < n_items) & (numbers == np.floor(numbers))))
-    if len(bad):
-        raise InputError(
-            f"{name} is {numbers[bad[0]]:g} in row {bad[0]} of the votes, but the items' rows "
-            f"are numbered from 0 to {n_items - 1}."
-        )
-    return numbers.astype(np.int64)
-
-
-def _outcomes(values: ArrayLike, count: int) -> Ints:
-    meaning = "1 (first is above), 0 (a tie) or -1 (second is above)"
-    if np.asarray(values).dtype == bool:
-        raise InputError(f"outcome is boolean, so False would be read as a tie. Use {meaning}.")
-    outcomes = as_numbers(values, "outcome", 1)
-    if len(outcomes) != count:
-        raise InputError(f"outcome has {len(outcomes)} values for {count} votes.")
-    bad = np.flatnonzero(~np.isin(outcomes, (-1, 0, 1)))
-    if len(bad):
-        raise InputError(f"outcome is {outcomes[bad[0]]:g} in row {bad[0]}. Use {meaning}.")
-    if count >= 30 and outcomes.min() == 0 and 0.35 < outcomes.mean() < 0.65:
-        warnings.warn(
-            f"outcome has only 1 and 0, so {1 - outcomes.mean():.0%} of the votes are ties. If 0 "
-            "means that the second item won, use -1.",
-            stacklevel=3,
-        )
-    return outcomes.astype(np.int64)

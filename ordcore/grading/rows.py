@@ -38,6 +38,12 @@ def _plain_column(column: Any) -> list[Any]:
     ]
 
 
+def whole_if_possible(counts: Floats) -> Any:
+    """As integers, if all are whole but for rounding."""
+    whole = counts.round()
+    return whole.astype(np.int64) if np.allclose(counts, whole, 1e-12, 1e-9) else counts
+
+
 def ranks_within(group: Any, score: Floats) -> Ints:
     """From 1 for the highest score of each group. Equal scores share the better rank."""
     order, places = np.lexsort([-score, group]), np.arange(len(score))

@@ -63,7 +63,7 @@ def read_graded_items(
                 f"{sheet.option('label')} or {sheet.option('ignore')}."
             )
     finder = ItemFinder(items, *are_anchors())
-    votes, files = read_votes(options, reader, finder)
+    votes, files = read_votes(options, reader, finder, sheet)
     reader.account_for_sheets()
     grades, marks = read_grades(columns, files, options.order, sheet, items)
     if needs_grades and len(grades.present) < 2:

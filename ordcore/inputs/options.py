@@ -82,6 +82,40 @@ class Options:
     drop_rater: list[str] = _option(
         Form.NAMES, "NAME", "Leave out this rater's votes. Repeatable.", ALSO_RANK
     )
+    cluster: str | None = _option(
+        Form.NAME,
+        "COL",
+        "Votes that share this value, such as a prompt, are not independent. A column such as "
+        "prompt, prompt_id or question_id is found by itself.",
+        ALSO_RANK,
+    )
+    control: list[str] = _option(
+        Form.NAMES,
+        "NAME",
+        "Estimate and remove the effect of NAME_a and NAME_b in the votes, or of a column of the "
+        "items, such as length. Repeatable.",
+        ALSO_RANK,
+    )
+    proxy: list[str] = _option(
+        Form.NAMES,
+        "RATER",
+        "A machine judge or a novice, or a column of its answers. Its votes inform the scale, and "
+        "the others' define it. Repeatable.",
+        ALSO_RANK,
+    )
+    cohort: str | None = _option(
+        Form.NAME,
+        "COL",
+        "A column of the items, such as a year, whose values each have a level of their own.",
+        ALSO_RANK,
+    )
+    anchors: Any = _option(
+        Form.FILE, "FILE", "Scores that stay fixed: id, score. An earlier output serves.", ["rank"]
+    )
+    by: str | None = _option(Form.NAME, "COL", "A board for each value.", ["rank"])
+    baseline: str | None = _option(
+        Form.NAME, "ID", "Add each item's chance of beating this one, and a rating.", ["rank"]
+    )
     text: list[str] = _option(Form.COMMA_LIST, "COL,..", "Free text, to be turned into features.")
     encoder: str | None = _option(
         Form.NAME,
@@ -122,7 +156,7 @@ class Options:
     @property
     def files(self) -> list[Path]:
         """Those that will be read."""
-        sources = [self.items, *self.comparisons, self.grades, self.features]
+        sources = [self.items, *self.comparisons, self.grades, self.features, self.anchors]
         for folder in filter(is_folder, self.comparisons):
             sources += [file for file in visible_files(Path(folder)) if is_table(file)]
         return [Path(each) for each in sources if isinstance(each, str | os.PathLike)]

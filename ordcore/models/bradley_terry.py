@@ -11,11 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.data.votes import Comparisons
+from ordcore.latent.merged_votes import merge_votes
+from ordcore.latent.model import fit_votes
+from ordcore.models.ids import IdIndex, as_ids, warn_unless_linked
 from ordcore.models.known_items import ClassifierWithIds
 from ordcore.models.link import Link, median_positions
-from ordcore.models.merged_votes import IdIndex, as_ids, merge_votes, warn_unless_linked
 from ordcore.models.papers.pom import POM
-from ordcore.solvers.paired.strengths import StrengthProblem
 from ordcore.solvers.solution import Solution
 
 PENALTY = 0.1
@@ -27,7 +28,8 @@ class BradleyTerry(ClassifierWithIds):
         P(a beats b)  = logistic(s_a - s_b + the rater's side bias),   s ~ Normal(0, 1)
         P(grade <= k) = logistic(threshold_k - slope * s)
 
-    A tie is half a win. `POM(lam=0.1)` fits the second line to the standardised strengths, and the
+    It is the model of docs/model.md at its mode, with fixed priors and every rater alike. A tie is
+    half a win. `POM(lam=0.1)` fits the second line to the standardised strengths, and the
     prediction is the median grade. An item with no votes has the average strength. Without ids,
     equal rows of features are one item.
 
@@ -106,9 +108,9 @@ class BradleyTerry(ClassifierWithIds):
         self._ids, self._strengths, self.side_bias_ = np.empty(0, str), np.empty(0), {}
         merged = merge_votes(votes if self._has_ids else _named_by_features(votes))
         if merged is not None and merged.ids is not None:
-            problem = StrengthProblem(merged.duels, len(merged.ids), sides=merged.sides)
-            self._ids, (self._strengths, _, biases) = merged.ids, problem.solve()
-            self.side_bias_ = dict(zip(merged.raters, biases.tolist(), strict=False))
+            model = fit_votes(merged, is_plain=True)
+            self._ids, self._strengths = merged.ids, model.scores
+            self.side_bias_ = model.side_biases_by_name()
         spread = float(self._strengths.std() if self._strengths.any() else 1.0)
         link = POM(lam=PENALTY, order=range(len(self.classes_)), tol=self.tol)
         link.fit(self._strengths_of(data.X, ids)[:, None] / spread, data.position, data.weight)
@@ -157,5 +159,5 @@ def _named_by_features(votes: Comparisons) -> Comparisons:
     names, firsts, item = np.unique(_hashes(votes.items), return_index=True, return_inverse=True)
     first, second = item[votes.first], item[votes.second]
     return votes.changed(
-        items=votes.items[firsts], ids=names, groups=None, first=first, second=second
+        items=votes.items[firsts], ids=names, groups=None, cohorts=None, first=first, second=second
     )

@@ -11,7 +11,7 @@ from ordcore.core.errors import InputError
 from ordcore.data.votes import Comparisons
 from ordcore.models import targets
 from ordcore.models.base import OrdinalClassifier
-from ordcore.models.merged_votes import Ids, as_ids
+from ordcore.models.ids import Ids, as_ids
 from ordcore.models.training_set import TrainingSet, read_comparisons
 
 

@@ -95,18 +95,6 @@ def strict_votes(votes: Comparisons) -> Comparisons:
     return strict.among(strict.compared())
 
 
-def identities(items: Floats, first: Ints, second: Ints) -> Ints:
-    """For each row of the compared items, the row that stands for it.
-
-    A table with a row for each side of each vote, as in the tuple form, can show that an item
-    recurs only by repeating it. So there equal rows are one item.
-    """
-    if np.bincount(np.append(first, second), minlength=1).max() != 1:
-        return np.arange(len(items))
-    _, firsts, inverse = np.unique(items, axis=0, return_index=True, return_inverse=True)
-    return np.asarray(firsts[inverse])
-
-
 def _warn_of_scale(X: Floats, items: Floats) -> None:
     X, items = X[:: len(X) // 500 + 1], items[:: len(items) // 500 + 1]
     if not _scales_differ(X, items):

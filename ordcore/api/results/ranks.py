@@ -26,6 +26,10 @@ class Ranks(Result):
     table : DataFrame
         A row for each item, from the best: its id, rank, score, standard error and range of ranks.
     raters : DataFrame
+    effects : DataFrame
+        The controls, sides, ties, prompts, proxies and cohorts, with their errors.
+    pairs : DataFrame
+        Each pair's lead and chance of winning, and whether the lead is significant.
     reliability : dict
         "separation" and "split_half". The second is NaN if the votes are too few to halve.
     summary : str
@@ -39,7 +43,17 @@ class Ranks(Result):
     @cached_property
     def reliability(self) -> dict[str, float]:
         with showing_progress():
-            return {"separation": self._ranking.separation, "split_half": self._ranking.split_half}
+            whole = self._ranking.whole
+            return {"separation": whole.separation, "split_half": whole.split_half}
+
+    @cached_property
+    def effects(self) -> "pd.DataFrame":
+        with showing_progress():
+            return as_frame(self._ranking.effect_rows)
+
+    @cached_property
+    def pairs(self) -> "pd.DataFrame":
+        return as_frame(self._ranking.pair_rows)
 
     @cached_property
     def raters(self) -> "pd.DataFrame":

@@ -12,7 +12,8 @@ import numpy as np
 from ordcore.core.arrays import Floats, Ints
 from ordcore.grading.advice.sharing import Question
 from ordcore.grading.project import Project
-from ordcore.grading.rank.scores import fit_scores
+from ordcore.latent.merged_votes import merge_votes
+from ordcore.latent.model import fit_votes
 from ordcore.models.fusion.questions import count_open_pairs
 
 
@@ -20,11 +21,10 @@ def plan_without_grades(
     project: Project, n_labels: int, n_pairs: int, rng: np.random.Generator
 ) -> list[Question]:
     score, error = np.zeros(len(project.ids)), np.ones(len(project.ids))
-    if project.votes is not None:
-        scores = fit_scores(project.votes)
-        error *= np.sqrt(scores.variance)
-        score[scores.merged.rows] = scores.fit.strengths
-        error[scores.merged.rows] = np.sqrt(scores.fit.variances)
+    if merged := project.votes and merge_votes(project.votes):
+        model = fit_votes(merged)
+        error *= np.sqrt(np.mean(model.scores**2 + model.fit.score_variances))
+        score[merged.rows], error[merged.rows] = model.scores, np.sqrt(model.fit.score_variances)
     unlabelled = rng.permutation(np.flatnonzero(project.position < 0))
     by_score = unlabelled[np.argsort(score[unlabelled], kind="stable")]
     labels = by_score[np.linspace(0, len(by_score), 2 * n_labels + 1)[1::2].astype(np.int64)]

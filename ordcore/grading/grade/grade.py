@@ -24,8 +24,9 @@ from ordcore.grading.grade.validation import (
 )
 from ordcore.grading.project import Project
 from ordcore.grading.rank.raters import rater_table
-from ordcore.grading.rank.scores import fit_scores
 from ordcore.grading.rows import Rows
+from ordcore.latent.merged_votes import merge_votes
+from ordcore.latent.model import VoteModel, fit_votes
 from ordcore.models.registry import USE_NO_FEATURES
 
 
@@ -40,6 +41,8 @@ class Grading:
     # For the labelled items, by cross-validation.
     held_out: HeldOut
     estimates: dict[str, Estimate]
+    # Fusion's model of the votes.
+    vote_model: VoteModel | None
 
     @cached_property
     def review_cutoff(self) -> float:
@@ -80,7 +83,11 @@ class Grading:
         """As `rank` gives it, with the weight that the model gave to each rater's votes."""
         if (votes := self.project.votes) is None:
             return None
-        return rater_table(fit_scores(votes), self.attributes.get("rater_trust_", {}))
+        if (model := self.vote_model) is None:
+            merged = merge_votes(votes.changed(items=votes.items[:, :0]))
+            assert merged is not None
+            model = fit_votes(merged)
+        return rater_table(model, self.attributes.get("rater_trust_", {}))
 
 
 def grade(project: Project, method: str) -> Grading:
@@ -99,4 +106,6 @@ def grade(project: Project, method: str) -> Grading:
     estimates["always the median"] = estimate(project, median_guesses(project))
     with progress.stage("Grading the items"):
         found = assess(model, project.X, project.ids)
-    return Grading(project, method, model, attributes, found, held_out, estimates)
+    stage = learner.fusion.stage if method == "FUSION" else None
+    vote_model = None if stage is None else stage.model
+    return Grading(project, method, model, attributes, found, held_out, estimates, vote_model)

@@ -1,1 +1,1 @@
-"""`rank`: scores from votes alone, their errors and reliability, and the raters."""
+"""`rank`: scores from votes alone, their errors and reliability, the effects, and the raters."""

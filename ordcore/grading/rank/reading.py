@@ -1,17 +1,26 @@
-"""Read the votes to rank by, and any list of the items."""
+"""Read the votes to rank by, and any list of the items, anchors, baseline and column of boards."""
 
 from dataclasses import dataclass
 
-from ordcore.core.errors import InputError, listing
+import numpy as np
+
+from ordcore.core.arrays import Floats
+from ordcore.core.distinct import distinct_values
+from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.data.items import Items
 from ordcore.data.votes import Comparisons
+from ordcore.inputs.anchors import read_anchors
 from ordcore.inputs.items import ItemFinder, id_column, read_items
 from ordcore.inputs.options import Options
 from ordcore.inputs.roles import read_item_sheet
+from ordcore.inputs.tables.columns import group_form
+from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.reader import Reader
 from ordcore.inputs.tables.sheet import Sheet
 from ordcore.inputs.votes.all_files import read_votes
-from ordcore.inputs.votes.one_file import VoteReading
+from ordcore.inputs.votes.one_file import BY, VoteReading
+
+MAX_BOARDS = 200
 
 
 @dataclass
@@ -24,6 +33,12 @@ class VotedItems:
     # The items' own file, if there is one.
     sheet: Sheet | None
     notes: list[str]
+    # The header of the column that the boards go by, if any; and each board's value and votes.
+    by: str | None
+    boards: list[tuple[str | None, Comparisons]]
+    # Each item's fixed score, or NaN; and the row of the baseline.
+    anchors: Floats | None = None
+    baseline: int | None = None
 
 
 def read_voted_items(options: Options) -> VotedItems:
@@ -40,11 +55,53 @@ def read_voted_items(options: Options) -> VotedItems:
             raise InputError(f"Say which column of {sheet.name} has the ids: --id COL.")
         items = read_items(sheet, id, options.group and sheet.find(options.group))
     finder = ItemFinder(items, adds_unknown_ids=sheet is None)
-    votes, files = read_votes(options, reader, finder)
-    reader.account_for_sheets()
+    votes, files = read_votes(options, reader, finder, sheet)
     if votes is None:
         skipped = [f"{count:,} for {why}" for file in files for why, count in file.skipped.items()]
         raise InputError(f"There is no vote to rank by. Rows skipped: {listing(skipped) or 0}.")
-    return VotedItems(
-        items, votes, files, sheet, sheet.notes if sheet else list(finder.lookalikes())
-    )
+    notes = sheet.notes if sheet else list(finder.lookalikes())
+    voted = VotedItems(items, votes, files, sheet, notes, None, [(None, votes)])
+    if options.by is not None:
+        _split_into_boards(voted, options.by)
+    if options.anchors is not None:
+        voted.anchors = read_anchors(options.anchors, reader, items, votes.compared(), notes)
+    if options.baseline is not None:
+        compared = {items.ids[row]: row for row in votes.compared().tolist()}
+        if options.baseline.strip() not in compared:
+            raise unknown_name("compared item in --baseline:", options.baseline, compared)
+        voted.baseline = compared[options.baseline.strip()]
+    reader.account_for_sheets()
+    return voted
+
+
+def _split_into_boards(voted: VotedItems, name: str) -> None:
+    """By a column of the votes. Or by one of the items, which must be the same for both."""
+    votes, sheet = voted.votes, voted.sheet
+    if BY in votes.extra:
+        voted.by = next(
+            file.layout.columns[BY] for file in voted.files if BY in file.layout.columns
+        )
+        cells = votes.extra[BY]
+    elif sheet is not None and (column := sheet.get(name)):
+        voted.by, of_items = column, np.array(list(sheet.columns[column]), object)
+        forms = np.array(list(map(group_form, of_items)), object)
+        cells = np.where(forms[votes.first] == forms[votes.second], of_items[votes.first], "")
+    else:
+        columns = [*votes.extra, *(sheet.columns if sheet else [])]
+        raise unknown_name("column in --by:", name, columns)
+    firsts, codes = distinct_values(cells.tolist())
+    values: dict[str, list[int]] = {}
+    for code, cell in enumerate(cells[firsts]):
+        if not is_blank(cell):
+            values.setdefault(group_form(cell), []).append(code)
+    if not 0 < len(values) <= MAX_BOARDS:
+        raise InputError(
+            f"The votes have {len(values):,} values of {voted.by!r}, and --by takes from 1 to "
+            f"{MAX_BOARDS}. If it names the prompts, give it in --cluster or --group."
+        )
+    voted.boards = [
+        (cells[firsts[same[0]]], votes.where(np.isin(codes, same)))
+        for _, same in sorted(values.items())
+    ]
+    if n_left := len(cells) - sum(len(board.first) for _, board in voted.boards):
+        voted.notes.append(f"{n_left:,} votes have no one value of {voted.by!r}, so no board.")

@@ -2,10 +2,13 @@
 
 import datetime
 import json
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats
 from ordcore.inputs.tables.numbers import Exact
@@ -30,6 +33,28 @@ class Vector(str):
         cell = super().__new__(cls, text)
         cell.values = array
         return cell
+
+
+class NumberCells(Sequence[str]):
+    """A column of numbers, which is written out as text only if something asks for its cells."""
+
+    def __init__(self, numbers: NDArray[Any], write: Callable[[], list[str]]) -> None:
+        self.numbers, self._write = numbers, write
+
+    @cached_property
+    def cells(self) -> list[str]:
+        return self._write()
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, at: Any) -> Any:
+        if "cells" in vars(self) or isinstance(at, slice):
+            return self.cells[at]
+        return as_cell(self.numbers[at].item())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.cells)
 
 
 def as_cell(value: Any) -> str:

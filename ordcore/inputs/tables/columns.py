@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from typing import Any
 
 import numpy as np
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError
+from ordcore.inputs.tables.cells import NumberCells
 from ordcore.inputs.tables.numbers import (
     Reading,
     is_blank,
@@ -29,7 +31,9 @@ WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*\s*([^\d\s.,]\D{0,9})")
 
 def numbers_in(sheet: Sheet, name: str, advice: str = "") -> Floats:
     """The column's values, with NaN for blanks. What is not plainly a number is refused."""
-    cells = sheet.columns[name]
+    cells: Any = sheet.columns[name]
+    if isinstance(cells, NumberCells) and not (np.abs(cells.numbers) > LARGEST).any():
+        return cells.numbers.astype(np.float64)
     reading = _best_reading(sheet, name)
     if reading.strays:
         row = reading.strays[0]
@@ -91,17 +95,21 @@ def categories_in(sheet: Sheet, name: str, levels: Collection[str] = ()) -> list
     return [forms[cell] for cell in sheet.columns[name]]
 
 
-def groups_in(sheet: Sheet, name: str, rows: Iterable[int]) -> list[str]:
-    """The group of each of the `rows`. 7, 007 and 7.0, as spreadsheets rewrite them, are one."""
+def groups_in(sheet: Sheet, name: str, rows: Iterable[int], kind: str = "group") -> list[str]:
+    """The `group_form` of each of the `rows`. Messages call the groups by their `kind`."""
     cells = [(row, sheet.columns[name][row]) for row in rows]
     if blank := [row for row, cell in cells if is_blank(cell)]:
         raise InputError(
-            f"{sheet.where(blank[0])}: the group in column {name!r} is blank ({len(blank)} such "
-            "rows in all). Fill it in; a row that stands alone needs a group of its own."
+            f"{sheet.where(blank[0])}: the {kind} in column {name!r} is blank ({len(blank)} such "
+            f"rows in all). Fill it in; a row that stands alone needs a {kind} of its own."
         )
-    found = {cell for _, cell in cells}
-    forms = {cell: re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", _category(cell)) for cell in found}
+    forms = {cell: group_form(cell) for cell in {cell for _, cell in cells}}
     return [forms[cell] for _, cell in cells]
+
+
+def group_form(cell: str) -> str:
+    """7, 007 and 7.0, as spreadsheets rewrite them, are one group."""
+    return re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", _category(cell))
 
 
 def _category(cell: str) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ordcore.core.distinct import distinct_values, in_order_of_appearance
 from ordcore.core.errors import InputError
-from ordcore.inputs.tables.cells import MAX_CELLS, MAX_DEPTH, as_cell
+from ordcore.inputs.tables.cells import MAX_CELLS, MAX_DEPTH, NumberCells, as_cell
 from ordcore.inputs.tables.sheet import KnownCells, Sheet
 
 MAX_UNPACKED_BYTES = 2**29
@@ -43,7 +43,13 @@ def _index_columns(frame: pd.DataFrame) -> Iterator[tuple[Any, Any]]:
             yield title, index.get_level_values(level)
 
 
-def _as_columns(title: str, values: Any) -> Iterable[tuple[str, list[str]]]:
+def _as_columns(title: str, values: Any) -> Iterable[tuple[str, Any]]:
+    if values.dtype not in (np.dtype(np.float64), np.dtype(np.int64)):
+        return _written(title, values)
+    return [(title, NumberCells(values.to_numpy(), lambda: next(iter(_written(title, values)))[1]))]
+
+
+def _written(title: str, values: Any) -> Iterable[tuple[str, list[str]]]:
     """Ids and answers repeat, so each is turned into a cell only once."""
     dtype = values.dtype
     is_whole = dtype.kind in "iub" and getattr(dtype, "isnative", True)

@@ -13,6 +13,7 @@ import numpy as np
 from ordcore.core.arrays import Ints
 from ordcore.core.distinct import Distinct, distinct_values
 from ordcore.core.errors import InputError, unknown_name
+from ordcore.inputs.tables.cells import NumberCells
 
 # The sets of columns by which a table is known. It has all the columns of one of them.
 Layouts = Sequence[Sequence[str]]
@@ -61,6 +62,7 @@ class KnownCells(list[str]):
 
 def distinct_cells(cells: Sequence[str]) -> Distinct:
     """In order of appearance. Equal cells may have several numbers, if they were written apart."""
+    cells = cells.cells if isinstance(cells, NumberCells) else cells
     if isinstance(cells, KnownCells) and len(cells) == len(cells.distinct.codes):
         return cells.distinct
     return distinct_values(cells)
@@ -103,6 +105,7 @@ class Sheet:
     def cells_at(self, name: str, rows: Sequence[int] | Ints) -> list[str]:
         """The caller must not change the list, which may be the column itself."""
         cells, rows = self.columns[name], np.asarray(rows, np.int64)
+        cells = cells.cells if isinstance(cells, NumberCells) else cells
         if len(rows) == len(cells) and (rows[1:] > rows[:-1]).all():
             return cells
         return list(map(cells.__getitem__, rows.tolist()))

@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,25 +13,36 @@ from numpy.typing import NDArray
 from ordcore.core import progress
 from ordcore.core.distinct import distinct_values
 from ordcore.core.errors import InputError, listing, unknown_name
+from ordcore.data.names import numbered
 from ordcore.data.votes import Comparisons
 from ordcore.inputs.folders import is_folder, is_table, visible_files
 from ordcore.inputs.items import ItemFinder
 from ordcore.inputs.options import Options
 from ordcore.inputs.tables.reader import Reader, Source
-from ordcore.inputs.tables.sheet import folded
-from ordcore.inputs.votes.layouts import check_stated_layout, headers_of_votes, stated_layout
+from ordcore.inputs.tables.sheet import Sheet, folded
+from ordcore.inputs.votes.context import Context
+from ordcore.inputs.votes.copies import without_copies
+from ordcore.inputs.votes.layouts import (
+    Layout,
+    check_stated_layout,
+    find_layout,
+    headers_of_votes,
+    stated_layout,
+)
 from ordcore.inputs.votes.one_file import VoteReading, read_vote_sheet
 from ordcore.inputs.votes.repeats import count_once
 
+ABOUT_VOTES = ("sided", "drop_rater", "vote_columns", "cluster", "control", "proxy", "cohort")
+
 
 def read_votes(
-    options: Options, reader: Reader, finder: ItemFinder
+    options: Options, reader: Reader, finder: ItemFinder, item_sheet: Sheet | None
 ) -> tuple[Comparisons | None, list[VoteReading]]:
     """The votes of all the files, or None if there is none; and what was read from each."""
     sources, left_out = _with_folders_opened(options.comparisons)
     stated, option = stated_layout(options.vote_columns), reader.option
     if not sources:
-        for name in filter(vars(options).get, ("sided", "drop_rater", "vote_columns")):
+        for name in filter(vars(options).get, ABOUT_VOTES):
             raise InputError(
                 f"{option(name)} is about the votes, so it needs {option('comparisons')}."
             )
@@ -41,8 +53,16 @@ def read_votes(
         if any(_is_same(source, earlier) for earlier in sources[:at]):
             raise InputError(f"{name} is given twice, so its votes would count twice.")
     check_stated_layout(sheets, stated)
-    with progress.steps("Checking the votes", sheets) as each_sheet:
-        files = [read_vote_sheet(sheet, finder, stated, options.sided) for sheet in each_sheet]
+    context, layouts = Context(options, item_sheet), [find_layout(each, stated) for each in sheets]
+    context.read_cohorts(finder.items)
+    tables = [
+        table
+        for sheet, layout in zip(sheets, layouts, strict=True)
+        for table in _with_columns_of_proxies(sheet, layout, options.proxy)
+    ]
+    sheets = [sheet for sheet, _ in tables]
+    with progress.steps("Checking the votes", tables) as each_table:
+        files = [read_vote_sheet(*table, finder, options, context) for table in each_table]
     if left_out:
         files[0].notes.append(f"Also in the folder, but not tables: {listing(left_out, 5)}.")
     if options.sided and not any(file.has_sides for file in files):
@@ -52,11 +72,46 @@ def read_votes(
         )
     if options.drop_rater:
         files = _without_raters(files, options.drop_rater, option("drop_rater"))
-    files = count_once(sheets, files)
-    votes = finder.items.voted_on(Comparisons.joined([file.votes for file in files]))
+    files = without_copies(count_once(sheets, files))
+    votes = context.finish(sheets, Comparisons.joined([file.votes for file in files]))
+    votes = finder.items.voted_on(votes)
     if votes.rater is not None:
         votes.rater = _spelt_alike(votes.rater)
+    if options.proxy:
+        votes.proxy = _are_of_proxies(votes, options.proxy, option("proxy"))
     return votes if len(votes.first) else None, files
+
+
+def _with_columns_of_proxies(
+    sheet: Sheet, layout: Layout, proxies: Sequence[str]
+) -> Iterator[tuple[Sheet, Layout]]:
+    """A proxy may have its answers in a column beside the others'. Each is a table of its own."""
+    found = {name: sheet.get(name) for name in proxies if layout.kind == "choice"}
+    columns = {
+        name: each for name, each in found.items() if each not in (None, *layout.columns.values())
+    }
+    shared = {name: cells for name, cells in sheet.columns.items() if name not in columns.values()}
+    yield replace(sheet, columns=shared), layout
+    others = [layout.columns.get(role) for role in ("choice", "rater", "strength")]
+    for proxy, column in columns.items():
+        assert column is not None
+        cells = {name: each for name, each in shared.items() if name not in others}
+        cells |= {column: sheet.columns[column], "proxy's name": [proxy] * len(sheet.lines)}
+        roles = {role: name for role, name in layout.columns.items() if name not in others}
+        roles |= {"choice": column, "rater": "proxy's name"}
+        yield replace(sheet, columns=cells, notes=[]), replace(layout, columns=roles)
+
+
+def _are_of_proxies(votes: Comparisons, proxies: Sequence[str], option: str) -> NDArray[np.bool_]:
+    if votes.rater is None:
+        raise InputError(
+            f"{option} names {proxies[0]!r}, but the votes have neither a column of raters nor a "
+            "column of that name with its answers."
+        )
+    raters, number = numbered(votes.rater)
+    for name in (name for name in proxies if folded(name) not in map(folded, raters)):
+        raise unknown_name(f"rater in {option}:", name, filter(None, raters))
+    return np.array([folded(name) in map(folded, proxies) for name in raters])[number]
 
 
 def _spelt_alike(raters: NDArray[Any]) -> NDArray[Any] | None:

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.distinct import Distinct, distinct_rows, distinct_values
+from ordcore.core.distinct import Distinct, distinct_rows
 from ordcore.core.errors import InputError, listing
 from ordcore.inputs.tables.columns import numbers_in
 from ordcore.inputs.tables.numbers import is_blank
@@ -40,14 +40,18 @@ def read_choices(sheet: Sheet, layout: Layout, rows: Ints) -> tuple[Ints, Floats
 
 def _kinds_of_row(firsts: list[str], seconds: list[str], choices: list[str]) -> Distinct:
     """Rows of one kind are read alike. An id matters only if some answer may name it."""
-    answers, names = distinct_cells(choices), distinct_values(firsts + seconds)
+    answers = distinct_cells(choices)
     said = {choices[at] for at in answers.firsts.tolist()}
     named = {text.casefold() for answer in said for text in (answer, _split(answer)[0])}
-    ids = (firsts[at] if at < len(firsts) else seconds[at - len(firsts)] for at in names.firsts)
-    is_named = np.array([id.casefold() in named for id in ids], bool)
-    first, second = names.codes.reshape(2, -1)
-    sides = (np.where(is_named[side], side, -1) for side in (first, second))
-    return distinct_rows([answers.codes, first == second, *sides])
+    sides, numbers = [], dict[str, int]()
+    for ids in (firsts, seconds):
+        examples, codes = distinct_cells(ids)
+        own = [numbers.setdefault(ids[at], len(numbers)) for at in examples.tolist()]
+        sides.append(np.array(own, np.int64)[codes])
+    keys = [answers.codes, sides[0] == sides[1]]
+    if (is_named := np.array([id.casefold() in named for id in numbers], bool)).any():
+        keys += [np.where(is_named[side], side, -1) for side in sides]
+    return distinct_rows(keys)
 
 
 def _read_rows(

@@ -18,15 +18,19 @@ from ordcore.data.rankings import break_into_pairs
 from ordcore.data.votes import LISTED, SHOWN, WINNER_FIRST, Comparisons, one_side_always_wins
 from ordcore.inputs.grades import GradeColumn
 from ordcore.inputs.items import ItemFinder
+from ordcore.inputs.options import Options
 from ordcore.inputs.tables.columns import numbers_in
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import Sheet, distinct_cells, folded
 from ordcore.inputs.votes import question_sheets
 from ordcore.inputs.votes.ballots import read_best_worst, read_rankings
 from ordcore.inputs.votes.choices import read_choices, read_strengths
-from ordcore.inputs.votes.layouts import NOTHING_STATED, UNANSWERED, Layout, find_layout
+from ordcore.inputs.votes.context import Context
+from ordcore.inputs.votes.layouts import UNANSWERED, Layout
 
 MAX_COUNT = 1e9
+# The role of the column that `rank` has a board for each value of, and its key in `extra`.
+BY = "--by"
 YES, NO = ("1", "1.0", "true", "yes", "y", "x", "tie", "draw"), ("0", "0.0", "false", "no", "n")
 
 
@@ -72,10 +76,12 @@ class VoteReading:
 
 
 def read_vote_sheet(
-    sheet: Sheet, finder: ItemFinder, stated: Layout = NOTHING_STATED, sided: bool | None = None
+    sheet: Sheet, layout: Layout, finder: ItemFinder, options: Options, context: Context
 ) -> VoteReading:
-    """Unless `sided` says, the layout decides whether the first item was shown first."""
-    layout = find_layout(sheet, stated)
+    """Unless `options.sided` says, the layout decides whether the first item was shown first."""
+    layout, sided = context.with_columns(sheet, layout), options.sided
+    if by := options.by and sheet.get(options.by):
+        layout = replace(layout, columns={**layout.columns, BY: by})
     sheet.group_column = layout.columns.get("group")
     if question_sheets.is_question_sheet(sheet):
         layout = _as_question_sheet(sheet, finder, layout)
@@ -91,13 +97,14 @@ def read_vote_sheet(
     used += [sheet.group_column or "", *(_own_columns(sheet) if layout.is_shown_by_us else [])]
 
     def column(name: str) -> NDArray[Any]:
-        return np.array(sheet.cells_at(name, rows), object)
+        return np.fromiter(sheet.cells_at(name, rows), object, len(rows))
 
-    reading.votes = votes.changed(
+    extra = {name: column(name) for name in sheet.columns if name not in used}
+    reading.votes = context.read(sheet, layout, rows, votes).changed(
         rater=column(rater) if rater else None,
         file=np.broadcast_to(np.array(sheet.name, object), len(rows)),
         line=np.asarray(sheet.lines)[rows],
-        extra={name: column(name) for name in sheet.columns if name not in used},
+        extra=extra | ({BY: column(by)} if by else {}),
     )
     skipped = reading.skipped | {"a rejected assignment": n_rejected}
     reading.skipped = {reason: count for reason, count in skipped.items() if count}

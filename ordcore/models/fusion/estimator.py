@@ -14,6 +14,7 @@ from ordcore.data.marks import Marks
 from ordcore.data.names import as_keys, as_names
 from ordcore.models.fusion.fitter import RANDOM_STATE, TOL, FusionFitter
 from ordcore.models.fusion.grade_model import DECISIONS, narrowest_ranges
+from ordcore.models.fusion.parts import Parts
 from ordcore.models.fusion.predictor import Predictions, Predictor
 from ordcore.models.fusion.scores.feature_blocks import read_blocks
 from ordcore.models.fusion.stored import to_arrays
@@ -83,11 +84,27 @@ class Fusion(ClassifierWithIds):
         order: Any = None,
         tol: float = TOL,
         blocks: Any = None,
+        smooth: bool = True,
+        trees: bool = True,
+        rater_slopes: bool = True,
+        other_scores: bool = True,
+        group_levels: bool = True,
+        correction: bool = True,
+        label_score: bool = True,
+        grade_votes: bool = True,
     ) -> None:
         self.random_state = random_state
         self.order = order
         self.tol = tol
         self.blocks = blocks
+        self.smooth = smooth
+        self.trees = trees
+        self.rater_slopes = rater_slopes
+        self.other_scores = other_scores
+        self.group_levels = group_levels
+        self.correction = correction
+        self.label_score = label_score
+        self.grade_votes = grade_votes
 
     def fit(
         self,
@@ -166,7 +183,14 @@ class Fusion(ClassifierWithIds):
 
     def _prepare(self, checked: Any) -> FusionFitter:
         X, ids, marks, n_grades, votes, blocks = checked
-        return FusionFitter(X, ids, marks, n_grades, votes, blocks, self.random_state)
+        parts = Parts._make(getattr(self, name) for name in Parts._fields)
+        return FusionFitter(X, ids, marks, n_grades, votes, blocks, self.random_state, parts)
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        for name in Parts._fields:
+            if not isinstance(value := getattr(self, name), bool | np.bool_):
+                raise InputError(f"Fusion: {name} must be True or False, not {value!r}.")
 
     def _solve(self, prepared: FusionFitter, start: Any) -> Solution:
         fit = prepared.fit(self.tol)

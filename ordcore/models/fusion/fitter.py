@@ -8,25 +8,31 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.core.randomness import as_generator
 from ordcore.data.marks import Marks
 from ordcore.data.votes import Comparisons
+from ordcore.latent.merged_votes import merge_votes
+from ordcore.latent.sides import rater_biases
 from ordcore.models.fusion.labels.corrections import GroupFeatures, main_features
 from ordcore.models.fusion.labels.from_grades import may_mean_grades
 from ordcore.models.fusion.labels.stage import FusionInput, GradeFit, learn_grades
+from ordcore.models.fusion.parts import Parts
 from ordcore.models.fusion.predictor import Predictor
-from ordcore.models.fusion.votes.raters import side_biased_raters
 from ordcore.models.fusion.votes.stage import VoteStage, learn_from_votes
-from ordcore.models.merged_votes import Ids, merge_votes, warn_unless_linked, with_a_column
+from ordcore.models.ids import Ids, warn_unless_linked, with_a_column
 from ordcore.models.training_set import no_votes
 from ordcore.solvers.solution import Solution
 
 MAX_FEATURES = 2000
 # The defaults of `Fusion`.
-RANDOM_STATE, TOL = 0, 1e-6
+RANDOM_STATE, TOL, ALL_PARTS = 0, 1e-6, Parts()
+# A side is looked into if a rater's votes favour it by this many standard errors, and this share.
+SUSPECT_ERRORS, SUSPECT_SHARE, MAX_NAMED = 4.0, 0.55, 10
 
 
 class FusionFit(NamedTuple):
@@ -49,6 +55,7 @@ class FusionFitter:
         votes: Comparisons | None,
         blocks: Ints | None,
         random_state: Any = RANDOM_STATE,
+        parts: Parts = ALL_PARTS,
     ) -> None:
         """`X` and `ids` have a row for each item, with or without marks."""
         X, votes = with_a_column(X), votes or no_votes(X.shape[1])
@@ -59,10 +66,10 @@ class FusionFitter:
         rng, merged, self.stage = as_generator(random_state), merge_votes(votes), None
         seed = int(rng.integers(2**31))
         if merged is not None:
-            _warn_of_side_bias(votes)
             with progress.stage("Learning from the votes"):
-                self.stage = learn_from_votes(merged, blocks, rng)
-        self._input = FusionInput(X, ids, marks, n_grades, blocks, self.stage, seed)
+                self.stage = learn_from_votes(merged, blocks, parts, rng)
+                _warn_of_side_bias(self.stage)
+        self._input = FusionInput(X, ids, marks, n_grades, blocks, self.stage, parts, seed)
 
     def fit(self, tol: float = TOL) -> FusionFit:
         """Fit the model to all the marks."""
@@ -87,7 +94,7 @@ class FusionFitter:
         as_new = fit.predictor(whole.X[test]).chances
         as_they_are = as_new.copy()
         if self.stage is not None and whole.ids is not None:
-            places = self.stage.merged.places_of(whole.ids[test])
+            places = self.stage.places_of(whole.ids[test])
             as_they_are[places >= 0] = fit.predict_compared(places[places >= 0]).chances
             as_new[places >= 0] = fit.chances_as_new(places[places >= 0])
         return as_they_are, as_new
@@ -109,8 +116,7 @@ def _of_raters(fit: GradeFit) -> dict[str, Any]:
             slopes, trust = -slopes, -trust
         if len(names) > 1:
             weights = _by_name(names, slopes.clip(min=0.0))
-        if len(stage.biases):
-            biases = _by_name(names, stage.biases)
+        biases = stage.model.side_biases_by_name()
     return {"vote_trust_": trust, "rater_trust_": weights, "side_bias_": biases}
 
 
@@ -129,8 +135,25 @@ def _warn_of_unlabelled_groups(groups: GroupFeatures) -> None:
         )
 
 
-def _warn_of_side_bias(votes: Comparisons) -> None:
-    if named := list(side_biased_raters(votes, lambda: main_features(votes.items))):
+def _warn_of_side_bias(stage: VoteStage) -> None:
+    """For votes whose sides are not said to be those shown."""
+    merged = stage.merged
+    listed = (merged.side - merged.shown_side) * merged.votes.outcome
+    excess, decided = (
+        np.bincount(merged.rater, merged.votes.weight * each) for each in (listed, listed**2)
+    )
+    decided += 1e-9
+    share = 0.5 + 0.5 * np.abs(excess) / decided
+    is_suspect = (np.abs(excess) > SUSPECT_ERRORS * np.sqrt(decided)) & (share > SUSPECT_SHARE)
+    if not is_suspect.any() or np.ptp(listed[listed != 0]) == 0:
+        return
+    is_clear = rater_biases(stage.model, main_features(merged.votes.items))[1]
+    named = [
+        f"{f'rater {merged.raters[at]!r}' if merged.raters[at] else 'the raters'} "
+        f"({'first' if excess[at] > 0 else 'second'} in {share[at]:.0%} of votes)"
+        for at in np.flatnonzero(is_suspect & is_clear)[:MAX_NAMED]
+    ]
+    if named:
         warnings.warn(
             f"One side is chosen more often than the items explain, by {', '.join(named)}. If that "
             "is the side they were shown on, sided=True or --sided removes the bias.",

@@ -6,9 +6,8 @@ import numpy as np
 from scipy.special import expit
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.solvers.paired.answers import PROBIT_SCALE
 
-# The probit approximation: noise of variance v divides a logit by sqrt(1 + PROBIT_SCALE * v).
-PROBIT_SCALE = np.pi / 8
 DECISIONS = ("mae", "mze", "mmae", "c_index", "c_error")
 N_CANDIDATES = 200
 

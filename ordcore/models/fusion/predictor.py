@@ -11,7 +11,7 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.grade_model import Decider, GradeModel, as_chances
 from ordcore.models.fusion.scores.smooth_score import Basis
 from ordcore.models.fusion.scores.vote_score import VoteScore
-from ordcore.models.merged_votes import Ids, as_ids, with_a_column
+from ordcore.models.ids import Ids, as_ids, with_a_column
 from ordcore.solvers.paired.features import mean_of_leaves
 
 BLOCK = 4096

@@ -13,8 +13,9 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.latent.terms import SCORES
 from ordcore.models.fusion.fitter import FusionFit
-from ordcore.models.merged_votes import as_ids, with_a_column
+from ordcore.models.ids import as_ids, with_a_column
 
 SAMPLE = 2000
 
@@ -117,10 +118,11 @@ def reducible_variances(fit: FusionFit, X: Floats, ids: list[str]) -> tuple[floa
     by_labels = sum(
         share * grades.margins(at, features)[1] for at, share in enumerate(grades.shares)
     )
-    smooth, terms = stage.fit.smooth, stage.terms
+    smooth, fit_to_votes = stage.fit.smooth, stage.model.fit
     whitened = solve_triangular(smooth.fit.factor, (smooth.basis(X) - smooth.centre).T, lower=True)
-    places = stage.merged.places_of(keys[::step])
-    in_score = (whitened**2).sum(axis=0) + np.append(terms.variances, terms.prior_variance)[places]
+    places = stage.places_of(keys[::step])
+    own = np.append(fit_to_votes.score_variances, fit_to_votes.variances.of_term[SCORES])
+    in_score = (whitened**2).sum(axis=0) + own[places]
     trust = fit.attributes["vote_trust_"] ** 2 / (stage.candidates.values[:, 0].var() + 1e-9)
     by_votes = trust * np.average(in_score, weights=weight.sum(axis=1))
     return float(np.average(by_labels, weights=weight)), float(by_votes)

@@ -13,7 +13,7 @@ from ordcore.core.checks import require_count, require_positive
 from ordcore.core.errors import InputError
 from ordcore.data.votes import Comparisons
 from ordcore.models.base import OrdinalClassifier
-from ordcore.models.training_set import TrainingSet, identities
+from ordcore.models.training_set import TrainingSet
 from ordcore.solvers.metric_learning.neighbours import nearest_couples, nearest_rows
 from ordcore.solvers.metric_learning.solver import MAX_WIDTH, learn_metric
 from ordcore.solvers.metric_learning.triplets import Triplets
@@ -194,8 +194,8 @@ def _label_triplets(data: TrainingSet, k: int) -> TripletSet:
 
 def _without_repeats(votes: Comparisons) -> Comparisons:
     """Each repeated vote once, where it first came, with all its weight. Equal items once too."""
-    item = identities(votes.items, votes.first, votes.second)
-    pair = item[votes.first] * len(item) + item[votes.second]
+    same = votes.with_identities()
+    pair = same.first * len(votes.items) + same.second
     _, firsts, inverse = np.unique(pair, return_index=True, return_inverse=True)
     weight = np.bincount(inverse, votes.weight)[np.argsort(firsts)].astype(np.float64)
     votes = votes.where(np.sort(firsts))

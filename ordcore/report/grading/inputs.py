@@ -12,10 +12,10 @@ from ordcore.features.words import Words
 from ordcore.grading.grade.validation import are_groups_kept, count_copies
 from ordcore.grading.project import Project
 from ordcore.grading.rank.reading import VotedItems
-from ordcore.grading.vote_graph import count_connected_sets, count_items_in_cycles
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import folded
-from ordcore.inputs.votes.one_file import VoteReading
+from ordcore.inputs.votes.one_file import BY, VoteReading
+from ordcore.latent.graph import count_connected_sets, count_items_in_cycles
 from ordcore.models.registry import USE_TIES_AND_SIDES
 
 
@@ -137,16 +137,14 @@ def _used(file: VoteReading, method: str | None) -> str:
     total, ties = votes.weight.sum(), votes.weight[votes.outcome == 0].sum()
     if votes.ranking is not None:
         kind = "rankings" if file.layout.kind == "ranking" else "best-worst choices"
-        return (
-            f"{len(np.unique(votes.ranking)):,} {kind} used, as {len(votes.first):,} weighted pairs"
-        )
+        return f"{votes.ballots().sum():,.10g} {kind} used, as {len(votes.first):,} weighted pairs"
     if ties and method not in (None, *USE_TIES_AND_SIDES):
         return f"{total - ties:,.10g} votes used, and {ties:,.10g} ties ignored by {method}"
     return f"{total:,.10g} votes used, {ties:,.10g} of them ties"
 
 
 def _details(file: VoteReading) -> Iterator[str]:
-    yield f"Columns: {listing(f'{role} = {name}' for role, name in file.layout.columns.items())}"
+    yield f"Columns: {listing((f'{role} = {name}' for role, name in file.layout.columns.items()), 20)}"
     yield from (f"Skipped for {reason}: {count:,}" for reason, count in file.skipped.items())
     if file.layout.kind == "ranking":
         yield "The lowest rank is the best."
@@ -160,6 +158,6 @@ def _details(file: VoteReading) -> Iterator[str]:
         yield f"Raters: {len(set(map(folded, set(raters.tolist())))):,}"
     if file.grades and (n_given := sum(not is_blank(cell) for cell in file.grades.cells)):
         yield f"Grades given here: {n_given:,}"
-    if file.votes.extra:
-        yield f"Not used: {listing(map(repr, file.votes.extra))}."
+    if unused := [name for name in file.votes.extra if name != BY]:
+        yield f"Not used: {listing(map(repr, unused))}."
     yield from file.notes

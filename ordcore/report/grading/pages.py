@@ -9,7 +9,9 @@ from ordcore.grading.grade import diagnostics
 from ordcore.grading.grade.grade import Grading
 from ordcore.grading.grade.influence import influence_rows
 from ordcore.grading.project import Project
+from ordcore.grading.rank.board import Board
 from ordcore.grading.rank.rank import Ranking
+from ordcore.grading.rank.reading import VotedItems
 from ordcore.grading.rows import Rows
 from ordcore.pipeline.summary import Table
 from ordcore.report.figures.canvas import COLOURS, image_bytes, theme
@@ -19,6 +21,12 @@ from ordcore.report.grading.inputs import describe, describe_voted_items
 from ordcore.report.grading.ranks import describe_ranking
 from ordcore.report.grading.row_tables import as_table, people_tables
 from ordcore.report.html import render
+
+MAX_BOARDS_DRAWN = 20
+EFFECTS = (
+    "In logits, with 95% intervals from low to high. A control's is for one unit more than the "
+    "opponent has. A proxy's is the slope of the scores on its own."
+)
 
 
 class Picture(NamedTuple):
@@ -122,29 +130,35 @@ def _ranking_of_grades(grading: Grading) -> Picture:
 
 @theme()
 def ranking_page(ranking: Ranking) -> bytes:
-    order, scores, voted = ranking.order, ranking.scores, ranking.voted
-    names = [voted.items.ids[row] for row in scores.merged.rows[order]]
-    # Colours recur, so that very many groups are still drawn at once.
-    n_groups, n_colours = scores.component.max() + 1, len(COLOURS) + 1
-    legend = [f"group {at + 1}" for at in range(min(n_groups, n_colours))]
-    kinds = [legend[each % n_colours] for each in scores.component[order]]
-    figure = figures.ranking(
-        names, scores.fit.strengths[order], ranking.errors[order], kinds, legend
-    )
-    caption = "Each item's score, in logits of winning, with its 95% interval."
-    caption += " Groups that never meet cannot be compared." * bool(n_groups > 1)
+    voted = ranking.voted
     note = "An item's rank is between rank_low and rank_high with a probability of 95%."
+    effects = as_table("Effects", ranking.effect_rows, EFFECTS)
     return render(
         "grading.html",
-        title=f"Ranks from {', '.join(file.name for file in voted.files)}",
+        title=f"Ranks from {', '.join(dict.fromkeys(file.name for file in voted.files))}",
         findings=describe_ranking(ranking),
         parts=[
-            Picture(image_bytes(figure), caption, may_shrink=True),
+            *(_picture_of(board, voted) for board in ranking.boards[:MAX_BOARDS_DRAWN]),
+            *([effects] if effects.rows else []),
             *people_tables(ranking.rater_rows, None),
             as_table("The ranking", ranking.rows, note, 1000),
         ],
         read=describe_voted_items(voted),
     )
+
+
+def _picture_of(board: Board, voted: VotedItems) -> Picture:
+    order, model = board.order, board.model
+    names = [voted.items.ids[row] for row in model.merged.rows[order]]
+    # Colours recur, so that very many groups are still drawn at once.
+    n_groups, n_colours = model.component.max() + 1, len(COLOURS) + 1
+    legend = [f"group {at + 1}" for at in range(min(n_groups, n_colours))]
+    kinds = [legend[each % n_colours] for each in model.component[order]]
+    figure = figures.ranking(names, model.scores[order], board.errors[order], kinds, legend)
+    caption = "" if board.value is None else f"Where {voted.by} is {board.value}. "
+    caption += "Each item's score, in logits of winning, with its 95% interval."
+    caption += " Groups that never meet cannot be compared." * bool(n_groups > 1)
+    return Picture(image_bytes(figure), caption, may_shrink=True)
 
 
 @theme()

@@ -1,52 +1,124 @@
 """What `rank` found, in words."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ordcore.core.errors import listing
+from ordcore.grading.rank import effects as kinds
+from ordcore.grading.rank.board import Board, Z
+from ordcore.grading.rank.effects import Effect
 from ordcore.grading.rank.rank import Ranking
 from ordcore.grading.rank.raters import GUESSES, REVERSED, SIDED
+from ordcore.grading.rank.reading import VotedItems
+
+MAX_COHORTS = 5
+# A smaller spread of the prompts' own leads, in logits, is not worth a line.
+MIN_SPREAD = 0.1
 
 
 def describe_ranking(ranking: Ranking) -> list[str]:
-    n_items, n_ranked = len(ranking.voted.items.ids), len(ranking.errors)
-    halves = "unknown" if np.isnan(ranking.split_half) else f"{ranking.split_half:.2f}"
-    lines = [
-        f"Ranked {n_ranked:,} items. Separation reliability {ranking.separation:.2f}; "
+    voted, lines = ranking.voted, []
+    for board, effects in zip(ranking.boards, ranking.effects, strict=True):
+        of_board = [*_on_scores(board), *_on_components(board, voted), *_on_effects(board, effects)]
+        if board.value is not None:
+            of_board = [f"Where {voted.by} is {board.value!r}:", *(f"  {x}" for x in of_board)]
+        lines += of_board
+    if n_unseen := len(voted.items) - len(voted.votes.compared()):
+        lines.append(f"{n_unseen:,} items have no votes, and so no rank.")
+    return [*lines, *_on_raters(ranking)]
+
+
+def _on_scores(board: Board) -> Iterator[str]:
+    separation, halves = (
+        "unknown" if np.isnan(each) else f"{each:.2f}"
+        for each in (board.separation, board.split_half)
+    )
+    yield (
+        f"Ranked {len(board.errors):,} items. Separation reliability {separation}; "
         f"split-half reliability {halves}."
-    ]
-    if not min(ranking.separation, ranking.split_half) >= 0.7:
-        lines.append("With either below 0.7, a ranking is rough. More votes would firm it up.")
-    if n_ranked < n_items:
-        lines.append(f"{n_items - n_ranked:,} items have no votes, and so no rank.")
-    return lines + _on_components(ranking) + _on_raters(ranking)
+    )
+    if board.separation < 0.7 or board.split_half < 0.7:
+        yield "With either below 0.7, a ranking is rough. More votes would firm it up."
+    is_significant = board.pairs["significant"]
+    pairs = "pairs" if board.lists_all_pairs else "pairs of neighbours"
+    yield f"Significant leads: {is_significant.sum():,} of {len(is_significant):,} {pairs}."
 
 
-def _on_components(ranking: Ranking) -> list[str]:
-    component, ids = ranking.scores.component, ranking.voted.items.ids
-    if not component.any():
-        return []
-    firsts = ranking.scores.merged.rows[np.unique(component, return_index=True)[1]]
+def _on_components(board: Board, voted: VotedItems) -> Iterator[str]:
+    model = board.model
+    if not model.component.any():
+        return
+    firsts = model.merged.rows[np.unique(model.component, return_index=True)[1]]
     sets = [
-        f"{size:,} with {ids[row]!r}"
-        for size, row in zip(np.bincount(component), firsts, strict=True)
+        f"{size:,} with {voted.items.ids[row]!r}"
+        for size, row in zip(np.bincount(model.component), firsts, strict=True)
     ]
-    return [
+    yield (
         f"The items fall into {len(sets):,} groups that never meet ({listing(sets, 5)}). Ranks "
         "and scores hold only within a group; the column `component` numbers them."
-    ]
+    )
+    if voted.anchors is not None:
+        yield "Only group 1 meets any anchor, so the other groups are not on the anchors' scale."
 
 
-def _on_raters(ranking: Ranking) -> list[str]:
-    lines, rows = [], ranking.rater_rows
+def _on_effects(board: Board, effects: list[Effect]) -> Iterator[str]:
+    n_cohorts = 0
+    for each in (each for each in effects if not each.of_proxy):
+        size = _with_interval(each)
+        match each.kind:
+            case kinds.CONTROL:
+                yield f"Removed: {size} logits for each unit of {each.name}."
+            case kinds.SIDE_BIAS:
+                yield f"Mean bias for the first side, now removed: {size} logits."
+            case kinds.PROMPT if each.estimate >= MIN_SPREAD:
+                yield (
+                    f"An item's score varies from prompt to prompt by {each.estimate:.2f} logits. "
+                    "The errors allow for that."
+                )
+            case kinds.PROXY:
+                yield f"The proxy {each.name} was worth about {each.worth:,.0f} of the others' votes."
+            case kinds.COHORT if (n_cohorts := n_cohorts + 1) <= MAX_COHORTS:
+                yield f"The level of {each.name} is {size} logits."
+    for name in board.controls_of_items:
+        yield (
+            f"Each item has only one {name}, so all that goes with {name} is removed, even if "
+            "such items are really better."
+        )
+    if board.has_unknown_side:
+        yield (
+            "No bias for a side is removed. The items hardly change sides, so the votes cannot "
+            "tell it from their strength."
+        )
+    for name in board.unlinked_cohorts[:MAX_COHORTS]:
+        yield f"No vote links the cohort {name} to another, so its level is unknown."
+
+
+def _with_interval(effect: Effect) -> str:
+    """With about two digits of the error."""
+    digits = int(np.clip(1 - np.floor(np.log10(Z * effect.se + 1e-12)), 2, 12))
+    estimate, low, high = (
+        f"{effect.estimate + side * Z * effect.se:+z.{digits}f}" for side in (0, -1, 1)
+    )
+    return f"{estimate} (95% interval {low} to {high})"
+
+
+def _on_raters(ranking: Ranking) -> Iterator[str]:
+    rows, whole = ranking.rater_rows, ranking.whole
     names, flags = np.array(rows.column("rater"), object), np.array(rows.column("flag"))
     names[names == ""] = "(unnamed)"
-    drop = "Their votes count like any others; --drop-rater NAME leaves them out."
-    sided = (
-        "" if ranking.scores.merged.sides else "If those are the sides shown, --sided removes it."
-    )
-    for flag, advice in ((GUESSES, drop), (REVERSED, drop), (SIDED, sided)):
-        if flag in flags:
-            lines.append(f"Flagged as '{flag}': {listing(names[flags == flag])}. {advice}".strip())
-    if (bias := ranking.mean_side_bias) is not None:
-        lines.append(f"Mean bias for the first side, now removed: {bias:+.2f} logits.")
-    return lines
+    if any(board.is_split for board in (whole, *ranking.boards)):
+        yield (
+            "The raters fall into two equal camps that vote opposite ways, so their votes cancel "
+            "out. If one camp misread the question, leave it out with --drop-rater NAME."
+        )
+        flags[flags != SIDED] = ""
+    advice = {
+        GUESSES: "Their votes count for little.",
+        REVERSED: "Their votes are turned round, since most raters disagree.",
+        SIDED: "" if whole.votes.sided else "If those are the sides shown, --sided removes it.",
+    }
+    for flag in filter(flags.__contains__, advice):
+        yield f"Flagged as '{flag}': {listing(names[flags == flag])}. {advice[flag]}".strip()
+    if len(repeating := names[whole.repeating_raters]):
+        yield f"Repeated votes on a pair mostly agree, and so count for less: {listing(repeating)}."

@@ -7,7 +7,7 @@ PREVIEW_ROWS, MAX_TEXT = 10, 80
 RATERS = (
     "Agreement is the share of a rater's preferences that the other raters' scores share. Misfit "
     "is near 1 for a typical rater, and higher for a surprising one. Side bias is in logits, for "
-    "the first side."
+    "the first side. Weight is how much a vote counts beside a typical one."
 )
 GRADERS = (
     "Severity is in grades below the average grader. Consistency is the share of a grader's "

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ordcore.core.arrays import Floats, Indices
+from ordcore.core.arrays import Floats, Indices, Ints
+from ordcore.core.distinct import distinct_rows
 from ordcore.solvers.jit import kernel
 from ordcore.solvers.series import exp_minus, log
 
@@ -20,8 +21,21 @@ class Duels(NamedTuple):
     # The share of the weight that the first item won. A tie is half a win.
     won: Floats
     weight: Floats
-    # What the first item gains from the side that it was shown on.
+    # What the first item gains from the side that it was shown on, and from any controls.
     offset: Floats
+
+    @classmethod
+    def merged(
+        cls, first: Ints, second: Ints, won: Floats, weight: Floats, offset: Floats, *keys: Ints
+    ) -> "Duels":
+        """One duel for the votes on a pair of items that have the same offset and `keys`."""
+        sign, pair = np.sign(second - first), np.sort([first, second], axis=0)
+        offsets = [np.unique(sign * offset, return_inverse=True)[1]] if offset.any() else []
+        kept, duel = distinct_rows([*pair, *keys, *offsets])
+        total = np.bincount(duel, weight)
+        won = 0.5 + np.bincount(duel, weight * sign * (won - 0.5)) / total
+        low, high = pair[:, kept].astype(np.uint32, order="C")
+        return cls(low, high, won, total, (sign * offset)[kept])
 
     def where(self, kept: object) -> "Duels":
         return Duels(*(part[kept] for part in self))  # type: ignore[call-overload]

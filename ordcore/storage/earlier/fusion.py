@@ -13,7 +13,7 @@ from ordcore.core.files import Arrays
 from ordcore.models.fusion.grade_model import PROBIT_SCALE
 from ordcore.models.fusion.predictor import Predictions, Predictor, blocks, find_ids
 from ordcore.models.fusion.stored import from_arrays
-from ordcore.models.merged_votes import Ids, as_ids
+from ordcore.models.ids import Ids, as_ids
 
 KNOWN = "describe.known."
 

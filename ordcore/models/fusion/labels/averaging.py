@@ -143,12 +143,14 @@ class Fitter:
         return Fit(log_weight, trust, correction, prior_scale, posterior)
 
 
-def average_models(data: Design, tol: float) -> Average:
+def average_models(data: Design, corrects: bool, tol: float) -> Average:
     trusts, log_weights, total_odds = list(_trusts(data)), [], 0.0
     # The best log weight of each trust, and of all.
     best, top = [-np.inf] * len(trusts), -np.inf
     fitter, kept = Fitter(data, tol), list[Fit]()
-    corrections = CORRECTIONS + LARGE_CORRECTIONS if data.columns.linear else CORRECTIONS[:1]
+    corrections = (
+        CORRECTIONS + LARGE_CORRECTIONS if corrects and data.columns.linear else CORRECTIONS[:1]
+    )
     for number, (linear, smooth) in enumerate(corrections):
         choices = GROUP_SPREADS if number < N_FIRST else GROUP_SPREADS[:1]
         for chosen in product(choices, repeat=len(data.columns.groups)):

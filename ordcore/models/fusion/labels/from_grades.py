@@ -133,7 +133,7 @@ def infer_grades(
     pairs = stage.pairs
     if is_reversed:
         pairs = pairs.changed(first=pairs.second, second=pairs.first)
-    inference, width = Inference(pairs, len(stage.merged.items), anchors), anchors.features.shape[1]
+    inference, width = Inference(pairs, len(stage.items), anchors), anchors.features.shape[1]
     # The link has two inputs: the votes' score, and the starting model's.
     axes = np.column_stack([np.eye(width)[0], start.mean[:width]])
     others = anchors.features[inference.not_compared]
@@ -149,7 +149,7 @@ def infer_grades(
         return None
     scores, trees = link.scores(inputs), None
     if len(inputs) >= MIN_ITEMS_FOR_FOREST:
-        X = np.vstack([stage.merged.items, anchors.X[inference.not_compared]])
+        X = np.vstack([stage.items, anchors.X[inference.not_compared]])
         forest, by_trees = _grow_forest(features, X, scores, grades, rng)
         blends = [cumulative + share * (by_trees - cumulative) for share in TREE_SHARES]
         if best := int(np.argmax(list(map(inference.fit_to_everything, blends)))):
@@ -211,7 +211,7 @@ def _starting_point(
     stage: VoteStage, features: GradeFeatures, start: GradeModel, others: Floats, axes: Floats
 ) -> tuple[Floats, Floats]:
     """The link's inputs and P(grade <= k) for every row, as if none had votes of its own."""
-    items, held_out = stage.merged.items, stage.fit.held_out
+    items, held_out = stage.items, stage.fit.held_out
 
     def part(rows: Floats) -> tuple[Floats, Floats]:
         return rows @ axes, start.cumulative(rows, np.ones(len(rows)))

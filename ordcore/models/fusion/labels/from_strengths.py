@@ -9,6 +9,7 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.grade_model import PROBIT_SCALE, GradeModel
 from ordcore.models.fusion.labels.averaging import Average, Columns, Design, average_models
 from ordcore.models.fusion.labels.corrections import GroupFeatures
+from ordcore.models.fusion.parts import Parts
 from ordcore.models.fusion.predictor import GradeFeatures, Predictions
 from ordcore.models.fusion.votes.stage import ScoreOptions, VoteStage
 
@@ -58,7 +59,7 @@ class StrengthModel:
     def predict_compared(self, places: Ints) -> Predictions:
         assert self.stage is not None
         model, candidates, stage = self.average.model, self.candidates, self.stage
-        others = self.features(stage.merged.items[places], stage.fit.held_out[places])[:, 1:]
+        others = self.features(stage.items[places], stage.fit.held_out[places])[:, 1:]
         rows = np.hstack([candidates.values[places], others, *(g(places) for g in self.groups)])
         scale = 1 / np.sqrt(1 + PROBIT_SCALE * _own_variances(candidates)[places])
         n_scores = len(candidates.gains) + self.features.n_scores - 1
@@ -102,6 +103,7 @@ def fit_strength_model(
     rows: Floats,
     counts: Floats,
     places: Ints,
+    parts: Parts,
     tol: float,
 ) -> StrengthModel:
     """`rows` are the labelled items' `GradeFeatures`, and `places` theirs among the compared."""
@@ -110,7 +112,10 @@ def fit_strength_model(
     if stage is not None:
         # Only labelled items that were compared can tell the candidates apart.
         candidates = stage.candidates if known.any() else stage.candidates.first_only()
-        groups = [GroupFeatures.fit(group, places[known]) for group in stage.groupings]
+        groups = [
+            GroupFeatures.fit(group, places[known & parts.group_levels])
+            for group in stage.groupings
+        ]
         others = rows[:, 1:]
         scores = np.where(known[:, None], candidates.values[places], rows[:, :1] * candidates.gains)
         odds = max(stage.reversed_share / (1.01 - stage.reversed_share), REVERSED_ODDS)
@@ -134,7 +139,9 @@ def fit_strength_model(
         np.append(candidates.values.std(axis=0), others[:, :n_labels].std(axis=0)),
         odds,
     )
-    return StrengthModel(stage, features, candidates, groups, average_models(labelled, tol))
+    return StrengthModel(
+        stage, features, candidates, groups, average_models(labelled, parts.correction, tol)
+    )
 
 
 def _own_variances(candidates: ScoreOptions) -> Floats:

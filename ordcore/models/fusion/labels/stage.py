@@ -9,7 +9,6 @@ from scipy.special import expit
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.data.marks import Marks
-from ordcore.data.votes import Comparisons
 from ordcore.models.consensus import Consensus, find_consensus
 from ordcore.models.fusion.grade_model import Decider, as_chances
 from ordcore.models.fusion.labels.corrections import fit_correction, main_features
@@ -20,11 +19,12 @@ from ordcore.models.fusion.labels.from_grades import (
     infer_grades,
 )
 from ordcore.models.fusion.labels.from_strengths import StrengthModel, fit_strength_model
+from ordcore.models.fusion.parts import Parts
 from ordcore.models.fusion.predictor import ComparedItems, Predictions, Predictor, blocks
 from ordcore.models.fusion.scores.feature_blocks import view_for_labels, views_for_duels
 from ordcore.models.fusion.scores.vote_score import fit_vote_score
 from ordcore.models.fusion.votes.stage import VoteStage
-from ordcore.models.merged_votes import Ids, MergedVotes, as_duels
+from ordcore.models.ids import Ids
 from ordcore.solvers.paired.duels import Duels
 from ordcore.solvers.threads import one_blas_thread
 
@@ -64,21 +64,21 @@ class Labels(NamedTuple):
         first = np.tile(rows, PARTNERS // 2)
         second = np.concatenate([rng.permutation(rows) for _ in range(PARTNERS // 2)])
         first, second = first[first != second], second[first != second]
-        outcome = np.sign((position[first] - position[second]).round(6)).astype(np.int64)
+        outcome = np.sign((position[first] - position[second]).round(6))
         weight = np.minimum(weight / np.median(weight), 3.0)
         weights = weight[first] * weight[second] * np.where(outcome == 0, 0.25, 1.0)
-        return as_duels(Comparisons.unchecked(first, second, outcome=outcome, weight=weights))[0]
+        return Duels.merged(first, second, 0.5 + 0.5 * outcome, weights, np.zeros(len(first)))
 
-    def places_by_features(self, merged: MergedVotes) -> Ints:
+    def places_by_features(self, items: Floats) -> Ints:
         """The place of the one compared item with the same features, or -1.
 
         Where many items share their features, that is no sign of being the same item.
         """
         place: dict[bytes, int] = {}
-        for at, row in enumerate(merged.items):
+        for at, row in enumerate(items):
             key = row.tobytes()
             place[key] = -1 if key in place else at
-        if len(place) < 0.9 * len(merged.items):
+        if len(place) < 0.9 * len(items):
             place.clear()
         return np.array([place.get(row.tobytes(), -1) for row in self.X])
 
@@ -101,6 +101,7 @@ class FusionInput:
     n_grades: int
     feature_blocks: Ints | None
     stage: VoteStage | None
+    parts: Parts
     seed: int
     # False to skip the test of whether the votes mean "has the higher grade".
     may_mean_grades: bool = True
@@ -137,7 +138,7 @@ class GradeFit:
             return as_chances(self.inferred.as_new[places])
         stage, predictor = self.strengths.stage, self.predictor
         assert stage is not None
-        rows = predictor.features(stage.merged.items[places], stage.fit.held_out[places])
+        rows = predictor.features(stage.items[places], stage.fit.held_out[places])
         return as_chances(predictor.grades.cumulative(rows, np.ones(len(rows))))
 
     def whole_predictor(self) -> Predictor:
@@ -160,15 +161,15 @@ def learn_grades(given: FusionInput, tol: float) -> GradeFit:
     by_votes, consensus = None, None
     if stage is not None:
         if labels.ids is None:
-            places = labels.places_by_features(stage.merged)
+            places = labels.places_by_features(stage.items)
         else:
-            by_id = places = stage.merged.places_of(labels.ids)
+            by_id = places = stage.places_of(labels.ids)
         # With its own votes an item's score would fit too well, and be trusted too much.
         by_votes = np.where(places >= 0, stage.fit.held_out[places], stage.fit.score(labels.X))
     if given.marks.grader is not None:
         consensus = _consensus(given, labels, item, by_votes, by_id)
         labels = labels._replace(counts=consensus.counts(given.n_grades))
-    compared = [] if stage is None else [stage.merged.items]
+    compared = [] if stage is None else [stage.items]
     times = labels.counts.sum(axis=1).round().clip(1, MAX_REPEATS).astype(np.int64)
     unlabelled = np.delete(given.X, given.marks.item, axis=0)
     population = _sample([np.repeat(labels.X, times, axis=0), unlabelled, *compared])
@@ -182,20 +183,23 @@ def learn_grades(given: FusionInput, tol: float) -> GradeFit:
     (features, n_linear), rng.bit_generator.state = last["correction"], last["state"]
     features = features._replace(votes=None if stage is None else stage.fit.score)
     rows = features(labels.X, by_votes)
-    n_votes, labels_variance = 0 if stage is None else len(stage.merged.duels.won), 0.0
-    if n_linear and len(labels.X) >= max(MANY_LABELS, n_votes / VOTES_PER_LABEL):
+    n_votes, labels_variance = 0 if stage is None else stage.n_duels, 0.0
+    has_many_labels = len(labels.X) >= max(MANY_LABELS, n_votes / VOTES_PER_LABEL)
+    if given.parts.label_score and n_linear and has_many_labels:
         duels = labels.duels(rng)
         views = views_for_duels(labels.X, duels, given.feature_blocks, population)
-        own = fit_vote_score(labels.X, duels, views, rng)
+        own = fit_vote_score(labels.X, duels, views, given.parts, rng)
         rows = np.insert(rows, features.n_scores, own.held_out, axis=1)
         features = features._replace(labels=own.score)
         # Each label is in several duels, which overstate what it says.
         labels_variance = PARTNERS / 2 * own.smooth.fit.variance
-    strengths = fit_strength_model(stage, features, n_linear, rows, labels.counts, by_id, tol)
+    strengths = fit_strength_model(
+        stage, features, n_linear, rows, labels.counts, by_id, given.parts, tol
+    )
     strengths.labels_variance = labels_variance
     model, variance = strengths.for_new_items()
     inferred, trees, agreement = None, None, 0.0
-    if stage is not None and given.may_mean_grades:
+    if stage is not None and given.parts.grade_votes and given.may_mean_grades:
         labelled = Anchors(labels.X, rows, labels.counts, places)
         is_reversed, evidence = strengths.vote_trust() < 0, strengths.average.log_evidence
         inferred = infer_grades(stage, features, model, labelled, is_reversed, evidence, rng)

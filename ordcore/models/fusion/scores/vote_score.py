@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
+from ordcore.models.fusion.parts import Parts
 from ordcore.models.fusion.scores.smooth_score import (
     Candidate,
     SmoothScore,
@@ -124,26 +125,30 @@ class VoteFit(NamedTuple):
     smooth: Candidate
 
 
-def fit_vote_score(X: Floats, duels: Duels, views: list[View], rng: np.random.Generator) -> VoteFit:
+def fit_vote_score(
+    X: Floats, duels: Duels, views: list[View], parts: Parts, rng: np.random.Generator
+) -> VoteFit:
     if (sample := dense_sample(duels, len(X), ENOUGH_ITEMS, ENOUGH_DUELS)) is None:
-        return _fit(X, duels, views, rng)
+        return _fit(X, duels, views, parts, rng)
     items, among = sample
-    fit = _fit(X[items], among, views, rng)
+    fit = _fit(X[items], among, views, parts, rng)
     held_out = fit.score(X)
     held_out[items] = fit.held_out
     score = fit.score._replace(offset=fit.score.offset - held_out.mean())
     return VoteFit(score, held_out - held_out.mean(), fit.smooth)
 
 
-def _fit(X: Floats, duels: Duels, views: list[View], rng: np.random.Generator) -> VoteFit:
+def _fit(
+    X: Floats, duels: Duels, views: list[View], parts: Parts, rng: np.random.Generator
+) -> VoteFit:
     with progress.stage("Fitting a smooth score"):
         linear, smooth = search_smooth(X, duels, views, rng)
     trees = TreeScore(np.zeros((0, 1), np.int64), np.zeros((0, 1)), np.zeros((0, 2)))
     by_trees = np.zeros(len(X))
-    if len(X) >= MIN_ITEMS_FOR_TREES and np.ptp(X, axis=0).any():
+    if parts.trees and len(X) >= MIN_ITEMS_FOR_TREES and np.ptp(X, axis=0).any():
         with progress.stage("Growing trees"):
             trees, by_trees = fit_trees(X, duels, rng)
-    columns = np.column_stack([linear.fit.held_out, smooth.fit.held_out, by_trees])
+    columns = np.column_stack([linear.fit.held_out, parts.smooth * smooth.fit.held_out, by_trees])
     weights = fit_blend(columns, duels)[0]
     if weights[2] == 0:
         trees = TreeScore._make(part[:0] for part in trees)

@@ -1,95 +1,35 @@
-"""All that is learned from the votes alone. It uses no label, so all folds can share it."""
+"""All that is learned from the votes alone. It uses no label, so all folds can share it.
 
-from dataclasses import dataclass
+The model of votes is fitted first, to judge the raters, sides and controls. A score is then learned
+from the features, and the model is fitted again with that score as what the features say.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.data.votes import Comparisons
-from ordcore.models.fusion.grade_model import PROBIT_SCALE
+from ordcore.latent.merged_votes import MergedVotes
+from ordcore.latent.model import VoteModel, fit_votes
 from ordcore.models.fusion.labels.corrections import main_features
+from ordcore.models.fusion.parts import Parts
 from ordcore.models.fusion.scores.feature_blocks import views_for_duels
 from ordcore.models.fusion.scores.vote_score import VoteFit, fit_vote_score
 from ordcore.models.fusion.votes.graph import chained_score, find_groups, groupings
-from ordcore.models.fusion.votes.raters import rater_slopes
 from ordcore.models.fusion.votes.vote_meaning import count_by_pair
-from ordcore.models.merged_votes import MergedVotes
-from ordcore.solvers.paired.duel_ridge import fit_items
+from ordcore.models.ids import IdIndex, with_a_column
 from ordcore.solvers.paired.duels import Duels
-from ordcore.solvers.paired.strengths import Sides, StrengthProblem
 from ordcore.solvers.threads import one_blas_thread
 
-VARIANCES = (0.02, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
-N_FOLDS = 5
-# A larger variance must lower the held-out loss by this many nats, and not just by rounding.
-MIN_GAIN = 0.05
-# Past this many times the typical weight, more of the same duel says little that is new.
+# Past this many times the typical weight, more of the same vote says little that is new.
 SATURATION = 10
-# The typical duel counts for no more votes than this, however large the counts are.
+# The typical vote counts for no more than this, however large the counts are.
 MAX_TYPICAL_COUNT = 20
-# Until the raters are judged, one who cast over this share of the votes is mostly left out.
-DOMINANT_SHARE, DOMINANT_WEIGHT = 0.3, 0.05
-# Reversed raters distort the scores that would show them, so the two are fitted in turn, until the
-# mean change of a slope is this small.
-MAX_RATER_ROUNDS, SETTLED = 5, 0.1
-
-
-class ItemTerms(NamedTuple):
-    """An item's strength is gain * its score from features + its term, give or take a variance."""
-
-    gain: float
-    prior_variance: float
-    terms: Floats
-    variances: Floats
-
-
-@progress.stage("Fitting each item's own term")
-def fit_item_terms(
-    base: Floats, duels: Duels, ballot: Ints, rng: np.random.Generator
-) -> tuple[ItemTerms, Floats]:
-    """The terms, and each duel's lead as predicted without the duels of its ballot."""
-    ballots, ballot = np.unique(ballot, return_inverse=True)
-    if len(ballots) < N_FOLDS:  # Too few rankings to hold any out whole.
-        ballots = ballot = np.arange(len(ballot))
-    fold = rng.permutation(len(ballots))[ballot] % N_FOLDS
-    parts = [(duels.where(fold != k), duels.where(fold == k)) for k in range(N_FOLDS)]
-    best_loss, best, best_leads = np.inf, VARIANCES[0], np.zeros(len(fold))
-    for variance in VARIANCES:
-        leads, divisor = np.empty((2, len(fold)))
-        with progress.steps(f"Folds, at a variance of {variance:g}", parts) as each_part:
-            for k, (seen, unseen) in enumerate(each_part):
-                strength = _gain(variance) * base
-                terms, posterior = fit_items(strength, variance, seen)
-                divisor[fold == k] = np.sqrt(
-                    1 + PROBIT_SCALE * (posterior[unseen.first] + posterior[unseen.second])
-                )
-                leads[fold == k] = unseen.leads(strength + terms)
-        logits = (leads + duels.offset) / divisor
-        loss = float(duels.weight @ (np.logaddexp(0, logits) - duels.won * logits))
-        if loss > best_loss - MIN_GAIN:
-            break
-        best_loss, best, best_leads = loss, variance, leads / divisor
-    return _with_fitted_gain(base, best, duels), best_leads
-
-
-def _with_fitted_gain(base: Floats, variance: float, duels: Duels) -> ItemTerms:
-    """Fit the terms, and move any trend that they share with the features' score into the gain.
-
-    New items have no term, so a trend posterior in the terms would be missing from their scores.
-    """
-    gain, centred = _gain(variance), base - base.mean()
-    terms, posterior = fit_items(gain * base, variance, duels)
-    for _ in range(3):
-        gain += float(centred @ terms / (centred @ centred + 1e-6 * len(base)))
-        terms, posterior = fit_items(gain * base, variance, duels)
-    return ItemTerms(gain, variance, terms, posterior)
-
-
-def _gain(variance: float) -> float:
-    """The factor that undoes the shrinking of a score that was fitted without the items' terms."""
-    return float(np.sqrt(1 + 2 * PROBIT_SCALE * variance))
+# The features' score is learned again if it changes the raters' slopes by this much on average.
+MAX_SLOPE_CHANGE = 0.1
 
 
 class ScoreOptions(NamedTuple):
@@ -113,107 +53,100 @@ class ScoreOptions(NamedTuple):
 
 @dataclass
 class VoteStage:
-    merged: MergedVotes
+    model: VoteModel
+    # What the features say of who wins, and how many duels that was learned from.
     fit: VoteFit
-    terms: ItemTerms
+    n_duels: int
     candidates: ScoreOptions
     # Each numbers the items' groups. In the first, different groups never or hardly ever meet.
     groupings: list[Ints]
-    # The votes summed for each pair, by `count_by_pair`.
-    pairs: Comparisons
-    # For each rater. The slope is negative for one whose votes were turned round.
-    slopes: Floats
-    biases: Floats
+
+    @property
+    def merged(self) -> MergedVotes:
+        return self.model.merged
+
+    @cached_property
+    def items(self) -> Floats:
+        return with_a_column(self.merged.votes.items)
+
+    @cached_property
+    def places_of(self) -> IdIndex:
+        return IdIndex(self.merged.ids)
+
+    @cached_property
+    def pairs(self) -> Comparisons:
+        return count_by_pair(self.model)
+
+    @cached_property
+    def slopes(self) -> Floats:
+        return self.model.rater_slopes()
 
     @property
     def reversed_share(self) -> float:
         """The share of the raters whose votes were turned round."""
-        return float((self.slopes < 0).mean())
+        return float((self.slopes < -0.1).mean())
 
 
 @one_blas_thread()
 def learn_from_votes(
-    merged: MergedVotes, blocks: Ints | None, rng: np.random.Generator
+    merged: MergedVotes, blocks: Ints | None, parts: Parts, rng: np.random.Generator
 ) -> VoteStage:
-    items, rater, ballot = merged.items, merged.rater, merged.ballot
-    plain = merged.duels._replace(weight=_capped_weights(merged))
-    duels, slopes = plain._replace(won=merged.won_by_strength), np.ones(rater.max() + 1)
-    features = None if merged.sides is None else main_features(items)
-    corrected, biases = _corrected(duels, merged, _initial_slopes(duels, rater), 1.0, features)
-    views = views_for_duels(items, corrected, blocks, items)
-    fit = fit_vote_score(items, corrected, views, rng)
-    terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
-    if len(slopes) > 1 or merged.sides is not None:
-        for _ in range(MAX_RATER_ROUNDS):
-            before = slopes
-            if len(slopes) > 1:
-                slopes = rater_slopes(duels._replace(offset=corrected.offset), leads, rater)
-            corrected, biases = _corrected(duels, merged, slopes, terms.prior_variance, features)
-            if np.abs(slopes - before)[rater].mean() < SETTLED:
-                break
-            terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
-        fit = fit_vote_score(items, corrected, views, rng)
-        terms, leads = fit_item_terms(fit.held_out, corrected, ballot, rng)
-    group = find_groups(plain, len(items), rng)
-    candidates = _candidates(merged, plain, corrected, fit.held_out, terms, group)
-    won = np.where(slopes[rater] < 0, 1 - plain.won, plain.won)
-    pairs = count_by_pair(corrected._replace(won=won), merged.tied, leads + corrected.offset)
-    groups = groupings(group, merged.votes.groups)
-    return VoteStage(merged, fit, terms, candidates, groups, pairs, slopes, biases)
+    merged = replace(merged, votes=merged.votes.changed(weight=_capped_weights(merged)))
+    items, judges = with_a_column(merged.votes.items), parts.rater_slopes
+    # With features, a kind of item that is both better and mostly shown first is not taken for a
+    # bias, and a rater is judged even on items that nobody else saw.
+    has_effects = merged.shown_side.any() or merged.votes.controls is not None
+    needs_features = has_effects or len(merged.raters) > 1
+    model = fit_votes(
+        merged, main_features(merged.votes.items) if needs_features else None, judges_raters=judges
+    )
+    for _ in range(2):
+        duels, slopes = _duels(model), model.rater_slopes()
+        fit = fit_vote_score(items, duels, views_for_duels(items, duels, blocks, items), parts, rng)
+        if not fit.held_out.any():
+            break
+        side = model.by_row([each.side for each in model.fits])
+        model = fit_votes(merged, fit.held_out[:, None], judges_raters=judges, side=side)
+        if np.abs(model.rater_slopes() - slopes)[merged.rater].mean() < MAX_SLOPE_CHANGE:
+            break
+    group = find_groups(duels, len(items), rng)
+    candidates = _candidates(model, duels, fit.held_out, group, parts)
+    return VoteStage(model, fit, len(duels.won), candidates, groupings(group, merged.votes.groups))
 
 
 def _capped_weights(merged: MergedVotes) -> Floats:
-    """The duels' weights on the scale of counts, with no duel or scale taking over."""
-    weight = np.minimum(merged.duels.weight, SATURATION * np.median(merged.duels.weight))
-    ballots = np.bincount(merged.ballot, weight)
-    typical_ballot, typical_duel = np.median(ballots[ballots > 0]), np.median(weight)
-    if typical_ballot < 1:
-        return np.asarray(weight / typical_ballot)
-    return np.asarray(weight / max(typical_duel / MAX_TYPICAL_COUNT, 1.0))
+    """The weights on the scale of counts, with no vote or scale taking over."""
+    counts = merged.votes.counts()
+    typical = np.median(counts)
+    unit = typical if typical < 1 else max(typical / MAX_TYPICAL_COUNT, 1.0)
+    return np.asarray(merged.votes.weight * np.minimum(SATURATION * typical / counts, 1.0) / unit)
 
 
-def _initial_slopes(duels: Duels, rater: Ints) -> Floats:
-    """Discount the busiest rater, who is then judged by the others and cannot outvote them."""
-    share = np.bincount(rater, duels.weight) / duels.weight.sum()
-    slopes = np.ones(len(share))
-    if DOMINANT_SHARE < share.max() < 0.95:
-        slopes[share.argmax()] = DOMINANT_WEIGHT
-    return slopes
-
-
-def _corrected(
-    duels: Duels, merged: MergedVotes, slopes: Floats, variance: float, features: Floats | None
-) -> tuple[Duels, Floats]:
-    """The duels weighted by their raters' slopes, less any bias for a side; and those biases."""
-    slope = slopes[merged.rater]
-    duels = duels._replace(
-        won=np.where(slope < 0, 1 - duels.won, duels.won),
-        weight=duels.weight * np.maximum(np.abs(slope), 1e-6),
+def _duels(model: VoteModel) -> Duels:
+    """The votes as shares won, by their raters' slopes. A slight preference is nearly a tie."""
+    merged, slope = model.merged, model.rater_slopes()[model.merged.rater]
+    sign, votes = np.where(slope < 0, -1, 1), merged.votes
+    lead = (merged.won - 0.5) * np.maximum(merged.level, 1) / max(merged.level.max(), 1)
+    weight = model.by_row([fit.weight for fit in model.fits]) * np.maximum(np.abs(slope), 1e-6)
+    offset = model.by_row([fit.offsets for fit in model.fits])
+    return Duels.merged(
+        votes.first, votes.second, 0.5 + sign * lead, weight, sign * offset, merged.rater
     )
-    if merged.sides is None:
-        return duels, np.empty(0)
-    sides = Sides(np.where(slope < 0, -1, 1) * merged.sides.side, merged.rater)
-    biases = StrengthProblem(duels, len(merged.items), variance, sides, features).solve().biases
-    return duels._replace(offset=sides.side * biases[sides.rater]), biases
 
 
 def _candidates(
-    merged: MergedVotes,
-    plain: Duels,
-    corrected: Duels,
-    by_features: Floats,
-    terms: ItemTerms,
-    group: Ints,
+    model: VoteModel, duels: Duels, by_features: Floats, group: Ints, parts: Parts
 ) -> ScoreOptions:
     """The score that best predicts the votes need not be the one that best predicts grades."""
-    scores = [(terms.gain * by_features + terms.terms, terms.variances)]
-    if merged.ids is not None:
-        scores.append(StrengthProblem(plain, len(group), sides=merged.sides).solve()[:2])
+    scores = [(model.fit.scores, model.fit.score_variances)]
+    if parts.other_scores and model.merged.ids is not None:
+        plain = fit_votes(model.merged, is_plain=True)
+        scores.append((plain.scores, plain.fit.score_variances))
         if group.max() > 0:
             # No vote tests what the features say of the differences between groups.
             means = np.bincount(group, scores[0][0]) / np.bincount(group)
-            scores.append((scores[0][0] - means[group], terms.variances))
-        if (chained := chained_score(corrected, len(group))) is not None:
+            scores.append((scores[0][0] - means[group], scores[0][1]))
+        if (chained := chained_score(duels, len(group))) is not None:
             # It has no variances of its own, so it is taken to be as reliable as the plain ones.
             strengths, variances = scores[1]
             scores.append((chained, variances / (strengths.var() + variances.mean())))

@@ -10,9 +10,11 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from ordcore.core.arrays import Floats
+from ordcore.core.distinct import distinct_rows
 from ordcore.data.votes import Comparisons
+from ordcore.latent.model import VoteModel
+from ordcore.solvers.paired.answers import PROBIT_SCALE
 from ordcore.solvers.paired.belief_propagation import sweep, vote_losses
-from ordcore.solvers.paired.duels import Duels
 
 # The meanings are fitted and compared on at most about this many pairs.
 SAMPLE = 20_000
@@ -27,30 +29,27 @@ DEFICIT_NATS, DEFICIT_SHARE = 15.0, 0.05
 START, BOUNDS = (-2.5, -3.0, -2.0), ((-6.5, -0.2), (-6.5, 0.0), (-5.0, -2.0))
 
 
-def count_by_pair(duels: Duels, tied: Floats, leads: Floats) -> Comparisons:
-    """A row for each pair. The duels are sorted by pair, and `leads` are their held-out logits.
+def count_by_pair(model: VoteModel) -> Comparisons:
+    """A row for each pair, from the votes that are no proxy's, each by its rater's slope.
 
     The column `counts` has the weight of the first item's wins, of the ties, and of its losses.
-    `strength_loss` is the loss of those votes under the strengths, which had not seen them.
+    `strength_loss` is the loss of those votes under the scores, had they not seen them.
     """
-    shares = np.column_stack([duels.won - tied / 2, tied, 1 - duels.won - tied / 2])
-    counts = duels.weight[:, None] * shares.clip(min=0.0)
-    has_ties, step = tied.any(), len(leads) // SAMPLE + 1
-
-    def losses(at: Floats, rows: slice) -> Floats:
-        """By the model of Rao and Kupper, in which a lead within a margin is a tie."""
-        scaled, margin = np.exp(at[0]) * leads[rows], np.exp(at[1]) * has_ties
-        wins, defeats = expit(scaled - margin), expit(-scaled - margin)
-        chances = np.column_stack([wins, 1 - wins - defeats, defeats])
-        return np.asarray(-(counts[rows] * np.log(chances.clip(min=1e-9))).sum(axis=1))
-
-    sample, total = slice(None, None, step), counts[::step].sum()
-    best = minimize(lambda at: losses(at, sample).sum() / total, [0, -1], bounds=[(-3, 3)] * 2).x
-    is_new = (np.diff(duels.first) != 0) | (np.diff(duels.second) != 0)
-    starts = np.flatnonzero(np.append(True, is_new))
-    columns = {"counts": counts, "strength_loss": losses(best, slice(None))}
-    sums = {name: np.add.reduceat(values, starts) for name, values in columns.items()}
-    return Comparisons.unchecked(duels.first[starts], duels.second[starts], extra=sums)
+    fit, votes = model.fit, model.fit.merged.votes
+    slope, tied = fit.slopes.values[fit.merged.rater], votes.outcome == 0
+    won = fit.merged.won - tied / 2
+    counts = (fit.weight * np.abs(slope))[:, None] * np.column_stack([won, tied, 1 - won - tied])
+    (lead, variance), margin = fit.held_out_leads(), fit.cuts.tie_margins()
+    wins, losses = expit([lead - margin, -lead - margin] / np.sqrt(1 + PROBIT_SCALE * variance))
+    chances = np.column_stack([wins, 1 - wins - losses, losses])
+    loss = -(counts * np.log(chances.clip(min=1e-9))).sum(axis=1)
+    is_turned = (votes.first > votes.second) != (slope < 0)
+    counts[is_turned] = counts[is_turned, ::-1]
+    pairs = np.sort([votes.first, votes.second], axis=0)
+    firsts, pair = distinct_rows(pairs)
+    sums = np.column_stack([np.bincount(pair, each) for each in counts.T])
+    extra = {"counts": sums, "strength_loss": np.bincount(pair, loss)}
+    return Comparisons.unchecked(*pairs[:, firsts], extra=extra)
 
 
 class GradeBeliefs:

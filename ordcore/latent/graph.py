@@ -1,20 +1,28 @@
 """How the votes connect the items."""
 
-from typing import Any
-
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ordcore.core.arrays import Ints
+from ordcore.core.distinct import occurring
 from ordcore.data.votes import Comparisons
 
 
-def connected_sets(n_items: int, first: Any, second: Any) -> Ints:
-    """For each item, the number of its set of items that meet, from 0 for the largest."""
+def connected_sets(n_items: int, first: Ints, second: Ints, anchors: Ints | None = None) -> Ints:
+    """For each item, the number of its set of items that meet, from 0 for the largest.
+
+    Any `anchors` count as having met, and their set is number 0.
+    """
+    anchors = np.empty(0, np.int64) if anchors is None else anchors
+    if n_items**2 < len(first):  # Sorting so many links would take far longer.
+        first, second = np.divmod(occurring(n_items**2, first * n_items + second), n_items)
+    first, second = np.append(first, anchors[1:]), np.append(second, anchors[:-1])
     links = coo_array((np.ones(len(first)), (first, second)), (n_items, n_items))
     component = connected_components(links, directed=False)[1]
-    return np.asarray(np.argsort(np.argsort(-np.bincount(component), kind="stable"))[component])
+    sizes = np.bincount(component)
+    sizes[component[anchors]] = n_items
+    return np.asarray(np.argsort(np.argsort(-sizes, kind="stable"))[component])
 
 
 def count_connected_sets(votes: Comparisons) -> int:

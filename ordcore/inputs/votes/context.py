@@ -1,0 +1,129 @@
+"""What may sway a vote besides the items' quality: its prompt, and controls such as length."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.errors import InputError, listing
+from ordcore.data.items import Items
+from ordcore.data.vote_columns import as_fields
+from ordcore.data.votes import Comparisons
+from ordcore.inputs.options import Options
+from ordcore.inputs.tables.columns import group_form, groups_in, numbers_in
+from ordcore.inputs.tables.numbers import is_blank
+from ordcore.inputs.tables.sheet import Sheet, distinct_cells, folded
+from ordcore.inputs.votes.layouts import Layout
+from ordcore.inputs.votes.question_sheets import is_question_sheet
+
+# Of several, the first is taken.
+PROMPT_HEADERS = (
+    *("prompt_id", "question_id", "query_id", "instruction_id"),
+    *("prompt", "question", "query", "instruction"),
+)
+
+
+class Context:
+    """Reads the prompts and controls of one file after another."""
+
+    def __init__(self, options: Options, item_sheet: Sheet | None) -> None:
+        self._options, self._item_sheet = options, item_sheet
+        self._prompts: dict[str, int] = {}
+
+    def with_columns(self, sheet: Sheet, layout: Layout) -> Layout:
+        """The layout, with the sheet's columns of prompts and of controls."""
+        columns = dict(layout.columns)
+        if self._options.cluster:
+            names = [sheet.get(self._options.cluster)]
+        else:
+            usual = [] if is_question_sheet(sheet) else map(sheet.get, PROMPT_HEADERS)
+            names = [name for name in usual if name not in columns.values()]
+        if prompt := next(filter(None, names), None):
+            columns["cluster"] = prompt
+        for name in self._options.control:
+            if pair := _columns_of_control(sheet, layout, name):
+                columns |= {f"first's {name}": pair[0], f"second's {name}": pair[1]}
+            elif not (self._item_sheet and self._item_sheet.get(name)):
+                raise InputError(
+                    f"{sheet.option('control')} names {name!r}, but {sheet.name} has no columns "
+                    f"{name}_{_endings(layout)[0][0]} and {name}_{_endings(layout)[0][1]}, and no "
+                    f"table of items has a column {name}. It has: {listing(sheet.columns, 20)}."
+                )
+        return replace(layout, columns=columns)
+
+    def read(self, sheet: Sheet, layout: Layout, rows: Ints, votes: Comparisons) -> Comparisons:
+        """The votes with their prompts and controls. `rows` has the sheet's row of each."""
+        columns, controls = layout.columns, {}
+        for name in self._options.control:
+            if f"first's {name}" in columns:
+                first, second = (
+                    _filled(sheet, columns[f"{side}'s {name}"], rows)
+                    for side in ("first", "second")
+                )
+            else:
+                assert self._item_sheet is not None
+                column = self._item_sheet.find(name)
+                items = np.append(votes.first, votes.second)
+                first, second = _filled(self._item_sheet, column, items).reshape(2, -1)
+            controls[name] = first - second
+        cluster = None
+        if "cluster" in columns:
+            cells = sheet.columns[columns["cluster"]]
+            firsts, codes = distinct_cells(cells)
+            numbers = [
+                -1
+                if is_blank(cells[at])
+                else self._prompts.setdefault(group_form(cells[at]), len(self._prompts))
+                for at in firsts.tolist()
+            ]
+            cluster = np.array(numbers)[codes[rows]]
+        return votes.changed(cluster=cluster, controls=as_fields(controls))
+
+    def finish(self, sheets: Sequence[Sheet], votes: Comparisons) -> Comparisons:
+        """For the joined votes. The prompts are numbered by name, so the rows' order is no matter."""
+        if votes.cluster is None:
+            if self._options.cluster:
+                sheets[0].find(self._options.cluster)
+            return votes
+        place = np.argsort(sorted(range(len(self._prompts)), key=list(self._prompts).__getitem__))
+        return votes.changed(cluster=np.append(place, -1).astype(np.int64)[votes.cluster])
+
+    def read_cohorts(self, items: Items) -> None:
+        if (name := self._options.cohort) is None:
+            return
+        if (sheet := self._item_sheet) is None:
+            raise InputError("--cohort names a column of --items, so it needs that too.")
+        name = sheet.find(name)
+        forms = groups_in(sheet, name, range(len(sheet.lines)), "cohort")
+        spelling = dict(zip(forms[::-1], sheet.columns[name][::-1], strict=True))
+        items.cohorts = [str(spelling[form]) for form in forms]
+
+
+def _endings(layout: Layout) -> list[tuple[str, str]]:
+    """How the headers of a control's two columns may end: as those of the two items do."""
+    roles = ("winner", "loser") if layout.kind == "winner" else ("first", "second")
+    if layout.kind not in ("winner", "choice"):
+        return [("a", "b")]
+    first, second = (re.split("[ _.-]", folded(layout.columns[role]))[-1] for role in roles)
+    usual = roles if layout.kind == "winner" else ("a", "b")
+    return [(first, second), usual] if first != second else [usual]
+
+
+def _columns_of_control(sheet: Sheet, layout: Layout, name: str) -> list[str]:
+    for endings in _endings(layout) if layout.kind in ("winner", "choice") else []:
+        if all(pair := [sheet.get(f"{name}_{ending}") or "" for ending in endings]):
+            return pair
+    return []
+
+
+def _filled(sheet: Sheet, name: str, rows: Ints) -> Floats:
+    values = numbers_in(sheet, name)[rows]
+    if (blank := np.isnan(values)).any():
+        raise InputError(
+            f"{sheet.where(rows[blank].min())}: the control {name!r} is blank "
+            f"({len(np.unique(rows[blank])):,} such rows in all). A vote cannot be corrected for "
+            "it without its value, so fill it in, or remove those votes."
+        )
+    return values

@@ -1,0 +1,239 @@
+"""Fit the model of votes by expectation propagation.
+
+Each vote's likelihood is replaced by a normal factor in its lead, so that the posterior is normal.
+A round fits every factor to what the other votes say of that lead, and solves for the posterior's
+mean. Then the cuts, the variances, the raters' slopes and the weight of repeats each take a step.
+
+With few votes for each variable, the posterior's mode is too close to 0 and too sure of itself,
+and this is much nearer the truth. With many, it is Newton's method.
+"""
+
+import warnings
+from copy import copy
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ordcore.core import progress
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.distinct import distinct_rows
+from ordcore.core.randomness import stream
+from ordcore.latent.cuts import Cuts
+from ordcore.latent.merged_votes import MergedVotes
+from ordcore.latent.raters import HeldOut, Slopes
+from ordcore.latent.repeats import Repeats
+from ordcore.latent.terms import COHORTS, FEATURES, PROMPTS, SCORES, ItemPrior, build_terms
+from ordcore.latent.variances import Variances
+from ordcore.solvers.paired.answers import MAX_LEVERAGE, PROBIT_SCALE, Sites, update_sites
+from ordcore.solvers.paired.design import Design, add_column_sums, row_sums
+from ordcore.solvers.paired.precision import Precision
+
+MAX_ROUNDS = 200
+# A fit is done when no variable moves by this many standard errors, and no variance by this share.
+SETTLED, SETTLED_MODE, SETTLED_REFIT = 0.01, 1e-5, 0.05
+# The raters are first judged after this many rounds.
+FIRST_ROUNDS = 3
+# Far from the answer a whole step can overshoot, so no variable moves by more logits than this.
+MAX_MOVE = 2.0
+# The diagonal's error is measured again when the prior's share of it has changed by this much.
+STALE = 0.15
+
+
+class Fit:
+    def __init__(
+        self, merged: MergedVotes, items: ItemPrior, side: Floats, is_plain: bool, judges: bool
+    ) -> None:
+        """If it `is_plain`, it is Bradley and Terry's model at its mode, under fixed priors.
+
+        Unless it `judges` the raters, all have the slope 1.
+        """
+        self.merged, self.items, self.side, self._is_plain = merged, items, side, is_plain
+        self.terms = terms = build_terms(merged, items, side, not is_plain)
+        self.cuts, self.variances = Cuts(merged, not is_plain), Variances(terms, items)
+        self.weight, n_rows = merged.votes.weight, len(side)
+        totals = np.bincount(merged.rater, self.weight, len(merged.raters))
+        self.slopes, self.repeats = Slopes(totals), None if is_plain else Repeats(merged)
+        self._judges = judges and not is_plain and np.count_nonzero(totals) > 1
+        self._design, self._slope = terms.design, np.ones(n_rows)
+        self.sites = Sites(*np.zeros((4, n_rows)))
+        self.variables = terms.means.copy()
+        if COHORTS in terms.places:
+            self.scores[np.isnan(items.anchors)] = terms.of(COHORTS, terms.means)[0]
+        self.leads = row_sums(self._design, self.variables, False)
+        self._lead_variances, self._noise = np.zeros((2, n_rows))
+        # The prior's share of the diagonal, when `_corrections` were measured.
+        self._measured_at, self._corrections = np.full(terms.size, np.inf), np.ones(terms.size)
+        self._run()
+
+    @property
+    def scores(self) -> Floats:
+        return self.terms.of(SCORES, self.variables)
+
+    @property
+    def score_variances(self) -> Floats:
+        """Of each score, were its opponents' known."""
+        return 1 / self.terms.of(SCORES, self.precision.diagonal)
+
+    @property
+    def offsets(self) -> Floats:
+        """What each row's first item gains from the side and the controls."""
+        return row_sums(self._design.part(slice(self.terms.n_judged, None)), self.variables, False)
+
+    def prompt_variance(self) -> tuple[float, float]:
+        """That of an item's own lead on a prompt, and roughly its standard error."""
+        if PROMPTS not in self.terms.places:
+            return 0.0, 0.0
+        variance, determined = (
+            self.variances.of_term[PROMPTS],
+            self.terms.of(PROMPTS, self._determined),
+        )
+        # The votes show it only beside their own noise, and so less well than if the scale were known.
+        beside_noise = 1 + 2 * PROBIT_SCALE * variance
+        return variance, float(
+            variance * beside_noise * np.sqrt(2 / (determined @ determined + 1e-12))
+        )
+
+    def refitted(self, shares: Floats, features: Floats) -> Self:
+        """To these shares of the rows' weights, with the same cuts, variances and slopes."""
+        fit, prior = copy(self), self.terms.prior
+        fit.weight, fit.sites = self.weight * shares, Sites(*np.array(self.sites))
+        if features.size:
+            fit.terms = copy(self.terms)
+            fit.terms.prior = Design(prior.columns, prior.values.copy())
+            is_free = np.isnan(self.items.anchors)
+            fit.terms.prior.values[-features.shape[1] :, : len(features)] = -features.T * is_free
+        for _ in range(MAX_ROUNDS):
+            if np.abs(fit._step(1.0)).max() < SETTLED_REFIT:
+                break
+        return fit
+
+    def held_out_leads(self) -> tuple[Floats, Floats]:
+        """The mean and variance of each row's lead, without that row's votes."""
+        precision = self.weight * self.sites.precision
+        leverage = np.minimum(precision * self._lead_variances, MAX_LEVERAGE)
+        variance = self._lead_variances / (1 - leverage)
+        return self.leads - variance * self._forces(), variance + self._noise
+
+    def held_out_raters(self) -> HeldOut:
+        """Each item and prompt's lead moves to where the other raters' votes alone would put it."""
+        judged, cell = self.terms.design.part(slice(self.terms.n_judged)), self._rater_cells
+        by_cell, n_cells = Design(cell, judged.values), int(cell.max()) + 1
+
+        def total(amounts: Floats, squared: bool) -> Floats:
+            sums = np.zeros(n_cells)
+            add_column_sums(by_cell, amounts, squared, sums)
+            return sums
+
+        precision, variable = self.weight * self.sites.precision, np.empty(n_cells, np.int64)
+        variable[cell] = judged.columns
+        left = self.precision.diagonal[variable] - total(precision * self._slope**2, True)
+        variance = 1 / np.maximum(left, 1 / self._prior_variances[variable])
+        means = self.variables[variable] - variance * total(self._forces() * self._slope, False)
+        of_leads = row_sums(by_cell, variance, True)
+        shared = row_sums(by_cell, variance * total(precision, True), True)
+        shared -= np.minimum(self.weight, 1.0) * self.sites.precision * of_leads
+        return HeldOut(
+            self.cuts.answers,
+            self.merged.rater,
+            row_sums(by_cell, means, False),
+            of_leads + self.terms.n_unshared * self.variances.of_term.get(PROMPTS, 0.0),
+            self.offsets,
+            self.weight / (1 + shared.clip(min=0.0)),
+        )
+
+    @cached_property
+    def _rater_cells(self) -> Ints:
+        """A number for each rater and variable, in the shape of the design's judged entries."""
+        columns = self.terms.design.columns[: self.terms.n_judged]
+        cells = distinct_rows([np.tile(self.merged.rater, len(columns)), columns.ravel()]).codes
+        return cells.reshape(columns.shape).astype(np.uint32)
+
+    def _run(self) -> None:
+        whole, last, pace = self.weight, np.zeros(self.terms.size), 1.0
+        if self._judges:
+            self.weight = whole * self.slopes.first_weights()[self.merged.rater]
+        with progress.stage("Fitting the votes"):
+            for number in range(1, MAX_ROUNDS + 1):
+                move = self._step(pace)
+                # Moves that go back and forth are damped.
+                is_back = move @ last < -0.5 * (last @ last)
+                last, pace = move, max(pace / 2, 0.1) if is_back else min(1.3 * pace, 1.0)
+                change = float(np.abs(move).max())
+                if not self._is_plain:
+                    change = max(change, self._update_settings(whole, number >= FIRST_ROUNDS))
+                is_settled = change < (SETTLED_MODE if self._is_plain else SETTLED)
+                if is_settled and number > FIRST_ROUNDS:
+                    break
+        self.n_rounds = number
+        if np.abs(move).max() > 0.5:
+            warnings.warn("The fit to the votes did not settle, so doubt its scores.", stacklevel=1)
+
+    def _step(self, pace: float) -> Floats:
+        """Fit the factors, and move to the mean. It returns the whole move, in standard errors."""
+        terms, sites = self.terms, self.sites
+        update_sites(
+            self.cuts.answers, self.weight, self.leads, self._lead_variances, self._noise, sites
+        )
+        self._prior_variances = variances = self.variances.of_variables(self.variables)
+        self.precision = Precision(
+            self._design, self.weight * sites.precision, terms.prior, 1 / variances
+        )
+        gradient = np.zeros(terms.size)
+        add_column_sums(self._design, self._forces(), False, gradient)
+        add_column_sums(terms.prior, -self._deviations() / variances, False, gradient)
+        move = self.precision.solve(gradient, SETTLED_MODE**2 if self._is_plain else 1e-4, 1e-5)
+        self.variables = self.variables + move * min(pace, MAX_MOVE / (np.abs(move).max() + 1e-300))
+        self.leads = row_sums(self._design, self.variables, False)
+        if not self._is_plain:
+            self._measure_variances()
+        return np.asarray(move * np.sqrt(self.precision.diagonal))
+
+    def _measure_variances(self) -> None:
+        """The diagonal gives each variance roughly, and is corrected so that their sums are right."""
+        diagonal = self.precision.diagonal
+        left = 1 / (self._prior_variances * diagonal)
+        places = self.terms.places.values()
+        if max(np.abs(left - self._measured_at)[place].mean() for place in places) > STALE / 3:
+            determined = 1 - self.precision.shares_left(stream("probes"))
+            self._measured_at, self._corrections = left, np.empty(len(left))
+            for place in places:
+                rough = (1 - left[place]).sum() + 1e-12
+                self._corrections[place] = max(determined[place].sum(), 0.0) / rough
+        self._determined = self._corrections * (1 - left)
+        # The leads' variances, each times its factor's precision, add up to what is determined.
+        rough_leads = row_sums(self._design, 1 / diagonal, True)
+        total = (self.weight * self.sites.precision) @ rough_leads
+        self._lead_variances = rough_leads * (self._determined.sum() / (total + 1e-300))
+
+    def _update_settings(self, whole: Floats, judges: bool) -> float:
+        """It returns the largest relative change."""
+        assert self.repeats is not None
+        self.cuts.update(self.sites, self.weight)
+        change = self.variances.update(self._deviations(), self._prior_variances, self._determined)
+        if judges and self._judges:
+            change = max(change, self.slopes.update(self.held_out_raters()))
+            if self.slopes.majority() < 0 and np.isnan(self.items.anchors).all():
+                self._mirror()
+            self._slope, values = self.slopes.values[self.merged.rater], self.terms.design.values
+            self._design = Design(self._design.columns, values.copy())
+            self._design.values[: self.terms.n_judged] *= self._slope
+            self.leads = row_sums(self._design, self.variables, False)
+        if judges and (self._judges or self.repeats.exist):
+            self.repeats.update(self.sites.residual)
+            self.weight = whole * self.repeats.factors
+        if PROMPTS in self.terms.places:
+            self._noise = self.terms.n_unshared * self._slope**2 * self.variances.of_term[PROMPTS]
+        return change
+
+    def _mirror(self) -> None:
+        """The votes cannot tell the scores from their negatives. Most raters are taken as right."""
+        self.slopes.mirror()
+        for name in (SCORES, COHORTS, FEATURES, PROMPTS):
+            self.terms.of(name, self.variables)[:] *= -1
+
+    def _forces(self) -> Floats:
+        return self.weight * (self.sites.shift - self.sites.precision * self.leads)
+
+    def _deviations(self) -> Floats:
+        return row_sums(self.terms.prior, self.variables, False) - self.terms.means

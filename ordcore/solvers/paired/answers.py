@@ -1,0 +1,93 @@
+"""The likelihood of a vote's answer, given a normal belief about its lead.
+
+A rater perceives the lead plus logistic noise, and gives the answer whose interval holds that:
+
+    P(answer) = logistic(lead - low) - logistic(lead - high)
+
+A vote that is a probability counts as that share of a win, and the rest as a loss. A variance v of
+the lead multiplies each logit by (1 + pi / 8 * v) ** -0.5, which is MacKay's approximation.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ordcore.core.arrays import Floats
+from ordcore.solvers.jit import kernel
+from ordcore.solvers.series import exp_minus, log
+
+PROBIT_SCALE = np.pi / 8
+# The approximations could otherwise give one vote all that is known of its lead, or more.
+MAX_LEVERAGE = 0.9
+
+
+class Answers(NamedTuple):
+    """`high` is infinite for the strongest win. For a probability both ends are 0."""
+
+    low: Floats
+    high: Floats
+    # The probability, or else 1.
+    won: Floats
+
+
+class Sites(NamedTuple):
+    """For each row, the normal factor exp(shift * lead - precision * lead^2 / 2) of one vote."""
+
+    precision: Floats
+    shift: Floats
+    # The derivatives of the vote's log likelihood in its lead, and in its interval's upper end.
+    residual: Floats
+    widening: Floats
+
+
+@kernel
+def _logistic(x: float) -> float:
+    odds = exp_minus(min(abs(x), 60.0))
+    return (odds if x < 0.0 else 1.0) / (1.0 + odds)
+
+
+@kernel
+def _log_logistic(x: float) -> float:
+    return min(x, 0.0) - log(1.0 + exp_minus(abs(x)))
+
+
+@kernel
+def update_sites(
+    answers: Answers, weight: Floats, leads: Floats, variances: Floats, noise: Floats, sites: Sites
+) -> None:
+    """One step of expectation propagation, in place, from the posterior of each lead.
+
+    `noise` is the variance of any part of the lead that no other vote shares. With no variances,
+    the factors are those of Newton's method.
+    """
+    for i in range(len(leads)):
+        # What the other votes say of the lead.
+        own, lead, precision = min(weight[i], 1.0), leads[i], sites.precision[i]
+        variance = variances[i] / (1.0 - min(own * precision * variances[i], MAX_LEVERAGE))
+        mean = lead - variance * own * (sites.shift[i] - precision * lead)
+        scale = 1.0 / np.sqrt(1.0 + PROBIT_SCALE * (variance + noise[i]))
+        low, high, won = answers.low[i], answers.high[i], answers.won[i]
+        lost = 1.0 - won if won < 1.0 else 1.0
+        under, over = _logistic(scale * (low - mean)), _logistic(scale * (mean - high))
+        residual = scale * (won * under - lost * over)
+        curvature = scale * scale * (won * under * (1.0 - under) + lost * over * (1.0 - over))
+        gain = 1.0 / (1.0 - min(own * variance * curvature, MAX_LEVERAGE))
+        sites.precision[i] = gain * curvature
+        sites.shift[i] = gain * (residual + curvature * mean)
+        sites.residual[i] = residual
+        outside = exp_minus(min(scale * (high - low), 60.0))
+        sites.widening[i] = scale * (over + outside / (1.0 - outside + 1e-12))
+
+
+@kernel
+def log_chances(answers: Answers, leads: Floats, variances: Floats) -> Floats:
+    """The log likelihood of each answer."""
+    logs = np.empty(len(leads))
+    for i in range(len(leads)):
+        scale = 1.0 / np.sqrt(1.0 + PROBIT_SCALE * variances[i])
+        low, high, won = answers.low[i], answers.high[i], answers.won[i]
+        above = _log_logistic(scale * (leads[i] - low))
+        below = _log_logistic(scale * (high - leads[i]))
+        between = log(1.0 - exp_minus(scale * (high - low)) + 1e-12)
+        logs[i] = won * above + (1.0 - won) * below if won < 1.0 else above + below + between
+    return logs
