@@ -34,6 +34,10 @@ properties:
         vote_columns: {type: object}
         sided: {type: boolean}
         drop_rater: {$ref: "#/$defs/columns"}
+        cluster: {type: string}
+        control: {$ref: "#/$defs/columns"}
+        proxy: {$ref: "#/$defs/columns"}
+        cohort: {type: string}
         grades: {type: string}
         sheet: {type: [string, array], items: {type: string}}
         encoding: {type: string}

@@ -12,7 +12,7 @@ from ordcore.core import progress
 from ordcore.core.errors import InputError
 from ordcore.grading.advice.prices import checked_prices
 from ordcore.grading.advice.sharing import MAX_RATERS
-from ordcore.grading.grade.methods import choose_method, require_features
+from ordcore.grading.grade.methods import choose_method, require_suitable_data
 from ordcore.grading.reading import read_project
 from ordcore.grading.rows import Rows
 from ordcore.inputs.tables.reader import Source
@@ -111,7 +111,7 @@ def budget(
     check_kind(out)
     with showing_progress():
         project = read_project(options)
-        require_features(project, name)
+        require_suitable_data(project, name)
         with progress.stage("Summing up the input"):
             # Slow to import, so a mistake above is reported without them.
             from ordcore.api.results.budget import Budget

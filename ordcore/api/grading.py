@@ -7,7 +7,7 @@ from ordcore.api.keywords import FilePath, Names, as_options, as_path, takes_opt
 from ordcore.api.messages import announce, showing_progress
 from ordcore.core import progress
 from ordcore.core.errors import InputError
-from ordcore.grading.grade.methods import choose_method, require_features
+from ordcore.grading.grade.methods import choose_method, require_suitable_data
 from ordcore.grading.reading import read_project
 from ordcore.grading.rows import Rows
 from ordcore.inputs.tables.reader import Source
@@ -55,7 +55,7 @@ def grade(
             raise InputError("--raters needs votes, in --comparisons.")
         if graders and project.marks.grader is None:
             raise InputError("--graders needs several graders: repeat --label, or give --grades.")
-        require_features(project, method)
+        require_suitable_data(project, method)
         with progress.stage("Summing up the input"):
             # Slow to import, so a mistake above is reported without them.
             from ordcore.api.results.grades import GradeResult

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ordcore.core.arrays import Ints
+from ordcore.core.arrays import Floats, Ints
 
 
 class Distinct(NamedTuple):
@@ -29,7 +29,7 @@ def in_order_of_appearance(codes: Ints) -> Distinct:
     return Distinct(highest.searchsorted(np.arange(highest.max(initial=-1) + 1)), codes)
 
 
-def distinct_rows(columns: Sequence[Any]) -> Distinct:
+def distinct_rows(columns: Sequence[Any] | Ints) -> Distinct:
     """Of columns of small whole numbers, numbered in sorted order. The first column counts most."""
     key, size = np.zeros(len(columns[0]), np.int64), 1
     for column in columns if len(key) else []:
@@ -54,6 +54,11 @@ def _distinct_keys(key: Ints, size: int) -> Distinct:
     np.minimum.at(firsts, key, np.arange(len(key)))
     is_used = firsts < len(key)
     return Distinct(firsts[is_used], (is_used.cumsum() - 1)[key])
+
+
+def totals(codes: Any, amounts: Any, size: int = 0) -> Floats:
+    """The sum of the amounts for each code, from 0 to at least `size` - 1."""
+    return np.asarray(np.bincount(codes, amounts, size), np.float64)
 
 
 def occurring(size: int, *indices: Any) -> Ints:

@@ -1,4 +1,4 @@
 """The probability model of votes and marks. docs/model.md writes it down.
 
-`model.py` is the way in for votes, and `marks.py` for marks.
+`choices.py` is the way in for votes, and `marks.py` for marks.
 """

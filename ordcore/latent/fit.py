@@ -16,8 +16,8 @@ from typing import Self
 import numpy as np
 
 from ordcore.core import progress
-from ordcore.core.arrays import Floats, Ints
-from ordcore.core.distinct import distinct_rows
+from ordcore.core.arrays import Floats, Indices
+from ordcore.core.distinct import distinct_rows, totals
 from ordcore.core.randomness import stream
 from ordcore.latent.cuts import Cuts
 from ordcore.latent.merged_votes import MergedVotes
@@ -52,9 +52,9 @@ class Fit:
         self.terms = terms = build_terms(merged, items, side, not is_plain)
         self.cuts, self.variances = Cuts(merged, not is_plain), Variances(terms, items)
         self.weight, n_rows = merged.votes.weight, len(side)
-        totals = np.bincount(merged.rater, self.weight, len(merged.raters))
-        self.slopes, self.repeats = Slopes(totals), None if is_plain else Repeats(merged)
-        self._judges = judges and not is_plain and np.count_nonzero(totals) > 1
+        of_raters = totals(merged.rater, self.weight, len(merged.raters))
+        self.slopes, self.repeats = Slopes(of_raters), None if is_plain else Repeats(merged)
+        self._judges = judges and not is_plain and np.count_nonzero(of_raters) > 1
         self._design, self._slope = terms.design, np.ones(n_rows)
         self.sites = Sites(*np.zeros((4, n_rows)))
         self.variables = terms.means.copy()
@@ -88,11 +88,19 @@ class Fit:
             self.variances.of_term[PROMPTS],
             self.terms.of(PROMPTS, self._determined),
         )
-        # The votes show it only beside their own noise, and so less well than if the scale were known.
+        # The votes show only its ratio to their whole noise, of which it is itself a part.
         beside_noise = 1 + 2 * PROBIT_SCALE * variance
         return variance, float(
             variance * beside_noise * np.sqrt(2 / (determined @ determined + 1e-12))
         )
+
+    def evidence_for_own_terms(self) -> float:
+        """Roughly twice the log likelihood ratio against scores that are all what features say."""
+        determined = self.terms.of(SCORES, self._determined).clip(0.0, 0.999)
+        shares = self.variances.of_term[SCORES] / self.terms.of(SCORES, self._prior_variances)
+        own = determined * shares * np.isnan(self.items.anchors)
+        squares = self.terms.of(SCORES, self._deviations() ** 2 / self._prior_variances)
+        return float((squares * own / (determined + 1e-12) / (1 - own) + np.log1p(-own)).sum())
 
     def refitted(self, shares: Floats, features: Floats) -> Self:
         """To these shares of the rows' weights, with the same cuts, variances and slopes."""
@@ -129,7 +137,8 @@ class Fit:
         variable[cell] = judged.columns
         left = self.precision.diagonal[variable] - total(precision * self._slope**2, True)
         variance = 1 / np.maximum(left, 1 / self._prior_variances[variable])
-        means = self.variables[variable] - variance * total(self._forces() * self._slope, False)
+        pulls = self._gradient()[variable] - total(self._forces() * self._slope, False)
+        means = self.variables[variable] + variance * pulls
         of_leads = row_sums(by_cell, variance, True)
         shared = row_sums(by_cell, variance * total(precision, True), True)
         shared -= np.minimum(self.weight, 1.0) * self.sites.precision * of_leads
@@ -143,10 +152,15 @@ class Fit:
         )
 
     @cached_property
-    def _rater_cells(self) -> Ints:
-        """A number for each rater and variable, in the shape of the design's judged entries."""
-        columns = self.terms.design.columns[: self.terms.n_judged]
-        cells = distinct_rows([np.tile(self.merged.rater, len(columns)), columns.ravel()]).codes
+    def _rater_cells(self) -> Indices:
+        """A number for each rater and variable, in the shape of the design's judged entries.
+
+        Of two raters, each would find that the other guesses. So only one row is held out then.
+        """
+        columns, rater = self.terms.design.columns[: self.terms.n_judged], self.merged.rater
+        if self._judges and len(np.unique(rater)) == 2:
+            rater = np.arange(len(rater))
+        cells = distinct_rows([np.tile(rater, len(columns)), columns.ravel()]).codes
         return cells.reshape(columns.shape).astype(np.uint32)
 
     def _run(self) -> None:
@@ -179,10 +193,8 @@ class Fit:
         self.precision = Precision(
             self._design, self.weight * sites.precision, terms.prior, 1 / variances
         )
-        gradient = np.zeros(terms.size)
-        add_column_sums(self._design, self._forces(), False, gradient)
-        add_column_sums(terms.prior, -self._deviations() / variances, False, gradient)
-        move = self.precision.solve(gradient, SETTLED_MODE**2 if self._is_plain else 1e-4, 1e-5)
+        error = SETTLED_MODE**2 if self._is_plain else SETTLED**2
+        move = self.precision.solve(self._gradient(), error, 1e-5)
         self.variables = self.variables + move * min(pace, MAX_MOVE / (np.abs(move).max() + 1e-300))
         self.leads = row_sums(self._design, self.variables, False)
         if not self._is_plain:
@@ -190,7 +202,7 @@ class Fit:
         return np.asarray(move * np.sqrt(self.precision.diagonal))
 
     def _measure_variances(self) -> None:
-        """The diagonal gives each variance roughly, and is corrected so that their sums are right."""
+        """The diagonal gives each variance roughly. It is corrected so that their sums hold."""
         diagonal = self.precision.diagonal
         left = 1 / (self._prior_variances * diagonal)
         places = self.terms.places.values()
@@ -231,6 +243,13 @@ class Fit:
         self.slopes.mirror()
         for name in (SCORES, COHORTS, FEATURES, PROMPTS):
             self.terms.of(name, self.variables)[:] *= -1
+
+    def _gradient(self) -> Floats:
+        """Of the log of the normal posterior, at the present variables."""
+        gradient, prior = np.zeros(self.terms.size), self.terms.prior
+        add_column_sums(self._design, self._forces(), False, gradient)
+        add_column_sums(prior, -self._deviations() / self._prior_variances, False, gradient)
+        return gradient
 
     def _forces(self) -> Floats:
         return self.weight * (self.sites.shift - self.sites.precision * self.leads)

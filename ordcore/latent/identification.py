@@ -46,7 +46,7 @@ def can_tell_side(merged: MergedVotes, side: Floats, features: Floats) -> bool:
     if not side.any():
         return False
     left = merged.votes.weight @ unexplained(merged, side, features) ** 2
-    return bool(left >= min(MIN_VOTES, MIN_SHARE * (merged.votes.weight @ side**2)))
+    return bool(left >= min(MIN_VOTES, MIN_SHARE * float(merged.votes.weight @ side**2)))
 
 
 def check_controls(merged: MergedVotes) -> None:

@@ -56,6 +56,15 @@ class MergedVotes:
         stated, plain = self.votes.probability, 0.5 + 0.5 * self.votes.outcome
         return plain if stated is None else np.where(np.isnan(stated), plain, stated)
 
+    def as_shares(self) -> Self:
+        """With each answer as a probability. A slight preference is little more than a tie."""
+        strength = self.level / max(self.level.max(), 1)
+        if self.votes.probability is not None:
+            strength[~np.isnan(self.votes.probability)] = 1.0
+        return replace(
+            self, votes=self.votes.changed(probability=0.5 + (self.won - 0.5) * strength)
+        )
+
     def where(self, kept: NDArray[np.bool_]) -> Self:
         """Some of the votes, on the same items and with the same lists of names."""
         arrays: Any = {name: vars(self)[name][kept] for name in ("level", "scale", "side", "rater")}

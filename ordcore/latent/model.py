@@ -1,8 +1,4 @@
-"""The model of votes, fitted: the scores, and all that was found of raters, sides and proxies.
-
-A proxy's votes are fitted by themselves. Its scores are then a feature of the items, whose
-coefficient the other raters' votes set, as they set the variance of what it leaves unexplained.
-"""
+"""The model of votes, fitted: the scores, and what was found of raters, sides and proxies."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,21 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.latent.fit import Fit
 from ordcore.latent.graph import connected_sets
-from ordcore.latent.identification import can_tell_side, check_controls
 from ordcore.latent.merged_votes import MergedVotes
 from ordcore.latent.posterior import Centring, Posterior, covariance_of, posterior_of_scores
-from ordcore.latent.terms import COHORTS, FEATURES, OWN_SIDES, SIDE, ItemPrior
+from ordcore.latent.terms import FEATURES, OWN_SIDES, SIDE
 from ordcore.solvers.paired.answers import PROBIT_SCALE
 from ordcore.solvers.threads import one_blas_thread
-
-# The files' items are taken as cohorts if equal levels would give such gaps this seldom.
-COHORT_LEVEL, MAX_TESTED_COHORTS = 0.1, 100
-DRAWS_OF_A_PROXY = 64
 
 
 class Proxy(NamedTuple):
@@ -32,6 +22,8 @@ class Proxy(NamedTuple):
     rater: int
     rows: NDArray[np.bool_]
     model: "VoteModel"
+    # If not, this rater cast most of the votes, and the others disagree with them.
+    is_stated: bool
 
 
 @dataclass
@@ -128,78 +120,3 @@ class VoteModel:
     @cached_property
     def _centring(self) -> Centring:
         return Centring(self.component, not np.isnan(self.fit.items.anchors).all())
-
-
-@one_blas_thread()
-def fit_votes(
-    merged: MergedVotes,
-    features: Floats | None = None,
-    anchors: Floats | None = None,
-    *,
-    is_plain: bool = False,
-    judges_raters: bool = True,
-    side: Floats | None = None,
-) -> VoteModel:
-    """`features` and `anchors` have a row for each of the merged items.
-
-    If it `is_plain`, the model is Bradley and Terry's: see `Fit`. A bias is fitted for the `side`,
-    by default the one that was shown, if the votes can tell it from the scores.
-    """
-    items, proxies = ItemPrior.of(merged.n_items, features, anchors), []
-    main, side = merged, merged.shown_side if side is None else side
-    check_controls(merged)
-    if (is_proxy := merged.votes.proxy) is not None and is_proxy.any() and not is_proxy.all():
-        for rater in np.unique(merged.rater[is_proxy]).tolist():
-            rows = is_proxy & (merged.rater == rater)
-            own, prior = merged.where(rows), ItemPrior.of(merged.n_items, features)
-            model = _fit(own, own, prior, side[rows], [], is_plain, False)
-            proxies.append(Proxy(rater, rows, model))
-        main, side = merged.where(~is_proxy), side[~is_proxy]
-    return _fit(merged, main, items, side, proxies, is_plain, judges_raters)
-
-
-def _fit(
-    merged: MergedVotes,
-    main: MergedVotes,
-    items: ItemPrior,
-    side: Floats,
-    proxies: list[Proxy],
-    is_plain: bool,
-    judges_raters: bool,
-) -> VoteModel:
-    side = side * can_tell_side(main, side, items.features)
-    items = with_proxies(items, proxies)
-    if len(main.cohorts) > 1 and main.votes.cohorts is None:
-        if not is_plain:
-            model = VoteModel(merged, Fit(main, items, side, is_plain, judges_raters), proxies)
-            if _cohorts_differ(model):
-                return model
-        main = main.without_cohorts()
-    return VoteModel(merged, Fit(main, items, side, is_plain, judges_raters), proxies)
-
-
-def with_proxies(items: ItemPrior, proxies: list[Proxy]) -> ItemPrior:
-    """With each proxy's scores as a further feature."""
-    for _, _, model in proxies:
-        variances = model.posterior(DRAWS_OF_A_PROXY).variances
-        # An item that the proxy never saw is a set of its own, and could be anywhere.
-        seen = model.merged.votes.compared()
-        unseen = np.setdiff1d(np.arange(len(variances)), seen)
-        variances[unseen] = np.mean(model.scores[seen] ** 2 + variances[seen])
-        items = items._replace(
-            features=np.column_stack([items.features, model.scores]),
-            feature_variances=np.column_stack([items.feature_variances, variances]),
-        )
-    return items
-
-
-def _cohorts_differ(model: VoteModel) -> bool:
-    """Wald's test, of the largest cohorts' levels in the directions that the votes determine."""
-    merged, prior = model.fit.merged, model.fit.variances.of_term[COHORTS]
-    tested = np.argsort(-np.bincount(merged.cohort), kind="stable")[:MAX_TESTED_COHORTS]
-    picks = np.arange(len(merged.cohorts))[:, None] == tested
-    left, axes = np.linalg.eigh(model.covariance(COHORTS, 1.0 * picks) / prior)
-    levels = (model.values(COHORTS) - model.fit.terms.of(COHORTS, model.fit.terms.means))[tested]
-    is_known = left < 0.9
-    squares = (levels @ axes)[is_known] ** 2 / (prior * left * (1 - left))[is_known]
-    return bool(is_known.any() and chdtrc(is_known.sum(), squares.sum()) < COHORT_LEVEL)

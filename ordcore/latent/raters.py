@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from ordcore.core import distinct
 from ordcore.core.arrays import Floats, Ints
 from ordcore.solvers.paired.answers import Answers, log_chances
 
@@ -39,7 +40,7 @@ class HeldOut(NamedTuple):
         """Of each rater's votes, at that rater's slope."""
         slope = slopes[self.rater]
         logs = log_chances(self.answers, slope * self.lead + self.offset, slope**2 * self.variance)
-        return np.bincount(self.rater, self.weight * logs, len(slopes))
+        return distinct.totals(self.rater, self.weight * logs, len(slopes))
 
 
 class Slopes:

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats
-from ordcore.latent.model import VoteModel, fit_votes
+from ordcore.latent.choices import fit_votes
+from ordcore.latent.model import VoteModel
 from ordcore.latent.terms import OWN_SIDES, SIDE
 
 # A bias is worth naming at this many logits, and this many standard errors.

@@ -21,29 +21,6 @@ SIDE, OWN_SIDES, CONTROLS = "side", "own sides", "controls"
 FIXED = 1e-12
 
 
-class Spread(NamedTuple):
-    """The prior variance of a term's variables."""
-
-    start: float
-    # If the votes choose the variance, its root has a half-normal prior of this scale.
-    scale: float | None = None
-    # Whether to choose the mode of its logarithm, which is never 0. A variance that the votes
-    # leave in doubt then widens the intervals. The plain mode is 0 unless they show otherwise.
-    avoids_zero: bool = True
-
-
-SPREADS = {
-    SCORES: Spread(1.0, 2.0),
-    COHORTS: Spread(4.0, 2.0),
-    FEATURES: Spread(25.0),
-    # The scale of the scores depends on this one, so doubt must not raise it.
-    PROMPTS: Spread(0.3, 1.0, avoids_zero=False),
-    SIDE: Spread(4.0),
-    OWN_SIDES: Spread(0.1, 0.5),
-    CONTROLS: Spread(25.0),
-}
-
-
 class ItemPrior(NamedTuple):
     """What is known of the items before the votes."""
 

@@ -1,10 +1,35 @@
 """The prior variances of the model's terms, which the votes choose by MacKay's fixed-point rule."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ordcore.core.arrays import Floats
-from ordcore.latent.terms import FEATURES, FIXED, SCORES, SPREADS, ItemPrior, Terms
+from ordcore.latent import terms as names
+from ordcore.latent.terms import FEATURES, FIXED, SCORES, ItemPrior, Terms
 
+
+class Prior(NamedTuple):
+    """The choice of a variance starts as if `weight` variables had shown the `usual` one."""
+
+    usual: float
+    # Infinite for a variance that is fixed.
+    weight: float = 1.0
+
+
+PRIORS = {
+    SCORES: Prior(1.0),
+    names.COHORTS: Prior(4.0),
+    names.OWN_SIDES: Prior(0.1),
+    # The scale of the scores depends on this one, so it is near 0 unless the votes show otherwise.
+    names.PROMPTS: Prior(0.01, 0.5),
+    FEATURES: Prior(25.0, np.inf),
+    names.SIDE: Prior(4.0, np.inf),
+    names.CONTROLS: Prior(25.0, np.inf),
+}
+# Of the part of a score that the proxies do not predict.
+BESIDE_PROXIES = Prior(0.04, 2.0)
+START_OF_PROMPTS = 0.5
 # Votes that never contradict each other would raise the scores' variance without end.
 LEAST, MOST = 1e-4, 25.0
 # The rule is slow where the votes say little, so steps in one direction grow, up to this factor.
@@ -14,7 +39,10 @@ GROWTH, MAX_GAIN = 1.5, 16.0
 class Variances:
     def __init__(self, terms: Terms, items: ItemPrior) -> None:
         self._terms, self._items = terms, items
-        self.of_term = {name: SPREADS[name].start for name in terms.places}
+        self.of_term = {name: PRIORS[name].usual for name in terms.places}
+        self._priors = PRIORS | ({SCORES: BESIDE_PROXIES} if items.feature_variances.any() else {})
+        if names.PROMPTS in terms.places:
+            self.of_term[names.PROMPTS] = START_OF_PROMPTS
         self._gains, self._steps = (
             dict.fromkeys(terms.places, 1.0),
             dict.fromkeys(terms.places, 0.0),
@@ -38,14 +66,13 @@ class Variances:
         """
         largest = 0.0
         for name, place in self._terms.places.items():
-            if (scale := SPREADS[name].scale) is None:
+            usual, count = self._priors[name]
+            if count == np.inf:
                 continue
             old = self.of_term[name]
             share = np.where(variances[place] > FIXED, old / variances[place], 0.0)
-            squares = ((share * deviations[place]) ** 2).sum() + old * SPREADS[name].avoids_zero
-            count = share @ determined[place]
-            new = 2 * squares / (count + np.sqrt(count**2 + 4 * squares / scale**2) + 1e-300)
-            step = np.log(max(new, 1e-300) / old)
+            squares = ((share * deviations[place]) ** 2).sum() + count * usual
+            step = np.log(squares / (share @ determined[place] + count) / old)
             gain = self._gains[name] * (GROWTH if step * self._steps[name] > 0 else 0.4)
             self._gains[name], self._steps[name] = np.clip(gain, 1.0, MAX_GAIN), step
             new = np.clip(old * np.exp(np.clip(self._gains[name] * step, -1, 1)), LEAST, MOST)

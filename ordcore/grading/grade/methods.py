@@ -2,7 +2,7 @@
 
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.grading.project import Project
-from ordcore.models.registry import METHODS, USE_NO_FEATURES
+from ordcore.models.registry import METHODS, USE_NO_FEATURES, USE_TIES_AND_SIDES
 
 
 def choose_method(stated: str | None, has_votes: bool, has_privileged: bool) -> str:
@@ -25,7 +25,17 @@ def choose_method(stated: str | None, has_votes: bool, has_privileged: bool) -> 
     return name
 
 
-def require_features(project: Project, method: str) -> None:
+def require_suitable_data(project: Project, method: str) -> None:
+    """Refuse a method that needs features where there are none, or that would misread the votes."""
+    votes = project.votes
+    if votes is not None and method not in USE_TIES_AND_SIDES:
+        for option, column in (
+            ("control", votes.controls),
+            ("proxy", votes.proxy),
+            ("cohort", votes.cohorts),
+        ):
+            if column is not None:
+                raise InputError(f"{method} would ignore --{option}. Use FUSION, or leave it out.")
     if not project.X.shape[1] and method not in ("FUSION", *USE_NO_FEATURES):
         problem = (
             f"{method} needs features, and {project.sheet.name} has none. FUSION and BT can grade "

@@ -8,13 +8,14 @@ import numpy as np
 from scipy.special import expit, logit, ndtr
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.distinct import distinct_rows
+from ordcore.core.distinct import distinct_rows, totals
 from ordcore.data.votes import Comparisons
 from ordcore.grading.rank.reliability import separation_reliability, split_half_reliability
 from ordcore.grading.rows import ranks_within, whole_if_possible
+from ordcore.latent.choices import MIN_RATERS, fit_votes
 from ordcore.latent.identification import controls_of_items
 from ordcore.latent.merged_votes import merge_votes
-from ordcore.latent.model import VoteModel, fit_votes
+from ordcore.latent.model import VoteModel
 from ordcore.latent.posterior import Posterior
 from ordcore.solvers.paired.answers import PROBIT_SCALE
 
@@ -40,9 +41,11 @@ class Board:
         merged = merge_votes(votes)
         assert merged is not None
         anchors = None if anchors is None else anchors[merged.rows]
-        model = fit_votes(merged, anchors=anchors)
+        named = merged.rater if merged.votes.proxy is None else merged.rater[~merged.votes.proxy]
+        can_judge = len(np.unique(named)) >= MIN_RATERS
+        model = fit_votes(merged, anchors=anchors, judges_raters=can_judge)
         slopes = model.fit.slopes
-        if is_split := slopes.majority() <= 0 and slopes.values.min() < 0:
+        if is_split := slopes.majority() <= 0 and slopes.values.min() < -0.5:
             model = fit_votes(merged, anchors=anchors, judges_raters=False)
         return cls(value, votes, model, bool(is_split))
 
@@ -119,7 +122,7 @@ class Board:
 
     @cached_property
     def pairs(self) -> dict[str, Any]:
-        """Pairs of items that meet, the better first. Bonferroni's method allows for their number."""
+        """Pairs of items that meet, the better first. Significance is by Bonferroni's method."""
         order, component = self.order, self.model.component
         sizes = np.bincount(component)
         below = sizes.cumsum()[component[order]] - 1 - np.arange(len(order))
@@ -199,10 +202,8 @@ def _votes_on_each(votes: Comparisons) -> Floats:
     """A ranking counts once for each of its items."""
     n_items, counts = len(votes.items), votes.counts()
     if votes.ranking is None:
-        return np.bincount(votes.first, counts, n_items) + np.bincount(
-            votes.second, counts, n_items
-        )
+        return totals(votes.first, counts, n_items) + totals(votes.second, counts, n_items)
     item = np.append(votes.first, votes.second)
     ballot = np.where(votes.ranking >= 0, votes.ranking, -1 - np.arange(len(counts)))
     once = distinct_rows([item, np.tile(ballot, 2)]).firsts
-    return np.bincount(item[once], np.tile(counts, 2)[once], n_items)
+    return totals(item[once], np.tile(counts, 2)[once], n_items)

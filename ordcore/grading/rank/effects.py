@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ordcore.latent.choices import with_proxies
 from ordcore.latent.fit import Fit
-from ordcore.latent.model import Proxy, VoteModel, with_proxies
+from ordcore.latent.model import Proxy, VoteModel
 from ordcore.latent.terms import COHORTS, CONTROLS, FEATURES, OWN_SIDES, PROMPTS, SIDE, ItemPrior
 
 CONTROL, SIDE_BIAS, TIES, STRENGTH = "control", "side", "ties", "strength"

@@ -1,9 +1,12 @@
 """How far the scores would hold with other votes."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from ordcore.core import progress
-from ordcore.core.arrays import Floats
+from ordcore.core.arrays import Floats, Ints
 from ordcore.core.distinct import distinct_rows, occurring
 from ordcore.core.randomness import stream
 from ordcore.latent.model import VoteModel
@@ -43,7 +46,7 @@ def split_half_reliability(model: VoteModel) -> float:
     return float(2 * np.median(found) / (1 + np.median(found))) if found else np.nan
 
 
-def _units(model: VoteModel) -> tuple[np.ndarray, np.ndarray]:
+def _units(model: VoteModel) -> tuple[Ints, NDArray[np.bool_]]:
     """A number for each row, shared by those that go to the same half.
 
     Also whether the row goes there whole. If not, its count is split vote by vote.
@@ -53,7 +56,7 @@ def _units(model: VoteModel) -> tuple[np.ndarray, np.ndarray]:
     is_whole = np.zeros(len(kind), bool)
     repeats = model.fit.repeats
     if repeats is not None and (is_repeated := repeats.factors < 1).any():
-        rows = np.flatnonzero(model.main_rows)[is_repeated]
+        rows: Any = np.flatnonzero(model.main_rows)[is_repeated]
         kind[rows], number[rows], is_whole[rows] = 1, repeats.question[is_repeated], True
     if votes.ranking is not None:
         rows = votes.ranking >= 0

@@ -35,12 +35,7 @@ class Context:
     def with_columns(self, sheet: Sheet, layout: Layout) -> Layout:
         """The layout, with the sheet's columns of prompts and of controls."""
         columns = dict(layout.columns)
-        if self._options.cluster:
-            names = [sheet.get(self._options.cluster)]
-        else:
-            usual = [] if is_question_sheet(sheet) else map(sheet.get, PROMPT_HEADERS)
-            names = [name for name in usual if name not in columns.values()]
-        if prompt := next(filter(None, names), None):
+        if prompt := prompt_column(sheet, layout, self._options.cluster):
             columns["cluster"] = prompt
         for name in self._options.control:
             if pair := _columns_of_control(sheet, layout, name):
@@ -82,7 +77,7 @@ class Context:
         return votes.changed(cluster=cluster, controls=as_fields(controls))
 
     def finish(self, sheets: Sequence[Sheet], votes: Comparisons) -> Comparisons:
-        """For the joined votes. The prompts are numbered by name, so the rows' order is no matter."""
+        """For the joined votes. Prompts are numbered by name, whatever the rows' order."""
         if votes.cluster is None:
             if self._options.cluster:
                 sheets[0].find(self._options.cluster)
@@ -99,6 +94,14 @@ class Context:
         forms = groups_in(sheet, name, range(len(sheet.lines)), "cohort")
         spelling = dict(zip(forms[::-1], sheet.columns[name][::-1], strict=True))
         items.cohorts = [str(spelling[form]) for form in forms]
+
+
+def prompt_column(sheet: Sheet, layout: Layout, stated: str | None) -> str | None:
+    """In a question sheet, `question` only numbers the rows."""
+    if stated:
+        return sheet.get(stated)
+    usual = [] if is_question_sheet(sheet) else map(sheet.get, PROMPT_HEADERS)
+    return next((name for name in usual if name and name not in layout.columns.values()), None)
 
 
 def _endings(layout: Layout) -> list[tuple[str, str]]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
+from ordcore.core.distinct import totals
 from ordcore.core.errors import InputError
 from ordcore.core.randomness import as_generator
 from ordcore.data.marks import Marks
@@ -140,7 +141,7 @@ def _warn_of_side_bias(stage: VoteStage) -> None:
     merged = stage.merged
     listed = (merged.side - merged.shown_side) * merged.votes.outcome
     excess, decided = (
-        np.bincount(merged.rater, merged.votes.weight * each) for each in (listed, listed**2)
+        totals(merged.rater, merged.votes.weight * each) for each in (listed, listed**2)
     )
     decided += 1e-9
     share = 0.5 + 0.5 * np.abs(excess) / decided

@@ -25,7 +25,10 @@ from ordcore.features.reading import columns_of
 from ordcore.inputs.marks import marks_file_columns
 from ordcore.inputs.options import listed
 from ordcore.inputs.roles import read_item_sheet
+from ordcore.inputs.tables.columns import group_form
+from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import Sheet, folded
+from ordcore.inputs.votes.context import prompt_column
 from ordcore.inputs.votes.layouts import find_layout, headers_of_votes, stated_layout
 from ordcore.inputs.votes.one_file import status_column
 from ordcore.pipeline.fits.fit import data_hash
@@ -35,7 +38,10 @@ from ordcore.storage import dataset_file
 
 USERS_LOADERS = ("table", "votes", "partitions")
 # The keys of a dataset's entry that name columns of its table, other than those to ignore.
-COLUMN_KEYS = ("target", "id", "groups", "numeric", "categorical", "text", "images", "privileged")
+COLUMN_KEYS = (
+    *("target", "id", "groups", "numeric", "categorical", "text", "images", "privileged"),
+    *("control", "cohort"),
+)
 
 
 @dataclass
@@ -143,6 +149,10 @@ class _Cutter:
             self.changes["drop_rater"] = [
                 self._numbers[folded(each)] for each in entry["drop_rater"]
             ]
+        if "proxy" in entry:  # One that has a column of its own keeps that name.
+            self.changes["proxy"] = [
+                self._numbers.get(folded(each), each) for each in entry["proxy"]
+            ]
         with tempfile.TemporaryDirectory(prefix="ordcore-") as folder:
             again = list(files)
             for at, table in enumerate(self.tables):
@@ -188,6 +198,11 @@ class _Cutter:
         for label in labels - {roles.get("rater"), group}:
             numbers = user_table.numbers_for(sheet.columns[label], "ranking")
             sheet.columns[label] = [numbers[cell] for cell in sheet.columns[label]]
+        prompt = prompt_column(sheet, find_layout(sheet, stated), self._options.cluster)
+        if prompt and prompt not in (*roles.values(), group):
+            forms = ["" if is_blank(cell) else group_form(cell) for cell in sheet.columns[prompt]]
+            numbers = user_table.numbers_for(forms, "prompt")
+            sheet.columns[prompt] = [numbers[form] for form in forms]
         if rater := roles.get("rater"):
             numbers = user_table.numbers_for(sheet.columns[rater], "rater")
             self._numbers = {folded(name): number for name, number in numbers.items()}

@@ -11,7 +11,7 @@ from ordcore.storage.earlier.results import upgrade_record
 
 # Of our methods. Raise it with any change that can alter a prediction, even within the solvers'
 # tolerance. Earlier runs are then verified by the models that they stored.
-REVISION = 2
+REVISION = 3
 
 
 class FoldRecord(TypedDict):

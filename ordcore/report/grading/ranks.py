@@ -9,12 +9,14 @@ from ordcore.grading.rank import effects as kinds
 from ordcore.grading.rank.board import Board, Z
 from ordcore.grading.rank.effects import Effect
 from ordcore.grading.rank.rank import Ranking
-from ordcore.grading.rank.raters import GUESSES, REVERSED, SIDED
+from ordcore.grading.rank.raters import DISAGREES, GUESSES, REVERSED, SIDED
 from ordcore.grading.rank.reading import VotedItems
 
 MAX_COHORTS = 5
 # A smaller spread of the prompts' own leads, in logits, is not worth a line.
 MIN_SPREAD = 0.1
+# Two raters vote opposite ways if each shares less than this of the other's preferences.
+OPPOSED = 0.4
 
 
 def describe_ranking(ranking: Ranking) -> list[str]:
@@ -77,7 +79,7 @@ def _on_effects(board: Board, effects: list[Effect]) -> Iterator[str]:
                     "The errors allow for that."
                 )
             case kinds.PROXY:
-                yield f"The proxy {each.name} was worth about {each.worth:,.0f} of the others' votes."
+                yield f"The proxy {each.name} was worth about {each.worth:,.0f} people's votes."
             case kinds.COHORT if (n_cohorts := n_cohorts + 1) <= MAX_COHORTS:
                 yield f"The level of {each.name} is {size} logits."
     for name in board.controls_of_items:
@@ -107,15 +109,19 @@ def _on_raters(ranking: Ranking) -> Iterator[str]:
     rows, whole = ranking.rater_rows, ranking.whole
     names, flags = np.array(rows.column("rater"), object), np.array(rows.column("flag"))
     names[names == ""] = "(unnamed)"
-    if any(board.is_split for board in (whole, *ranking.boards)):
+    are_two_opposed = len(names) == 2 and all(
+        (each or 1) < OPPOSED for each in rows.column("agreement")
+    )
+    if are_two_opposed or any(board.is_split for board in (whole, *ranking.boards)):
         yield (
-            "The raters fall into two equal camps that vote opposite ways, so their votes cancel "
-            "out. If one camp misread the question, leave it out with --drop-rater NAME."
+            "The raters fall into two equal camps that vote opposite ways, and all count alike. "
+            "If one camp misread the question, leave it out with --drop-rater NAME."
         )
         flags[flags != SIDED] = ""
     advice = {
         GUESSES: "Their votes count for little.",
         REVERSED: "Their votes are turned round, since most raters disagree.",
+        DISAGREES: "They are busy enough to overrule the others, so they count as a proxy.",
         SIDED: "" if whole.votes.sided else "If those are the sides shown, --sided removes it.",
     }
     for flag in filter(flags.__contains__, advice):

@@ -1,7 +1,8 @@
 """The cumulative-logit negative log-likelihood, in a form that neither overflows nor cancels.
 
 A label with score s between thresholds lo and hi costs
-softplus(s - hi) + softplus(lo - s) - log(1 - exp(lo - hi)).
+softplus(s - hi) + softplus(lo - s) - log(1 - exp(lo - hi)). Each label may have a scale, which
+multiplies all three differences, to allow for the variance of its score.
 """
 
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from ordcore.solvers.threads import slices, thread_map
 
 # A chunk's rows and working arrays stay in the cache between its passes.
 CHUNK_ROWS = 2048
+UNSCALED = np.empty(0)
 # Highest power first: atanh(s) / s in s^2, for s <= 1 / 3. Unlike log(1 + x), it keeps a small x.
 ATANH_SERIES = 1.0 / np.arange(31, 0, -2)
 
@@ -45,13 +47,9 @@ def likelihood_model(
     grade, weight, _ = labels
 
     def of_chunk(part: slice) -> tuple[float, Floats, Floats]:
-        rows = items[part]
-        value, gradient, hessian, of_row = _chunk_model(
-            rows, grade[part], weight[part], z, derivatives
-        )
-        if derivatives:  # Called from the kernel, this would be compiled a second time.
-            add_narrow_gram(rows, of_row, hessian)
-        return value, gradient, hessian
+        gradient, hessian = np.zeros(len(z)), np.zeros((len(z), len(z)))
+        rows = items[part], grade[part], weight[part], UNSCALED
+        return chunk_model(*rows, z, derivatives, gradient, hessian), gradient, hessian
 
     # Each chunk has its own Hessian, which must be small beside its rows.
     chunks = slices(len(grade), max(CHUNK_ROWS, 16 * len(z)))
@@ -65,11 +63,12 @@ def likelihood_model(
 
 @kernel
 def label_losses(
-    grade: Ints, weight: Floats, scores: Floats, cuts: Floats
-) -> tuple[float, Floats, Floats, Floats]:
-    """The value, its gradients in the scores and in the thresholds, and the labels' curvatures.
+    grade: Ints, weight: Floats, scale: Floats, scores: Floats, cuts: Floats
+) -> tuple[float, Floats, Floats, Floats, Floats]:
+    """The value, its gradients in the scores and in the thresholds, and two sets of curvatures.
 
-    A label has two curvatures: at the threshold above it, and at the one below.
+    Each label has two: at the threshold above it, and at the one below. Each grade has one, in the
+    distance between its thresholds.
     """
     n, top = len(grade), len(cuts)
     edges, totals = np.empty(top + 2), np.zeros(top + 1)
@@ -79,51 +78,64 @@ def label_losses(
     excess, slope, curvature = np.empty((2, n)), np.empty((2, n)), np.empty((2, n))
     for i in range(n):
         excess[0, i], excess[1, i] = scores[i] - edges[grade[i] + 1], edges[grade[i]] - scores[i]
-    value = logistic_loss(excess[0], weight, slope[0], curvature[0])
-    value += logistic_loss(excess[1], weight, slope[1], curvature[1])
-    score_gradient, edge_gradient = np.empty(n), np.zeros(top + 2)
+    value = 0.0
+    for side in range(2):
+        for i in range(len(scale)):
+            excess[side, i] *= scale[i]
+        value += logistic_loss(excess[side], weight, slope[side], curvature[side])
+        for i in range(len(scale)):
+            slope[side, i] *= scale[i]
+            curvature[side, i] *= scale[i] * scale[i]
+    score_gradient, edge_gradient, of_widths = np.empty(n), np.zeros(top + 2), np.zeros(top + 1)
     for i in range(n):
         score_gradient[i] = slope[0, i] - slope[1, i]
         edge_gradient[grade[i] + 1] -= slope[0, i]
         edge_gradient[grade[i]] += slope[1, i]
         totals[grade[i]] += weight[i]
-    for middle in range(1, top):
-        width = cuts[middle] - cuts[middle - 1]
+    # Without scales, the labels of one grade all have the same last term.
+    for i in range(len(scale) or top):
+        own, total, factor = (grade[i], weight[i], scale[i]) if len(scale) else (i, totals[i], 1.0)
+        if not 0 < own < top:
+            continue
+        width = factor * (cuts[own] - cuts[own - 1])
         if not width > 0.0:
             value = np.inf
             break
-        log_share = np.log(-np.expm1(-width)) if width < 1.0 else np.log1p(-np.exp(-width))
-        value -= totals[middle] * log_share
-        force = totals[middle] / np.expm1(width)
-        edge_gradient[middle + 1] -= force
-        edge_gradient[middle] += force
-    return value, score_gradient, edge_gradient[1 : top + 1], curvature
+        inverse = 1.0 / np.expm1(width)
+        value += total * np.log1p(inverse)
+        edge_gradient[own + 1] -= total * factor * inverse
+        edge_gradient[own] += total * factor * inverse
+        of_widths[own] += total * factor * factor * inverse * (1.0 + inverse)
+    return value, score_gradient, edge_gradient[1 : top + 1], curvature, of_widths
 
 
 @kernel
-def _chunk_model(
-    items: Floats, grade: Ints, weight: Floats, z: Floats, derivatives: bool
-) -> tuple[float, Floats, Floats, Floats]:
-    """The value, the gradient, the Hessian's rows for the thresholds, and each row's curvature."""
+def chunk_model(
+    items: Floats,
+    grade: Ints,
+    weight: Floats,
+    scale: Floats,
+    z: Floats,
+    derivatives: bool,
+    gradient: Floats,
+    hessian: Floats,
+) -> float:
+    """The value. With `derivatives`, it adds to the gradient and the Hessian's lower triangle."""
     n, width = items.shape
     scores, cuts, top = np.empty(n), z[width:], len(z) - width
     multiply(items, z, scores)
-    value, score_gradient, cut_gradient, curvature = label_losses(grade, weight, scores, cuts)
-    size = len(z) if derivatives else 0
-    gradient, hessian = np.zeros(size), np.zeros((size, size))
-    of_row = np.empty(n)
+    value, by_score, by_cut, curvature, of_widths = label_losses(grade, weight, scale, scores, cuts)
     if not derivatives:
-        return value, gradient, hessian, of_row
+        return value
     # For each grade: its rows summed with the curvature above, then with that below; and the
-    # totals of those curvatures and of the weights.
-    sums, of_grade = np.zeros((top + 1, 2 * width)), np.zeros((top + 1, 3))
+    # totals of those curvatures.
+    sums, of_grade, of_row = np.zeros((top + 1, 2 * width)), np.zeros((top + 1, 2)), np.empty(n)
     for i in range(n):
-        own, force = np.uint64(grade[i]), score_gradient[i]
+        own, force = np.uint64(grade[i]), by_score[i]
         above, below = curvature[0, i], curvature[1, i]
         of_row[i] = above + below
         of_grade[own, 0] += above
         of_grade[own, 1] += below
-        of_grade[own, 2] += weight[i]
         for j in range(width):
             cell = items[i, j]
             sums[own, j] += above * cell
@@ -131,16 +143,15 @@ def _chunk_model(
             gradient[j] += force * cell
     for cut in range(top):
         at = width + cut
-        gradient[at], hessian[at, at] = cut_gradient[cut], of_grade[cut, 0] + of_grade[cut + 1, 1]
+        gradient[at] += by_cut[cut]
+        hessian[at, at] += of_grade[cut, 0] + of_grade[cut + 1, 1]
+        hessian[at, at] += of_widths[cut] + of_widths[cut + 1]
         for j in range(width):
-            hessian[at, j] = -sums[cut, j] - sums[cut + 1, width + j]
+            hessian[at, j] -= sums[cut, j] + sums[cut + 1, width + j]
         if cut > 0:
-            inverse = 1.0 / np.expm1(cuts[cut] - cuts[cut - 1])
-            of_width = of_grade[cut, 2] * inverse * (1.0 + inverse)
-            hessian[at, at] += of_width
-            hessian[at - 1, at - 1] += of_width
-            hessian[at, at - 1] -= of_width
-    return value, gradient, hessian, of_row
+            hessian[at, at - 1] -= of_widths[cut]
+    add_narrow_gram(items, of_row, hessian)
+    return value
 
 
 @kernel

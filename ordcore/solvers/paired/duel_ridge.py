@@ -32,6 +32,7 @@ class RidgeFit(NamedTuple):
 
 def fit_features(features: Floats, penalty: Floats, duels: Duels, start: Floats) -> RidgeFit:
     """Minimise coef' penalty coef / 2 + the loss of features . coef. They must be centred."""
+    diagonal = factor = np.empty(0)
 
     def objective(at: Floats) -> float:
         return duel_loss(duels, features @ at) + 0.5 * float(at @ penalty @ at)
@@ -49,7 +50,6 @@ def fit_features(features: Floats, penalty: Floats, duels: Duels, start: Floats)
         roughly = partial(cholesky_solve, factor)
         return gradient, conjugate_gradients(times, roughly, -gradient, MAX_INNER_STEPS, 1e-3)
 
-    diagonal = factor = np.empty(0)
     coef = minimise(objective, newton_step, start, GAIN)
     scores, spread = features @ coef, _score_variances(features, factor)
     gradient = duel_derivatives(duels, scores)[0]

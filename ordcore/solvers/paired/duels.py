@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ordcore.core.arrays import Floats, Indices, Ints
-from ordcore.core.distinct import distinct_rows
+from ordcore.core.distinct import distinct_rows, totals
 from ordcore.solvers.jit import kernel
 from ordcore.solvers.series import exp_minus, log
 
@@ -32,7 +32,7 @@ class Duels(NamedTuple):
         sign, pair = np.sign(second - first), np.sort([first, second], axis=0)
         offsets = [np.unique(sign * offset, return_inverse=True)[1]] if offset.any() else []
         kept, duel = distinct_rows([*pair, *keys, *offsets])
-        total = np.bincount(duel, weight)
+        total = totals(duel, weight)
         won = 0.5 + np.bincount(duel, weight * sign * (won - 0.5)) / total
         low, high = pair[:, kept].astype(np.uint32, order="C")
         return cls(low, high, won, total, (sign * offset)[kept])

@@ -235,7 +235,7 @@ class Smoothed:
                 return total
             scores, cuts = self._label_scores + step * of_labels, z[width:] + step * of_free
             grade, weight, _ = problem.labels
-            value, at_scores, at_cuts, _ = label_losses(grade, weight, scores, cuts)
+            value, at_scores, at_cuts, _, _ = label_losses(grade, weight, weight[:0], scores, cuts)
             if value == inf:
                 return inf
             return total + float(at_scores.dot(of_labels) + at_cuts.dot(of_free))

@@ -33,6 +33,10 @@ properties:
         vote_columns: {type: object}
         sided: {type: boolean}
         drop_rater: {$ref: "#/$defs/columns"}
+        cluster: {type: string}
+        control: {$ref: "#/$defs/columns"}
+        proxy: {$ref: "#/$defs/columns"}
+        cohort: {type: string}
         groups: {type: string}
         order: {$ref: "#/$defs/order"}
         ignore: {$ref: "#/$defs/columns"}

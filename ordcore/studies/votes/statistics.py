@@ -1,6 +1,7 @@
 """The findings and tables of the votes study."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,26 +13,31 @@ from ordcore.studies.shared.averages import fold_means
 from ordcore.studies.shared.contrasts import Contrast, contrast, judge
 from ordcore.studies.votes import ALL_VOTES, BASELINE, NO_VOTES
 
+KEYS = ["Dataset", "Items", "Method", "Votes"]
+
 
 def summarise(results: StudyResults) -> Summary:
     scores = _with_votes_named(results.scores())
     means, findings = fold_means(scores, ["items", "method", "votes"], with_average=False), []
-    first = means["Method"].iloc[0]
+    ranges, first = _ranges(results), means["Method"].iloc[0]
+    means = means.merge(ranges.drop(columns="Width"), "left", KEYS)
     for dataset, rows in means[means["Method"] == first].groupby("Dataset", sort=False):
         parts = [
-            f"on {items} items "
-            + ", ".join(f"{row.MAE:.3f} ({row.Votes})" for row in group.itertuples())
+            f"on {items} items " + ", ".join(_error_and_coverage(row) for row in group.itertuples())
             for items, group in rows.groupby("Items", sort=False)
         ]
         findings.append(f"On {dataset}, {first}'s MAE is {'; '.join(parts)}.")
     note = (
         "Mean and standard deviation over the draws. Any new items were held out with their votes; "
-        "compared ones were not."
+        "compared ones were not. Held is the share of items whose grade lay in its 90% range."
     )
     caption = "MAE with and without people's real votes, with one standard error."
     verdict, tests = judge(_contrasts(results, scores), MEASURES["mae"])
     tables = {"votes": Table.of("Error with real votes", means, note), "votes_tests": tests}
-    tables["votes_ranges"] = _ranges_table(results)
+    note = "The share of items whose grade lay in the range, and the mean number of grades in it."
+    tables["votes_ranges"] = Table.of(
+        "90% ranges of grades", ranges, note if len(ranges) else "No method here gives ranges."
+    )
     if BASELINE in set(means["Method"]):
         ratios = _against_baseline(means)
         note = "For compared items. Bradley-Terry knows nothing of new ones."
@@ -52,20 +58,21 @@ def _with_votes_named(rows: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
-def _ranges_table(results: StudyResults) -> Table:
-    title, keys = "90% ranges of grades", ["dataset", "items", "method", "votes"]
+def _error_and_coverage(row: Any) -> str:
+    held = "" if pd.isna(row.Held) else f"; 90% ranges held {row.Held:.0%}"
+    return f"{row.MAE:.3f} ({row.Votes}{held})"
+
+
+def _ranges(results: StudyResults) -> pd.DataFrame:
     found = [
         {"dataset": fold["dataset"], "method": fold["method"], **each}
         for fold in results.folds
         for each in fold["details"].get("ranges", [])
     ]
     if not found:
-        return Table(title, list(map(str.capitalize, keys)), [], "No method here gives ranges.")
-    means = (
-        _with_votes_named(pd.DataFrame(found)).groupby(keys, sort=False)[["held", "width"]].mean()
-    )
-    note = "The share of items whose grade lay in the range, and the mean number of grades in it."
-    return Table.of(title, means.reset_index().rename(columns=str.capitalize), note)
+        return pd.DataFrame(columns=[*KEYS, "Held", "Width"])
+    rows = _with_votes_named(pd.DataFrame(found)).rename(columns=str.capitalize)
+    return rows.groupby(KEYS, sort=False)[["Held", "Width"]].mean().reset_index()
 
 
 def _against_baseline(means: pd.DataFrame) -> pd.DataFrame:

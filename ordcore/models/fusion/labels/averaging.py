@@ -19,8 +19,8 @@ import numpy as np
 from scipy.special import logsumexp
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.latent.marks import Observations, Posterior, fit_laplace
 from ordcore.models.fusion.grade_model import PROBIT_SCALE, GradeModel
-from ordcore.solvers.link.laplace import Observations, Posterior, fit_laplace
 from ordcore.solvers.solution import Solution
 
 # The prior mean and spread of the trust in the votes' score, and the prior odds of that much

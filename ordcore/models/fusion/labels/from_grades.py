@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.data.votes import Comparisons
+from ordcore.latent.marks import Observations, fit_laplace
 from ordcore.models.fusion.grade_model import PROBIT_SCALE, GradeModel, as_chances
 from ordcore.models.fusion.predictor import (
     LEAF_STEPS,
@@ -24,7 +25,6 @@ from ordcore.models.fusion.predictor import (
 )
 from ordcore.models.fusion.votes.stage import VoteStage
 from ordcore.models.fusion.votes.vote_meaning import GradeBeliefs
-from ordcore.solvers.link.laplace import Observations, fit_laplace
 from ordcore.solvers.threads import one_blas_thread
 
 # Each round fits the cuts to the inferred grades, and infers the grades again.

@@ -12,8 +12,9 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.data.votes import Comparisons
+from ordcore.latent.choices import fit_votes
 from ordcore.latent.merged_votes import MergedVotes
-from ordcore.latent.model import VoteModel, fit_votes
+from ordcore.latent.model import VoteModel
 from ordcore.models.fusion.labels.corrections import main_features
 from ordcore.models.fusion.parts import Parts
 from ordcore.models.fusion.scores.feature_blocks import views_for_duels
@@ -123,10 +124,10 @@ def _capped_weights(merged: MergedVotes) -> Floats:
 
 
 def _duels(model: VoteModel) -> Duels:
-    """The votes as shares won, by their raters' slopes. A slight preference is nearly a tie."""
+    """The votes as shares won, by their raters' slopes."""
     merged, slope = model.merged, model.rater_slopes()[model.merged.rater]
     sign, votes = np.where(slope < 0, -1, 1), merged.votes
-    lead = (merged.won - 0.5) * np.maximum(merged.level, 1) / max(merged.level.max(), 1)
+    lead = merged.as_shares().won - 0.5
     weight = model.by_row([fit.weight for fit in model.fits]) * np.maximum(np.abs(slope), 1e-6)
     offset = model.by_row([fit.offsets for fit in model.fits])
     return Duels.merged(

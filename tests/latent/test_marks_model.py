@@ -4,7 +4,7 @@ from scipy.special import expit, logsumexp
 from scipy.stats import norm
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
-from ordcore.solvers.link.laplace import PRIOR_LABELS, Observations, fit_laplace
+from ordcore.latent.marks import PRIOR_LABELS, Observations, fit_laplace
 
 
 def observed(n, cuts):

@@ -1,0 +1,136 @@
+"""Fit the model of votes, with the terms that these votes call for and can identify.
+
+A proxy's votes are fitted by themselves. Its scores are then a feature of the items, whose
+coefficient the other raters' votes set, as they set the variance of what it leaves unexplained.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtrc
+
+from ordcore.core.arrays import Floats
+from ordcore.latent.fit import Fit
+from ordcore.latent.identification import can_tell_side, check_controls
+from ordcore.latent.merged_votes import MergedVotes
+from ordcore.latent.model import Proxy, VoteModel
+from ordcore.latent.terms import COHORTS, FEATURES, ItemPrior
+from ordcore.solvers.threads import one_blas_thread
+
+# The files' items are taken as cohorts if equal levels would give such gaps this seldom.
+COHORT_LEVEL, MAX_TESTED_COHORTS = 0.1, 100
+DRAWS_OF_A_PROXY = 64
+# A rater with over this share of the votes, among so many raters, could overrule all the others.
+BUSY_SHARE, MIN_RATERS = 0.4, 3
+# The others disagree with that rater if they do so by this many standard errors.
+DISAGREEMENT = 3.0
+
+
+@one_blas_thread()
+def fit_votes(
+    merged: MergedVotes,
+    features: Floats | None = None,
+    anchors: Floats | None = None,
+    *,
+    is_plain: bool = False,
+    judges_raters: bool = True,
+    side: Floats | None = None,
+) -> VoteModel:
+    """`features` and `anchors` have a row for each of the merged items.
+
+    If it `is_plain`, the model is Bradley and Terry's: see `Fit`. A bias is fitted for the `side`,
+    by default the one that was shown, if the votes can tell it from the scores.
+    """
+    check_controls(merged)
+    items, side = (
+        ItemPrior.of(merged.n_items, features, anchors),
+        merged.shown_side if side is None else side,
+    )
+    fitter, proxies = _Fitter(merged, items, side, is_plain, judges_raters and not is_plain), []
+    is_proxy = np.zeros(len(side), bool)
+    if merged.votes.proxy is not None and not merged.votes.proxy.all():
+        is_proxy = merged.votes.proxy
+        proxies = [fitter.proxy(at, True) for at in np.unique(merged.rater[is_proxy]).tolist()]
+    if fitter.judges_raters and len(merged.raters) >= MIN_RATERS:
+        totals = np.bincount(merged.rater, merged.votes.weight * ~is_proxy)
+        if np.count_nonzero(totals) >= MIN_RATERS and totals.max() > BUSY_SHARE * totals.sum():
+            model = fitter.model([*proxies, fitter.proxy(int(totals.argmax()), False)])
+            if _others_disagree(model):
+                return model
+    return fitter.model(proxies)
+
+
+@dataclass
+class _Fitter:
+    merged: MergedVotes
+    items: ItemPrior
+    side: Floats
+    is_plain: bool
+    judges_raters: bool
+
+    def proxy(self, rater: int, is_stated: bool) -> Proxy:
+        # A machine's tie often means only that its answer changed with the order, and cuts for
+        # such ties would stretch its scale unevenly.
+        rows = self.merged.rater == rater
+        own, items = (
+            self.merged.where(rows).as_shares(),
+            ItemPrior.of(self.merged.n_items, self.items.features),
+        )
+        model = _Fitter(own, items, self.side[rows], self.is_plain, False).model([])
+        return Proxy(rater, rows, model, is_stated)
+
+    def model(self, proxies: list[Proxy]) -> VoteModel:
+        main, side = self.merged, self.side
+        if proxies:
+            rows: NDArray[np.bool_] = ~np.any([proxy.rows for proxy in proxies], axis=0)
+            main, side = main.where(rows), side[rows]
+        side, items = (
+            side * can_tell_side(main, side, self.items.features),
+            with_proxies(self.items, proxies),
+        )
+
+        def fitted(votes: MergedVotes) -> VoteModel:
+            fit = Fit(votes, items, side, self.is_plain, self.judges_raters)
+            return VoteModel(self.merged, fit, proxies)
+
+        if len(main.cohorts) == 1 or main.votes.cohorts is not None:
+            return fitted(main)
+        if not self.is_plain and _cohorts_differ(model := fitted(main)):
+            return model
+        return fitted(main.without_cohorts())
+
+
+def _others_disagree(model: VoteModel) -> bool:
+    """With the last proxy: whether their scores run against its, or depart from them."""
+    slope, error = model.values(FEATURES)[-1], model.covariance(FEATURES)[-1, -1] ** 0.5
+    return bool(
+        slope < -DISAGREEMENT * error or model.fit.evidence_for_own_terms() > DISAGREEMENT**2
+    )
+
+
+def with_proxies(items: ItemPrior, proxies: list[Proxy]) -> ItemPrior:
+    """With each proxy's scores as a further feature."""
+    for model in (proxy.model for proxy in proxies):
+        variances = model.posterior(DRAWS_OF_A_PROXY).variances
+        # An item that the proxy never saw is a set of its own, and could be anywhere.
+        seen = model.merged.votes.compared()
+        unseen = np.setdiff1d(np.arange(len(variances)), seen)
+        variances[unseen] = np.mean(model.scores[seen] ** 2 + variances[seen])
+        items = items._replace(
+            features=np.column_stack([items.features, model.scores]),
+            feature_variances=np.column_stack([items.feature_variances, variances]),
+        )
+    return items
+
+
+def _cohorts_differ(model: VoteModel) -> bool:
+    """Wald's test, of the largest cohorts' levels in the directions that the votes determine."""
+    merged, prior = model.fit.merged, model.fit.variances.of_term[COHORTS]
+    tested = np.argsort(-np.bincount(merged.cohort), kind="stable")[:MAX_TESTED_COHORTS]
+    picks = np.arange(len(merged.cohorts))[:, None] == tested
+    left, axes = np.linalg.eigh(model.covariance(COHORTS, 1.0 * picks) / prior)
+    levels = (model.values(COHORTS) - model.fit.terms.of(COHORTS, model.fit.terms.means))[tested]
+    is_known = left < 0.9
+    squares = (levels @ axes)[is_known] ** 2 / (prior * left * (1 - left))[is_known]
+    return bool(is_known.any() and chdtrc(is_known.sum(), squares.sum()) < COHORT_LEVEL)
