@@ -9,11 +9,9 @@ have no label. The real rows need a folder with the files that docs/datasets.md 
 import argparse
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -21,15 +19,12 @@ import pandas as pd
 from benchmarks import simulated
 from benchmarks.simulated import Problem
 from ordcore import Comparisons, Fusion
-from ordcore.models.fusion.labels import corrections
-from ordcore.models.fusion.labels import stage as training
-from ordcore.models.fusion.votes import stage as vote_stage
 
 
 class Arm(NamedTuple):
     problem: Problem
-    # Switches a part of Fusion off, where no argument does.
-    switch: Any = None
+    # The argument of Fusion that is set to False, if any.
+    without: str | None = None
 
 
 # From a draw's random numbers to the arms without and with an addition.
@@ -81,18 +76,8 @@ def by_graders(problem: Problem) -> tuple[Arm, Arm]:
     )
 
 
-def without_other_scores(problem: Problem) -> tuple[Arm, Arm]:
-    whole = vote_stage._candidates
-    switch = patch.object(vote_stage, "_candidates", lambda *given: whole(*given).first_only())
-    return Arm(problem, switch), Arm(problem)
-
-
-def without_group_levels(problem: Problem) -> tuple[Arm, Arm]:
-    return Arm(problem, patch.object(corrections, "MIN_DIVERSITY", 1.0)), Arm(problem)
-
-
-def without_inferred_grades(problem: Problem) -> tuple[Arm, Arm]:
-    return Arm(problem, patch.object(training, "infer_grades", return_value=None)), Arm(problem)
+def by_part(problem: Problem, part: str) -> tuple[Arm, Arm]:
+    return Arm(problem, part), Arm(problem)
 
 
 def cows(folder: Path, n_votes: int, rng: np.random.Generator) -> Problem:
@@ -153,8 +138,8 @@ def real_contrasts(folder: Path) -> Iterator[tuple[str, str, Contrast]]:
     ):
         marked = partial(with_real_marks, folder, name, n_items, n_marks)
         yield "Graders", data, lambda r, marked=marked: by_graders(marked(r))
-    yield "Several scores", "rankme", lambda r: without_other_scores(of("rankme", r))
-    yield "Group levels", "summaries", lambda r: without_group_levels(of("summaries", r))
+    yield "Several scores", "rankme", lambda r: by_part(of("rankme", r), "other_scores")
+    yield "Group levels", "summaries", lambda r: by_part(of("summaries", r), "group_levels")
 
 
 def simulated_contrasts() -> Iterator[tuple[str, str, Contrast]]:
@@ -166,17 +151,16 @@ def simulated_contrasts() -> Iterator[tuple[str, str, Contrast]]:
     yield (
         "Several scores",
         "simulated close pairs",
-        lambda r: without_other_scores(simulated.close_pairs(r)),
+        lambda r: by_part(simulated.close_pairs(r), "other_scores"),
     )
-    yield "Group levels", data, lambda r: without_group_levels(simulated.two_classes(r))
-    yield "Votes as grades", data, lambda r: without_inferred_grades(simulated.grade_votes(r))
+    yield "Group levels", data, lambda r: by_part(simulated.two_classes(r), "group_levels")
+    yield "Votes as grades", data, lambda r: by_part(simulated.grade_votes(r), "grade_votes")
 
 
 def errors(arm: Arm) -> list[float]:
     """The MAE and the log loss."""
     problem = arm.problem
-    with arm.switch or nullcontext():
-        model = problem.fit(Fusion)
+    model = problem.fit(partial(Fusion, **({arm.without: False} if arm.without else {})))
     rows = problem.unlabelled
     chances = model.predict_proba(problem.X[rows], rows)
     predicted, true = model.predict(problem.X[rows], rows), problem.grade[rows]

@@ -78,7 +78,7 @@ properties:
         - if: {required: [format], properties: {format: {const: orca}}}
           then:
             propertyNames:
-              not: {enum: [target, id, groups, ignore, numeric, categorical, text, images, privileged]}
+              not: {enum: [target, id, groups, ignore, numeric, categorical, text, images, privileged, cohort]}
               error: names a column, but ORCA's files have no header. Their last column is the grade
           else:
             if: {not: {anyOf: [{required: [like]}, {required: [grades]}]}}

@@ -266,6 +266,18 @@ class Comparisons:
         )
 
     @property
+    def is_of_proxy(self) -> NDArray[np.bool_]:
+        """If all the votes are a proxy's, they have no others to inform, and count as usual."""
+        if self.proxy is None or self.proxy.all():
+            return np.zeros(len(self.first), bool)
+        return self.proxy
+
+    @property
+    def n_bought(self) -> float:
+        """The weight of the votes that are no proxy's, of which `suggest` would buy more."""
+        return float(self.weight[~self.is_of_proxy].sum())
+
+    @property
     def sided(self) -> bool:
         return bool((self.side == SHOWN).any())
 

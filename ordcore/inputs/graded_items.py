@@ -97,6 +97,8 @@ def _are_anchors(
     """Whether the sheet has only ids and grades, all given. If nearly so, a hint for an error."""
     if roles.texts or roles.images or options.features is not None or not options.comparisons:
         return False, ""
+    if options.cohort or any(map(sheet.get, options.control)):  # Added items would have no value.
+        return False, ""
     graded = {
         item
         for column in columns

@@ -63,7 +63,8 @@ class Roles(NamedTuple):
         features = {name for names in kinds.values() for name in names}
         if id is None and may_guess_id:
             id = _guess_id(sheet, {group, *taken, *features}, named["images"])
-        taken |= {id or "", group or ""} - features
+        # As a feature, a control would bring back into the scores what it is to remove.
+        taken |= {id or "", group or "", *filter(None, map(sheet.get, options.control))} - features
         return cls(
             id=id,
             group=group,

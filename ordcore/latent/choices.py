@@ -47,11 +47,9 @@ def fit_votes(
         ItemPrior.of(merged.n_items, features, anchors),
         merged.shown_side if side is None else side,
     )
-    fitter, proxies = _Fitter(merged, items, side, is_plain, judges_raters and not is_plain), []
-    is_proxy = np.zeros(len(side), bool)
-    if merged.votes.proxy is not None and not merged.votes.proxy.all():
-        is_proxy = merged.votes.proxy
-        proxies = [fitter.proxy(at, True) for at in np.unique(merged.rater[is_proxy]).tolist()]
+    fitter = _Fitter(merged, items, side, is_plain, judges_raters and not is_plain)
+    is_proxy = merged.votes.is_of_proxy
+    proxies = [fitter.proxy(at, True) for at in np.unique(merged.rater[is_proxy]).tolist()]
     if fitter.judges_raters and len(merged.raters) >= MIN_RATERS:
         totals = np.bincount(merged.rater, merged.votes.weight * ~is_proxy)
         if np.count_nonzero(totals) >= MIN_RATERS and totals.max() > BUSY_SHARE * totals.sum():

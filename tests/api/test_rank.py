@@ -1,39 +1,21 @@
 """`ordcore.rank`, against peers, sampling and simulations whose truth is known."""
 
-import choix
 import numpy as np
 import pandas as pd
 import pytest
 from problems import MIRROR, needs_mirror
-from saving import frame, voted_items_of
-from scipy.special import log_expit, softmax
+from saving import frame
 
 import ordcore
 from benchmarks.ranks import KINDS, Kind, agreement, coverage, decidable, flags, simulate
 from ordcore.core.errors import InputError
-from ordcore.grading.rank.scores import fit_scores
-from ordcore.solvers.paired import posterior
+from ordcore.latent import posterior
 
 USUAL = Kind(40, 1200, 1.5)
 
 
 def scores_of(votes, **keywords):
     return ordcore.rank(votes, **keywords).table.set_index("id")["score"].sort_index()
-
-
-def fitted(votes, **keywords):
-    voted = voted_items_of(votes, **keywords)
-    return fit_scores(voted.votes), voted.items.ids
-
-
-def test_scores_are_those_of_choix_under_the_same_prior():
-    votes, _ = simulate(Kind(30, 200, 1.5), np.random.default_rng(0))
-    scores, ids = fitted(votes)
-    pairs = votes[["item_a", "item_b"]].to_numpy()
-    wins = np.where((votes["choice"] == "a").to_numpy()[:, None], pairs, pairs[:, ::-1]).tolist()
-    theirs = choix.opt_pairwise(30, wins, alpha=0.5 / (scores.variance * scores.slope), tol=1e-9)
-    ours = scores.slope * scores.fit.strengths
-    np.testing.assert_allclose(ours, theirs[[int(ids[at]) for at in scores.merged.rows]], 1e-4)
 
 
 def test_ranks_agree_with_plain_bradley_terry():
@@ -49,28 +31,6 @@ def test_ranks_of_real_votes_agree_with_plain_bradley_terry(name):
         pytest.skip(f"there is no {file.name} beside the mirror")
     found = agreement(decidable(pd.read_csv(file, dtype=str)))
     assert min(found["choix"], found["evalica"]) > 0.995
-
-
-def test_scores_and_errors_are_near_those_of_the_exact_posterior():
-    votes, _ = simulate(Kind(5, 30, 1.5), np.random.default_rng(1))
-    scores, _ = fitted(votes)
-    duels, rng = scores.merged.duels, np.random.default_rng(0)
-    draws = rng.normal(0, scores.variance**0.5, (400_000, 5))
-    draws -= draws.mean(axis=1, keepdims=True)
-    leads = (draws[:, duels.first] - draws[:, duels.second]) * (2 * duels.won - 1)
-    chance = softmax(log_expit(leads) @ duels.weight)
-    mean = chance @ draws
-    np.testing.assert_allclose(scores.fit.strengths, mean, atol=0.06)
-    errors = np.sqrt(scores.posterior(1).variances)
-    np.testing.assert_allclose(errors, np.sqrt(chance @ (draws - mean) ** 2), rtol=0.07)
-
-
-def test_sampled_errors_are_near_the_exact_ones(monkeypatch):
-    votes, _ = simulate(Kind(200, 800, 1.5, side_bias=0.5), np.random.default_rng(0))
-    scores, _ = fitted(votes, sided=True)
-    exact = scores.posterior(1).variances
-    monkeypatch.setattr(posterior, "MAX_EXACT", 0)
-    np.testing.assert_allclose(np.sqrt(scores.posterior(200).variances / exact), 1, atol=0.06)
 
 
 @pytest.mark.parametrize("kind", ["100 items, 500 votes", "100 items, 2,000 votes"])

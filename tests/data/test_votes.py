@@ -13,7 +13,7 @@ from ordcore.inputs.items import ItemFinder
 from ordcore.inputs.options import Options
 from ordcore.inputs.tables.reader import Reader
 from ordcore.inputs.votes.all_files import read_votes
-from ordcore.models.merged_votes import merge_votes
+from ordcore.latent.merged_votes import merge_votes
 from ordcore.storage.dataset_file import dataset_bytes, read_dataset_file
 
 PAIRS = {
@@ -22,7 +22,7 @@ PAIRS = {
     "winner": ["left much better", "tie", "left"],
     "judge": ["Ann", "ANN", "Ann"],
     "count": [2, 1, 1],
-    "prompt": ["p", "q", "r"],
+    "topic": ["p", "q", "r"],
 }
 RANKING = {"ranking": 1, "item": ["d", "a", "b"], "rank": [1, 2, 3]}
 WINS = {"winner": ["a"], "loser": ["d"], "rater": ["Ann"], "length": [7]}
@@ -31,7 +31,7 @@ WINS = {"winner": ["a"], "loser": ["d"], "rater": ["Ann"], "length": [7]}
 @pytest.fixture
 def votes():
     options = Options(comparisons=list(map(pd.DataFrame, (PAIRS, RANKING, WINS, RANKING))))
-    return read_votes(options, Reader(), ItemFinder(Items.named("abcd")))[0]
+    return read_votes(options, Reader(), ItemFinder(Items.named("abcd")), None)[0]
 
 
 def as_frame(votes):
@@ -41,7 +41,8 @@ def as_frame(votes):
 
 def test_files_of_different_layouts_become_one_table(votes):
     table = as_frame(votes)
-    assert list(table) == [*COLUMNS, "prompt", "length"]
+    absent = ("probability", "cluster", "controls", "proxy")
+    assert list(table) == [*(name for name in COLUMNS if name not in absent), "topic", "length"]
     assert table.iloc[[0, 1, 2, 5, 8]].to_numpy().tolist() == [
         ["a", "b", 1, 2.0, SHOWN, 1.0, "Ann", -1, "votes 1", 1, "p", ""],
         ["b", "c", 0, 1.0, SHOWN, 0.0, "Ann", -1, "votes 1", 2, "q", ""],
@@ -70,10 +71,52 @@ def test_a_dataset_file_keeps_every_column(votes, tmp_path):
     )
 
 
-def test_each_duel_keeps_the_further_columns_of_a_vote(votes):
-    merged = merge_votes(votes)
-    assert merged.votes.extra["prompt"][merged.tied == 1].tolist() == ["q"]
-    assert merged.duels.weight.sum() == votes.weight.sum() and merged.raters == ["", "Ann"]
+def test_merged_votes_keep_all_the_weight_and_list_the_winner_first(votes):
+    merged = merge_votes(votes.changed(outcome=-votes.outcome))
+    assert merged.votes.weight.sum() == votes.weight.sum() and merged.raters == ["", "Ann"]
+    assert (merged.votes.outcome >= 0).all() and (merged.level == 0).sum() == 1
+    assert (merged.votes.weight[merged.shown_side == -1]).tolist() == [2.0]
+
+
+def test_prompts_controls_proxies_and_cohorts_are_stored_and_follow_their_votes(tmp_path):
+    items = Items(list("abc"), list("abc"), cohorts=["old", "new", "new"])
+    votes = Comparisons(
+        np.empty((3, 0)),
+        [0, 1, 2],
+        [1, 2, 0],
+        rater=["ann", "gpt", "ann"],
+        probability=[0.2, 0.5, 1],
+        cluster=["q", None, "p"],
+        controls={"length": [3, 4, 5]},
+        proxy="gpt",
+    )
+    features = RawFeatures.of_numbers(["x"], np.ones((3, 1)))
+    dataset = Dataset(
+        items, Grades(["1", "2"], np.arange(3) % 2), features, votes=items.voted_on(votes)
+    )
+    (tmp_path / "file").write_bytes(dataset_bytes(dataset))
+    again = read_dataset_file(tmp_path / "file").votes
+    assert again.cluster.tolist() == [1, -1, 0] and again.proxy.tolist() == [False, True, False]
+    turned = again.among(np.array([1, 0])).turned(np.array([True]))
+    assert turned.cohorts.tolist() == ["new", "old"] and turned.controls["length"].tolist() == [-3]
+    assert (turned.first[0], turned.outcome[0], turned.probability[0]) == (0, 1, 0.8)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"probability": [1.2]}, "probability is 1.2 in row 0"),
+        ({"probability": [0.2], "outcome": [1]}, "takes the place of outcome"),
+        ({"controls": {"length": [np.nan]}}, "'length' is blank or infinite in row 0"),
+        ({"controls": [3]}, "must be a dict or a DataFrame"),
+        ({"proxy": "gpt"}, "needs `rater` too"),
+        ({"proxy": "gpt", "rater": ["gpt4"]}, "Did you mean 'gpt4'"),
+        ({"cluster": [1, 2]}, "cluster has shape"),
+    ],
+)
+def test_a_mistake_in_a_further_column_is_named(keywords, message):
+    with pytest.raises(ValueError, match=message):
+        Comparisons([[0.0], [1.0]], [0], [1], **keywords)
 
 
 def test_a_callers_votes_have_the_columns_that_were_given():

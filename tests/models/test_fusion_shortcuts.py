@@ -7,14 +7,17 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from benchmarks.data import synthetic
 from ordcore import Comparisons, Fusion
 from ordcore.data.marks import Marks
+from ordcore.latent.merged_votes import merge_votes
 from ordcore.models.fusion.fitter import FusionFitter
 from ordcore.models.fusion.labels import from_grades
 from ordcore.models.fusion.labels import stage as training
+from ordcore.models.fusion.parts import Parts
 from ordcore.models.fusion.scores import smooth_score, vote_score
 from ordcore.models.fusion.scores.smooth_score import dense_sample
 from ordcore.models.fusion.votes import stage as vote_stage
 from ordcore.models.fusion.votes.stage import learn_from_votes
-from ordcore.models.merged_votes import as_ids, merge_votes
+from ordcore.models.ids import as_ids
+from ordcore.solvers.paired.duels import Duels
 
 
 def curved_problem(n_items, n_votes):
@@ -54,11 +57,13 @@ def test_votes_that_mean_grades_pass_the_test_without_labels(width, flipped, cut
     )
     decided = (side[outcome != 0] for side in (votes.first, votes.second, outcome))
     merged = merge_votes(Comparisons(X[:, :width], *decided, ids=votes.ids))
-    assert from_grades.may_mean_grades(learn_from_votes(merged, None, rng), 4)
+    assert from_grades.may_mean_grades(learn_from_votes(merged, None, Parts(), rng), 4)
 
 
 def test_a_sample_has_every_duel_among_its_items():
-    duels = merge_votes(synthetic(10, 2000, 20_000)[2]).duels
+    votes = synthetic(10, 2000, 20_000)[2]
+    won, weight = 0.5 + 0.5 * votes.outcome, votes.weight
+    duels = Duels.merged(votes.first, votes.second, won, weight, 0 * weight)
     items, kept = dense_sample(duels, 2000, 100, 1000)
     among = duels.where(np.isin(duels.first, items) & np.isin(duels.second, items))
     assert 1000 <= len(kept.won) < 1100

@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 from scipy.optimize import minimize
-from scipy.sparse import csr_array
 from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
-from ordcore.solvers.paired import strengths
+from ordcore.solvers.paired import precision
+from ordcore.solvers.paired.answers import Answers, Sites, log_chances, update_sites
 from ordcore.solvers.paired.belief_propagation import sweep
-from ordcore.solvers.paired.duel_ridge import fit_features, fit_items
+from ordcore.solvers.paired.design import Design
+from ordcore.solvers.paired.duel_ridge import fit_blend, fit_features
 from ordcore.solvers.paired.duels import BLOCK, Duels, duel_derivatives, duel_loss
 from ordcore.solvers.paired.features import interpolate
-from ordcore.solvers.paired.posterior import Sampler
-from ordcore.solvers.paired.strengths import Sides, StrengthProblem
+from ordcore.solvers.paired.precision import Precision
 from ordcore.solvers.series import exp_minus, log
 
 
@@ -37,11 +37,18 @@ def test_the_ridge_solvers_agree_with_others():
         duel_loss(duels, features @ coef) + coef @ coef for coef in (ours.coef, theirs.coef_[0])
     ]
     assert values[0] == pytest.approx(values[1], rel=1e-3)
-    base = features[:, 0].copy()
+
+
+@pytest.mark.parametrize("signs", [[1], [1, -1, 1], [1, 1, 1], [-1, -1]])
+def test_a_blend_has_the_best_weights_that_are_not_negative(signs):
+    features, duels = small_duels()
+    columns = (features @ [[1, 0.5, 0], [0, -1, 0.3], [0.2, 0, 1]])[:, : len(signs)] * signs
     best = minimize(
-        lambda terms: duel_loss(duels, base + terms) + terms @ terms / 4, np.zeros(60)
-    ).x
-    np.testing.assert_allclose(fit_items(base, 2.0, duels)[0], best, atol=0.02)
+        lambda at: duel_loss(duels, columns @ at),
+        np.ones(len(signs)),
+        bounds=[(0, None)] * len(signs),
+    )
+    np.testing.assert_allclose(fit_blend(columns, duels)[0], best.x, atol=0.02)
 
 
 def test_a_fit_within_groups_extrapolates_less_between_them_than_the_optimum():
@@ -74,32 +81,6 @@ def test_held_out_scores_follow_real_refits():
     ]
     scores = features @ fit.coef
     assert np.abs(fit.held_out - refits).mean() < 0.8 * np.abs(scores - refits).mean()
-
-
-def test_strengths_and_biases_agree_with_logistic_regression():
-    features, duels = small_duels()
-    rng = np.random.default_rng(1)
-    sides = Sides(rng.choice([-1.0, 1.0], 500), rng.integers(3, size=500))
-    design = np.column_stack(
-        [
-            duels.leads(np.eye(60)) * 2**0.5,
-            duels.leads(features) * strengths.COEFFICIENT**0.5,
-            sides.side * strengths.COMMON_BIAS**0.5,
-            sides.side[:, None] * np.eye(3)[sides.rater] * strengths.OWN_BIAS**0.5,
-        ]
-    )
-    theirs = LogisticRegression(fit_intercept=False, tol=1e-12, solver="newton-cholesky")
-    terms, coef, common, own = np.split(theirs.fit(design, duels.won).coef_[0], [60, 63, 64])
-    problem = StrengthProblem(duels, 60, 2.0, sides, features)
-    ours = problem.solve()
-    expected = terms * 2**0.5 + features @ coef * strengths.COEFFICIENT**0.5
-    np.testing.assert_allclose(ours.strengths, expected, atol=1e-4)
-    of_first = np.zeros(67)
-    of_first[63:65] = strengths.COMMON_BIAS**0.5, strengths.OWN_BIAS**0.5
-    np.testing.assert_allclose(ours.biases, common * of_first[63] + own * of_first[64], atol=1e-4)
-    curvature = theirs.predict_proba(design).prod(axis=1)
-    covariance = np.linalg.inv((design.T * curvature) @ design + np.eye(67))
-    assert problem.bias_error(0) ** 2 == pytest.approx(of_first @ covariance @ of_first, rel=1e-3)
 
 
 def test_belief_propagation_is_exact_on_a_tree():
@@ -156,11 +137,42 @@ def test_interpolation_is_numpys_even_on_repeated_knots():
     np.testing.assert_allclose(interpolate(X, knots, values).T, expected, atol=1e-14)
 
 
-@pytest.mark.parametrize("stiffness", [1, 1000])
-def test_draws_have_the_inverse_of_the_precision_as_their_covariance(stiffness):
-    chain = stiffness * np.diff(np.eye(30), axis=1)
-    root, rng = np.hstack([chain, 0.3 * np.eye(30)]), np.random.default_rng(0)
-    sampler = Sampler(csr_array(root), np.full(30, 0.09), 128, rng)
-    draws = np.hstack([sampler.draw()[0] for _ in range(100)])
-    exact = np.linalg.inv(root @ root.T)
-    np.testing.assert_allclose(np.cov(draws), exact, atol=0.05 * exact.max())
+def chain(stiffness):
+    """The precision of 30 items that each meet the next, and the same as a dense matrix."""
+    votes = Design.of(29, [(np.arange(29), 1.0), (np.arange(1, 30), -1.0)])
+    prior, links = Design.of(30, [(np.arange(30), 1.0)]), np.diff(np.eye(30), axis=0)
+    exact = stiffness * links.T @ links + 0.09 * np.eye(30)
+    return Precision(votes, np.full(29, stiffness), prior, np.full(30, 0.09)), exact
+
+
+@pytest.mark.parametrize("stiffness", [1.0, 1e6])
+@pytest.mark.parametrize("most_dense", [0, 30])
+def test_a_precision_solves_and_draws_as_its_dense_inverse_does(monkeypatch, stiffness, most_dense):
+    monkeypatch.setattr(precision, "MAX_DENSE", most_dense)
+    (ours, exact), rng = chain(stiffness), np.random.default_rng(0)
+    inverse, right = np.linalg.inv(exact), rng.normal(size=30)
+    np.testing.assert_allclose(ours.solve(right, 1e-12), inverse @ right, atol=1e-5)
+    draws = np.hstack([ours.solve(ours.noise(128, rng), 0.01) for _ in range(100)])
+    np.testing.assert_allclose(np.cov(draws), inverse, atol=0.05 * inverse.max())
+    assert ours.shares_left(rng).sum() == pytest.approx(0.09 * np.trace(inverse), abs=0.5)
+
+
+@pytest.mark.parametrize("answer", [(0.5, np.inf, 1.0), (-0.7, 0.7, 1.0), (0.7, 2.0, 1.0)])
+@pytest.mark.parametrize("variance", [0.0, 1.0])
+def test_a_votes_factor_gives_the_moments_of_quadrature(answer, variance):
+    answers, sites = Answers(*np.array(answer)[:, None]), Sites(*np.zeros((4, 1)))
+    mean, spread, (low, high, _) = np.array([0.3]), max(variance, 1e-6), answer
+    update_sites(answers, np.ones(1), mean, np.array([variance]), np.zeros(1), sites)
+    leads = mean + spread**0.5 * np.linspace(-8, 8, 4001)
+    prior = softmax(-0.5 * (leads - mean) ** 2 / spread)
+    joint = prior * (expit(leads - low) - expit(leads - high))
+    assert log_chances(answers, mean, np.array([variance])) == pytest.approx(
+        np.log(joint.sum()), abs=0.03
+    )
+    exact_mean = joint @ leads / joint.sum()
+    exact_variance = joint @ (leads - exact_mean) ** 2 / joint.sum()
+    ours = 1 / (1 / spread + sites.precision)
+    assert ours == pytest.approx(exact_variance, rel=0.04)
+    assert (ours * (mean / spread + sites.shift) - mean) / spread == pytest.approx(
+        (exact_mean - mean) / spread, abs=0.02
+    )

@@ -108,7 +108,7 @@ class Advice:
 
 def has_enough(project: Project) -> bool:
     """For learning curves."""
-    n_votes = 0.0 if project.votes is None else project.votes.weight.sum()
+    n_votes = 0.0 if project.votes is None else project.votes.n_bought
     return bool(len(project.labelled) >= MIN_LABELS and n_votes >= MIN_VOTES)
 
 
@@ -120,7 +120,11 @@ def learning_curves(project: Project, method: str) -> Curves:
     shape = len(VOTE_SHARES), len(LABEL_SHARES)
     losses, sizes = np.zeros((2, *shape, len(project.ids))), np.zeros((2, *shape))
     # With none of the votes, or all, every round would learn the same from them.
-    shared = {0.0: Learner(project, method, None, None), 1.0: Learner(project, method, votes, None)}
+    of_proxies = votes.where(votes.is_of_proxy) if votes.is_of_proxy.any() else None
+    shared = {
+        share: Learner(project, method, each, None)
+        for share, each in ((0.0, of_proxies), (1.0, votes))
+    }
     for repeat in range(repeats):
         rng, folds = stream("budget", repeat), label_folds(project, repeat)
         orders = [rng.permutation(train) for train, _ in folds]
@@ -135,7 +139,9 @@ def learning_curves(project: Project, method: str) -> Curves:
                     train = order[: max(2, round(share * len(order)))]
                     found = learner.predict(train, test)
                     losses[:, at, column, test] += _losses(found, project.position[test]) / repeats
-                    counts = np.array([len(train), 0.0 if subset is None else subset.weight.sum()])
+                    counts = np.array(
+                        [len(train), subset.n_bought if vote_share and subset else 0.0]
+                    )
                     sizes[:, at, column] += counts / (repeats * len(folds))
                     counter.done += 1
     errors, smooth_errors = losses[..., labelled].reshape(2, -1, len(labelled))
@@ -151,12 +157,13 @@ def _losses(found: HeldOut, true: Ints) -> Floats:
 
 
 def _thinned(votes: Comparisons, rng: np.random.Generator) -> list[Comparisons | None]:
-    """Each subset lies within the next. A count is thinned vote by vote."""
+    """Each subset lies within the next. A count is thinned vote by vote, and a proxy's all stay."""
     whole, weights, above = np.floor(votes.weight), [], 1.0
     count, remainder_kept_below = whole.astype(np.int64), rng.random(len(whole))
     for share in reversed(VOTE_SHARES):
         count, above = rng.binomial(count, share / above), share
-        weights.append(count + (votes.weight - whole) * (remainder_kept_below < share))
+        thinned = count + (votes.weight - whole) * (remainder_kept_below < share)
+        weights.append(np.where(votes.is_of_proxy, votes.weight, thinned))
     return [votes.changed(weight=each) if each.any() else None for each in reversed(weights)]
 
 

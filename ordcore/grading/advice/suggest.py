@@ -71,6 +71,6 @@ def _labels_to_buy(project: Project, fit: FusionFit | None, prices: Prices, spen
     labels = np.arange(most + 1)
     pairs = np.floor((spend - labels * prices.label) / prices.comparison + 1e-9)
     left = by_labels / (1 + labels / len(project.labelled)) + by_votes / (
-        1 + pairs / votes.weight.sum()
+        1 + pairs / votes.n_bought
     )
     return int(left.argmin())

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtr
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.distinct import distinct_rows, totals
+from ordcore.core.distinct import distinct_rows, occurring, totals
 from ordcore.data.votes import Comparisons
 from ordcore.grading.rank.reliability import separation_reliability, split_half_reliability
 from ordcore.grading.rows import ranks_within, whole_if_possible
@@ -41,8 +41,10 @@ class Board:
         merged = merge_votes(votes)
         assert merged is not None
         anchors = None if anchors is None else anchors[merged.rows]
-        named = merged.rater if merged.votes.proxy is None else merged.rater[~merged.votes.proxy]
-        can_judge = len(np.unique(named)) >= MIN_RATERS
+        can_judge = (
+            len(occurring(len(merged.raters), merged.rater[~merged.votes.is_of_proxy]))
+            >= MIN_RATERS
+        )
         model = fit_votes(merged, anchors=anchors, judges_raters=can_judge)
         slopes = model.fit.slopes
         if is_split := slopes.majority() <= 0 and slopes.values.min() < -0.5:

@@ -11,7 +11,7 @@ from ordcore.report.questions.questionnaire import Questionnaire
 
 
 def too_few_for_curves(project: Project) -> str:
-    n_votes = 0.0 if project.votes is None else project.votes.weight.sum()
+    n_votes = 0.0 if project.votes is None else project.votes.n_bought
     return (
         f"The data are too few to tell: {len(project.labelled)} labels and {n_votes:.0f} votes. "
         f"Learning curves need at least {MIN_LABELS} and {MIN_VOTES}. Buy that many first, and ask "
@@ -55,7 +55,7 @@ def describe_advice(project: Project, advice: Advice, spend: float) -> list[str]
     for name, at in (("as advised", best), ("most labels", -1), ("only comparisons", 0)):
         lines.append(f"  {name} (+{advice.labels[at]:,}, +{advice.votes[at]:,}): {forecast(at)}")
     growth = 1 + max(
-        advice.labels[best] / len(project.labelled), advice.votes[best] / votes.weight.sum()
+        advice.labels[best] / len(project.labelled), advice.votes[best] / votes.n_bought
     )
     if growth > 4:
         lines.append(f"That is up to {growth:.0f} times the data you have, so buy in stages.")

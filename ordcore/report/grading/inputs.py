@@ -144,7 +144,8 @@ def _used(file: VoteReading, method: str | None) -> str:
 
 
 def _details(file: VoteReading) -> Iterator[str]:
-    yield f"Columns: {listing((f'{role} = {name}' for role, name in file.layout.columns.items()), 20)}"
+    roles = (f"{role.lstrip('-')} = {name}" for role, name in file.layout.columns.items())
+    yield f"Columns: {listing(roles, 20)}"
     yield from (f"Skipped for {reason}: {count:,}" for reason, count in file.skipped.items())
     if file.layout.kind == "ranking":
         yield "The lowest rank is the best."

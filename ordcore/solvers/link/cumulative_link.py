@@ -53,7 +53,7 @@ def find_mode(
     problem: LinkProblem, z: Floats, tol: float
 ) -> tuple[Floats, float, float, int, Floats]:
     """From the start z: the mode, its value and gap, the steps, and the Hessian's lower factor."""
-    value, gradient, hessian = _objective(problem, z, np.bool_(True))
+    value, gradient, hessian = _objective(problem, z, len(z) > 0)
     for steps in range(1, MAX_STEPS + 1):  # noqa: B007
         for j in range(len(z)):  # Along a flat direction, rounding must not send the step far away.
             hessian[j, j] *= 1.0 + 1e-13

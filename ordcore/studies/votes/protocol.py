@@ -77,9 +77,9 @@ def _conditions(task: Task, fold: int) -> Iterator[tuple[str, Task, dict[str, An
 
 def thinned(votes: Comparisons, count: int, rng: np.random.Generator) -> Comparisons:
     """So many of the votes, at random, and all of any proxy's. A count is that many votes."""
-    if votes.proxy is not None and votes.proxy.any():
-        others = thinned(votes.where(~votes.proxy), count, rng)
-        return Comparisons.joined([others, votes.where(votes.proxy)])
+    if (of_proxy := votes.is_of_proxy).any():
+        others = thinned(votes.where(~of_proxy), count, rng)
+        return Comparisons.joined([others, votes.where(of_proxy)])
     repeats = np.ceil(votes.weight).astype(np.int64)
     drawn = rng.choice(repeats.sum(), min(count, repeats.sum()), replace=False)
     rows, times = np.unique(repeats.cumsum().searchsorted(drawn, "right"), return_counts=True)
