@@ -64,9 +64,8 @@ def _pairs_of_places(size: int, best_worst: bool) -> tuple[Ints, Ints, float]:
         # They are uneven, or neighbours would have opponents of just the same scores, and tie.
         n_steps = MAX_PARTNERS // 2
         spare = (size - 1) // 2 - n_steps
-        steps = (
-            1 + np.arange(n_steps) + (spare * np.linspace(0, 1, n_steps) ** 1.3).astype(np.int64)
-        )
+        shares = (np.arange(n_steps) + np.arange(n_steps) ** 2 * 2**0.5 % 1) / n_steps
+        steps = 1 + np.arange(n_steps) + (spare * shares).astype(np.int64)
         places = np.tile(np.arange(size), len(steps))
         above, below = np.sort([places, (places + steps.repeat(size)) % size], axis=0)
     return above, below, float(pair_weights(above, below, np.zeros_like(above))[0])

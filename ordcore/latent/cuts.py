@@ -10,7 +10,7 @@ import numpy as np
 from ordcore.core.arrays import Floats
 from ordcore.core.distinct import distinct_rows
 from ordcore.latent.merged_votes import MergedVotes
-from ordcore.solvers.paired.answers import Answers, Sites
+from ordcore.solvers.paired.answers import Answers, Factors
 from ordcore.solvers.paired.design import Design, add_column_sums
 
 # A rater's widths start as if they had given each answer so many times, at the common rate.
@@ -51,24 +51,24 @@ class Cuts:
         self._is_free, self._is_top = (counts > 0) & ~is_top, is_top
         ends = 2 * np.arctanh(up_to.clip(max=0.999))  # The best ones if every lead were 0.
         self._common = np.diff(ends, axis=1, prepend=0.0).clip(1e-6, None) * self._is_free
-        self._factors = np.ones(self._counts.shape)
+        self._multiples = np.ones(self._counts.shape)
         self._place()
 
-    def update(self, sites: Sites, weight: Floats) -> None:
+    def update(self, factors: Factors, weight: Floats) -> None:
         """Move each width towards where its own answers and the stronger ones pull equally."""
         if not self.are_fitted:
             return
-        shifts, outwards = (self._by_cell(weight, each) for each in sites[2:])
+        shifts, outwards = (self._by_cell(weight, each) for each in factors[2:])
         outwards[:, 0] = 2 * outwards[:, 0] + shifts[:, 0]
         inwards = (shifts[:, ::-1].cumsum(axis=1)[:, ::-1] - shifts).clip(min=1e-12)
         outwards, inwards = outwards * self.widths, inwards * self.widths
         self._common *= _factor(self._by_scale(outwards), self._by_scale(inwards), self._common)
         self._common = self._common.clip(max=MAX_WIDTH)
         if len(self._scale) > len(self._common):
-            inwards += PRIOR_ANSWERS * self._factors
-            self._factors *= _factor(outwards + PRIOR_ANSWERS, inwards, self.widths)
-            means = self._by_scale(self._factors) / np.bincount(self._scale)[:, None]
-            self._factors /= means[self._scale]
+            inwards += PRIOR_ANSWERS * self._multiples
+            self._multiples *= _factor(outwards + PRIOR_ANSWERS, inwards, self.widths)
+            means = self._by_scale(self._multiples) / np.bincount(self._scale)[:, None]
+            self._multiples /= means[self._scale]
             self._common *= means
         self._place()
 
@@ -92,7 +92,7 @@ class Cuts:
         return cuts[:-1], (of_odds * -np.expm1(-cuts))[:-1]
 
     def _place(self) -> None:
-        self.widths = self._common[self._scale] * self._factors
+        self.widths = self._common[self._scale] * self._multiples
         high = self.widths.cumsum(axis=1)
         low = np.column_stack([-high[:, 0], high[:, :-1]])
         high[self._is_top[self._scale]] = np.inf

@@ -1,11 +1,11 @@
-"""Fit the model of votes by expectation propagation.
+"""Fit the model of votes, by a variational normal approximation to its posterior.
 
-Each vote's likelihood is replaced by a normal factor in its lead, so that the posterior is normal.
-A round fits every factor to what the other votes say of that lead, and solves for the posterior's
-mean. Then the cuts, the variances, the raters' slopes and the weight of repeats each take a step.
+A round replaces each vote's likelihood by a normal factor in its lead, and solves for the mean of
+the posterior that these give. Then the cuts, the variances, the raters' slopes and the weight of
+repeats each take a step.
 
-With few votes for each variable, the posterior's mode is too close to 0 and too sure of itself,
-and this is much nearer the truth. With many, it is Newton's method.
+This is Newton's method, with each vote's derivatives averaged over the uncertainty of its lead.
+Without that average it would find the mode, which with few votes is too close to 0 and too sure.
 """
 
 import warnings
@@ -25,7 +25,7 @@ from ordcore.latent.raters import HeldOut, Slopes
 from ordcore.latent.repeats import Repeats
 from ordcore.latent.terms import COHORTS, FEATURES, PROMPTS, SCORES, ItemPrior, build_terms
 from ordcore.latent.variances import Variances
-from ordcore.solvers.paired.answers import MAX_LEVERAGE, PROBIT_SCALE, Sites, update_sites
+from ordcore.solvers.paired.answers import PROBIT_SCALE, Factors, fit_factors
 from ordcore.solvers.paired.design import Design, add_column_sums, row_sums
 from ordcore.solvers.paired.precision import Precision
 
@@ -37,7 +37,9 @@ FIRST_ROUNDS = 3
 # Far from the answer a whole step can overshoot, so no variable moves by more logits than this.
 MAX_MOVE = 2.0
 # The diagonal's error is measured again when the prior's share of it has changed by this much.
-STALE = 0.15
+STALE = 0.05
+# A lead's variance is rough, and could give one row all that is known of that lead, or more.
+MAX_LEVERAGE = 0.9
 
 
 class Fit:
@@ -56,7 +58,7 @@ class Fit:
         self.slopes, self.repeats = Slopes(of_raters), None if is_plain else Repeats(merged)
         self._judges = judges and not is_plain and np.count_nonzero(of_raters) > 1
         self._design, self._slope = terms.design, np.ones(n_rows)
-        self.sites = Sites(*np.zeros((4, n_rows)))
+        self.factors = Factors(*np.zeros((4, n_rows)))
         self.variables = terms.means.copy()
         if COHORTS in terms.places:
             self.scores[np.isnan(items.anchors)] = terms.of(COHORTS, terms.means)[0]
@@ -105,7 +107,7 @@ class Fit:
     def refitted(self, shares: Floats, features: Floats) -> Self:
         """To these shares of the rows' weights, with the same cuts, variances and slopes."""
         fit, prior = copy(self), self.terms.prior
-        fit.weight, fit.sites = self.weight * shares, Sites(*np.array(self.sites))
+        fit.weight, fit.factors = self.weight * shares, Factors(*np.array(self.factors))
         if features.size:
             fit.terms = copy(self.terms)
             fit.terms.prior = Design(prior.columns, prior.values.copy())
@@ -118,7 +120,7 @@ class Fit:
 
     def held_out_leads(self) -> tuple[Floats, Floats]:
         """The mean and variance of each row's lead, without that row's votes."""
-        precision = self.weight * self.sites.precision
+        precision = self.weight * self.factors.precision
         leverage = np.minimum(precision * self._lead_variances, MAX_LEVERAGE)
         variance = self._lead_variances / (1 - leverage)
         return self.leads - variance * self._forces(), variance + self._noise
@@ -133,7 +135,7 @@ class Fit:
             add_column_sums(by_cell, amounts, squared, sums)
             return sums
 
-        precision, variable = self.weight * self.sites.precision, np.empty(n_cells, np.int64)
+        precision, variable = self.weight * self.factors.precision, np.empty(n_cells, np.int64)
         variable[cell] = judged.columns
         left = self.precision.diagonal[variable] - total(precision * self._slope**2, True)
         variance = 1 / np.maximum(left, 1 / self._prior_variances[variable])
@@ -141,7 +143,7 @@ class Fit:
         means = self.variables[variable] + variance * pulls
         of_leads = row_sums(by_cell, variance, True)
         shared = row_sums(by_cell, variance * total(precision, True), True)
-        shared -= np.minimum(self.weight, 1.0) * self.sites.precision * of_leads
+        shared -= np.minimum(self.weight, 1.0) * self.factors.precision * of_leads
         return HeldOut(
             self.cuts.answers,
             self.merged.rater,
@@ -185,13 +187,11 @@ class Fit:
 
     def _step(self, pace: float) -> Floats:
         """Fit the factors, and move to the mean. It returns the whole move, in standard errors."""
-        terms, sites = self.terms, self.sites
-        update_sites(
-            self.cuts.answers, self.weight, self.leads, self._lead_variances, self._noise, sites
-        )
+        terms, factors = self.terms, self.factors
+        fit_factors(self.cuts.answers, self.leads, self._lead_variances, self._noise, factors)
         self._prior_variances = variances = self.variances.of_variables(self.variables)
         self.precision = Precision(
-            self._design, self.weight * sites.precision, terms.prior, 1 / variances
+            self._design, self.weight * factors.precision, terms.prior, 1 / variances
         )
         error = SETTLED_MODE**2 if self._is_plain else SETTLED**2
         move = self.precision.solve(self._gradient(), error, 1e-5)
@@ -206,7 +206,7 @@ class Fit:
         diagonal = self.precision.diagonal
         left = 1 / (self._prior_variances * diagonal)
         places = self.terms.places.values()
-        if max(np.abs(left - self._measured_at)[place].mean() for place in places) > STALE / 3:
+        if max(np.abs(left - self._measured_at)[place].mean() for place in places) > STALE:
             determined = 1 - self.precision.shares_left(stream("probes"))
             self._measured_at, self._corrections = left, np.empty(len(left))
             for place in places:
@@ -215,13 +215,13 @@ class Fit:
         self._determined = self._corrections * (1 - left)
         # The leads' variances, each times its factor's precision, add up to what is determined.
         rough_leads = row_sums(self._design, 1 / diagonal, True)
-        total = (self.weight * self.sites.precision) @ rough_leads
+        total = (self.weight * self.factors.precision) @ rough_leads
         self._lead_variances = rough_leads * (self._determined.sum() / (total + 1e-300))
 
     def _update_settings(self, whole: Floats, judges: bool) -> float:
         """It returns the largest relative change."""
         assert self.repeats is not None
-        self.cuts.update(self.sites, self.weight)
+        self.cuts.update(self.factors, self.weight)
         change = self.variances.update(self._deviations(), self._prior_variances, self._determined)
         if judges and self._judges:
             change = max(change, self.slopes.update(self.held_out_raters()))
@@ -232,7 +232,7 @@ class Fit:
             self._design.values[: self.terms.n_judged] *= self._slope
             self.leads = row_sums(self._design, self.variables, False)
         if judges and (self._judges or self.repeats.exist):
-            self.repeats.update(self.sites.residual)
+            self.repeats.update(self.factors.residual)
             self.weight = whole * self.repeats.factors
         if PROMPTS in self.terms.places:
             self._noise = self.terms.n_unshared * self._slope**2 * self.variances.of_term[PROMPTS]
@@ -252,7 +252,7 @@ class Fit:
         return gradient
 
     def _forces(self) -> Floats:
-        return self.weight * (self.sites.shift - self.sites.precision * self.leads)
+        return self.weight * (self.factors.shift - self.factors.precision * self.leads)
 
     def _deviations(self) -> Floats:
         return row_sums(self.terms.prior, self.variables, False) - self.terms.means

@@ -5,7 +5,7 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
 from ordcore.solvers.paired import precision
-from ordcore.solvers.paired.answers import Answers, Sites, log_chances, update_sites
+from ordcore.solvers.paired.answers import Answers, Factors, fit_factors, log_chances
 from ordcore.solvers.paired.belief_propagation import sweep
 from ordcore.solvers.paired.design import Design
 from ordcore.solvers.paired.duel_ridge import fit_blend, fit_features
@@ -159,20 +159,21 @@ def test_a_precision_solves_and_draws_as_its_dense_inverse_does(monkeypatch, sti
 
 @pytest.mark.parametrize("answer", [(0.5, np.inf, 1.0), (-0.7, 0.7, 1.0), (0.7, 2.0, 1.0)])
 @pytest.mark.parametrize("variance", [0.0, 1.0])
-def test_a_votes_factor_gives_the_moments_of_quadrature(answer, variance):
-    answers, sites = Answers(*np.array(answer)[:, None]), Sites(*np.zeros((4, 1)))
-    mean, spread, (low, high, _) = np.array([0.3]), max(variance, 1e-6), answer
-    update_sites(answers, np.ones(1), mean, np.array([variance]), np.zeros(1), sites)
-    leads = mean + spread**0.5 * np.linspace(-8, 8, 4001)
-    prior = softmax(-0.5 * (leads - mean) ** 2 / spread)
-    joint = prior * (expit(leads - low) - expit(leads - high))
-    assert log_chances(answers, mean, np.array([variance])) == pytest.approx(
-        np.log(joint.sum()), abs=0.03
-    )
-    exact_mean = joint @ leads / joint.sum()
-    exact_variance = joint @ (leads - exact_mean) ** 2 / joint.sum()
-    ours = 1 / (1 / spread + sites.precision)
-    assert ours == pytest.approx(exact_variance, rel=0.04)
-    assert (ours * (mean / spread + sites.shift) - mean) / spread == pytest.approx(
-        (exact_mean - mean) / spread, abs=0.02
-    )
+def test_a_votes_factor_has_the_derivatives_of_quadrature(answer, variance):
+    answers, factors = Answers(*np.array(answer)[:, None]), Factors(*np.zeros((4, 1)))
+    (low, high, _), variances = answer, np.array([variance])
+    fit_factors(answers, np.array([0.3]), variances, np.zeros(1), factors)
+    normal = np.linspace(-6, 6, 1201)
+
+    def mean_of(function, lead, high=high):
+        leads = lead + variance**0.5 * normal
+        return softmax(-0.5 * normal**2) @ function(expit(leads - low) - expit(leads - high))
+
+    below, here, above = (mean_of(np.log, 0.3 + step) for step in (-1e-3, 0, 1e-3))
+    allowed = 0.015 * variance + 1e-5
+    assert factors.residual == pytest.approx((above - below) / 2e-3, abs=allowed)
+    assert factors.precision == pytest.approx((2 * here - above - below) / 1e-6, abs=allowed)
+    wider = (mean_of(np.log, 0.3, high + 1e-6) - here) / 1e-6
+    assert factors.widening == pytest.approx(wider, abs=allowed)
+    ours = log_chances(answers, np.array([0.3]), variances)
+    assert ours == pytest.approx(np.log(mean_of(np.asarray, 0.3)), abs=3 * allowed)

@@ -53,6 +53,10 @@ class NumberCells(Sequence[str]):
             return self.cells[at]
         return as_cell(self.numbers[at].item())
 
+    def __delitem__(self, at: slice) -> None:
+        del self.cells[at]
+        self.numbers = np.delete(self.numbers, at)
+
     def __iter__(self) -> Iterator[str]:
         return iter(self.cells)
 

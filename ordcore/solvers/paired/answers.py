@@ -17,8 +17,6 @@ from ordcore.solvers.jit import kernel
 from ordcore.solvers.series import exp_minus, log
 
 PROBIT_SCALE = np.pi / 8
-# The approximations could otherwise give one vote all that is known of its lead, or more.
-MAX_LEVERAGE = 0.9
 
 
 class Answers(NamedTuple):
@@ -30,7 +28,7 @@ class Answers(NamedTuple):
     won: Floats
 
 
-class Sites(NamedTuple):
+class Factors(NamedTuple):
     """For each row, the normal factor exp(shift * lead - precision * lead^2 / 2) of one vote."""
 
     precision: Floats
@@ -52,31 +50,26 @@ def _log_logistic(x: float) -> float:
 
 
 @kernel
-def update_sites(
-    answers: Answers, weight: Floats, leads: Floats, variances: Floats, noise: Floats, sites: Sites
+def fit_factors(
+    answers: Answers, leads: Floats, variances: Floats, noise: Floats, out: Factors
 ) -> None:
-    """One step of expectation propagation, in place, from the posterior of each lead.
+    """Each factor gets the slope and curvature of the log likelihood, averaged over the lead.
 
-    `noise` is the variance of any part of the lead that no other vote shares. With no variances,
-    the factors are those of Newton's method.
+    `noise` is the variance of any part of the lead that no other vote shares, which is averaged
+    over before the logarithm is taken. With no variances, the factors are those of Newton's method.
     """
     for i in range(len(leads)):
-        # What the other votes say of the lead.
-        own, lead, precision = min(weight[i], 1.0), leads[i], sites.precision[i]
-        variance = variances[i] / (1.0 - min(own * precision * variances[i], MAX_LEVERAGE))
-        mean = lead - variance * own * (sites.shift[i] - precision * lead)
-        scale = 1.0 / np.sqrt(1.0 + PROBIT_SCALE * (variance + noise[i]))
-        low, high, won = answers.low[i], answers.high[i], answers.won[i]
+        lead, low, high, won = leads[i], answers.low[i], answers.high[i], answers.won[i]
+        slope = 1.0 / np.sqrt(1.0 + PROBIT_SCALE * noise[i])
+        scale = 1.0 / np.sqrt(1.0 + PROBIT_SCALE * (noise[i] + variances[i]))
         lost = 1.0 - won if won < 1.0 else 1.0
-        under, over = _logistic(scale * (low - mean)), _logistic(scale * (mean - high))
-        residual = scale * (won * under - lost * over)
-        curvature = scale * scale * (won * under * (1.0 - under) + lost * over * (1.0 - over))
-        gain = 1.0 / (1.0 - min(own * variance * curvature, MAX_LEVERAGE))
-        sites.precision[i] = gain * curvature
-        sites.shift[i] = gain * (residual + curvature * mean)
-        sites.residual[i] = residual
-        outside = exp_minus(min(scale * (high - low), 60.0))
-        sites.widening[i] = scale * (over + outside / (1.0 - outside + 1e-12))
+        under, over = _logistic(scale * (low - lead)), _logistic(scale * (lead - high))
+        residual = slope * (won * under - lost * over)
+        curvature = slope * scale * (won * under * (1.0 - under) + lost * over * (1.0 - over))
+        out.precision[i], out.shift[i] = curvature, residual + curvature * lead
+        out.residual[i] = residual
+        outside = exp_minus(min(slope * (high - low), 60.0))
+        out.widening[i] = slope * (over + outside / (1.0 - outside + 1e-12))
 
 
 @kernel
