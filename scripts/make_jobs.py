@@ -1,4 +1,4 @@
-"""Simulate the three jobs in ordcore/example. No real person, model or cider is behind them."""
+"""Simulate the jobs in ordcore/example. No real person, model or cider is behind them."""
 
 import json
 from itertools import combinations
@@ -76,7 +76,52 @@ def tasting(folder: Path, rng: np.random.Generator) -> None:
         panel.to_excel(book, sheet_name="Panel", index=False)
 
 
+def leaderboard(folder: Path, rng: np.random.Generator) -> None:
+    """6 models, 150 prompts. A machine judges 1,500 battles, and people judge 400 of them.
+
+    Both like longer answers, and the model `wordy` gives the longest.
+    """
+    models = np.array(["base", "small", "wordy", "tuned", "large", "huge"])
+    quality, usual_length = np.array([-1.2, -0.6, -0.2, 0.2, 0.6, 1.2]), [2, 2, 7, 3, 3, 4]
+    on_prompt = quality + rng.normal(0, 0.8, (150, 6))
+    length = (100 * np.array(usual_length) * rng.lognormal(0, 0.35, (150, 6))).round().astype(int)
+    pairs = [(prompt, *rng.permutation(pair)) for prompt in range(150) for pair in combinations(range(6), 2)]
+    prompt, a, b = np.array(pairs)[np.sort(rng.permutation(len(pairs))[:1500])].T
+    lead, longer = on_prompt[prompt, a] - on_prompt[prompt, b], length[prompt, a] - length[prompt, b]
+
+    def answers(lead: np.ndarray) -> np.ndarray:
+        felt = lead + rng.logistic(size=len(lead))
+        return np.where(np.abs(felt) < 0.4, "tie", np.where(felt > 0, "model_a", "model_b"))
+
+    taste = rng.normal(0, 0.15, 6)
+    battles = {
+        "prompt_id": prompt + 1,
+        "model_a": models[a],
+        "model_b": models[b],
+        "length_a": length[prompt, a],
+        "length_b": length[prompt, b],
+        "winner": np.where(rng.permutation(1500) < 400, answers(lead + 0.002 * longer), ""),
+        "machine": answers(1.5 * (lead + taste[a] - taste[b]) + 0.004 * longer + 0.6),
+    }
+    pd.DataFrame(battles).to_csv(folder / "battles.csv", index=False)
+
+
+def exam(folder: Path, rng: np.random.Generator) -> None:
+    """Two years of 80 scripts, the second a logit better. 12 of the first are judged again."""
+    ids = np.array([f"{year}{at + 1:02}" for year in "AB" for at in range(80)])
+    quality = rng.normal(0, 1.2, 160) + (np.arange(160) >= 80)
+    for name, scripts in {"year1": np.arange(80), "year2": np.arange(68, 160)}.items():
+        one, other = np.array([rng.choice(scripts, 2, replace=False) for _ in range(12 * len(scripts))]).T
+        wins = quality[one] - quality[other] + rng.logistic(size=len(one)) > 0
+        judgements = {
+            "judge": [f"J{each}" for each in rng.integers(1, 7, len(one))],
+            "chosen": ids[np.where(wins, one, other)],
+            "notChosen": ids[np.where(wins, other, one)],
+        }
+        pd.DataFrame(judgements).to_csv(folder / f"{name}.csv", index=False)
+
+
 if __name__ == "__main__":
-    for job in (essays, outputs, tasting):
+    for job in (essays, outputs, tasting, leaderboard, exam):
         (EXAMPLE / job.__name__).mkdir(exist_ok=True)
         job(EXAMPLE / job.__name__, np.random.default_rng(0))

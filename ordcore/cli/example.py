@@ -10,7 +10,7 @@ from ordcore.core.errors import InputError, unknown_name
 EXAMPLE = Path(__file__).parents[1] / "example"
 
 
-JOBS = ("cheeses", "essays", "outputs", "tasting")
+JOBS = ("cheeses", "essays", "outputs", "tasting", "leaderboard", "exam")
 
 
 def example(

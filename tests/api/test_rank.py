@@ -29,7 +29,9 @@ def test_ranks_agree_with_plain_bradley_terry():
 def test_ranks_of_real_votes_agree_with_plain_bradley_terry(name):
     if not (file := MIRROR.parent / f"{name}_pairs.csv").exists():
         pytest.skip(f"there is no {file.name} beside the mirror")
-    found = agreement(decidable(pd.read_csv(file, dtype=str)))
+    votes = pd.read_csv(file, dtype=str)
+    # Plain Bradley-Terry takes a tie for half a win, and we do not.
+    found = agreement(decidable(votes[votes.get("choice", votes.iloc[:, 0]) != "tie"]))
     assert min(found["choix"], found["evalica"]) > 0.995
 
 
