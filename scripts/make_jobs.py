@@ -85,9 +85,16 @@ def leaderboard(folder: Path, rng: np.random.Generator) -> None:
     quality, usual_length = np.array([-1.2, -0.6, -0.2, 0.2, 0.6, 1.2]), [2, 2, 7, 3, 3, 4]
     on_prompt = quality + rng.normal(0, 0.8, (150, 6))
     length = (100 * np.array(usual_length) * rng.lognormal(0, 0.35, (150, 6))).round().astype(int)
-    pairs = [(prompt, *rng.permutation(pair)) for prompt in range(150) for pair in combinations(range(6), 2)]
+    pairs = [
+        (prompt, *rng.permutation(pair))
+        for prompt in range(150)
+        for pair in combinations(range(6), 2)
+    ]
     prompt, a, b = np.array(pairs)[np.sort(rng.permutation(len(pairs))[:1500])].T
-    lead, longer = on_prompt[prompt, a] - on_prompt[prompt, b], length[prompt, a] - length[prompt, b]
+    lead, longer = (
+        on_prompt[prompt, a] - on_prompt[prompt, b],
+        length[prompt, a] - length[prompt, b],
+    )
 
     def answers(lead: np.ndarray) -> np.ndarray:
         felt = lead + rng.logistic(size=len(lead))
@@ -111,7 +118,9 @@ def exam(folder: Path, rng: np.random.Generator) -> None:
     ids = np.array([f"{year}{at + 1:02}" for year in "AB" for at in range(80)])
     quality = rng.normal(0, 1.2, 160) + (np.arange(160) >= 80)
     for name, scripts in {"year1": np.arange(80), "year2": np.arange(68, 160)}.items():
-        one, other = np.array([rng.choice(scripts, 2, replace=False) for _ in range(12 * len(scripts))]).T
+        one, other = np.array(
+            [rng.choice(scripts, 2, replace=False) for _ in range(12 * len(scripts))]
+        ).T
         wins = quality[one] - quality[other] + rng.logistic(size=len(one)) > 0
         judgements = {
             "judge": [f"J{each}" for each in rng.integers(1, 7, len(one))],

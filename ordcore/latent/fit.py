@@ -58,7 +58,7 @@ class Fit:
         self.slopes, self.repeats = Slopes(of_raters), None if is_plain else Repeats(merged)
         self._judges = judges and not is_plain and np.count_nonzero(of_raters) > 1
         self._design, self._slope = terms.design, np.ones(n_rows)
-        self.factors = Factors(*np.zeros((4, n_rows)))
+        self.factors = Factors(*np.zeros((3, n_rows)))
         self.variables = terms.means.copy()
         if COHORTS in terms.places:
             self.scores[np.isnan(items.anchors)] = terms.of(COHORTS, terms.means)[0]
@@ -174,7 +174,7 @@ class Fit:
                 move = self._step(pace)
                 # Moves that go back and forth are damped.
                 is_back = move @ last < -0.5 * (last @ last)
-                last, pace = move, max(pace / 2, 0.1) if is_back else min(1.3 * pace, 1.0)
+                last, pace = move, max(pace / 2, 0.25) if is_back else min(1.3 * pace, 1.0)
                 change = float(np.abs(move).max())
                 if not self._is_plain:
                     change = max(change, self._update_settings(whole, number >= FIRST_ROUNDS))
@@ -221,7 +221,6 @@ class Fit:
     def _update_settings(self, whole: Floats, judges: bool) -> float:
         """It returns the largest relative change."""
         assert self.repeats is not None
-        self.cuts.update(self.factors, self.weight)
         change = self.variances.update(self._deviations(), self._prior_variances, self._determined)
         if judges and self._judges:
             change = max(change, self.slopes.update(self.held_out_raters()))
@@ -234,6 +233,7 @@ class Fit:
         if judges and (self._judges or self.repeats.exist):
             self.repeats.update(self.factors.residual)
             self.weight = whole * self.repeats.factors
+        self.cuts.update(self.weight, self.leads, self._lead_variances, self._noise)
         if PROMPTS in self.terms.places:
             self._noise = self.terms.n_unshared * self._slope**2 * self.variances.of_term[PROMPTS]
         return change

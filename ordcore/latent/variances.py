@@ -34,6 +34,8 @@ START_OF_PROMPTS = 0.5
 LEAST, MOST = 1e-4, 25.0
 # The rule is slow where the votes say little, so steps in one direction grow, up to this factor.
 GROWTH, MAX_GAIN = 1.5, 16.0
+# The most that a variance's logarithm changes in one step, and that such growth may make it change.
+MAX_STEP, MAX_GROWN_STEP = 1.0, 0.3
 
 
 class Variances:
@@ -75,7 +77,8 @@ class Variances:
             step = np.log(squares / (share @ determined[place] + count) / old)
             gain = self._gains[name] * (GROWTH if step * self._steps[name] > 0 else 0.4)
             self._gains[name], self._steps[name] = np.clip(gain, 1.0, MAX_GAIN), step
-            new = np.clip(old * np.exp(np.clip(self._gains[name] * step, -1, 1)), LEAST, MOST)
+            size = max(min(abs(step), MAX_STEP), min(self._gains[name] * abs(step), MAX_GROWN_STEP))
+            new = np.clip(old * np.exp(np.sign(step) * size), LEAST, MOST)
             self.of_term[name] = float(new)
             largest = max(largest, abs(new - old) / (old + 0.02))
         return largest

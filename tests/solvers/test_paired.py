@@ -5,7 +5,13 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
 from ordcore.solvers.paired import precision
-from ordcore.solvers.paired.answers import Answers, Factors, fit_factors, log_chances
+from ordcore.solvers.paired.answers import (
+    Answers,
+    Factors,
+    end_derivatives,
+    fit_factors,
+    log_chances,
+)
 from ordcore.solvers.paired.belief_propagation import sweep
 from ordcore.solvers.paired.design import Design
 from ordcore.solvers.paired.duel_ridge import fit_blend, fit_features
@@ -160,7 +166,7 @@ def test_a_precision_solves_and_draws_as_its_dense_inverse_does(monkeypatch, sti
 @pytest.mark.parametrize("answer", [(0.5, np.inf, 1.0), (-0.7, 0.7, 1.0), (0.7, 2.0, 1.0)])
 @pytest.mark.parametrize("variance", [0.0, 1.0])
 def test_a_votes_factor_has_the_derivatives_of_quadrature(answer, variance):
-    answers, factors = Answers(*np.array(answer)[:, None]), Factors(*np.zeros((4, 1)))
+    answers, factors = Answers(*np.array(answer)[:, None]), Factors(*np.zeros((3, 1)))
     (low, high, _), variances = answer, np.array([variance])
     fit_factors(answers, np.array([0.3]), variances, np.zeros(1), factors)
     normal = np.linspace(-6, 6, 1201)
@@ -174,6 +180,8 @@ def test_a_votes_factor_has_the_derivatives_of_quadrature(answer, variance):
     assert factors.residual == pytest.approx((above - below) / 2e-3, abs=allowed)
     assert factors.precision == pytest.approx((2 * here - above - below) / 1e-6, abs=allowed)
     wider = (mean_of(np.log, 0.3, high + 1e-6) - here) / 1e-6
-    assert factors.widening == pytest.approx(wider, abs=allowed)
+    ends, one = np.zeros((1, 6)), np.ones(1)
+    end_derivatives(answers, 0.3 * one, variances, 0 * one, one, np.zeros(1, np.uint32), ends)
+    assert ends[0, 2] + ends[0, 4] == pytest.approx(wider, abs=allowed)
     ours = log_chances(answers, np.array([0.3]), variances)
     assert ours == pytest.approx(np.log(mean_of(np.asarray, 0.3)), abs=3 * allowed)

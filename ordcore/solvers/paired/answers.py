@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ordcore.core.arrays import Floats
+from ordcore.core.arrays import Floats, Indices
 from ordcore.solvers.jit import kernel
 from ordcore.solvers.series import exp_minus, log
 
 PROBIT_SCALE = np.pi / 8
+BLOCK = 256
 
 
 class Answers(NamedTuple):
@@ -33,9 +34,8 @@ class Factors(NamedTuple):
 
     precision: Floats
     shift: Floats
-    # The derivatives of the vote's log likelihood in its lead, and in its interval's upper end.
+    # The derivative of the vote's log likelihood in its lead.
     residual: Floats
-    widening: Floats
 
 
 @kernel
@@ -68,8 +68,48 @@ def fit_factors(
         curvature = slope * scale * (won * under * (1.0 - under) + lost * over * (1.0 - over))
         out.precision[i], out.shift[i] = curvature, residual + curvature * lead
         out.residual[i] = residual
-        outside = exp_minus(min(slope * (high - low), 60.0))
-        out.widening[i] = slope * (over + outside / (1.0 - outside + 1e-12))
+
+
+@kernel
+def end_derivatives(
+    answers: Answers,
+    leads: Floats,
+    variances: Floats,
+    noise: Floats,
+    weight: Floats,
+    cell: Indices,
+    out: Floats,
+) -> None:
+    """Add up, for each cell, the slope and the curvature of its votes' log likelihoods.
+
+    `out` has those two for the low end of the interval, then for its high end, then for its width.
+    """
+    block = np.empty((6, BLOCK))  # Adding up apart lets the arithmetic be vectorised.
+    for start in range(0, len(leads), BLOCK):
+        at = slice(start, min(start + BLOCK, len(leads)))
+        lead, low, high, own, other = (
+            leads[at],
+            answers.low[at],
+            answers.high[at],
+            noise[at],
+            variances[at],
+        )
+        for i in range(len(lead)):
+            slope = 1.0 / np.sqrt(1.0 + PROBIT_SCALE * own[i])
+            scale = 1.0 / np.sqrt(1.0 + PROBIT_SCALE * (own[i] + other[i]))
+            under, over = (
+                _logistic(scale * (low[i] - lead[i])),
+                _logistic(scale * (lead[i] - high[i])),
+            )
+            outside = exp_minus(min(slope * (high[i] - low[i]), 60.0))
+            inverse = outside / (1.0 - outside + 1e-12)
+            block[0, i], block[1, i] = -slope * under, slope * scale * under * (1.0 - under)
+            block[2, i], block[3, i] = slope * over, slope * scale * over * (1.0 - over)
+            block[4, i], block[5, i] = slope * inverse, slope * slope * inverse * (1.0 + inverse)
+        cells, amounts = cell[at], weight[at]
+        for i in range(len(lead)):
+            for k in range(6):
+                out[cells[i], k] += amounts[i] * block[k, i]
 
 
 @kernel
