@@ -133,4 +133,4 @@ def exam(folder: Path, rng: np.random.Generator) -> None:
 if __name__ == "__main__":
     for job in (essays, outputs, tasting, leaderboard, exam):
         (EXAMPLE / job.__name__).mkdir(exist_ok=True)
-        job(EXAMPLE / job.__name__, np.random.default_rng(0))
+        job(EXAMPLE / job.__name__, np.random.default_rng(int(job is leaderboard)))

@@ -14,10 +14,8 @@ from ordcore.inputs.tables.sheet import without_formula_guard
 MAX_RANGE = 40.0
 
 
-def read_anchors(
-    source: Source, reader: Reader, items: Items, compared: Ints, notes: list[str]
-) -> Floats:
-    """The fixed score of each compared item, or NaN. What is left out is added to the `notes`."""
+def read_anchors(source: Source, reader: Reader, items: Items, compared: Ints) -> Floats:
+    """The fixed score of each compared item, or NaN."""
     layouts = [[name, "score"] for name in USUAL_HEADERS]
     sheet = reader.read(source, layouts, reader.name_of(source, "anchors"))
     id = next(filter(None, map(sheet.get, USUAL_HEADERS)), None)
@@ -49,7 +47,6 @@ def read_anchors(
             f"{sheet.name}: the anchors are from several components, whose scores are not on one "
             "scale. Keep those of one, or rank the earlier votes together with these."
         )
-    notes.append(f"Anchors: {len(used):,} of the {len(given):,} in {sheet.name} are in the votes.")
     anchors = np.full(len(items), np.nan)
     anchors[[place[ids[row]] for row in used]] = scores[used]
     return anchors

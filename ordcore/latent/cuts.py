@@ -50,10 +50,13 @@ class Cuts:
         self._logs = self._means[self._scale]
         self._place()
 
-    def update(self, weight: Floats, leads: Floats, variances: Floats, noise: Floats) -> None:
-        """Newton's step for the logarithms of all the widths, and for their means."""
+    def update(self, weight: Floats, leads: Floats, variances: Floats, noise: Floats) -> float:
+        """Newton's step for the logarithms of all the widths, and for their means.
+
+        It returns the largest change of a mean.
+        """
         if not self._are_fitted:
-            return
+            return 0.0
         n_styles, n_levels = self._logs.shape
         table = np.zeros((n_styles * n_levels + 2, 6))
         end_derivatives(self.answers, leads, variances, noise, weight, self._cell, table)
@@ -74,9 +77,10 @@ class Cuts:
         shift = np.linalg.solve(resisted + 1e-6 * np.eye(n_levels), pull[..., None])[..., 0]
         shift = shift.clip(-1, 1)
         step += np.einsum("skj,sj->sk", inverse, shift[self._scale]) / OWN_VARIANCE
-        self._means = np.minimum(self._means + shift, np.log(MAX_WIDTH))
+        before, self._means = self._means, np.minimum(self._means + shift, np.log(MAX_WIDTH))
         self._logs = np.minimum(self._logs + step.clip(-1, 1), np.log(MAX_WIDTH))
         self._place()
+        return float(np.abs(self._means - before).max())
 
     def tie_margins(self) -> Floats:
         """For each row, the lead within which its rater ties."""

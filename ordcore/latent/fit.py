@@ -1,8 +1,8 @@
 """Fit the model of votes, by a variational normal approximation to its posterior.
 
 A round replaces each vote's likelihood by a normal factor in its lead, and solves for the mean of
-the posterior that these give. Then the cuts, the variances, the raters' slopes and the weight of
-repeats each take a step.
+the posterior that these give. Then the cuts, the variances and the raters' slopes each take
+a step.
 
 This is Newton's method, with each vote's derivatives averaged over the uncertainty of its lead.
 Without that average it would find the mode, which with few votes is too close to 0 and too sure.
@@ -29,13 +29,15 @@ from ordcore.solvers.paired.answers import PROBIT_SCALE, Factors, fit_factors
 from ordcore.solvers.paired.design import Design, add_column_sums, row_sums
 from ordcore.solvers.paired.precision import Precision
 
-MAX_ROUNDS = 200
+MAX_ROUNDS, MAX_REFIT_ROUNDS = 200, 20
 # A fit is done when no variable moves by this many standard errors, and no variance by this share.
 SETTLED, SETTLED_MODE, SETTLED_REFIT = 0.01, 1e-5, 0.05
 # The raters are first judged after this many rounds.
 FIRST_ROUNDS = 3
 # Far from the answer a whole step can overshoot, so no variable moves by more logits than this.
 MAX_MOVE = 2.0
+# The least share of a step that is taken, and the last move above which the user is warned.
+LEAST_PACE, UNSETTLED = 0.05, 0.5
 # The diagonal's error is measured again when the prior's share of it has changed by this much.
 STALE = 0.05
 # A lead's variance is rough, and could give one row all that is known of that lead, or more.
@@ -66,7 +68,8 @@ class Fit:
         self._lead_variances, self._noise = np.zeros((2, n_rows))
         # The prior's share of the diagonal, when `_corrections` were measured.
         self._measured_at, self._corrections = np.full(terms.size, np.inf), np.ones(terms.size)
-        self._run()
+        with progress.stage("Fitting the votes"):
+            self._run()
 
     @property
     def scores(self) -> Floats:
@@ -96,13 +99,16 @@ class Fit:
             variance * beside_noise * np.sqrt(2 / (determined @ determined + 1e-12))
         )
 
-    def evidence_for_own_terms(self) -> float:
-        """Roughly twice the log likelihood ratio against scores that are all what features say."""
-        determined = self.terms.of(SCORES, self._determined).clip(0.0, 0.999)
-        shares = self.variances.of_term[SCORES] / self.terms.of(SCORES, self._prior_variances)
-        own = determined * shares * np.isnan(self.items.anchors)
-        squares = self.terms.of(SCORES, self._deviations() ** 2 / self._prior_variances)
-        return float((squares * own / (determined + 1e-12) / (1 - own) + np.log1p(-own)).sum())
+    def evidence_for_own_terms(self, allowed: float) -> float:
+        """Roughly twice the log likelihood ratio of the own terms' variance against `allowed`."""
+        variances, determined = (
+            self.terms.of(SCORES, each) for each in (self._prior_variances, self._determined)
+        )
+        excess = max(self.variances.of_term[SCORES] - allowed, 0.0) * np.isnan(self.items.anchors)
+        # The share of the variance of each item's estimate that is due to that excess.
+        share = determined.clip(0.0, 0.999) * excess / variances
+        squares = self.terms.of(SCORES, self._deviations()) ** 2 / (variances * determined + 1e-30)
+        return float((squares * share / (1 - share) + np.log1p(-share)).sum())
 
     def refitted(self, shares: Floats, features: Floats) -> Self:
         """To these shares of the rows' weights, with the same cuts, variances and slopes."""
@@ -113,8 +119,8 @@ class Fit:
             fit.terms.prior = Design(prior.columns, prior.values.copy())
             is_free = np.isnan(self.items.anchors)
             fit.terms.prior.values[-features.shape[1] :, : len(features)] = -features.T * is_free
-        for _ in range(MAX_ROUNDS):
-            if np.abs(fit._step(1.0)).max() < SETTLED_REFIT:
+        for number in range(MAX_REFIT_ROUNDS):
+            if np.abs(fit._step(1.0 if number < FIRST_ROUNDS else 0.5)).max() < SETTLED_REFIT:
                 break
         return fit
 
@@ -166,24 +172,50 @@ class Fit:
         return cells.reshape(columns.shape).astype(np.uint32)
 
     def _run(self) -> None:
-        whole, last, pace = self.weight, np.zeros(self.terms.size), 1.0
+        whole, self.n_rounds = self.weight, 0
         if self._judges:
             self.weight = whole * self.slopes.first_weights()[self.merged.rater]
-        with progress.stage("Fitting the votes"):
-            for number in range(1, MAX_ROUNDS + 1):
-                move = self._step(pace)
-                # Moves that go back and forth are damped.
-                is_back = move @ last < -0.5 * (last @ last)
-                last, pace = move, max(pace / 2, 0.25) if is_back else min(1.3 * pace, 1.0)
-                change = float(np.abs(move).max())
-                if not self._is_plain:
-                    change = max(change, self._update_settings(whole, number >= FIRST_ROUNDS))
-                is_settled = change < (SETTLED_MODE if self._is_plain else SETTLED)
-                if is_settled and number > FIRST_ROUNDS:
-                    break
-        self.n_rounds = number
-        if np.abs(move).max() > 0.5:
+            for _ in range(FIRST_ROUNDS):
+                self._round(1.0, False)
+            self._judge_raters(1.0)
+            self.weight = whole
+        move = self._settle()
+        # Only once, since less weight leaves larger residuals, which would lower the weight again.
+        if self.repeats is not None and self.repeats.estimate(self.factors.residual):
+            self.weight = whole * self.repeats.factors
+            move = self._settle()
+        if move > UNSETTLED:
             warnings.warn("The fit to the votes did not settle, so doubt its scores.", stacklevel=1)
+
+    def _settle(self) -> float:
+        """It returns the last round's largest move, in standard errors."""
+        last, pace = np.zeros(self.terms.size), 1.0
+        for _ in range(MAX_ROUNDS):
+            move, change = self._round(pace, self._judges)
+            if max(np.abs(move).max(), change) < (SETTLED_MODE if self._is_plain else SETTLED):
+                break
+            # Moves that go back and forth are damped.
+            is_back = move @ last < -0.5 * min(last @ last, move @ move)
+            last, pace = move, max(pace / 2, LEAST_PACE) if is_back else min(1.2 * pace, 1.0)
+        return float(np.abs(move).max())
+
+    def _round(self, pace: float, judges: bool) -> tuple[Floats, float]:
+        """The move of the variables, and the largest relative change of anything else."""
+        self.n_rounds += 1
+        move = self._step(pace)
+        if self._is_plain:
+            return move, 0.0
+        change = self.variances.update(
+            self._deviations(), self._prior_variances, self._determined, pace
+        )
+        if judges:
+            change = max(change, self._judge_raters(pace))
+        change = max(
+            change, self.cuts.update(self.weight, self.leads, self._lead_variances, self._noise)
+        )
+        if PROMPTS in self.terms.places:
+            self._noise = self.terms.n_unshared * self._slope**2 * self.variances.of_term[PROMPTS]
+        return move, change
 
     def _step(self, pace: float) -> Floats:
         """Fit the factors, and move to the mean. It returns the whole move, in standard errors."""
@@ -198,10 +230,10 @@ class Fit:
         self.variables = self.variables + move * min(pace, MAX_MOVE / (np.abs(move).max() + 1e-300))
         self.leads = row_sums(self._design, self.variables, False)
         if not self._is_plain:
-            self._measure_variances()
+            self._measure_variances(pace)
         return np.asarray(move * np.sqrt(self.precision.diagonal))
 
-    def _measure_variances(self) -> None:
+    def _measure_variances(self, pace: float) -> None:
         """The diagonal gives each variance roughly. It is corrected so that their sums hold."""
         diagonal = self.precision.diagonal
         left = 1 / (self._prior_variances * diagonal)
@@ -216,26 +248,19 @@ class Fit:
         # The leads' variances, each times its factor's precision, add up to what is determined.
         rough_leads = row_sums(self._design, 1 / diagonal, True)
         total = (self.weight * self.factors.precision) @ rough_leads
-        self._lead_variances = rough_leads * (self._determined.sum() / (total + 1e-300))
+        found = rough_leads * (self._determined.sum() / (total + 1e-300))
+        self._lead_variances = (
+            found if pace == 1 else self._lead_variances ** (1 - pace) * found**pace
+        )
 
-    def _update_settings(self, whole: Floats, judges: bool) -> float:
-        """It returns the largest relative change."""
-        assert self.repeats is not None
-        change = self.variances.update(self._deviations(), self._prior_variances, self._determined)
-        if judges and self._judges:
-            change = max(change, self.slopes.update(self.held_out_raters()))
-            if self.slopes.majority() < 0 and np.isnan(self.items.anchors).all():
-                self._mirror()
-            self._slope, values = self.slopes.values[self.merged.rater], self.terms.design.values
-            self._design = Design(self._design.columns, values.copy())
-            self._design.values[: self.terms.n_judged] *= self._slope
-            self.leads = row_sums(self._design, self.variables, False)
-        if judges and (self._judges or self.repeats.exist):
-            self.repeats.update(self.factors.residual)
-            self.weight = whole * self.repeats.factors
-        self.cuts.update(self.weight, self.leads, self._lead_variances, self._noise)
-        if PROMPTS in self.terms.places:
-            self._noise = self.terms.n_unshared * self._slope**2 * self.variances.of_term[PROMPTS]
+    def _judge_raters(self, pace: float) -> float:
+        change = self.slopes.update(self.held_out_raters(), pace)
+        if self.slopes.majority() < 0 and np.isnan(self.items.anchors).all():
+            self._mirror()
+        self._slope = self.slopes.values[self.merged.rater]
+        self._design = Design(self._design.columns, self.terms.design.values.copy())
+        self._design.values[: self.terms.n_judged] *= self._slope
+        self.leads = row_sums(self._design, self.variables, False)
         return change
 
     def _mirror(self) -> None:

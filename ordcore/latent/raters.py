@@ -59,10 +59,10 @@ class Slopes:
         totals = self._totals
         most = (totals.sum() - totals) * MAX_SHARE / (1 - MAX_SHARE)
         most = np.maximum(most, np.median(totals[totals > 0]))
-        return np.asarray(np.minimum(most / np.maximum(totals, 1e-300), 1.0))
+        return np.asarray(most / np.maximum(totals, most))
 
-    def update(self, held: HeldOut) -> float:
-        """One step for every rater. It returns the mean change of a vote's slope."""
+    def update(self, held: HeldOut, pace: float) -> float:
+        """The share `pace` of a step for every rater. It returns the mean change of a vote's slope."""
         signed, before = self._signs * self._sizes, self.values
         here, above, below, opposite, guessing = (
             held.log_likelihoods(signed * factor) for factor in (1, 1 + STEP, 1 - STEP, -1, 0)
@@ -83,8 +83,9 @@ class Slopes:
         # Where the signs were not all changed at once, a rater keeps theirs for now.
         values = np.abs(values) * self._signs
         judging = self._totals * (1 - self.kinds[1]) + 1e-300
-        self.values = values / max(np.average(np.abs(values), weights=judging), LEAST_SLOPE)
-        return float(np.average(np.abs(self.values - before), weights=self._totals))
+        values /= max(np.average(np.abs(values), weights=judging), LEAST_SLOPE)
+        self.values = before + pace * (values - before)
+        return float(np.average(np.abs(values - before), weights=self._totals))
 
     def majority(self) -> float:
         """How many more of the raters are clearly sound than clearly reversed."""

@@ -18,7 +18,7 @@ MIN_ERRORS = 2.5
 class Repeats:
     def __init__(self, merged: MergedVotes) -> None:
         votes, self._n_raters = merged.votes, len(merged.raters)
-        self.factors, self.exist = np.ones(len(votes.first)), False
+        self.factors, self._exist = np.ones(len(votes.first)), False
         if not any(merged.raters):
             return
         keys = [merged.rater, *np.sort([votes.first, votes.second], axis=0)]
@@ -28,11 +28,12 @@ class Repeats:
         self._signed = np.where(votes.first < votes.second, self._count, -self._count)
         self._sizes = np.bincount(self.question, self._count)
         self._sizes[np.array(merged.raters)[self._rater] == ""] = 1.0
-        self.exist = bool((self._sizes > 1).any())
+        self._exist = bool((self._sizes > 1).any())
 
-    def update(self, residuals: Floats) -> None:
-        if not self.exist:
-            return
+    def estimate(self, residuals: Floats) -> bool:
+        """Set the factor on each row's weight, and say whether any is below 1."""
+        if not self._exist:
+            return False
         others = self._sizes - 1
         sums = np.bincount(self.question, self._signed * residuals)
         squares = np.bincount(self.question, self._count * residuals**2)
@@ -47,6 +48,7 @@ class Repeats:
         common = np.prod(_correlation(*(by_rater @ (1 - clarity))))
         correlation = clarity * own + (1 - clarity) * common
         self.factors = (1 / (1 + others * correlation[self._rater]))[self.question]
+        return bool(self.factors.min() < 1)
 
 
 def _correlation(products: Floats, greatest: Floats, variance: Floats) -> tuple[Floats, Floats]:

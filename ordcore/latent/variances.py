@@ -15,6 +15,8 @@ class Prior(NamedTuple):
     usual: float
     # Infinite for a variance that is fixed.
     weight: float = 1.0
+    # Votes that never contradict each other would raise a variance without end.
+    most: float = 25.0
 
 
 PRIORS = {
@@ -22,16 +24,17 @@ PRIORS = {
     names.COHORTS: Prior(4.0),
     names.OWN_SIDES: Prior(0.1),
     # The scale of the scores depends on this one, so it is near 0 unless the votes show otherwise.
-    names.PROMPTS: Prior(0.01, 0.5),
+    names.PROMPTS: Prior(0.01, 0.5, 9.0),
     FEATURES: Prior(25.0, np.inf),
     names.SIDE: Prior(4.0, np.inf),
     names.CONTROLS: Prior(25.0, np.inf),
 }
 # Of the part of a score that the proxies do not predict.
 BESIDE_PROXIES = Prior(0.04, 2.0)
+# Of the part that a proxy does predict.
+FROM_A_PROXY = 4.0
 START_OF_PROMPTS = 0.5
-# Votes that never contradict each other would raise the scores' variance without end.
-LEAST, MOST = 1e-4, 25.0
+LEAST = 1e-4
 # The rule is slow where the votes say little, so steps in one direction grow, up to this factor.
 GROWTH, MAX_GAIN = 1.5, 16.0
 # The most that a variance's logarithm changes in one step, and that such growth may make it change.
@@ -55,20 +58,25 @@ class Variances:
         variances, items = np.empty(self._terms.size), self._items
         for name, place in self._terms.places.items():
             variances[place] = self.of_term[name]
+        if (is_proxy := items.feature_variances.any(axis=0)).any():
+            squares = (items.features**2 + items.feature_variances)[:, is_proxy].mean(axis=0)
+            self._terms.of(FEATURES, variances)[is_proxy] = FROM_A_PROXY / squares
         of_items = self._terms.of(SCORES, variances)
         of_items += items.feature_variances @ self._terms.of(FEATURES, variables) ** 2
         of_items[~np.isnan(items.anchors)] = FIXED
         return variances
 
-    def update(self, deviations: Floats, variances: Floats, determined: Floats) -> float:
-        """One step, from each variable's distance from its prior mean and its prior variance.
+    def update(
+        self, deviations: Floats, variances: Floats, determined: Floats, pace: float
+    ) -> float:
+        """The share `pace` of a step, from each variable's distance from its prior mean and its prior variance.
 
         `determined` is the share of that variance which the votes remove. It returns the largest
         relative change.
         """
         largest = 0.0
         for name, place in self._terms.places.items():
-            usual, count = self._priors[name]
+            usual, count, most = self._priors[name]
             if count == np.inf:
                 continue
             old = self.of_term[name]
@@ -78,7 +86,7 @@ class Variances:
             gain = self._gains[name] * (GROWTH if step * self._steps[name] > 0 else 0.4)
             self._gains[name], self._steps[name] = np.clip(gain, 1.0, MAX_GAIN), step
             size = max(min(abs(step), MAX_STEP), min(self._gains[name] * abs(step), MAX_GROWN_STEP))
-            new = np.clip(old * np.exp(np.sign(step) * size), LEAST, MOST)
+            new = np.clip(old * np.exp(np.sign(step) * size * pace), LEAST, most)
             self.of_term[name] = float(new)
-            largest = max(largest, abs(new - old) / (old + 0.02))
+            largest = max(largest, abs(new - old) / (old + 0.02) / pace)
         return largest

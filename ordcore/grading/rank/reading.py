@@ -64,7 +64,7 @@ def read_voted_items(options: Options) -> VotedItems:
     if options.by is not None:
         _split_into_boards(voted, options.by)
     if options.anchors is not None:
-        voted.anchors = read_anchors(options.anchors, reader, items, votes.compared(), notes)
+        voted.anchors = read_anchors(options.anchors, reader, items, votes.compared())
     if options.baseline is not None:
         compared = {items.ids[row]: row for row in votes.compared().tolist()}
         if options.baseline.strip() not in compared:

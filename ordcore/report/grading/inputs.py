@@ -118,6 +118,8 @@ def _shape_of(votes: Comparisons) -> Iterator[str]:
 
 def describe_voted_items(voted: VotedItems) -> list[str]:
     notes, votes = [f"  {note}" for note in voted.notes], describe_votes(voted.files, None)
+    if voted.anchors is not None:
+        votes.append(f"Anchors: {(~np.isnan(voted.anchors)).sum():,} items keep their scores.")
     if voted.sheet is None:
         return [*votes, *notes]
     return [f"{voted.sheet.name}: {len(voted.items):,} items ({voted.sheet.form})", *notes, *votes]
