@@ -129,7 +129,9 @@ def read_dataset(
     if read.marks.grader is not None:
         marks = read.marks._replace(grader=_by_number(read.marks.grader, "grader"))
     if votes is not None and votes.rater is not None:
-        votes = votes.changed(rater=_by_number(votes.rater, "rater"))
+        # Proxies come last, so that numbering the others, as an archive does, keeps the order.
+        names = np.where(votes.is_of_proxy, "\U0010ffff" + votes.rater, votes.rater)
+        votes = votes.changed(rater=_by_number(names, "rater"))
     parts = read.items, read.grades, features, marks, votes, privileged
     return Dataset(*parts, notes=notes, warnings=warnings)
 

@@ -102,7 +102,7 @@ class _Fitter:
 def _others_disagree(model: VoteModel) -> bool:
     """With the last proxy: whether their scores run against its, or depart from them."""
     slope, error = model.values(FEATURES)[-1], model.covariance(FEATURES)[-1, -1] ** 0.5
-    # A rater who agrees has a slope of about 1, and then all the error in their scores is left over.
+    # A rater who agrees has a slope of about 1, so all the error in their scores is left over.
     allowed = max(1 - slope**2, 0.0) * model.fit.items.feature_variances[:, -1].mean()
     departs = model.fit.evidence_for_own_terms(allowed) > DISAGREEMENT**2
     return bool(departs or slope < -DISAGREEMENT * error)

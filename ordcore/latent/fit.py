@@ -58,7 +58,7 @@ class Fit:
         self.weight, n_rows = merged.votes.weight, len(side)
         of_raters = totals(merged.rater, self.weight, len(merged.raters))
         self.slopes, self.repeats = Slopes(of_raters), None if is_plain else Repeats(merged)
-        self._judges = judges and not is_plain and np.count_nonzero(of_raters) > 1
+        self._judges = judges and not is_plain and bool(np.count_nonzero(of_raters) > 1)
         self._design, self._slope = terms.design, np.ones(n_rows)
         self.factors = Factors(*np.zeros((3, n_rows)))
         self.variables = terms.means.copy()

@@ -62,7 +62,7 @@ class Slopes:
         return np.asarray(most / np.maximum(totals, most))
 
     def update(self, held: HeldOut, pace: float) -> float:
-        """The share `pace` of a step for every rater. It returns the mean change of a vote's slope."""
+        """Take the share `pace` of a step. It returns the mean change of a vote's slope."""
         signed, before = self._signs * self._sizes, self.values
         here, above, below, opposite, guessing = (
             held.log_likelihoods(signed * factor) for factor in (1, 1 + STEP, 1 - STEP, -1, 0)

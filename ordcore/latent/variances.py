@@ -69,10 +69,10 @@ class Variances:
     def update(
         self, deviations: Floats, variances: Floats, determined: Floats, pace: float
     ) -> float:
-        """The share `pace` of a step, from each variable's distance from its prior mean and its prior variance.
+        """Take the share `pace` of a step, and return the largest relative change.
 
-        `determined` is the share of that variance which the votes remove. It returns the largest
-        relative change.
+        For each variable it takes the distance from the prior mean, the prior variance, and the
+        share of that variance which the votes remove.
         """
         largest = 0.0
         for name, place in self._terms.places.items():

@@ -41,6 +41,9 @@ CONFIG = {
             "ignore": ["notes", "address"],
             "comparisons": "votes.csv",
             "drop_rater": ["Secret Rater 3"],
+            "proxy": ["Secret Rater 7"],
+            "control": ["length"],
+            "cohort": "milk",
         },
         "marked": {
             "path": "people.csv",
@@ -73,6 +76,8 @@ def lab(tmp_path_factory):
     votes = pd.read_csv(EXAMPLE / "votes.csv", dtype=str)
     votes["rater"] = [f"Secret Rater {at % 11}" for at in votes.index]
     votes.loc[::3, ["rater", "choice"]] = "Secret Rater 5", "a"  # Fusion warns of this one.
+    votes["prompt"] = [f"Secret prompt {at % 12}" for at in votes.index]
+    votes["length_a"], votes["length_b"] = votes.index % 7, votes.index % 13
     votes.assign(email="secret@example.invalid").to_csv(folder / "votes.csv", index=False)
     graded = items.dropna(subset="grade").drop(columns="notes")
     people = graded.drop(columns="grade")

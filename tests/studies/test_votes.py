@@ -42,6 +42,27 @@ def test_items_without_features_are_thinned_and_scored_against_the_baseline(tmp_
     assert model.predict(rows[["item"]], rows["item"]).tolist() == rows["predicted"].tolist()
 
 
+def test_a_proxys_votes_are_not_thinned_and_the_ranges_stand_beside_the_error(tmp_path):
+    section = {"folder": ".", "datasets": ["own"], "methods": ["FUSION"], "draws": 2, "labels": 20}
+    section |= {"held_out": 0, "thin": [1], "columns": {"own": {"proxy": ["machine"]}}}
+    lab = Lab.new(tmp_path, {"studies": ["votes"], "votes": section})
+    problem = simulated.plain_votes(np.random.default_rng(0))
+    items = pd.DataFrame({"item": range(150), "target": problem.grade})
+    items.to_csv(lab.folder / "own_items.csv", index=False)
+    votes, choice = problem.votes, pd.Series(np.where(problem.votes.outcome > 0, "a", "b"))
+    pairs = pd.DataFrame(
+        {"item_a": votes.first, "item_b": votes.second, "choice": choice[:300]}, choice.index
+    )
+    # The machine is reversed, which would spoil the votes if they were pooled.
+    pairs["machine"] = choice.map({"a": "b", "b": "a"})
+    pairs.to_csv(lab.folder / "own_pairs.csv", index=False)
+    assert "(with votes; 90% ranges held" in lab.run().output
+    assert set(pd.read_csv(lab.out / "scores.csv")["n_comparisons"]) == {0, 1650, 1800}
+    table = pd.read_csv(lab.out / "tables/votes.csv").set_index("Votes")
+    assert table["MAE"]["1 votes an item"] < 0.6 * table["MAE"]["labels alone"]
+    assert table["Held"].between(0.85, 1).all()
+
+
 def test_thinning_treats_a_count_as_that_many_votes():
     rows = np.arange(3)
     votes = Comparisons(np.zeros((4, 1)), rows, rows + 1, weight=[900, 0, 100], rater=rows)

@@ -55,7 +55,8 @@ class Ranking:
 
     @cached_property
     def pair_rows(self) -> Rows:
-        tables, ids = [], np.array(self.voted.items.ids, object)
+        tables, known = [], self.voted.items
+        ids = np.array(known.ids if known.is_by_group else known.written_ids, object)
         for board in self.boards:
             named = ids[board.model.merged.rows]
             items = {side: named[board.pairs[side]] for side in ("first", "second")}

@@ -60,9 +60,12 @@ def read_votes(
         for sheet, layout in zip(sheets, layouts, strict=True)
         for table in _with_columns_of_proxies(sheet, layout, options.proxy)
     ]
-    sheets = [sheet for sheet, _ in tables]
+    sheets, files = [sheet for sheet, _, _ in tables], []
     with progress.steps("Checking the votes", tables) as each_table:
-        files = [read_vote_sheet(*table, finder, options, context) for table in each_table]
+        for sheet, layout, proxy in each_table:
+            files.append(file := read_vote_sheet(sheet, layout, finder, options, context))
+            if proxy is not None:
+                file.votes.rater = np.full(len(file.votes.first), proxy, object)
     if left_out:
         files[0].notes.append(f"Also in the folder, but not tables: {listing(left_out, 5)}.")
     if options.sided and not any(file.has_sides for file in files):
@@ -84,22 +87,22 @@ def read_votes(
 
 def _with_columns_of_proxies(
     sheet: Sheet, layout: Layout, proxies: Sequence[str]
-) -> Iterator[tuple[Sheet, Layout]]:
+) -> Iterator[tuple[Sheet, Layout, str | None]]:
     """A proxy may have its answers in a column beside the others'. Each is a table of its own."""
     found = {name: sheet.get(name) for name in proxies if layout.kind == "choice"}
     columns = {
         name: each for name, each in found.items() if each not in (None, *layout.columns.values())
     }
     shared = {name: cells for name, cells in sheet.columns.items() if name not in columns.values()}
-    yield replace(sheet, columns=shared), layout
+    yield replace(sheet, columns=shared), layout, None
     others = [layout.columns.get(role) for role in ("choice", "rater", "strength")]
     for proxy, column in columns.items():
         assert column is not None
         cells = {name: each for name, each in shared.items() if name not in others}
-        cells |= {column: sheet.columns[column], "proxy's name": [proxy] * len(sheet.lines)}
+        cells[column] = sheet.columns[column]
         roles = {role: name for role, name in layout.columns.items() if name not in others}
-        roles |= {"choice": column, "rater": "proxy's name"}
-        yield replace(sheet, columns=cells, notes=[]), replace(layout, columns=roles)
+        roles["choice"] = column
+        yield replace(sheet, columns=cells, notes=[]), replace(layout, columns=roles), proxy
 
 
 def _are_of_proxies(votes: Comparisons, proxies: Sequence[str], option: str) -> NDArray[np.bool_]:

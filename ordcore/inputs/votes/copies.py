@@ -13,6 +13,8 @@ from ordcore.inputs.votes.one_file import VoteReading
 
 # Two people could give fewer answers than this alike, so without names those are no copy.
 MIN_VOTES = 20
+# Sorted files of a few items have long runs of equal rows, which show nothing.
+MIN_DISTINCT = 3
 # Files overlap if they have the same answer to this share of the questions that both ask once.
 MIN_AGREEMENT = 0.98
 
@@ -29,14 +31,15 @@ def without_copies(files: list[VoteReading]) -> list[VoteReading]:
     for large, small in combinations(order, 2):
         _, here, there = np.intersect1d(once[small][0], once[large][0], True, True)
         agree = once[small][1][here] == once[large][1][there]
-        overlaps = len(agree) >= MIN_VOTES and agree.mean() >= MIN_AGREEMENT
-        if overlaps or _is_an_end(files[small].votes, answers[small], answers[large]):
-            is_copy = is_kept[small] & _are_among(answers[small], answers[large])
+        if len(agree) >= MIN_VOTES and agree.mean() >= MIN_AGREEMENT:
+            is_copy = _are_among(answers[small], answers[large])
+        else:
+            is_copy = _shared_run(files[small].votes, answers[small], answers[large])
+        if (is_copy := is_copy & is_kept[small]).any():
             is_kept[small] &= ~is_copy
-            if is_copy.any():
-                count = len(np.unique(files[small].votes.columns["line"][is_copy]))
-                skipped = {f"a copy of a row of {files[large].name}": count}
-                files[small] = replace(files[small], skipped=files[small].skipped | skipped)
+            count = len(np.unique(files[small].votes.columns["line"][is_copy]))
+            skipped = {f"a copy of a row of {files[large].name}": count}
+            files[small] = replace(files[small], skipped=files[small].skipped | skipped)
     return [
         replace(file, votes=file.votes.where(kept))
         for file, kept in zip(files, is_kept, strict=True)
@@ -71,12 +74,21 @@ def _asked_once(question: Ints, answer: Ints) -> tuple[Ints, Ints]:
     return distinct[counts == 1], answer[firsts[counts == 1]]
 
 
-def _is_an_end(votes: Comparisons, small: Ints, large: Ints) -> bool:
-    """Whether the larger file begins or ends with the whole of the smaller."""
+def _shared_run(votes: Comparisons, small: Ints, large: Ints) -> Any:
+    """The rows of the smaller file that are, in order, within the larger or at either end of it."""
+    is_shared = np.zeros(len(small), bool)
     has_names = votes.rater is not None and all(votes.rater[:MIN_VOTES])
-    if len(small) < (1 if has_names else MIN_VOTES):
-        return False
-    return any(np.array_equal(small, end) for end in (large[: len(small)], large[-len(small) :]))
+    if np.array_equal(small, large):
+        return ~is_shared if has_names or len(small) >= MIN_VOTES else is_shared
+    for step in (1, -1):
+        start, within = small[::step][:MIN_VOTES], large[::step]
+        if len(start) < MIN_VOTES or len(set(start)) < MIN_DISTINCT:
+            continue
+        at, misaligned = divmod(within.tobytes().find(start.tobytes()), within.itemsize)
+        run = within[at : at + len(small)]
+        if at >= 0 and not misaligned and np.array_equal(run, small[::step][: len(run)]):
+            is_shared[::step][: len(run)] = True
+    return is_shared
 
 
 def _are_among(small: Ints, large: Ints) -> Any:

@@ -26,7 +26,7 @@ from ordcore.pipeline.provenance.archive_data import (
     CutData,
     CutTable,
     cut_down,
-    without_dropped_raters,
+    without_named_raters,
 )
 from ordcore.pipeline.provenance.archive_index import ARCHIVE_FORMAT, INDEX_FILE, PROJECT, Index
 from ordcore.pipeline.provenance.archive_project import archived_pictures, project_files
@@ -80,7 +80,7 @@ def write_archive(out: Path, target: Path, studies: Studies, raw_data: bool = Fa
     records = [PROVENANCE_FILE, *map(record_file, (*run.records, "provenance"))]
     replaced = {name: content for name, content in cut.files.items() if name not in left_out}
     for name in [] if raw_data else records:
-        if (content := without_dropped_raters(whole := (out / name).read_bytes())) != whole:
+        if (content := without_named_raters(whole := (out / name).read_bytes())) != whole:
             replaced[name] = content
     code, by_url = (
         archived_code(run, _hashes_of_whole_files(run, cut)),

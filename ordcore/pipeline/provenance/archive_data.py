@@ -36,6 +36,7 @@ from ordcore.pipeline.layout import rule_of, scores_file
 from ordcore.pipeline.provenance.finished import FinishedRun
 from ordcore.storage import dataset_file
 
+RATER_KEYS = {"drop_rater", "proxy"}
 USERS_LOADERS = ("table", "votes", "partitions")
 # The keys of a dataset's entry that name columns of its table, other than those to ignore.
 COLUMN_KEYS = (
@@ -107,14 +108,14 @@ def cut_down(run: FinishedRun) -> CutData:
     return cut
 
 
-def without_dropped_raters(content: bytes) -> bytes:
-    """A record or the provenance, in which `drop_rater` no longer names anyone."""
-    if b'"drop_rater"' not in content:
+def without_named_raters(content: bytes) -> bytes:
+    """A record or the provenance, in which `drop_rater` and `proxy` no longer name anyone."""
+    if not any(f'"{key}"'.encode() in content for key in RATER_KEYS):
         return content
 
     def hidden(mapping: dict[str, Any]) -> dict[str, Any]:
-        names = mapping.get("drop_rater")
-        return mapping | {"drop_rater": ["withheld"] * len(names)} if names else mapping
+        keys = (key for key in RATER_KEYS if isinstance(mapping.get(key), list))
+        return mapping | {key: ["withheld"] * len(mapping[key]) for key in keys}
 
     return json.dumps(json.loads(content, object_hook=hidden), indent=1).encode()
 
@@ -145,14 +146,8 @@ class _Cutter:
         self.changes: dict[str, Any] = dict.fromkeys(
             ("ignore", "sheet", "encoding") if is_own else ()
         )
-        if "drop_rater" in entry:
-            self.changes["drop_rater"] = [
-                self._numbers[folded(each)] for each in entry["drop_rater"]
-            ]
-        if "proxy" in entry:  # One that has a column of its own keeps that name.
-            self.changes["proxy"] = [
-                self._numbers.get(folded(each), each) for each in entry["proxy"]
-            ]
+        for key in RATER_KEYS & entry.keys():  # A proxy with a column of its own keeps that name.
+            self.changes[key] = [self._numbers.get(folded(each), each) for each in entry[key]]
         with tempfile.TemporaryDirectory(prefix="ordcore-") as folder:
             again = list(files)
             for at, table in enumerate(self.tables):
