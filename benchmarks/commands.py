@@ -2,17 +2,11 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
-import evalica
-import numpy as np
-import pandas as pd
-
-import ordcore
-from benchmarks.job_files import OPTIONS, error_of, simulated_votes, write_job
+from benchmarks.job_files import OPTIONS, error_of, write_job
 from benchmarks.processes import RELEASE, ROOT, command, in_turns, source_at
-from benchmarks.timing import Row, timed
+from benchmarks.timing import Row
 
 GRADE = ("grade", *OPTIONS, "--out", "grades.csv")
 BUDGET = ("budget", *OPTIONS, "--spend", 1000, "--label-cost", 10, "--comparison-cost", 1)
@@ -60,33 +54,6 @@ def _beside_release(
     errors: list[float] = []
     times = in_turns(trees, folder, arguments, repeats, 0, lambda: errors.append(error_of(folder)))
     return Row(work, RELEASE, *times, f"MAE {errors[0]:.3f} / {errors[1]:.3f}")
-
-
-def ranking() -> Iterator[Row]:
-    """Both start from data in memory. evalica gets lists, which it reads fastest."""
-
-    def table_of(votes: pd.DataFrame) -> pd.DataFrame:
-        return ordcore.rank(votes).table
-
-    def summary_of(votes: pd.DataFrame) -> str:
-        return ordcore.rank(votes).summary
-
-    for n_items, n_votes in ((130, 1_000_000), (2000, 40_000)):
-        rng = np.random.default_rng(0)
-        votes = simulated_votes(rng.normal(size=n_items), n_votes, rng)
-        lists = votes["winner"].tolist(), votes["loser"].tolist(), [evalica.Winner.X] * n_votes
-        ours, table = timed(partial(table_of, votes), 3)
-        theirs, result = timed(partial(evalica.bradley_terry, *lists), 3)
-        agreement = table.set_index("id")["score"].corr(result.scores, method="spearman")
-        yield Row(
-            f"`rank(...).table`, with errors: {n_items:,} items, {n_votes:,} votes",
-            "evalica, with no errors",
-            ours,
-            theirs,
-            f"Spearman's correlation is {agreement:.4f}",
-        )
-        ours = timed(partial(summary_of, votes), 3)[0]
-        yield Row("The same, with the summary's reliabilities", "the same", ours, theirs)
 
 
 def default_studies() -> Iterator[Row]:

@@ -25,8 +25,9 @@ from ordcore.solvers.solution import Solution
 class Fusion(ClassifierWithIds):
     """Learns a nonlinear score from the votes, and from the labels how far to trust it.
 
-        s             = f(x) + the item's own term,   f = linear + RBF + boosted trees
-        P(a beats b)  = logistic(s_a - s_b + side bias),   weighted by the trust in the rater
+        s             = f(x) + the cohort's level + the item's own term
+        f             = linear + RBF + boosted trees
+        P(vote > cut) = logistic(slope * (s_a - s_b + the prompt's lead) + side + controls - cut)
         P(grade <= k) = logistic(threshold_k - trust * s - correction(x) - the groups' levels)
 
     The last line is averaged over several normal priors, by their evidence.
@@ -47,6 +48,8 @@ class Fusion(ClassifierWithIds):
         For each column of X, the number of its block, or -1 if it stands alone. A block is one
         kind of feature, such as the components of an embedding. Its columns keep their relative
         spreads, and the data decide how much each block counts.
+    smooth, trees, rater_slopes, other_scores, group_levels, correction, label_score, grade_votes
+        Each is a part of the method, which False switches off. They are for ablations.
 
     Attributes
     ----------
@@ -56,7 +59,7 @@ class Fusion(ClassifierWithIds):
     votes_mean_grades_ : bool
         Whether the votes were read as "has the higher grade", and not as "is better".
     rater_trust_ : dict
-        The factor on each rater's votes, from 0 to 1.5. It is 0 for a rater who is reversed.
+        Each rater's slope: 1 for a typical rater, and 0 for one who guesses or is reversed.
     side_bias_ : dict
         With `sided` votes, the logits that an item gains with each rater by being shown first.
         Unnamed raters are "".
