@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from benchmarks import data as bundled
 from benchmarks import simulated
 from benchmarks.simulated import Problem
 from ordcore import Comparisons, Fusion
@@ -122,6 +123,32 @@ def with_real_marks(
     )
 
 
+def from_dataset(
+    name: str, n_labels: int, n_votes: int, noise: float, rng: np.random.Generator
+) -> Problem:
+    """Simulated votes on half of a bundled dataset's items, by their grades. The rest are scored."""
+    dataset = bundled.dataset(name)
+    X, grade = dataset.standardized(), dataset.grades.position
+    seen, tested = np.array_split(rng.permutation(len(X)), 2)
+    first, second = seen[np.array(simulated.random_pairs(len(seen), n_votes, rng))]
+    outcome = np.sign(grade[first] - grade[second] + noise * rng.logistic(size=n_votes))
+    votes, labelled = Comparisons(X, first, second, outcome, ids=np.arange(len(X))), seen[:n_labels]
+    return Problem(X, grade, votes, labelled, grade[labelled], tested=tested)
+
+
+def dataset_contrasts() -> Iterator[tuple[str, str, Contrast]]:
+    for addition, part, name, n_labels, n_votes, noise in (
+        ("RBF score", "smooth", "BS", 30, 2000, 0.3),
+        ("Trees", "trees", "HO10", 30, 2000, 0.3),
+        ("Correction", "correction", "HO5", 60, 30, 0.3),
+        ("The labels' score", "label_score", "HO10", 250, 30, 0.3),
+        ("Votes as grades", "grade_votes", "SW", 25, 2000, 0.0),
+    ):
+        problem = partial(from_dataset, name, n_labels, n_votes, noise)
+        data = f"{name}, {n_labels} labels, {n_votes:,} simulated votes"
+        yield addition, data, lambda r, problem=problem, part=part: by_part(problem(r), part)
+
+
 def real_contrasts(folder: Path) -> Iterator[tuple[str, str, Contrast]]:
     def of(name: str, rng: np.random.Generator) -> Problem:
         return real_problem(folder, name, 30, rng)
@@ -138,6 +165,11 @@ def real_contrasts(folder: Path) -> Iterator[tuple[str, str, Contrast]]:
     ):
         marked = partial(with_real_marks, folder, name, n_items, n_marks)
         yield "Graders", data, lambda r, marked=marked: by_graders(marked(r))
+    yield (
+        "Raters' slopes",
+        "film reviews",
+        lambda r: by_part(of("movie_reviews", r), "rater_slopes"),
+    )
     yield "Several scores", "rankme", lambda r: by_part(of("rankme", r), "other_scores")
     yield "Group levels", "summaries", lambda r: by_part(of("summaries", r), "group_levels")
 
@@ -153,6 +185,7 @@ def simulated_contrasts() -> Iterator[tuple[str, str, Contrast]]:
         "simulated close pairs",
         lambda r: by_part(simulated.close_pairs(r), "other_scores"),
     )
+    yield "Raters' slopes", data, lambda r: by_part(simulated.unequal_raters(r), "rater_slopes")
     yield "Group levels", data, lambda r: by_part(simulated.two_classes(r), "group_levels")
     yield "Votes as grades", data, lambda r: by_part(simulated.grade_votes(r), "grade_votes")
 
@@ -161,7 +194,7 @@ def errors(arm: Arm) -> list[float]:
     """The MAE and the log loss."""
     problem = arm.problem
     model = problem.fit(partial(Fusion, **({arm.without: False} if arm.without else {})))
-    rows = problem.unlabelled
+    rows = problem.unlabelled if problem.tested is None else problem.tested
     chances = model.predict_proba(problem.X[rows], rows)
     predicted, true = model.predict(problem.X[rows], rows), problem.grade[rows]
     return [np.abs(predicted - true).mean(), -np.log(chances[np.arange(len(rows)), true]).mean()]
@@ -176,7 +209,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", "One side is chosen")
     print("| Addition | Data | MAE without | with | Log loss without | with |\n" + "|---" * 6 + "|")
     real = real_contrasts(options.folder) if options.folder else []
-    for addition, data, contrast in [*real, *simulated_contrasts()]:
+    for addition, data, contrast in [*real, *dataset_contrasts(), *simulated_contrasts()]:
         draws = (np.random.default_rng([options.seed, draw]) for draw in range(options.draws))
         found = np.array([list(map(errors, contrast(rng))) for rng in draws])
         means, doubts = found.mean(axis=0), np.diff(found, axis=1)[:, 0].std(axis=0, ddof=1)

@@ -55,7 +55,7 @@ def battles(n_items: int, n_votes: int, has_lengths: bool) -> pd.DataFrame:
 
 
 def beside_arena_rank() -> Iterator[Row]:
-    """Both start from a DataFrame, and give intervals. Its first call, which compiles, is left out."""
+    """Both give intervals, from a DataFrame. Its first call, which compiles, is left out."""
     for controls in ([], ["length"]):
         votes = battles(130, 1_000_000, bool(controls))
         if (theirs := arena_rank.fit(votes, repeats=3)) is None:

@@ -30,6 +30,8 @@ class Problem(NamedTuple):
     marks: Ints
     graders: Any = None
     quality: Floats | None = None
+    # The items that are scored, if not all those that have no label.
+    tested: Ints | None = None
 
     @classmethod
     def drawn(
@@ -146,6 +148,14 @@ def two_classes(rng: np.random.Generator) -> Problem:
     outcome = np.sign(3 * (quality[first] - quality[second]) + rng.logistic(size=1200))
     votes = Comparisons(np.empty((120, 0)), first, second, outcome, ids=np.arange(120))
     return from_quality(quality, votes, rng, 12)
+
+
+def unequal_raters(rng: np.random.Generator) -> Problem:
+    """Of six raters, two guess and one is reversed."""
+    problem, rater = plain_votes(rng), np.arange(1500) % 6
+    outcome = np.where(rater < 2, rng.choice([-1, 1], 1500), problem.votes.outcome)
+    outcome = np.where(rater == 2, -outcome, outcome)
+    return problem._replace(votes=problem.votes.changed(outcome=outcome, rater=rater))
 
 
 def grade_votes(rng: np.random.Generator) -> Problem:

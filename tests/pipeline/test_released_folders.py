@@ -14,6 +14,7 @@ from encoders import TEXT, encoder_or_skip
 from problems import ROOT
 
 from ordcore import open_results
+from ordcore.core.errors import InputError
 from ordcore.pipeline.fits.log_files import Log, decoded
 from ordcore.pipeline.provenance.records import read_provenance
 from ordcore.pipeline.provenance.refits import (
@@ -136,7 +137,9 @@ def test_every_fold_of_every_study_of_format_2_refits(cli, released):
     told = cli(f"verify {released(EVERY_2)} --sample 99")
     studies = {line.split("/")[2] for line in told.out.splitlines() if "refitted work" in line}
     assert "refitted 37 folds" in told.out and len(studies) == 8
-    assert "Everything matches" in told.out and "revised" not in told.out + told.err
+    assert "Everything matches" in told.out
+    revised = re.findall(r"/([\w-]+)/\S+\.npz\n +Its method was revised", told.out)
+    assert set(revised) == {"FUSION"}
     found = json.loads(cli(f"trace {released(EVERY_2)}/scores.csv --json").out)
     steps = {step["step"] for step in found["steps"]}
     assert {step.split("/")[1] for step in steps if step.startswith("train/")} == studies
@@ -157,11 +160,19 @@ def original_rows(folder, which, items):
     "study", ["comparisons", "privileged", "amount", "cost", "entropy", "noise", "active", "votes"]
 )
 def test_the_models_of_every_study_of_format_2_repeat_their_predictions(released, study):
-    results = open_results(released(EVERY_2))
+    results, n_models = open_results(released(EVERY_2)), 0
     for which, rows in by_model(results.predictions(study).query("tuned_on == 'mae'")):
         items = original_rows(released(EVERY_2).parent, which, rows["item"])
         ids = {"ids": rows["item"].tolist()} if which.get("items") == "compared" else {}
-        assert_repeats(results.model(**which), rows, items, **ids)
+        try:
+            model = results.model(**which)
+        except InputError as error:
+            # These two studies stored only some of a fold's models, and Fusion has changed since.
+            assert study in ("active", "votes") and "FUSION has been revised" in str(error)
+        else:
+            assert_repeats(model, rows, items, **ids)
+            n_models += 1
+    assert n_models
 
 
 @pytest.mark.parametrize("method", ["FUSION", "BT"])

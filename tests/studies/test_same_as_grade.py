@@ -183,7 +183,7 @@ def test_a_users_method_gets_all_that_its_fit_names(folder):
     )
     assert votes.groups.tolist() == items["batch"][votes.ids].tolist()
     written = pd.read_csv(folder / "votes.csv").iloc[votes.line - 2]
-    assert votes.extra["prompt"].tolist() == written["prompt"].tolist()
+    assert pd.factorize(votes.cluster)[0].tolist() == pd.factorize(written["prompt"])[0].tolist()
     assert votes.ids[votes.first].tolist() == written["item_a"].tolist()
     assert set(votes.file) == {"votes.csv"}
     assert set(trial.arguments["graders"]) == set(map(numbered, GRADERS))
