@@ -1,6 +1,6 @@
 """What each addition to Fusion is worth, on real votes and on simulated ones.
 
-    python -m benchmarks.ablation [--folder DIR] [--draws N]
+    python -m benchmarks.ablation [--folder DIR] [--mirror DIR] [--draws N]
 
 Each row fits Fusion with and without one addition, on the same draws, and scores the items that
 have no label. The real rows need a folder with the files that docs/datasets.md describes.
@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from benchmarks import data as bundled
+from benchmarks import data as datasets
 from benchmarks import simulated
 from benchmarks.simulated import Problem
 from ordcore import Comparisons, Fusion
@@ -126,8 +126,8 @@ def with_real_marks(
 def from_dataset(
     name: str, n_labels: int, n_votes: int, noise: float, rng: np.random.Generator
 ) -> Problem:
-    """Simulated votes on half of a bundled dataset's items, by their grades. The rest are scored."""
-    dataset = bundled.dataset(name)
+    """Simulated votes on half of a dataset's items, by their grades. The rest are scored."""
+    dataset = datasets.dataset(name)
     X, grade = dataset.standardized(), dataset.grades.position
     seen, tested = np.array_split(rng.permutation(len(X)), 2)
     first, second = seen[np.array(simulated.random_pairs(len(seen), n_votes, rng))]
@@ -141,11 +141,11 @@ def dataset_contrasts() -> Iterator[tuple[str, str, Contrast]]:
         ("RBF score", "smooth", "BS", 30, 2000, 0.3),
         ("Trees", "trees", "HO10", 30, 2000, 0.3),
         ("Correction", "correction", "HO5", 60, 30, 0.3),
-        ("The labels' score", "label_score", "HO10", 250, 30, 0.3),
+        ("The labels' score", "label_score", "CO2-10", 2000, 30, 0.3),
         ("Votes as grades", "grade_votes", "SW", 25, 2000, 0.0),
     ):
         problem = partial(from_dataset, name, n_labels, n_votes, noise)
-        data = f"{name}, {n_labels} labels, {n_votes:,} simulated votes"
+        data = f"{name}, {n_labels:,} labels, {n_votes:,} simulated votes"
         yield addition, data, lambda r, problem=problem, part=part: by_part(problem(r), part)
 
 
@@ -203,9 +203,11 @@ def errors(arm: Arm) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, help="a folder of the real votes and grades")
+    parser.add_argument("--mirror", type=Path, help="a folder of the raw downloads")
     parser.add_argument("--draws", type=int, default=40)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
+    datasets.mirror = options.mirror
     warnings.filterwarnings("ignore", "One side is chosen")
     print("| Addition | Data | MAE without | with | Log loss without | with |\n" + "|---" * 6 + "|")
     real = real_contrasts(options.folder) if options.folder else []

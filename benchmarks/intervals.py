@@ -83,10 +83,10 @@ def linked_cohorts(rng: Rng) -> Draw:
     return Draw(files, true, effect=("cohort", 1.0))
 
 
-def proxy(rng: Rng) -> Draw:
-    """500 people's votes, and 10,000 by a machine that is surer than they are, and partly wrong."""
+def proxy(rng: Rng, error: float = 0.2, n_people: int = 500) -> Draw:
+    """A few of 10,500 votes are people's. The rest are a machine's, which has an `error`."""
     true, (first, second) = 0.7 * rng.normal(size=20), random_pairs(20, 10_500, rng)
-    seen, is_person = 1.5 * (true + 0.2 * rng.normal(size=20)), np.arange(10_500) < 500
+    seen, is_person = 1.5 * (true + error * rng.normal(size=20)), np.arange(10_500) < n_people
     lead = np.where(is_person, true[first] - true[second], seen[first] - seen[second] + 0.5)
     votes = cast(first, second, lead, rng, np.where(is_person, 0.6, 0.2))
     rater = np.where(is_person, "", "machine")
@@ -103,6 +103,7 @@ KINDS: dict[str, Callable[[Rng], Draw]] = {
     "A control": control,
     "Linked cohorts": linked_cohorts,
     "A proxy": proxy,
+    "A poor proxy, and 200 people's votes": lambda rng: proxy(rng, 0.5, 200),
     "Equal models": lambda rng: independent(rng, 8, 1800, 0.0),
     "Equal models on shared prompts": lambda rng: shared_prompts(rng, 0.0),
 }

@@ -59,7 +59,7 @@ class Project(GradedItems):
         return rows[np.lexsort([ids, *self.X[rows].T, self.position[rows]])]
 
     def asked_pairs(self) -> Ints:
-        """A row for each vote."""
+        """A row for each vote. People may still be asked what only a proxy has answered."""
         if self.votes is None:
             return np.empty((0, 2), np.int64)
-        return np.column_stack([self.votes.first, self.votes.second])
+        return np.column_stack([self.votes.first, self.votes.second])[~self.votes.is_of_proxy]

@@ -5,7 +5,7 @@ import numpy as np
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError, listing
 from ordcore.data.items import Items
-from ordcore.inputs.items import USUAL_HEADERS, read_ids
+from ordcore.inputs.items import USUAL_HEADERS, loose_form, read_ids
 from ordcore.inputs.tables.columns import groups_in, numbers_in
 from ordcore.inputs.tables.reader import Reader, Source
 from ordcore.inputs.tables.sheet import without_formula_guard
@@ -14,8 +14,10 @@ from ordcore.inputs.tables.sheet import without_formula_guard
 MAX_RANGE = 40.0
 
 
-def read_anchors(source: Source, reader: Reader, items: Items, compared: Ints) -> Floats:
-    """The fixed score of each compared item, or NaN."""
+def read_anchors(
+    source: Source, reader: Reader, items: Items, compared: Ints, notes: list[str]
+) -> Floats:
+    """The fixed score of each compared item, or NaN. It may add to the `notes`."""
     layouts = [[name, "score"] for name in USUAL_HEADERS]
     sheet = reader.read(source, layouts, reader.name_of(source, "anchors"))
     id = next(filter(None, map(sheet.get, USUAL_HEADERS)), None)
@@ -46,6 +48,14 @@ def read_anchors(source: Source, reader: Reader, items: Items, compared: Ints) -
         raise InputError(
             f"{sheet.name}: the anchors are from several components, whose scores are not on one "
             "scale. Keep those of one, or rank the earlier votes together with these."
+        )
+    spellings = {loose_form(id): id for id in place}
+    if alike := [
+        ids[row] for row in given if ids[row] not in place and loose_form(ids[row]) in spellings
+    ]:
+        notes.append(
+            f"Ids must match exactly, so {len(alike):,} anchors such as {alike[0]!r} are not used. "
+            f"The votes have {spellings[loose_form(alike[0])]!r}."
         )
     anchors = np.full(len(items), np.nan)
     anchors[[place[ids[row]] for row in used]] = scores[used]

@@ -9,7 +9,7 @@ Without that average it would find the mode, which with few votes is too close t
 """
 
 import warnings
-from copy import copy
+from copy import copy, deepcopy
 from functools import cached_property
 from typing import Self
 
@@ -23,7 +23,7 @@ from ordcore.latent.cuts import Cuts
 from ordcore.latent.merged_votes import MergedVotes
 from ordcore.latent.raters import HeldOut, Slopes
 from ordcore.latent.repeats import Repeats
-from ordcore.latent.terms import COHORTS, FEATURES, PROMPTS, SCORES, ItemPrior, build_terms
+from ordcore.latent.terms import COHORTS, FEATURES, PROMPTS, SCORES, SETS, ItemPrior, build_terms
 from ordcore.latent.variances import Variances
 from ordcore.solvers.paired.answers import PROBIT_SCALE, Factors, fit_factors
 from ordcore.solvers.paired.design import Design, add_column_sums, row_sums
@@ -46,7 +46,7 @@ MAX_LEVERAGE = 0.9
 
 class Fit:
     def __init__(
-        self, merged: MergedVotes, items: ItemPrior, side: Floats, is_plain: bool, judges: bool
+        self, merged: MergedVotes, items: ItemPrior, side: Floats, *, is_plain: bool, judges: bool
     ) -> None:
         """If it `is_plain`, it is Bradley and Terry's model at its mode, under fixed priors.
 
@@ -57,19 +57,26 @@ class Fit:
         self.cuts, self.variances = Cuts(merged, not is_plain), Variances(terms, items)
         self.weight, n_rows = merged.votes.weight, len(side)
         of_raters = totals(merged.rater, self.weight, len(merged.raters))
-        self.slopes, self.repeats = Slopes(of_raters), None if is_plain else Repeats(merged)
-        self._judges = judges and not is_plain and bool(np.count_nonzero(of_raters) > 1)
+        self.slopes, self.repeats = (
+            Slopes(of_raters, merged.raters),
+            None if is_plain else Repeats(merged),
+        )
+        self.judges = judges and not is_plain and bool(np.count_nonzero(of_raters) > 1)
         self._design, self._slope = terms.design, np.ones(n_rows)
         self.factors = Factors(*np.zeros((3, n_rows)))
         self.variables = terms.means.copy()
         if COHORTS in terms.places:
             self.scores[np.isnan(items.anchors)] = terms.of(COHORTS, terms.means)[0]
-        self.leads = row_sums(self._design, self.variables, False)
-        self._lead_variances, self._noise = np.zeros((2, n_rows))
+        self.leads = row_sums(self._design, self.variables)
+        # The posterior variance of each row's lead; and that of the prompt's own lead, where no
+        # other vote shares it, so that it has no variable.
+        self._lead_variances, self._unshared_variances = np.zeros((2, n_rows))
         # The prior's share of the diagonal, when `_corrections` were measured.
         self._measured_at, self._corrections = np.full(terms.size, np.inf), np.ones(terms.size)
         with progress.stage("Fitting the votes"):
             self._run()
+        # That of the posterior from which the standard errors come.
+        self.errors_precision = self.precision
 
     @property
     def scores(self) -> Floats:
@@ -83,7 +90,7 @@ class Fit:
     @property
     def offsets(self) -> Floats:
         """What each row's first item gains from the side and the controls."""
-        return row_sums(self._design.part(slice(self.terms.n_judged, None)), self.variables, False)
+        return row_sums(self._design.part(slice(self.terms.n_judged, None)), self.variables)
 
     def prompt_variance(self) -> tuple[float, float]:
         """That of an item's own lead on a prompt, and roughly its standard error."""
@@ -110,6 +117,17 @@ class Fit:
         squares = self.terms.of(SCORES, self._deviations()) ** 2 / (variances * determined + 1e-30)
         return float((squares * share / (1 - share) + np.log1p(-share)).sum())
 
+    def allow_for_poor_proxies(self) -> None:
+        """Take the errors from a fit under a wider prior, and keep the variables as they are."""
+        wider = copy(self)
+        wider.variances, wider.factors = (
+            self.variances.for_poor_proxies(),
+            Factors(*np.array(self.factors)),
+        )
+        wider.cuts, wider.judges = deepcopy(self.cuts), False
+        wider._settle()
+        self.errors_precision = wider.precision
+
     def refitted(self, shares: Floats, features: Floats) -> Self:
         """To these shares of the rows' weights, with the same cuts, variances and slopes."""
         fit, prior = copy(self), self.terms.prior
@@ -129,31 +147,33 @@ class Fit:
         precision = self.weight * self.factors.precision
         leverage = np.minimum(precision * self._lead_variances, MAX_LEVERAGE)
         variance = self._lead_variances / (1 - leverage)
-        return self.leads - variance * self._forces(), variance + self._noise
+        return self.leads - variance * self._row_gradients(), variance + self._unshared_variances
 
     def held_out_raters(self) -> HeldOut:
         """Each item and prompt's lead moves to where the other raters' votes alone would put it."""
         judged, cell = self.terms.design.part(slice(self.terms.n_judged)), self._rater_cells
         by_cell, n_cells = Design(cell, judged.values), int(cell.max()) + 1
 
-        def total(amounts: Floats, squared: bool) -> Floats:
+        def total(amounts: Floats, squared: bool = False) -> Floats:
             sums = np.zeros(n_cells)
-            add_column_sums(by_cell, amounts, squared, sums)
+            add_column_sums(by_cell, amounts, sums, squared=squared)
             return sums
 
         precision, variable = self.weight * self.factors.precision, np.empty(n_cells, np.int64)
         variable[cell] = judged.columns
-        left = self.precision.diagonal[variable] - total(precision * self._slope**2, True)
-        variance = 1 / np.maximum(left, 1 / self._prior_variances[variable])
-        pulls = self._gradient()[variable] - total(self._forces() * self._slope, False)
-        means = self.variables[variable] + variance * pulls
-        of_leads = row_sums(by_cell, variance, True)
-        shared = row_sums(by_cell, variance * total(precision, True), True)
+        remaining = self.precision.diagonal[variable] - total(
+            precision * self._slope**2, squared=True
+        )
+        variance = 1 / np.maximum(remaining, 1 / self._prior_variances[variable])
+        of_others = self._gradient()[variable] - total(self._row_gradients() * self._slope)
+        means = self.variables[variable] + variance * of_others
+        of_leads = row_sums(by_cell, variance, squared=True)
+        shared = row_sums(by_cell, variance * total(precision, squared=True), squared=True)
         shared -= np.minimum(self.weight, 1.0) * self.factors.precision * of_leads
         return HeldOut(
             self.cuts.answers,
             self.merged.rater,
-            row_sums(by_cell, means, False),
+            row_sums(by_cell, means),
             of_leads + self.terms.n_unshared * self.variances.of_term.get(PROMPTS, 0.0),
             self.offsets,
             self.weight / (1 + shared.clip(min=0.0)),
@@ -166,17 +186,17 @@ class Fit:
         Of two raters, each would find that the other guesses. So only one row is held out then.
         """
         columns, rater = self.terms.design.columns[: self.terms.n_judged], self.merged.rater
-        if self._judges and len(np.unique(rater)) == 2:
+        if self.judges and len(np.unique(rater)) == 2:
             rater = np.arange(len(rater))
         cells = distinct_rows([np.tile(rater, len(columns)), columns.ravel()]).codes
         return cells.reshape(columns.shape).astype(np.uint32)
 
     def _run(self) -> None:
         whole, self.n_rounds = self.weight, 0
-        if self._judges:
+        if self.judges:
             self.weight = whole * self.slopes.first_weights()[self.merged.rater]
             for _ in range(FIRST_ROUNDS):
-                self._round(1.0, False)
+                self._round(1.0, judges=False)
             self._judge_raters(1.0)
             self.weight = whole
         move = self._settle()
@@ -191,7 +211,7 @@ class Fit:
         """It returns the last round's largest move, in standard errors."""
         last, pace = np.zeros(self.terms.size), 1.0
         for _ in range(MAX_ROUNDS):
-            move, change = self._round(pace, self._judges)
+            move, change = self._round(pace, self.judges)
             if max(np.abs(move).max(), change) < (SETTLED_MODE if self._is_plain else SETTLED):
                 break
             # Moves that go back and forth are damped.
@@ -211,16 +231,23 @@ class Fit:
         if judges:
             change = max(change, self._judge_raters(pace))
         change = max(
-            change, self.cuts.update(self.weight, self.leads, self._lead_variances, self._noise)
+            change,
+            self.cuts.update(
+                self.weight, self.leads, self._lead_variances, self._unshared_variances
+            ),
         )
         if PROMPTS in self.terms.places:
-            self._noise = self.terms.n_unshared * self._slope**2 * self.variances.of_term[PROMPTS]
+            self._unshared_variances = (
+                self.terms.n_unshared * self._slope**2 * self.variances.of_term[PROMPTS]
+            )
         return move, change
 
     def _step(self, pace: float) -> Floats:
         """Fit the factors, and move to the mean. It returns the whole move, in standard errors."""
         terms, factors = self.terms, self.factors
-        fit_factors(self.cuts.answers, self.leads, self._lead_variances, self._noise, factors)
+        fit_factors(
+            self.cuts.answers, self.leads, self._lead_variances, self._unshared_variances, factors
+        )
         self._prior_variances = variances = self.variances.of_variables(self.variables)
         self.precision = Precision(
             self._design, self.weight * factors.precision, terms.prior, 1 / variances
@@ -228,7 +255,7 @@ class Fit:
         error = SETTLED_MODE**2 if self._is_plain else SETTLED**2
         move = self.precision.solve(self._gradient(), error, 1e-5)
         self.variables = self.variables + move * min(pace, MAX_MOVE / (np.abs(move).max() + 1e-300))
-        self.leads = row_sums(self._design, self.variables, False)
+        self.leads = row_sums(self._design, self.variables)
         if not self._is_plain:
             self._measure_variances(pace)
         return np.asarray(move * np.sqrt(self.precision.diagonal))
@@ -236,17 +263,18 @@ class Fit:
     def _measure_variances(self, pace: float) -> None:
         """The diagonal gives each variance roughly. It is corrected so that their sums hold."""
         diagonal = self.precision.diagonal
-        left = 1 / (self._prior_variances * diagonal)
+        of_prior = 1 / (self._prior_variances * diagonal)
         places = self.terms.places.values()
-        if max(np.abs(left - self._measured_at)[place].mean() for place in places) > STALE:
+        if max(np.abs(of_prior - self._measured_at)[place].mean() for place in places) > STALE:
             determined = 1 - self.precision.shares_left(stream("probes"))
-            self._measured_at, self._corrections = left, np.empty(len(left))
+            self._measured_at, self._corrections = of_prior, np.empty(len(of_prior))
             for place in places:
-                rough = (1 - left[place]).sum() + 1e-12
+                rough = (1 - of_prior[place]).sum() + 1e-12
                 self._corrections[place] = max(determined[place].sum(), 0.0) / rough
-        self._determined = self._corrections * (1 - left)
+        # For each variable, the share of its prior variance that the votes remove.
+        self._determined = self._corrections * (1 - of_prior)
         # The leads' variances, each times its factor's precision, add up to what is determined.
-        rough_leads = row_sums(self._design, 1 / diagonal, True)
+        rough_leads = row_sums(self._design, 1 / diagonal, squared=True)
         total = (self.weight * self.factors.precision) @ rough_leads
         found = rough_leads * (self._determined.sum() / (total + 1e-300))
         self._lead_variances = (
@@ -255,29 +283,31 @@ class Fit:
 
     def _judge_raters(self, pace: float) -> float:
         change = self.slopes.update(self.held_out_raters(), pace)
-        if self.slopes.majority() < 0 and np.isnan(self.items.anchors).all():
+        if self.slopes.majority() < -0.5 and np.isnan(self.items.anchors).all():
             self._mirror()
         self._slope = self.slopes.values[self.merged.rater]
         self._design = Design(self._design.columns, self.terms.design.values.copy())
         self._design.values[: self.terms.n_judged] *= self._slope
-        self.leads = row_sums(self._design, self.variables, False)
+        self.leads = row_sums(self._design, self.variables)
         return change
 
     def _mirror(self) -> None:
         """The votes cannot tell the scores from their negatives. Most raters are taken as right."""
         self.slopes.mirror()
-        for name in (SCORES, COHORTS, FEATURES, PROMPTS):
+        for name in (SCORES, COHORTS, SETS, FEATURES, PROMPTS):
             self.terms.of(name, self.variables)[:] *= -1
 
     def _gradient(self) -> Floats:
         """Of the log of the normal posterior, at the present variables."""
         gradient, prior = np.zeros(self.terms.size), self.terms.prior
-        add_column_sums(self._design, self._forces(), False, gradient)
-        add_column_sums(prior, -self._deviations() / self._prior_variances, False, gradient)
+        add_column_sums(self._design, self._row_gradients(), gradient)
+        add_column_sums(prior, -self._deviations() / self._prior_variances, gradient)
         return gradient
 
-    def _forces(self) -> Floats:
+    def _row_gradients(self) -> Floats:
+        """The derivative of the log of each row's factors, at its present lead."""
         return self.weight * (self.factors.shift - self.factors.precision * self.leads)
 
     def _deviations(self) -> Floats:
-        return row_sums(self.terms.prior, self.variables, False) - self.terms.means
+        """Of each variable from its prior mean. For a score, that is the item's own term."""
+        return row_sums(self.terms.prior, self.variables) - self.terms.means

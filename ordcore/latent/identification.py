@@ -38,8 +38,8 @@ def unexplained(merged: MergedVotes, column: Floats, features: Floats | None = N
     design = Design.of(len(weight), [(votes.first, 1.0), (votes.second, -1.0)])
     precision = Precision(design, weight, prior, np.append(ridges, np.full(len(columns), RIDGE)))
     right = np.zeros(size)
-    add_column_sums(design, weight * column, False, right)
-    return column - row_sums(design, precision.solve(right, 0.0, 1e-9), False)
+    add_column_sums(design, weight * column, right)
+    return column - row_sums(design, precision.solve(right, 0.0, 1e-9))
 
 
 def can_tell_side(merged: MergedVotes, side: Floats, features: Floats) -> bool:

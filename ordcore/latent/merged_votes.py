@@ -14,7 +14,7 @@ from ordcore.data.votes import SHOWN, WINNER_FIRST, Comparisons
 
 # Finer strengths of preference, such as a slider's, are cut into this many levels.
 MAX_STRENGTHS = 5
-SEVERAL_FILES = "several files"
+SEVERAL_FILES = "the shared items"
 
 
 @dataclass

@@ -47,7 +47,7 @@ class VoteModel:
 
     @one_blas_thread()
     def posterior(self, n_draws: int) -> Posterior:
-        return posterior_of_scores(self.fit.precision, self._centring, n_draws)
+        return posterior_of_scores(self.fit.errors_precision, self._centring, n_draws)
 
     @cached_property
     def scale_error(self) -> float:
@@ -62,7 +62,7 @@ class VoteModel:
         """Of a term's variables; or of the combinations that the columns give, from its first."""
         place = self.fit.terms.places[term]
         contrasts = np.eye(place.stop - place.start) if contrasts is None else contrasts
-        return covariance_of(self.fit.precision, contrasts, place.start)
+        return covariance_of(self.fit.errors_precision, contrasts, place.start)
 
     def values(self, term: str) -> Floats:
         return self.fit.terms.of(term, self.fit.variables)

@@ -44,15 +44,20 @@ class HeldOut(NamedTuple):
 
 
 class Slopes:
-    def __init__(self, totals: Floats) -> None:
+    def __init__(self, totals: Floats, names: list[str]) -> None:
         """`totals` has the weight of each rater's votes."""
+        # Votes that have no name may be many people's, so they count as that many typical raters.
+        is_named = (np.array(names) != "") & (totals > 0)
+        typical = np.median(totals[is_named]) if is_named.any() else np.inf
+        self._people = np.where(is_named, 1.0, np.maximum(totals / typical, totals > 0))
         # As multiples of the slope of the typical sound vote.
         self.values = np.ones(len(totals))
         self._totals, self._sizes, self._signs = totals, np.ones(len(totals)), np.ones(len(totals))
         self._mean, self._spread = 1.0, USUAL_SPREAD
         # Each rater's probability of being sound, of guessing and of being reversed.
         self.kinds = np.outer([1.0, 0.0, 0.0], np.ones(len(totals)))
-        self._is_clear = np.zeros(len(totals), bool)
+        # From -1 to 1, how clearly each rater's own votes show that they are sound.
+        self._leaning = np.zeros(len(totals))
 
     def first_weights(self) -> Floats:
         """A factor on each rater's votes, so that the busiest cannot outvote those who judge."""
@@ -76,7 +81,7 @@ class Slopes:
         along, against = np.where(self._signs > 0, [here, opposite], [opposite, here]) + averaging
         counts = PRIOR_KINDS + self.kinds @ (self._totals > 0)
         self.kinds = softmax(np.array([along, guessing, against]) + np.log(counts)[:, None], axis=0)
-        self._is_clear = np.abs(along - against) > 3.0
+        self._leaning = np.tanh((along - against) / 2) * (1 - self.kinds[1])
         stays = self._turn_round(np.abs(along - against))
         self._resize(gradient * stays, information * stays, 1 - self.kinds[1])
         values = (self.kinds[0] - self.kinds[2]) * self._sizes
@@ -88,8 +93,8 @@ class Slopes:
         return float(np.average(np.abs(values - before), weights=self._totals))
 
     def majority(self) -> float:
-        """How many more of the raters are clearly sound than clearly reversed."""
-        return float(self._signs @ (self._is_clear & (self.kinds[1] < 0.5)))
+        """How many more of the raters are sound than reversed, as far as their votes show."""
+        return float(self._people @ (self._signs * np.abs(self._leaning)))
 
     def mirror(self) -> None:
         """For scores that have all changed their sign. The votes are then just as likely."""
@@ -110,8 +115,8 @@ class Slopes:
         """Newton's step for the sizes of the slopes, and then their prior's mean and spread."""
         variance = (self._spread * self._mean) ** 2
         share = judges / (1 + information * variance)
-        pull = share @ (gradient + information * (self._sizes - self._mean)) + 1 - self._mean
-        step = np.clip(pull / (share @ information + 1), -0.3, 0.3)
+        by_mean = share @ (gradient + information * (self._sizes - self._mean)) + 1 - self._mean
+        step = np.clip(by_mean / (share @ information + 1), -0.3, 0.3)
         self._mean = float(np.clip(self._mean + step, 2 * LEAST_SLOPE, MOST_SLOPE))
         step = (gradient + (self._mean - self._sizes) / variance) / (information + 1 / variance)
         self._sizes = (self._sizes + step.clip(-0.5, 0.5)).clip(LEAST_SLOPE, MOST_SLOPE)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats
-from ordcore.latent.choices import fit_votes
+from ordcore.latent.fit_votes import fit_votes
 from ordcore.latent.model import VoteModel
 from ordcore.latent.terms import OWN_SIDES, SIDE
 

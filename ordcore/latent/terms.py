@@ -16,7 +16,7 @@ from ordcore.latent.merged_votes import MergedVotes
 from ordcore.solvers.paired.design import Design
 
 SCORES, COHORTS, FEATURES, PROMPTS = "scores", "cohorts", "features", "prompts"
-SIDE, OWN_SIDES, CONTROLS = "side", "own sides", "controls"
+SIDE, OWN_SIDES, CONTROLS, SETS = "side", "own sides", "controls", "sets"
 # An anchor's prior variance.
 FIXED = 1e-12
 
@@ -29,12 +29,14 @@ class ItemPrior(NamedTuple):
     feature_variances: Floats
     # A fixed score, or NaN.
     anchors: Floats
+    # Numbers the sets of items between which the features say nothing. Each has its own level.
+    sets: Ints
 
     @classmethod
     def of(cls, n_items: int, features: Any = None, anchors: Any = None) -> "ItemPrior":
         features = np.empty((n_items, 0)) if features is None else features
         anchors = np.full(n_items, np.nan) if anchors is None else anchors
-        return cls(features, np.zeros(features.shape), anchors)
+        return cls(features, np.zeros(features.shape), anchors, np.zeros(n_items, np.int64))
 
 
 @dataclass
@@ -91,6 +93,8 @@ def build_terms(merged: MergedVotes, items: ItemPrior, side: Floats, has_prompts
     # Beside anchors, the other items need a level even if they are all one cohort.
     if len(merged.cohorts) > 1 or not is_free.all():
         parents.append((new_term(COHORTS, len(merged.cohorts)) + merged.cohort, 1.0))
+    if items.sets.any():
+        parents.append((new_term(SETS, items.sets.max() + 1) + items.sets, 1.0))
     if width := items.features.shape[1]:
         start = new_term(FEATURES, width)
         parents += [(start + at, column) for at, column in enumerate(items.features.T)]

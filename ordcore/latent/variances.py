@@ -22,6 +22,7 @@ class Prior(NamedTuple):
 PRIORS = {
     SCORES: Prior(1.0),
     names.COHORTS: Prior(4.0),
+    names.SETS: Prior(4.0),
     names.OWN_SIDES: Prior(0.1),
     # The scale of the scores depends on this one, so it is near 0 unless the votes show otherwise.
     names.PROMPTS: Prior(0.01, 0.5, 9.0),
@@ -29,8 +30,9 @@ PRIORS = {
     names.SIDE: Prior(4.0, np.inf),
     names.CONTROLS: Prior(25.0, np.inf),
 }
-# Of the part of a score that the proxies do not predict.
-BESIDE_PROXIES = Prior(0.04, 2.0)
+# Of the part of a score that the proxies do not predict. A few votes say little of it, so the
+# scores take a proxy to be as good as most are, and their errors allow for a poorer one.
+BESIDE_PROXIES, BESIDE_POOR_PROXIES = Prior(0.04, 2.0), Prior(0.25)
 # Of the part that a proxy does predict.
 FROM_A_PROXY = 4.0
 START_OF_PROMPTS = 0.5
@@ -52,6 +54,14 @@ class Variances:
             dict.fromkeys(terms.places, 1.0),
             dict.fromkeys(terms.places, 0.0),
         )
+
+    def for_poor_proxies(self) -> "Variances":
+        wider = Variances(self._terms, self._items)
+        wider._priors = self._priors | {SCORES: BESIDE_POOR_PROXIES}
+        wider.of_term = self.of_term | {
+            SCORES: max(self.of_term[SCORES], BESIDE_POOR_PROXIES.usual)
+        }
+        return wider
 
     def of_variables(self, variables: Floats) -> Floats:
         """An item whose features are uncertain may lie further from what they say."""

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.data.votes import Comparisons
-from ordcore.latent.choices import fit_votes
+from ordcore.latent.fit_votes import fit_votes
 from ordcore.latent.merged_votes import merge_votes
 from ordcore.models.ids import IdIndex, as_ids, warn_unless_linked
 from ordcore.models.known_items import ClassifierWithIds

@@ -66,6 +66,6 @@ METHODS = {
     ),
     "BT": Method("bradley_terry", "BradleyTerry", comparisons=True, paper_tests=False),
 }
-USE_TIES_AND_SIDES = ("FUSION", "BT")
+USE_TIES_AND_SIDES, USE_PROMPTS = ("FUSION", "BT"), ("FUSION",)
 # These know an item by its id and its votes alone.
 USE_NO_FEATURES = ("BT",)

@@ -54,7 +54,7 @@ def test_a_control_may_be_a_column_of_the_items():
     result = ordcore.rank(votes, items, control="words")
     assert np.corrcoef(result.table["score"], true[result.table["id"]])[0, 1] > 0.9
     assert result.effects.loc[0, "low"] < 0.01 < result.effects.loc[0, "high"]
-    assert "Each item has only one words" in result.summary
+    assert "'words' never changes within an item" in result.summary
 
 
 def test_grade_removes_a_control_and_does_not_use_it_as_a_feature():
@@ -62,6 +62,7 @@ def test_grade_removes_a_control_and_does_not_use_it_as_a_feature():
     items["mark"] = pd.Series(np.digitize(true, [-0.5, 0.5]))[:15]
     result = ordcore.grade(items, "mark", comparisons=votes, control="words")
     assert np.corrcoef(result.table["score"], true)[0, 1] > 0.9 and "Features: none" in repr(result)
+    assert "logits for each unit of words" in result.summary
     with pytest.raises(InputError, match="POM-R would ignore --control"):
         ordcore.grade(
             items.assign(x=true), "mark", comparisons=votes, control="words", method="POM-R"
@@ -137,9 +138,9 @@ def test_a_proxy_may_have_a_column_of_its_own_and_items_that_only_it_saw():
     [
         (
             "winner,loser,rater a,b,gpt-4 b,c,ann",
-            "Unknown rater in --proxy: 'gpt4'. Did you mean 'gpt-4'",
+            "Unknown rater or column in --proxy: 'gpt4'. Did you mean 'gpt-4'",
         ),
-        ("winner,loser a,b", "neither a column of raters nor a column of that name"),
+        ("winner,loser a,b", "Unknown rater or column in --proxy: 'gpt4'"),
         ("winner,loser,rater a,b,GPT4", "All the votes are those of a proxy"),
     ],
 )
@@ -252,7 +253,7 @@ def test_each_board_is_the_ranking_of_its_own_votes(tmp_path):
             pd.testing.assert_frame_equal(
                 rows.reset_index(drop=True), getattr(ordcore.rank(own), name)
             )
-    assert "Where Topic is 'code'" in result.summary and "1 votes have no one value" in repr(result)
+    assert "Where Topic is 'code'" in result.summary and "on no board: 1." in repr(result)
     with pytest.raises(InputError, match="Did you mean 'Topic'"):
         ordcore.rank(votes, by="topics")
 
@@ -286,3 +287,43 @@ def test_of_very_many_items_only_neighbours_are_paired():
     result = ordcore.rank(intervals.independent(rng(), 700, 7000).votes)
     assert result.pairs["first"].tolist() == result.table["id"][:-1].tolist()
     assert (result.pairs["lead"] >= 0).all() and "699 pairs of neighbours" in result.summary
+
+
+def test_a_proxy_says_nothing_of_the_gap_between_sets_that_it_never_compared():
+    held = []
+    for random in map(rng, range(12)):
+        true = 0.7 * random.normal(size=40) + 2.0 * (np.arange(40) >= 20)
+        first, second = np.array(random_pairs(20, 8600, random)) + 20 * (np.arange(8600) % 2)
+        second[:20] = (second[:20] + 20) % 40
+        votes = cast(first, second, true[first] - true[second], random)
+        table = board(votes.assign(rater=np.where(np.arange(8600) < 600, "", "gpt")), proxy="gpt")
+        held.append(((table["score"] - (true - true.mean())).abs() < 1.96 * table["se"]).mean())
+    assert np.mean(held) > 0.9
+
+
+def test_an_item_that_only_a_proxy_saw_is_named_and_suggested():
+    votes = frame("winner,loser,rater a,b,ann b,a,ann a,b,gpt a,c,gpt b,c,gpt")
+    assert "Only a proxy voted on 'c'" in ordcore.rank(votes, proxy="gpt").summary
+    asked = ordcore.suggest(frame("id a b c"), comparisons=votes, proxy="gpt", spend=5).table
+    assert sorted(map("".join, map(sorted, asked[["item_a", "item_b"]].to_numpy()))) == ["ac", "bc"]
+
+
+@pytest.mark.parametrize("factor", [1, -1, 8])
+def test_anchors_that_the_votes_contradict_are_reported(factor):
+    (old, new), _ = intervals.linked_cohorts(rng())[:2]
+    anchors = ordcore.rank(old).table.eval(f"score = {factor} * score")
+    assert ("contradict the anchors" in ordcore.rank(new, anchors=anchors).summary) == (factor != 1)
+
+
+def test_one_wild_value_of_a_control_is_refused():
+    votes = intervals.control(rng()).votes
+    votes.loc[4, "length_a"] = 99_999
+    with pytest.raises(InputError, match="row 5: the items differ in 'length' by"):
+        ordcore.rank(votes, control="length")
+
+
+def test_a_control_must_vary_in_the_peoples_own_votes():
+    votes = intervals.control(rng()).votes.assign(rater=["ann", "gpt"] * 1000)
+    votes.loc[::2, "length_a"] = votes["length_b"]
+    with pytest.raises(InputError, match="the same for both items"):
+        ordcore.rank(votes, control="length", proxy="gpt")

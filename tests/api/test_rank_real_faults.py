@@ -226,3 +226,55 @@ def test_grades_summary_and_table_give_a_rater_one_bias():
     biases = result.raters.set_index("rater")["side_bias"]
     assert biases.iloc[0] == pytest.approx(1.0, abs=0.3)
     assert all(f"{name} {bias:+.2f}" in result.summary for name, bias in biases.items())
+
+
+@pytest.mark.parametrize(("busy", "third"), [("good", 0.0), ("good", 1.0), ("", -1.0)])
+def test_one_reversed_rater_does_not_turn_a_busy_one_round(busy, third):
+    random, sizes = rng(), [5000, 200 if busy else 20, 200 if third == 0 else 10]
+    true, (first, second) = np.linspace(-1.5, 1.5, 20), random_pairs(20, sum(sizes), random)
+    lead = np.repeat([1, -1, third], sizes) * (true[first] - true[second])
+    table = ordcore.rank(
+        cast(first, second, lead, random).assign(rater=np.repeat([busy, "x", "y"], sizes))
+    ).table
+    assert np.corrcoef(table["score"], true[table["id"]])[0, 1] > 0.95
+
+
+def test_a_crowd_of_single_votes_overrules_a_busy_reversed_rater():
+    votes, true = intervals.independent(rng(), 20, 3000)[:2]
+    votes.loc[1000:, "choice"] = votes["choice"].map({"a": "b", "b": "a"})
+    table = ordcore.rank(votes.assign(rater=np.arange(3000).clip(max=1000))).table
+    assert np.corrcoef(table["score"], true[table["id"]])[0, 1] > 0.95
+
+
+@pytest.mark.parametrize("bias", [0.0, 2.0])
+def test_raters_whose_tastes_differ_are_reported(bias):
+    random = rng()
+    true, (first, second) = random.normal(size=8), random_pairs(8, 3000, random)
+    is_machine = np.arange(3000) >= 600
+    lead = true[first] - true[second] + bias * is_machine * (1.0 * (first == 0) - (second == 0))
+    votes = cast(first, second, lead, random).assign(judge=np.where(is_machine, "gpt", "human"))
+    assert ("name each in --proxy" in ordcore.rank(votes).summary) == bool(bias)
+
+
+def test_one_linking_item_leaves_the_gap_between_files_in_doubt():
+    random, held = rng(), []
+    for _ in range(12):
+        true, files = random.normal(size=120) + (np.arange(120) >= 60), []
+        for items in (np.arange(60), np.arange(59, 120)):
+            first, second = items[np.array(random_pairs(len(items), 600, random))]
+            files.append(cast(first, second, true[first] - true[second], random))
+        held.append((errors(ordcore.rank(files), true).abs() < 1.96).mean())
+    assert np.mean(held) > 0.91
+
+
+def test_copies_on_few_items_count_once_if_shuffled_or_dated():
+    votes = intervals.independent(rng(), 6, 1000).votes
+    assert ordcore.rank([votes, votes.sample(frac=1, random_state=0)]).table["votes"].sum() == 2000
+    dated = [votes[:600].assign(exported="Monday"), votes.assign(exported="Friday")]
+    assert ordcore.rank(dated).table["votes"].sum() == 2000
+
+
+def test_people_who_agree_on_a_shuffled_sheet_of_easy_pairs_all_count():
+    sheet = pd.DataFrame(np.transpose(np.triu_indices(10, 1)), columns=["winner", "loser"])
+    files = [sheet.sample(frac=1, random_state=seed) for seed in range(10)]
+    assert ordcore.rank(files).table["votes"].sum() == 900

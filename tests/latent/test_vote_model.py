@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.simulated import random_pairs
 from ordcore import Comparisons
 from ordcore.latent import posterior
-from ordcore.latent.choices import fit_votes
 from ordcore.latent.fit import MAX_ROUNDS
+from ordcore.latent.fit_votes import fit_votes
 from ordcore.latent.merged_votes import merge_votes
 from ordcore.latent.terms import CONTROLS, SCORES, SIDE
 from ordcore.solvers.paired import precision

@@ -12,7 +12,7 @@ import numpy as np
 from ordcore.core.arrays import Floats, Ints
 from ordcore.grading.advice.sharing import Question
 from ordcore.grading.project import Project
-from ordcore.latent.choices import fit_votes
+from ordcore.latent.fit_votes import fit_votes
 from ordcore.latent.merged_votes import merge_votes
 from ordcore.models.fusion.questions import count_open_pairs
 

@@ -25,7 +25,7 @@ from ordcore.grading.grade.validation import (
 from ordcore.grading.project import Project
 from ordcore.grading.rank.raters import rater_table
 from ordcore.grading.rows import Rows
-from ordcore.latent.choices import fit_votes
+from ordcore.latent.fit_votes import fit_votes
 from ordcore.latent.merged_votes import merge_votes
 from ordcore.latent.model import VoteModel
 from ordcore.models.registry import USE_NO_FEATURES

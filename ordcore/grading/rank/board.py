@@ -12,7 +12,7 @@ from ordcore.core.distinct import distinct_rows, occurring, totals
 from ordcore.data.votes import Comparisons
 from ordcore.grading.rank.reliability import separation_reliability, split_half_reliability
 from ordcore.grading.rows import ranks_within, whole_if_possible
-from ordcore.latent.choices import MIN_RATERS, fit_votes
+from ordcore.latent.fit_votes import MIN_RATERS, fit_votes
 from ordcore.latent.identification import controls_of_items
 from ordcore.latent.merged_votes import merge_votes
 from ordcore.latent.model import VoteModel
@@ -47,7 +47,7 @@ class Board:
         )
         model = fit_votes(merged, anchors=anchors, judges_raters=can_judge)
         slopes = model.fit.slopes
-        if is_split := slopes.majority() <= 0 and slopes.values.min() < -0.5:
+        if is_split := slopes.majority() < 0.5 and slopes.values.min() < -0.5:
             model = fit_votes(merged, anchors=anchors, judges_raters=False)
         return cls(value, votes, model, bool(is_split))
 
@@ -131,7 +131,8 @@ class Board:
         below = below if self.lists_all_pairs else np.minimum(below, 1)
         upper = np.repeat(np.arange(len(order)), below)
         lower = upper + 1 + np.arange(len(upper)) - (below.cumsum() - below)[upper]
-        first, second = order[upper], order[lower]
+        is_estimated = self._is_free[order[upper]] | self._is_free[order[lower]]
+        first, second = order[upper[is_estimated]], order[lower[is_estimated]]
         lead = self.model.scores[first] - self.model.scores[second]
         error = np.sqrt(self.posterior.of_leads(first, second))
         p = 2 * ndtr(-np.abs(lead) / (error + 1e-12))

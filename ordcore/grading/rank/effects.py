@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ordcore.latent.choices import with_proxies
 from ordcore.latent.fit import Fit
+from ordcore.latent.fit_votes import with_proxies
 from ordcore.latent.model import Proxy, VoteModel
 from ordcore.latent.terms import COHORTS, CONTROLS, FEATURES, OWN_SIDES, PROMPTS, SIDE, ItemPrior
 
@@ -29,22 +29,23 @@ class Effect(NamedTuple):
 def effects_of(model: VoteModel) -> list[Effect]:
     found = [
         each._replace(se=np.hypot(each.se, model.scale_error * each.estimate))
-        for each in (*_in_votes(model), *_of_proxies(model), *_of_cohorts(model))
+        for each in (*effects_in_votes(model), *_of_proxies(model), *_of_cohorts(model))
     ]
     found += _of_prompts(model)
     for proxy in model.proxies:
         name = model.merged.raters[proxy.rater]
-        found += [each._replace(of_proxy=name) for each in effects_of(proxy.model)]
+        found += [each._replace(of_proxy=name) for each in effects_in_votes(proxy.model)]
     return found
 
 
-def _in_votes(model: VoteModel) -> Iterator[Effect]:
+def effects_in_votes(model: VoteModel) -> Iterator[Effect]:
     fit, places = model.fit, model.fit.terms.places
     if CONTROLS in places:
         values, errors = model.values(CONTROLS), np.sqrt(model.covariance(CONTROLS).diagonal())
         for at, name in enumerate(fit.merged.votes.control_columns):
             unit = fit.terms.control_units[at]
-            yield Effect(CONTROL, name, values[at] / unit, errors[at] / unit)
+            if fit.merged.votes.control_columns[name].any():  # A proxy's votes may not vary in it.
+                yield Effect(CONTROL, name, values[at] / unit, errors[at] / unit)
     if SIDE in places:
         yield Effect(SIDE_BIAS, "first", *_mean_side(model))
     for level, (cut, error) in enumerate(zip(*fit.cuts.typical(), strict=True)):
@@ -80,7 +81,13 @@ def _of_proxies(model: VoteModel) -> Iterator[Effect]:
         gain = (1 / _uncertainty(model, [proxy])[0] - 1 / alone) / (known / alone)
         worth = round(max(gain, 0.0) * main.votes.ballots().sum())
         name = main.raters[proxy.rater]
-        yield Effect(PROXY, name, model.values(FEATURES)[at], errors[at], worth)
+        yield Effect(
+            PROXY,
+            name,
+            model.values(FEATURES)[at],
+            errors[at],
+            worth if proxy.is_stated else np.nan,
+        )
 
 
 def _uncertainty(model: VoteModel, proxies: list[Proxy]) -> tuple[float, float]:
@@ -88,7 +95,10 @@ def _uncertainty(model: VoteModel, proxies: list[Proxy]) -> tuple[float, float]:
     fit = model.fit
     if len(proxies) < len(model.proxies):
         items = with_proxies(ItemPrior.of(fit.merged.n_items, None, fit.items.anchors), proxies)
-        model = VoteModel(model.merged, Fit(fit.merged, items, fit.side, False, True), proxies)
+        fit = Fit(fit.merged, items, fit.side, is_plain=False, judges=fit.judges)
+        if proxies:
+            fit.allow_for_poor_proxies()
+        model = VoteModel(model.merged, fit, proxies)
     variance = model.posterior(N_DRAWS).variances.mean() + 1e-12
     return variance, max(model.scores.var() / (model.scores.var() + variance), 0.05)
 

@@ -12,7 +12,7 @@ from ordcore.core import progress
 from ordcore.core.errors import InputError, errors_about
 from ordcore.data.votes import Comparisons
 from ordcore.grading.rank.board import Board, Z
-from ordcore.grading.rank.effects import Effect, effects_of
+from ordcore.grading.rank.effects import PROMPT, Effect, effects_of
 from ordcore.grading.rank.raters import rater_table
 from ordcore.grading.rank.reading import VotedItems
 from ordcore.grading.rows import Rows
@@ -49,7 +49,8 @@ class Ranking:
             of = {name: [getattr(each, name) for each in effects] for name in Effect._fields}
             estimate, reach = np.array(of["estimate"]), Z * np.array(of["se"])
             last = {name: of.pop(name) for name in ("worth", "of_proxy")}
-            ends = {"low": estimate - reach, "high": estimate + reach}
+            least = [0.0 if each.kind == PROMPT else -np.inf for each in effects]
+            ends = {"low": np.maximum(estimate - reach, least), "high": estimate + reach}
             tables.append(list((of | ends | last).items()))
         return self._joined(tables)
 

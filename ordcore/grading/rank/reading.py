@@ -64,7 +64,7 @@ def read_voted_items(options: Options) -> VotedItems:
     if options.by is not None:
         _split_into_boards(voted, options.by)
     if options.anchors is not None:
-        voted.anchors = read_anchors(options.anchors, reader, items, votes.compared())
+        voted.anchors = read_anchors(options.anchors, reader, items, votes.compared(), notes)
     if options.baseline is not None:
         compared = {items.ids[row]: row for row in votes.compared().tolist()}
         if options.baseline.strip() not in compared:
@@ -104,4 +104,7 @@ def _split_into_boards(voted: VotedItems, name: str) -> None:
         for _, same in sorted(values.items())
     ]
     if n_left := len(cells) - sum(len(board.first) for _, board in voted.boards):
-        voted.notes.append(f"{n_left:,} votes have no one value of {voted.by!r}, so no board.")
+        voted.notes.append(
+            f"Votes whose {voted.by!r} is blank, or differs between their items, are on no board: "
+            f"{n_left:,}."
+        )

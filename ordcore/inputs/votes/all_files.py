@@ -66,12 +66,17 @@ def read_votes(
             files.append(file := read_vote_sheet(sheet, layout, finder, options, context))
             if proxy is not None:
                 file.votes.rater = np.full(len(file.votes.first), proxy, object)
+                file.name = f"{file.name}, as {proxy} voted"
     if left_out:
         files[0].notes.append(f"Also in the folder, but not tables: {listing(left_out, 5)}.")
     if options.sided and not any(file.has_sides for file in files):
         raise InputError(
             f"{files[0].name} lists the winner first, so it does not say which item was shown "
             f"first. {option('sided')} needs columns such as item_a,item_b,choice."
+        )
+    for name in (name for name in options.proxy if folded(name) in map(folded, options.drop_rater)):
+        raise InputError(
+            f"{name!r} is named both in {option('proxy')} and in {option('drop_rater')}."
         )
     if options.drop_rater:
         files = _without_raters(files, options.drop_rater, option("drop_rater"))
@@ -106,14 +111,13 @@ def _with_columns_of_proxies(
 
 
 def _are_of_proxies(votes: Comparisons, proxies: Sequence[str], option: str) -> NDArray[np.bool_]:
-    if votes.rater is None:
-        raise InputError(
-            f"{option} names {proxies[0]!r}, but the votes have neither a column of raters nor a "
-            "column of that name with its answers."
-        )
-    raters, number = numbered(votes.rater)
+    raters, number = numbered(
+        np.full(len(votes.first), "", object) if votes.rater is None else votes.rater
+    )
     for name in (name for name in proxies if folded(name) not in map(folded, raters)):
-        raise unknown_name(f"rater in {option}:", name, filter(None, raters))
+        raise unknown_name(
+            f"rater or column in {option}:", name, [*filter(None, raters), *votes.extra]
+        )
     return np.array([folded(name) in map(folded, proxies) for name in raters])[number]
 
 

@@ -20,9 +20,12 @@ from ordcore.inputs.votes.question_sheets import is_question_sheet
 
 # Of several, the first is taken.
 PROMPT_HEADERS = (
-    *("prompt_id", "question_id", "query_id", "instruction_id"),
+    *("prompt_id", "question_id", "query_id", "instruction_id", "uid"),
     *("prompt", "question", "query", "instruction"),
 )
+# One vote could decide a control's effect if it had this share of all the differences in it, and
+# this many times their mean.
+MAX_SHARE, MAX_TIMES = 0.05, 25.0
 
 
 class Context:
@@ -41,6 +44,11 @@ class Context:
             if pair := _columns_of_control(sheet, layout, name):
                 columns |= {f"first's {name}": pair[0], f"second's {name}": pair[1]}
             elif not (self._item_sheet and self._item_sheet.get(name)):
+                if layout.kind not in ("winner", "choice"):
+                    raise InputError(
+                        f"{sheet.name} has rankings, so the control {name!r} must be a column of a "
+                        "table of the items."
+                    )
                 raise InputError(
                     f"{sheet.option('control')} names {name!r}, but {sheet.name} has no columns "
                     f"{name}_{_endings(layout)[0][0]} and {name}_{_endings(layout)[0][1]}, and no "
@@ -63,6 +71,7 @@ class Context:
                 items = np.append(votes.first, votes.second)
                 first, second = _filled(self._item_sheet, column, items).reshape(2, -1)
             controls[name] = first - second
+            _refuse_outlier(sheet, name, rows, np.abs(controls[name]))
         cluster = None
         if "cluster" in columns:
             cells = sheet.columns[columns["cluster"]]
@@ -107,8 +116,6 @@ def prompt_column(sheet: Sheet, layout: Layout, stated: str | None) -> str | Non
 def _endings(layout: Layout) -> list[tuple[str, str]]:
     """How the headers of a control's two columns may end: as those of the two items do."""
     roles = ("winner", "loser") if layout.kind == "winner" else ("first", "second")
-    if layout.kind not in ("winner", "choice"):
-        return [("a", "b")]
     first, second = (re.split("[ _.-]", folded(layout.columns[role]))[-1] for role in roles)
     usual = roles if layout.kind == "winner" else ("a", "b")
     return [(first, second), usual] if first != second else [usual]
@@ -130,3 +137,13 @@ def _filled(sheet: Sheet, name: str, rows: Ints) -> Floats:
             "it without its value, so fill it in, or remove those votes."
         )
     return values
+
+
+def _refuse_outlier(sheet: Sheet, name: str, rows: Ints, sizes: Floats) -> None:
+    limit = sizes.sum() * max(MAX_SHARE, MAX_TIMES / max(int(np.count_nonzero(sizes)), 1))
+    if sizes.max(initial=0.0) > limit:
+        raise InputError(
+            f"{sheet.where(rows[sizes.argmax()])}: the items differ in {name!r} by "
+            f"{sizes.max():g}, so far beyond the others that this vote alone would decide its "
+            "effect. Correct it, or give the control on a scale such as its logarithm."
+        )

@@ -1,7 +1,6 @@
 """Files that repeat other files' votes, such as a second download, or an export of all so far."""
 
 from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,14 @@ from ordcore.data.votes import Comparisons
 from ordcore.inputs.votes.one_file import VoteReading
 
 # Two people could give fewer answers than this alike, so without names those are no copy.
-MIN_VOTES = 20
+# In another order, as on shuffled sheets of the same easy questions, it takes more.
+MIN_VOTES, MIN_UNORDERED = 20, 100
 # Sorted files of a few items have long runs of equal rows, which show nothing.
 MIN_DISTINCT = 3
 # Files overlap if they have the same answer to this share of the questions that both ask once.
 MIN_AGREEMENT = 0.98
+# A file whose votes are all in another is a copy if independent votes would be so this seldom.
+MAX_CHANCE = 1e-4
 
 
 def without_copies(files: list[VoteReading]) -> list[VoteReading]:
@@ -26,15 +28,24 @@ def without_copies(files: list[VoteReading]) -> list[VoteReading]:
     questions, answers = _numbered([file.votes for file in files])
     is_kept, files = [np.ones(len(each), bool) for each in answers], list(files)
     once = list(map(_asked_once, questions, answers))
-    # The larger file keeps the votes.
-    order = sorted(range(len(files)), key=lambda at: -len(answers[at]))
-    for large, small in combinations(order, 2):
+    for large, small in _overlapping(answers):
+        votes, is_among = files[small].votes, _are_among(answers[small], answers[large])
+        has_names = votes.rater is not None and all(votes.rater[:MIN_VOTES])
         _, here, there = np.intersect1d(once[small][0], once[large][0], True, True)
         agree = once[small][1][here] == once[large][1][there]
-        if len(agree) >= MIN_VOTES and agree.mean() >= MIN_AGREEMENT:
-            is_copy = _are_among(answers[small], answers[large])
+        least = MIN_VOTES if has_names else MIN_UNORDERED
+        is_within = len(is_among) >= least and is_among.all()
+        if (len(agree) >= least and agree.mean() >= MIN_AGREEMENT) or (
+            is_within and _chance_of_being_within(answers[small], answers[large]) < MAX_CHANCE
+        ):
+            is_copy = is_among
         else:
-            is_copy = _shared_run(files[small].votes, answers[small], answers[large])
+            is_copy = _shared_run(answers[small], answers[large], has_names)
+            if is_within and not is_copy.any() and len(answers[large]) < 3 * len(is_among):
+                files[small].notes.append(
+                    f"{files[large].name} has votes just like all of these, which may be chance, "
+                    "so both count. If it is a later export of the same votes, give only that."
+                )
         if (is_copy := is_copy & is_kept[small]).any():
             is_kept[small] &= ~is_copy
             count = len(np.unique(files[small].votes.columns["line"][is_copy]))
@@ -49,7 +60,12 @@ def without_copies(files: list[VoteReading]) -> list[VoteReading]:
 def _numbered(tables: list[Comparisons]) -> tuple[list[Ints], list[Ints]]:
     """For each table, a number for each vote's question, and one for the whole vote."""
     votes = Comparisons.joined(tables)
-    shared = set.intersection(*(set(table.extra) for table in tables))
+    # A column that is the same all through each file, such as the date of export, is the file's.
+    shared = [
+        name
+        for name in set.intersection(*(set(table.extra) for table in tables))
+        if any((table.extra[name] != table.extra[name][:1]).any() for table in tables)
+    ]
     asked: list[Any] = [votes.rater, votes.cluster, *(votes.extra[name] for name in shared)]
     answered = [votes.first, votes.outcome, votes.strength, votes.probability, votes.weight]
 
@@ -69,15 +85,38 @@ def _numbered(tables: list[Comparisons]) -> tuple[list[Ints], list[Ints]]:
     return np.split(question, ends), np.split(answer, ends)
 
 
+def _overlapping(answers: list[Ints]) -> list[tuple[int, int]]:
+    """The pairs of files that share enough votes, the larger first. That one keeps the votes."""
+    from scipy.sparse import coo_array  # Slow to import, and one file needs none.
+
+    sizes, codes = np.array(list(map(len, answers))), np.concatenate(answers)
+    counts = coo_array((np.ones(len(codes)), (np.repeat(range(len(sizes)), sizes), codes))).tocsr()
+    shared = (counts.sign() @ counts.T).tocoo()
+    place = np.argsort(np.argsort(-sizes, kind="stable"))
+    large, small = shared.coords
+    kept = (place[large] < place[small]) & (shared.data >= np.minimum(sizes[small], MIN_VOTES))
+    return sorted(
+        zip(large[kept].tolist(), small[kept].tolist(), strict=True),
+        key=lambda pair: (place[pair[0]], place[pair[1]]),
+    )
+
+
+def _chance_of_being_within(small: Ints, large: Ints) -> float:
+    """That no vote is more often in the smaller file, were all dealt between the two at random."""
+    from scipy.special import bdtr  # Slow to import.
+
+    both = np.unique(np.append(small, large), return_counts=True)[1]
+    return float(bdtr(both // 2, both, len(small) / (len(small) + len(large))).prod())
+
+
 def _asked_once(question: Ints, answer: Ints) -> tuple[Ints, Ints]:
     distinct, firsts, counts = np.unique(question, return_index=True, return_counts=True)
     return distinct[counts == 1], answer[firsts[counts == 1]]
 
 
-def _shared_run(votes: Comparisons, small: Ints, large: Ints) -> Any:
+def _shared_run(small: Ints, large: Ints, has_names: bool) -> Any:
     """The rows of the smaller file that are, in order, within the larger or at either end of it."""
     is_shared = np.zeros(len(small), bool)
-    has_names = votes.rater is not None and all(votes.rater[:MIN_VOTES])
     if np.array_equal(small, large):
         return ~is_shared if has_names or len(small) >= MIN_VOTES else is_shared
     for step in (1, -1):

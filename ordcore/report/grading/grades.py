@@ -11,7 +11,9 @@ from ordcore.grading.grade.diagnostics import votes_run_backwards
 from ordcore.grading.grade.grade import Grading
 from ordcore.grading.grade.predict import Prediction
 from ordcore.grading.grade.validation import ON_COMPARED, ON_NEW, are_groups_kept, label_folds
+from ordcore.grading.rank.effects import CONTROL, effects_in_votes
 from ordcore.report.grading.inputs import describe_blanks
+from ordcore.report.grading.ranks import describe_control
 
 MAX_GRADERS = 10
 FEW_LABELS = 20
@@ -49,6 +51,9 @@ def verdict(grading: Grading) -> list[str]:
         remarks.append(
             f"Bias for the first item, in logits, now removed: {listing(named, 5)}.{mean}"
         )
+    if grading.vote_model is not None:
+        effects = effects_in_votes(grading.vote_model)
+        remarks += [describe_control(each) for each in effects if each.kind == CONTROL]
     discounted = [name for name, trust in fitted.get("rater_trust_", {}).items() if trust < 0.3]
     if discounted:
         names = listing(name or "(unnamed)" for name in discounted)

@@ -16,7 +16,7 @@ from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import folded
 from ordcore.inputs.votes.one_file import BY, VoteReading
 from ordcore.latent.graph import count_connected_sets, count_items_in_cycles
-from ordcore.models.registry import USE_TIES_AND_SIDES
+from ordcore.models.registry import USE_PROMPTS, USE_TIES_AND_SIDES
 
 
 def describe(project: Project, method: str) -> list[str]:
@@ -28,6 +28,8 @@ def describe(project: Project, method: str) -> list[str]:
         lines += [f"  {line}" for line in _shape_of(votes)]
         if votes.sided and method not in USE_TIES_AND_SIDES:
             lines.append(f"  {method} cannot remove a bias for a side, so the sides are ignored.")
+        if votes.cluster is not None and method not in USE_PROMPTS:
+            lines.append(f"  {method} takes all votes as independent, so the prompts are ignored.")
     return lines
 
 

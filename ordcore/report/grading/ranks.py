@@ -8,13 +8,12 @@ from ordcore.core.errors import listing
 from ordcore.grading.rank import effects as kinds
 from ordcore.grading.rank.board import Board, Z
 from ordcore.grading.rank.effects import Effect
+from ordcore.grading.rank.misfit import anchors_misfit, tastes_differ
 from ordcore.grading.rank.rank import Ranking
 from ordcore.grading.rank.raters import DISAGREES, GUESSES, REVERSED, SIDED
 from ordcore.grading.rank.reading import VotedItems
 
 MAX_COHORTS = 5
-# A smaller spread of the prompts' own leads, in logits, is not worth a line.
-MIN_SPREAD = 0.1
 # Two raters vote opposite ways if each shares less than this of the other's preferences.
 OPPOSED = 0.4
 
@@ -22,7 +21,12 @@ OPPOSED = 0.4
 def describe_ranking(ranking: Ranking) -> list[str]:
     voted, lines = ranking.voted, []
     for board, effects in zip(ranking.boards, ranking.effects, strict=True):
-        of_board = [*_on_scores(board), *_on_components(board, voted), *_on_effects(board, effects)]
+        of_board = [
+            *_on_scores(board),
+            *_on_components(board, voted),
+            *_on_doubts(board, voted),
+            *_on_effects(board, effects),
+        ]
         if board.value is not None:
             of_board = [f"Where {voted.by} is {board.value!r}:", *(f"  {x}" for x in of_board)]
         lines += of_board
@@ -64,28 +68,45 @@ def _on_components(board: Board, voted: VotedItems) -> Iterator[str]:
         yield "Only group 1 meets any anchor, so the other groups are not on the anchors' scale."
 
 
+def _on_doubts(board: Board, voted: VotedItems) -> Iterator[str]:
+    model, rows = board.model, board.model.merged.rows
+    if len(unseen := np.delete(rows, model.fit.merged.votes.compared())):
+        names = listing((repr(voted.items.ids[row]) for row in unseen), 5)
+        yield (
+            f"Only a proxy voted on {names}. If it favours those more than it does others, their "
+            "scores are wrong, so get some people's votes on them."
+        )
+    if anchors_misfit(model.fit):
+        yield (
+            "The votes contradict the anchors' scores, so do not rely on this ranking. Anchors "
+            "must be in logits, as `rank` gives them, with the higher the better."
+        )
+    if voted.baseline is not None and voted.baseline not in rows:
+        yield "The baseline has no vote here, so the chances and ratings are blank."
+
+
 def _on_effects(board: Board, effects: list[Effect]) -> Iterator[str]:
     n_cohorts = 0
     for each in (each for each in effects if not each.of_proxy):
         size = _with_interval(each)
         match each.kind:
             case kinds.CONTROL:
-                yield f"Removed: {size} logits for each unit of {each.name}."
+                yield describe_control(each)
             case kinds.SIDE_BIAS:
                 yield f"Mean bias for the first side, now removed: {size} logits."
-            case kinds.PROMPT if each.estimate >= MIN_SPREAD:
+            case kinds.PROMPT if each.estimate > Z * each.se:
                 yield (
                     f"An item's score varies from prompt to prompt by {each.estimate:.2f} logits. "
                     "The errors allow for that."
                 )
-            case kinds.PROXY:
+            case kinds.PROXY if not np.isnan(each.worth):
                 yield f"The proxy {each.name} was worth about {each.worth:,.0f} people's votes."
             case kinds.COHORT if (n_cohorts := n_cohorts + 1) <= MAX_COHORTS:
                 yield f"The level of {each.name} is {size} logits."
     for name in board.controls_of_items:
         yield (
-            f"Each item has only one {name}, so all that goes with {name} is removed, even if "
-            "such items are really better."
+            f"The control {name!r} never changes within an item, so all that goes with it is "
+            "removed, even if such items are really better."
         )
     if board.has_unknown_side:
         yield (
@@ -94,6 +115,10 @@ def _on_effects(board: Board, effects: list[Effect]) -> Iterator[str]:
         )
     for name in board.unlinked_cohorts[:MAX_COHORTS]:
         yield f"No vote links the cohort {name} to another, so its level is unknown."
+
+
+def describe_control(effect: Effect) -> str:
+    return f"Removed: {_with_interval(effect)} logits for each unit of {effect.name}."
 
 
 def _with_interval(effect: Effect) -> str:
@@ -117,7 +142,6 @@ def _on_raters(ranking: Ranking) -> Iterator[str]:
             "The raters fall into two equal camps that vote opposite ways, and all count alike. "
             "If one camp misread the question, leave it out with --drop-rater NAME."
         )
-        flags[flags != SIDED] = ""
     advice = {
         GUESSES: "Their votes count for little.",
         REVERSED: "Their votes are turned round, since most raters disagree.",
@@ -126,5 +150,10 @@ def _on_raters(ranking: Ranking) -> Iterator[str]:
     }
     for flag in filter(flags.__contains__, advice):
         yield f"Flagged as '{flag}': {listing(names[flags == flag])}. {advice[flag]}".strip()
+    if tastes_differ(whole.model.fit):
+        yield (
+            "The raters clearly differ in which items they favour. The scores pool their tastes, "
+            "and the errors do not allow for that. If some are machines, name each in --proxy."
+        )
     if len(repeating := names[whole.repeating_raters]):
         yield f"Repeated votes on a pair mostly agree, and so count for less: {listing(repeating)}."

@@ -41,7 +41,7 @@ class Design(NamedTuple):
 
 
 @kernel
-def row_sums(design: Design, vector: Floats, squared: bool) -> Floats:
+def row_sums(design: Design, vector: Floats, squared: bool = False) -> Floats:
     """The matrix times the vector. With `squared`, each entry of the matrix is squared first."""
     sums = np.zeros(design.columns.shape[1])
     for k in range(len(design.columns)):
@@ -52,7 +52,7 @@ def row_sums(design: Design, vector: Floats, squared: bool) -> Floats:
 
 
 @kernel
-def add_column_sums(design: Design, amounts: Floats, squared: bool, out: Floats) -> None:
+def add_column_sums(design: Design, amounts: Floats, out: Floats, squared: bool = False) -> None:
     """As `row_sums`, for the transpose."""
     columns, values = design
     for i in range(len(amounts)):

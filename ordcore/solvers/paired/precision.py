@@ -45,7 +45,7 @@ class Precision:
         else:
             self.diagonal = np.zeros(self.size)
             for design, amounts in self._parts:
-                add_column_sums(design, amounts, True, self.diagonal)
+                add_column_sums(design, amounts, self.diagonal, squared=True)
         # About the least curvature of any direction, as a share of the diagonal. A flat direction,
         # such as the gap between two sets that hardly meet, has much error and little residual.
         self._flattest = float((precisions / self.diagonal).min())
@@ -112,5 +112,5 @@ class Precision:
             return sparse_product(self._sparse, table)
         product = np.zeros(self.size)
         for design, amounts in self._parts:
-            add_column_sums(design, amounts * row_sums(design, table, False), False, product)
+            add_column_sums(design, amounts * row_sums(design, table), product)
         return product

@@ -34,7 +34,7 @@ PARTNERS = 8
 MANY_ROWS, HEAVY = 20, 10
 MAX_TOTAL = 1e6
 # With this many labels, and not far more votes, the labels get a flexible score of their own.
-MANY_LABELS, VOTES_PER_LABEL = 150, 20
+MANY_LABELS, VOTES_PER_LABEL = 500, 20
 # The rows that set the scales and the decisions: so many in all, and so many for one item.
 SAMPLE, MAX_REPEATS = 3000, 20
 

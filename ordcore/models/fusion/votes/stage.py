@@ -12,7 +12,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.data.votes import Comparisons
-from ordcore.latent.choices import fit_votes
+from ordcore.latent.fit_votes import fit_votes
 from ordcore.latent.merged_votes import MergedVotes
 from ordcore.latent.model import VoteModel
 from ordcore.models.fusion.labels.corrections import main_features
