@@ -31,6 +31,8 @@ TRUST_IN_LABELS_SCORE = TRUSTS[1]
 # score may need the large ones too.
 CORRECTIONS = ((0.0, 0.0), (1.5, 1.5), (0.7, 0.3), (2.0, 0.0), (5.0, 0.0))
 LARGE_CORRECTIONS = ((4.0, 4.0), (12.0, 4.0), (10.0, 12.0))
+# Votes that are trusted are as likely to need no correction as to need any of the four.
+VOTES_SUFFICE = 4.0
 # The prior spread of the groups' levels, and its odds. Each grouping has a spread of its own.
 GROUP_SPREADS = ((0.0, 1.0), (1.5, 0.5), (5.0, 0.25))
 # Every trust is tried with the first two corrections, and only those have group levels. After
@@ -154,11 +156,14 @@ def average_models(data: Design, corrects: bool, tol: float) -> Average:
     for number, (linear, smooth) in enumerate(corrections):
         choices = GROUP_SPREADS if number < N_FIRST else GROUP_SPREADS[:1]
         for chosen in product(choices, repeat=len(data.columns.groups)):
-            spreads, odds = [spread for spread, _ in chosen], math.prod(odds for _, odds in chosen)
+            spreads = [spread for spread, _ in chosen]
+            of_groups = math.prod(odds for _, odds in chosen)
             correction, levels = _reduced(data, linear, smooth, spreads), sum(s**2 for s in spreads)
             for at, trust in enumerate(trusts):
                 if (linear, smooth) in LARGE_CORRECTIONS and not trust.is_weak:
                     continue
+                relies_on_votes = number == 0 and trust.means[: data.columns.vote_scores].any()
+                odds = of_groups * (VOTES_SUFFICE if relies_on_votes else 1.0)
                 total_odds += odds * trust.odds
                 if number >= N_FIRST and not trust.is_weak and best[at] < top - MAX_DEFICIT:
                     continue
