@@ -17,8 +17,8 @@ from ordcore.core.randomness import stream
 from ordcore.solvers.paired.precision import Precision
 
 MAX_EXACT = 600
-# How many columns are solved for at once, and the most numbers that such a table may have.
-WIDE, NARROW, MAX_NUMBERS = 128, 32, 2**24
+# How many columns are solved for at once, and the most numbers of a table that stays in the cache.
+WIDE, NARROW, MAX_NUMBERS = 128, 32, 2**19
 # The squared error of a solution, in standard deviations of any direction.
 OF_DRAWS, OF_COVARIANCES = 0.01, 1e-4
 

@@ -20,7 +20,7 @@ from ordcore.latent.posterior import Posterior
 from ordcore.solvers.paired.answers import PROBIT_SCALE
 
 # The draws from which the ranges of ranks come: fewer where there are very many items.
-MOST_DRAWS, FEWEST_DRAWS, DRAWN_SCORES = 2000, 512, 1_000_000
+MOST_DRAWS, FEWEST_DRAWS, DRAWN_SCORES = 2000, 256, 1_024_000
 # With more pairs than this, only neighbours in the ranking are listed.
 MAX_PAIRS = 200_000
 LEVEL, Z = 0.05, 1.959964

@@ -28,7 +28,9 @@ from ordcore.solvers.paired.design import (
 MAX_DENSE, MAX_STEPS = 600, 1000
 # Single precision is twice as quick, but would lose a curvature under this share of the diagonal.
 SINGLE_DOWN_TO = 1e-4
-N_PROBES, NOISE_ROWS = 32, 1024
+# The more variables there are, the fewer probes give their sums as well.
+FEWEST_PROBES, MOST_PROBES, PROBED_NUMBERS = 8, 32, 2**17
+NOISE_ROWS = 1024
 
 
 class Precision:
@@ -48,7 +50,8 @@ class Precision:
                 add_column_sums(design, amounts, self.diagonal, squared=True)
         # About the least curvature of any direction, as a share of the diagonal. A flat direction,
         # such as the gap between two sets that hardly meet, has much error and little residual.
-        self._flattest = float((precisions / self.diagonal).min())
+        # Every such direction moves some of the variables of the votes' first two entries.
+        self._flattest = float((precisions / self.diagonal)[: votes.columns[:2].max() + 1].min())
 
     def solve(self, right: Any, error: float, tol: float = 0.0) -> Any:
         """H^-1 right, for a vector or for columns.
@@ -84,8 +87,9 @@ class Precision:
         if self.is_dense:
             probes = np.eye(self.size)
         else:
-            probes = (2.0 * rng.integers(2, size=(self.size, N_PROBES)) - 1) / N_PROBES**0.5
-        solved = self.solve(root.T @ probes, 0.01 / N_PROBES)
+            count = MOST_PROBES if self.size * MOST_PROBES <= PROBED_NUMBERS else FEWEST_PROBES
+            probes = (2.0 * rng.integers(2, size=(self.size, count)) - 1) / count**0.5
+        solved = self.solve(root.T @ probes, 0.01 / probes.shape[1])
         return np.asarray(np.einsum("ij,ij->i", probes, root @ solved))
 
     @property
@@ -97,19 +101,25 @@ class Precision:
         return cholesky(self._matrix)
 
     @cached_property
-    def _root(self) -> Any:
-        """A sparse R such that H = R R'."""
+    def _rows(self) -> Any:
+        """A sparse R such that H = R' R."""
         parts = [design.as_sparse(np.sqrt(amounts), self.size) for design, amounts in self._parts]
-        return vstack(parts, "csr").T.tocsr()
+        return vstack(parts, "csr").astype(self._dtype)
+
+    @cached_property
+    def _root(self) -> Any:
+        return self._rows.T.tocsr()
 
     @cached_property
     def _sparse(self) -> SparseRows:
-        return SparseRows.of(self._root @ self._root.T, self._dtype)
+        return SparseRows.of(self._root @ self._rows, self._dtype)
 
     def _times(self, table: Any) -> Any:
-        """Forming H pays for many columns, but not for one."""
-        if table.ndim > 1:
+        """Forming H pays only for many columns."""
+        if table.ndim > 1 and table.shape[1] > FEWEST_PROBES:
             return sparse_product(self._sparse, table)
+        if table.ndim > 1:
+            return self._rows.T @ (self._rows @ table)
         product = np.zeros(self.size)
         for design, amounts in self._parts:
             add_column_sums(design, amounts * row_sums(design, table), product)
