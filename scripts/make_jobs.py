@@ -91,10 +91,8 @@ def leaderboard(folder: Path, rng: np.random.Generator) -> None:
         for pair in combinations(range(6), 2)
     ]
     prompt, a, b = np.array(pairs)[np.sort(rng.permutation(len(pairs))[:1500])].T
-    lead, longer = (
-        on_prompt[prompt, a] - on_prompt[prompt, b],
-        length[prompt, a] - length[prompt, b],
-    )
+    lead = on_prompt[prompt, a] - on_prompt[prompt, b]
+    longer = length[prompt, a] - length[prompt, b]
 
     def answers(lead: np.ndarray) -> np.ndarray:
         felt = lead + rng.logistic(size=len(lead))

@@ -57,10 +57,8 @@ class Fit:
         self.cuts, self.variances = Cuts(merged, not is_plain), Variances(terms, items)
         self.weight, n_rows = merged.votes.weight, len(side)
         of_raters = totals(merged.rater, self.weight, len(merged.raters))
-        self.slopes, self.repeats = (
-            Slopes(of_raters, merged.raters),
-            None if is_plain else Repeats(merged),
-        )
+        self.slopes = Slopes(of_raters, merged.raters)
+        self.repeats = None if is_plain else Repeats(merged)
         self.judges = judges and not is_plain and bool(np.count_nonzero(of_raters) > 1)
         self._design, self._slope = terms.design, np.ones(n_rows)
         self.factors = Factors(*np.zeros((3, n_rows)))
@@ -96,10 +94,8 @@ class Fit:
         """That of an item's own lead on a prompt, and roughly its standard error."""
         if PROMPTS not in self.terms.places:
             return 0.0, 0.0
-        variance, determined = (
-            self.variances.of_term[PROMPTS],
-            self.terms.of(PROMPTS, self._determined),
-        )
+        variance = self.variances.of_term[PROMPTS]
+        determined = self.terms.of(PROMPTS, self._determined)
         # The votes show only its ratio to their whole noise, of which it is itself a part.
         beside_noise = 1 + 2 * PROBIT_SCALE * variance
         return variance, float(
@@ -120,10 +116,8 @@ class Fit:
     def allow_for_poor_proxies(self) -> None:
         """Take the errors from a fit under a wider prior, and keep the variables as they are."""
         wider = copy(self)
-        wider.variances, wider.factors = (
-            self.variances.for_poor_proxies(),
-            Factors(*np.array(self.factors)),
-        )
+        wider.variances = self.variances.for_poor_proxies()
+        wider.factors = Factors(*np.array(self.factors))
         wider.cuts, wider.judges = deepcopy(self.cuts), False
         wider._settle()
         self.errors_precision = wider.precision

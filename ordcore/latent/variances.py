@@ -50,10 +50,8 @@ class Variances:
         self._priors = PRIORS | ({SCORES: BESIDE_PROXIES} if items.feature_variances.any() else {})
         if names.PROMPTS in terms.places:
             self.of_term[names.PROMPTS] = START_OF_PROMPTS
-        self._gains, self._steps = (
-            dict.fromkeys(terms.places, 1.0),
-            dict.fromkeys(terms.places, 0.0),
-        )
+        self._gains = dict.fromkeys(terms.places, 1.0)
+        self._steps = dict.fromkeys(terms.places, 0.0)
 
     def for_poor_proxies(self) -> "Variances":
         wider = Variances(self._terms, self._items)

@@ -183,10 +183,8 @@ def test_real_judges_help_and_real_prompts_widen_the_errors():
 
 def test_stated_cohorts_keep_their_gap_within_one_file():
     files, true = intervals.linked_cohorts(rng())[:2]
-    items, votes = (
-        pd.DataFrame({"id": range(200), "year": 2024 + (np.arange(200) >= 100)}),
-        pd.concat(files),
-    )
+    items = pd.DataFrame({"id": range(200), "year": 2024 + (np.arange(200) >= 100)})
+    votes = pd.concat(files)
     result = ordcore.rank(votes, items, cohort="year")
     assert rmse(result.table.set_index("id").sort_index(), true) < 0.95 * rmse(board(votes), true)
     assert result.effects.loc[0, "name"] == "2025 against 2024"

@@ -52,10 +52,8 @@ def test_a_baseline_that_is_always_first_is_weak_and_no_side_is_blamed(sided):
 
 def test_the_estimators_fit_no_side_there_either():
     votes = against_a_baseline()
-    ids, outcome = (
-        pd.Index(["anchor", "birch", "cedar", "elm"]),
-        2 * votes["winner"].eq("model_a") - 1,
-    )
+    ids = pd.Index(["anchor", "birch", "cedar", "elm"])
+    outcome = 2 * votes["winner"].eq("model_a") - 1
     first, second = (ids.get_indexer(votes[side]) for side in ("model_a", "model_b"))
     given = ordcore.Comparisons(np.empty((4, 0)), first, second, outcome, ids=ids, sided=True)
     for estimator in (ordcore.Fusion, ordcore.BradleyTerry):

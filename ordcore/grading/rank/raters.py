@@ -60,10 +60,8 @@ def _by_others(model: VoteModel, proxy: Proxy) -> HeldOut:
     """A proxy's votes, beside the scores that the others define."""
     own, variances = proxy.model.fit, model.fit.score_variances
     first, second = own.merged.votes.first, own.merged.votes.second
-    lead, variance = (
-        model.scores[first] - model.scores[second],
-        variances[first] + variances[second],
-    )
+    lead = model.scores[first] - model.scores[second]
+    variance = variances[first] + variances[second]
     return HeldOut(own.cuts.answers, own.merged.rater, lead, variance, own.offsets, own.weight)
 
 

@@ -87,20 +87,16 @@ def end_derivatives(
     block = np.empty((6, BLOCK))  # Adding up apart lets the arithmetic be vectorised.
     for start in range(0, len(leads), BLOCK):
         at = slice(start, min(start + BLOCK, len(leads)))
-        lead, low, high, own, other = (
-            leads[at],
-            answers.low[at],
-            answers.high[at],
-            noise[at],
-            variances[at],
-        )
+        lead = leads[at]
+        low = answers.low[at]
+        high = answers.high[at]
+        own = noise[at]
+        other = variances[at]
         for i in range(len(lead)):
             slope = 1.0 / np.sqrt(1.0 + PROBIT_SCALE * own[i])
             scale = 1.0 / np.sqrt(1.0 + PROBIT_SCALE * (own[i] + other[i]))
-            under, over = (
-                _logistic(scale * (low[i] - lead[i])),
-                _logistic(scale * (lead[i] - high[i])),
-            )
+            under = _logistic(scale * (low[i] - lead[i]))
+            over = _logistic(scale * (lead[i] - high[i]))
             outside = exp_minus(min(slope * (high[i] - low[i]), 60.0))
             inverse = outside / (1.0 - outside + 1e-12)
             block[0, i], block[1, i] = -slope * under, slope * scale * under * (1.0 - under)
