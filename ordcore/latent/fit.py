@@ -32,6 +32,9 @@ from ordcore.solvers.paired.precision import Precision
 MAX_ROUNDS, MAX_REFIT_ROUNDS = 200, 20
 # A fit is done when no variable moves by this many standard errors, and no variance by this share.
 SETTLED, SETTLED_MODE, SETTLED_REFIT = 0.01, 1e-5, 0.05
+# Votes that seldom contradict each other hardly fix the scale, which then drifts for long and to no
+# purpose. So after this many rounds less is asked.
+PATIENCE = 40
 # The raters are first judged after this many rounds.
 FIRST_ROUNDS = 3
 # Far from the answer a whole step can overshoot, so no variable moves by more logits than this.
@@ -204,9 +207,10 @@ class Fit:
     def _settle(self) -> float:
         """It returns the last round's largest move, in standard errors."""
         last, pace = np.zeros(self.terms.size), 1.0
-        for _ in range(MAX_ROUNDS):
+        for number in range(MAX_ROUNDS):
             move, change = self._round(pace, self.judges)
-            if max(np.abs(move).max(), change) < (SETTLED_MODE if self._is_plain else SETTLED):
+            limit = SETTLED_MODE if self._is_plain else SETTLED * max(number / PATIENCE, 1.0) ** 2
+            if max(np.abs(move).max(), change) < limit:
                 break
             # Moves that go back and forth are damped.
             is_back = move @ last < -0.5 * min(last @ last, move @ move)

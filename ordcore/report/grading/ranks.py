@@ -14,8 +14,8 @@ from ordcore.grading.rank.raters import DISAGREES, GUESSES, REVERSED, SIDED
 from ordcore.grading.rank.reading import VotedItems
 
 MAX_COHORTS = 5
-# Two raters vote opposite ways if each shares less than this of the other's preferences.
-OPPOSED = 0.4
+# Two raters vote opposite ways if each shares less than this of the other's many preferences.
+OPPOSED, ENOUGH_VOTES = 0.4, 30
 
 
 def describe_ranking(ranking: Ranking) -> list[str]:
@@ -135,7 +135,8 @@ def _on_raters(ranking: Ranking) -> Iterator[str]:
     names, flags = np.array(rows.column("rater"), object), np.array(rows.column("flag"))
     names[names == ""] = "(unnamed)"
     are_two_opposed = len(names) == 2 and all(
-        (each or 1) < OPPOSED for each in rows.column("agreement")
+        agreement is not None and agreement < OPPOSED and votes >= ENOUGH_VOTES
+        for agreement, votes in zip(rows.column("agreement"), rows.column("votes"), strict=True)
     )
     if are_two_opposed or any(board.is_split for board in (whole, *ranking.boards)):
         yield (
