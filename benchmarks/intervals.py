@@ -115,13 +115,13 @@ def measure(draw: Draw) -> dict[str, float]:
     true = draw.scores[table["id"]] - draw.scores[table["id"]].mean()
     errors = table["score"] - true
     first, second = (draw.scores[pairs[side].to_numpy(int)] for side in ("first", "second"))
-    # Two ranges of ranks that do not overlap also claim a difference.
+    # Among equal models, two ranges of ranks that do not overlap also claim a false difference.
     apart = table["rank_high"].to_numpy()[:, None] < table["rank_low"].to_numpy()
     found = {
         "Score held": (errors.abs() <= 1.96 * table["se"]).mean(),
         "RMSE": (errors**2).mean() ** 0.5,
         "False lead": float((first <= second).any()),
-        "False ranges": float((apart & (true[:, None] <= true)).any()),
+        "False ranges": np.nan if true.any() else float(apart.any()),
     }
     if draw.effect is not None:
         rows = result.effects[result.effects["kind"] == draw.effect[0]][:1]

@@ -10,7 +10,7 @@ import numpy as np
 from ordcore.core.arrays import Floats
 from ordcore.core.distinct import distinct_rows, totals
 from ordcore.latent.merged_votes import MergedVotes
-from ordcore.solvers.paired.answers import Answers, end_derivatives
+from ordcore.solvers.paired.answers import PROBIT_SCALE, Answers, end_derivatives
 
 # The prior variance of the logarithm of a rater's width.
 OWN_VARIANCE = 0.25
@@ -47,7 +47,7 @@ class Cuts:
         # They start at the best widths for leads that are all 0.
         ends = 2 * np.arctanh((up_to / up_to[:, -1:]).clip(max=0.999))
         self._means = np.log(np.diff(ends, axis=1, prepend=0.0).clip(1e-9, None))
-        self._logs = self._means[self._scale]
+        self._logs, self._mean_square = self._means[self._scale], 0.0
         self._place()
 
     def update(self, weight: Floats, leads: Floats, variances: Floats, noise: Floats) -> float:
@@ -58,6 +58,7 @@ class Cuts:
         if not self._are_fitted:
             return 0.0
         n_styles, n_levels = self._logs.shape
+        self._mean_square = (weight * leads) @ leads / weight.sum()
         table = np.zeros((n_styles * n_levels + 2, 6))
         end_derivatives(self.answers, leads, variances, noise, weight, self._cell, table)
         table = table[:-2].reshape(n_styles, n_levels, 3, 2)
@@ -91,7 +92,8 @@ class Cuts:
     def typical(self) -> tuple[Floats, Floats]:
         """The mean cut above each level but the strongest, and roughly its standard error.
 
-        The error comes from that of the log odds of an answer's being stronger.
+        The error comes from that of the log odds of an answer's being stronger, which change less
+        with the cut the more the leads vary.
         """
         if not self._are_fitted:
             return np.empty(0), np.empty(0)
@@ -99,7 +101,8 @@ class Cuts:
         cuts = (votes * self._widths.cumsum(axis=1)).sum(axis=0) / (votes.sum(axis=0) + 1e-300)
         below = (self._counts.cumsum(axis=1) * self._is_free).sum(axis=0) + 0.5
         of_odds = np.sqrt(1 / below + 1 / (votes.sum(axis=0) - below + 1))
-        return cuts[:-1], (of_odds * -np.expm1(-cuts))[:-1]
+        flattening = np.sqrt(1 + PROBIT_SCALE * self._mean_square)
+        return cuts[:-1], (of_odds * -np.expm1(-cuts))[:-1] * flattening
 
     def _place(self) -> None:
         self._widths = np.exp(self._logs) * self._is_free

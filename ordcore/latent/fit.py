@@ -45,6 +45,8 @@ LEAST_PACE, UNSETTLED = 0.05, 0.5
 STALE = 0.05
 # A lead's variance is rough, and could give one row all that is known of that lead, or more.
 MAX_LEVERAGE = 0.9
+# Where each prompt has few votes, the fit understates their variance by about this share.
+UNDERSTATED = 0.25
 
 
 class Fit:
@@ -101,9 +103,8 @@ class Fit:
         determined = self.terms.of(PROMPTS, self._determined)
         # The votes show only its ratio to their whole noise, of which it is itself a part.
         beside_noise = 1 + 2 * PROBIT_SCALE * variance
-        return variance, float(
-            variance * beside_noise * np.sqrt(2 / (determined @ determined + 1e-12))
-        )
+        of_sampling = beside_noise * np.sqrt(2 / (determined @ determined + 1e-12))
+        return variance, float(variance * (of_sampling + UNDERSTATED * (1 - determined.mean())))
 
     def evidence_for_own_terms(self, allowed: float) -> float:
         """Roughly twice the log likelihood ratio of the own terms' variance against `allowed`."""

@@ -32,7 +32,7 @@ PRIORS = {
 }
 # Of the part of a score that the proxies do not predict. A few votes say little of it, so the
 # scores take a proxy to be as good as most are, and their errors allow for a poorer one.
-BESIDE_PROXIES, BESIDE_POOR_PROXIES = Prior(0.04, 2.0), Prior(0.25)
+BESIDE_PROXIES, BESIDE_POOR_PROXIES = Prior(0.04, 2.0), Prior(0.16)
 # Of the part that a proxy does predict.
 FROM_A_PROXY = 4.0
 START_OF_PROMPTS = 0.5

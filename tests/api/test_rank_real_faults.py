@@ -25,8 +25,7 @@ def errors(result, true):
 def test_intervals_hold(kind):
     found = intervals.means(kind, 12 if "cohorts" in kind or "5 votes" in kind else 30, seed=1)
     assert 0.9 <= found["Score held"] <= 0.98 and found["False lead"] <= 0.07
-    if "3 votes a prompt" not in kind:  # There the prompts' spread is known to come out low.
-        assert found.get("Effect held", 1) >= 0.8
+    assert found.get("Effect held", 1) >= 0.8
 
 
 @pytest.mark.parametrize("kind", [kind for kind in intervals.KINDS if "Equal" in kind])
