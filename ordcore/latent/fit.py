@@ -25,7 +25,7 @@ from ordcore.latent.raters import HeldOut, Slopes
 from ordcore.latent.repeats import Repeats
 from ordcore.latent.terms import COHORTS, FEATURES, PROMPTS, SCORES, SETS, ItemPrior, build_terms
 from ordcore.latent.variances import Variances
-from ordcore.solvers.paired.answers import PROBIT_SCALE, Factors, fit_factors
+from ordcore.solvers.paired.answers import Factors, fit_factors
 from ordcore.solvers.paired.design import Design, add_column_sums, row_sums
 from ordcore.solvers.paired.precision import Precision
 
@@ -45,8 +45,9 @@ LEAST_PACE, UNSETTLED = 0.05, 0.5
 STALE = 0.05
 # A lead's variance is rough, and could give one row all that is known of that lead, or more.
 MAX_LEVERAGE = 0.9
-# Where each prompt has few votes, the fit understates their variance by about this share.
-UNDERSTATED = 0.25
+# With few votes on each prompt, their variance is hard to tell from the scale of the scores, and
+# its error is up to this many times larger. The formula was fitted to simulations.
+FEW_VOTES = 6.0
 
 
 class Fit:
@@ -101,10 +102,8 @@ class Fit:
             return 0.0, 0.0
         variance = self.variances.of_term[PROMPTS]
         determined = self.terms.of(PROMPTS, self._determined)
-        # The votes show only its ratio to their whole noise, of which it is itself a part.
-        beside_noise = 1 + 2 * PROBIT_SCALE * variance
-        of_sampling = beside_noise * np.sqrt(2 / (determined @ determined + 1e-12))
-        return variance, float(variance * (of_sampling + UNDERSTATED * (1 - determined.mean())))
+        if_scale_were_known = variance * np.sqrt(2 / (determined @ determined + 1e-12))
+        return variance, float(if_scale_were_known * (1 + FEW_VOTES * (1 - determined.mean()) ** 4))
 
     def evidence_for_own_terms(self, allowed: float) -> float:
         """Roughly twice the log likelihood ratio of the own terms' variance against `allowed`."""
