@@ -8,7 +8,6 @@ This is Newton's method, with each vote's derivatives averaged over the uncertai
 Without that average it would find the mode, which with few votes is too close to 0 and too sure.
 """
 
-import warnings
 from copy import copy, deepcopy
 from functools import cached_property
 from typing import Self
@@ -39,7 +38,7 @@ PATIENCE = 40
 FIRST_ROUNDS = 3
 # Far from the answer a whole step can overshoot, so no variable moves by more logits than this.
 MAX_MOVE = 2.0
-# The least share of a step that is taken, and the last move above which the user is warned.
+# The least share of a step that is taken, and the last move above which a fit has not settled.
 LEAST_PACE, UNSETTLED = 0.05, 0.5
 # The diagonal's error is measured again when the prior's share of it has changed by this much.
 STALE = 0.05
@@ -201,8 +200,7 @@ class Fit:
         if self.repeats is not None and self.repeats.estimate(self.factors.residual):
             self.weight = whole * self.repeats.factors
             move = self._settle()
-        if move > UNSETTLED:
-            warnings.warn("The fit to the votes did not settle, so doubt its scores.", stacklevel=1)
+        self.is_settled = move <= UNSETTLED
 
     def _settle(self) -> float:
         """It returns the last round's largest move, in standard errors."""

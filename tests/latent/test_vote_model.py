@@ -152,4 +152,5 @@ def test_the_fit_settles(kind):
         "one vote": lambda: merged(2, [0], [1]),
     }[kind]()
     ours = fit_votes(votes)
+    assert ours.fit.is_settled
     assert ours.fit.n_rounds < MAX_ROUNDS / 2 and np.abs(ours.scores).max() < 15

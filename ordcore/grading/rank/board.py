@@ -1,5 +1,6 @@
 """One ranking of items: their scores and errors, the ranges of their ranks, and their leads."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -49,6 +50,9 @@ class Board:
         slopes = model.fit.slopes
         if is_split := slopes.majority() < 0.5 and slopes.values.min() < -0.5:
             model = fit_votes(merged, anchors=anchors, judges_raters=False)
+        # Votes that never contradict each other leave the scale open, and no label sets it here.
+        if not all(fit.is_settled for fit in model.fits):
+            warnings.warn("The fit to the votes did not settle, so doubt its scores.", stacklevel=1)
         return cls(value, votes, model, bool(is_split))
 
     @cached_property
