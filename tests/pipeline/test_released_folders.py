@@ -138,7 +138,7 @@ def test_every_fold_of_every_study_of_format_2_refits(cli, released):
     studies = {line.split("/")[2] for line in told.out.splitlines() if "refitted work" in line}
     assert "refitted 37 folds" in told.out and len(studies) == 8
     assert "Everything matches" in told.out
-    revised = re.findall(r"/([\w-]+)/\S+\.npz\n +Its method was revised", told.out)
+    revised = re.findall(r"/([\w-]+)/[\w-]+\.npz\n +Its method was revised", told.out)
     assert set(revised) == {"FUSION"}
     found = json.loads(cli(f"trace {released(EVERY_2)}/scores.csv --json").out)
     steps = {step["step"] for step in found["steps"]}
