@@ -14,8 +14,8 @@ import pandas as pd
 
 from benchmarks.simulated import as_project, random_pairs
 from ordcore import Comparisons
-from ordcore.grading.grade.learner import Learner, assess
-from ordcore.grading.grade.validation import ON_COMPARED, ON_NEW, cross_validate, estimates_by_kind
+from ordcore.grading.grade.grade import grade as grade_items
+from ordcore.grading.grade.validation import ON_COMPARED, ON_NEW
 from ordcore.grading.project import Project
 
 N_ITEMS = 1000
@@ -58,16 +58,14 @@ def simulated_project(kind: Kind, rng: np.random.Generator) -> tuple[Project, np
 
 def error_intervals(name: str, rng: np.random.Generator) -> Iterator[dict[str, Any]]:
     project, grade = simulated_project(KINDS[name], rng)
-    learner = Learner(project, "FUSION", project.votes, None)
-    errors = np.abs(assess(learner.fit()[0], project.X, project.ids).position - grade)
-    with_votes, as_new = cross_validate(learner)
-    compared = project.is_compared
-    among = {"": True, ON_COMPARED: compared, ON_NEW: ~compared}
-    overall, by_kind = estimates_by_kind(project, with_votes.position, as_new.position)
-    for items, found in {"": overall, **by_kind}.items():
+    grading = grade_items(project, "FUSION")
+    errors, compared = np.abs(grading.assessment.position - grade), project.is_compared
+    among = {"FUSION": True, ON_COMPARED: compared, ON_NEW: ~compared}
+    for items in filter(grading.estimates.get, among):
+        found = grading.estimates[items]
         true = errors[(project.position < 0) & among[items]].mean()
         yield {
-            "Kind": f"{name}, {items}" if items else name,
+            "Kind": name if items == "FUSION" else f"{name}, {items}",
             "True MAE": true,
             "Estimate": found.mae,
             "Width": found.high - found.low,

@@ -12,15 +12,17 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ordcore.core.arrays import Floats
+from ordcore.core.arrays import Ints
 from ordcore.core.checks import as_numbers
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.data.grades import BLANK
 from ordcore.evaluation.measures import MEASURES, Measure, Predictions, user_measure
-from ordcore.evaluation.tuned import has_declared_order
+from ordcore.evaluation.tuned import declared_order_of
 from ordcore.models import targets
+from ordcore.models.ordered import sorting
 
 __all__ = [
     "amae",
@@ -102,12 +104,18 @@ def c_index(y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
 
 
 def log_loss(y_true: ArrayLike, probabilities: ArrayLike, order: Any = None) -> float:
-    """Log loss, with the columns in the scale's order, as `predict_proba` gives them."""
+    """Log loss. `probabilities` is a DataFrame whose columns name the grades, in any order.
+
+    A bare array will do if sorting the grades puts them from low to high, as it does most numbers.
+    """
     return _measured("log_loss", y_true, probabilities, order)
 
 
 def rps(y_true: ArrayLike, probabilities: ArrayLike, order: Any = None) -> float:
-    """The ranked probability score: squared errors of the cumulative probabilities, summed."""
+    """The ranked probability score: squared errors of the cumulative probabilities, summed.
+
+    It takes `probabilities` as `log_loss` does.
+    """
     return _measured("rps", y_true, probabilities, order)
 
 
@@ -135,23 +143,19 @@ def _c_index(predictions: Predictions) -> float:
 
 
 def _score(measure: Measure, model: Any, X: Any, y: Any) -> float:
-    scale = model.classes_
+    classes, scale = model.classes_, declared_order_of(model)
     # Numbers that were merely sorted keep their distances, though training may have lacked some.
-    declared = has_declared_order(model) or scale.dtype.kind not in "iuf"
+    if scale is None and classes.dtype.kind not in "iuf":
+        scale = classes
     if measure.needs_probabilities:
-        table, known = _with_unseen_grades(model.predict_proba(X), scale, y)
-        place = np.arange(len(known)) if declared else np.argsort(known)
-        predictions = _read_probabilities(y, table[:, place], [known[at] for at in place])
+        values = targets.as_column(y, "y")
+        unseen = list(set(values[~targets.is_blank(values)].tolist()) - set(classes.tolist()))
+        order = sorted([*classes.tolist(), *unseen]) if scale is None else [*scale, *unseen]
+        table = pd.DataFrame(model.predict_proba(X), columns=classes)
+        predictions = _read_probabilities(y, table.reindex(columns=order, fill_value=0.0), order)
     else:
-        predictions = _read_predictions(y, model.predict(X), scale if declared else None)
+        predictions = _read_predictions(y, model.predict(X), scale)
     return -measure.sign * measure.function(predictions)
-
-
-def _with_unseen_grades(table: Floats, scale: NDArray[Any], y: Any) -> tuple[Floats, list[Any]]:
-    values = targets.as_column(y, "y")
-    known = scale.tolist()
-    unseen = list(set(values[~targets.is_blank(values)].tolist()) - set(known))
-    return np.pad(table, ((0, 0), (0, len(unseen)))), known + unseen
 
 
 def _read_probabilities(y_true: Any, probabilities: Any, order: Any) -> Predictions:
@@ -160,10 +164,34 @@ def _read_probabilities(y_true: Any, probabilities: Any, order: Any) -> Predicti
     if table.shape != (len(true), len(scale)):
         raise InputError(
             f"probabilities has shape {table.shape}, but there are {len(true)} rows and "
-            f"{len(scale)} grades. Pass order=model.classes_."
+            f"{len(scale)} grades. Pass order=model.order_."
         )
-    true, table = true[true != BLANK], table[true != BLANK]
+    true, table = true[true != BLANK], table[true != BLANK][:, _columns_of(probabilities, scale)]
     return Predictions(true, table.argmax(axis=1), len(scale), table)
+
+
+def _columns_of(probabilities: Any, scale: NDArray[Any]) -> Ints:
+    """The column of each grade. It is named as the grade is, or p_ and that, as `grade` has it."""
+    names = getattr(probabilities, "columns", [])
+    if not isinstance(names, pd.RangeIndex):  # Those are only the numbers of unnamed columns.
+        place = {name: at for at, name in enumerate(names)}
+        found = [
+            next((place[key] for key in (grade, str(grade), f"p_{grade}") if key in place), -1)
+            for grade in scale.tolist()
+        ]
+        if min(found) >= 0:
+            return np.array(found)
+        if max(found) >= 0:
+            raise InputError(
+                f"probabilities has no column for {scale.tolist()[found.index(-1)]!r}."
+            )
+    if (np.diff(sorting(scale)) < 0).any():
+        raise InputError(
+            "The columns of probabilities do not name the grades, and could be from low to high, "
+            "or sorted as predict_proba gives them. Pass model.probability_table(X), or "
+            "pandas.DataFrame(probabilities, columns=model.classes_)."
+        )
+    return np.arange(len(scale))
 
 
 def _read_predictions(y_true: Any, y_pred: Any, order: Any) -> Predictions:

@@ -105,7 +105,7 @@ def budget(
     options, out, report = as_options(items, label=label, **keywords), as_path(out), as_path(report)
     prices, name = (
         checked_prices(label_cost or 0, comparison_cost, spend),
-        choose_method(method, True, False),
+        choose_method(method, True, bool(options.privileged)),
     )
     outputs.check_outputs([out, report], options.files)
     check_kind(out)

@@ -28,6 +28,8 @@ def grade(
     report: FilePath | None = None,
     raters: FilePath | None = None,
     graders: FilePath | None = None,
+    shares: FilePath | None = None,
+    boundaries: FilePath | None = None,
     **keywords: Any,
 ) -> "GradeResult":
     """Give every item a grade, from a few labels plus any votes.
@@ -44,11 +46,14 @@ def grade(
     """
     options = as_options(items, label=label, **keywords)
     method = choose_method(method, bool(options.comparisons), bool(options.privileged))
-    out, raters, graders, save_model, report = map(
-        as_path, (out, raters, graders, save_model, report)
+    tables = out, raters, graders, shares, boundaries = tuple(
+        map(as_path, (out, raters, graders, shares, boundaries))
     )
-    outputs.check_outputs([out, save_model, report, raters, graders], options.files)
-    check_kind(out, raters, graders)
+    save_model, report = as_path(save_model), as_path(report)
+    outputs.check_outputs([*tables, save_model, report], options.files)
+    check_kind(*tables)
+    if shares and options.by is None:
+        raise InputError("--shares needs --by COL, the column whose values are compared.")
     with showing_progress():
         project = read_project(options)
         if raters and project.votes is None:
@@ -74,6 +79,8 @@ def grade(
             report: result._page_bytes,
             raters: lambda path: sheet_bytes(path, found.rater_rows or Rows([], [])),
             graders: lambda path: sheet_bytes(path, found.grader_rows or Rows([], [])),
+            shares: lambda path: sheet_bytes(path, found.share_rows or Rows([], [])),
+            boundaries: lambda path: sheet_bytes(path, found.boundary_rows),
         }
     )
     return result

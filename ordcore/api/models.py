@@ -32,6 +32,7 @@ class Model:
     ) -> Result:
         """Grade items, from a path or a DataFrame. The result's `table` is as `grade` gives it.
 
+        With `comparisons`, items that the model has no votes on are placed on its scale by them.
         An encoder need only be named if it has moved. It must be the one that the model had.
         """
         options, out = as_options(items, **keywords), as_path(out)
@@ -40,11 +41,12 @@ class Model:
         check_kind(out)
         with showing_progress(), progress.stage("Grading the items"):
             from ordcore.grading.grade.predict import predict
-            from ordcore.report.grading import grades as words
+            from ordcore.report.grading import predictions as words
+            from ordcore.report.grading.inputs import notes_of_votes
 
             found = predict(self._saved, options)
         read = words.describe_new_items(found)
-        announce(read, found.sheet.notes)
+        announce(read, [*found.sheet.notes, *notes_of_votes(found.vote_files)])
         for warning in words.warnings_on_prediction(found):
             warnings.warn(warning, stacklevel=3)
         findings = words.describe_prediction(found, self._saved.error_on_new)

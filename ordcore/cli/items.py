@@ -88,6 +88,8 @@ COMPARISON_COST = option("comparison_cost", float, "PRICE", "What one comparison
     REPORT,
     RATERS,
     option("graders", Path, "FILE", "A table of each grader's severity and agreement."),
+    option("shares", Path, "FILE", "A table of the mean and the grades' shares, by --by."),
+    option("boundaries", Path, "FILE", "A table of the cuts between grades, with intervals."),
 )
 def grade(**given: Any) -> None:
     """Give every item a grade and probabilities, from a few labels plus votes."""
@@ -110,7 +112,7 @@ def rank(**given: Any) -> None:
 
 @command(argument("model", Path, "MODEL", "From `grade --save-model`."), ITEMS, OUT)
 def predict(model: Path, **given: Any) -> None:
-    """Grade new items with a saved model."""
+    """Grade new items with a saved model, by their features and any votes."""
     from ordcore.api.outputs import check_outputs
 
     check_outputs([given["out"]], [model, given["items"]])  # The model is slow to open.

@@ -1,5 +1,7 @@
 """Values that lie far from all others in their column, such as a slip or -999 for "missing"."""
 
+from itertools import product
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,14 +29,22 @@ def are_outliers(X: Floats, limits: Floats) -> NDArray[np.bool_]:
 
 
 def is_missing_code(values: Floats, min_digits: int = 1) -> NDArray[np.bool_]:
-    """Whether each is written with nines alone, as are -999, 9999 and -99.9."""
-    nines = [
-        (10**digits - 1) / 10**places
-        for digits in range(min_digits, 13)
-        for places in (0, 1, 2)
-        if places < digits
+    """Whether each is written with nines alone, as are -999, 9999 and -99.9.
+
+    The decimals of a positive one do not count as digits, since 9.99 and 99.9 are common values.
+    """
+    codes = [
+        sign * (10**digits - 1) / 10**places
+        for digits, places, sign in product(range(1, 13), (0, 1, 2), (-1, 1))
+        if places < digits and digits - places * (sign > 0) >= min_digits
     ]
-    return np.isin(np.abs(values), nines)
+    return np.isin(values, codes)
+
+
+def _end_in_nine(values: Floats) -> bool:
+    """Whether many do, as prices such as 2.99 and 199 do. A value of nines is then one more."""
+    digits = [f"{value:.12g}" for value in values[:: len(values) // 200 + 1].tolist()]
+    return sum(len(each) > 1 and each.endswith("9") for each in digits) > 0.4 * len(digits)
 
 
 def _limits(values: Floats) -> tuple[float, float]:
@@ -52,6 +62,7 @@ def _limits(values: Floats) -> tuple[float, float]:
         is_wide = far_start > GAP * near_end
         is_few = is_wide and len(far) <= max(2, MAX_SHARE * n)
         is_coded = is_missing_code(far, 1 if is_wide else 3).all()
+        is_coded = is_coded and not (far.min() > 0 and _end_in_nine(values[:n_near]))
         if is_few or (is_coded and len(far) <= MAX_SHARE_OF_CODES * n):
             reach = 0.5 * min(GAP * near_end, near_end + far_start)
             return median - reach, median + reach

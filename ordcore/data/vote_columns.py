@@ -2,15 +2,27 @@
 
 import warnings
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.checks import as_numbers, as_weights
+from ordcore.core.checks import as_numbers, as_weights, require_finite
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.data.names import as_keys, numbered
+
+
+def item_table(items: Any) -> Floats:
+    """A number of rows gives a table with no columns."""
+    if items is None or (isinstance(items, Integral) and int(items) < 2):
+        raise InputError(f"items must be a table, or len(X) for the rows of X, not {items!r}.")
+    if isinstance(items, Integral):
+        return np.empty((int(items), 0))
+    table = as_numbers(items, "The table of compared items", 2)
+    require_finite(table, "The table of compared items")
+    return table
 
 
 def strengths(values: ArrayLike, outcome: Ints) -> Floats:

@@ -6,6 +6,7 @@ storing votes then carry it along.
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -49,8 +50,9 @@ class Comparisons:
 
     Parameters
     ----------
-    items : array or DataFrame of shape (n_items, n_features)
-        With the same columns, on the same scale, as `X`.
+    items : array or DataFrame of shape (n_items, n_features), or int
+        With the same columns, on the same scale, as `X`. Give `len(X)` instead, and the items are
+        the rows of the `X` that `fit` gets, as any `Pipeline` has transformed them.
     first, second : integer arrays of shape (n_votes,)
         Rows of `items`.
     outcome : array of 1 (first is above; the default), 0 (a tie) or -1
@@ -93,6 +95,8 @@ class Comparisons:
     cohorts: NDArray[Any] | None
     # The names of the items' features, if they came in a DataFrame.
     column_names: list[Any] | None
+    # Whether the items are the rows of X, whose features are as yet unknown.
+    indexes_x = False
     # These have a row for each vote.
     first: Ints
     second: Ints
@@ -137,14 +141,14 @@ class Comparisons:
         proxy: Any = None,
         cohorts: ArrayLike | None = None,
     ) -> None:
-        table = as_numbers(items, "The table of compared items", 2)
-        require_finite(table, "The table of compared items")
+        table = checked.item_table(items)
         first = checked.row_numbers(first, "first", len(table))
         second = checked.row_numbers(second, "second", len(table))
         count = len(first)
         if len(second) != count:
             raise InputError(f"first has {count} values, but second has {len(second)}.")
         self._start(table, first, second)
+        self.indexes_x = isinstance(items, Integral)
         self.column_names = list(items.columns) if hasattr(items, "columns") else None
         if outcome is not None:
             self.outcome = checked.outcomes(outcome, count)
@@ -218,7 +222,7 @@ class Comparisons:
         """
         pairs: Any = cls.unchecked(**break_into_pairs(rankings, best_worst))
         count = pairs.ranking[-1] + 1
-        n_items = len(as_numbers(items, "The table of compared items", 2))
+        n_items = len(checked.item_table(items))
         for side in (pairs.first, pairs.second):
             unknown = np.flatnonzero(~np.isin(side, np.arange(n_items)))
             if len(unknown):
@@ -287,6 +291,17 @@ class Comparisons:
         votes = copy(self)
         vars(votes).update(attributes)
         return votes
+
+    def on_rows_of(self, X: Any) -> Self:
+        """If the votes index the rows of X, a copy that has those as its items."""
+        if not self.indexes_x:
+            return self
+        if len(X) != len(self.items):
+            raise InputError(
+                f"The comparisons index {len(self.items):,} rows of X, but this X has {len(X):,}. "
+                "Cross-validation cuts X, so there they need a table of items of their own."
+            )
+        return self.changed(items=as_numbers(X, "X", 2), indexes_x=False)
 
     def where(self, kept: NDArray[Any]) -> Self:
         """The votes that a mask or a list of rows picks. The items stay as they are."""

@@ -22,9 +22,10 @@ from ordcore.features.blocks import Number
 from ordcore.features.encoding import RawFeatures
 from ordcore.features.reading import choose_blocks, columns_of, read_features, read_privileged
 from ordcore.features.unusual import note_outliers
-from ordcore.inputs.graded_items import GradedItems, read_graded_items, uneven_blanks
+from ordcore.inputs.graded_items import GradedItems, read_graded_items
 from ordcore.inputs.grades import GradeColumn, find_scale
 from ordcore.inputs.items import id_column, read_ids
+from ordcore.inputs.leaks import filled_by_grading
 from ordcore.inputs.options import Form, Options, listed, options_of
 from ordcore.inputs.roles import Roles, read_item_sheet
 from ordcore.inputs.tables.columns import numbers_in
@@ -121,8 +122,8 @@ def read_dataset(
     is_graded = np.array(is_kept)
     is_graded[is_kept] = read.grades.position >= 0
     warnings = [
-        f"Column {problem}, so the scores are better than those items would get."
-        for problem, _ in uneven_blanks(whole, columns_of(blocks), is_graded)
+        f"Column {name!r} {problem}, so the scores are better than those items would get."
+        for name, problem in filled_by_grading(whole, columns_of(blocks), is_graded)
     ]
     notes = list(dict.fromkeys(_notes(read, features, int((~is_graded).sum()))))
     marks, votes = None, read.votes

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing
 from sklearn.utils.metaestimators import available_if
@@ -19,13 +19,15 @@ from ordcore.core.folds import splits_of
 from ordcore.core.randomness import as_generator
 from ordcore.data.grades import BLANK
 from ordcore.data.names import as_names, numbered
+from ordcore.data.votes import Comparisons
 from ordcore.evaluation import grid_search, predicting
 from ordcore.evaluation.measures import MEASURES, Measure, user_measure
 from ordcore.evaluation.splits import inner_folds
 from ordcore.models import interface, targets
+from ordcore.models.ordered import OrderedClassifierMixin
 
 
-class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class Tuned(OrderedClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     """Grid search by cross-validation of the labelled rows, warm-started along the grid.
 
     All comparisons stay in every inner fit. Ties go to the largest `alpha`, then to the values
@@ -43,7 +45,7 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     Attributes
     ----------
-    best_params_, best_estimator_, classes_
+    best_params_, best_estimator_, order_, classes_
     best_error_ : the winner's mean error. It is optimistic, since it was the least of many. A
         measure of which more is better is negated, and "c_index" gives 1 - C.
 
@@ -83,6 +85,8 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     ) -> Self:
         """`groups` stay whole in the folds. Every other argument goes to the model's `fit`."""
         measure = self._chosen_measure()
+        if isinstance(comparisons, Comparisons):  # Before the folds cut X.
+            comparisons = comparisons.on_rows_of(X)
         named = {"sample_weight": sample_weight, "comparisons": comparisons}
         named["privileged"] = privileged
         arguments |= {name: value for name, value in named.items() if value is not None}
@@ -93,14 +97,14 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             order = self.model.get_params()[order_names[-1]]
         X = X if hasattr(X, "shape") else np.asarray(X)
         validate_data(self, X, skip_check_array=True)
-        self.classes_, grade = targets.encode(y, order)
+        self.order_, grade = targets.encode(y, order)
         self._declared = targets.declared_order(y, order) is not None
         if X.shape[:1] != grade.shape:
             raise InputError(f"X has shape {X.shape}, but y has {len(grade)} rows.")
         labelled = np.flatnonzero(grade != BLANK)
-        targets.require_two(self.classes_[np.unique(grade[labelled])])
+        targets.require_two(self.order_[np.unique(grade[labelled])])
 
-        size = len(self.classes_)
+        size = len(self.order_)
         _check_once(self.model, points[0], X, grade, size, arguments)
         errors = [
             grid_search.split_errors(self.model, points, X, grade, size, each, arguments, [measure])
@@ -113,9 +117,9 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         )
         self.best_params_ = points[winner]
         final = clone(self.model).set_params(**self.best_params_)
-        final.set_params(**dict.fromkeys(order_names, self.classes_.tolist()))
+        final.set_params(**dict.fromkeys(order_names, self.order_.tolist()))
         self._on_positions = not order_names
-        target = grade[labelled] if self._on_positions else self.classes_[grade[labelled]]
+        target = grade[labelled] if self._on_positions else self.order_[grade[labelled]]
         final.fit(
             _safe_indexing(X, labelled),
             target,
@@ -128,10 +132,8 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self, "best_estimator_")
         if not self._on_positions:
             return np.asarray(self.best_estimator_.predict(X, **arguments))
-        size = len(self.classes_)
-        return self.classes_[
-            predicting.predict_positions(self.best_estimator_, X, size, **arguments)
-        ]
+        size = len(self.order_)
+        return self.order_[predicting.predict_positions(self.best_estimator_, X, size, **arguments)]
 
     @available_if(lambda self: hasattr(self.model, "predict_proba"))
     def predict_proba(self, X: Any, **arguments: Any) -> Floats:
@@ -140,9 +142,9 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         chances = np.asarray(self.best_estimator_.predict_proba(X, **arguments))
         if not self._on_positions:
             return chances
-        table = np.zeros((len(chances), len(self.classes_)))
+        table = np.zeros((len(chances), len(self.order_)))
         table[:, self.best_estimator_.classes_] = chances
-        return table
+        return self._by_class(table)
 
     @available_if(lambda self: hasattr(self.model, "latent"))
     def latent(self, X: Any, **arguments: Any) -> Floats:
@@ -181,14 +183,14 @@ class Tuned(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return [(train, test) for train, test in splits if len(train) and len(test)]
 
 
-def has_declared_order(model: Any) -> bool:
-    """Whether a fitted model, perhaps in a pipeline or a search, was told the grades' order."""
-    if interface.is_ours(model) or isinstance(model, Tuned):
-        return bool(model._declared)
+def declared_order_of(model: Any) -> NDArray[Any] | None:
+    """The order of the grades that a fitted model, perhaps in a pipeline or a search, was told."""
+    if isinstance(model, OrderedClassifierMixin):
+        return model.order_ if getattr(model, "_declared", True) else None
     inner = (
         model.steps[-1][1] if hasattr(model, "steps") else getattr(model, "best_estimator_", None)
     )
-    return inner is not None and has_declared_order(inner)
+    return None if inner is None else declared_order_of(inner)
 
 
 def _check_once(model: Any, point: Any, X: Any, grade: Ints, size: int, arguments: Any) -> None:

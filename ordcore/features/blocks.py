@@ -86,6 +86,10 @@ class Number(Block):
         codes[codes] = is_missing_code(values[codes], 3)
         return codes | _are_beyond(values, self.limits)
 
+    def are_far(self, values: Floats) -> NDArray[np.bool_]:
+        """Beyond the ordinary values of training by more than their range."""
+        return _are_beyond(values, self.code_limits)
+
     def transform(self, values: Floats) -> Floats:
         return np.where(self.outliers(values), np.nan, values)[:, None]
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import listing
+from ordcore.core.likeness import Profile
 from ordcore.features.blocks import Category, Measures, Number
 from ordcore.features.encoding import Encoding, RawFeatures
 from ordcore.inputs.tables.sheet import Sheet
@@ -38,27 +39,26 @@ def note_outliers(sheet: Sheet, raw: RawFeatures) -> None:
         )
 
 
-def warnings_on_new_items(
-    sheet: Sheet, encoding: Encoding, raw: RawFeatures, X: Floats
-) -> list[str]:
-    """`raw` was read from the sheet for the encoding's blocks, and `X` are its features."""
+def warnings_on_new_items(sheet: Sheet, raw: RawFeatures, differing: list[str]) -> list[str]:
+    """`raw` was read from the sheet for fitted blocks, and the `differing` columns were found."""
     found = (
         [f"{outliers} They count as blanks."] if (outliers := describe_outliers(sheet, raw)) else []
     )
-    for (block, at), values in zip(encoding.parts(), raw.values, strict=True):
+    for block, values in raw:
         name = block.column
         if isinstance(block, Category) and (unseen := set(values) - {*(block.levels or ()), ""}):
             found.append(
                 f"Column {name!r} has categories that training never saw "
                 f"({listing(sorted(unseen), 5)}). They count as blanks."
             )
-        if block.IS_TABULAR and block.count_blanks(values) == len(X):
+        if block.IS_TABULAR and block.count_blanks(values) == raw.n_rows:
             found.append(f"Column {name!r} is blank in every row.")
-        elif isinstance(block, Number) and _is_far(X[:, at.start]):
-            found.append(
-                f"Column {name!r} is far outside what training saw, most of all in row "
-                f"{sheet.lines[int(np.abs(X[:, at.start]).argmax())]}. Are the units the same?"
-            )
+    if differing:
+        found.append(
+            "The items differ from those that the model was fitted to in "
+            f"{listing(map(repr, differing), 5)}. Are the units the same? If so, grade some of "
+            "them and fit again."
+        )
     return found
 
 
@@ -71,8 +71,22 @@ def are_unusual(encoding: Encoding, X: Floats) -> NDArray[np.bool_]:
     return found
 
 
-def _is_far(scaled: Floats) -> bool:
-    """Whether a new column is far from its training mean of 0 and spread of 1."""
-    shifted = abs(scaled.mean()) > 1.5 + 8 / np.sqrt(len(scaled))
-    squeezed = len(scaled) >= 10 and 0 < scaled.std() < 0.05 and abs(scaled.mean()) > 0.5
-    return bool(np.abs(scaled).max() > 50 + np.sqrt(len(scaled)) or shifted or squeezed)
+def have_far_values(raw: RawFeatures) -> NDArray[np.bool_]:
+    """Which rows have a number that is far from all those that the blocks were fitted to."""
+    far = [block.are_far(values) for block, values in raw if isinstance(block, Number)]
+    return np.asarray(np.any([np.zeros(raw.n_rows), *far], axis=0))
+
+
+def profile_of(encoding: Encoding, X: Floats, weight: Floats | None = None) -> Profile:
+    """Components that were learned from some items spread more on those, so that is not tested."""
+    profile = Profile.of(X, weight)
+    for block, at in encoding.parts():
+        if block.IS_SCALED_TOGETHER:
+            profile.spreads[at, 1] = np.inf
+    return profile
+
+
+def columns_that_differ(encoding: Encoding, differences: Floats) -> list[str]:
+    """From `Profile.differences`. The column that differs most is first."""
+    largest = [(-differences[at].max(initial=0.0), block.column) for block, at in encoding.parts()]
+    return list(dict.fromkeys(column for size, column in sorted(largest) if size))

@@ -19,7 +19,10 @@ class Project(GradedItems):
     # The items' features. There may be none.
     X: Floats
     encoding: Encoding
+    # An item that has no such values has NaN.
     privileged: Floats | None = None
+    # The values of the column to sum up by, with None for a blank; and each item's place there.
+    by: tuple[list[str | None], Ints] | None = None
     encoders: dict[str, Encoder] = field(default_factory=dict)
     pictures: list[Picture] = field(default_factory=list)
     # How many each column has, if any.

@@ -5,6 +5,7 @@ is reported at once.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,16 +14,21 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError, listing
 from ordcore.features.encoders.source import find_encoder, require_extra
 from ordcore.features.encoding import Encoding, RawFeatures
-from ordcore.features.reading import choose_blocks, columns_of, read_features, read_privileged
+from ordcore.features.reading import choose_blocks, read_features, read_privileged
 from ordcore.features.scaling import scaled_privileged
 from ordcore.features.unusual import note_outliers
 from ordcore.grading.project import Project
-from ordcore.inputs.graded_items import read_graded_items, uneven_blanks
+from ordcore.inputs.graded_items import GradedItems, read_graded_items
+from ordcore.inputs.leaks import filled_by_grading, without_earlier_output
 from ordcore.inputs.options import Options
 from ordcore.inputs.pictures import pictures_in
 from ordcore.inputs.roles import Roles, read_item_sheet
+from ordcore.inputs.tables.columns import group_form
+from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.reader import Reader
 from ordcore.inputs.tables.sheet import Sheet
+
+MAX_SETS = 200
 
 
 def read_project(options: Options, needs_grades: bool = True) -> Project:
@@ -31,9 +37,11 @@ def read_project(options: Options, needs_grades: bool = True) -> Project:
         raise InputError("Say where the grades are: in --label COL, or in --grades FILE.")
     reader = Reader.of(options)
     sheet = read_item_sheet(options, reader)
-    roles = Roles.of(sheet, options)
+    roles = without_earlier_output(sheet, Roles.of(sheet, options))
+    by = _sets(sheet, roles.by) if roles.by else None
     _check_encoders(roles, options)
     read = read_graded_items(sheet, roles, options, reader, needs_grades, may_add_items=True)
+    read.roles = roles = _without_leaks(read)
     pictures = [picture for name in roles.images for picture in pictures_in(sheet, name)]
     with progress.stage("Preparing the features"):
         raw, encoders = RawFeatures([], [], 0), {}
@@ -51,20 +59,42 @@ def read_project(options: Options, needs_grades: bool = True) -> Project:
         X=X,
         encoding=encoding,
         privileged=_privileged(sheet, roles, read.grades.labelled) if roles.privileged else None,
+        by=by,
         encoders=encoders,
         pictures=pictures,
         blanks=raw.blanks(),
     )
     if needs_grades and not X.shape[1]:
         _require_linked_votes(project)
-    for problem, is_useless in uneven_blanks(sheet, columns_of(raw.blocks), project.position >= 0):
-        if is_useless:
-            raise InputError(
-                f"{sheet.name}: column {problem}, so it cannot help to grade them. "
-                "Name it in --privileged or --ignore; or in --label, if it is another grader's."
-            )
-        sheet.notes.append(f"Column {problem}, so the estimated error may be too low.")
     return project
+
+
+def _without_leaks(read: GradedItems) -> Roles:
+    sheet, roles = read.sheet, read.roles
+    names = [*roles.others, *roles.texts, *roles.images]
+    leaks = dict(filled_by_grading(sheet, names, read.grades.position[: len(sheet.lines)] >= 0))
+    for name, problem in leaks.items():
+        sheet.notes.append(
+            f"Column {name!r} {problem}, so it cannot help to grade them: left out. To learn from "
+            "it, name it in --privileged; or in --label, if it is another grader's."
+        )
+    kinds = ("others", "texts", "images")
+    kept: Any = {kind: [n for n in getattr(roles, kind) if n not in leaks] for kind in kinds}
+    return roles._replace(**kept)
+
+
+def _sets(sheet: Sheet, name: str) -> tuple[list[str | None], Ints]:
+    """Spellings of one value are one set, and so are the blanks."""
+    cells = sheet.columns[name]
+    forms = {cell: "" if is_blank(cell) else group_form(cell) for cell in sorted(set(cells))}
+    spelling = {form: cell for cell, form in reversed(forms.items())}
+    if len(spelling) > MAX_SETS:
+        raise InputError(
+            f"{sheet.name} has {len(spelling):,} values of {name!r}, and --by takes at most "
+            f"{MAX_SETS}. If it names the prompts, give it in --group."
+        )
+    used, member = np.unique([forms[cell] for cell in cells], return_inverse=True)
+    return [spelling[form] if form else None for form in used.tolist()], member
 
 
 def _check_encoders(roles: Roles, options: Options) -> None:
@@ -106,7 +136,7 @@ def _privileged(sheet: Sheet, roles: Roles, labelled: Ints) -> Floats:
         raise InputError(" ".join([problem, *sheet.notes]))
     partly = np.isnan(raw[labelled]).any(1) & ~absent[labelled]
     for count, what in (
-        (absent[labelled].sum(), "no privileged values, and keep an ordinary slack"),
+        (absent[labelled].sum(), "no privileged values"),
         (partly.sum(), "blanks among their privileged values, filled with the mean"),
     ):
         if count:

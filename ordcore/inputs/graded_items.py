@@ -1,10 +1,7 @@
 """Read the items with their grades, marks and votes. The commands and the studies both do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
-from numpy.typing import NDArray
 
 from ordcore.core.errors import InputError, listing
 from ordcore.data.grades import Grades
@@ -76,28 +73,14 @@ def read_graded_items(
     return GradedItems(sheet, roles, items, grades, marks, votes, files)
 
 
-def uneven_blanks(
-    sheet: Sheet, names: Sequence[str], is_graded: NDArray[np.bool_]
-) -> Iterator[tuple[str, bool]]:
-    """Each column that mostly the graded items fill in, and whether hardly any other item does."""
-    for name in names if (~is_graded).sum() >= 5 and is_graded.any() else []:
-        blank = np.array([is_blank(cell) for cell in sheet.columns[name]])
-        among_graded, among_others = blank[is_graded].mean(), blank[~is_graded].mean()
-        if among_others - among_graded > 0.4:
-            problem = (
-                f"{name!r} is blank for {among_others:.0%} of the ungraded items, but for "
-                f"{among_graded:.0%} of the graded ones"
-            )
-            yield problem, among_others >= 0.95 and among_graded <= 0.5
-
-
 def _are_anchors(
     sheet: Sheet, roles: Roles, options: Options, columns: list[GradeColumn]
 ) -> tuple[bool, str]:
     """Whether the sheet has only ids and grades, all given. If nearly so, a hint for an error."""
     if roles.texts or roles.images or options.features is not None or not options.comparisons:
         return False, ""
-    if options.cohort or any(map(sheet.get, options.control)):  # Added items would have no value.
+    # Added items would have no value in these columns.
+    if options.cohort or options.by or any(map(sheet.get, options.control)):
         return False, ""
     graded = {
         item

@@ -56,7 +56,7 @@ class Options:
     id: str | None = _option(Form.NAME, "COL", "The ids that the votes use.", ALSO_RANK)
     order: list[str] = _option(Form.COMMA_LIST, "LOW,..,HIGH", "The grades, lowest first.")
     comparisons: list[Any] = _option(
-        Form.FILES, "VOTES", "Votes, rankings or answered questions. Repeatable."
+        Form.FILES, "VOTES", "Votes, rankings or answered questions. Repeatable.", ALSO_PREDICT
     )
     grades: Any = _option(
         Form.FILE, "FILE", "Several graders' marks, as rows of item, grader, grade."
@@ -70,17 +70,17 @@ class Options:
         "For votes in another layout: first,second,choice; winner,loser; ranking,item,rank; "
         "or best,worst,shown. Also rater, count, strength and group; and if_first, if_second, "
         "if_tie and if_skip for the words of the answers.",
-        ALSO_RANK,
+        ALL,
     )
     sided: bool | None = _option(
         Form.SWITCH,
         "",
         "The first item was shown first, or on the left: remove any bias for a side. The "
         "default for model_a,model_b and left,right.",
-        ALSO_RANK,
+        ALL,
     )
     drop_rater: list[str] = _option(
-        Form.NAMES, "NAME", "Leave out this rater's votes. Repeatable.", ALSO_RANK
+        Form.NAMES, "NAME", "Leave out this rater's votes. Repeatable.", ALL
     )
     cluster: str | None = _option(
         Form.NAME,
@@ -112,7 +112,12 @@ class Options:
     anchors: Any = _option(
         Form.FILE, "FILE", "Scores that stay fixed: id, score. An earlier output serves.", ["rank"]
     )
-    by: str | None = _option(Form.NAME, "COL", "A board for each value.", ["rank"])
+    by: str | None = _option(
+        Form.NAME,
+        "COL",
+        "A result for each value: its shares of the grades, or its own board.",
+        ["grade", "rank"],
+    )
     baseline: str | None = _option(
         Form.NAME, "ID", "Add each item's chance of beating this one, and a rating.", ["rank"]
     )
@@ -139,7 +144,7 @@ class Options:
         Form.FILE, "FILE", "A .npy array of embeddings, with a row for each item.", ALSO_PREDICT
     )
     privileged: list[str] = _option(
-        Form.COMMA_LIST, "COL,..", "Known for graded items only. Selects SVORIM+.", ["grade"]
+        Form.COMMA_LIST, "COL,..", "Known in training only, for graded items or for others too."
     )
     ignore: list[str] = _option(Form.COMMA_LIST, "COL,..", "Not features.")
     numeric: list[str] = _option(Form.COMMA_LIST, "COL,..", "Numbers, though they look like ids.")

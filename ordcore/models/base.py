@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -18,6 +18,7 @@ from ordcore.core.folds import assign_folds, splits_of
 from ordcore.data.grades import BLANK
 from ordcore.models import targets
 from ordcore.models.link import Link, on_full_scale
+from ordcore.models.ordered import OrderedClassifierMixin
 from ordcore.models.training_set import TrainingSet, no_votes, read_comparisons, strict_votes
 from ordcore.solvers.link.cumulative_link import solve_link
 from ordcore.solvers.link.likelihood import Labels, base_rate_cuts
@@ -28,7 +29,7 @@ FOLDS = 5
 RIDGE = 0.05
 
 
-class OrdinalClassifier(ClassifierMixin, BaseEstimator):
+class OrdinalClassifier(OrderedClassifierMixin, BaseEstimator):
     """A subclass states its objective through `_prepare` and `_solve`, and predicts positions."""
 
     order: Any
@@ -52,13 +53,13 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
         """The grade of each row."""
         check_is_fitted(self, "objective_")
-        return self.classes_[self._positions(self._read_rows(X))]
+        return self.order_[self._positions(self._read_rows(X))]
 
     def predict_proba(self, X: Any) -> Floats:
         """One column for each of `classes_`. The first call calibrates on held-out scores."""
         check_is_fitted(self, "objective_")
         scores = self._scores(self._read_rows(X))
-        return self._calibration.link().probabilities(scores)
+        return self._by_class(self._calibration.link().probabilities(scores))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on the labelled rows."""
@@ -94,7 +95,7 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
         self._check_parameters()
         self.__dict__.pop("objective_", None)  # If this fit fails, the model is not half new.
         table = self._read_rows(X, reset=True)
-        self.classes_, position = targets.encode(y, self.order)
+        self.order_, position = targets.encode(y, self.order)
         self._declared = targets.declared_order(y, self.order) is not None
         if len(position) != len(table):
             raise InputError(f"X has {len(table)} rows, but y has {len(position)}.")
@@ -106,7 +107,7 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
             labelled, position, weight = table[rows], position[rows], weight[rows]
         else:
             labelled = table.copy() if self._keeps_rows else table
-        targets.require_two(self.classes_[np.flatnonzero(np.bincount(position))])
+        targets.require_two(self.order_[np.flatnonzero(np.bincount(position))])
         if self._weights_are_counts and not 0.1 <= weight.mean() <= 1e9:
             warnings.warn(
                 f"sample_weight averages {weight.mean():.2g}, and {type(self).__name__} "
@@ -208,7 +209,7 @@ def _calibrate(model: Any, data: TrainingSet) -> Link:
         link = np.append(0.0, base_rate_cuts(labels))
     centre, spread = _standard(model._scores(data.X), data.weight)
     slope = float(link[0] / spread)
-    return Link(slope, on_full_scale(link[1:] + slope * centre, data.present, len(model.classes_)))
+    return Link(slope, on_full_scale(link[1:] + slope * centre, data.present, len(model.order_)))
 
 
 def _standard(scores: Floats, weight: Floats) -> tuple[float, float]:

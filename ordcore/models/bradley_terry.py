@@ -73,11 +73,14 @@ class BradleyTerry(ClassifierWithIds):
 
     def predict(self, X: Any, ids: Any = None) -> NDArray[Any]:
         """The median grade of each row."""
-        medians = median_positions(self.predict_proba(X, ids))
-        return self.classes_[medians]
+        medians = median_positions(self._chances(X, ids))
+        return self.order_[medians]
 
     def predict_proba(self, X: Any, ids: Any = None) -> Floats:
         """One column for each of `classes_`."""
+        return self._by_class(self._chances(X, ids))
+
+    def _chances(self, X: Any, ids: Any) -> Floats:
         scores = self.latent(X, ids)
         return Link(1.0, self.thresholds_).probabilities(scores)
 
@@ -112,7 +115,7 @@ class BradleyTerry(ClassifierWithIds):
             self._ids, self._strengths = merged.ids, model.scores
             self.side_bias_ = model.side_biases_by_name()
         spread = float(self._strengths.std() if self._strengths.any() else 1.0)
-        link = POM(lam=PENALTY, order=range(len(self.classes_)), tol=self.tol)
+        link = POM(lam=PENALTY, order=range(len(self.order_)), tol=self.tol)
         link.fit(self._strengths_of(data.X, ids)[:, None] / spread, data.position, data.weight)
         self._slope, self.thresholds_ = float(link.coef_[0]) / spread, link.thresholds_
         return Solution(link.thresholds_, link.objective_, link.gap_, link.n_iter_)

@@ -21,6 +21,8 @@ ROUNDS = 40
 PRIOR_MARKS, PRIOR_GRADERS = 6.0, 2.0
 # No grader is taken to be flawless.
 MIN_NOISE = 0.03
+# A grader's noise shows only beside other graders' marks, and it takes so many shared items.
+MIN_SHARED = 10
 
 
 class Consensus(NamedTuple):
@@ -28,7 +30,7 @@ class Consensus(NamedTuple):
     positions: Floats
     weights: Floats
     # For each grader: grades below the average grader; and the share of the variance of their
-    # marks that is the items' and not noise.
+    # marks that is the items' and not noise, or NaN if too few of them show that.
     severities: Floats
     consistencies: Floats
 
@@ -73,7 +75,9 @@ def find_consensus(marks: Marks, scores: Floats, features: Floats) -> Consensus:
     positions = np.bincount(item, precision * (position + severities[grader])) / item_precision
     weights = 1 / (item_variance + 1 / item_precision)
     signal = np.var(fixed @ coef + item_effects) + of_items.mean()
-    return Consensus(positions, weights / weights.mean(), severities, signal / (signal + noise))
+    n_shared = np.bincount(grader, np.bincount(item)[item] > 1)
+    consistencies = np.where(n_shared >= MIN_SHARED, signal / (signal + noise), np.nan)
+    return Consensus(positions, weights / weights.mean(), severities, consistencies)
 
 
 def consensus_of_marks(marks: Marks) -> tuple[Ints, Consensus]:

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ordcore.core.arrays import Floats
+from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
+from ordcore.data.names import as_keys
 from ordcore.data.votes import Comparisons
 from ordcore.models import targets
 from ordcore.models.base import OrdinalClassifier
-from ordcore.models.ids import Ids, as_ids
+from ordcore.models.ids import IdIndex, Ids, as_ids
+from ordcore.models.same_scale import ADVICE
 from ordcore.models.training_set import TrainingSet, read_comparisons
 
 
@@ -50,10 +52,14 @@ class ClassifierWithIds(OrdinalClassifier):
         keys = as_ids(ids, len(table))
         if keys is not None:
             _check_repeats(keys, table, may_repeat)
+            if getattr(comparisons, "indexes_x", False) and votes.ids is None and not may_repeat:
+                votes = votes.changed(ids=keys)
             if len(votes.first) and votes.ids is None:
                 raise InputError(
                     "ids were given for X, so Comparisons needs ids for its items too."
                 )
+            if votes.ids is not None and self.n_features_in_:
+                _check_same_features(table, IdIndex(as_keys(votes.ids))(keys), votes.items)
         return data, table, keys, votes
 
 
@@ -62,6 +68,17 @@ def _has_no_columns(X: Any) -> bool:
     if shape is None and isinstance(X, list) and X:
         return all(isinstance(row, list) and not row for row in X)
     return shape is not None and len(shape) == 2 and shape[1] == 0
+
+
+def _check_same_features(X: Floats, places: Ints, items: Floats) -> None:
+    """`places` are those of the rows of X among the compared items, or -1."""
+    own, compared = X[places >= 0], items[places[places >= 0]]
+    differs = ~np.isclose(own, compared, rtol=1e-3, atol=1e-3 * X.std(axis=0))
+    if len(own) > 1 and (is_other := differs.mean(axis=0) > 0.9).any():
+        raise InputError(
+            f"Column {is_other.argmax()} of X is not that of the compared items with the same ids. "
+            + ADVICE
+        )
 
 
 def _check_repeats(ids: NDArray[np.str_], table: Floats, may_repeat: bool) -> None:

@@ -67,5 +67,6 @@ METHODS = {
     "BT": Method("bradley_terry", "BradleyTerry", comparisons=True, paper_tests=False),
 }
 USE_TIES_AND_SIDES, USE_PROMPTS = ("FUSION", "BT"), ("FUSION",)
+USE_PRIVILEGED = ("FUSION", "SVORIM+")
 # These know an item by its id and its votes alone.
 USE_NO_FEATURES = ("BT",)

@@ -8,12 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.core.checks import as_numbers, require_finite
 from ordcore.core.errors import InputError, listing
-from ordcore.core.outliers import are_outliers, ordinary_range
 from ordcore.data.votes import Comparisons, as_comparisons
-
-# How many times wider, narrower or further off than X the compared items may lie in silence.
-SCALE_RATIO = 4.0
+from ordcore.models.same_scale import require_same_scale
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,8 @@ def read_comparisons(comparisons: Any, X: Floats, names: NDArray[Any] | None) ->
     """Check the comparisons against `X`, whose columns are called `names`."""
     if comparisons is None:
         return no_votes(X.shape[1])
-    votes = as_comparisons(comparisons)
+    given = as_comparisons(comparisons)
+    votes = given.on_rows_of(X)
     if votes.items.shape[1] != X.shape[1]:
         raise InputError(
             f"The compared items have {votes.items.shape[1]} features, but X has {X.shape[1]}."
@@ -71,8 +70,24 @@ def read_comparisons(comparisons: Any, X: Floats, names: NDArray[Any] | None) ->
             f"(rows {listing(same, 5)}).",
             stacklevel=4,
         )
-    _warn_of_scale(X, votes.items)
+    if not given.indexes_x:
+        require_same_scale(X, votes.items)
     return votes
+
+
+def read_privileged(privileged: Any, n_rows: int, used: Ints) -> Floats:
+    """The rows that are `used`. One that is all NaN has no privileged values."""
+    table = as_numbers(privileged, "privileged", 2)
+    if len(table) != n_rows or not table.shape[1]:
+        raise InputError(f"privileged has shape {table.shape}, but X has {n_rows} rows.")
+    blank = np.isnan(table)
+    if len(partly := np.intersect1d(np.flatnonzero(blank.any(axis=1) & ~blank.all(axis=1)), used)):
+        raise InputError(
+            f"privileged is partly NaN in row {partly[0]}. Fill its blanks, or make the whole "
+            "row NaN to say that it has no privileged values."
+        )
+    require_finite(np.where(blank, 0.0, table), "privileged")
+    return table[used]
 
 
 def no_votes(n_features: int) -> Comparisons:
@@ -93,29 +108,3 @@ def strict_votes(votes: Comparisons) -> Comparisons:
     share = votes.weight / (votes.weight.sum() or 1.0)
     strict = Comparisons.unchecked(winner, loser, items=votes.items, weight=share)
     return strict.among(strict.compared())
-
-
-def _warn_of_scale(X: Floats, items: Floats) -> None:
-    X, items = X[:: len(X) // 500 + 1], items[:: len(items) // 500 + 1]
-    if not _scales_differ(X, items):
-        return
-    ordinary = (rows[~are_outliers(rows, ordinary_range(rows)).any(axis=1)] for rows in (X, items))
-    if _scales_differ(*ordinary):
-        warnings.warn(
-            "The compared items are on a very different scale from X. Transform both in the same "
-            'way; in a Pipeline, use transform_input=["comparisons"] with the tuple form.',
-            stacklevel=5,
-        )
-
-
-def _scales_differ(X: Floats, items: Floats) -> bool:
-    if min(len(X), len(items)) < 8:
-        return False
-    X, items = X.T.copy(), items.T.copy()  # NumPy reduces contiguous rows several times as fast.
-    varied = (np.ptp(X, axis=1) > 0) & (np.ptp(items, axis=1) > 0)
-    if not varied.any():
-        return False
-    spread, item_spread = X.std(axis=1)[varied] + 1e-300, items.std(axis=1)[varied] + 1e-300
-    apart = np.abs(X.mean(axis=1) - items.mean(axis=1))[varied] / np.maximum(spread, item_spread)
-    ratio = np.maximum(np.maximum(spread / item_spread, item_spread / spread), 2 * apart)
-    return bool(ratio.max() > SCALE_RATIO and np.median(ratio) > SCALE_RATIO)

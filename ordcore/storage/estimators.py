@@ -32,7 +32,7 @@ def from_arrays(estimator_class: Any, n_grades: int, n_features: int, arrays: Ar
 
 def restored(model: Any, n_grades: int, n_features: int, fitted_arrays: Arrays) -> Any:
     """Turn a new estimator into the fitted one that those arrays came from."""
-    model.classes_, model.objective_ = np.arange(n_grades), np.nan
+    model.order_, model.objective_ = np.arange(n_grades), np.nan
     model.n_features_in_ = n_features
     if isinstance(model, Fusion):
         set_predictor(model, predictor_of_any_format(fitted_arrays))

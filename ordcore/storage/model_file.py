@@ -8,10 +8,12 @@ from typing import Any, Self
 from ordcore import __version__
 from ordcore.core.errors import InputError
 from ordcore.core.files import Arrays, DamagedFile, pack, under, unpack
+from ordcore.core.likeness import Profile
 from ordcore.features.encoders.source import EncoderIdentity
 from ordcore.features.encoding import Encoding
 from ordcore.features.scaling import Scaling
 from ordcore.models.fusion import stored as stored_fusion
+from ordcore.models.fusion.late_items import FrozenScale
 from ordcore.models.fusion.predictor import Predictor
 from ordcore.models.registry import METHODS
 from ordcore.storage.blocks import restored_blocks, stored_blocks
@@ -23,13 +25,17 @@ FORMAT = 4
 
 @dataclass
 class SavedModel:
-    """The fields after `encoders` are stored under their names."""
+    """The fields after `scale` are stored under their names."""
 
     # Fusion's `Predictor`, or an estimator that was fitted to positions.
     model: Any
     encoding: Encoding
     # By the option that names each.
     encoders: Mapping[str, EncoderIdentity]
+    # Of the items that `grade` had, to which a new batch is compared.
+    profile: Profile
+    # For late items. None unless Fusion had votes, and in the formats of earlier releases.
+    scale: FrozenScale | None
     method: str
     grades: list[str]
     label_column: str | None
@@ -40,13 +46,17 @@ class SavedModel:
     signatures: dict[str, float]
     # For each item whose given grade seemed unlikely: its signature, and that grade's position.
     unlikely_labels: dict[str, list[float]]
-    # The MAE, the ends of its interval, and the share of wrong grades.
+    # The MAE, the ends of its interval, and the share of wrong grades. It is empty if the labels
+    # could not show those, and None in format 1.
     error_on_new: list[float] | None
     review_cutoff: float | None
 
     def to_bytes(self) -> bytes:
         blocks, arrays = stored_blocks(self.encoding.blocks)
         arrays |= {f"scaling/{key}": each for key, each in self.encoding.scaling._asdict().items()}
+        arrays |= {f"profile/{key}": each for key, each in self.profile._asdict().items()}
+        if self.scale is not None:
+            arrays |= {f"scale/{key}": a for key, a in stored_fusion.to_arrays(self.scale).items()}
         meta = {name: getattr(self, name) for name in _PLAIN_FIELDS}
         meta["encoders"] = {
             option: {key.name: getattr(each, key.name) for key in fields(EncoderIdentity)}
@@ -68,18 +78,20 @@ class SavedModel:
         try:
             if meta["format"] < FORMAT:
                 meta, arrays = upgrade_model(meta, arrays)
-            scaling = Scaling(**under("scaling", arrays))
+            scaling, scale = Scaling(**under("scaling", arrays)), under("scale", arrays)
             return cls(
                 _model_of(meta["method"], len(meta["grades"]), len(scaling.mean), arrays),
                 Encoding(restored_blocks(meta["blocks"], arrays), scaling),
                 {option: EncoderIdentity(**each) for option, each in meta["encoders"].items()},
+                Profile(**under("profile", arrays)),
+                stored_fusion.scale_from_arrays(scale) if scale else None,
                 **{name: meta[name] for name in _PLAIN_FIELDS},
             )
         except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
             raise DamagedFile(f"{path} is not a whole model: {error!r}.") from None
 
 
-_PLAIN_FIELDS = [each.name for each in fields(SavedModel)][3:]
+_PLAIN_FIELDS = [each.name for each in fields(SavedModel)][5:]
 
 
 def _arrays_of(model: Any) -> Arrays:

@@ -7,12 +7,18 @@ from typing import TYPE_CHECKING
 from ordcore.api.keywords import FilePath
 from ordcore.api.results.base import Result, index_of
 from ordcore.grading.grade import grade as grading
+from ordcore.grading.grade.estimates import NO_ESTIMATE
 from ordcore.grading.grade.saving import saved_model
 from ordcore.grading.rows import Rows
 from ordcore.inputs.options import Options
 from ordcore.pipeline.summary import Table
-from ordcore.report.grading.grades import describe_estimates, describe_graders, verdict
-from ordcore.report.grading.row_tables import PREVIEW_ROWS, people_tables
+from ordcore.report.grading.grades import (
+    describe_estimates,
+    describe_graders,
+    describe_shares,
+    verdict,
+)
+from ordcore.report.grading.row_tables import PREVIEW_ROWS, people_tables, share_tables
 from ordcore.report.grading.sheets import KINDS, UNWRITABLE, as_frame
 
 if TYPE_CHECKING:
@@ -28,14 +34,19 @@ class GradeResult(Result):
         A row for each item: its grade, probabilities, rank, range and flag for review.
     estimates : DataFrame
         The cross-validated `mae`, its 95% interval from `low` to `high`, and `mze`, the share of
-        wrong grades. The first row is the model's.
+        wrong grades. The first row is the model's. It is blank if the labels cannot show the error;
+        `summary` then says why.
+    shares : DataFrame
+        For each value of the column `by`: the mean grade and each grade's share, with intervals.
+    boundaries : DataFrame
+        Each cut between grades on the scale of `score`, its interval, and the nearest items.
     raters, graders : DataFrame
         Empty if there are no votes, or no several graders.
     summary : str
     """
 
     def __init__(self, found: grading.Grading, read: list[str], options: Options) -> None:
-        findings = describe_estimates(found) + describe_graders(found)
+        findings = describe_estimates(found) + describe_graders(found) + describe_shares(found)
         findings += verdict(found)
         index = index_of(options.items, found.project.sheet.lines, len(found.project.items))
         inputs = [*options.files, *(picture.path for picture in found.project.pictures)]
@@ -46,7 +57,7 @@ class GradeResult(Result):
     def estimates(self) -> "pd.DataFrame":
         import pandas as pd  # Slow to import.
 
-        found = self._grading.estimates
+        found = self._grading.estimates or {self._grading.method: NO_ESTIMATE}
         return pd.DataFrame(list(found.values()), index=list(found))
 
     @cached_property
@@ -56,6 +67,14 @@ class GradeResult(Result):
     @cached_property
     def graders(self) -> "pd.DataFrame":
         return as_frame(self._grading.grader_rows or Rows(["grader"], []))
+
+    @cached_property
+    def shares(self) -> "pd.DataFrame":
+        return as_frame(self._grading.share_rows or Rows(["items"], []))
+
+    @cached_property
+    def boundaries(self) -> "pd.DataFrame":
+        return as_frame(self._grading.boundary_rows)
 
     def save(self, path: FilePath) -> None:
         """Write the model, for `ordcore.load`; or the table, if the name ends as a table's does."""
@@ -77,4 +96,6 @@ class GradeResult(Result):
         return grading_page(self._grading)
 
     def _more_tables(self) -> list[Table]:
-        return people_tables(self._grading.rater_rows, self._grading.grader_rows, 2 * PREVIEW_ROWS)
+        found, most = self._grading, 2 * PREVIEW_ROWS
+        people = people_tables(found.rater_rows, found.grader_rows, most)
+        return [*share_tables(found.share_rows, most), *people]

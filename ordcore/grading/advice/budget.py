@@ -15,12 +15,14 @@ import numpy as np
 from scipy.optimize import nnls
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.core.likeness import design_effect
 from ordcore.core.messages import announced
 from ordcore.core.randomness import stream
 from ordcore.data.votes import Comparisons
 from ordcore.grading.advice.prices import Prices
+from ordcore.grading.grade.estimates import interval
+from ordcore.grading.grade.folds import label_folds
 from ordcore.grading.grade.learner import HeldOut, Learner
-from ordcore.grading.grade.validation import design_effect, interval, label_folds
 from ordcore.grading.project import Project
 from ordcore.grading.rows import Rows
 from ordcore.models.fusion.questions import count_open_pairs
@@ -122,7 +124,7 @@ def learning_curves(project: Project, method: str) -> Curves:
     # With none of the votes, or all, every round would learn the same from them.
     of_proxies = votes.where(votes.is_of_proxy) if votes.is_of_proxy.any() else None
     shared = {
-        share: Learner(project, method, each, None)
+        share: Learner(project, method, each, project.privileged)
         for share, each in ((0.0, of_proxies), (1.0, votes))
     }
     for repeat in range(repeats):
@@ -132,7 +134,9 @@ def learning_curves(project: Project, method: str) -> Curves:
         title = f"Learning curves, round {repeat + 1} of {repeats}"
         with announced(title, shape[0] * shape[1] * len(folds)) as counter:
             for at, (vote_share, subset) in enumerate(subsets):
-                learner = shared.get(vote_share) or Learner(project, method, subset, None)
+                learner = shared.get(vote_share) or Learner(
+                    project, method, subset, project.privileged
+                )
                 for (column, share), (order, (_, test)) in product(
                     enumerate(LABEL_SHARES), zip(orders, folds, strict=True)
                 ):

@@ -38,7 +38,7 @@ def suggest(
     can_fit = project.X.shape[1] or project.is_compared[known].any()
     fit = None
     if can_fit and len(project.grades.present) > 1:
-        fit = Learner(project, "FUSION", project.votes, None).fusion.fit()
+        fit = Learner(project, "FUSION", project.votes, project.privileged).fusion.fit()
     if n_labels is None:
         n_labels = _labels_to_buy(project, fit, prices, spend) if prices.label else 0
     n_labels = min(n_labels, len(project.ids) - len(known))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ordcore.evaluation.measures import confusion
 from ordcore.grading.grade.grade import Grading
-from ordcore.grading.grade.review import expected_errors
+from ordcore.grading.grade.learner import expected_errors
 
 N_SHOWN = 10
 Rows = list[list[Any]]

@@ -12,22 +12,28 @@ from ordcore.core.arrays import Ints
 from ordcore.core.messages import announced
 from ordcore.features.unusual import are_unusual
 from ordcore.grading.grade import review
-from ordcore.grading.grade.graders import grader_table
-from ordcore.grading.grade.learner import Assessment, HeldOut, Learner, assess
-from ordcore.grading.grade.table import grade_table
-from ordcore.grading.grade.validation import (
+from ordcore.grading.grade.balance import are_picked_by_grade, grade_weights
+from ordcore.grading.grade.boundaries import boundary_table
+from ordcore.grading.grade.estimates import (
     Estimate,
-    cross_validate,
     estimate,
+    estimate_of_kind,
     estimates_by_kind,
     median_guesses,
 )
+from ordcore.grading.grade.graders import grader_table
+from ordcore.grading.grade.learner import Assessment, Fitted, HeldOut, Learner, assess
+from ordcore.grading.grade.sample import MIN_DRAWN, Sample, are_drawn, check_sample
+from ordcore.grading.grade.shares import share_table
+from ordcore.grading.grade.table import grade_table
+from ordcore.grading.grade.validation import MIN_REFERENCE, ON_NEW, Validation, cross_validate
 from ordcore.grading.project import Project
 from ordcore.grading.rank.raters import rater_table
 from ordcore.grading.rows import Rows
 from ordcore.latent.fit_votes import fit_votes
 from ordcore.latent.merged_votes import merge_votes
 from ordcore.latent.model import VoteModel
+from ordcore.models.fusion.late_items import FrozenScale
 from ordcore.models.registry import USE_NO_FEATURES
 
 
@@ -35,15 +41,17 @@ from ordcore.models.registry import USE_NO_FEATURES
 class Grading:
     project: Project
     method: str
-    # Fusion's `Predictor`, or an estimator; and what it found, such as "thresholds_".
+    # The fields of `Fitted`.
     model: Any
     attributes: Mapping[str, Any]
+    vote_model: VoteModel | None
+    scale: FrozenScale | None
     assessment: Assessment
     # For the labelled items, by cross-validation.
     held_out: HeldOut
+    sample: Sample
+    # The model's comes first. There are none if no error can be promised.
     estimates: dict[str, Estimate]
-    # Fusion's model of the votes.
-    vote_model: VoteModel | None
 
     @cached_property
     def review_cutoff(self) -> float:
@@ -61,6 +69,7 @@ class Grading:
             self.assessment, project.position, self.review_cutoff, is_unknown, is_unusual
         )
         review.add_reasons_for_labels(reasons, project, self.held_out)
+        reasons[self.sample.to_grade] = review.DRAWN
         return reasons
 
     @cached_property
@@ -73,6 +82,18 @@ class Grading:
         return grade_table(
             project.items, project.grades, self.assessment, self.ranges, self.reasons
         )
+
+    @cached_property
+    def boundary_rows(self) -> Rows:
+        cuts = self.attributes.get("thresholds_")
+        return boundary_table(self.project, self.assessment.score, cuts, self.held_out, self.sample)
+
+    @cached_property
+    def share_rows(self) -> Rows | None:
+        """None unless the project has a column to sum up by."""
+        if self.project.by is None:
+            return None
+        return share_table(self.project, self.assessment.score, self.held_out, self.sample)
 
     @cached_property
     def grader_rows(self) -> Rows | None:
@@ -94,19 +115,36 @@ class Grading:
 def grade(project: Project, method: str) -> Grading:
     learner = Learner(project, method, project.votes, project.privileged)
     with announced(f"Fitting {method}"):
-        model, attributes = learner.fit()
+        fitted, found = _fit_to_all(learner)
     with announced("Cross-validating"):
-        held_out, as_new = cross_validate(learner)
-    overall, by_kind = estimates_by_kind(project, held_out.position, as_new.position)
-    estimates = {method: overall, **by_kind}
-    if project.X.shape[1] and (learner.votes is not None or learner.privileged is not None):
-        aid = "the votes" if learner.votes is not None else "the privileged columns"
-        with progress.stage(f"Cross-validating without {aid}"):
-            unaided = cross_validate(learner.unaided())[0]
-        estimates[f"without {aid}"] = estimate(project, unaided.position)
-    estimates["always the median"] = estimate(project, median_guesses(project))
+        validation = cross_validate(learner, found.score)
+        sample = check_sample(project, validation, learner.grade_weights)
+    estimates = _estimates(learner, validation, sample) if sample.can_promise else {}
+    return Grading(project, method, *fitted, found, validation.held_out, sample, estimates)
+
+
+def _fit_to_all(learner: Learner) -> tuple[Fitted, Assessment]:
+    """If the labels were picked by their grade, it sets the learner's weights and fits again."""
+    project, fitted = learner.project, learner.fit()
     with progress.stage("Grading the items"):
-        found = assess(model, project.X, project.ids)
-    stage = learner.fusion.stage if method == "FUSION" else None
-    vote_model = None if stage is None else stage.model
-    return Grading(project, method, model, attributes, found, held_out, estimates, vote_model)
+        found = assess(fitted.model, project.X, project.ids)
+    if learner.grade_weights is None and (ungraded := project.position < 0).sum() >= MIN_REFERENCE:
+        given, is_drawn = project.position[project.labelled], are_drawn(project)[project.labelled]
+        picked = given[~is_drawn] if is_drawn.sum() >= MIN_DRAWN else given
+        if are_picked_by_grade(picked, project.grades.size):
+            learner.grade_weights = grade_weights(given, found.probabilities[ungraded])
+            return _fit_to_all(learner)
+    return fitted, found
+
+
+def _estimates(learner: Learner, validation: Validation, sample: Sample) -> dict[str, Estimate]:
+    project = learner.project
+    overall, by_kind = estimates_by_kind(validation, sample)
+    estimates = {learner.method: overall, **by_kind}
+    if project.X.shape[1] and (learner.votes is not None or learner.privileged is not None):
+        aids = {"the votes": learner.votes, "the privileged columns": learner.privileged}
+        without = "without " + " and ".join(name for name, aid in aids.items() if aid is not None)
+        with progress.stage(f"Cross-validating {without}"):
+            estimates[without] = estimate_of_kind(cross_validate(learner.unaided()), sample, ON_NEW)
+    estimates["always the median"] = estimate(project, median_guesses(project, sample), sample)
+    return estimates

@@ -7,14 +7,15 @@ import numpy as np
 
 from ordcore.core import progress
 from ordcore.core.arrays import Floats
+from ordcore.core.likeness import sampled_rows
 from ordcore.core.randomness import stream
-from ordcore.features.blocks import Block, Number
+from ordcore.features.blocks import Block, Category, Number
 from ordcore.grading.grade.grade import Grading
 from ordcore.models.fusion.predictor import Predictor
 from ordcore.models.registry import USE_NO_FEATURES
 
 N_SHOWN = 20
-SAMPLE = 500
+SAMPLE = 1000
 # Of more columns than the finalists, a few items first weed out those that matter least. Each such
 # round keeps one in so many, and the next has so many times the items.
 FINALISTS, FIRST_SAMPLE, THINNING = 30, 12, 5
@@ -25,7 +26,8 @@ def influence_rows(grading: Grading) -> list[list[Any]]:
     project, rng = grading.project, stream("influence")
     if grading.method in USE_NO_FEATURES or not project.X.shape[1]:
         return []
-    X = project.X[rng.permutation(len(project.X))[:SAMPLE]]
+    # Sorted first, so that the file's order does not matter. Few items each serve several times.
+    X = project.X[np.resize(rng.permutation(sampled_rows(project.X, 10 * SAMPLE)), SAMPLE)]
     donors, parts, size = X[rng.permutation(len(X))], project.encoding.parts(), FIRST_SAMPLE
     while len(parts) > FINALISTS and size < len(X):
         moves = _moves(grading.model, X[:size], donors[:size], parts)
@@ -34,10 +36,10 @@ def influence_rows(grading: Grading) -> list[list[Any]]:
         size *= THINNING
     rows = []
     for (part, at), move in zip(parts, _moves(grading.model, X, donors, parts), strict=True):
-        name, is_number = part.title, isinstance(part, Number)
-        direction = _direction(move, (donors - X)[:, at.start]) if is_number else ""
-        rows.append([name, float(np.abs(move).mean()), direction])
-    return sorted(rows, key=itemgetter(1), reverse=True)[:N_SHOWN]
+        rows.append([part.title, np.abs(move).mean(), _direction(part, move, (donors - X)[:, at])])
+    rows.sort(key=itemgetter(1), reverse=True)
+    # The sample does not show more digits.
+    return [[name, f"{size:.2f}", direction] for name, size, direction in rows[:N_SHOWN]]
 
 
 def _moves(model: Any, X: Floats, donors: Floats, parts: list[tuple[Block, slice]]) -> Floats:
@@ -58,9 +60,14 @@ def _moves(model: Any, X: Floats, donors: Floats, parts: list[tuple[Block, slice
     return np.vstack(moves)
 
 
-def _direction(move: Floats, change: Floats) -> str:
-    """Of the grade, as the column rises."""
-    if not np.abs(move).mean() > 1e-3:
+def _direction(block: Block, move: Floats, change: Floats) -> str:
+    """Of the grade, as a number rises; or for the categories that raise and lower it most."""
+    if not np.abs(move).mean() > 1e-3 or not isinstance(block, Number | Category):
         return ""
-    agreement = move @ np.sign(change) / np.abs(move).sum()
+    if isinstance(block, Category) and block.levels and not block.is_checkbox:
+        # A rare level's few changes count for less.
+        effects = move @ np.sign(change) / (np.count_nonzero(change, axis=0) + 10)
+        highest, lowest = block.levels[effects.argmax()], block.levels[effects.argmin()]
+        return f"higher for {highest}, lower for {lowest}"
+    agreement = move @ np.sign(change[:, 0]) / np.abs(move).sum()
     return "higher" if agreement > 0.6 else "lower" if agreement < -0.6 else "either way"

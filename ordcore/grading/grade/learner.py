@@ -14,15 +14,26 @@ from ordcore.core.folds import assign_folds, splits_of
 from ordcore.core.randomness import stream
 from ordcore.data.votes import Comparisons
 from ordcore.grading.project import Project
+from ordcore.latent.model import VoteModel
 from ordcore.models.consensus import consensus_positions
 from ordcore.models.fusion.fitter import TOL, FusionFitter
-from ordcore.models.fusion.predictor import Predictor
+from ordcore.models.fusion.late_items import FrozenScale
+from ordcore.models.fusion.predictor import Predictions, Predictor
 from ordcore.models.link import median_positions
 from ordcore.models.registry import METHODS, POWERS
 
 # With more labels and votes than this, the grid keeps every other value.
 LARGE = 50_000
 TUNING_FOLDS = 3
+
+
+class Fitted(NamedTuple):
+    # Fusion's `Predictor`, or an estimator; and what it found, such as "thresholds_".
+    model: Any
+    attributes: Mapping[str, Any]
+    # Fusion's model of the votes, and what it needs to place late items.
+    vote_model: VoteModel | None = None
+    scale: FrozenScale | None = None
 
 
 class Assessment(NamedTuple):
@@ -32,25 +43,36 @@ class Assessment(NamedTuple):
     # The score's standard error, or NaN if the method has none.
     error: Floats
 
+    @classmethod
+    def of(cls, found: Predictions) -> "Assessment":
+        return cls(median_positions(found.chances), found.scores, found.chances, found.errors)
+
 
 class HeldOut(NamedTuple):
-    """Predictions for labelled items, by a fit that did not see their labels."""
+    """Predictions by a fit that did not see the items' labels."""
 
     position: Ints
     probabilities: Floats
+    score: Floats
 
     @classmethod
-    def of_medians(cls, probabilities: Floats) -> "HeldOut":
-        return cls(median_positions(probabilities), probabilities)
+    def of(cls, found: Assessment) -> "HeldOut":
+        return cls(found.position, found.probabilities, found.score)
+
+    def of_rows(self, rows: Any) -> "HeldOut":
+        return HeldOut._make(part[rows] for part in self)
+
+
+def expected_errors(found: Assessment | HeldOut) -> Floats:
+    """How many grades each prediction is expected to be off by."""
+    steps = np.arange(found.probabilities.shape[1])
+    return np.asarray((found.probabilities * np.abs(steps - found.position[:, None])).sum(axis=1))
 
 
 def assess(model: Any, X: Floats, ids: Any) -> Assessment:
     """`model` is Fusion's `Predictor`, or an estimator that was fitted to positions."""
     if isinstance(model, Predictor):
-        found = model(X, ids)
-        return Assessment(
-            model.decide(found.chances, "mae"), found.scores, found.chances, found.errors
-        )
+        return Assessment.of(model(X, ids))
     from ordcore.models.interface import grade_scores  # It imports scikit-learn, which is slow.
 
     named = [ids] if _takes_ids(model) else []
@@ -69,58 +91,63 @@ class Learner:
     method: str
     votes: Comparisons | None
     privileged: Floats | None
+    # What a label of each grade counts for, if not 1.
+    grade_weights: Floats | None = None
 
     def unaided(self) -> "Learner":
         """The same method without the votes or the privileged features."""
-        return Learner(self.project, self.method, None, None)
+        return replace(self, votes=None, privileged=None)
 
     @cached_property
     def fusion(self) -> FusionFitter:
         project, blocks = self.project, self.project.encoding.block_numbers()
         ids = np.array(project.ids, str)
-        return FusionFitter(project.X, ids, project.marks, project.grades.size, self.votes, blocks)
+        marks, n_grades = project.marks, project.grades.size
+        return FusionFitter(project.X, ids, marks, n_grades, self.votes, blocks, self.privileged)
 
-    def fit(self) -> tuple[Any, Mapping[str, Any]]:
-        """The model of all the labels, and its fitted attributes, such as "thresholds_"."""
+    def fit(self) -> Fitted:
+        """The model of all the labels."""
         if self.method != "FUSION":
             estimator = self._fit_estimator(self.project.labelled)
-            return estimator, vars(estimator)
-        predictor, attributes, solution, _ = self.fusion.fit()
+            return Fitted(estimator, vars(estimator))
+        predictor, attributes, solution, stage, scale = self.fusion.fit(
+            grade_weights=self.grade_weights
+        )
         if not solution.gap <= TOL:
             warnings.warn(
                 f"The fit to the labels stopped at a relative gap of {solution.gap:.2g}, so its "
                 "probabilities may be a little off.",
                 stacklevel=1,
             )
-        return predictor, attributes
+        return Fitted(predictor, attributes, None if stage is None else stage.model, scale)
 
     def predict(self, train: Ints, test: Ints) -> HeldOut:
         """Fit to `train` and predict `test`. Training rows of one grade predict that grade."""
-        project = self.project
-        if np.ptp(labels := self._positions(train)) == 0:
-            position = np.full(len(test), labels[0])
-            return HeldOut(position, np.eye(project.grades.size)[position])
-        if self.method == "FUSION":
-            return self._predict_by_fusion(train, test)[0]
-        found = assess(
-            self._fit_estimator(train), project.X[test], [project.ids[row] for row in test]
-        )
-        return HeldOut(found.position, found.probabilities)
+        return self._predict(train, test, [self.project.ids[row] for row in test])
 
-    def predict_also_as_new(self, train: Ints, test: Ints) -> tuple[HeldOut, HeldOut]:
-        """`predict`; and the same had nobody compared the items of `test`."""
+    def predict_also_as_new(self, train: Ints, test: Ints, more: Ints) -> tuple[HeldOut, HeldOut]:
+        """`predict` for `test` and then `more`; and the same had nobody compared those items."""
+        rows = np.append(test, more)
         if self.method == "FUSION" and np.ptp(self._positions(train)):
-            return self._predict_by_fusion(train, test)
-        found = self.predict(train, test)
+            return self._predict_by_fusion(train, rows)
+        found = self.predict(train, rows)
         if self.votes is None:
             return found, found
         on_test = np.isin([self.votes.first, self.votes.second], test).any(axis=0)
         others = self.votes.changed(weight=self.votes.weight * ~on_test)
-        return found, replace(self, votes=others).predict(train, test)
+        return found, replace(self, votes=others)._predict(train, rows, [""] * len(rows))
+
+    def _predict(self, train: Ints, test: Ints, ids: list[str]) -> HeldOut:
+        if np.ptp(labels := self._positions(train)) == 0:
+            position = np.full(len(test), labels[0])
+            return HeldOut(position, np.eye(self.project.grades.size)[position], 0.0 * position)
+        if self.method == "FUSION":
+            return self._predict_by_fusion(train, test)[0]
+        return HeldOut.of(assess(self._fit_estimator(train), self.project.X[test], ids))
 
     def _predict_by_fusion(self, train: Ints, test: Ints) -> tuple[HeldOut, HeldOut]:
-        as_they_are, as_new = self.fusion.held_out_chances(train, test)
-        return HeldOut.of_medians(as_they_are), HeldOut.of_medians(as_new)
+        as_they_are, as_new = self.fusion.held_out(train, test, self.grade_weights)
+        return HeldOut.of(Assessment.of(as_they_are)), HeldOut.of(Assessment.of(as_new))
 
     def _fit_estimator(self, rows: Ints) -> Any:
         """Tuned and fitted to positions. No label outside `rows` has any part in it."""
@@ -134,6 +161,8 @@ class Learner:
         if _takes_ids(model):
             arguments["ids"] = [project.ids[row] for row in rows]
         X, y = project.X[rows], self._positions(rows)
+        if self.grade_weights is not None:
+            arguments["sample_weight"] = self.grade_weights[y]
         if not (grid := self._grid()):
             return model.fit(X, y, **arguments)
         search = Tuned(model, grid, cv=self._tuning_folds(rows, y))

@@ -2,24 +2,24 @@
 
 from ordcore.core.errors import InputError, unknown_name
 from ordcore.grading.project import Project
-from ordcore.models.registry import METHODS, USE_NO_FEATURES, USE_TIES_AND_SIDES
+from ordcore.models.registry import METHODS, USE_NO_FEATURES, USE_PRIVILEGED, USE_TIES_AND_SIDES
 
 
 def choose_method(stated: str | None, has_votes: bool, has_privileged: bool) -> str:
     """The method's name in the registry, if it suits the data."""
-    wanted = (stated or ("SVORIM+" if has_privileged else "FUSION")).strip().upper()
+    wanted = (stated or "FUSION").strip().upper()
     name = next((each for each in METHODS if each.upper() == wanted), None)
     if name is None:
         raise unknown_name("method", stated, METHODS)
-    if has_privileged != METHODS[name].privileged:
-        raise InputError("--privileged and the method SVORIM+ go together: each needs the other.")
+    if has_privileged and name not in USE_PRIVILEGED:
+        raise InputError(
+            f"{name} would ignore --privileged. Use FUSION or SVORIM+, or leave it out."
+        )
+    if name == "SVORIM+" and not has_privileged:
+        raise InputError("SVORIM+ learns from privileged columns, so it needs --privileged.")
     if name in USE_NO_FEATURES and not has_votes:
         raise InputError(f"{name} grades items by their votes alone, so it needs --comparisons.")
     if has_votes and not METHODS[name].comparisons:
-        if has_privileged:
-            raise InputError(
-                f"{name} takes no votes. Give --privileged or --comparisons, not both."
-            )
         other = f"{name}-R" if f"{name}-R" in METHODS else "FUSION"
         raise InputError(f"{name} would ignore the votes. Use {other}, or leave out --comparisons.")
     return name

@@ -13,8 +13,19 @@ from ordcore.data.items import Items
 from ordcore.features.blocks import is_of_pictures
 from ordcore.features.encoders.source import Encoder
 from ordcore.features.reading import columns_of, read_features
-from ordcore.features.unusual import are_unusual, warnings_on_new_items
+from ordcore.features.unusual import (
+    are_unusual,
+    columns_that_differ,
+    have_far_values,
+    warnings_on_new_items,
+)
 from ordcore.grading.grade import review
+from ordcore.grading.grade.late_votes import (
+    NO_LATE_ITEMS,
+    LateItems,
+    place_late_items,
+    read_late_votes,
+)
 from ordcore.grading.grade.learner import assess
 from ordcore.grading.grade.saving import signatures_of
 from ordcore.grading.grade.table import grade_table
@@ -27,8 +38,14 @@ from ordcore.inputs.options import Options
 from ordcore.inputs.pictures import sheet_of_folder
 from ordcore.inputs.tables.reader import Reader
 from ordcore.inputs.tables.sheet import OptionNames, Sheet
+from ordcore.inputs.votes.one_file import VoteReading
 from ordcore.models.registry import USE_NO_FEATURES
 from ordcore.storage.model_file import SavedModel
+
+# Signatures that are this close are equal.
+SAME = 1e-6
+# An item gets the votes of its id only if at most this share of such matches are by chance.
+BY_CHANCE = 0.05
 
 
 class Prediction(NamedTuple):
@@ -48,27 +65,38 @@ class Prediction(NamedTuple):
     missing_column: str | None
     # About the features.
     warnings: list[str]
+    # The columns in which the ungraded items are unlike those that `grade` had.
+    differing: list[str]
+    vote_files: list[VoteReading]
+    late: LateItems
 
 
 def predict(saved: SavedModel, options: Options) -> Prediction:
-    sheet, encoding = _read_sheet(saved, options), saved.encoding
+    reader, encoding = Reader.of(options), saved.encoding
+    sheet = _read_sheet(saved, options, reader)
+    by_id_alone = saved.method in USE_NO_FEATURES or not len(encoding.scaling.mean)
     raw = read_features(sheet, encoding.blocks, _find_encoders(saved, options), options.features)
-    X = encoding.transform(raw)
-    by_id_alone = saved.method in USE_NO_FEATURES or not X.shape[1]
     items, missing = _read_items(saved, sheet, by_id_alone)
-    given = np.full(len(items), BLANK)
+    votes, vote_files = read_late_votes(saved, options, reader, sheet, items)
+    reader.account_for_sheets()
+    X, given = encoding.transform(raw), np.full(len(items), BLANK)
     if label := saved.label_column and sheet.get(saved.label_column):
         given = GradeColumn.whole(sheet, label).positions(saved.grades, "the model's scale")
     ids = np.array(items.ids if items.id_column else [""] * len(items), object)
     signatures = signatures_of(encoding, X)
-    # A new batch may reuse old ids, so any features must match too.
-    remembered = np.array([saved.signatures.get(id, np.nan) for id in ids])
-    had_votes = ~np.isnan(remembered)
-    is_known = had_votes if by_id_alone else np.abs(remembered - signatures) < 1e-6
+    had_votes = np.array([id in saved.signatures for id in ids])
+    is_known = had_votes if by_id_alone else _are_same_items(saved, ids, signatures)
     found = assess(saved.model, X, np.where(is_known, ids, ""))
+    late = NO_LATE_ITEMS if votes is None else place_late_items(saved, votes, X, is_known, found)
+    is_new = ~is_known & ~np.isin(np.arange(len(X)), late.rows)
     cutoff = saved.review_cutoff or review.error_cutoff(found, given)
-    is_unknown, is_unusual = ~is_known & by_id_alone, ~is_known & are_unusual(encoding, X)
-    reasons = review.reasons_for_predictions(found, given, cutoff, is_unknown, is_unusual)
+    is_unusual = is_new & are_unusual(encoding, X)
+    reasons = review.reasons_for_predictions(found, given, cutoff, is_new & by_id_alone, is_unusual)
+    is_fresh, differing = ~is_known & (given == BLANK), []
+    if is_fresh.any() and not by_id_alone:
+        reasons[is_fresh & have_far_values(raw)] = review.FAR
+        differing = _columns_that_differ(saved, X, items, is_fresh)
+        reasons[is_fresh & bool(differing)] = review.OTHER_BATCH
     reasons[_have_unlikely_labels(saved, items.ids, signatures, given)] = review.UNLIKELY
     grades = Grades(saved.grades, given)
     return Prediction(
@@ -79,14 +107,36 @@ def predict(saved: SavedModel, options: Options) -> Prediction:
         label,
         raw.blanks(),
         reasons,
-        n_new=int((~is_known & (given == BLANK)).sum()),
+        n_new=int((is_new & (given == BLANK)).sum()),
         n_reused_ids=int((had_votes & ~is_known).sum()),
         missing_column=missing if saved.signatures else None,
-        warnings=warnings_on_new_items(sheet, encoding, raw, X),
+        warnings=warnings_on_new_items(sheet, raw, differing),
+        differing=differing,
+        vote_files=vote_files,
+        late=late,
     )
 
 
-def _read_sheet(saved: SavedModel, options: Options) -> Sheet:
+def _are_same_items(saved: SavedModel, ids: NDArray[Any], signatures: Floats) -> NDArray[np.bool_]:
+    """A new batch may reuse old ids, so the features must match too, and not just by chance."""
+    remembered = np.array([saved.signatures.get(id, np.nan) for id in ids])
+    matches = np.abs(remembered - signatures) < SAME
+    earlier = np.sort(list(saved.signatures.values()))
+    n_twins = earlier.searchsorted(signatures + SAME) - earlier.searchsorted(signatures - SAME) - 1
+    chance = n_twins.clip(min=0) / max(len(earlier), 1)
+    # The ids that do not match show how many others are reused, and match by chance.
+    n_reused = (~np.isnan(remembered) & ~matches).sum()
+    return np.asarray(matches & (n_reused * chance <= BY_CHANCE * (1 - chance) * matches.sum()))
+
+
+def _columns_that_differ(
+    saved: SavedModel, X: Floats, items: Items, is_fresh: NDArray[np.bool_]
+) -> list[str]:
+    group = np.unique(items.groups, return_inverse=True)[1][is_fresh] if items.groups else None
+    return columns_that_differ(saved.encoding, saved.profile.differences(X[is_fresh], group=group))
+
+
+def _read_sheet(saved: SavedModel, options: Options, reader: Reader) -> Sheet:
     source, blocks = options.items, saved.encoding.blocks
     if source is None:
         raise InputError("items must be a path or a pandas DataFrame, not None.")
@@ -99,11 +149,8 @@ def _read_sheet(saved: SavedModel, options: Options) -> Sheet:
         raise InputError(f"The model was fitted {need.format(ARRAY)}.")
     if is_folder(source) and (pictured := next(filter(is_of_pictures, blocks), None)):
         return sheet_of_folder(Path(source), saved.id_column or "id", pictured.column)
-    reader = Reader.of(options)
     wanted = columns_of(blocks) or [saved.id_column or "id"]
-    sheet = reader.read(source, [wanted], reader.name_of(source, "items"))
-    reader.account_for_sheets()
-    return sheet
+    return reader.read(source, [wanted], reader.name_of(source, "items"))
 
 
 def _find_encoders(saved: SavedModel, options: Options) -> dict[str, Encoder]:
@@ -135,4 +182,4 @@ def _have_unlikely_labels(
 ) -> NDArray[Any]:
     """Which items `grade` flagged for a label that they still have."""
     remembered = np.array([saved.unlikely_labels.get(id, [np.nan] * 2) for id in ids])
-    return np.asarray((np.abs(remembered - np.c_[signatures, given]) < 1e-6).all(axis=1))
+    return np.asarray((np.abs(remembered - np.c_[signatures, given]) < SAME).all(axis=1))

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ordcore.core.arrays import Floats, Ints
+from ordcore.core.arrays import Ints
 from ordcore.grading.grade.graders import spreads
-from ordcore.grading.grade.learner import Assessment, HeldOut
+from ordcore.grading.grade.learner import Assessment, HeldOut, expected_errors
 from ordcore.grading.project import Project
 from ordcore.models.fusion.grade_model import narrowest_ranges
 
@@ -17,18 +17,14 @@ DOUBTFUL_SHARE, MIN_EXPECTED_ERROR = 0.1, 0.25
 UNCERTAIN, UNKNOWN = "the grade is uncertain", "no votes and no features"
 UNLIKELY, DISPUTED = "the given grade is unlikely", "the graders disagree"
 UNUSUAL = "the text or picture is unlike the others"
+FAR = "a value is far from those in training"
+OTHER_BATCH, DRAWN = "the batch is unlike the graded one", "drawn at random, to measure the error"
 
 
 def ranges(found: Assessment, lowest: Ints, highest: Ints) -> Ints:
     """Two rows: each item's lowest and highest given grade, or else the ends of its 90% range."""
     predicted = narrowest_ranges(found.probabilities, found.position, LEVEL).T
     return np.where(highest >= 0, [lowest, highest], predicted)
-
-
-def expected_errors(found: Assessment) -> Floats:
-    """How many grades each prediction is expected to be off by."""
-    steps = np.arange(found.probabilities.shape[1])
-    return np.asarray((found.probabilities * np.abs(steps - found.position[:, None])).sum(axis=1))
 
 
 def error_cutoff(found: Assessment, given: Ints) -> float:

@@ -5,6 +5,7 @@ import numpy as np
 from ordcore.core.arrays import Floats
 from ordcore.features.blocks import Encoded
 from ordcore.features.encoding import Encoding
+from ordcore.features.unusual import profile_of
 from ordcore.grading.grade import review
 from ordcore.grading.grade.grade import Grading
 from ordcore.grading.grade.validation import ON_NEW
@@ -22,6 +23,8 @@ def saved_model(grading: Grading) -> SavedModel:
         grading.model,
         project.encoding,
         project.encoders,
+        profile_of(project.encoding, project.X),
+        grading.scale,
         method,
         project.grades.scale,
         label_column=project.roles.labels[0] if len(project.roles.labels) == 1 else None,
@@ -32,7 +35,7 @@ def saved_model(grading: Grading) -> SavedModel:
         unlikely_labels={
             items.ids[row]: [signatures[row], int(project.position[row])] for row in unlikely
         },
-        error_on_new=list(grading.estimates.get(ON_NEW, grading.estimates[method])),
+        error_on_new=list(grading.estimates.get(ON_NEW, grading.estimates.get(method, ()))),
         review_cutoff=grading.review_cutoff,
     )
 

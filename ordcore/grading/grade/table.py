@@ -11,8 +11,17 @@ from ordcore.data.grades import Grades
 from ordcore.data.items import Items
 from ordcore.grading.grade.learner import Assessment
 from ordcore.grading.rows import Rows, ranks_within
+from ordcore.inputs.leaks import GIVEN, PREDICTED
 from ordcore.inputs.tables.numbers import Exact
 from ordcore.inputs.tables.sheet import folded
+
+
+def are_numbers(scale: list[str]) -> bool:
+    return all(re.fullmatch(r"-?\d+(\.\d+)?", each) for each in scale)
+
+
+def as_cells(scale: list[str]) -> NDArray[Any]:
+    return np.array(list(map(Exact, scale)) if are_numbers(scale) else scale, object)
 
 
 def grade_table(
@@ -23,11 +32,10 @@ def grade_table(
     reasons: NDArray[Any],
 ) -> Rows:
     (grades, given), id_column = given_grades, items.id_column
-    is_given, are_numbers = given >= 0, all(re.fullmatch(r"-?\d+(\.\d+)?", each) for each in grades)
-    words = np.array([Exact(each) if are_numbers else each for each in grades], object)
+    is_given, words = given >= 0, as_cells(grades)
     columns: dict[str, Any] = {
         "grade": words[np.where(is_given, given, found.position)],
-        "source": np.where(is_given, "given", "predicted"),
+        "source": np.where(is_given, GIVEN, PREDICTED),
         "score": found.score,
         **{f"p_{grade}": found.probabilities[:, at] for at, grade in enumerate(grades)},
     }

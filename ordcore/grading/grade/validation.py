@@ -1,158 +1,126 @@
-"""How wrong the predicted grades will be, from labels that each fit never saw."""
+"""Cross-validate the labels. Each fold's model also grades some ungraded items, for comparison."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.special import stdtrit
+from numpy.typing import NDArray
 
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.folds import assign_folds, splits_of
+from ordcore.core.likeness import design_effect
 from ordcore.core.randomness import stream
-from ordcore.grading.grade.learner import HeldOut, Learner
+from ordcore.grading.grade.folds import label_folds
+from ordcore.grading.grade.learner import HeldOut, Learner, expected_errors
 from ordcore.grading.project import Project
 
-N_FOLDS = 5
-# Folds share most of their labels, so their errors rise and fall together, and their mean varies
-# more than independent errors would. benchmarks/honest_doubt.py measures how often this is enough.
-WIDENING = 1.4
+ON_COMPARED, ON_NEW = "on compared items", "on new items"
 # The fewest graded items with votes of their own from which that error is estimated.
 MIN_COMPARED = 5
-ON_COMPARED, ON_NEW = "on compared items", "on new items"
+# The labelled items are compared with so many ungraded ones, if there are at least the fewest.
+N_REFERENCE, MIN_REFERENCE = 400, 10
 
 
-class Estimate(NamedTuple):
-    """The MAE with a 95% interval, and the share of wrong grades."""
-
-    mae: float
-    low: float
-    high: float
-    mze: float
-
-
-def label_folds(project: Project, repeat: int = 0) -> list[tuple[Ints, Ints]]:
-    """Training and test items. They do not depend on the order of the rows."""
-    rows = project.in_fixed_order(project.labelled)
-    _, leaders, unit = np.unique(
-        _kept_together(project, rows), return_index=True, return_inverse=True
-    )
-    fold = assign_folds(project.position[rows[leaders]], N_FOLDS, stream("labels", repeat))[unit]
-    return [(rows[train], rows[test]) for train, test in splits_of(fold)]
+class Difficulty(NamedTuple):
+    # The error that the folds' models expect on the ungraded items, and its ratio to that which
+    # they expect on the held-out labels.
+    expected: float
+    ratio: float
+    # By how many standard errors the labelled items are the harder.
+    errors: float
 
 
-def _kept_together(project: Project, rows: Ints) -> Ints:
-    """For each labelled row, a number that it shares with its group and with its copies."""
-    units = _duplicate_groups(project, rows)
-    if not are_groups_kept(project):
-        return units
-    _, firsts, group = np.unique(project.group[rows], return_index=True, return_inverse=True)
-    own = np.tile(np.arange(len(rows)), 2)
-    links = coo_array((np.ones(len(own)), (own, np.append(units, firsts[group]))), (len(rows),) * 2)
-    n_sets, joined = connected_components(links, directed=False)
-    # Copies in different groups may chain them all together.
-    return np.asarray(joined if n_sets >= min(N_FOLDS, len(firsts)) else firsts[group])
+@dataclass
+class Validation:
+    project: Project
+    # For the labelled items: with their votes, as if they were new, and the fold of each.
+    held_out: HeldOut
+    as_new: HeldOut
+    fold: Ints
+    # A sample of the ungraded items, or of all if those are too few; and the same for it, by fold.
+    reference: Ints
+    of_reference: list[HeldOut]
+    of_reference_as_new: list[HeldOut]
+
+    @property
+    def has_ungraded(self) -> bool:
+        """Whether there are enough to compare the labelled items with."""
+        return bool((self.project.position[self.reference] < 0).all())
+
+    @cached_property
+    def compared_share(self) -> float:
+        """Of the ungraded items, or of all if there are none."""
+        compared, ungraded = self.project.is_compared, self.project.position < 0
+        return float(compared[ungraded].mean() if ungraded.any() else compared.mean())
+
+    def can_test_compared(self, weight: Floats) -> bool:
+        return bool(self.of_kind(ON_COMPARED)[1][weight > 0].sum() >= MIN_COMPARED)
+
+    @property
+    def usual_kind(self) -> str:
+        """That of most ungraded items, if the labels can test it."""
+        can_test = self.can_test_compared(np.ones(len(self.fold)))
+        return ON_COMPARED if self.compared_share > 0.5 and can_test else ON_NEW
+
+    def of_kind(self, kind: str) -> tuple[HeldOut, NDArray[np.bool_]]:
+        """The labelled items' predictions as that kind of item, and which of them can be one."""
+        if kind == ON_NEW:
+            return self.as_new, np.ones(len(self.fold), bool)
+        return self.held_out, self.project.is_compared[self.project.labelled]
+
+    def difficulty(self, weight: Floats, kind: str) -> Difficulty:
+        """For a random sample, each item's rank in expected error among the others is uniform."""
+        held_out, is_tested = self.of_kind(kind)
+        others, is_of_kind = self.of_reference_as_new, np.ones(len(self.reference), bool)
+        if kind == ON_COMPARED:
+            others, is_of_kind = self.of_reference, self.project.is_compared[self.reference]
+        if is_of_kind.sum() < MIN_REFERENCE:
+            return Difficulty(0.0, 1.0, 0.0)
+        share = (weight / weight[is_tested].sum())[is_tested]
+        own = expected_errors(held_out)[is_tested].round(9)
+        theirs = np.array([expected_errors(each)[is_of_kind].round(9) for each in others])
+        ranks, fold = np.empty(len(own)), self.fold[is_tested]
+        for at, errors in enumerate(np.sort(theirs)):
+            places = [errors.searchsorted(own[fold == at], side) for side in ("left", "right")]
+            ranks[fold == at] = np.mean(places, axis=0) / len(errors)
+        group = self.project.group[self.project.labelled][is_tested]
+        variance = (share @ share * design_effect(ranks, group) + 1 / theirs.shape[1]) / 12
+        expected, errors = share @ theirs.mean(axis=1)[fold], (share @ ranks - 0.5) / variance**0.5
+        return Difficulty(*map(float, (expected, expected / (share @ own + 1e-12), errors)))
 
 
-def are_groups_kept(project: Project) -> bool:
-    """Whether the labels are in enough groups to hold some out."""
-    return len(np.unique(project.group[project.labelled])) > 1
+def cross_validate(learner: Learner, scores: Floats | None = None) -> Validation:
+    """The method is tuned afresh inside every fold.
 
-
-def count_copies(project: Project) -> int:
-    """How many labelled rows are kept in one fold with an earlier one that they equal."""
-    return len(project.labelled) - len(np.unique(_duplicate_groups(project, project.labelled)))
-
-
-def _duplicate_groups(project: Project, rows: Ints) -> Ints:
-    """For each labelled row, the first of `rows` with the same features, which would give it away.
-
-    Not so where the features are so coarse that the items to be graded have such twins too.
+    Each fold's scores have a scale of their own, and are put on that of the items' `scores`.
     """
-    kind = project.feature_pattern
-    _, firsts, inverse, sizes = np.unique(
-        kind[rows], return_index=True, return_inverse=True, return_counts=True
-    )
-    if len(firsts) < N_FOLDS:
-        return np.arange(len(rows))
-    others = np.isin(kind[project.position < 0], kind[rows])
-    is_usual = len(others) and others.mean() >= 0.5 * (sizes[inverse] > 1).mean()
-    return np.arange(len(rows)) if is_usual else firsts[inverse]
-
-
-def cross_validate(learner: Learner) -> tuple[HeldOut, HeldOut]:
-    """Predictions for the labelled items: with their votes, and as if they were new.
-
-    The method is tuned afresh inside every fold.
-    """
-    folds = label_folds(learner.project)
-    order = np.argsort(np.concatenate([test for _, test in folds]))
+    project = learner.project
+    folds, reference = label_folds(project), _reference(project)
     with progress.steps("Folds", folds) as each_fold:
-        found = [learner.predict_also_as_new(*fold) for fold in each_fold]
-    with_votes, as_new = (
-        HeldOut(*(np.concatenate(part)[order] for part in zip(*kind, strict=True)))
-        for kind in zip(*found, strict=True)
-    )
-    return with_votes, as_new
+        found = [learner.predict_also_as_new(*fold, reference) for fold in each_fold]
+    with_votes, as_new = map(list, zip(*found, strict=True))
+    start, rows = -len(reference), np.concatenate([test for _, test in folds])
+    if scores is not None:
+        with_votes = [_rescaled(each, scores[reference]) for each in with_votes]
+
+    def of_labels(parts: list[HeldOut]) -> HeldOut:
+        columns = zip(*(each.of_rows(slice(start)) for each in parts), strict=True)
+        return HeldOut._make(map(np.concatenate, columns)).of_rows(np.argsort(rows))
+
+    fold = np.repeat(np.arange(len(folds)), [len(test) for _, test in folds])[np.argsort(rows)]
+    others = ([each.of_rows(slice(start, None)) for each in kind] for kind in (with_votes, as_new))
+    return Validation(project, of_labels(with_votes), of_labels(as_new), fold, reference, *others)
 
 
-def estimates_by_kind(
-    project: Project, with_votes: Ints, as_new: Ints
-) -> tuple[Estimate, dict[str, Estimate]]:
-    """For the ungraded items as a whole; and where there are votes, for each kind of item."""
-    compared, new = project.is_compared, estimate(project, as_new)
-    tested = compared[project.labelled]
-    if not compared.any():
-        return new, {}
-    if tested.sum() < MIN_COMPARED:
-        return new, {ON_NEW: new}
-    of_compared, ungraded = estimate(project, with_votes, tested), project.position < 0
-    share = compared[ungraded].mean() if ungraded.any() else compared.mean()
-    whole = Estimate(*(share * a + (1 - share) * b for a, b in zip(of_compared, new, strict=True)))
-    return whole, {ON_COMPARED: of_compared, ON_NEW: new}
+def _reference(project: Project) -> Ints:
+    rows = np.flatnonzero(project.position < 0)
+    rows = project.in_fixed_order(rows if len(rows) >= MIN_REFERENCE else np.arange(len(project.X)))
+    return stream("reference").permutation(rows)[:N_REFERENCE]
 
 
-def median_guesses(project: Project) -> Ints:
-    guess = project.position.copy()
-    for train, test in label_folds(project):
-        guess[test] = np.sort(project.position[train])[(len(train) - 1) // 2]
-    return guess[project.labelled]
-
-
-def estimate(project: Project, predicted: Ints, among: Any = slice(None)) -> Estimate:
-    """`among` picks some of the labelled items. Equal rows count as one."""
-    errors = np.abs(predicted - project.position[project.labelled])[among]
-    unit = np.unique(_duplicate_groups(project, project.labelled)[among], return_inverse=True)[1]
-    by_unit = np.bincount(unit, errors) / np.bincount(unit)
-    group = project.group[project.labelled][among]
-    low, high = interval(by_unit, design_effect(errors, group), len(np.unique(group)))
-    wrong = np.bincount(unit, errors > 0) / np.bincount(unit)
-    most = project.grades.size - 1.0
-    return Estimate(float(by_unit.mean()), low, min(high, most), float(wrong.mean()))
-
-
-def design_effect(errors: Floats, group: Ints) -> float:
-    """How many times more the mean error varies for being alike within groups. At least 1."""
-    n_groups, centred = len(np.unique(group)), errors - errors.mean()
-    if n_groups < 2 or not centred.any():
-        return 1.0
-    by_group = (np.bincount(group, centred) ** 2).sum() * n_groups / (n_groups - 1)
-    return max(float(by_group / (centred @ centred)), 1.0)
-
-
-def interval(errors: Floats, design_effect: float = 1.0, n_groups: int = 1) -> tuple[float, float]:
-    """A 95% interval for the mean error.
-
-    It adds two hits and two misses, after Agresti and Coull, so that it has width without errors.
-    """
-    padded, mean = np.append(errors, [0, 0, 1, 1]), float(errors.mean())
-    size = len(padded)
-    # A few groups show little of how much groups differ.
-    by_groups = stdtrit(n_groups - 1, 0.975) if n_groups > 1 else 0.0
-    reach = (
-        max(WIDENING * stdtrit(size - 1, 0.975), by_groups)
-        * padded.std(ddof=1)
-        * np.sqrt(design_effect / size)
-    )
-    return max(min(padded.mean() - reach, mean), 0.0), max(padded.mean() + reach, mean)
+def _rescaled(found: HeldOut, of_last: Floats) -> HeldOut:
+    """So that the last rows have the mean and the spread of these scores."""
+    own = found.score[-len(of_last) :]
+    slope = of_last.std() / own.std() if own.std() > 1e-9 else 0.0
+    return found._replace(score=of_last.mean() + slope * (found.score - own.mean()))

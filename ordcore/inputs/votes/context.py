@@ -69,6 +69,11 @@ class Context:
                 assert self._item_sheet is not None
                 column = self._item_sheet.find(name)
                 items = np.append(votes.first, votes.second)
+                if items.max(initial=0) >= len(self._item_sheet.lines):
+                    raise InputError(
+                        f"The control {name!r} is a column of {self._item_sheet.name}, so that "
+                        f"must list every item of {sheet.name}, the earlier ones too."
+                    )
                 first, second = _filled(self._item_sheet, column, items).reshape(2, -1)
             controls[name] = first - second
             _refuse_outlier(sheet, name, rows, np.abs(controls[name]))

@@ -19,6 +19,7 @@ from ordcore.models.fusion.predictor import Predictions, Predictor
 from ordcore.models.fusion.scores.feature_blocks import read_blocks
 from ordcore.models.fusion.stored import to_arrays
 from ordcore.models.known_items import ClassifierWithIds
+from ordcore.models.training_set import read_privileged
 from ordcore.solvers.solution import Solution
 
 
@@ -66,7 +67,8 @@ class Fusion(ClassifierWithIds):
     grader_severity_ : dict
         With `graders`, how many grades below the average grader each one marks.
     grader_consistency_ : dict
-        With `graders`, the share of the variance of each one's marks that is not noise.
+        With `graders`, the share of the variance of each one's marks that is not noise. It is NaN
+        for one who shares fewer than 10 items with the others.
 
     Examples
     --------
@@ -117,13 +119,17 @@ class Fusion(ClassifierWithIds):
         comparisons: Any = None,
         ids: Any = None,
         graders: Any = None,
+        privileged: Any = None,
     ) -> Self:
         """`ids` name the rows of X, as `Comparisons.ids` name the compared items.
 
         `graders` name who gave each row's grade. An item may then have a row for each grader, and
         the model predicts the average grader's grade.
+
+        `privileged` has features that `predict` will lack, for each row of X, with or without a
+        grade. A row that is all NaN has none.
         """
-        checked = self._read(X, y, sample_weight, comparisons, ids, graders)
+        checked = self._read(X, y, sample_weight, comparisons, ids, graders, privileged)
         self._record(self._solve(self._prepare(checked), None))
         return self
 
@@ -131,12 +137,13 @@ class Fusion(ClassifierWithIds):
         """The grades that are best for `measure`: "mae", "mze", "mmae" or "c_index"."""
         if measure not in DECISIONS:
             raise unknown_name("measure", measure, DECISIONS)
-        chances = self.predict_proba(X, ids)
-        return self.classes_[self._predictor.decide(chances, measure)]
+        chances = self._predictions(X, ids).chances
+        return self.order_[self._predictor.decide(chances, measure)]
 
     def predict_proba(self, X: Any, ids: Any = None) -> Floats:
         """One column for each of `classes_`. An unknown id is a new item."""
-        return self._predictions(X, ids).chances
+        chances = self._predictions(X, ids).chances
+        return self._by_class(chances)
 
     def predict_range(self, X: Any, ids: Any = None, level: float = 0.9) -> NDArray[Any]:
         """For each row, the lowest and highest grade of a range that holds with chance `level`.
@@ -145,9 +152,9 @@ class Fusion(ClassifierWithIds):
         """
         if not isinstance(level, Real) or not 0 < level < 1:
             raise InputError(f"level must be between 0 and 1, such as 0.9, not {level!r}.")
-        chances = self.predict_proba(X, ids)
+        chances = self._predictions(X, ids).chances
         median = self._predictor.decide(chances, "mae")
-        return self.classes_[narrowest_ranges(chances, median, level)]
+        return self.order_[narrowest_ranges(chances, median, level)]
 
     def latent(self, X: Any, ids: Any = None, return_std: bool = False) -> Any:
         """The score of each row, on the scale of `thresholds_`; and its standard error if asked."""
@@ -169,6 +176,7 @@ class Fusion(ClassifierWithIds):
         comparisons: Any = None,
         ids: Any = None,
         graders: Any = None,
+        privileged: Any = None,
     ) -> Any:
         data, table, keys, votes = self._read_with_ids(
             X, y, sample_weight, comparisons, ids, may_repeat=graders is not None
@@ -182,12 +190,16 @@ class Fusion(ClassifierWithIds):
         marks = Marks(rows.searchsorted(data.rows), data.position, data.weight, graders)
         blocks = read_blocks(self.blocks, self.n_features_in_)
         keys = None if keys is None else keys[rows]
-        return table[rows], keys, marks, len(self.classes_), votes, blocks
+        if privileged is not None:
+            privileged = read_privileged(privileged, len(table), rows)
+        return table[rows], keys, marks, len(self.order_), votes, blocks, privileged
 
     def _prepare(self, checked: Any) -> FusionFitter:
-        X, ids, marks, n_grades, votes, blocks = checked
+        X, ids, marks, size, votes, blocks, privileged = checked
         parts = Parts._make(getattr(self, name) for name in Parts._fields)
-        return FusionFitter(X, ids, marks, n_grades, votes, blocks, self.random_state, parts)
+        return FusionFitter(
+            X, ids, marks, size, votes, blocks, privileged, self.random_state, parts
+        )
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

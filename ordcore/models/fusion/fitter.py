@@ -22,8 +22,9 @@ from ordcore.latent.sides import rater_biases
 from ordcore.models.fusion.labels.corrections import GroupFeatures, main_features
 from ordcore.models.fusion.labels.from_grades import may_mean_grades
 from ordcore.models.fusion.labels.stage import FusionInput, GradeFit, learn_grades
+from ordcore.models.fusion.late_items import FrozenScale
 from ordcore.models.fusion.parts import Parts
-from ordcore.models.fusion.predictor import Predictor
+from ordcore.models.fusion.predictor import Predictions, Predictor
 from ordcore.models.fusion.votes.stage import VoteStage, learn_from_votes
 from ordcore.models.ids import Ids, warn_unless_linked, with_a_column
 from ordcore.models.training_set import no_votes
@@ -42,6 +43,8 @@ class FusionFit(NamedTuple):
     attributes: dict[str, Any]
     solution: Solution
     stage: VoteStage | None
+    # For placing late items, if there were votes on named items.
+    scale: FrozenScale | None
 
 
 class FusionFitter:
@@ -55,10 +58,11 @@ class FusionFitter:
         n_grades: int,
         votes: Comparisons | None,
         blocks: Ints | None,
+        privileged: Floats | None = None,
         random_state: Any = RANDOM_STATE,
         parts: Parts = ALL_PARTS,
     ) -> None:
-        """`X` and `ids` have a row for each item, with or without marks."""
+        """`X`, `ids` and `privileged` have a row for each item, with or without marks."""
         X, votes = with_a_column(X), votes or no_votes(X.shape[1])
         if X.shape[1] > MAX_FEATURES:
             raise InputError(f"X has {X.shape[1]:,} features; Fusion takes {MAX_FEATURES:,}.")
@@ -70,11 +74,15 @@ class FusionFitter:
             with progress.stage("Learning from the votes"):
                 self.stage = learn_from_votes(merged, blocks, parts, rng)
                 _warn_of_side_bias(self.stage)
-        self._input = FusionInput(X, ids, marks, n_grades, blocks, self.stage, parts, seed)
+        privileged = np.empty((len(X), 0)) if privileged is None else privileged
+        self._input = FusionInput(
+            X, ids, privileged, marks, n_grades, blocks, self.stage, parts, seed
+        )
 
-    def fit(self, tol: float = TOL) -> FusionFit:
-        """Fit the model to all the marks."""
-        fit, marks = learn_grades(self._input, tol), self._input.marks
+    def fit(self, tol: float = TOL, grade_weights: Floats | None = None) -> FusionFit:
+        """Fit the model to all the marks. `grade_weights` say what a label of each grade counts."""
+        fit = learn_grades(replace(self._input, grade_weights=grade_weights), tol)
+        marks = self._input.marks
         predictor = fit.whole_predictor()
         attributes = {"thresholds_": predictor.thresholds, **_of_raters(fit)}
         attributes["votes_mean_grades_"] = fit.inferred is not None
@@ -85,19 +93,27 @@ class FusionFitter:
             attributes["grader_consistency_"] = _by_name(names, fit.consensus.consistencies)
         if self.stage is not None:  # Votes may well cross the stated groups, which come second.
             _warn_of_unlabelled_groups(fit.strengths.groups[0])
-        return FusionFit(predictor, attributes, fit.strengths.average.solution, self.stage)
+        scale = None if predictor.compared is None else FrozenScale.of(fit)
+        return FusionFit(predictor, attributes, fit.strengths.average.solution, self.stage, scale)
 
-    def held_out_chances(self, train: Ints, test: Ints) -> tuple[Floats, Floats]:
-        """The probabilities of `test`, from the marks of `train`: as it is, and as new items."""
+    def held_out(
+        self, train: Ints, test: Ints, grade_weights: Floats | None = None
+    ) -> tuple[Predictions, Predictions]:
+        """For `test`, from the marks of `train`: as those items are, and as if they were new."""
         whole = self._input
-        given = replace(whole, marks=whole.marks.on(train), may_mean_grades=self._may_mean_grades)
+        # A held-out item must not teach the student either.
+        privileged = whole.privileged.copy()
+        privileged[np.setdiff1d(whole.marks.item, train)] = np.nan
+        given = replace(whole, marks=whole.marks.on(train), privileged=privileged)
+        given.grade_weights, given.may_mean_grades = grade_weights, self._may_mean_grades
         fit = learn_grades(given, TOL)
-        as_new = fit.predictor(whole.X[test]).chances
-        as_they_are = as_new.copy()
-        if self.stage is not None and whole.ids is not None:
-            places = self.stage.places_of(whole.ids[test])
-            as_they_are[places >= 0] = fit.predict_compared(places[places >= 0]).chances
-            as_new[places >= 0] = fit.chances_as_new(places[places >= 0])
+        as_new = fit.predictor(whole.X[test])
+        if self.stage is None or whole.ids is None:
+            return as_new, as_new
+        places = self.stage.places_of(whole.ids[test])
+        rows, places = np.flatnonzero(places >= 0), places[places >= 0]
+        as_they_are = as_new.with_rows(rows, fit.predict_compared(places))
+        as_new.cumulative[rows] = fit.cumulative_as_new(places)
         return as_they_are, as_new
 
     @cached_property

@@ -57,6 +57,12 @@ class GradeModel(NamedTuple):
         covariance = np.tensordot(self.shares, self.covariances[:, rest, rest], 1)
         return np.asarray(((features[:, rest] @ covariance) * features[:, rest]).sum(axis=1))
 
+    def with_feature(self, at: int, coefficient: float) -> Self:
+        """With one more feature in that place, whose coefficient is certain."""
+        covariances = np.insert(np.insert(self.covariances, at, 0.0, axis=1), at, 0.0, axis=2)
+        means = np.insert(self.means, at, coefficient, axis=1)
+        return self._replace(means=means, covariances=covariances)
+
     def second_moments(self, columns: slice) -> Floats:
         """For each model, the expected outer product of those coefficients."""
         means = self.means[:, columns]

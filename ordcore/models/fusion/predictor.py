@@ -30,6 +30,13 @@ class Predictions(NamedTuple):
     def joined(cls, parts: "list[Predictions]") -> "Predictions":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
+    def with_rows(self, rows: Ints, others: "Predictions") -> "Predictions":
+        """A copy in which those rows are replaced."""
+        found = Predictions._make(part.copy() for part in self)
+        for part, new in zip(found, others, strict=True):
+            part[rows] = new
+        return found
+
     @property
     def chances(self) -> Floats:
         return as_chances(self.cumulative)

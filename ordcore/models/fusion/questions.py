@@ -35,9 +35,13 @@ class Beliefs(NamedTuple):
 
     @property
     def uncertainty(self) -> Floats:
-        """For each item, P(below) * P(above), summed over the thresholds."""
-        below = self.chances.cumsum(axis=1)[:, :-1].clip(max=1.0)
-        return np.asarray((below * (1 - below)).sum(axis=1) + 1e-6)
+        return uncertainty(self.chances)
+
+
+def uncertainty(chances: Floats) -> Floats:
+    """For each item, P(below) * P(above), summed over the thresholds."""
+    below = chances.cumsum(axis=1)[:, :-1].clip(max=1.0)
+    return np.asarray((below * (1 - below)).sum(axis=1) + 1e-6)
 
 
 def pick_labels(

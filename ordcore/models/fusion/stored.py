@@ -10,7 +10,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ordcore.core.files import Arrays
+from ordcore.latent.frozen import VoteEffects
 from ordcore.models.fusion.grade_model import Decider, GradeModel
+from ordcore.models.fusion.late_items import FrozenScale
 from ordcore.models.fusion.predictor import (
     ComparedItems,
     Forest,
@@ -49,6 +51,22 @@ _PARTS: dict[type, dict[str, Any]] = {
     Decider: {"shares": None, "rank_cuts": None},
     ComparedItems: {"ids": None, "predictions": Predictions},
     Predictions: {"cumulative": None, "scores": None, "errors": None},
+    FrozenScale: {
+        "effects": VoteEffects,
+        "grades": GradeModel,
+        "compared": None,
+        "prior": None,
+        "as_grades": None,
+    },
+    VoteEffects: {
+        "raters": None,
+        "slopes": None,
+        "sides": None,
+        "cuts": None,
+        "controls": None,
+        "control_effects": None,
+        "prompt_variance": None,
+    },
     Trees: {"forest": Forest, "share": None},
     Forest: {"roots": None, "features": None, "cuts": None, "children": None, "leaves": None},
 }
@@ -57,8 +75,15 @@ _FIELDS = {"describe": "features"}
 _OPTIONAL = ("describe.votes", "describe.labels", "grades.unexplained", "compared", "trees")
 
 
-def to_arrays(predictor: Predictor) -> Arrays:
-    return _flatten(predictor, Predictor, "")
+def to_arrays(whole: Predictor | FrozenScale) -> Arrays:
+    return _flatten(whole, FrozenScale if isinstance(whole, FrozenScale) else Predictor, "")
+
+
+def scale_from_arrays(arrays: Mapping[str, NDArray[Any]]) -> FrozenScale:
+    # The prefix keeps its parts apart from a predictor's optional ones.
+    named = {f"scale.{key}": each for key, each in arrays.items()}
+    scale: FrozenScale = _built(named, FrozenScale, "scale")
+    return scale
 
 
 def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Predictor:

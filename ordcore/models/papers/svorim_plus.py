@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from ordcore.core.arrays import Floats
-from ordcore.core.checks import as_numbers, require_choice, require_finite, require_positive
+from ordcore.core.checks import require_choice, require_positive
 from ordcore.core.errors import InputError
 from ordcore.models.papers.threshold import KERNELS, Score, ThresholdClassifier
-from ordcore.models.training_set import TrainingSet
+from ordcore.models.training_set import TrainingSet, read_privileged
 from ordcore.solvers.privileged.kernels import ScoreKernel, SlackKernel, score_kernel, slack_kernel
 from ordcore.solvers.privileged.solver import (
     ALPHA,
@@ -109,18 +109,8 @@ class SVORIMPlus(ThresholdClassifier):
             )
         if privileged is None:
             return replace(data, privileged=np.full((n, 1), np.nan))
-        table = as_numbers(privileged, "privileged", 2)
-        if len(table) != (n_rows := len(np.asarray(y, dtype=object))) or not table.shape[1]:
-            raise InputError(f"privileged has shape {table.shape}, but X has {n_rows} rows.")
-        blank = np.isnan(table)
-        partly = np.intersect1d(np.flatnonzero(blank.any(axis=1) & ~blank.all(axis=1)), data.rows)
-        if len(partly):
-            raise InputError(
-                f"privileged is partly NaN in row {partly[0]}. Fill its blanks, or make the whole "
-                "row NaN to say that it has no privileged values."
-            )
-        require_finite(np.where(blank, 0.0, table), "privileged")
-        return replace(data, privileged=table[data.rows])
+        n_rows = len(np.asarray(y, dtype=object))
+        return replace(data, privileged=read_privileged(privileged, n_rows, data.rows))
 
     def _prepare(self, data: TrainingSet) -> Kernels:
         assert data.privileged is not None

@@ -89,7 +89,7 @@ class ThresholdClassifier(OrdinalClassifier):
 
     def _keep(self, score: Score, cuts: Floats, present: Ints) -> None:
         self._score = score
-        self.thresholds_ = on_full_scale(cuts, present, len(self.classes_))
+        self.thresholds_ = on_full_scale(cuts, present, len(self.order_))
 
     def _scores(self, X: Floats) -> Floats:
         return self._score(X)

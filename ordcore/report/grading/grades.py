@@ -1,4 +1,4 @@
-"""What `grade` and `predict` found, in words."""
+"""What `grade` found, in words."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,31 +6,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from ordcore.core.errors import listing
-from ordcore.grading.grade import review
 from ordcore.grading.grade.diagnostics import votes_run_backwards
+from ordcore.grading.grade.folds import are_groups_kept, label_folds
 from ordcore.grading.grade.grade import Grading
-from ordcore.grading.grade.predict import Prediction
-from ordcore.grading.grade.validation import ON_COMPARED, ON_NEW, are_groups_kept, label_folds
+from ordcore.grading.grade.table import are_numbers
+from ordcore.grading.grade.validation import ON_COMPARED, ON_NEW
 from ordcore.grading.rank.effects import CONTROL, effects_in_votes
-from ordcore.report.grading.inputs import describe_blanks
 from ordcore.report.grading.ranks import describe_control
 
-MAX_GRADERS = 10
+MAX_LINES = 10
 FEW_LABELS = 20
 
 
 def verdict(grading: Grading) -> list[str]:
     """Plain remarks on the estimates."""
-    estimate, *others = grading.estimates.values()
-    remarks, fitted = [], grading.attributes
-    if estimate.mae >= others[-1].mae:
-        remarks.append(
-            "The model does no better than always guessing the median. Do not rely on it."
-        )
-    elif estimate.high >= others[-1].mae:
-        remarks.append("The interval includes the error of always guessing the median.")
-    if (n := len(grading.project.labelled)) < FEW_LABELS:
-        remarks.append(f"With {n} labels these estimates are rough.")
+    remarks, fitted = [*_on_the_labels(grading), *_on_the_estimates(grading)], grading.attributes
     if votes_run_backwards(grading):
         remarks.append(
             "Most votes between graded items go against the grades. Is --order low to high?"
@@ -64,15 +54,52 @@ def verdict(grading: Grading) -> list[str]:
     return remarks
 
 
+def _on_the_labels(grading: Grading) -> Iterator[str]:
+    sample = grading.sample
+    if sample.are_picked:
+        yield (
+            "The labels are about equally many of each grade, so the grades' shares were estimated "
+            "from the other items."
+        ) + " If the labels are clear examples, expect the top of the interval." * sample.is_fair
+    if sample.is_fair:
+        return
+    ways = ["are clearer examples than the rest"] * sample.are_easier
+    ways += ["have other scores than the rest"] * sample.have_other_scores
+    ways += [f"differ from the rest in {listing(map(repr, sample.columns), 5)}"] * bool(
+        sample.columns
+    )
+    why = f"The labelled items {', and '.join(ways)}."
+    if sample.can_promise:
+        yield f"{why} So the error is measured on those that were drawn at random."
+        return
+    yield f"No error can be promised, and the probabilities may be too sure. {why}"
+    names = ", ".join(grading.project.ids[row] for row in sample.to_grade)
+    yield f"To measure the error, grade these random items too, and run again: {names}."
+
+
+def _on_the_estimates(grading: Grading) -> Iterator[str]:
+    if not grading.estimates:
+        return
+    estimate, *_, baseline = grading.estimates.values()
+    if estimate.mae >= baseline.mae:
+        yield "The model does no better than always guessing the median. Do not rely on it."
+    elif estimate.high >= baseline.mae:
+        yield "The interval includes the error of always guessing the median."
+    if (n := np.count_nonzero(grading.sample.weight)) < FEW_LABELS:
+        yield f"With {n} labels these estimates are rough."
+
+
 def estimates_title(grading: Grading) -> str:
     project = grading.project
-    how = (
-        f"{len(label_folds(project))}-fold cross-validation of the {len(project.labelled):,} labels"
-    )
+    labels = f"{np.count_nonzero(grading.sample.weight):,} labels"
+    labels += "" if grading.sample.is_fair else " that were drawn at random"
+    how = f"{len(label_folds(project))}-fold cross-validation of the {labels}"
     return f"Error in grades, by {how}" + (", in whole groups" if are_groups_kept(project) else "")
 
 
 def describe_estimates(grading: Grading) -> list[str]:
+    if not grading.estimates:
+        return []
     width = max(map(len, grading.estimates))
     return [f"{estimates_title(grading)}:"] + [
         f"  {name:<{width}}  MAE {mae:.2f} (95% interval {low:.2f} to {high:.2f}), {mze:.0%} wrong"
@@ -87,51 +114,27 @@ def describe_graders(grading: Grading) -> list[str]:
     lines = [
         f"  {name:<{width}}  {n_marks:,} marks, severity {severity:+z.2f}"
         + ("" if agreement is None else f", agreement {agreement:.0%}")
-        for name, n_marks, severity, _, agreement, _ in table.rows[:MAX_GRADERS]
+        for name, n_marks, severity, _, agreement, _ in table.rows
     ]
-    rest = [f"  and {len(table.rows) - MAX_GRADERS:,} more"] if table.rows[MAX_GRADERS:] else []
-    return ["Graders, with their severity in grades below the average one:", *lines, *rest]
+    return ["Graders, with their severity in grades below the average one:", *_first_lines(lines)]
 
 
-def describe_new_items(found: Prediction) -> list[str]:
-    """What `predict` read."""
-    sheet, facts = found.sheet, [describe_blanks(found.blanks), *found.sheet.notes]
-    if found.items.id_column is None:
-        facts.append("Id: none, so the items are numbered from 1")
-    if label := found.label_column:
-        facts.append(f"Grades: {len(found.given.labelled):,} given in column {label!r}, and kept")
-    return [
-        f"{sheet.name}: {len(found.items):,} items ({sheet.form})",
-        *(f"  {each}" for each in facts),
+def describe_shares(grading: Grading) -> list[str]:
+    if (table := grading.share_rows) is None:
+        return []
+    names = [name or "(blank)" for name in table.column(table.header[0])]
+    width = max(map(len, names[:MAX_LINES]))
+    lines = [
+        f"  {name:<{width}}  {mean:.2f}"
+        + ("" if low is None else f" (95% interval {low:.2f} to {high:.2f})")
+        + f", {n_items:,} items, {n_labels:,} labels"
+        for name, (_, n_items, n_labels, mean, low, high, *_) in zip(names, table.rows, strict=True)
     ]
+    scale = grading.project.grades.scale
+    unit = "" if are_numbers(scale) else f", from 1 for {scale[0]} to {len(scale)} for {scale[-1]}"
+    return [f"Mean grade by {table.header[0]}{unit}:", *_first_lines(lines)]
 
 
-def warnings_on_prediction(found: Prediction) -> Iterator[str]:
-    yield from found.warnings
-    if found.missing_column:
-        yield (
-            f"{found.sheet.name} has no column {found.missing_column!r}, so all items count as "
-            "new, without their votes."
-        )
-    if found.n_reused_ids:
-        yield (
-            f"{found.n_reused_ids:,} items have the id of a compared item but other features. "
-            "They count as new."
-        )
-    if n_unknown := int((found.reasons == review.UNKNOWN).sum()):
-        yield (
-            f"{n_unknown:,} items had no votes, and the model uses no features, so they all get "
-            "the grade of an average item."
-        )
-
-
-def describe_prediction(found: Prediction, error_on_new: list[float] | None) -> list[str]:
-    expected = "This model file has no estimate of its error. `ordcore grade` now saves one."
-    if error_on_new is not None:
-        mae, low, high, mze = error_on_new
-        expected = (
-            f"Expected error on new items ({found.n_new:,} here): MAE {mae:.2f} (95% interval "
-            f"{low:.2f} to {high:.2f}), {mze:.0%} wrong, if they are like the graded ones."
-        )
-    n_flagged = int((found.reasons != "").sum())
-    return [expected, f"Flagged for review: {n_flagged:,} of {len(found.items):,} items."]
+def _first_lines(lines: list[str]) -> list[str]:
+    rest = [f"  and {len(lines) - MAX_LINES:,} more"] if lines[MAX_LINES:] else []
+    return [*lines[:MAX_LINES], *rest]

@@ -9,7 +9,7 @@ from ordcore.core.errors import listing
 from ordcore.data.votes import Comparisons
 from ordcore.features.blocks import PICTURE, Category, Embedding, Encoded, Measures, Number
 from ordcore.features.words import Words
-from ordcore.grading.grade.validation import are_groups_kept, count_copies
+from ordcore.grading.grade.folds import are_groups_kept, count_copies
 from ordcore.grading.project import Project
 from ordcore.grading.rank.reading import VotedItems
 from ordcore.inputs.tables.numbers import is_blank
@@ -36,7 +36,11 @@ def describe(project: Project, method: str) -> list[str]:
 def notes_of(project: Project) -> list[str]:
     """What was left out or assumed in reading, each with the name of its file."""
     notes = [f"{project.sheet.name}: {note}" for note in project.sheet.notes]
-    return notes + [f"{file.name}: {note}" for file in project.vote_files for note in file.notes]
+    return notes + notes_of_votes(project.vote_files)
+
+
+def notes_of_votes(files: Sequence[VoteReading]) -> list[str]:
+    return [f"{file.name}: {note}" for file in files for note in file.notes]
 
 
 def describe_blanks(blanks: dict[str, int]) -> str:

@@ -19,7 +19,7 @@ from ordcore.report.grading import figures
 from ordcore.report.grading.grades import estimates_title, verdict
 from ordcore.report.grading.inputs import describe, describe_voted_items
 from ordcore.report.grading.ranks import describe_ranking
-from ordcore.report.grading.row_tables import as_table, people_tables
+from ordcore.report.grading.row_tables import BOUNDARIES, as_table, people_tables, share_tables
 from ordcore.report.html import render
 
 MAX_BOARDS_DRAWN = 20
@@ -38,12 +38,15 @@ class Picture(NamedTuple):
 
 @theme()
 def grading_page(grading: Grading) -> bytes:
-    project, error = grading.project, grading.estimates[grading.method]
+    project, n_labels = grading.project, len(grading.project.labelled)
     opening = (
-        f"{grading.method} graded {len(project.ids) - len(project.labelled):,} items from "
-        f"{len(project.labelled):,} labels. Expect it to be off by {error.mae:.2f} grades on "
-        f"average (95% interval: {error.low:.2f} to {error.high:.2f})."
+        f"{grading.method} graded {len(project.ids) - n_labels:,} items from {n_labels:,} labels."
     )
+    if error := grading.estimates.get(grading.method):
+        opening += (
+            f" Expect it to be off by {error.mae:.2f} grades on average (95% interval: "
+            f"{error.low:.2f} to {error.high:.2f})."
+        )
     confusion = diagnostics.confusion_rows(grading)
     tables = [
         Table(
@@ -82,26 +85,14 @@ def grading_page(grading: Grading) -> bytes:
                 diagnostics.surprising_vote_rows(grading),
             )
         )
-    if "thresholds_" in grading.attributes:
-        cuts = zip(
-            project.grades.scale,
-            project.grades.scale[1:],
-            grading.attributes["thresholds_"],
-            strict=False,
-        )
-        tables.append(
-            Table(
-                "Thresholds on the score",
-                ["Below", "Above", "Threshold"],
-                [list(cut) for cut in cuts],
-            )
-        )
+    tables.append(as_table("Boundaries between the grades", grading.boundary_rows, BOUNDARIES))
     caption = "Scores and thresholds. The labelled items here were part of the fit."
     review = Rows(["Item", "Given", "Model", "Range", "Reason"], diagnostics.review_rows(grading))
     parts: list[Table | Picture] = [
         as_table(
             "Items to review", review, "The output marks them all, in its column 'review'.", 30
         ),
+        *share_tables(grading.share_rows),
         _ranking_of_grades(grading),
         tables[0],
         *people_tables(grading.rater_rows, grading.grader_rows),

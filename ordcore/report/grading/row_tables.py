@@ -14,6 +14,14 @@ GRADERS = (
     "variance that is not noise. Agreement is how often another grader gave the same item the "
     "same grade, or one within one."
 )
+SHARES = (
+    "The mean grade and each grade's share, had every item been graded, with 95% intervals from "
+    "low to high. The mean of grades that are words is of their positions, from 1."
+)
+BOUNDARIES = (
+    "At each score, the grades up to the lower one are as likely as those from the upper one. Its "
+    "95% interval is from low to high. The items are the nearest on either side."
+)
 
 
 def as_table(title: str, rows: Rows, note: str = "", most: int = 200) -> Table:
@@ -42,6 +50,10 @@ def people_tables(raters: Rows | None, graders: Rows | None, most: int = 200) ->
         flagged_first = raters._replace(rows=sorted(raters.rows, key=lambda row: not row[flag]))
         tables.append(as_table("Raters", flagged_first, RATERS, most))
     return tables
+
+
+def share_tables(shares: Rows | None, most: int = 200) -> list[Table]:
+    return [as_table(f"Grades by {shares.header[0]}", shares, SHARES, most)] if shares else []
 
 
 def notebook_html(findings: list[str], rows: Rows, more: list[Table], read: list[str]) -> str:

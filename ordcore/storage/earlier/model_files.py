@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ordcore.core.files import Arrays, under
+from ordcore.core.likeness import FAR, Profile
 from ordcore.features.blocks import Block, Category, Embedding, Encoded, Measures, Number
 from ordcore.features.words import Words
 from ordcore.storage.blocks import stored_blocks
@@ -50,7 +51,23 @@ def upgrade_model(meta: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any],
         else:
             blocks.append(Measures(column, content, {"text": 15, "picture": 16}[content], version))
     entries, more = stored_blocks(blocks)
+    more |= {f"profile/{key}": each for key, each in _profile(blocks)._asdict().items()}
     return meta | {"blocks": entries, "encoders": encoders}, arrays | more
+
+
+def _profile(blocks: list[Block]) -> Profile:
+    """All that is known of the items is that each number was standardised.
+
+    So only the mean of a number is tested, with room for a skewed one and for few items.
+    """
+    is_number = np.repeat([isinstance(b, Number) for b in blocks], [b.width for b in blocks])
+    width, spreads = len(is_number), np.full((len(is_number), 2), np.inf)
+    spreads[np.flatnonzero(is_number), 0] = 1.0
+    # Far values count for less, as they do by rank.
+    knots, scores = (np.tile(each, (width, 1)) for each in ([-50, -3, 3, 50], [-FAR, -3, 3, FAR]))
+    return Profile(
+        knots, scores, np.zeros((width, 2)), spreads, np.ones((width, 2)), np.array(50.0)
+    )
 
 
 def _limits(arrays: Arrays, key: str, at: int) -> list[float] | None:

@@ -86,6 +86,9 @@ def _method(config: Config, name: str) -> dict[str, Any]:
     if name == "SVORIM" and name not in config["methods"]:
         config = config | {"methods": {name: {"estimator": "ordcore.SVORIM"}}}
     method = method_entry(config, name)
+    if method.get("comparisons") and method.get("estimator") == "ordcore.Fusion":
+        # It learns from whatever a study has besides the labels.
+        return {"privileged": True} | method | {"comparisons": False}
     if method.get("comparisons"):
         raise InputError(f"Method {name} needs comparisons, and the privileged study has none.")
     known_as = method.get("variant_of", name), method.get("estimator")

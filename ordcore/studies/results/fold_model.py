@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
 
 from ordcore.core.arrays import Floats
@@ -22,10 +22,11 @@ from ordcore.features.blocks import Components
 from ordcore.features.encoders.source import Encoder
 from ordcore.features.encoding import RawFeatures
 from ordcore.features.reading import read_features
-from ordcore.features.unusual import warnings_on_new_items
+from ordcore.features.unusual import columns_that_differ, profile_of, warnings_on_new_items
 from ordcore.inputs.items import loose_form
 from ordcore.inputs.tables.cells import as_cell
 from ordcore.inputs.tables.sheet import Sheet
+from ordcore.models.ordered import OrderedClassifierMixin
 from ordcore.pipeline.provenance.encoders import recorded_encoder
 from ordcore.pipeline.provenance.records import EncoderRecord
 from ordcore.pipeline.training.task import Task
@@ -40,7 +41,8 @@ class FoldFeatures:
     def __init__(
         self, task: Task, fold: int, encoders: Mapping[str, EncoderRecord], out: Path
     ) -> None:
-        self._encoding, self._raw = task.encode(fold, task.raw_features)[0], task.raw_features
+        (self._encoding, X), self._raw = task.encode(fold, task.raw_features), task.raw_features
+        self._profile = profile_of(self._encoding, X)
         self._hidden = task.split.get(f"{fold}/hidden", np.empty(0, np.int64))
         self._recorded, self._out = encoders, out
 
@@ -52,7 +54,9 @@ class FoldFeatures:
             sheet = Sheet("X", cells, list(range(len(X))), ",", "DataFrame")
             raw = read_features(sheet, self._encoding.blocks, self._encoders)
             features = self._encoding.transform(raw)
-            for warning in warnings_on_new_items(sheet, self._encoding, raw, features):
+            differences = self._profile.differences(features)
+            differing = columns_that_differ(self._encoding, differences)
+            for warning in warnings_on_new_items(sheet, raw, differing):
                 warnings.warn(warning, stacklevel=4)
         return np.delete(features, self._hidden, axis=1)
 
@@ -71,7 +75,7 @@ class FoldFeatures:
         return {key: recorded_encoder(each, self._out) for key, each in self._recorded.items()}
 
 
-class FoldModel(ClassifierMixin, BaseEstimator):
+class FoldModel(OrderedClassifierMixin, BaseEstimator):
     """It takes rows as the dataset's file has them, and gives grades as the file has them.
 
     Attributes
@@ -79,12 +83,12 @@ class FoldModel(ClassifierMixin, BaseEstimator):
     estimator_ : the method itself, fitted to standardised features and to positions from 0.
         Its attributes, such as `coef_`, can be read from this object too.
     params_ : what tuning chose
-    classes_ : the grades, from low to high
+    order_ : the grades, from low to high
+    classes_ : the same, sorted
     """
 
     estimator_: Any
     params_: Mapping[str, Any]
-    classes_: NDArray[Any]
     # If the estimator knows compared items again, the id that it has for each item's name.
     item_ids_: Mapping[str, str] | None = None
     _features: FoldFeatures
@@ -104,7 +108,7 @@ class FoldModel(ClassifierMixin, BaseEstimator):
         calling: Callable[[], AbstractContextManager[Any]],
     ) -> "FoldModel":
         model = cls()
-        model.estimator_, model.params_, model.classes_ = estimator, params, grades
+        model.estimator_, model.params_, model.order_ = estimator, params, grades
         model._features, model._decision, model._calling = features, decision, calling
         return model
 
@@ -117,17 +121,18 @@ class FoldModel(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any, ids: Any = None) -> NDArray[Any]:
         """With `ids`, an item that had real votes in training is judged by those too."""
-        rows, size = self.transform(X), len(self.classes_)
+        rows, size = self.transform(X), len(self.order_)
         arguments = {**self._decision, **self._known(ids, len(rows))}
         with self._calling():
-            return self.classes_[predict_positions(self.estimator_, rows, size, **arguments)]
+            return self.order_[predict_positions(self.estimator_, rows, size, **arguments)]
 
     @available_if(lambda self: hasattr(self.estimator_, "predict_proba"))
     def predict_proba(self, X: Any, ids: Any = None) -> Floats:
         """One column for each of `classes_`."""
-        rows, size = self.transform(X), len(self.classes_)
+        rows, size = self.transform(X), len(self.order_)
         with self._calling():
-            return predict_probabilities(self.estimator_, rows, size, **self._known(ids, len(rows)))
+            known = self._known(ids, len(rows))
+            return self._by_class(predict_probabilities(self.estimator_, rows, size, **known))
 
     def _known(self, ids: Any, n_rows: int) -> dict[str, Any]:
         if self.item_ids_ is None:

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp
@@ -71,6 +71,10 @@ class Design(NamedTuple):
     score_spreads: Floats
     # The prior odds that the votes run against the grades.
     reversed_odds: float
+
+    def of_rows(self, rows: Any) -> "Design":
+        names = ("features", "counts", "variances", "is_new", "extra_variances")
+        return self._replace(**{name: getattr(self, name)[rows] for name in names})
 
 
 @dataclass

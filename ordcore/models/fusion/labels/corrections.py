@@ -60,6 +60,12 @@ class GroupFeatures(NamedTuple):
     def width(self) -> int:
         return len(self.labelled) + bool(len(self.labelled))
 
+    def of_items(self, by_column: Floats) -> Floats:
+        """For each compared item, the number in its group's column."""
+        by_group = np.full(self.group.max() + 1, by_column[-1])
+        by_group[self.labelled] = by_column[:-1]
+        return by_group[self.group]
+
     def __call__(self, places: Ints) -> Floats:
         """Centred, so that a row of zeros is an item of any group."""
         member = self.group[places, None] == self.labelled

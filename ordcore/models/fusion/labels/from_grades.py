@@ -46,6 +46,8 @@ class InferredGrades:
     as_new: Floats
     scores: Floats
     likelihoods: Floats
+    # As `GradeBeliefs` gives it.
+    noise: Floats
 
     def predict_compared(self, places: Ints) -> Predictions:
         """The score moves into the bands of the likely grades, and keeps its order within each."""
@@ -157,7 +159,9 @@ def infer_grades(
             inference.update(cumulative, 1)
     expand = block_diag(axes, np.eye(cumulative.shape[1]))
     model = GradeModel(link.shares, link.means @ expand.T, expand @ link.covariances @ expand.T)
-    return InferredGrades(model, trees, cumulative, scores, inference.by_votes)
+    return InferredGrades(
+        model, trees, cumulative, scores, inference.by_votes, inference.beliefs.noise
+    )
 
 
 def _grow_forest(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,15 +19,57 @@ REVERSED_ODDS = 0.02
 NO_VOTES = ScoreOptions(np.zeros((1, 0)), np.zeros((1, 0)), np.empty(0), np.empty((0, 0)))
 
 
+class Examples(NamedTuple):
+    """Items to fit a model to."""
+
+    # Their `GradeFeatures`, their weight in each grade, and their places among the compared or -1.
+    rows: Floats
+    counts: Floats
+    places: Ints
+
+
 @dataclass
-class StrengthModel:
-    """Its features are the candidate scores, the other `GradeFeatures`, and the groups."""
+class Terms:
+    """The model's features: the candidate scores, the other `GradeFeatures`, and the groups."""
 
     stage: VoteStage | None
     features: GradeFeatures
+    n_linear: int
     candidates: ScoreOptions
     # One for each of the stage's groupings.
     groups: list[GroupFeatures]
+
+    def design(self, items: Examples) -> Design:
+        (rows, counts, places), candidates = items, self.candidates
+        known, odds = places >= 0, REVERSED_ODDS
+        others, scores = rows, np.empty((len(rows), 0))
+        if self.stage is not None:
+            others, by_features = rows[:, 1:], rows[:, :1] * candidates.gains
+            scores = np.where(known[:, None], candidates.values[places], by_features)
+            odds = max(self.stage.reversed_share / (1.01 - self.stage.reversed_share), odds)
+        in_groups = [each(places) * known[:, None] for each in self.groups if each.width]
+        for columns in in_groups:
+            columns[:, -1] = 0.0  # Groups beyond the limit share no level.
+        n_labels, own = int(self.features.labels is not None), _own_variances(candidates)
+        n_smooth = len(self.features.centre) - self.n_linear
+        widths = [each.shape[1] for each in in_groups]
+        excess = candidates.excess_variances
+        of_new = excess.mean(axis=0) + np.diag(candidates.unexplained)
+        extra = np.where(known[:, None], excess[places], of_new)
+        return Design(
+            np.hstack([scores, others, *in_groups]),
+            Columns(scores.shape[1], n_labels, self.n_linear, n_smooth, widths),
+            counts,
+            np.where(known, own[places], own.mean()),
+            (~known).astype(np.float64),
+            np.hstack([extra, np.zeros((len(rows), n_labels))]),
+            np.append(candidates.values.std(axis=0), others[:, :n_labels].std(axis=0)),
+            odds,
+        )
+
+
+@dataclass
+class StrengthModel(Terms):
     average: Average
     # The variance of the labels' own score, at a typical item.
     labels_variance: float = 0.0
@@ -35,14 +78,6 @@ class StrengthModel:
         """The model on `GradeFeatures` alone, and the variance of a score that they leave."""
         model, candidates = self.average.model, self.candidates
         n_votes, n_others = len(candidates.gains), self.features.width - (self.stage is not None)
-        n_cuts = model.means.shape[1] - n_votes - n_others - sum(g.width for g in self.groups)
-        gains = candidates.gains[None, :] if n_votes else np.empty((0, 0))
-
-        def projected(table: Floats) -> Floats:
-            """Along the last axis, the scores become one and the groups go."""
-            parts = table[..., :n_votes] @ gains.T, table[..., n_votes : n_votes + n_others]
-            return np.concatenate([*parts, table[..., -n_cuts:]], axis=-1)
-
         trusts = model.second_moments(slice(n_votes))
         unexplained = (trusts * candidates.unexplained).sum(axis=(1, 2))
         last = n_votes + n_others - 1
@@ -51,10 +86,45 @@ class StrengthModel:
             unexplained += groups.diversity * model.covariances[:, last, last]
         variance = model.shares @ (unexplained + self._of_strengths(candidates.variances.mean(0)))
         variance += self._of_labels_score()
-        covariances = projected(projected(model.covariances).swapaxes(1, 2))
         unexplained += self._of_strengths(candidates.excess_variances.mean(axis=0))
         unexplained += _own_variances(candidates).mean()
-        return GradeModel(model.shares, projected(model.means), covariances, unexplained), variance
+        gains = candidates.gains[None, :] if n_votes else np.empty((0, 0))
+        return self._projected(gains, unexplained), variance
+
+    def for_late_items(self) -> tuple[GradeModel, list[Floats]]:
+        """The model on the first candidate, `GradeFeatures`, and a level that is added as it is.
+
+        Also the mean and variance of each compared item's level: all that the rest leaves out.
+        """
+        assert self.stage is not None
+        model, values = self.average.model, self.candidates.values
+        inputs = np.column_stack([values[:, 0], self.stage.fit.held_out])
+        gains = np.linalg.lstsq(inputs, values)[0]
+        left, n_votes = values - inputs @ gains, values.shape[1]
+        trusts = model.second_moments(slice(n_votes))
+        late = self._projected(gains, (trusts * (left.T @ left / len(left))).sum(axis=(1, 2)))
+        late = late.with_feature(1 + self.features.width, 1.0)
+        level, variance = left @ model.mean[:n_votes], np.zeros(len(left))
+        start = n_votes + self.features.width - 1
+        for groups in (each for each in self.groups if each.width):
+            at, start = np.arange(start, start + groups.width), start + groups.width
+            level += groups.of_items(model.mean[at]) - groups.shares @ model.mean[at[:-1]]
+            of_group = groups.of_items(model.shares @ model.covariances[:, at, at])
+            variance += groups.diversity * of_group
+        return late, [level, variance]
+
+    def _projected(self, gains: Floats, unexplained: Floats) -> GradeModel:
+        """With a feature for each row of `gains` in place of the candidates, and no groups."""
+        model, n_votes = self.average.model, len(self.candidates.gains)
+        n_others = self.features.width - (self.stage is not None)
+        n_cuts = model.means.shape[1] - n_votes - n_others - sum(g.width for g in self.groups)
+
+        def projected(table: Floats) -> Floats:
+            parts = table[..., :n_votes] @ gains.T, table[..., n_votes : n_votes + n_others]
+            return np.concatenate([*parts, table[..., -n_cuts:]], axis=-1)
+
+        covariances = projected(projected(model.covariances).swapaxes(1, 2))
+        return GradeModel(model.shares, projected(model.means), covariances, unexplained)
 
     def predict_compared(self, places: Ints) -> Predictions:
         assert self.stage is not None
@@ -100,48 +170,19 @@ def fit_strength_model(
     stage: VoteStage | None,
     features: GradeFeatures,
     n_linear: int,
-    rows: Floats,
-    counts: Floats,
-    places: Ints,
+    items: Examples,
     parts: Parts,
     tol: float,
 ) -> StrengthModel:
-    """`rows` are the labelled items' `GradeFeatures`, and `places` theirs among the compared."""
-    known, groups, odds = places >= 0, [], REVERSED_ODDS
-    candidates, others, scores = NO_VOTES, rows, np.empty((len(rows), 0))
+    compared, candidates, groups = items.places[items.places >= 0], NO_VOTES, []
     if stage is not None:
         # Only labelled items that were compared can tell the candidates apart.
-        candidates = stage.candidates if known.any() else stage.candidates.first_only()
-        groups = [
-            GroupFeatures.fit(group, places[known & parts.group_levels])
-            for group in stage.groupings
-        ]
-        others = rows[:, 1:]
-        scores = np.where(known[:, None], candidates.values[places], rows[:, :1] * candidates.gains)
-        odds = max(stage.reversed_share / (1.01 - stage.reversed_share), REVERSED_ODDS)
-    in_groups = [each(places) * known[:, None] for each in groups if each.width]
-    for columns in in_groups:
-        columns[:, -1] = 0.0  # Groups beyond the limit share no level.
-    n_labels, own = int(features.labels is not None), _own_variances(candidates)
-    n_smooth = len(features.centre) - n_linear
-    excess = candidates.excess_variances
-    of_new = excess.mean(axis=0) + np.diag(candidates.unexplained)
-    extra = np.where(known[:, None], excess[places], of_new)
-    labelled = Design(
-        np.hstack([scores, others, *in_groups]),
-        Columns(
-            scores.shape[1], n_labels, n_linear, n_smooth, [each.shape[1] for each in in_groups]
-        ),
-        counts,
-        np.where(known, own[places], own.mean()),
-        (~known).astype(np.float64),
-        np.hstack([extra, np.zeros((len(rows), n_labels))]),
-        np.append(candidates.values.std(axis=0), others[:, :n_labels].std(axis=0)),
-        odds,
-    )
-    return StrengthModel(
-        stage, features, candidates, groups, average_models(labelled, parts.correction, tol)
-    )
+        candidates = stage.candidates if len(compared) else stage.candidates.first_only()
+        in_groups = compared if parts.group_levels else compared[:0]
+        groups = [GroupFeatures.fit(group, in_groups) for group in stage.groupings]
+    terms = Terms(stage, features, n_linear, candidates, groups)
+    average = average_models(terms.design(items), parts.correction, tol)
+    return StrengthModel(stage, features, n_linear, candidates, groups, average)
 
 
 def _own_variances(candidates: ScoreOptions) -> Floats:

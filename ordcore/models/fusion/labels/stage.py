@@ -1,16 +1,19 @@
 """Fit the stages of `Fusion` that use the labels."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
+from ordcore.core.likeness import sampled_rows
 from ordcore.data.marks import Marks
 from ordcore.models.consensus import Consensus, find_consensus
-from ordcore.models.fusion.grade_model import Decider, as_chances
+from ordcore.models.fusion.grade_model import Decider
+from ordcore.models.fusion.labels import privileged
+from ordcore.models.fusion.labels.averaging import average_models
 from ordcore.models.fusion.labels.corrections import fit_correction, main_features
 from ordcore.models.fusion.labels.from_grades import (
     LOGISTIC_VARIANCE,
@@ -18,9 +21,16 @@ from ordcore.models.fusion.labels.from_grades import (
     InferredGrades,
     infer_grades,
 )
-from ordcore.models.fusion.labels.from_strengths import StrengthModel, fit_strength_model
+from ordcore.models.fusion.labels.from_strengths import Examples, StrengthModel, fit_strength_model
+from ordcore.models.fusion.labels.labelled import PARTNERS, Labels, random_partners
 from ordcore.models.fusion.parts import Parts
-from ordcore.models.fusion.predictor import ComparedItems, Predictions, Predictor, blocks
+from ordcore.models.fusion.predictor import (
+    ComparedItems,
+    GradeFeatures,
+    Predictions,
+    Predictor,
+    blocks,
+)
 from ordcore.models.fusion.scores.feature_blocks import view_for_labels, views_for_duels
 from ordcore.models.fusion.scores.vote_score import fit_vote_score
 from ordcore.models.fusion.votes.stage import VoteStage
@@ -28,66 +38,10 @@ from ordcore.models.ids import Ids
 from ordcore.solvers.paired.duels import Duels
 from ordcore.solvers.threads import one_blas_thread
 
-# For the labels' own score, each labelled item meets about this many others.
-PARTNERS = 8
-# If this many rows all weigh this much or more, the weights are on another scale than counts.
-MANY_ROWS, HEAVY = 20, 10
-MAX_TOTAL = 1e6
 # With this many labels, and not far more votes, the labels get a flexible score of their own.
 MANY_LABELS, VOTES_PER_LABEL = 500, 20
 # The rows that set the scales and the decisions: so many in all, and so many for one item.
 SAMPLE, MAX_REPEATS = 3000, 20
-
-
-class Labels(NamedTuple):
-    """The labels, as one row for each item with the weight that it has in each grade."""
-
-    X: Floats
-    ids: Ids
-    counts: Floats
-
-    @classmethod
-    def of(cls, X: Floats, ids: Ids, marks: Marks, n_grades: int) -> tuple[Self, Ints]:
-        """Equal rows with equal ids are one item. Also gives that item for each mark."""
-        X, ids = X[marks.item], None if ids is None else ids[marks.item]
-        name = np.zeros(len(X)) if ids is None else np.unique(ids, return_inverse=True)[1]
-        table = np.column_stack([X, name])
-        _, firsts, item = np.unique(table, axis=0, return_index=True, return_inverse=True)
-        counts = np.zeros((len(firsts), n_grades))
-        np.add.at(counts, (item, marks.position), marks.weight / _unit(marks.weight))
-        return cls(X[firsts], None if ids is None else ids[firsts], counts), item
-
-    def duels(self, rng: np.random.Generator) -> Duels:
-        """Each item against a few others, at random. Equal grades tie."""
-        rows, weight = np.arange(len(self.X)), self.counts.sum(axis=1)
-        position = self.counts @ np.arange(self.counts.shape[1]) / weight
-        first = np.tile(rows, PARTNERS // 2)
-        second = np.concatenate([rng.permutation(rows) for _ in range(PARTNERS // 2)])
-        first, second = first[first != second], second[first != second]
-        outcome = np.sign((position[first] - position[second]).round(6))
-        weight = np.minimum(weight / np.median(weight), 3.0)
-        weights = weight[first] * weight[second] * np.where(outcome == 0, 0.25, 1.0)
-        return Duels.merged(first, second, 0.5 + 0.5 * outcome, weights, np.zeros(len(first)))
-
-    def places_by_features(self, items: Floats) -> Ints:
-        """The place of the one compared item with the same features, or -1.
-
-        Where many items share their features, that is no sign of being the same item.
-        """
-        place: dict[bytes, int] = {}
-        for at, row in enumerate(items):
-            key = row.tobytes()
-            place[key] = -1 if key in place else at
-        if len(place) < 0.9 * len(items):
-            place.clear()
-        return np.array([place.get(row.tobytes(), -1) for row in self.X])
-
-
-def _unit(weight: Floats) -> float:
-    """The weight that stands for one label. For counts it is 1."""
-    is_heavy = len(weight) >= MANY_ROWS and weight.min() >= HEAVY
-    unit = float(weight.min() if is_heavy else min(np.median(weight), 1.0))
-    return float(max(unit, weight.sum() / max(MAX_TOTAL, len(weight))))
 
 
 @dataclass
@@ -97,12 +51,16 @@ class FusionInput:
     # A row for each item, whether or not it has a mark.
     X: Floats
     ids: Ids
+    # It may have no columns. An item that has no such values has NaN.
+    privileged: Floats
     marks: Marks
     n_grades: int
     feature_blocks: Ints | None
     stage: VoteStage | None
     parts: Parts
     seed: int
+    # What a label of each grade counts for, if not 1.
+    grade_weights: Floats | None = None
     # False to skip the test of whether the votes mean "has the higher grade".
     may_mean_grades: bool = True
     # The last correction, the items that it was fitted to, and the generator's state after it.
@@ -132,14 +90,14 @@ class GradeFit:
         mixed = share * found.cumulative + (1 - share) * by_strengths.cumulative
         return found._replace(cumulative=mixed)
 
-    def chances_as_new(self, places: Ints) -> Floats:
+    def cumulative_as_new(self, places: Ints) -> Floats:
         """For compared items, what their features alone would say, had their votes been unseen."""
         if self.inferred is not None:
-            return as_chances(self.inferred.as_new[places])
+            return self.inferred.as_new[places]
         stage, predictor = self.strengths.stage, self.predictor
         assert stage is not None
         rows = predictor.features(stage.items[places], stage.fit.held_out[places])
-        return as_chances(predictor.grades.cumulative(rows, np.ones(len(rows))))
+        return predictor.grades.cumulative(rows, np.ones(len(rows)))
 
     def whole_predictor(self) -> Predictor:
         """Add the decision rule and the compared items, which cross-validation does not need."""
@@ -156,7 +114,7 @@ class GradeFit:
 @one_blas_thread()
 def learn_grades(given: FusionInput, tol: float) -> GradeFit:
     rng, stage = np.random.default_rng(given.seed), given.stage
-    labels, item = Labels.of(given.X, given.ids, given.marks, given.n_grades)
+    labels, item = Labels.of(given.X, given.ids, given.privileged, given.marks, given.n_grades)
     by_id = places = np.full(len(labels.X), -1)
     by_votes, consensus = None, None
     if stage is not None:
@@ -169,10 +127,13 @@ def learn_grades(given: FusionInput, tol: float) -> GradeFit:
     if given.marks.grader is not None:
         consensus = _consensus(given, labels, item, by_votes, by_id)
         labels = labels._replace(counts=consensus.counts(given.n_grades))
+    if given.grade_weights is not None:
+        labels = labels._replace(counts=labels.counts * given.grade_weights)
     compared = [] if stage is None else [stage.items]
     times = labels.counts.sum(axis=1).round().clip(1, MAX_REPEATS).astype(np.int64)
     unlabelled = np.delete(given.X, given.marks.item, axis=0)
-    population = _sample([np.repeat(labels.X, times, axis=0), unlabelled, *compared])
+    population = np.vstack([np.repeat(labels.X, times, axis=0), unlabelled, *compared])
+    population = population[sampled_rows(population, SAMPLE)]
     positions = labels.counts @ np.arange(given.n_grades) / labels.counts.sum(axis=1)
     # Without blocks, which the labels weigh, the correction depends on the items alone.
     last = given.last if given.feature_blocks is None else {}
@@ -182,21 +143,18 @@ def learn_grades(given: FusionInput, tol: float) -> GradeFit:
         last.update(items=population, correction=correction, state=rng.bit_generator.state)
     (features, n_linear), rng.bit_generator.state = last["correction"], last["state"]
     features = features._replace(votes=None if stage is None else stage.fit.score)
-    rows = features(labels.X, by_votes)
+    examples = Examples(features(labels.X, by_votes), labels.counts, by_id)
     n_votes, labels_variance = 0 if stage is None else stage.n_duels, 0.0
     has_many_labels = len(labels.X) >= max(MANY_LABELS, n_votes / VOTES_PER_LABEL)
-    if given.parts.label_score and n_linear and has_many_labels:
+    own_score = _OwnScore(given, population, rng) if given.parts.label_score and n_linear else None
+    if own_score and has_many_labels:
         duels = labels.duels(rng)
-        views = views_for_duels(labels.X, duels, given.feature_blocks, population)
-        own = fit_vote_score(labels.X, duels, views, given.parts, rng)
-        rows = np.insert(rows, features.n_scores, own.held_out, axis=1)
-        features = features._replace(labels=own.score)
-        # Each label is in several duels, which overstate what it says.
-        labels_variance = PARTNERS / 2 * own.smooth.fit.variance
-    strengths = fit_strength_model(
-        stage, features, n_linear, rows, labels.counts, by_id, given.parts, tol
-    )
+        features, examples, labels_variance = own_score.add(features, examples, labels.X, duels)
+    strengths = fit_strength_model(stage, features, n_linear, examples, given.parts, tol)
     strengths.labels_variance = labels_variance
+    if privileged.can_teach(labels.privileged):
+        strengths, examples = _with_student(given, labels, strengths, examples, own_score, tol)
+    features, rows = strengths.features, examples.rows
     model, variance = strengths.for_new_items()
     inferred, trees, agreement = None, None, 0.0
     if stage is not None and given.parts.grade_votes and given.may_mean_grades:
@@ -209,6 +167,67 @@ def learn_grades(given: FusionInput, tol: float) -> GradeFit:
     undecided = Decider(np.empty(0), np.empty(0))
     predictor = Predictor(features, model, undecided, np.array(variance), trees=trees)
     return GradeFit(predictor, strengths, inferred, agreement, consensus, population)
+
+
+class _OwnScore(NamedTuple):
+    """Learns a flexible score, as from votes, from duels that labels or a teacher decide."""
+
+    given: FusionInput
+    population: Floats
+    rng: np.random.Generator
+
+    def add(
+        self, features: GradeFeatures, examples: Examples, X: Floats, duels: Duels
+    ) -> tuple[GradeFeatures, Examples, float]:
+        """The features and examples with that score, and its variance at a typical item."""
+        views = views_for_duels(X, duels, self.given.feature_blocks, self.population)
+        own = fit_vote_score(X, duels, views, self.given.parts, self.rng)
+        rows = np.insert(examples.rows, features.n_scores, own.held_out, axis=1)
+        # Each item is in several duels, which overstate what is known of it.
+        variance = PARTNERS / 2 * own.smooth.fit.variance
+        return features._replace(labels=own.score), examples._replace(rows=rows), variance
+
+
+def _with_student(
+    given: FusionInput,
+    labels: Labels,
+    plain: StrengthModel,
+    labelled: Examples,
+    own_score: _OwnScore | None,
+    tol: float,
+) -> tuple[StrengthModel, Examples]:
+    """The model with what privileged features teach, and the labelled items in its features."""
+    rows = np.setdiff1d(np.flatnonzero(privileged.has_values(given.privileged)), given.marks.item)
+    rows = rows[sampled_rows(np.hstack([given.X[rows], given.privileged[rows]]), SAMPLE)]
+    unlabelled = _unlabelled(given, plain, rows)
+    items = Examples._make(map(np.concatenate, zip(labelled, unlabelled, strict=True)))
+    values, rng = (
+        np.vstack([labels.privileged, given.privileged[rows]]),
+        np.random.default_rng(given.seed),
+    )
+    scores, chances = privileged.teach(plain.design(items), values, tol, rng)
+    items, found, model = items._replace(counts=chances), plain, plain.average.model
+    if own_score and plain.features.labels is None:
+        first, second = random_partners(len(scores), rng)
+        won = expit(scores[first] - scores[second])
+        duels = Duels.merged(first, second, won, np.ones(len(won)), np.zeros(len(won)))
+        X = np.vstack([labels.X, given.X[rows]])
+        features, items, variance = own_score.add(plain.features, items, X, duels)
+        found = replace(plain, features=features, labels_variance=variance)
+        model = model.with_feature(len(plain.candidates.gains), 0.0)
+    student = average_models(found.design(items), given.parts.correction, tol).model
+    model = privileged.with_student(model, student, len(rows) / len(scores))
+    found = replace(found, average=plain.average._replace(model=model))
+    return found, labelled._replace(rows=items.rows[: len(labels.X)])
+
+
+def _unlabelled(given: FusionInput, model: StrengthModel, rows: Ints) -> Examples:
+    X, stage = given.X[rows], given.stage
+    places, by_votes = np.full(len(rows), -1), None
+    if stage is not None and given.ids is not None:
+        places = stage.places_of(given.ids[rows])
+        by_votes = np.where(places >= 0, stage.fit.held_out[places], stage.fit.score(X))
+    return Examples(model.features(X, by_votes), np.zeros((len(rows), given.n_grades)), places)
 
 
 def _chance_of_agreement(
@@ -233,10 +252,3 @@ def _consensus(
         values, _, gains, _ = given.stage.candidates
         scores = np.where(places[:, None] >= 0, values[places], np.outer(by_votes, gains))
     return find_consensus(given.marks._replace(item=item), scores, main_features(labels.X))
-
-
-def _sample(tables: list[Floats]) -> Floats:
-    """Rows spread evenly through the sorted items, so that their order does not matter."""
-    rows = np.vstack(tables)
-    order = np.argsort((rows * np.sin(1.0 + np.arange(rows.shape[1]))).sum(axis=1))
-    return rows[order[:: len(rows) // SAMPLE + 1]]

@@ -55,16 +55,21 @@ def count_by_pair(model: VoteModel) -> Comparisons:
 class GradeBeliefs:
     """What the votes say of each compared item's grade, if they mean "has the higher grade"."""
 
-    def __init__(self, pairs: Comparisons, n_items: int, n_grades: int) -> None:
+    def __init__(
+        self, pairs: Comparisons, n_items: int, n_grades: int, noise: Floats | None = None
+    ) -> None:
+        """The `noise` of an earlier fit stays as it is."""
         self._first, self._second = (
             np.asarray(each, np.uint32) for each in (pairs.first, pairs.second)
         )
-        self._noise = np.array(START)
+        self._noise, self._fits_noise = np.array(START), noise is None
         self._counts = pairs.extra["counts"]
         self._sample = sample = slice(None, None, len(pairs.first) // SAMPLE + 1)
         self._total = self._counts[sample].sum()
         self._strength_loss = pairs.extra["strength_loss"][sample].sum()
         self._has_ties = bool(self._counts[:, 1].any())
+        if noise is not None:
+            self._noise, self._has_ties = noise[:-1], bool(noise[-1])
         self._messages = np.zeros((len(pairs.first), 2, n_grades))
         self._received = np.zeros((n_items, n_grades))
         self._relations, self._balance = np.empty((0, 3)), np.zeros(n_grades)
@@ -84,9 +89,15 @@ class GradeBeliefs:
                 self._relations = sweep(
                     self._first, self._second, factors, log_prior, self._received, self._messages
                 )
-            self._noise = minimize(
-                lambda at: self._loss(at) / self._total, self._noise, bounds=BOUNDS
-            ).x
+            if self._fits_noise:
+                self._noise = minimize(
+                    lambda at: self._loss(at) / self._total, self._noise, bounds=BOUNDS
+                ).x
+
+    @property
+    def noise(self) -> Floats:
+        """The three logits, and whether the raters could tie."""
+        return np.append(self._noise, self._has_ties)
 
     def likelihoods(self) -> Floats:
         """For each item and grade, from the votes alone. Each row sums to 1."""

@@ -1,0 +1,38 @@
+"""Labels that were picked by their grade, such as four of each, say nothing of the grades' shares.
+
+The shares are then estimated from the ungraded items, by the method of "Adjusting the Outputs of a
+Classifier to New a Priori Probabilities: A Simple Procedure". The labels are weighted to match.
+"""
+
+import numpy as np
+from scipy.special import chdtr
+
+from ordcore.core.arrays import Floats, Ints
+
+# Counts were picked if a random sample would be so even this seldom, even from equal shares.
+LEVEL = 0.05
+# So they were if this many grades reach the same quota, of at least so many.
+MIN_GRADES_AT_QUOTA, MIN_QUOTA = 3, 5
+# Each grade starts with this share of the items. A model of few labels is only roughly calibrated,
+# and without it the estimate would follow those errors too far.
+PRIOR_SHARE = 0.04
+ROUNDS = 200
+
+
+def are_picked_by_grade(position: Ints, n_grades: int) -> bool:
+    counts = np.bincount(position, minlength=n_grades)
+    if not counts.all():
+        return False
+    at_quota, unevenness = (counts == counts.max()).sum(), n_grades * counts.var() / counts.mean()
+    has_quota = at_quota >= MIN_GRADES_AT_QUOTA and counts.max() >= MIN_QUOTA
+    return bool(has_quota or chdtr(n_grades - 1, unevenness) < LEVEL)
+
+
+def grade_weights(position: Ints, of_ungraded: Floats) -> Floats:
+    """For a label of each grade, from the labels and the ungraded items' probabilities, by EM."""
+    n_grades = of_ungraded.shape[1]
+    among_labels, weights = np.bincount(position) / len(position), np.ones(n_grades)
+    for _ in range(ROUNDS):
+        shares = weights * np.mean(of_ungraded / (of_ungraded @ weights)[:, None], axis=0)
+        weights = (shares + PRIOR_SHARE) / (1 + n_grades * PRIOR_SHARE) / among_labels
+    return weights

@@ -1,0 +1,108 @@
+"""Whether the labelled items stand for the ungraded ones, so that an error can be promised.
+
+If they do not, some items are drawn at random. Once those have grades, they serve instead.
+"""
+
+from dataclasses import dataclass, field, replace
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.core.likeness import Profile
+from ordcore.features.unusual import columns_that_differ, profile_of
+from ordcore.grading.grade.validation import Validation
+from ordcore.grading.project import Project
+from ordcore.models.fusion.questions import uncertainty
+
+# So many items are drawn, and so many of them must have been graded before they serve.
+N_DRAWN, MIN_DRAWN = 30, 15
+# The labels are clear examples if they are easier than the rest by so many standard errors, and the
+# rest are expected to be this many times as far off. Less shows it of labels picked by their grade.
+CLEARLY_EASIER, EASIER_IF_PICKED, MIN_RATIO = 2.6, 1.6, 1.1
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The labelled items as a sample of the ungraded ones."""
+
+    # For each labelled item, how much it counts.
+    weight: Floats
+    # Whether they were picked by their grade, and weighted for that.
+    are_picked: bool = False
+    # Why the labels as a whole are no fair sample: they are easier to grade, they have other
+    # scores, or they differ in these columns.
+    are_easier: bool = False
+    have_other_scores: bool = False
+    columns: list[str] = field(default_factory=list)
+    # Then the items that are still to be graded, or none if enough of those drawn have been.
+    to_grade: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    # The share of those drawn that had been labelled anyway, and so are like the other labels.
+    overlap: float = 0.0
+
+    @property
+    def is_fair(self) -> bool:
+        return not (self.are_easier or self.have_other_scores or self.columns)
+
+    @property
+    def can_promise(self) -> bool:
+        return not len(self.to_grade)
+
+
+def check_sample(project: Project, validation: Validation, grade_weights: Floats | None) -> Sample:
+    """`grade_weights` are given if the labels were picked by their grade."""
+    given, is_picked = project.position[project.labelled], grade_weights is not None
+    weight = np.ones(len(given)) if grade_weights is None else grade_weights[given]
+    if not validation.has_ungraded:
+        return Sample(weight)
+    _, ratio, errors = validation.difficulty(weight, validation.usual_kind)
+    least = EASIER_IF_PICKED if is_picked else CLEARLY_EASIER
+    sample = Sample(weight, is_picked, errors < -least and ratio > MIN_RATIO)
+    sample = replace(sample, **_differences(project, validation, weight))
+    if sample.is_fair:
+        return sample
+    is_drawn = are_drawn(project)[project.labelled]
+    overlap = (~is_drawn).sum() / (len(project.ids) - is_drawn.sum())
+    if is_drawn.sum() * (1 - overlap) >= MIN_DRAWN:
+        return replace(sample, weight=is_drawn.astype(float), overlap=float(overlap))
+    order = _drawing_order(project)
+    return replace(sample, to_grade=order[project.position[order] < 0][:N_DRAWN])
+
+
+def _differences(project: Project, validation: Validation, weight: Floats) -> dict[str, Any]:
+    """`suggest` prefers uncertain items, so the labels may be like those, or like all the rest."""
+    X, group = project.X[project.labelled], project.group[project.labelled]
+    others = validation.of_reference
+    doubt = uncertainty(np.mean([each.probabilities for each in others], axis=0))
+    scores, of_others = (
+        validation.held_out.score[:, None],
+        np.vstack([each.score for each in others]),
+    )
+    in_columns, in_scores = [], []
+    for preference in (np.ones(len(doubt)), doubt, doubt**2):
+        profile = profile_of(project.encoding, project.X[validation.reference], preference)
+        in_columns.append(profile.differences(X, weight, group))
+        profile = Profile.of(of_others.reshape(-1, 1), np.tile(preference, len(others)))
+        profile = profile._replace(size=profile.size / len(others))
+        in_scores.append(profile.differences(scores, weight, group))
+        if not (in_columns[-1].any() or in_scores[-1].any()):
+            break
+    columns = columns_that_differ(project.encoding, np.min(in_columns, axis=0))
+    return {"have_other_scores": bool(np.min(in_scores)), "columns": columns}
+
+
+def are_drawn(project: Project) -> NDArray[np.bool_]:
+    """The items that come before the first ungraded one, in the order in which items are drawn."""
+    order, is_drawn = _drawing_order(project), np.zeros(len(project.ids), bool)
+    is_drawn[order[: int(np.argmax(project.position[order] < 0))]] = True
+    return is_drawn
+
+
+def _drawing_order(project: Project) -> Ints:
+    """It depends on the ids alone, so a later run knows which items an earlier one drew."""
+    keys = b"".join(
+        blake2b(id.encode(errors="replace"), digest_size=8).digest() for id in project.ids
+    )
+    return np.argsort(np.frombuffer(keys, "<u8"), kind="stable")
