@@ -2,8 +2,8 @@
 
     python -m benchmarks.group_means [--draws N] [--data FOLDER]
 
-The truth is the mean of all the system's grades. It is compared with the mean of the system's labels
-alone. `--data` names the folder of hanna_items.csv, summaries_items.csv and summaries_pairs.csv.
+The truth is the mean of all the system's grades. It is compared with the mean of its labels alone.
+`--data` names the folder of hanna_items.csv, summaries_items.csv and summaries_pairs.csv.
 """
 
 from pathlib import Path
@@ -49,7 +49,10 @@ def one_draw(name: str, folder: Path, rng: np.random.Generator) -> dict[str, Any
     result = ordcore.grade(
         items.assign(target=given), "target", by="system", order=scale, **options
     )
-    found, means = result.shares.set_index("system").sort_index(), true.mean()
+    found, means = (
+        result.shares.astype({"system": str}).set_index("system").sort_index(),
+        true.mean(),
+    )
     alone = given.groupby(items["system"].astype(str)).mean().fillna(given.mean())
     shares = true.value_counts(normalize=True).unstack(fill_value=0.0).to_numpy()
     low, high = (found.filter(regex=f"^share_.*_{end}$").to_numpy(float) for end in ("low", "high"))

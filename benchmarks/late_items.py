@@ -41,12 +41,12 @@ def one_draw(name: str, folder: Path, rng: np.random.Generator) -> dict[str, Any
     else:
         items, votes = (pd.read_csv(folder / f"{name}_{kind}.csv") for kind in ("items", "pairs"))
         items, sided = items[["item", "target"]].dropna(), False
-        votes = votes[votes[["item_a", "item_b"]].isin(set(items["item"])).all(axis=1)]
+        votes = votes[votes.iloc[:, :2].isin(set(items["item"])).all(axis=1)]
     place, true = rng.permutation(len(items)), items["target"]
     n_labels = min(N_LABELS, len(items) // 2)
     is_late = place >= len(items) - (len(items) - n_labels) // 5
     items = items.assign(target=true.where(place < n_labels))
-    are_late = votes[["item_a", "item_b"]].isin(set(items["item"][is_late])).any(axis=1)
+    are_late = votes.iloc[:, :2].isin(set(items["item"][is_late])).any(axis=1)
     options = {"id": "item", "order": sorted(set(true)), "sided": sided}
     first = ordcore.grade(items[~is_late], "target", comparisons=votes[~are_late], **options)
     with TemporaryDirectory() as temporary:
@@ -54,7 +54,7 @@ def one_draw(name: str, folder: Path, rng: np.random.Generator) -> dict[str, Any
         model = ordcore.load(path)
     tables = {
         "Without votes": model.predict(items[is_late]).table,
-        "Late": model.predict(items[is_late], comparisons=votes[are_late], sided=sided).table,
+        "Late": model.predict(items, comparisons=votes[are_late], sided=sided).table[is_late],
         "Refit": ordcore.grade(items, "target", comparisons=votes, **options).table[is_late],
     }
     errors = {title: (each["grade"] - true[is_late]).abs().mean() for title, each in tables.items()}

@@ -61,7 +61,7 @@ def _limits(values: Floats) -> tuple[float, float]:
             continue
         is_wide = far_start > GAP * near_end
         is_few = is_wide and len(far) <= max(2, MAX_SHARE * n)
-        is_coded = is_missing_code(far, 1 if is_wide else 3).all()
+        is_coded = bool(is_missing_code(far, 1 if is_wide else 3).all())
         is_coded = is_coded and not (far.min() > 0 and _end_in_nine(values[:n_near]))
         if is_few or (is_coded and len(far) <= MAX_SHARE_OF_CODES * n):
             reach = 0.5 * min(GAP * near_end, near_end + far_start)

@@ -7,6 +7,7 @@ have for one set. So this model is fitted to the held-out labels, and the missin
 from it. The given grades stay. The intervals are for the items at hand, had all been graded.
 """
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,8 @@ from ordcore.models.fusion.grade_model import as_chances
 
 # The prior spreads of the sets' levels, in logits, which are averaged by their evidence. None is 0,
 # since a few labels of each set can never show that the scores are fair to all.
-LEVEL_SPREADS = (0.35, 0.7, 1.4, 2.8)
-TREND_SPREAD = 1.5
+LEVEL_SPREADS = (0.3, 0.6, 1.2, 2.4)
+TREND_SPREADS = (0.5, 1.5)
 # A set's ungraded items are drawn in at most so many runs of about equal scores.
 N_RUNS = 30
 
@@ -43,7 +44,7 @@ def share_table(project: Project, scores: Floats, held_out: HeldOut, sample: Sam
     trends = np.bincount(member, standard) / sizes
     of_sets = np.column_stack([trends, np.eye(len(names))])
     rows = np.column_stack([standard[labelled], of_sets[member[labelled]]])
-    priors = [np.append(TREND_SPREAD, np.full(len(names), each)) for each in LEVEL_SPREADS]
+    priors = [np.repeat(each, [1, len(names)]) for each in product(TREND_SPREADS, LEVEL_SPREADS)]
     coef, cuts = draw_links(rows, position[labelled], sample.weight, len(scale), priors, rng)
     values = np.array(scale, float) if are_numbers(scale) else np.arange(1.0, len(scale) + 1)
     summaries = []
