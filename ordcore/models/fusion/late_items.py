@@ -13,7 +13,6 @@ from ordcore.models.fusion.grade_model import PROBIT_SCALE, GradeModel
 from ordcore.models.fusion.labels.from_grades import InferredGrades
 from ordcore.models.fusion.labels.stage import GradeFit
 from ordcore.models.fusion.predictor import Predictions, Predictor
-from ordcore.models.fusion.votes.graph import mean_of_opponents
 from ordcore.models.fusion.votes.vote_meaning import GradeBeliefs
 from ordcore.models.ids import with_a_column
 
@@ -25,7 +24,7 @@ class FrozenScale(NamedTuple):
     # Its features are an item's strength in the votes, and then its `GradeFeatures`.
     grades: GradeModel
     # A row for each of the predictor's compared items: the mean and variance of its strength, and
-    # those of the level that it gives to a late opponent.
+    # those of its group's level.
     compared: Floats
     # A late item's prior strength is this many times its score from features, with this variance.
     prior: Floats
@@ -59,7 +58,7 @@ def predict_late(
     earlier[is_late, 0], earlier[is_late, 1] = gain * features[:, 0], variance
     prior = earlier[:, 0], earlier[:, 1].clip(min=LEAST_VARIANCE)
     strength, own = (each[is_late] for each in place_items(merged, scale.effects, *prior, is_late))
-    level, of_level = _levels(merged.votes, earlier, is_late, scale)
+    level, of_level = _levels(merged.votes, earlier[:, 2:], is_late, scale.compared[:, 2:])
     model, rows = scale.grades, np.column_stack([strength, features, level])
     trusts = model.second_moments(slice(1))[:, 0, 0]
     excess = (own - np.quantile(scale.compared[:, 1], 0.25)).clip(min=0.0)
@@ -75,15 +74,16 @@ def predict_late(
 
 
 def _levels(
-    votes: Comparisons, earlier: Floats, is_late: NDArray[np.bool_], scale: FrozenScale
-) -> Floats:
-    """The late items' levels, and their variances. One that met no earlier item may have any."""
-    levels = np.where(is_late[:, None], np.nan, earlier[:, 2:])
-    found, (means, variances) = (
-        mean_of_opponents(votes.first, votes.second, levels),
-        scale.compared[:, 2:].T,
+    votes: Comparisons, levels: Floats, is_late: NDArray[np.bool_], of_all: Floats
+) -> tuple[Floats, Floats]:
+    """A late item is in the group of the earlier items that it met, or else in any group."""
+    item, other = np.append(votes.first, votes.second), np.append(votes.second, votes.first)
+    met = np.bincount(item, ~is_late[other])[is_late]
+    mean, variance = (
+        np.bincount(item, each[other] * ~is_late[other])[is_late] / met.clip(min=1)
+        for each in levels.T
     )
-    return np.where(np.isnan(found), [0.0, means.var() + variances.mean()], found)[is_late].T
+    return mean, np.where(met > 0, variance, of_all[:, 0].var() + of_all[:, 1].mean())
 
 
 def _as_grades(

@@ -12,7 +12,6 @@ from ordcore.models.fusion.labels.averaging import Average, Columns, Design, ave
 from ordcore.models.fusion.labels.corrections import GroupFeatures
 from ordcore.models.fusion.parts import Parts
 from ordcore.models.fusion.predictor import GradeFeatures, Predictions
-from ordcore.models.fusion.votes.graph import mean_of_opponents
 from ordcore.models.fusion.votes.stage import ScoreOptions, VoteStage
 
 # The prior odds that the votes run against the grades, if the raters all agree.
@@ -95,21 +94,17 @@ class StrengthModel(Terms):
     def for_late_items(self) -> tuple[GradeModel, list[Floats]]:
         """The model on the first candidate, `GradeFeatures`, and a level that is added as it is.
 
-        That level is the mean of those of an item's opponents, which show its group, and in
-        adaptive judging its quality. So it also gives each compared item's, with its variance.
+        Also the mean and variance of each compared item's level: all that the rest leaves out.
         """
         assert self.stage is not None
-        model, values, votes = self.average.model, self.candidates.values, self.stage.merged.votes
-        n_votes = values.shape[1]
-        trust, trusts = model.mean[:n_votes], model.second_moments(slice(n_votes))
-        shown = np.column_stack([values[:, 0], values @ trust])
-        of_opponents = mean_of_opponents(votes.first, votes.second, shown)
-        inputs = np.column_stack([values[:, 0], self.stage.fit.held_out, of_opponents])
-        gains = np.linalg.lstsq(inputs, values, rcond=1e-3)[0]
-        left = values - inputs @ gains
-        late = self._projected(gains[:2], (trusts * (left.T @ left / len(left))).sum(axis=(1, 2)))
+        model, values = self.average.model, self.candidates.values
+        inputs = np.column_stack([values[:, 0], self.stage.fit.held_out])
+        gains = np.linalg.lstsq(inputs, values)[0]
+        left, n_votes = values - inputs @ gains, values.shape[1]
+        trusts = model.second_moments(slice(n_votes))
+        late = self._projected(gains, (trusts * (left.T @ left / len(left))).sum(axis=(1, 2)))
         late = late.with_feature(1 + self.features.width, 1.0)
-        level, variance = shown @ gains[2:] @ trust, np.zeros(len(left))
+        level, variance = left @ model.mean[:n_votes], np.zeros(len(left))
         start = n_votes + self.features.width - 1
         for groups in (each for each in self.groups if each.width):
             at, start = np.arange(start, start + groups.width), start + groups.width

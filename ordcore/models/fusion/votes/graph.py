@@ -70,14 +70,6 @@ def _first_members(group: Ints) -> Ints:
     return np.asarray(np.unique(group, return_index=True)[1][group])
 
 
-def mean_of_opponents(first: Ints, second: Ints, table: Floats) -> Floats:
-    """For each item, the mean of its opponents' rows. NaN is left out, and may be the result."""
-    met = coo_array((np.ones(len(first)), (first, second)), (len(table),) * 2).tocsr()
-    met, is_known = met + met.T, ~np.isnan(table)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(met @ np.where(is_known, table, 0.0) / (met @ (1.0 * is_known)))
-
-
 def chained_score(duels: Duels, n_items: int) -> Floats | None:
     """Least-squares strengths, averaged with the opponents', with a standard deviation of 1.
 
