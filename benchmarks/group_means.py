@@ -32,7 +32,9 @@ def simulated(name: str, rng: np.random.Generator) -> pd.DataFrame:
     X[:, 0] += rng.normal(0, shown, n_systems)[system]
     quality = X @ [1.0, 0.5, 0.0] + rng.normal(0, hidden, n_systems)[system]
     target = 1 + np.digitize(quality + 0.7 * rng.normal(size=1000), [-1.8, -0.6, 0.6, 1.8])
-    return pd.DataFrame(X, columns=["a", "b", "c"]).assign(system=system, target=target)
+    return pd.DataFrame(X, columns=["a", "b", "c"]).assign(
+        system=np.char.add("s", system.astype(str)), target=target
+    )
 
 
 def one_draw(name: str, folder: Path, rng: np.random.Generator) -> dict[str, Any]:
@@ -43,17 +45,17 @@ def one_draw(name: str, folder: Path, rng: np.random.Generator) -> dict[str, Any
         items = pd.read_csv(folder / f"{name}_items.csv").filter(regex="^(?!mark_)")
         options = {"id": "item", "group": "group"}
         options |= {"comparisons": folder / "summaries_pairs.csv"} if name == "summaries" else {}
-    true = items["target"].groupby(items["system"].astype(str))
+    true = items["target"].groupby(items["system"])
     given = items["target"].where(rng.permutation(len(items)) < N_LABELS)
     scale = sorted(set(items["target"]))
     result = ordcore.grade(
         items.assign(target=given), "target", by="system", order=scale, **options
     )
     found, means = (
-        result.shares.astype({"system": str}).set_index("system").sort_index(),
+        result.shares.set_index("system").sort_index(),
         true.mean(),
     )
-    alone = given.groupby(items["system"].astype(str)).mean().fillna(given.mean())
+    alone = given.groupby(items["system"]).mean().fillna(given.mean())
     shares = true.value_counts(normalize=True).unstack(fill_value=0.0).to_numpy()
     low, high = (found.filter(regex=f"^share_.*_{end}$").to_numpy(float) for end in ("low", "high"))
     return {

@@ -54,7 +54,7 @@ def one_draw(name: str, folder: Path, rng: np.random.Generator) -> dict[str, Any
         model = ordcore.load(path)
     tables = {
         "Without votes": model.predict(items[is_late]).table,
-        "Late": model.predict(items, comparisons=votes[are_late], sided=sided).table[is_late],
+        "Late": model.predict(items[is_late], comparisons=votes[are_late], sided=sided).table,
         "Refit": ordcore.grade(items, "target", comparisons=votes, **options).table[is_late],
     }
     errors = {title: (each["grade"] - true[is_late]).abs().mean() for title, each in tables.items()}

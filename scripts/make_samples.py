@@ -60,6 +60,11 @@ MODELS = {
         "--comparisons every/votes.csv",
         "new-marked.csv",
     ),
+    "late": (
+        "marked.csv --label first --order poor,fair,good --comparisons every/votes.csv "
+        "--ignore second,third",
+        "new-marked.csv --comparisons samples/late-votes.csv",
+    ),
     "features": (
         f"{CHEESES} --comparisons votes.csv --ignore notes --features features.npy --method POM-R",
         "new-items.csv --features samples/new-features.npy",
@@ -234,6 +239,9 @@ def write_tables() -> None:
     new.loc[0, "x"], new.loc[1, "kind"] = -999, "unseen"
     if file := missing("new-marked.csv"):
         pd.concat([untidy[:10], new]).to_csv(file, index=False)
+    if file := missing("late-votes.csv"):
+        late = pd.DataFrame(votes)[left < 10]
+        late.assign(left="new" + late["left"]).to_csv(file, index=False)
 
 
 def write_new_items() -> None:

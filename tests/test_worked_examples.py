@@ -160,7 +160,7 @@ def test_items_and_grades_are_the_files_and_a_model_repeats_its_predictions(vote
     )
     assert model.predict(items.loc[rows["item"]]).tolist() == rows["predicted"].tolist()
     np.testing.assert_allclose(
-        model.predict_proba(items.loc[rows["item"]]), rows[["p_poor", "p_fair", "p_good"]]
+        model.probability_table(items.loc[rows["item"]]), rows[["p_poor", "p_fair", "p_good"]]
     )
     with pytest.raises(InputError, match=r"Choose with label_share= one of 1\.0, 0\.3"):
         results.model("comparisons", "cheese", "FUSION", 2)

@@ -24,7 +24,7 @@ from ordcore.evaluation import grid_search, predicting
 from ordcore.evaluation.measures import MEASURES, Measure, user_measure
 from ordcore.evaluation.splits import inner_folds
 from ordcore.models import interface, targets
-from ordcore.models.ordered import OrderedClassifierMixin
+from ordcore.models.ordered import OrderedClassifierMixin, by_class
 
 
 class Tuned(OrderedClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -144,7 +144,7 @@ class Tuned(OrderedClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             return chances
         table = np.zeros((len(chances), len(self.order_)))
         table[:, self.best_estimator_.classes_] = chances
-        return self._by_class(table)
+        return by_class(table, self.order_)
 
     @available_if(lambda self: hasattr(self.model, "latent"))
     def latent(self, X: Any, **arguments: Any) -> Floats:

@@ -87,8 +87,8 @@ class Number(Block):
         return codes | _are_beyond(values, self.limits)
 
     def are_far(self, values: Floats) -> NDArray[np.bool_]:
-        """Beyond the ordinary values of training by more than their range."""
-        return _are_beyond(values, self.code_limits)
+        """Beyond the ordinary values of training by more than their range, and yet no blank."""
+        return _are_beyond(values, self.code_limits) & ~self.outliers(values)
 
     def transform(self, values: Floats) -> Floats:
         return np.where(self.outliers(values), np.nan, values)[:, None]

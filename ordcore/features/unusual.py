@@ -51,6 +51,9 @@ def warnings_on_new_items(sheet: Sheet, raw: RawFeatures, differing: list[str]) 
                 f"Column {name!r} has categories that training never saw "
                 f"({listing(sorted(unseen), 5)}). They count as blanks."
             )
+        if isinstance(block, Number) and len(far := np.flatnonzero(block.are_far(values))):
+            rows = listing((sheet.lines[row] for row in far.tolist()), 5)
+            found.append(f"Column {name!r} is far outside what training saw, in row {rows}.")
         if block.IS_TABULAR and block.count_blanks(values) == raw.n_rows:
             found.append(f"Column {name!r} is blank in every row.")
     if differing:

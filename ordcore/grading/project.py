@@ -1,6 +1,6 @@
 """A user's items, grades and votes, read and encoded."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -55,6 +55,16 @@ class Project(GradedItems):
     def feature_pattern(self) -> Ints:
         """A number for each item, which items with equal features share."""
         return distinct_values([row.tobytes() for row in self.X + 0.0]).codes  # No -0.0.
+
+    def without_feature(self, column: str | None) -> "Project":
+        """With that column made constant. It is this very project if the column is no feature."""
+        parts = [at for block, at in self.encoding.parts() if block.column == column]
+        if not parts:
+            return self
+        X = self.X.copy()
+        for at in parts:
+            X[:, at] = 0.0
+        return replace(self, X=X, votes=self.votes and self.votes.changed(items=X))
 
     def in_fixed_order(self, rows: Ints) -> Ints:
         """Sorted by grade, features and id, so that the file's order does not matter."""

@@ -67,7 +67,6 @@ class Roles(NamedTuple):
             id = _guess_id(sheet, {group, *taken, *features}, named["images"])
         # As a feature, a control would bring back into the scores what it is to remove.
         taken |= {id or "", group or "", *filter(None, map(sheet.get, options.control))} - features
-        # As a feature, it would hide from the held-out labels how its sets differ.
         uses = {"by": listed(options.by), "label": options.label, "text": options.text}
         by = next(iter(_resolve(sheet, uses)["by"]), None)
         return cls(
@@ -81,14 +80,13 @@ class Roles(NamedTuple):
             ignored=named["ignore"],
             numeric=kinds["numeric"],
             categorical=kinds["categorical"],
-            others=[name for name in sheet.columns if name not in taken | {by}],
+            others=[name for name in sheet.columns if name not in taken],
         )
 
     def with_recurring_id(self, sheet: Sheet) -> Self:
         """For ids that go by group. They become a category, if they recur often enough."""
-        if self.id in (None, self.by, *self.texts, *self.images, *self.ignored, *self.others):
+        if self.id is None or self.id in (*self.texts, *self.images, *self.ignored, *self.others):
             return self
-        assert self.id is not None
         most = min(MAX_RECURRING_IDS, len(sheet.lines) // MIN_RECURRENCES)
         if len(set(sheet.columns[self.id])) > most:
             return self

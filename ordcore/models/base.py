@@ -18,7 +18,7 @@ from ordcore.core.folds import assign_folds, splits_of
 from ordcore.data.grades import BLANK
 from ordcore.models import targets
 from ordcore.models.link import Link, on_full_scale
-from ordcore.models.ordered import OrderedClassifierMixin
+from ordcore.models.ordered import OrderedClassifierMixin, by_class
 from ordcore.models.training_set import TrainingSet, no_votes, read_comparisons, strict_votes
 from ordcore.solvers.link.cumulative_link import solve_link
 from ordcore.solvers.link.likelihood import Labels, base_rate_cuts
@@ -59,7 +59,7 @@ class OrdinalClassifier(OrderedClassifierMixin, BaseEstimator):
         """One column for each of `classes_`. The first call calibrates on held-out scores."""
         check_is_fitted(self, "objective_")
         scores = self._scores(self._read_rows(X))
-        return self._by_class(self._calibration.link().probabilities(scores))
+        return by_class(self._calibration.link().probabilities(scores), self.order_)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on the labelled rows."""

@@ -16,6 +16,7 @@ from ordcore.latent.merged_votes import merge_votes
 from ordcore.models.ids import IdIndex, as_ids, warn_unless_linked
 from ordcore.models.known_items import ClassifierWithIds
 from ordcore.models.link import Link, median_positions
+from ordcore.models.ordered import by_class
 from ordcore.models.papers.pom import POM
 from ordcore.solvers.solution import Solution
 
@@ -78,7 +79,7 @@ class BradleyTerry(ClassifierWithIds):
 
     def predict_proba(self, X: Any, ids: Any = None) -> Floats:
         """One column for each of `classes_`."""
-        return self._by_class(self._chances(X, ids))
+        return by_class(self._chances(X, ids), self.order_)
 
     def _chances(self, X: Any, ids: Any) -> Floats:
         scores = self.latent(X, ids)

@@ -25,14 +25,12 @@ class OrderedClassifierMixin(ClassifierMixin):
         """As `predict_proba`, but a DataFrame with a column for each grade, from low to high."""
         chances = self.predict_proba(X, *arguments, **keywords)
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(self._by_grade(chances), index, self.order_)
+        return pd.DataFrame(chances[:, np.argsort(sorting(self.order_))], index, self.order_)
 
-    def _by_class(self, by_grade: Floats) -> Floats:
-        """From columns in the order of `order_` to that of `classes_`."""
-        return by_grade.take(sorting(self.order_), axis=1)
 
-    def _by_grade(self, by_class: Floats) -> Floats:
-        return by_class.take(np.argsort(sorting(self.order_)), axis=1)
+def by_class(by_grade: Floats, order: NDArray[Any]) -> Floats:
+    """From columns in the scale's `order` to those of `classes_`."""
+    return by_grade.take(sorting(order), axis=1)
 
 
 def sorting(grades: NDArray[Any]) -> Ints:

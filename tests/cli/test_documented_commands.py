@@ -9,7 +9,8 @@ from worked_examples import assert_shown, blocks, commands
 
 
 @pytest.mark.parametrize(
-    "page", ["jobs", "grading", "ranking", "votes", "files", "advice", "questions"]
+    "page",
+    ["jobs", "grading", "ranking", "votes", "files", "advice", "questions", "shares", "privileged"],
 )
 def test_a_page(cli, page):
     typed = list(commands(f"{page}.md"))
@@ -24,6 +25,7 @@ def test_a_page(cli, page):
             assert_shown(shown, subprocess.check_output([program, *words], text=True))
 
 
-def test_the_page_on_python(cli):
-    example = doctest.DocTestParser().get_doctest(blocks("python.md", "pycon")[0], {}, "", "", 0)
-    assert tuple(doctest.DocTestRunner().run(example)) == (0, 8)
+@pytest.mark.parametrize(("page", "n_lines"), [("python.md", 8), ("batches.md", 7)])
+def test_a_page_in_python(cli, page, n_lines):
+    example = doctest.DocTestParser().get_doctest(blocks(page, "pycon")[0], {}, "", "", 0)
+    assert tuple(doctest.DocTestRunner().run(example)) == (0, n_lines)

@@ -129,10 +129,11 @@ def test_a_code_in_a_privileged_column_is_a_blank(cli, items):
     assert Path("code.csv").read_text() == Path("blank.csv").read_text()
 
 
-def test_privileged_columns_are_not_needed_to_predict(cli, items):
+@pytest.mark.parametrize(("option", "method"), [("", "FUSION"), ("--method SVORIM+", "SVORIM+")])
+def test_privileged_columns_are_not_needed_to_predict(cli, items, option, method):
     save(items.assign(ph=items["ph"].where(items["grade"] != "")), "items.csv")
-    told = cli(f"grade {ITEMS} --privileged ph --out out.csv --save-model model").out
-    assert "SVORIM+" in told and "without the privileged columns" in told
+    told = cli(f"grade {ITEMS} --privileged ph {option} --out out.csv --save-model model").out
+    assert f"  {method} " in told and "without the privileged columns" in told
     save(items.drop(columns="ph"), "new.csv")
     cli("predict model new.csv --out again.csv")
     pd.testing.assert_frame_equal(read("again.csv"), read("out.csv"))
@@ -143,7 +144,7 @@ def test_predict_warns_of_new_categories_units_and_reused_ids(cli, items):
     save(items.assign(milk="yak", salt=items["salt"].astype(float) * 1000), "new.csv")
     warned = cli("predict model new.csv --out again.csv").err
     assert (
-        warned.count("'milk'")
+        warned.count("'milk' has categories")
         == warned.count("'salt' is far outside")
         == warned.count("count as new")
         == 1
@@ -194,7 +195,8 @@ def test_a_users_text_stays_text(cli, items, votes, tmp_path):
         ("--out .", "not a regular file"),
         ("--out out.csv --method POM", "would ignore the votes"),
         ("--out out.csv --method fuison", "Did you mean 'FUSION'"),
-        ("--out out.csv --privileged ph", "takes no votes"),
+        ("--out out.csv --privileged ph --method SVORIM+", "would ignore the votes"),
+        ("--out out.csv --privileged ph --method POM-R", "would ignore --privileged"),
         ("--out out.csv --ignore notes", "both in --text and in --ignore"),
         ("--out out.csv --comparisons votes.csv", "given twice"),
         ("--out out.csv --comparisons nowhere.csv", "Cannot read nowhere.csv"),

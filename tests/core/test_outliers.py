@@ -40,3 +40,17 @@ def test_slips_and_codes_are_found_on_both_sides_and_beside_blanks():
 )
 def test_ordinary_columns_have_none(values):
     assert not outliers(values)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [0.99, 1.99, 2.99, 9.99],
+        [0.49, 0.59, 0.79, 9.99],
+        [199, 249, 299, 999],
+        [1.2, 2.5, 3.1, 9.99],
+        [10.0, 20.5, 33.0, 99.9],
+    ],
+)
+def test_a_price_or_a_percentage_of_nines_is_no_code(values):
+    assert outliers(np.repeat(values, 25)) == []

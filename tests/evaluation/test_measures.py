@@ -1,6 +1,7 @@
 """Every measure against another library, on cases in which some grades are absent."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn.metrics as sk
 import skordinal.metrics as peer
@@ -53,7 +54,7 @@ def test_a_measure_agrees_with_its_peer(name):
         takes_chances = MEASURES[name].needs_probabilities
         expected = pytest.approx(PEERS[name](true, chances if takes_chances else predicted))
         assert MEASURES[name].value(Predictions(true, predicted, 6, chances)) == expected
-        given = chances if takes_chances else words[predicted]
+        given = pd.DataFrame(chances, columns=words) if takes_chances else words[predicted]
         assert getattr(metrics, name)(words[true], given, order=list(words)) == expected
 
 

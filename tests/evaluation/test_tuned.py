@@ -65,7 +65,7 @@ def test_tuned_takes_other_estimators(model, grid):
     tuned = Tuned(model, grid, cv=GroupKFold(3), order=ORDER).fit(
         X, WORDS, groups=np.arange(45) % 5
     )
-    assert tuned.classes_.tolist() == ORDER
+    assert (tuned.order_.tolist(), tuned.classes_.tolist()) == (ORDER, sorted(ORDER))
     direct = clone(model).set_params(**tuned.best_params_).fit(X, Y).predict(X)
     assert tuned.predict(X).tolist() == [ORDER[int(at)] for at in direct.round().clip(0, 2)]
     if hasattr(tuned, "predict_proba"):

@@ -4,8 +4,10 @@ import pytest
 from saving import project_of
 
 from benchmarks import honest_doubt
+from ordcore.core.likeness import design_effect
+from ordcore.grading.grade.estimates import interval
+from ordcore.grading.grade.grade import grade
 from ordcore.grading.grade.learner import Learner
-from ordcore.grading.grade.validation import cross_validate, design_effect, estimate, interval
 
 
 def save(table, name):
@@ -35,9 +37,7 @@ def test_tuning_does_not_flatter_the_error_on_pure_noise(tmp_path):
         noise = pd.DataFrame(np.random.default_rng(seed).normal(size=(30, 20))).add_prefix("x")
         save(noise.assign(grade=np.arange(30) % 2), tmp_path / "noise.csv")
         project = project_of(tmp_path / "noise.csv", "grade")
-        errors.append(
-            estimate(project, cross_validate(Learner(project, "POM", None, None))[0].position).mae
-        )
+        errors.append(grade(project, "POM").estimates["POM"].mae)
     assert np.mean(errors) > 0.43
 
 

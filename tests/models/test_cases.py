@@ -21,7 +21,11 @@ def test_words_follow_the_declared_order(model):
         model(order=list(WORDS)).fit(X, WORDS[Y]),
         model().fit(X, pd.Series(pd.Categorical(WORDS[Y], WORDS, ordered=True))),
     ):
-        assert by_word.classes_.tolist() == list(WORDS)
+        assert by_word.order_.tolist() == list(WORDS)
+        assert by_word.classes_.tolist() == sorted(WORDS)
+        table, expected = by_word.probability_table(A), by_number.predict_proba(A)
+        pd.testing.assert_frame_equal(table, pd.DataFrame(expected, columns=by_word.order_))
+        np.testing.assert_array_equal(by_word.predict_proba(A), table[sorted(WORDS)])
         assert by_word.predict(A).tolist() == WORDS[by_number.predict(A)].tolist()
 
 
@@ -59,7 +63,7 @@ def test_one_grade_is_refused(model):
 @pytest.mark.parametrize("blank", [None, np.nan, "", " ", pd.NA])
 def test_a_blank_grade_is_an_unlabelled_row(model, blank):
     fitted = model(order=list(WORDS)).fit(X, [blank] * 5 + list(WORDS[Y[5:]]))
-    assert fitted.classes_.tolist() == list(WORDS)
+    assert fitted.order_.tolist() == list(WORDS)
     assert fitted.objective_ == model().fit(X[5:], Y[5:]).objective_
 
 
@@ -186,5 +190,5 @@ def test_comparisons_must_match_x(model):
     sides = tuple(pd.DataFrame(side, columns=list("abdc")) for side in (A, B))
     with pytest.raises(ValueError, match="same order"):
         model().fit(pd.DataFrame(X, columns=list("abcd")), Y, comparisons=sides)
-    with pytest.warns(UserWarning, match="very different scale"):
+    with pytest.raises(ValueError, match="not on the scale of X"):
         model().fit(X, Y, comparisons=(A * 20 + 100, B * 20 + 100))

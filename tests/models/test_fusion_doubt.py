@@ -175,3 +175,11 @@ def test_the_stored_forest_predicts_as_scikit_learns(monkeypatch, n_cuts):
     forest.check(3)
     with pytest.raises(ValueError, match="damaged"):
         forest._replace(children=0 * forest.children).check(3)
+
+
+@pytest.mark.parametrize(("n_items", "n_marks"), [(5, 3), (60, 1)])
+def test_consistency_is_blank_without_enough_shared_items(n_items, n_marks):
+    rng, rows = np.random.default_rng(0), np.repeat(np.arange(n_items), n_marks)
+    X, marks = rng.normal(size=(n_items, 4))[rows], rng.integers(3, size=len(rows))
+    model = Fusion().fit(X, marks, ids=rows, graders=np.arange(len(rows)) % 3)
+    assert np.isnan(list(model.grader_consistency_.values())).tolist() == [True] * 3

@@ -38,7 +38,7 @@ def test_fits_that_share_their_work_equal_separate_ones(monkeypatch):
     monkeypatch.setattr(from_grades, "Inference", lambda *a: tried.append(a) or inference(*a))
     fitter = FusionFitter(X, as_ids(votes.ids, 300), Marks.of(rows, y[rows]), 4, votes, None)
     subsets = rows, rows[:25], rows[20:]
-    shared = [fitter.held_out_chances(subset, np.arange(300))[0] for subset in subsets]
+    shared = [fitter.held_out(subset, np.arange(300))[0].chances for subset in subsets]
     assert not tried
     for subset, found in zip(subsets, shared, strict=True):
         given = np.where(np.isin(np.arange(300), subset), y, np.nan)

@@ -70,7 +70,11 @@ FORMAT_3 = {
 }
 
 
-FORMAT_4 = ["graders", "features", "text", "pictures"]
+FORMAT_4 = ["graders", "features", "text", "pictures", "late"]
+MORE = {
+    "features": "--features samples/new-features.npy",
+    "late": "--comparisons samples/late-votes.csv",
+}
 
 
 @pytest.mark.parametrize(
@@ -80,8 +84,10 @@ def test_model_files_of_formats_3_and_4_predict_as_they_did(cli, version, sample
     for name in (TEXT, PICTURE) if sample == "encoders" else ():
         encoder_or_skip(name)
     Path("samples").symlink_to(ROOT / "tests/samples")
-    items, within = FORMAT_3[sample]
-    more = "--features samples/new-features.npy" if sample == "features" else ""
+    (items, within), more = (
+        FORMAT_3["graders" if sample == "late" else sample],
+        MORE.get(sample, ""),
+    )
     cli(f"predict samples/model-{version}-{sample}.ordcore samples/{items} {more} --out out.csv")
     released = read(f"samples/model-{version}-{sample}.csv")
     pd.testing.assert_frame_equal(read("out.csv"), released, atol=within)

@@ -51,7 +51,7 @@ def estimates_by_kind(
 
 def estimate_of_kind(validation: Validation, sample: Sample, kind: str) -> Estimate:
     """The error on the labels, allowing for how they may differ from the ungraded items."""
-    project, (held_out, is_tested) = validation.project, validation.of_kind(kind)
+    project, (held_out, is_tested, _) = validation.project, validation.of_kind(kind)
     sample = replace(sample, weight=sample.weight * is_tested)
     mae, low, high, mze = estimate(project, held_out.position, sample)
     if validation.has_ungraded and sample.is_fair:

@@ -1,7 +1,7 @@
 """Grade every item of a project."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -33,7 +33,7 @@ from ordcore.grading.rows import Rows
 from ordcore.latent.fit_votes import fit_votes
 from ordcore.latent.merged_votes import merge_votes
 from ordcore.latent.model import VoteModel
-from ordcore.models.fusion.late_items import FrozenScale
+from ordcore.models.fusion.labels.stage import GradeFit
 from ordcore.models.registry import USE_NO_FEATURES
 
 
@@ -44,14 +44,21 @@ class Grading:
     # The fields of `Fitted`.
     model: Any
     attributes: Mapping[str, Any]
-    vote_model: VoteModel | None
-    scale: FrozenScale | None
+    fusion: GradeFit | None
     assessment: Assessment
     # For the labelled items, by cross-validation.
     held_out: HeldOut
     sample: Sample
     # The model's comes first. There are none if no error can be promised.
     estimates: dict[str, Estimate]
+    # None unless the project has a column to sum up by.
+    share_rows: Rows | None
+
+    @property
+    def vote_model(self) -> VoteModel | None:
+        """Fusion's model of the votes."""
+        stage = self.fusion and self.fusion.strengths.stage
+        return stage.model if stage else None
 
     @cached_property
     def review_cutoff(self) -> float:
@@ -89,13 +96,6 @@ class Grading:
         return boundary_table(self.project, self.assessment.score, cuts, self.held_out, self.sample)
 
     @cached_property
-    def share_rows(self) -> Rows | None:
-        """None unless the project has a column to sum up by."""
-        if self.project.by is None:
-            return None
-        return share_table(self.project, self.assessment.score, self.held_out, self.sample)
-
-    @cached_property
     def grader_rows(self) -> Rows | None:
         marks = self.project.marks
         return None if marks.grader is None else grader_table(marks, self.attributes)
@@ -120,7 +120,20 @@ def grade(project: Project, method: str) -> Grading:
         validation = cross_validate(learner, found.score)
         sample = check_sample(project, validation, learner.grade_weights)
     estimates = _estimates(learner, validation, sample) if sample.can_promise else {}
-    return Grading(project, method, *fitted, found, validation.held_out, sample, estimates)
+    held_out = validation.held_out
+    shares = project.by and _shares(learner, found, held_out, sample)
+    return Grading(project, method, *fitted, found, held_out, sample, estimates, shares)
+
+
+def _shares(learner: Learner, found: Assessment, held_out: HeldOut, sample: Sample) -> Rows:
+    """Scores that had learned each set's level from the labels would hide how uncertain it is."""
+    project = learner.project.without_feature(learner.project.roles.by)
+    if project is not learner.project:
+        with announced(f"Fitting without {project.roles.by}"):
+            learner = replace(learner, project=project, votes=project.votes)
+            found = assess(learner.fit().model, project.X, project.ids)
+            held_out = cross_validate(learner, found.score).held_out
+    return share_table(project, found.score, held_out, sample)
 
 
 def _fit_to_all(learner: Learner) -> tuple[Fitted, Assessment]:

@@ -40,7 +40,7 @@ NO_LATE_ITEMS = LateItems(np.empty(0, np.int64), 0, 0)
 def read_late_votes(
     saved: SavedModel, options: Options, reader: Reader, sheet: Sheet, items: Items
 ) -> tuple[Comparisons | None, list[VoteReading]]:
-    """Their items are the sheet's, and then the other compared items of the model."""
+    """Their items are the sheet's, and then the model's other items."""
     if not options.comparisons:
         return read_votes(options, reader, ItemFinder(items), sheet)
     if saved.scale is None:
@@ -50,10 +50,10 @@ def read_late_votes(
         )
     if items.id_column is None:
         raise InputError(f"The votes name items, so {sheet.name} needs their column of ids.")
-    earlier = sorted(saved.signatures.keys() - set(items.ids))
+    earlier = sorted(set(saved.scale.ids.tolist()) - set(items.ids))
     ids = [*items.ids, *earlier]
     known = replace(items, ids=ids, written_ids=ids, groups=[], written_groups=[])
-    advice = f" It must be in {sheet.name}, or have had votes when the model was fitted."
+    advice = f" It must be in {sheet.name}, or among those that the model was fitted to."
     options = replace(options, control=saved.scale.effects.controls.tolist())
     return read_votes(options, reader, ItemFinder(known, advice=advice), sheet)
 
@@ -72,7 +72,7 @@ def place_late_items(
         return NO_LATE_ITEMS._replace(n_unused=n_unused)
     assert merged.ids is not None
     is_late, first, second = is_late[merged.rows], merged.votes.first, merged.votes.second
-    places = np.where(is_late, -1, IdIndex(saved.model.compared.ids)(merged.ids))
+    places = np.where(is_late, -1, IdIndex(saved.scale.ids)(merged.ids))
     rows, late = merged.rows[is_late], predict_late(saved.model, saved.scale, merged, places)
     for whole, part in zip(found, Assessment.of(late), strict=True):
         whole[rows] = part

@@ -14,10 +14,9 @@ from ordcore.core.folds import assign_folds, splits_of
 from ordcore.core.randomness import stream
 from ordcore.data.votes import Comparisons
 from ordcore.grading.project import Project
-from ordcore.latent.model import VoteModel
 from ordcore.models.consensus import consensus_positions
 from ordcore.models.fusion.fitter import TOL, FusionFitter
-from ordcore.models.fusion.late_items import FrozenScale
+from ordcore.models.fusion.labels.stage import GradeFit
 from ordcore.models.fusion.predictor import Predictions, Predictor
 from ordcore.models.link import median_positions
 from ordcore.models.registry import METHODS, POWERS
@@ -31,9 +30,8 @@ class Fitted(NamedTuple):
     # Fusion's `Predictor`, or an estimator; and what it found, such as "thresholds_".
     model: Any
     attributes: Mapping[str, Any]
-    # Fusion's model of the votes, and what it needs to place late items.
-    vote_model: VoteModel | None = None
-    scale: FrozenScale | None = None
+    # The parts from which that predictor was made.
+    fusion: GradeFit | None = None
 
 
 class Assessment(NamedTuple):
@@ -110,16 +108,14 @@ class Learner:
         if self.method != "FUSION":
             estimator = self._fit_estimator(self.project.labelled)
             return Fitted(estimator, vars(estimator))
-        predictor, attributes, solution, stage, scale = self.fusion.fit(
-            grade_weights=self.grade_weights
-        )
+        predictor, attributes, solution, parts = self.fusion.fit(grade_weights=self.grade_weights)
         if not solution.gap <= TOL:
             warnings.warn(
                 f"The fit to the labels stopped at a relative gap of {solution.gap:.2g}, so its "
                 "probabilities may be a little off.",
                 stacklevel=1,
             )
-        return Fitted(predictor, attributes, None if stage is None else stage.model, scale)
+        return Fitted(predictor, attributes, parts)
 
     def predict(self, train: Ints, test: Ints) -> HeldOut:
         """Fit to `train` and predict `test`. Training rows of one grade predict that grade."""

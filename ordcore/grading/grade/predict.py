@@ -58,7 +58,8 @@ class Prediction(NamedTuple):
     blanks: dict[str, int]
     # For each item, why an expert should review it, or "".
     reasons: NDArray[Any]
-    # The items that have no grade and no votes; and those that only have a compared item's id.
+    # The items that have no grade, no votes and no far value; and those that only have a compared
+    # item's id.
     n_new: int
     n_reused_ids: int
     # The column whose absence hides which items had votes.
@@ -93,7 +94,8 @@ def predict(saved: SavedModel, options: Options) -> Prediction:
     is_unusual = is_new & are_unusual(encoding, X)
     reasons = review.reasons_for_predictions(found, given, cutoff, is_new & by_id_alone, is_unusual)
     is_fresh, differing = ~is_known & (given == BLANK), []
-    if is_fresh.any() and not by_id_alone:
+    # The features of the very items that `grade` had have a mean of 0.
+    if is_fresh.any() and not by_id_alone and not (X.any() and np.allclose(X.mean(axis=0), 0)):
         reasons[is_fresh & have_far_values(raw)] = review.FAR
         differing = _columns_that_differ(saved, X, items, is_fresh)
         reasons[is_fresh & bool(differing)] = review.OTHER_BATCH
@@ -107,7 +109,7 @@ def predict(saved: SavedModel, options: Options) -> Prediction:
         label,
         raw.blanks(),
         reasons,
-        n_new=int((is_new & (given == BLANK)).sum()),
+        n_new=int((is_new & (given == BLANK) & (reasons != review.FAR)).sum()),
         n_reused_ids=int((had_votes & ~is_known).sum()),
         missing_column=missing if saved.signatures else None,
         warnings=warnings_on_new_items(sheet, raw, differing),

@@ -3,9 +3,10 @@
 If they do not, some items are drawn at random. Once those have grades, they serve instead.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from hashlib import blake2b
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,8 @@ from numpy.typing import NDArray
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.likeness import Profile
 from ordcore.features.unusual import columns_that_differ, profile_of
-from ordcore.grading.grade.validation import Validation
+from ordcore.grading.grade.learner import HeldOut
+from ordcore.grading.grade.validation import MIN_REFERENCE, Validation
 from ordcore.grading.project import Project
 from ordcore.models.fusion.questions import uncertainty
 
@@ -57,10 +59,15 @@ def check_sample(project: Project, validation: Validation, grade_weights: Floats
     weight = np.ones(len(given)) if grade_weights is None else grade_weights[given]
     if not validation.has_ungraded:
         return Sample(weight)
-    _, ratio, errors = validation.difficulty(weight, validation.usual_kind)
-    least = EASIER_IF_PICKED if is_picked else CLEARLY_EASIER
-    sample = Sample(weight, is_picked, errors < -least and ratio > MIN_RATIO)
-    sample = replace(sample, **_differences(project, validation, weight))
+    least, kinds = EASIER_IF_PICKED if is_picked else CLEARLY_EASIER, validation.common_kinds
+    difficulties = [validation.difficulty(weight, kind) for kind in kinds]
+    sample = Sample(
+        weight,
+        is_picked,
+        any(each.errors < -least and each.ratio > MIN_RATIO for each in difficulties),
+        any(_have_other_scores(validation, weight, kind) for kind in kinds),
+        _columns_that_differ(validation, weight),
+    )
     if sample.is_fair:
         return sample
     is_drawn = are_drawn(project)[project.labelled]
@@ -71,26 +78,43 @@ def check_sample(project: Project, validation: Validation, grade_weights: Floats
     return replace(sample, to_grade=order[project.position[order] < 0][:N_DRAWN])
 
 
-def _differences(project: Project, validation: Validation, weight: Floats) -> dict[str, Any]:
-    """`suggest` prefers uncertain items, so the labels may be like those, or like all the rest."""
-    X, group = project.X[project.labelled], project.group[project.labelled]
-    others = validation.of_reference
-    doubt = uncertainty(np.mean([each.probabilities for each in others], axis=0))
-    scores, of_others = (
-        validation.held_out.score[:, None],
-        np.vstack([each.score for each in others]),
-    )
-    in_columns, in_scores = [], []
-    for preference in (np.ones(len(doubt)), doubt, doubt**2):
-        profile = profile_of(project.encoding, project.X[validation.reference], preference)
-        in_columns.append(profile.differences(X, weight, group))
-        profile = Profile.of(of_others.reshape(-1, 1), np.tile(preference, len(others)))
-        profile = profile._replace(size=profile.size / len(others))
-        in_scores.append(profile.differences(scores, weight, group))
-        if not (in_columns[-1].any() or in_scores[-1].any()):
-            break
-    columns = columns_that_differ(project.encoding, np.min(in_columns, axis=0))
-    return {"have_other_scores": bool(np.min(in_scores)), "columns": columns}
+def _have_other_scores(validation: Validation, weight: Floats, kind: str) -> bool:
+    held_out, is_tested, others = validation.of_kind(kind)
+    if len(others[0].score) < MIN_REFERENCE:
+        return False
+    theirs = np.concatenate([each.score for each in others])[:, None]
+
+    def profile(preference: Floats) -> Profile:
+        found = Profile.of(theirs, np.tile(preference, len(others)))
+        return found._replace(size=found.size / len(others))
+
+    own = held_out.score[:, None]
+    return bool(_differences(validation, profile, others, own, weight * is_tested).any())
+
+
+def _columns_that_differ(validation: Validation, weight: Floats) -> list[str]:
+    project, others = validation.project, validation.of_reference
+    profile = partial(profile_of, project.encoding, project.X[validation.reference])
+    differences = _differences(validation, profile, others, project.X[project.labelled], weight)
+    return columns_that_differ(project.encoding, differences)
+
+
+def _differences(
+    validation: Validation,
+    profile: Callable[[Floats], Profile],
+    others: list[HeldOut],
+    of_labelled: Floats,
+    weight: Floats,
+) -> Floats:
+    """The labels may be like all the others, or like the uncertain ones that `suggest` prefers."""
+    group = validation.project.group[validation.project.labelled]
+    preference = uncertainty(np.mean([each.probabilities for each in others], axis=0))
+    least = np.full(of_labelled.shape[1], np.inf)
+    for power in range(3):
+        if least.any():
+            found = profile(preference**power).differences(of_labelled, weight, group)
+            least = np.minimum(least, found)
+    return least
 
 
 def are_drawn(project: Project) -> NDArray[np.bool_]:

@@ -9,6 +9,7 @@ from ordcore.features.unusual import profile_of
 from ordcore.grading.grade import review
 from ordcore.grading.grade.grade import Grading
 from ordcore.grading.grade.validation import ON_NEW
+from ordcore.models.fusion.late_items import FrozenScale
 from ordcore.models.registry import USE_NO_FEATURES
 from ordcore.storage.model_file import SavedModel
 
@@ -19,12 +20,13 @@ def saved_model(grading: Grading) -> SavedModel:
     knows_ids = method in ("FUSION", *USE_NO_FEATURES)
     compared = np.flatnonzero(project.is_compared & knows_ids)
     unlikely = np.flatnonzero(grading.reasons == review.UNLIKELY)
+    ids, chances = np.array(items.ids, str), grading.assessment.probabilities
     return SavedModel(
         grading.model,
         project.encoding,
         project.encoders,
         profile_of(project.encoding, project.X),
-        grading.scale,
+        FrozenScale.of(grading.fusion, project.X, ids, chances) if grading.fusion else None,
         method,
         project.grades.scale,
         label_column=project.roles.labels[0] if len(project.roles.labels) == 1 else None,

@@ -20,6 +20,18 @@ ON_COMPARED, ON_NEW = "on compared items", "on new items"
 MIN_COMPARED = 5
 # The labelled items are compared with so many ungraded ones, if there are at least the fewest.
 N_REFERENCE, MIN_REFERENCE = 400, 10
+# A kind of item is common if it has this share of the ungraded ones.
+COMMON = 0.25
+
+
+class OfKind(NamedTuple):
+    """Predictions for items as compared ones, or as new ones."""
+
+    # For the labelled items, and which of them can be of that kind.
+    held_out: HeldOut
+    is_tested: NDArray[np.bool_]
+    # By each fold's model, for the reference items that can.
+    others: list[HeldOut]
 
 
 class Difficulty(NamedTuple):
@@ -55,31 +67,30 @@ class Validation:
         return float(compared[ungraded].mean() if ungraded.any() else compared.mean())
 
     def can_test_compared(self, weight: Floats) -> bool:
-        return bool(self.of_kind(ON_COMPARED)[1][weight > 0].sum() >= MIN_COMPARED)
+        return bool(self.of_kind(ON_COMPARED).is_tested[weight > 0].sum() >= MIN_COMPARED)
 
     @property
-    def usual_kind(self) -> str:
-        """That of most ungraded items, if the labels can test it."""
+    def common_kinds(self) -> list[str]:
+        """The kinds of item for which the labels must stand."""
         can_test = self.can_test_compared(np.ones(len(self.fold)))
-        return ON_COMPARED if self.compared_share > 0.5 and can_test else ON_NEW
+        share = self.compared_share if can_test else 0.0
+        return [kind for kind, its in ((ON_COMPARED, share), (ON_NEW, 1 - share)) if its >= COMMON]
 
-    def of_kind(self, kind: str) -> tuple[HeldOut, NDArray[np.bool_]]:
-        """The labelled items' predictions as that kind of item, and which of them can be one."""
+    def of_kind(self, kind: str) -> OfKind:
         if kind == ON_NEW:
-            return self.as_new, np.ones(len(self.fold), bool)
-        return self.held_out, self.project.is_compared[self.project.labelled]
+            return OfKind(self.as_new, np.ones(len(self.fold), bool), self.of_reference_as_new)
+        is_compared = self.project.is_compared
+        others = [each.of_rows(is_compared[self.reference]) for each in self.of_reference]
+        return OfKind(self.held_out, is_compared[self.project.labelled], others)
 
     def difficulty(self, weight: Floats, kind: str) -> Difficulty:
         """For a random sample, each item's rank in expected error among the others is uniform."""
-        held_out, is_tested = self.of_kind(kind)
-        others, is_of_kind = self.of_reference_as_new, np.ones(len(self.reference), bool)
-        if kind == ON_COMPARED:
-            others, is_of_kind = self.of_reference, self.project.is_compared[self.reference]
-        if is_of_kind.sum() < MIN_REFERENCE:
+        held_out, is_tested, others = self.of_kind(kind)
+        if len(others[0].score) < MIN_REFERENCE:
             return Difficulty(0.0, 1.0, 0.0)
         share = (weight / weight[is_tested].sum())[is_tested]
         own = expected_errors(held_out)[is_tested].round(9)
-        theirs = np.array([expected_errors(each)[is_of_kind].round(9) for each in others])
+        theirs = np.array([expected_errors(each).round(9) for each in others])
         ranks, fold = np.empty(len(own)), self.fold[is_tested]
         for at, errors in enumerate(np.sort(theirs)):
             places = [errors.searchsorted(own[fold == at], side) for side in ("left", "right")]

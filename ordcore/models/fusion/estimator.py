@@ -19,6 +19,7 @@ from ordcore.models.fusion.predictor import Predictions, Predictor
 from ordcore.models.fusion.scores.feature_blocks import read_blocks
 from ordcore.models.fusion.stored import to_arrays
 from ordcore.models.known_items import ClassifierWithIds
+from ordcore.models.ordered import by_class
 from ordcore.models.training_set import read_privileged
 from ordcore.solvers.solution import Solution
 
@@ -142,8 +143,7 @@ class Fusion(ClassifierWithIds):
 
     def predict_proba(self, X: Any, ids: Any = None) -> Floats:
         """One column for each of `classes_`. An unknown id is a new item."""
-        chances = self._predictions(X, ids).chances
-        return self._by_class(chances)
+        return by_class(self._predictions(X, ids).chances, self.order_)
 
     def predict_range(self, X: Any, ids: Any = None, level: float = 0.9) -> NDArray[Any]:
         """For each row, the lowest and highest grade of a range that holds with chance `level`.

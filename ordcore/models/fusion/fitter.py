@@ -22,7 +22,6 @@ from ordcore.latent.sides import rater_biases
 from ordcore.models.fusion.labels.corrections import GroupFeatures, main_features
 from ordcore.models.fusion.labels.from_grades import may_mean_grades
 from ordcore.models.fusion.labels.stage import FusionInput, GradeFit, learn_grades
-from ordcore.models.fusion.late_items import FrozenScale
 from ordcore.models.fusion.parts import Parts
 from ordcore.models.fusion.predictor import Predictions, Predictor
 from ordcore.models.fusion.votes.stage import VoteStage, learn_from_votes
@@ -42,9 +41,7 @@ class FusionFit(NamedTuple):
     # The fitted attributes of `Fusion`, such as "vote_trust_", by their names.
     attributes: dict[str, Any]
     solution: Solution
-    stage: VoteStage | None
-    # For placing late items, if there were votes on named items.
-    scale: FrozenScale | None
+    parts: GradeFit
 
 
 class FusionFitter:
@@ -93,8 +90,7 @@ class FusionFitter:
             attributes["grader_consistency_"] = _by_name(names, fit.consensus.consistencies)
         if self.stage is not None:  # Votes may well cross the stated groups, which come second.
             _warn_of_unlabelled_groups(fit.strengths.groups[0])
-        scale = None if predictor.compared is None else FrozenScale.of(fit)
-        return FusionFit(predictor, attributes, fit.strengths.average.solution, self.stage, scale)
+        return FusionFit(predictor, attributes, fit.strengths.average.solution, fit)
 
     def held_out(
         self, train: Ints, test: Ints, grade_weights: Floats | None = None

@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.data.votes import Comparisons
@@ -23,29 +24,48 @@ class FrozenScale(NamedTuple):
     effects: VoteEffects
     # Its features are an item's strength in the votes, and then its `GradeFeatures`.
     grades: GradeModel
-    # A row for each of the predictor's compared items: the mean and variance of its strength, and
-    # those of its group's level.
-    compared: Floats
+    # The earlier items' ids, and a row for each: the mean and variance of its strength, and those
+    # of its group's level, which are NaN if it had no votes.
+    ids: NDArray[np.str_]
+    earlier: Floats
+    # The variance of the strength of an item that was well known.
+    least_variance: Floats
     # A late item's prior strength is this many times its score from features, with this variance.
     prior: Floats
     # If the votes mean "has the higher grade": the chance that those are the labels' grades, -1 if
     # the votes run backwards or else 1, and `GradeBeliefs.noise`. Otherwise it is empty.
     as_grades: Floats
+    # In that case, the earlier items' probabilities. Otherwise it has no columns.
+    chances: Floats
 
     @classmethod
-    def of(cls, fit: GradeFit) -> Self:
-        strengths, stage = fit.strengths, fit.strengths.stage
-        assert stage is not None and stage.merged.ids is not None
-        values, variances, gains, unexplained = strengths.candidates
-        model, levels = strengths.for_late_items()
-        compared = np.column_stack([values[:, 0], variances[:, 0], *levels])
+    def of(cls, fit: GradeFit, X: Floats, ids: NDArray[np.str_], chances: Floats) -> Self | None:
+        """From all the items of a fit, and their probabilities. None if it had no votes."""
+        if (stage := fit.strengths.stage) is None:
+            return None
+        values, variances, gains, unexplained = fit.strengths.candidates
+        model, levels = fit.strengths.for_late_items()
         prior = np.array([gains[0], unexplained[0, 0] + variances[:, 0].mean()])
+        places = stage.places_of(ids)
+        earlier = np.column_stack([values[:, 0], variances[:, 0], *levels])[places]
+        earlier[places < 0] = _before_votes(prior, stage.fit.score(with_a_column(X[places < 0])))
         as_grades = np.empty(0)
         if fit.inferred is not None:
-            sign = -1 if strengths.vote_trust() < 0 else 1
+            sign = -1 if fit.strengths.vote_trust() < 0 else 1
             as_grades = np.array([fit.agreement, sign, *fit.inferred.noise])
-        order = np.argsort(stage.merged.ids)
-        return cls(VoteEffects.of(stage.model), model, compared[order], prior, as_grades)
+        least, chances = (
+            np.array(np.quantile(variances[:, 0], 0.25)),
+            chances[:, : None if len(as_grades) else 0],
+        )
+        return cls(
+            VoteEffects.of(stage.model), model, ids, earlier, least, prior, as_grades, chances
+        )
+
+
+def _before_votes(prior: Floats, by_features: Floats) -> Floats:
+    """As rows of `FrozenScale.earlier`."""
+    rest = np.tile([prior[1], np.nan, np.nan], (len(by_features), 1))
+    return np.column_stack([prior[0] * by_features, rest])
 
 
 def predict_late(
@@ -53,15 +73,15 @@ def predict_late(
 ) -> Predictions:
     """For the late ones among the merged items. `places` has -1 for those, or an earlier row."""
     is_late = places < 0
-    X, (gain, variance) = with_a_column(merged.votes.items[is_late]), scale.prior
-    features, earlier = predictor.features(X), scale.compared[places]
-    earlier[is_late, 0], earlier[is_late, 1] = gain * features[:, 0], variance
+    X, earlier = with_a_column(merged.votes.items[is_late]), scale.earlier[places]
+    features = predictor.features(X)
+    earlier[is_late] = _before_votes(scale.prior, features[:, 0])
     prior = earlier[:, 0], earlier[:, 1].clip(min=LEAST_VARIANCE)
     strength, own = (each[is_late] for each in place_items(merged, scale.effects, *prior, is_late))
-    level, of_level = _levels(merged.votes, earlier[:, 2:], is_late, scale.compared[:, 2:])
+    level, of_level = _levels(merged.votes, earlier[:, 2:], scale.earlier[:, 2:])[is_late].T
     model, rows = scale.grades, np.column_stack([strength, features, level])
     trusts = model.second_moments(slice(1))[:, 0, 0]
-    excess = (own - np.quantile(scale.compared[:, 1], 0.25)).clip(min=0.0)
+    excess = (own - scale.least_variance).clip(min=0.0)
     extra = np.outer(excess, trusts) + of_level[:, None]
     cumulative = model.cumulative(rows, 1 / np.sqrt(1 + PROBIT_SCALE * own), extra)
     variances = model.correction_variances(rows, 1 + predictor.features.n_scores) + of_level
@@ -73,25 +93,22 @@ def predict_late(
     return by_grades._replace(cumulative=share * by_grades.cumulative + (1 - share) * cumulative)
 
 
-def _levels(
-    votes: Comparisons, levels: Floats, is_late: NDArray[np.bool_], of_all: Floats
-) -> tuple[Floats, Floats]:
-    """A late item is in the group of the earlier items that it met, or else in any group."""
-    item, other = np.append(votes.first, votes.second), np.append(votes.second, votes.first)
-    met = np.bincount(item, ~is_late[other])[is_late]
-    mean, variance = (
-        np.bincount(item, each[other] * ~is_late[other])[is_late] / met.clip(min=1)
-        for each in levels.T
+def _levels(votes: Comparisons, levels: Floats, of_all: Floats) -> Floats:
+    """A late item is in the group of the compared items that it met, or else in any group."""
+    met = coo_array((np.ones(len(votes.first)), (votes.first, votes.second)), (len(levels),) * 2)
+    met, has_level = met + met.T, ~np.isnan(levels[:, :1])
+    counts, anywhere = (
+        met @ (1.0 * has_level),
+        np.append(0.0, np.nanvar(of_all[:, 0]) + np.nanmean(of_all[:, 1])),
     )
-    return mean, np.where(met > 0, variance, of_all[:, 0].var() + of_all[:, 1].mean())
+    return np.where(counts > 0, met @ np.nan_to_num(levels) / counts.clip(min=1.0), anywhere)
 
 
 def _as_grades(
     predictor: Predictor, scale: FrozenScale, merged: MergedVotes, places: Ints, X: Floats
 ) -> Predictions:
-    assert predictor.compared is not None
     is_late, votes, as_new = places < 0, merged.votes, predictor(X)
-    prior = predictor.compared.predictions.chances[places]
+    prior = scale.chances[places]
     prior[is_late] = as_new.chances
     slope, tied = scale.effects.of_rows(merged)[0] * scale.as_grades[1], votes.outcome == 0
     won = merged.won - tied / 2

@@ -54,9 +54,12 @@ _PARTS: dict[type, dict[str, Any]] = {
     FrozenScale: {
         "effects": VoteEffects,
         "grades": GradeModel,
-        "compared": None,
+        "ids": None,
+        "earlier": None,
+        "least_variance": None,
         "prior": None,
         "as_grades": None,
+        "chances": None,
     },
     VoteEffects: {
         "raters": None,

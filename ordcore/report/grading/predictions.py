@@ -62,6 +62,8 @@ def _expected_error(found: Prediction, error_on_new: list[float] | None) -> str:
     if found.differing:
         names = listing(map(repr, found.differing), 5)
         return f"No error can be promised, as the items are unlike the earlier ones in {names}."
+    if not found.n_new and review.FAR in found.reasons:
+        return "No error can be promised, as the items have values far from those in training."
     if error_on_new is None:
         return "This model file has no estimate of its error. `ordcore grade` now saves one."
     if not error_on_new:

@@ -26,7 +26,7 @@ from ordcore.features.unusual import columns_that_differ, profile_of, warnings_o
 from ordcore.inputs.items import loose_form
 from ordcore.inputs.tables.cells import as_cell
 from ordcore.inputs.tables.sheet import Sheet
-from ordcore.models.ordered import OrderedClassifierMixin
+from ordcore.models.ordered import OrderedClassifierMixin, by_class
 from ordcore.pipeline.provenance.encoders import recorded_encoder
 from ordcore.pipeline.provenance.records import EncoderRecord
 from ordcore.pipeline.training.task import Task
@@ -132,7 +132,9 @@ class FoldModel(OrderedClassifierMixin, BaseEstimator):
         rows, size = self.transform(X), len(self.order_)
         with self._calling():
             known = self._known(ids, len(rows))
-            return self._by_class(predict_probabilities(self.estimator_, rows, size, **known))
+            return by_class(
+                predict_probabilities(self.estimator_, rows, size, **known), self.order_
+            )
 
     def _known(self, ids: Any, n_rows: int) -> dict[str, Any]:
         if self.item_ids_ is None:

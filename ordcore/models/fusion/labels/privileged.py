@@ -2,17 +2,19 @@
 
 A teacher is fitted to the labels, with the privileged features beside the usual ones. It gives a
 score and probabilities to every item that has them, with or without a label. A student learns those
-from the usual features alone, and is averaged with the model that ignores the teacher.
+from the usual features alone, and is averaged with the model that ignores the teacher. It counts as
+far as the teacher explains the labels better than that model, so useless features do no harm.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from ordcore.core.arrays import Floats
 from ordcore.models.fusion.grade_model import GradeModel, as_chances
-from ordcore.models.fusion.labels.averaging import Design, average_models
+from ordcore.models.fusion.labels.averaging import Average, Design, average_models
 from ordcore.models.fusion.labels.corrections import fit_correction
 from ordcore.models.fusion.scores.views import robust_view
 
@@ -21,6 +23,8 @@ MIN_LABELS = 5
 # The student's share of the average, if the teacher saw only labelled items. It rises towards 1
 # with the share of the teacher's items that have no label.
 LEAST_SHARE = 0.25
+# The prior log odds that the privileged features tell more than the usual ones.
+LOG_ODDS = -1.0
 # For a labelled item, the student learns this much from the label, and the rest from the teacher.
 LABEL_SHARE = 0.5
 # The student ignores smaller probabilities, which saves many of its rows.
@@ -32,6 +36,7 @@ class Teaching(NamedTuple):
 
     scores: Floats
     chances: Floats
+    log_evidence: float
 
 
 def has_values(privileged: Floats) -> NDArray[np.bool_]:
@@ -56,16 +61,23 @@ def teach(items: Design, privileged: Floats, tol: float, rng: np.random.Generato
     wider = columns._replace(linear=columns.linear + n_linear, smooth=columns.smooth + n_smooth)
     is_labelled = items.counts.any(axis=1)
     labelled = items._replace(features=rows, columns=wider).of_rows(is_labelled)
-    teacher = average_models(labelled, True, tol).model
+    teacher, log_evidence, _ = average_models(labelled, True, tol)
     chances = as_chances(teacher.cumulative(rows, np.ones(len(rows))))
     given = labelled.counts / labelled.counts.sum(axis=1, keepdims=True)
     chances[is_labelled] += LABEL_SHARE * (given - chances[is_labelled])
-    return Teaching(teacher.scores(rows), np.where(chances > NEGLIGIBLE, chances, 0.0))
+    return Teaching(
+        teacher.scores(rows), np.where(chances > NEGLIGIBLE, chances, 0.0), log_evidence
+    )
 
 
-def with_student(plain: GradeModel, student: GradeModel, unlabelled_share: float) -> GradeModel:
+def student_share(plain: Average, teaching: Teaching, n_labelled: int) -> float:
+    unlabelled_share = 1 - n_labelled / len(teaching.scores)
+    is_better = expit(teaching.log_evidence - plain.log_evidence + LOG_ODDS)
+    return float(is_better * (LEAST_SHARE + (1 - LEAST_SHARE) * unlabelled_share))
+
+
+def with_student(plain: GradeModel, student: GradeModel, share: float) -> GradeModel:
     """The two must have the same features."""
-    share = LEAST_SHARE + (1 - LEAST_SHARE) * unlabelled_share
     return GradeModel(
         np.append((1 - share) * plain.shares, share * student.shares),
         np.vstack([plain.means, student.means]),

@@ -205,7 +205,8 @@ def _with_student(
         np.vstack([labels.privileged, given.privileged[rows]]),
         np.random.default_rng(given.seed),
     )
-    scores, chances = privileged.teach(plain.design(items), values, tol, rng)
+    scores, chances, _ = teaching = privileged.teach(plain.design(items), values, tol, rng)
+    share = privileged.student_share(plain.average, teaching, len(labels.X))
     items, found, model = items._replace(counts=chances), plain, plain.average.model
     if own_score and plain.features.labels is None:
         first, second = random_partners(len(scores), rng)
@@ -216,7 +217,7 @@ def _with_student(
         found = replace(plain, features=features, labels_variance=variance)
         model = model.with_feature(len(plain.candidates.gains), 0.0)
     student = average_models(found.design(items), given.parts.correction, tol).model
-    model = privileged.with_student(model, student, len(rows) / len(scores))
+    model = privileged.with_student(model, student, share)
     found = replace(found, average=plain.average._replace(model=model))
     return found, labelled._replace(rows=items.rows[: len(labels.X)])
 

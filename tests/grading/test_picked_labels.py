@@ -1,0 +1,119 @@
+"""`grade` on labels that are no random sample, and on columns that give the grade away."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ordcore
+from benchmarks import picked_labels
+from benchmarks.picked_labels import KINDS, Kind, simulated_world
+from ordcore.grading.grade.balance import are_picked_by_grade, grade_weights
+from ordcore.grading.grade.grade import grade
+
+WORLD = simulated_world(KINDS["4 features, 5 grades"], np.random.default_rng(0))
+
+
+def labelled(rows):
+    items = pd.DataFrame(WORLD.X, columns=list("abcd")).assign(id=[f"i{n}" for n in range(500)])
+    return items.assign(grade=pd.Series(WORLD.grade).where(items.index.isin(rows)))
+
+
+@pytest.mark.parametrize("way", ["clear examples", "extremes only"])
+def test_easy_labels_get_no_promise_until_the_drawn_items_are_graded(tmp_path, way):
+    rows = picked_labels.WAYS[way](WORLD, np.random.default_rng(1))
+    result = ordcore.grade(labelled(rows), "grade", order=range(5), report=tmp_path / "page.html")
+    assert "No error can be promised" in result.summary and "MAE" not in result.summary
+    assert "clearer examples" in result.summary and result.estimates.isna().all(axis=None)
+    assert result.boundaries[["low", "high"]].isna().all(axis=None)
+    assert "Expect it to be off" not in (tmp_path / "page.html").read_text()
+    result.save(tmp_path / "model")
+    again = ordcore.load(tmp_path / "model").predict(labelled([])[:100])
+    assert "No error can be promised" in again.summary
+
+    drawn = result.table[result.table["reason"].eq("drawn at random, to measure the error")]
+    assert len(drawn) == 30 and all(id in result.summary for id in drawn["id"])
+    items = labelled([*rows, *drawn.index])
+    result = ordcore.grade(items.sample(frac=1, random_state=0), "grade", order=range(5))
+    _, low, high, _ = result.estimates.iloc[0]
+    errors = np.abs(result.table["grade"].sort_index() - WORLD.grade)[items["grade"].isna()]
+    assert 0.1 < low <= errors.mean() <= high and "drawn at random" in result.summary
+
+
+def test_labels_from_one_end_of_a_column_are_named_by_it():
+    items = labelled(np.argsort(WORLD.X[:, 3])[:60])
+    assert "differ from the rest in 'd'" in ordcore.grade(items, "grade", order=range(5)).summary
+
+
+@pytest.mark.parametrize("way", ["at random", "by suggest", "equal numbers"])
+def test_other_ways_get_an_interval_that_holds(way):
+    rows = [
+        picked_labels.one_draw("4 features, 5 grades", way, np.random.default_rng(seed))
+        for seed in range(5)
+    ]
+    assert sum(row.get("Held", 0) for row in rows) >= 4
+
+
+def test_four_anchors_of_each_grade_do_not_inflate_the_rare_grades():
+    counts = []
+    for seed in range(6):
+        rng, kind = (
+            np.random.default_rng(seed),
+            Kind(300, 0, 3000, 20, (0.05, 0.25, 0.4, 0.25, 0.05), 1),
+        )
+        world = simulated_world(kind, rng)
+        found = grade(world.project(picked_labels.equal_numbers(world, rng)), "FUSION")
+        counts.append(np.isin(found.rows.column("grade"), ["0", "4"]).sum())
+    assert 24 < np.mean(counts) < 44  # There are 30. Without the weights it is over 55.
+
+
+def test_the_weights_are_the_true_shares_drawn_a_little_towards_equal_ones():
+    rng, shares = np.random.default_rng(0), np.array([0.7, 0.2, 0.1])
+    x = 3.0 * rng.choice(3, 20_000, p=shares) + rng.normal(size=20_000)
+    chances = np.exp(-0.5 * (x[:, None] - [0, 3, 6]) ** 2)  # Exact, were the grades equally common.
+    weights = grade_weights(np.arange(3), chances / chances.sum(axis=1, keepdims=True))
+    np.testing.assert_allclose(weights / 3, (shares + 0.04) / 1.12, atol=0.015)
+
+
+@pytest.mark.parametrize(
+    ("counts", "expected"),
+    [
+        ([4, 4, 4, 4, 4], True),
+        ([5, 4, 4, 5, 4], True),
+        ([10, 10, 10, 10, 3], True),
+        ([9, 17, 14], False),
+        ([2, 6, 6, 6, 4], False),
+        ([10, 0, 10], False),
+    ],
+)
+def test_which_counts_were_picked(counts, expected):
+    assert are_picked_by_grade(np.repeat(range(len(counts)), counts), len(counts)) == expected
+
+
+@pytest.mark.parametrize(
+    ("given", "otherwise"),
+    [([5, 10, 15, 20, 25], 0), (list("vwxyz"), "pending"), ([1, 2, 3, 4, 5], None)],
+)
+def test_a_column_that_was_filled_in_by_grading_is_left_out(given, otherwise):
+    items = labelled(range(60))
+    filled = np.where(items["grade"].notna(), np.array(given, object)[WORLD.grade], otherwise)
+    found = ordcore.grade(items.assign(points=filled), "grade")
+    assert "Column 'points' is" in repr(found) and "left out" in repr(found)
+    pd.testing.assert_frame_equal(found.table, ordcore.grade(items, "grade").table)
+
+
+def test_a_rare_feature_is_not_taken_for_such_a_column():
+    items = labelled(range(60)).assign(flaw=1.0 * (np.arange(500) % 25 == 0))
+    assert "left out" not in repr(ordcore.grade(items, "grade"))
+
+
+def test_an_earlier_output_gives_only_its_given_and_corrected_grades():
+    items = labelled(range(60))
+    first = ordcore.grade(items, "grade")
+    merged = items.drop(columns="grade").merge(first.table, on="id")
+    again = ordcore.grade(merged, "grade")
+    assert "440 grades were predicted by that run" in repr(again)
+    pd.testing.assert_frame_equal(again.table, first.table)
+    merged.loc[100, "grade"] = (merged.loc[100, "grade"] + 2) % 5
+    merged.loc[101, "source"] = "given"
+    source = ordcore.grade(merged, "grade").table["source"]
+    assert np.flatnonzero(source == "given").tolist() == [*range(60), 100, 101]
