@@ -5,7 +5,6 @@ is reported at once.
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -18,8 +17,8 @@ from ordcore.features.reading import choose_blocks, read_features, read_privileg
 from ordcore.features.scaling import scaled_privileged
 from ordcore.features.unusual import note_outliers
 from ordcore.grading.project import Project
-from ordcore.inputs.graded_items import GradedItems, read_graded_items
-from ordcore.inputs.leaks import filled_by_grading, without_earlier_output
+from ordcore.inputs.graded_items import read_graded_items
+from ordcore.inputs.leaks import without_earlier_output, without_filled_columns
 from ordcore.inputs.options import Options
 from ordcore.inputs.pictures import pictures_in
 from ordcore.inputs.roles import Roles, read_item_sheet
@@ -41,7 +40,7 @@ def read_project(options: Options, needs_grades: bool = True) -> Project:
     by = _sets(sheet, roles.by) if roles.by else None
     _check_encoders(roles, options)
     read = read_graded_items(sheet, roles, options, reader, needs_grades, may_add_items=True)
-    read.roles = roles = _without_leaks(read)
+    read.roles = roles = without_filled_columns(sheet, read.roles, read.grades.position >= 0)
     pictures = [picture for name in roles.images for picture in pictures_in(sheet, name)]
     with progress.stage("Preparing the features"):
         raw, encoders = RawFeatures([], [], 0), {}
@@ -67,20 +66,6 @@ def read_project(options: Options, needs_grades: bool = True) -> Project:
     if needs_grades and not X.shape[1]:
         _require_linked_votes(project)
     return project
-
-
-def _without_leaks(read: GradedItems) -> Roles:
-    sheet, roles = read.sheet, read.roles
-    names = [*roles.others, *roles.texts, *roles.images]
-    leaks = dict(filled_by_grading(sheet, names, read.grades.position[: len(sheet.lines)] >= 0))
-    for name, problem in leaks.items():
-        sheet.notes.append(
-            f"Column {name!r} {problem}, so it cannot help to grade them: left out. To learn from "
-            "it, name it in --privileged; or in --label, if it is another grader's."
-        )
-    kinds = ("others", "texts", "images")
-    kept: Any = {kind: [n for n in getattr(roles, kind) if n not in leaks] for kind in kinds}
-    return roles._replace(**kept)
 
 
 def _sets(sheet: Sheet, name: str) -> tuple[list[str | None], Ints]:

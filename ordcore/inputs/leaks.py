@@ -63,6 +63,30 @@ def filled_by_grading(
             )
 
 
+def without_filled_columns(sheet: Sheet, roles: Roles, is_graded: NDArray[np.bool_]) -> Roles:
+    """Such a column is no feature. If it is privileged, the ungraded items have no value in it."""
+    is_graded = is_graded[: len(sheet.lines)]  # Items that come from the votes have no row.
+    leaks = dict(filled_by_grading(sheet, [*roles.others, *roles.texts, *roles.images], is_graded))
+    for name, problem in leaks.items():
+        sheet.notes.append(
+            f"Column {name!r} {problem}, so it cannot help to grade them: left out. To learn from "
+            "it, name it in --privileged; or in --label, if it is another grader's."
+        )
+    for name, problem in filled_by_grading(sheet, roles.privileged, is_graded):
+        cells = list(sheet.columns[name])
+        if not is_blank(usual := Counter(compress(cells, ~is_graded)).most_common(1)[0][0]):
+            is_kept = is_graded | (np.array(list(map(_form, cells))) != _form(usual))
+            sheet.columns[name] = [
+                c if kept else "" for c, kept in zip(cells, is_kept, strict=True)
+            ]
+            sheet.notes.append(f"Column {name!r} {problem}, so those count as blanks.")
+    others, texts, images = (
+        [name for name in names if name not in leaks]
+        for names in (roles.others, roles.texts, roles.images)
+    )
+    return roles._replace(others=others, texts=texts, images=images)
+
+
 def _form(cell: str) -> str:
     return "" if is_blank(cell) else group_form(cell)
 

@@ -71,7 +71,7 @@ def test_the_weights_are_the_true_shares_drawn_a_little_towards_equal_ones():
     x = 3.0 * rng.choice(3, 20_000, p=shares) + rng.normal(size=20_000)
     chances = np.exp(-0.5 * (x[:, None] - [0, 3, 6]) ** 2)  # Exact, were the grades equally common.
     weights = grade_weights(np.arange(3), chances / chances.sum(axis=1, keepdims=True))
-    np.testing.assert_allclose(weights / 3, (shares + 0.04) / 1.12, atol=0.015)
+    np.testing.assert_allclose(weights / 3, (shares + 0.03) / 1.09, atol=0.015)
 
 
 @pytest.mark.parametrize(
@@ -99,6 +99,20 @@ def test_a_column_that_was_filled_in_by_grading_is_left_out(given, otherwise):
     found = ordcore.grade(items.assign(points=filled), "grade")
     assert "Column 'points' is" in repr(found) and "left out" in repr(found)
     pd.testing.assert_frame_equal(found.table, ordcore.grade(items, "grade").table)
+
+
+@pytest.mark.parametrize("placeholder", [0, "pending"])
+def test_a_placeholder_in_a_privileged_column_is_a_blank(placeholder):
+    items = labelled(range(60))
+    hint = pd.Series(WORLD.quality + 5, dtype=object)
+    blank, filled = (
+        ordcore.grade(
+            items.assign(lab=hint.where(items.index < 60, each)), "grade", privileged="lab"
+        )
+        for each in (None, placeholder)
+    )
+    pd.testing.assert_frame_equal(filled.table, blank.table)
+    assert "count as blanks" in repr(filled) and "count as blanks" not in repr(blank)
 
 
 def test_a_rare_feature_is_not_taken_for_such_a_column():

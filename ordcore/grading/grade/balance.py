@@ -15,7 +15,7 @@ LEVEL = 0.05
 MIN_GRADES_AT_QUOTA, MIN_QUOTA = 3, 5
 # Each grade starts with one item, and with this share of the items. A model of few labels is only
 # roughly calibrated, and without it the estimate would follow those errors too far.
-PRIOR_SHARE = 0.04
+PRIOR_SHARE = 0.03
 ROUNDS = 200
 
 
