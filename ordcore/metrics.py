@@ -173,7 +173,8 @@ def _read_probabilities(y_true: Any, probabilities: Any, order: Any) -> Predicti
 def _columns_of(probabilities: Any, scale: NDArray[Any]) -> Ints:
     """The column of each grade. It is named as the grade is, or p_ and that, as `grade` has it."""
     names = getattr(probabilities, "columns", [])
-    if not isinstance(names, pd.RangeIndex):  # Those are only the numbers of unnamed columns.
+    # pandas numbers unnamed columns from 0.
+    if not (isinstance(names, pd.RangeIndex) and (names.start, names.step) == (0, 1)):
         place = {name: at for at, name in enumerate(names)}
         found = [
             next((place[key] for key in (grade, str(grade), f"p_{grade}") if key in place), -1)

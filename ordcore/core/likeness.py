@@ -40,6 +40,7 @@ class Profile(NamedTuple):
 
     @classmethod
     def of(cls, X: Floats, weight: Floats | None = None) -> Self:
+        """The weights count in the moments. The ranks only fix a scale, and ignore them."""
         X, weight = _sampled(X, weight)
         knots, scores = _normal_scores(X)
         probes, share = _probes(X, knots, scores), weight / weight.sum()
@@ -47,6 +48,11 @@ class Profile(NamedTuple):
         variances, thirds = (np.tensordot(share, (probes - means) ** n, 1) for n in (2, 3))
         skews = thirds / (variances + 1e-12) ** 1.5
         return cls(knots, scores, means, np.sqrt(variances), skews, np.array(1 / (share @ share)))
+
+    def is_of(self, X: Floats) -> bool:
+        """Whether these are the very items, in any order."""
+        knots = _normal_scores(_sampled(X, None)[0])[0]
+        return knots.shape == self.knots.shape and np.allclose(knots, self.knots, atol=1e-4)
 
     def differences(
         self, X: Floats, weight: Floats | None = None, group: Ints | None = None

@@ -292,8 +292,8 @@ class Comparisons:
         vars(votes).update(attributes)
         return votes
 
-    def on_rows_of(self, X: Any) -> Self:
-        """If the votes index the rows of X, a copy that has those as its items."""
+    def on_rows_of(self, X: Any, ids: Any = None) -> Self:
+        """If the votes index the rows of X, a copy that has those as its items, with their ids."""
         if not self.indexes_x:
             return self
         if len(X) != len(self.items):
@@ -301,7 +301,12 @@ class Comparisons:
                 f"The comparisons index {len(self.items):,} rows of X, but this X has {len(X):,}. "
                 "Cross-validation cuts X, so there they need a table of items of their own."
             )
-        return self.changed(items=as_numbers(X, "X", 2), indexes_x=False)
+        named = (
+            self.ids
+            if ids is None or self.ids is not None
+            else as_names(ids, len(X), "ids", "rows")
+        )
+        return self.changed(items=as_numbers(X, "X", 2), ids=named, indexes_x=False)
 
     def where(self, kept: NDArray[Any]) -> Self:
         """The votes that a mask or a list of rows picks. The items stay as they are."""

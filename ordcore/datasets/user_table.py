@@ -122,8 +122,8 @@ def read_dataset(
     is_graded = np.array(is_kept)
     is_graded[is_kept] = read.grades.position >= 0
     warnings = [
-        f"Column {name!r} {problem}, so the scores are better than those items would get."
-        for name, problem in filled_by_grading(whole, columns_of(blocks), is_graded)
+        f"{found}, so the scores are better than those items would get."
+        for found in filled_by_grading(whole, columns_of(blocks), is_graded)
     ]
     notes = list(dict.fromkeys(_notes(read, features, int((~is_graded).sum()))))
     marks, votes = None, read.votes

@@ -86,7 +86,7 @@ class Tuned(OrderedClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """`groups` stay whole in the folds. Every other argument goes to the model's `fit`."""
         measure = self._chosen_measure()
         if isinstance(comparisons, Comparisons):  # Before the folds cut X.
-            comparisons = comparisons.on_rows_of(X)
+            comparisons = comparisons.on_rows_of(X, arguments.get("ids"))
         named = {"sample_weight": sample_weight, "comparisons": comparisons}
         named["privileged"] = privileged
         arguments |= {name: value for name, value in named.items() if value is not None}
@@ -119,12 +119,12 @@ class Tuned(OrderedClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         final = clone(self.model).set_params(**self.best_params_)
         final.set_params(**dict.fromkeys(order_names, self.order_.tolist()))
         self._on_positions = not order_names
-        target = grade[labelled] if self._on_positions else self.order_[grade[labelled]]
-        final.fit(
-            _safe_indexing(X, labelled),
-            target,
-            **grid_search.take_rows(arguments, labelled, len(grade)),
-        )
+        if interface.is_ours(final):  # It may learn from the unlabelled rows too.
+            final.fit(X, y, **arguments)
+        else:
+            target = grade[labelled] if self._on_positions else self.order_[grade[labelled]]
+            rows = grid_search.take_rows(arguments, labelled, len(grade))
+            final.fit(_safe_indexing(X, labelled), target, **rows)
         self.best_estimator_ = final
         return self
 

@@ -22,8 +22,7 @@ from ordcore.inputs.leaks import without_earlier_output, without_filled_columns
 from ordcore.inputs.options import Options
 from ordcore.inputs.pictures import pictures_in
 from ordcore.inputs.roles import Roles, read_item_sheet
-from ordcore.inputs.tables.columns import group_form
-from ordcore.inputs.tables.numbers import is_blank
+from ordcore.inputs.tables.columns import value_form
 from ordcore.inputs.tables.reader import Reader
 from ordcore.inputs.tables.sheet import Sheet
 
@@ -36,7 +35,7 @@ def read_project(options: Options, needs_grades: bool = True) -> Project:
         raise InputError("Say where the grades are: in --label COL, or in --grades FILE.")
     reader = Reader.of(options)
     sheet = read_item_sheet(options, reader)
-    roles = without_earlier_output(sheet, Roles.of(sheet, options))
+    roles = without_earlier_output(sheet, Roles.of(sheet, options), options.order)
     by = _sets(sheet, roles.by) if roles.by else None
     _check_encoders(roles, options)
     read = read_graded_items(sheet, roles, options, reader, needs_grades, may_add_items=True)
@@ -53,11 +52,12 @@ def read_project(options: Options, needs_grades: bool = True) -> Project:
     raw = replace(raw, blocks=encoding.blocks)
     note_outliers(sheet, raw)
     read.votes = read.votes and read.votes.changed(items=X)
+    can_teach = roles.privileged and len(read.grades.present) > 1
     project = Project(
         **vars(read),
         X=X,
         encoding=encoding,
-        privileged=_privileged(sheet, roles, read.grades.labelled) if roles.privileged else None,
+        privileged=_privileged(sheet, roles, read.grades.labelled) if can_teach else None,
         by=by,
         encoders=encoders,
         pictures=pictures,
@@ -71,7 +71,7 @@ def read_project(options: Options, needs_grades: bool = True) -> Project:
 def _sets(sheet: Sheet, name: str) -> tuple[list[str | None], Ints]:
     """Spellings of one value are one set, and so are the blanks."""
     cells = sheet.columns[name]
-    forms = {cell: "" if is_blank(cell) else group_form(cell) for cell in sorted(set(cells))}
+    forms = {cell: value_form(cell) for cell in sorted(set(cells))}
     spelling = {form: cell for cell, form in reversed(forms.items())}
     if len(spelling) > MAX_SETS:
         raise InputError(

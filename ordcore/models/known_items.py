@@ -48,12 +48,12 @@ class ClassifierWithIds(OrdinalClassifier):
             )
         data, table = OrdinalClassifier._read(self, X, y, sample_weight), self._read_rows(X)
         names = getattr(self, "feature_names_in_", None)
-        votes = read_comparisons(comparisons, table[:, : self.n_features_in_], names)
+        votes = read_comparisons(
+            comparisons, table[:, : self.n_features_in_], names, None if may_repeat else ids
+        )
         keys = as_ids(ids, len(table))
         if keys is not None:
             _check_repeats(keys, table, may_repeat)
-            if getattr(comparisons, "indexes_x", False) and votes.ids is None and not may_repeat:
-                votes = votes.changed(ids=keys)
             if len(votes.first) and votes.ids is None:
                 raise InputError(
                     "ids were given for X, so Comparisons needs ids for its items too."

@@ -8,9 +8,9 @@ from ordcore.core.errors import InputError
 from ordcore.core.likeness import Profile
 
 MIN_ROWS, SAMPLE = 8, 500
-# How many times wider, narrower or further off the compared items must be: for a column to be
-# looked into; and in most columns, for that to need no sign of a scaler.
-NOTICEABLE, GROSS = 1.3, 4.0
+# How many times wider, narrower or further off the compared items must be, in one column or in
+# most, if X shows that it was scaled; and in most columns, if it does not.
+IN_ONE, IN_MOST, GROSS = 2.5, 1.9, 4.0
 ADVICE = (
     "A Pipeline transforms X alone. Put all the items in X, with blanks in y for the ungraded "
     "ones, and give Comparisons(len(X), first, second), which indexes the rows of X."
@@ -23,8 +23,11 @@ def require_same_scale(X: Floats, items: Floats) -> None:
         return
     one, other = (rows[:: len(rows) // SAMPLE + 1] for rows in (X, items))
     ratios = _ratios(one, other)
-    columns = np.flatnonzero(ratios > NOTICEABLE)
-    if len(columns) and np.median(ratios[ratios > 0]) <= GROSS:
+    if not ratios.max() > IN_MOST:
+        return
+    typical = np.median(ratios[ratios > 0])
+    columns = np.flatnonzero(ratios > (IN_MOST if typical > IN_MOST else IN_ONE))
+    if len(columns) and typical <= GROSS:
         columns = columns[_are_scaled(X[:, columns])]
     if not len(columns):
         return
@@ -48,7 +51,7 @@ def _ratios(X: Floats, items: Floats) -> Floats:
     X, items = X.T.copy(), items.T.copy()  # NumPy reduces contiguous rows several times as fast.
     spreads = np.array([X.std(axis=1), items.std(axis=1)]) + 1e-100
     apart = np.abs(X.mean(axis=1) - items.mean(axis=1)) / spreads.max(axis=0)
-    ratios = np.maximum(spreads.max(axis=0) / spreads.min(axis=0), 1 + 1.5 * apart)
+    ratios = np.maximum(spreads.max(axis=0) / spreads.min(axis=0), 1 + apart)
     return np.asarray(ratios * (np.ptp(X, axis=1) > 0) * (np.ptp(items, axis=1) > 0))
 
 

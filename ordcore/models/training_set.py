@@ -48,12 +48,14 @@ class TrainingSet:
         )
 
 
-def read_comparisons(comparisons: Any, X: Floats, names: NDArray[Any] | None) -> Comparisons:
+def read_comparisons(
+    comparisons: Any, X: Floats, names: NDArray[Any] | None, ids: Any = None
+) -> Comparisons:
     """Check the comparisons against `X`, whose columns are called `names`."""
     if comparisons is None:
         return no_votes(X.shape[1])
     given = as_comparisons(comparisons)
-    votes = given.on_rows_of(X)
+    votes = given.on_rows_of(X, ids)
     if votes.items.shape[1] != X.shape[1]:
         raise InputError(
             f"The compared items have {votes.items.shape[1]} features, but X has {X.shape[1]}."

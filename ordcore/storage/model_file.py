@@ -25,7 +25,7 @@ FORMAT = 4
 
 @dataclass
 class SavedModel:
-    """The fields after `scale` are stored under their names."""
+    """The fields from `method` on are stored under their names."""
 
     # Fusion's `Predictor`, or an estimator that was fitted to positions.
     model: Any
@@ -35,7 +35,7 @@ class SavedModel:
     # Of the items that `grade` had, to which a new batch is compared.
     profile: Profile
     # For late items. None unless Fusion had votes, and in the formats of earlier releases.
-    scale: FrozenScale | None
+    frozen: FrozenScale | None
     method: str
     grades: list[str]
     label_column: str | None
@@ -55,8 +55,10 @@ class SavedModel:
         blocks, arrays = stored_blocks(self.encoding.blocks)
         arrays |= {f"scaling/{key}": each for key, each in self.encoding.scaling._asdict().items()}
         arrays |= {f"profile/{key}": each for key, each in self.profile._asdict().items()}
-        if self.scale is not None:
-            arrays |= {f"scale/{key}": a for key, a in stored_fusion.to_arrays(self.scale).items()}
+        if self.frozen is not None:
+            arrays |= {
+                f"frozen/{key}": a for key, a in stored_fusion.to_arrays(self.frozen).items()
+            }
         meta = {name: getattr(self, name) for name in _PLAIN_FIELDS}
         meta["encoders"] = {
             option: {key.name: getattr(each, key.name) for key in fields(EncoderIdentity)}
@@ -78,20 +80,21 @@ class SavedModel:
         try:
             if meta["format"] < FORMAT:
                 meta, arrays = upgrade_model(meta, arrays)
-            scaling, scale = Scaling(**under("scaling", arrays)), under("scale", arrays)
+            scaling, frozen = Scaling(**under("scaling", arrays)), under("frozen", arrays)
             return cls(
                 _model_of(meta["method"], len(meta["grades"]), len(scaling.mean), arrays),
                 Encoding(restored_blocks(meta["blocks"], arrays), scaling),
                 {option: EncoderIdentity(**each) for option, each in meta["encoders"].items()},
                 Profile(**under("profile", arrays)),
-                stored_fusion.scale_from_arrays(scale) if scale else None,
+                stored_fusion.scale_from_arrays(frozen) if frozen else None,
                 **{name: meta[name] for name in _PLAIN_FIELDS},
             )
         except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
             raise DamagedFile(f"{path} is not a whole model: {error!r}.") from None
 
 
-_PLAIN_FIELDS = [each.name for each in fields(SavedModel)][5:]
+_FIELDS = [each.name for each in fields(SavedModel)]
+_PLAIN_FIELDS = _FIELDS[_FIELDS.index("method") :]
 
 
 def _arrays_of(model: Any) -> Arrays:

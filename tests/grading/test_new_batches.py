@@ -53,6 +53,14 @@ def test_a_changed_column_is_named_and_no_error_is_promised(first, change):
     assert found.table["review"].all() and "MAE" not in found.summary
 
 
+def test_a_centred_batch_in_other_units_is_not_taken_for_the_first(tmp_path):
+    X = np.random.default_rng(0).normal(size=(2, 200, 2))
+    old, new = (pd.DataFrame(each - each.mean(axis=0), columns=["a", "b"]) for each in X)
+    ordcore.grade(old.assign(grade=1 * (old["a"] > 0)[:40]), "grade").save(tmp_path / "model")
+    with pytest.warns(UserWarning, match="differ .* in 'a'"):
+        ordcore.load(tmp_path / "model").predict(new.assign(a=new["a"] / 10))
+
+
 def test_a_released_model_notices_a_shift_too():
     model = ordcore.load(ROOT / "tests/samples/model-3-FUSION.ordcore")
     new = pd.read_csv(ROOT / "tests/samples/new-items.csv", dtype={"id": str})[10:]
@@ -102,6 +110,28 @@ def test_late_items_are_placed_and_no_earlier_grade_changes(first):
     np.testing.assert_allclose(alone["score"], found.table["score"][200:], atol=1e-6)
 
 
+def test_many_late_votes_of_a_poor_proxy_do_not_make_the_model_sure(tmp_path):
+    (items, quality), rng = batch(0, 400), np.random.default_rng(3)
+    view, true = 2 * (quality + 2 * rng.normal(size=400)), np.digitize(quality, [-0.8, 0.8])
+    people, judge = (
+        votes_between(items["id"], each, *rng.integers(250, size=(2, n))).assign(rater=name)
+        for each, n, name in ((quality, 2000, "me"), (view, 5000, "llm"))
+    )
+    early = items[:250].assign(grade=pd.Series(true[:60]))
+    options = {"comparisons": pd.concat([people, judge]), "proxy": "llm"}
+    ordcore.grade(early, "grade", save_model=tmp_path / "model", **options)
+    pairs = np.repeat(np.arange(250, 400), 40), rng.integers(250, size=6000)
+    late = votes_between(items["id"], view, *pairs).assign(rater="llm")
+    without, placed = (
+        ordcore.metrics.log_loss(true[250:], found.table.filter(like="p_"))
+        for found in (
+            ordcore.load(tmp_path / "model").predict(items[250:], comparisons=v)
+            for v in (None, late)
+        )
+    )
+    assert placed < without
+
+
 def test_late_votes_that_cannot_be_placed_say_why(first, tmp_path):
     new, votes = batch(1, 2, "n")[0], pd.DataFrame({"winner": ["n0"], "loser": ["n1"]})
     with pytest.warns(UserWarning, match="No votes link 2 of the late items"):
@@ -125,7 +155,14 @@ def test_a_late_items_strength_is_its_posterior_mean():
     votes = Comparisons(np.arange(7.0)[:, None], [6] * 6, range(6), outcome, sided=True)
     none, side, margin = np.empty(0, str), 0.4, 0.3
     effects = VoteEffects(
-        none, np.ones(1), np.array([side]), np.array([margin]), none, np.empty(0), np.array(0.0)
+        none,
+        np.ones(1),
+        np.array([side]),
+        np.zeros(1),
+        np.array([margin]),
+        none,
+        np.empty(0),
+        np.array(0.0),
     )
     prior = np.append(known, 0.0), np.append(np.full(6, 1e-6), 2.0)
     mean, variance = place_items(merge_votes(votes), effects, *prior, np.arange(7) == 6)

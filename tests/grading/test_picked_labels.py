@@ -31,8 +31,9 @@ def test_easy_labels_get_no_promise_until_the_drawn_items_are_graded(tmp_path, w
     assert "No error can be promised" in again.summary
 
     drawn = result.table[result.table["reason"].eq("drawn at random, to measure the error")]
+    first = result.summary.partition("run again: ")[2].partition(",")[0]  # The expert skips it.
     assert len(drawn) == 30 and all(id in result.summary for id in drawn["id"])
-    items = labelled([*rows, *drawn.index])
+    items = labelled([*rows, *drawn.index[drawn["id"] != first]])
     result = ordcore.grade(items.sample(frac=1, random_state=0), "grade", order=range(5))
     _, low, high, _ = result.estimates.iloc[0]
     errors = np.abs(result.table["grade"].sort_index() - WORLD.grade)[items["grade"].isna()]
@@ -116,18 +117,25 @@ def test_a_placeholder_in_a_privileged_column_is_a_blank(placeholder):
 
 
 def test_a_rare_feature_is_not_taken_for_such_a_column():
-    items = labelled(range(60)).assign(flaw=1.0 * (np.arange(500) % 25 == 0))
+    flaw = 1.0 * (np.arange(500) % 40 == 0)
+    items = labelled([*range(1, 20), *range(0, 320, 40)]).assign(flaw=flaw)
     assert "left out" not in repr(ordcore.grade(items, "grade"))
 
 
-def test_an_earlier_output_gives_only_its_given_and_corrected_grades():
-    items = labelled(range(60))
+def test_such_a_column_is_found_among_few_ungraded_items():
+    items = labelled(range(60))[:64]
+    assert "left out" in repr(
+        ordcore.grade(items.assign(pay=(items["grade"] + 1).fillna(0)), "grade")
+    )
+
+
+def test_an_earlier_output_gives_only_its_given_grades():
+    items = labelled(range(60)).rename(columns={"b": "p_value"})
     first = ordcore.grade(items, "grade")
     merged = items.drop(columns="grade").merge(first.table, on="id")
     again = ordcore.grade(merged, "grade")
     assert "440 grades were predicted by that run" in repr(again)
     pd.testing.assert_frame_equal(again.table, first.table)
-    merged.loc[100, "grade"] = (merged.loc[100, "grade"] + 2) % 5
     merged.loc[101, "source"] = "given"
     source = ordcore.grade(merged, "grade").table["source"]
-    assert np.flatnonzero(source == "given").tolist() == [*range(60), 100, 101]
+    assert np.flatnonzero(source == "given").tolist() == [*range(60), 101]

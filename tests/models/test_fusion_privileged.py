@@ -50,6 +50,15 @@ def test_they_add_to_votes():
     assert np.mean(errors, axis=0)[1] < 0.95 * np.mean(errors, axis=0)[0]
 
 
+def test_tuned_passes_on_the_ungraded_rows_and_their_ids():
+    X, hint, y, _ = (each[:150] for each in problem(0))
+    given = {"privileged": hint, "ids": ROWS[:150], "comparisons": Comparisons(150, [1, 2], [3, 4])}
+    y = np.where(ROWS[:150] < 30, y, np.nan)
+    tuned = ordcore.Tuned(Fusion(), {"trees": [False]}).fit(X, y, **given)
+    alone = Fusion(trees=False).fit(X, y, **given)
+    np.testing.assert_array_equal(tuned.predict_proba(X), alone.predict_proba(X))
+
+
 def test_with_too_few_of_them_nothing_changes():
     X, hint, y, _ = problem(0)
     assert error(X, y, hint, 4) == error(X, y, 0 * hint, 400) == error(X, y, hint, 0)
@@ -83,6 +92,7 @@ def test_every_command_takes_them_with_votes(tmp_path):
     assert "without the votes and the privileged columns" in result.estimates.index
     again = ordcore.load(tmp_path / "m").predict(items.drop(columns="hint")).table
     pd.testing.assert_frame_equal(again, result.table)
+    assert len(ordcore.suggest(items.drop(columns="grade"), privileged="hint", spend=5).table) == 5
     for command, prices in (
         (ordcore.suggest, {"spend": 60, "label_cost": 5}),
         (ordcore.budget, {"spend": 60, "label_cost": 5, "comparison_cost": 1}),

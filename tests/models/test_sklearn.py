@@ -134,6 +134,7 @@ def test_a_measure_obeys_labelled_columns_and_refuses_ambiguous_ones(measure):
     for named in (table, table[ORDER[::-1]], table[sorted(ORDER)].add_prefix("p_")):
         assert measure(WORDS, named, ORDER) == pytest.approx(expected)
     assert measure(Y, table.set_axis([0, 1, 2], axis=1)[[2, 0, 1]]) == pytest.approx(expected)
+    assert measure(Y, pd.DataFrame(table.to_numpy()).iloc[:, ::-1]) == pytest.approx(expected)
     for bare in (table.to_numpy(), pd.DataFrame(table.to_numpy())):
         with pytest.raises(ValueError, match="probability_table"):
             measure(WORDS, bare, ORDER)

@@ -93,9 +93,9 @@ def estimate(project: Project, predicted: Ints, sample: Sample) -> Estimate:
 
 
 def interval(
-    errors: Floats, design_effect: Any = 1.0, n_groups: int = 1, weight: Floats | None = None
+    errors: Floats, inflation: Any = 1.0, n_groups: int = 1, weight: Floats | None = None
 ) -> tuple[float, float]:
-    """A 95% interval for the mean error.
+    """A 95% interval for the mean error, whose variance is `inflation` times the usual one.
 
     It adds two hits and two misses, after Agresti and Coull, so that it has width without errors.
     """
@@ -105,6 +105,6 @@ def interval(
     size, centre = weight.sum(), np.average(padded, weights=weight)
     # A few groups show little of how much groups differ.
     by_groups = stdtrit(n_groups - 1, 0.975) if n_groups > 1 else 0.0
-    variance = weight @ (padded - centre) ** 2 / (size - 1) * design_effect / size
+    variance = weight @ (padded - centre) ** 2 / (size - 1) * inflation / size
     reach = max(WIDENING * stdtrit(size - 1, 0.975), by_groups) * np.sqrt(variance)
     return max(min(float(centre - reach), mean), 0.0), max(float(centre + reach), mean)

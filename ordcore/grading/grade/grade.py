@@ -12,7 +12,7 @@ from ordcore.core.arrays import Ints
 from ordcore.core.messages import announced
 from ordcore.features.unusual import are_unusual
 from ordcore.grading.grade import review
-from ordcore.grading.grade.balance import are_picked_by_grade, grade_weights
+from ordcore.grading.grade.balance import grade_weights
 from ordcore.grading.grade.boundaries import boundary_table
 from ordcore.grading.grade.estimates import (
     Estimate,
@@ -23,10 +23,10 @@ from ordcore.grading.grade.estimates import (
 )
 from ordcore.grading.grade.graders import grader_table
 from ordcore.grading.grade.learner import Assessment, Fitted, HeldOut, Learner, assess
-from ordcore.grading.grade.sample import MIN_DRAWN, Sample, are_drawn, check_sample
+from ordcore.grading.grade.sample import Sample, check_sample, was_picked_by_grade
 from ordcore.grading.grade.shares import share_table
 from ordcore.grading.grade.table import grade_table
-from ordcore.grading.grade.validation import MIN_REFERENCE, ON_NEW, Validation, cross_validate
+from ordcore.grading.grade.validation import ON_NEW, Validation, cross_validate
 from ordcore.grading.project import Project
 from ordcore.grading.rank.raters import rater_table
 from ordcore.grading.rows import Rows
@@ -116,6 +116,13 @@ def grade(project: Project, method: str) -> Grading:
     learner = Learner(project, method, project.votes, project.privileged)
     with announced(f"Fitting {method}"):
         fitted, found = _fit_to_all(learner)
+        if was_picked_by_grade(project):
+            given, of_ungraded = (
+                project.position[project.labelled],
+                found.probabilities[project.position < 0],
+            )
+            learner = learner.weighted(grade_weights(given, of_ungraded))
+            fitted, found = _fit_to_all(learner)
     with announced("Cross-validating"):
         validation = cross_validate(learner, found.score)
         sample = check_sample(project, validation, learner.grade_weights)
@@ -131,23 +138,15 @@ def _shares(learner: Learner, found: Assessment, held_out: HeldOut, sample: Samp
     if project is not learner.project:
         with announced(f"Fitting without {project.roles.by}"):
             learner = replace(learner, project=project, votes=project.votes)
-            found = assess(learner.fit().model, project.X, project.ids)
+            found = _fit_to_all(learner)[1]
             held_out = cross_validate(learner, found.score).held_out
     return share_table(project, found.score, held_out, sample)
 
 
 def _fit_to_all(learner: Learner) -> tuple[Fitted, Assessment]:
-    """If the labels were picked by their grade, it sets the learner's weights and fits again."""
-    project, fitted = learner.project, learner.fit()
+    fitted = learner.fit()
     with progress.stage("Grading the items"):
-        found = assess(fitted.model, project.X, project.ids)
-    if learner.grade_weights is None and (ungraded := project.position < 0).sum() >= MIN_REFERENCE:
-        given, is_drawn = project.position[project.labelled], are_drawn(project)[project.labelled]
-        picked = given[~is_drawn] if is_drawn.sum() >= MIN_DRAWN else given
-        if are_picked_by_grade(picked, project.grades.size):
-            learner.grade_weights = grade_weights(given, found.probabilities[ungraded])
-            return _fit_to_all(learner)
-    return fitted, found
+        return fitted, assess(fitted.model, learner.project.X, learner.project.ids)
 
 
 def _estimates(learner: Learner, validation: Validation, sample: Sample) -> dict[str, Estimate]:

@@ -43,18 +43,18 @@ def read_late_votes(
     """Their items are the sheet's, and then the model's other items."""
     if not options.comparisons:
         return read_votes(options, reader, ItemFinder(items), sheet)
-    if saved.scale is None:
+    if saved.frozen is None:
         raise InputError(
             "This model has no scale of votes on which to place late items. Run `ordcore grade` "
             "again with its votes, the method FUSION and --save-model."
         )
     if items.id_column is None:
         raise InputError(f"The votes name items, so {sheet.name} needs their column of ids.")
-    earlier = sorted(set(saved.scale.ids.tolist()) - set(items.ids))
+    earlier = sorted(set(saved.frozen.earlier.ids.tolist()) - set(items.ids))
     ids = [*items.ids, *earlier]
     known = replace(items, ids=ids, written_ids=ids, groups=[], written_groups=[])
     advice = f" It must be in {sheet.name}, or among those that the model was fitted to."
-    options = replace(options, control=saved.scale.effects.controls.tolist())
+    options = replace(options, control=saved.frozen.effects.controls.tolist())
     return read_votes(options, reader, ItemFinder(known, advice=advice), sheet)
 
 
@@ -62,7 +62,7 @@ def place_late_items(
     saved: SavedModel, votes: Comparisons, X: Floats, is_known: NDArray[np.bool_], found: Assessment
 ) -> LateItems:
     """It overwrites their rows of `found`. An item that `is_known` stays as it was."""
-    assert saved.scale is not None and votes.ids is not None
+    assert saved.frozen is not None and votes.ids is not None
     n_earlier = len(votes.ids) - len(X)
     is_late = np.append(~is_known, np.zeros(n_earlier, bool))
     is_used = is_late[votes.first] | is_late[votes.second]
@@ -72,8 +72,8 @@ def place_late_items(
         return NO_LATE_ITEMS._replace(n_unused=n_unused)
     assert merged.ids is not None
     is_late, first, second = is_late[merged.rows], merged.votes.first, merged.votes.second
-    places = np.where(is_late, -1, IdIndex(saved.scale.ids)(merged.ids))
-    rows, late = merged.rows[is_late], predict_late(saved.model, saved.scale, merged, places)
+    places = np.where(is_late, -1, IdIndex(saved.frozen.earlier.ids)(merged.ids))
+    rows, late = merged.rows[is_late], predict_late(saved.model, saved.frozen, merged, places)
     for whole, part in zip(found, Assessment.of(late), strict=True):
         whole[rows] = part
     component = connected_sets(merged.n_items, first, second)

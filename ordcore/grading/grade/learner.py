@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from inspect import signature
@@ -30,7 +31,7 @@ class Fitted(NamedTuple):
     # Fusion's `Predictor`, or an estimator; and what it found, such as "thresholds_".
     model: Any
     attributes: Mapping[str, Any]
-    # The parts from which that predictor was made.
+    # What Fusion's predictor was made from.
     fusion: GradeFit | None = None
 
 
@@ -96,6 +97,12 @@ class Learner:
         """The same method without the votes or the privileged features."""
         return replace(self, votes=None, privileged=None)
 
+    def weighted(self, grade_weights: Floats) -> "Learner":
+        """It keeps what was learned from the votes."""
+        learner = copy(self)
+        learner.grade_weights = grade_weights
+        return learner
+
     @cached_property
     def fusion(self) -> FusionFitter:
         project, blocks = self.project, self.project.encoding.block_numbers()
@@ -108,14 +115,16 @@ class Learner:
         if self.method != "FUSION":
             estimator = self._fit_estimator(self.project.labelled)
             return Fitted(estimator, vars(estimator))
-        predictor, attributes, solution, parts = self.fusion.fit(grade_weights=self.grade_weights)
+        predictor, attributes, solution, grade_fit = self.fusion.fit(
+            grade_weights=self.grade_weights
+        )
         if not solution.gap <= TOL:
             warnings.warn(
                 f"The fit to the labels stopped at a relative gap of {solution.gap:.2g}, so its "
                 "probabilities may be a little off.",
                 stacklevel=1,
             )
-        return Fitted(predictor, attributes, parts)
+        return Fitted(predictor, attributes, grade_fit)
 
     def predict(self, train: Ints, test: Ints) -> HeldOut:
         """Fit to `train` and predict `test`. Training rows of one grade predict that grade."""

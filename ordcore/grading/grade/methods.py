@@ -15,8 +15,8 @@ def choose_method(stated: str | None, has_votes: bool, has_privileged: bool) -> 
         raise InputError(
             f"{name} would ignore --privileged. Use FUSION or SVORIM+, or leave it out."
         )
-    if name == "SVORIM+" and not has_privileged:
-        raise InputError("SVORIM+ learns from privileged columns, so it needs --privileged.")
+    if METHODS[name].privileged and not has_privileged:
+        raise InputError(f"{name} learns from privileged columns, so it needs --privileged.")
     if name in USE_NO_FEATURES and not has_votes:
         raise InputError(f"{name} grades items by their votes alone, so it needs --comparisons.")
     if has_votes and not METHODS[name].comparisons:

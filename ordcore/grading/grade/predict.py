@@ -94,8 +94,7 @@ def predict(saved: SavedModel, options: Options) -> Prediction:
     is_unusual = is_new & are_unusual(encoding, X)
     reasons = review.reasons_for_predictions(found, given, cutoff, is_new & by_id_alone, is_unusual)
     is_fresh, differing = ~is_known & (given == BLANK), []
-    # The features of the very items that `grade` had have a mean of 0.
-    if is_fresh.any() and not by_id_alone and not (X.any() and np.allclose(X.mean(axis=0), 0)):
+    if is_fresh.any() and not by_id_alone and not saved.profile.is_of(X):
         reasons[is_fresh & have_far_values(raw)] = review.FAR
         differing = _columns_that_differ(saved, X, items, is_fresh)
         reasons[is_fresh & bool(differing)] = review.OTHER_BATCH

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.likeness import Profile
 from ordcore.features.unusual import columns_that_differ, profile_of
+from ordcore.grading.grade.balance import are_picked_by_grade
 from ordcore.grading.grade.learner import HeldOut
 from ordcore.grading.grade.validation import MIN_REFERENCE, Validation
 from ordcore.grading.project import Project
@@ -21,6 +22,8 @@ from ordcore.models.fusion.questions import uncertainty
 
 # So many items are drawn, and so many of them must have been graded before they serve.
 N_DRAWN, MIN_DRAWN = 30, 15
+# Some may be skipped, or added to the file later, but this share must have been graded.
+MOST = 0.6
 # The labels are clear examples if they are easier than the rest by so many standard errors, and the
 # rest are expected to be this many times as far off. Less shows it of labels picked by their grade.
 CLEARLY_EASIER, EASIER_IF_PICKED, MIN_RATIO = 2.6, 1.6, 1.1
@@ -70,10 +73,8 @@ def check_sample(project: Project, validation: Validation, grade_weights: Floats
     )
     if sample.is_fair:
         return sample
-    is_drawn = are_drawn(project)[project.labelled]
-    overlap = (~is_drawn).sum() / (len(project.ids) - is_drawn.sum())
-    if is_drawn.sum() * (1 - overlap) >= MIN_DRAWN:
-        return replace(sample, weight=is_drawn.astype(float), overlap=float(overlap))
+    if (drawn := _drawn(project)) is not None:
+        return replace(sample, weight=drawn[0].astype(float), overlap=drawn[1])
     order = _drawing_order(project)
     return replace(sample, to_grade=order[project.position[order] < 0][:N_DRAWN])
 
@@ -117,11 +118,27 @@ def _differences(
     return least
 
 
-def are_drawn(project: Project) -> NDArray[np.bool_]:
-    """The items that come before the first ungraded one, in the order in which items are drawn."""
-    order, is_drawn = _drawing_order(project), np.zeros(len(project.ids), bool)
-    is_drawn[order[: int(np.argmax(project.position[order] < 0))]] = True
-    return is_drawn
+def was_picked_by_grade(project: Project) -> bool:
+    """Whether the labels were, leaving out any that were drawn at random afterwards."""
+    given, drawn = project.position[project.labelled], _drawn(project)
+    picked = given if drawn is None else given[~drawn[0]]
+    has_ungraded = len(project.ids) - len(given) >= MIN_REFERENCE
+    return has_ungraded and are_picked_by_grade(picked, project.grades.size)
+
+
+def _drawn(project: Project) -> tuple[NDArray[np.bool_], float] | None:
+    """Which labelled items an earlier run drew, if enough; and `Sample.overlap`.
+
+    They are at the start of the drawing order, as far as most of it has been graded.
+    """
+    order, share = _drawing_order(project), len(project.labelled) / len(project.ids)
+    is_graded = project.position[order] >= 0
+    length = int(np.cumsum(is_graded - (share + MOST * (1 - share))).argmax()) + 1
+    n_drawn = int(is_graded[:length].sum())
+    anyway = length * (len(project.labelled) - n_drawn) / max(len(order) - length, 1)
+    if n_drawn - anyway < MIN_DRAWN or length == len(order):
+        return None
+    return np.isin(project.labelled, order[:length]), anyway / n_drawn
 
 
 def _drawing_order(project: Project) -> Ints:

@@ -112,6 +112,11 @@ def group_form(cell: str) -> str:
     return re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", _category(cell))
 
 
+def value_form(cell: str) -> str:
+    """As `group_form`, but "" for any spelling of a blank."""
+    return "" if is_blank(cell) else group_form(cell)
+
+
 def _category(cell: str) -> str:
     return folded(cell).rstrip(".,;") or folded(cell)
 

@@ -41,7 +41,7 @@ class FusionFit(NamedTuple):
     # The fitted attributes of `Fusion`, such as "vote_trust_", by their names.
     attributes: dict[str, Any]
     solution: Solution
-    parts: GradeFit
+    grade_fit: GradeFit
 
 
 class FusionFitter:

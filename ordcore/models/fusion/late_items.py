@@ -20,23 +20,40 @@ from ordcore.models.ids import with_a_column
 LEAST_VARIANCE = 1e-4
 
 
+class EarlierItems(NamedTuple):
+    """All the items of a fit."""
+
+    ids: NDArray[np.str_]
+    # In the votes.
+    strengths: Floats
+    variances: Floats
+    # The mean and variance of the level of each one's group. They are NaN if it had no votes.
+    levels: Floats
+
+
+class VotesOnGrades(NamedTuple):
+    """For votes that mean "has the higher grade"."""
+
+    # The chance that those are the labels' grades; and -1 if the votes run backwards, or else 1.
+    agreement: Floats
+    sign: Floats
+    # As `GradeBeliefs` gives it.
+    noise: Floats
+    # Of the earlier items.
+    chances: Floats
+
+
 class FrozenScale(NamedTuple):
     effects: VoteEffects
-    # Its features are an item's strength in the votes, and then its `GradeFeatures`.
-    grades: GradeModel
-    # The earlier items' ids, and a row for each: the mean and variance of its strength, and those
-    # of its group's level, which are NaN if it had no votes.
-    ids: NDArray[np.str_]
-    earlier: Floats
-    # The variance of the strength of an item that was well known.
+    # Its features are an item's strength, its `GradeFeatures`, and its group's level.
+    model: GradeModel
+    earlier: EarlierItems
+    # Before its votes, an item's strength is `gain` times its score from features, with a variance.
+    gain: Floats
+    prior_variance: Floats
+    # That of an item that was well known.
     least_variance: Floats
-    # A late item's prior strength is this many times its score from features, with this variance.
-    prior: Floats
-    # If the votes mean "has the higher grade": the chance that those are the labels' grades, -1 if
-    # the votes run backwards or else 1, and `GradeBeliefs.noise`. Otherwise it is empty.
-    as_grades: Floats
-    # In that case, the earlier items' probabilities. Otherwise it has no columns.
-    chances: Floats
+    on_grades: VotesOnGrades | None
 
     @classmethod
     def of(cls, fit: GradeFit, X: Floats, ids: NDArray[np.str_], chances: Floats) -> Self | None:
@@ -44,81 +61,73 @@ class FrozenScale(NamedTuple):
         if (stage := fit.strengths.stage) is None:
             return None
         values, variances, gains, unexplained = fit.strengths.candidates
-        model, levels = fit.strengths.for_late_items()
-        prior = np.array([gains[0], unexplained[0, 0] + variances[:, 0].mean()])
-        places = stage.places_of(ids)
-        earlier = np.column_stack([values[:, 0], variances[:, 0], *levels])[places]
-        earlier[places < 0] = _before_votes(prior, stage.fit.score(with_a_column(X[places < 0])))
-        as_grades = np.empty(0)
+        (model, levels), places = fit.strengths.for_late_items(), stage.places_of(ids)
+        prior, had_none = np.array(unexplained[0, 0] + variances[:, 0].mean()), places < 0
+        earlier = EarlierItems(ids, values[places, 0], variances[places, 0], levels[places])
+        earlier.strengths[had_none] = gains[0] * stage.fit.score(with_a_column(X[had_none]))
+        earlier.variances[had_none], earlier.levels[had_none] = prior, np.nan
+        on_grades = None
         if fit.inferred is not None:
-            sign = -1 if fit.strengths.vote_trust() < 0 else 1
-            as_grades = np.array([fit.agreement, sign, *fit.inferred.noise])
-        least, chances = (
-            np.array(np.quantile(variances[:, 0], 0.25)),
-            chances[:, : None if len(as_grades) else 0],
-        )
-        return cls(
-            VoteEffects.of(stage.model), model, ids, earlier, least, prior, as_grades, chances
-        )
-
-
-def _before_votes(prior: Floats, by_features: Floats) -> Floats:
-    """As rows of `FrozenScale.earlier`."""
-    rest = np.tile([prior[1], np.nan, np.nan], (len(by_features), 1))
-    return np.column_stack([prior[0] * by_features, rest])
+            sign = np.array(-1.0 if fit.strengths.vote_trust() < 0 else 1.0)
+            on_grades = VotesOnGrades(np.array(fit.agreement), sign, fit.inferred.noise, chances)
+        effects, least = VoteEffects.of(stage.model), np.array(np.quantile(variances[:, 0], 0.25))
+        return cls(effects, model, earlier, np.array(gains[0]), prior, least, on_grades)
 
 
 def predict_late(
     predictor: Predictor, scale: FrozenScale, merged: MergedVotes, places: Ints
 ) -> Predictions:
     """For the late ones among the merged items. `places` has -1 for those, or an earlier row."""
-    is_late = places < 0
-    X, earlier = with_a_column(merged.votes.items[is_late]), scale.earlier[places]
-    features = predictor.features(X)
-    earlier[is_late] = _before_votes(scale.prior, features[:, 0])
-    prior = earlier[:, 0], earlier[:, 1].clip(min=LEAST_VARIANCE)
-    strength, own = (each[is_late] for each in place_items(merged, scale.effects, *prior, is_late))
-    level, of_level = _levels(merged.votes, earlier[:, 2:], scale.earlier[:, 2:])[is_late].T
-    model, rows = scale.grades, np.column_stack([strength, features, level])
+    is_late, model, earlier = places < 0, scale.model, scale.earlier
+    features = predictor.features(with_a_column(merged.votes.items[is_late]))
+    means, variances = earlier.strengths[places], earlier.variances[places]
+    means[is_late], variances[is_late] = scale.gain * features[:, 0], scale.prior_variance
+    placed = place_items(merged, scale.effects, means, variances + LEAST_VARIANCE, is_late)
+    strength, own = (each[is_late] for each in placed)
+    level, of_level = _levels(merged.votes, earlier.levels, places)[is_late].T
+    rows = np.column_stack([strength, features, level])
     trusts = model.second_moments(slice(1))[:, 0, 0]
-    excess = (own - scale.least_variance).clip(min=0.0)
-    extra = np.outer(excess, trusts) + of_level[:, None]
+    extra = np.outer((own - scale.least_variance).clip(min=0.0), trusts) + of_level[:, None]
     cumulative = model.cumulative(rows, 1 / np.sqrt(1 + PROBIT_SCALE * own), extra)
     variances = model.correction_variances(rows, 1 + predictor.features.n_scores) + of_level
     errors = np.sqrt(variances.clip(min=0.0) + own * (model.shares @ trusts))
-    found = Predictions(cumulative, model.scores(rows), errors)
-    if not len(scale.as_grades):
-        return found
-    by_grades, share = _as_grades(predictor, scale, merged, places, X), scale.as_grades[0]
-    return by_grades._replace(cumulative=share * by_grades.cumulative + (1 - share) * cumulative)
+    if scale.on_grades is None:
+        return Predictions(cumulative, model.scores(rows), errors)
+    found = _by_grades(predictor, scale.effects, scale.on_grades, merged, places)
+    share = scale.on_grades.agreement
+    return found._replace(cumulative=share * found.cumulative + (1 - share) * cumulative)
 
 
-def _levels(votes: Comparisons, levels: Floats, of_all: Floats) -> Floats:
+def _levels(votes: Comparisons, of_earlier: Floats, places: Ints) -> Floats:
     """A late item is in the group of the compared items that it met, or else in any group."""
+    levels = np.where(places[:, None] < 0, np.nan, of_earlier[places])
     met = coo_array((np.ones(len(votes.first)), (votes.first, votes.second)), (len(levels),) * 2)
-    met, has_level = met + met.T, ~np.isnan(levels[:, :1])
-    counts, anywhere = (
-        met @ (1.0 * has_level),
-        np.append(0.0, np.nanvar(of_all[:, 0]) + np.nanmean(of_all[:, 1])),
-    )
-    return np.where(counts > 0, met @ np.nan_to_num(levels) / counts.clip(min=1.0), anywhere)
+    sums, counts = ((met + met.T) @ a for a in (np.nan_to_num(levels), 1.0 * ~np.isnan(levels)))
+    anywhere = np.append(0.0, np.nanvar(of_earlier[:, 0]) + np.nanmean(of_earlier[:, 1]))
+    return np.where(counts > 0, sums / counts.clip(min=1.0), anywhere)
 
 
-def _as_grades(
-    predictor: Predictor, scale: FrozenScale, merged: MergedVotes, places: Ints, X: Floats
+def _by_grades(
+    predictor: Predictor,
+    effects: VoteEffects,
+    meaning: VotesOnGrades,
+    merged: MergedVotes,
+    places: Ints,
 ) -> Predictions:
-    is_late, votes, as_new = places < 0, merged.votes, predictor(X)
-    prior = scale.chances[places]
+    """As in the fit, a proxy's votes have no part in this."""
+    is_late, votes, rater = places < 0, merged.votes, effects.raters_of(merged)
+    as_new, prior = predictor(votes.items[is_late]), meaning.chances[places]
     prior[is_late] = as_new.chances
-    slope, tied = scale.effects.of_rows(merged)[0] * scale.as_grades[1], votes.outcome == 0
+    slope = meaning.sign * effects.slopes[rater] * (effects.own_variances[rater] == 0)
+    tied = votes.outcome == 0
     won = merged.won - tied / 2
     counts = (votes.weight * np.abs(slope))[:, None] * np.column_stack([won, tied, 1 - won - tied])
     counts[slope < 0] = counts[slope < 0, ::-1]
     pairs = votes.changed(extra={"counts": counts, "strength_loss": np.zeros(len(counts))})
-    beliefs = GradeBeliefs(pairs, len(prior), prior.shape[1], scale.as_grades[2:])
+    beliefs = GradeBeliefs(pairs, len(prior), prior.shape[1], meaning.noise)
     beliefs.update(prior, 3)
-    likelihoods, noise = beliefs.likelihoods()[is_late], beliefs.noise
+    likelihoods = beliefs.likelihoods()[is_late]
     inferred = InferredGrades(
-        predictor.grades, None, as_new.cumulative, as_new.scores, likelihoods, noise
+        predictor.grades, None, as_new.cumulative, as_new.scores, likelihoods, meaning.noise
     )
-    return inferred.predict_compared(np.arange(len(X)))
+    return inferred.predict_compared(np.arange(len(likelihoods)))

@@ -114,7 +114,7 @@ def reducible_variances(fit: FusionFit, X: Floats, ids: list[str]) -> tuple[floa
 
     The variance is that of the items' distances from the thresholds. The fit must have had votes.
     """
-    predictor, stage, step = fit.predictor, fit.parts.strengths.stage, len(X) // SAMPLE + 1
+    predictor, stage, step = fit.predictor, fit.grade_fit.strengths.stage, len(X) // SAMPLE + 1
     keys, X, grades = as_ids(ids, len(X)), with_a_column(X[::step]), predictor.grades
     assert stage is not None and keys is not None
     found, features = predictor(X, keys[::step]), predictor.features(X)

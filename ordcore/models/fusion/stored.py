@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ordcore.core.files import Arrays
 from ordcore.latent.frozen import VoteEffects
 from ordcore.models.fusion.grade_model import Decider, GradeModel
-from ordcore.models.fusion.late_items import FrozenScale
+from ordcore.models.fusion.late_items import EarlierItems, FrozenScale, VotesOnGrades
 from ordcore.models.fusion.predictor import (
     ComparedItems,
     Forest,
@@ -53,18 +53,20 @@ _PARTS: dict[type, dict[str, Any]] = {
     Predictions: {"cumulative": None, "scores": None, "errors": None},
     FrozenScale: {
         "effects": VoteEffects,
-        "grades": GradeModel,
-        "ids": None,
-        "earlier": None,
+        "model": GradeModel,
+        "earlier": EarlierItems,
+        "gain": None,
+        "prior_variance": None,
         "least_variance": None,
-        "prior": None,
-        "as_grades": None,
-        "chances": None,
+        "on_grades": VotesOnGrades,
     },
+    EarlierItems: {"ids": None, "strengths": None, "variances": None, "levels": None},
+    VotesOnGrades: {"agreement": None, "sign": None, "noise": None, "chances": None},
     VoteEffects: {
         "raters": None,
         "slopes": None,
         "sides": None,
+        "own_variances": None,
         "cuts": None,
         "controls": None,
         "control_effects": None,
@@ -75,7 +77,14 @@ _PARTS: dict[type, dict[str, Any]] = {
 }
 _FIELDS = {"describe": "features"}
 # What a model has of these depends on its votes, ids and labels.
-_OPTIONAL = ("describe.votes", "describe.labels", "grades.unexplained", "compared", "trees")
+_OPTIONAL = (
+    "describe.votes",
+    "describe.labels",
+    "grades.unexplained",
+    "compared",
+    "trees",
+    "on_grades",
+)
 
 
 def to_arrays(whole: Predictor | FrozenScale) -> Arrays:
@@ -83,9 +92,7 @@ def to_arrays(whole: Predictor | FrozenScale) -> Arrays:
 
 
 def scale_from_arrays(arrays: Mapping[str, NDArray[Any]]) -> FrozenScale:
-    # The prefix keeps its parts apart from a predictor's optional ones.
-    named = {f"scale.{key}": each for key, each in arrays.items()}
-    scale: FrozenScale = _built(named, FrozenScale, "scale")
+    scale: FrozenScale = _built(arrays, FrozenScale, "")
     return scale
 
 

@@ -91,7 +91,7 @@ class StrengthModel(Terms):
         gains = candidates.gains[None, :] if n_votes else np.empty((0, 0))
         return self._projected(gains, unexplained), variance
 
-    def for_late_items(self) -> tuple[GradeModel, list[Floats]]:
+    def for_late_items(self) -> tuple[GradeModel, Floats]:
         """The model on the first candidate, `GradeFeatures`, and a level that is added as it is.
 
         Also the mean and variance of each compared item's level: all that the rest leaves out.
@@ -111,7 +111,7 @@ class StrengthModel(Terms):
             level += groups.of_items(model.mean[at]) - groups.shares @ model.mean[at[:-1]]
             of_group = groups.of_items(model.shares @ model.covariances[:, at, at])
             variance += groups.diversity * of_group
-        return late, [level, variance]
+        return late, np.column_stack([level, variance])
 
     def _projected(self, gains: Floats, unexplained: Floats) -> GradeModel:
         """With a feature for each row of `gains` in place of the candidates, and no groups."""
