@@ -80,8 +80,8 @@ def nodules(folder: Path, rng: np.random.Generator) -> Problem:
 
 
 def _n_train(n_rows: int) -> int:
-    """A small set has fewer than 200 more items."""
-    return max(min(N_LABELS + N_MORE, 2 * n_rows // 3), N_LABELS)
+    """A small set has fewer than 200 more items, and the smallest fewer than 50 labels."""
+    return min(N_LABELS + N_MORE, 2 * n_rows // 3)
 
 
 def one_draw(name: str, folder: Path, rng: np.random.Generator) -> dict[str, Any]:

@@ -299,7 +299,8 @@ class Comparisons:
         if len(X) != len(self.items):
             raise InputError(
                 f"The comparisons index {len(self.items):,} rows of X, but this X has {len(X):,}. "
-                "Cross-validation cuts X, so there they need a table of items of their own."
+                "To tune a model, make ordcore.Tuned the last step of the Pipeline. Any other "
+                "cross-validation cuts X, and needs a table of items that is already transformed."
             )
         named = (
             self.ids

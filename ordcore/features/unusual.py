@@ -59,8 +59,8 @@ def warnings_on_new_items(sheet: Sheet, raw: RawFeatures, differing: list[str]) 
     if differing:
         found.append(
             "The items differ from those that the model was fitted to in "
-            f"{listing(map(repr, differing), 5)}. Are the units the same? If so, grade some of "
-            "them and fit again."
+            f"{listing(map(repr, differing), 5)}. Check any units and spellings there. If those "
+            "are right, grade some of these items and fit again."
         )
     return found
 

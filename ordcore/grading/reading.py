@@ -4,6 +4,7 @@ Nothing here loads pandas, SciPy, scikit-learn or Numba unless the data need the
 is reported at once.
 """
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -69,10 +70,10 @@ def read_project(options: Options, needs_grades: bool = True) -> Project:
 
 
 def _sets(sheet: Sheet, name: str) -> tuple[list[str | None], Ints]:
-    """Spellings of one value are one set, and so are the blanks."""
-    cells = sheet.columns[name]
-    forms = {cell: value_form(cell) for cell in sorted(set(cells))}
-    spelling = {form: cell for cell, form in reversed(forms.items())}
+    """Spellings of one value are one set, named by the most usual. So are the blanks."""
+    counts = Counter(cells := sheet.columns[name])
+    forms = {cell: value_form(cell) for cell in counts}
+    spelling = {forms[cell]: cell for _, cell in sorted(zip(counts.values(), counts, strict=True))}
     if len(spelling) > MAX_SETS:
         raise InputError(
             f"{sheet.name} has {len(spelling):,} values of {name!r}, and --by takes at most "

@@ -1,5 +1,6 @@
 """Keep out of the features and the labels what was only written down after grading."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import compress
@@ -86,20 +87,26 @@ def without_filled_columns(sheet: Sheet, roles: Roles, is_graded: NDArray[np.boo
 
 def without_earlier_output(sheet: Sheet, roles: Roles, order: Sequence[str]) -> Roles:
     """If the sheet has the output of an earlier run, its predictions are no labels or features."""
-    source, grade = sheet.get("source"), sheet.get("grade")
+    source = sheet.get("source")
     kinds = [folded(cell) for cell in sheet.columns[source]] if source else []
-    if PREDICTED not in kinds or not set(kinds) <= {GIVEN, PREDICTED, ""}:
+    if PREDICTED not in kinds or not (GIVEN in kinds or set(kinds) <= {PREDICTED, ""}):
         return roles
-    grades = {*order, *(sheet.columns[grade] if grade else ())}
+    # Joining two tables adds an ending to a name that both have.
+    stems = {name: re.sub(r"(_[xy]|\.1)$", "", folded(name)) for name in sheet.columns}
+    of_grades = [name for name, stem in stems.items() if stem == "grade"]
+    grades = {*order, *(cell for name in of_grades for cell in set(sheet.columns[name]))}
     names = OUTPUT | {f"p_{value_form(each)}" for each in grades}
-    output = [name for name in roles.others if folded(name) in names]
+    output = [name for name in roles.others if {stems[name], folded(name)} & names]
     sheet.notes.append(f"Left out, as an earlier run's output: {listing(output, 20)}.")
-    if grade is not None and grade in roles.labels:
-        _blank(sheet, grade, np.array(kinds) == PREDICTED)
-        sheet.notes.append(
-            f"{kinds.count(PREDICTED):,} grades were predicted by that run, so they are no labels. "
-            f"If you have checked or corrected one, change its {source!r} to {GIVEN!r}."
-        )
+    is_predicted = np.array(kinds) == PREDICTED
+    for name in (name for name in of_grades if name in roles.labels):
+        # If it is mostly blank there, the column is the user's own.
+        if np.mean(list(map(is_blank, compress(sheet.columns[name], is_predicted)))) < 0.5:
+            _blank(sheet, name, is_predicted)
+            sheet.notes.append(
+                f"{is_predicted.sum():,} grades were predicted by that run, so they are no labels. "
+                f"If you have checked or corrected one, change its {source!r} to {GIVEN!r}."
+            )
     return roles._replace(others=[name for name in roles.others if name not in output])
 
 

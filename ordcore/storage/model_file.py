@@ -32,8 +32,9 @@ class SavedModel:
     encoding: Encoding
     # By the option that names each.
     encoders: Mapping[str, EncoderIdentity]
-    # Of the items that `grade` had, to which a new batch is compared.
+    # Of the features and the scores of the items that `grade` had, to compare a new batch with.
     profile: Profile
+    score_profile: Profile
     # For late items. None unless Fusion had votes, and in the formats of earlier releases.
     frozen: FrozenScale | None
     method: str
@@ -54,7 +55,8 @@ class SavedModel:
     def to_bytes(self) -> bytes:
         blocks, arrays = stored_blocks(self.encoding.blocks)
         arrays |= {f"scaling/{key}": each for key, each in self.encoding.scaling._asdict().items()}
-        arrays |= {f"profile/{key}": each for key, each in self.profile._asdict().items()}
+        for name in ("profile", "score_profile"):
+            arrays |= {f"{name}/{key}": a for key, a in getattr(self, name)._asdict().items()}
         if self.frozen is not None:
             arrays |= {
                 f"frozen/{key}": a for key, a in stored_fusion.to_arrays(self.frozen).items()
@@ -86,6 +88,7 @@ class SavedModel:
                 Encoding(restored_blocks(meta["blocks"], arrays), scaling),
                 {option: EncoderIdentity(**each) for option, each in meta["encoders"].items()},
                 Profile(**under("profile", arrays)),
+                Profile(**under("score_profile", arrays)),
                 stored_fusion.scale_from_arrays(frozen) if frozen else None,
                 **{name: meta[name] for name in _PLAIN_FIELDS},
             )

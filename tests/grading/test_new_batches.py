@@ -48,7 +48,7 @@ def first(tmp_path_factory):
 def test_a_changed_column_is_named_and_no_error_is_promised(first, change):
     new = batch(1, 60, "n")[0]
     assert "Expected error" in first[1].predict(new).summary
-    with pytest.warns(UserWarning, match="differ .* in 'height'. Are the units"):
+    with pytest.warns(UserWarning, match="differ .* in 'height'. Check any units"):
         found = first[1].predict(new.assign(height=change(new["height"])))
     assert found.table["review"].all() and "MAE" not in found.summary
 
@@ -59,6 +59,19 @@ def test_a_centred_batch_in_other_units_is_not_taken_for_the_first(tmp_path):
     ordcore.grade(old.assign(grade=1 * (old["a"] > 0)[:40]), "grade").save(tmp_path / "model")
     with pytest.warns(UserWarning, match="differ .* in 'a'"):
         ordcore.load(tmp_path / "model").predict(new.assign(a=new["a"] / 10))
+
+
+def test_small_shifts_that_add_up_in_the_score_are_noticed(tmp_path):
+    old, new = (
+        pd.DataFrame(X).add_prefix("x") for X in np.random.default_rng(0).normal(size=(2, 400, 6))
+    )
+    ordcore.grade(old.assign(grade=1 * (old.sum(axis=1) > 0.3)[:80]), "grade").save(
+        tmp_path / "model"
+    )
+    assert (
+        "unlike the earlier ones in their scores"
+        in ordcore.load(tmp_path / "model").predict(new + 0.33).summary
+    )
 
 
 def test_a_released_model_notices_a_shift_too():
@@ -135,7 +148,7 @@ def test_many_late_votes_of_a_poor_proxy_do_not_make_the_model_sure(tmp_path):
 def test_late_votes_that_cannot_be_placed_say_why(first, tmp_path):
     new, votes = batch(1, 2, "n")[0], pd.DataFrame({"winner": ["n0"], "loser": ["n1"]})
     with pytest.warns(UserWarning, match="No votes link 2 of the late items"):
-        first[1].predict(new, comparisons=votes)
+        assert first[1].predict(new, comparisons=votes).table["review"].all()
     with pytest.raises(InputError, match="'nobody', which is not among the items"):
         first[1].predict(new, comparisons=votes.assign(loser="nobody"))
     ordcore.grade(batch(0)[0].assign(grade=np.arange(200) % 3), "grade").save(tmp_path / "plain")

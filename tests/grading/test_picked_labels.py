@@ -136,6 +136,9 @@ def test_an_earlier_output_gives_only_its_given_grades():
     again = ordcore.grade(merged, "grade")
     assert "440 grades were predicted by that run" in repr(again)
     pd.testing.assert_frame_equal(again.table, first.table)
-    merged.loc[101, "source"] = "given"
+    for label in ("grade_x", "grade_y"):
+        joined = ordcore.grade(items.merge(first.table, on="id"), label)
+        pd.testing.assert_frame_equal(joined.table, first.table)
+    merged.loc[101, "source"] = "checked"
     source = ordcore.grade(merged, "grade").table["source"]
     assert np.flatnonzero(source == "given").tolist() == [*range(60), 101]

@@ -45,7 +45,7 @@ def test_with_every_item_graded_the_shares_are_plain_counts():
     items = systems(n_labels=1000)[0][:200]
     items["grade"] *= 10
     items["system"] = items["system"].map(
-        {"s0": "A", "s1": "a ", "s2": "B"}
+        {"s0": "A", "s3": "A", "s1": "a ", "s2": "B"}
     )  # The others are blank.
     found = ordcore.grade(items, "grade", by="system").shares.fillna({"system": ""})
     expected = items.groupby(items["system"].str.strip().str.upper().fillna(""))["grade"].mean()

@@ -118,7 +118,8 @@ def learning_curves(project: Project, method: str) -> Curves:
     """Cross-validate on nested subsets of the labels and the votes, several times over."""
     votes, labelled = project.votes, project.labelled
     assert votes is not None
-    repeats = int(np.clip(200 // len(labelled), 1, 4))
+    # Each fit with a teacher and a student takes several times as long.
+    repeats = int(np.clip(200 // len(labelled), 1, 4 if project.privileged is None else 2))
     shape = len(VOTE_SHARES), len(LABEL_SHARES)
     losses, sizes = np.zeros((2, *shape, len(project.ids))), np.zeros((2, *shape))
     # With none of the votes, or all, every round would learn the same from them.

@@ -20,9 +20,7 @@ def boundary_table(
     """At a cut, the grades above and those below are equally likely. `cuts` are the model's own."""
     scale, centre, spread = as_cells(project.grades.scale), scores.mean(), scores.std() or 1.0
     rows, given = (held_out.score[:, None] - centre) / spread, project.position[project.labelled]
-    slopes, drawn = draw_links(
-        rows, given, sample.weight, len(scale), [np.empty(0)], stream("cuts")
-    )
+    slopes, drawn = draw_links(rows, given, sample, len(scale), [np.empty(0)], stream("cuts"))
     # If the grades may not rise with the score at all, a cut could be anywhere.
     drawn = centre + spread * drawn / slopes.clip(min=1e-9)
     low, middle, high = np.quantile(drawn, [0.025, 0.5, 0.975], axis=0)

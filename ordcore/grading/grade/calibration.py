@@ -8,19 +8,23 @@ from scipy.linalg import solve_triangular
 from scipy.special import softmax
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.grading.grade.sample import Sample
 from ordcore.latent.marks import Observations, fit_laplace
 from ordcore.models.fusion.grade_model import PROBIT_SCALE
 
 N_DRAWS = 2000
 # The prior mean and spread of the logits that one standard deviation of the scores is worth.
 SLOPE = 2.0, 3.0
+# The weights of labels that were picked by their grade are estimates, which move each cut by about
+# so many logits.
+FROM_WEIGHTS = 0.5
 PRIOR_SCALE = (1 + PROBIT_SCALE * SLOPE[0] ** 2) ** -0.5
 
 
 def draw_links(
     rows: Floats,
     position: Ints,
-    weight: Floats,
+    sample: Sample,
     n_grades: int,
     spreads: list[Floats],
     rng: np.random.Generator,
@@ -30,7 +34,7 @@ def draw_links(
     The first column of `rows` is the standardised score. Each of `spreads` is a prior for the other
     columns, and gets its share of the draws by its evidence.
     """
-    kept = weight > 0
+    weight, kept = sample.weight, sample.weight > 0
     # Unequal weights are worth fewer labels.
     weight = weight[kept] * weight.sum() / (weight @ weight)
     seen = Observations(rows[kept], np.ones(len(weight)), position[kept], weight, n_grades)
@@ -45,4 +49,7 @@ def draw_links(
             if count
         ]
     )
-    return draws[:, : rows.shape[1]], np.sort(draws[:, rows.shape[1] :], axis=1)
+    coef, cuts = np.split(draws, [rows.shape[1]], axis=1)
+    if sample.are_picked and not sample.is_drawn:
+        cuts += rng.normal(0.0, FROM_WEIGHTS, cuts.shape)
+    return coef, np.sort(cuts, axis=1)

@@ -54,7 +54,7 @@ def estimate_of_kind(validation: Validation, sample: Sample, kind: str) -> Estim
     project, (held_out, is_tested, _) = validation.project, validation.of_kind(kind)
     sample = replace(sample, weight=sample.weight * is_tested)
     mae, low, high, mze = estimate(project, held_out.position, sample)
-    if validation.has_ungraded and sample.is_fair:
+    if validation.has_ungraded and not sample.is_drawn:
         expected, ratio, errors = validation.difficulty(sample.weight, kind)
         if errors > HARDER and ratio < 1:  # As those that `suggest` picks are.
             mae, low, mze = mae * ratio, low * ratio, mze * ratio

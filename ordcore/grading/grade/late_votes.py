@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, listing
 from ordcore.data.items import Items
 from ordcore.data.votes import Comparisons
 from ordcore.grading.grade.learner import Assessment
@@ -28,13 +28,13 @@ class LateItems(NamedTuple):
     """Rows of the sheet that were placed by their votes."""
 
     rows: Ints
-    # How many of them no chain of votes links to an item that the model knows.
-    n_unlinked: int
+    # Those that no chain of votes links to an item that the model knows.
+    unlinked: Ints
     # The votes that are between two items that the model knows, and so change nothing.
     n_unused: int
 
 
-NO_LATE_ITEMS = LateItems(np.empty(0, np.int64), 0, 0)
+NO_LATE_ITEMS = LateItems(np.empty(0, np.int64), np.empty(0, np.int64), 0)
 
 
 def read_late_votes(
@@ -49,7 +49,10 @@ def read_late_votes(
             "again with its votes, the method FUSION and --save-model."
         )
     if items.id_column is None:
-        raise InputError(f"The votes name items, so {sheet.name} needs their column of ids.")
+        names = filter(None, [saved.id_column, saved.ids_by_group and saved.group_column])
+        raise InputError(
+            f"The votes name items, so {sheet.name} needs {listing(map(repr, names))}."
+        )
     earlier = sorted(set(saved.frozen.earlier.ids.tolist()) - set(items.ids))
     ids = [*items.ids, *earlier]
     known = replace(items, ids=ids, written_ids=ids, groups=[], written_groups=[])
@@ -77,4 +80,6 @@ def place_late_items(
     for whole, part in zip(found, Assessment.of(late), strict=True):
         whole[rows] = part
     component = connected_sets(merged.n_items, first, second)
-    return LateItems(rows, int((~np.isin(component[is_late], component[~is_late])).sum()), n_unused)
+    # With groups, a new one is expected to stand alone, and the model allows for its level.
+    is_linked = np.isin(component[is_late], component[~is_late]) | bool(saved.group_column)
+    return LateItems(rows, rows[~is_linked], n_unused)

@@ -68,6 +68,9 @@ class Prediction(NamedTuple):
     warnings: list[str]
     # The columns in which the ungraded items are unlike those that `grade` had.
     differing: list[str]
+    has_other_scores: bool
+    # The items that are known again by nothing but their ids.
+    n_by_id: int
     vote_files: list[VoteReading]
     late: LateItems
 
@@ -88,16 +91,25 @@ def predict(saved: SavedModel, options: Options) -> Prediction:
     had_votes = np.array([id in saved.signatures for id in ids])
     is_known = had_votes if by_id_alone else _are_same_items(saved, ids, signatures)
     found = assess(saved.model, X, np.where(is_known, ids, ""))
+    by_features = found.score[:, None].copy()
     late = NO_LATE_ITEMS if votes is None else place_late_items(saved, votes, X, is_known, found)
     is_new = ~is_known & ~np.isin(np.arange(len(X)), late.rows)
     cutoff = saved.review_cutoff or review.error_cutoff(found, given)
     is_unusual = is_new & are_unusual(encoding, X)
     reasons = review.reasons_for_predictions(found, given, cutoff, is_new & by_id_alone, is_unusual)
-    is_fresh, differing = ~is_known & (given == BLANK), []
+    is_fresh, differing, has_other_scores = ~is_known & (given == BLANK), [], False
+    reasons[late.unlinked[given[late.unlinked] == BLANK]] = review.UNLINKED
     if is_fresh.any() and not by_id_alone and not saved.profile.is_of(X):
         reasons[is_fresh & have_far_values(raw)] = review.FAR
-        differing = _columns_that_differ(saved, X, items, is_fresh)
-        reasons[is_fresh & bool(differing)] = review.OTHER_BATCH
+        group = np.unique(items.groups, return_inverse=True)[1][is_fresh] if items.groups else None
+        differing = columns_that_differ(
+            encoding, saved.profile.differences(X[is_fresh], group=group)
+        )
+        # Small shifts of several columns may add up.
+        has_other_scores = (
+            saved.score_profile.differences(by_features[is_fresh], group=group)[0] > 0
+        )
+        reasons[is_fresh & bool(differing or has_other_scores)] = review.OTHER_BATCH
     reasons[_have_unlikely_labels(saved, items.ids, signatures, given)] = review.UNLIKELY
     grades = Grades(saved.grades, given)
     return Prediction(
@@ -113,6 +125,8 @@ def predict(saved: SavedModel, options: Options) -> Prediction:
         missing_column=missing if saved.signatures else None,
         warnings=warnings_on_new_items(sheet, raw, differing),
         differing=differing,
+        has_other_scores=has_other_scores,
+        n_by_id=int(is_known.sum()) * by_id_alone,
         vote_files=vote_files,
         late=late,
     )
@@ -128,13 +142,6 @@ def _are_same_items(saved: SavedModel, ids: NDArray[Any], signatures: Floats) ->
     # The ids that do not match show how many others are reused, and match by chance.
     n_reused = (~np.isnan(remembered) & ~matches).sum()
     return np.asarray(matches & (n_reused * chance <= BY_CHANCE * (1 - chance) * matches.sum()))
-
-
-def _columns_that_differ(
-    saved: SavedModel, X: Floats, items: Items, is_fresh: NDArray[np.bool_]
-) -> list[str]:
-    group = np.unique(items.groups, return_inverse=True)[1][is_fresh] if items.groups else None
-    return columns_that_differ(saved.encoding, saved.profile.differences(X[is_fresh], group=group))
 
 
 def _read_sheet(saved: SavedModel, options: Options, reader: Reader) -> Sheet:

@@ -18,7 +18,8 @@ UNCERTAIN, UNKNOWN = "the grade is uncertain", "no votes and no features"
 UNLIKELY, DISPUTED = "the given grade is unlikely", "the graders disagree"
 UNUSUAL = "the text or picture is unlike the others"
 FAR = "a value is far from those in training"
-OTHER_BATCH, DRAWN = "the batch is unlike the graded one", "drawn at random, to measure the error"
+UNLINKED = "no votes link it to an earlier item"
+OTHER_BATCH, DRAWN = "the batch is unlike the first", "drawn at random, to measure the error"
 
 
 def ranges(found: Assessment, lowest: Ints, highest: Ints) -> Ints:

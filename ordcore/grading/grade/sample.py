@@ -37,23 +37,23 @@ class Sample:
     weight: Floats
     # Whether they were picked by their grade, and weighted for that.
     are_picked: bool = False
-    # Why the labels as a whole are no fair sample: they are easier to grade, they have other
+    # Why the labels are no fair sample: they are easier to grade, they have other
     # scores, or they differ in these columns.
     are_easier: bool = False
     have_other_scores: bool = False
     columns: list[str] = field(default_factory=list)
-    # Then the items that are still to be graded, or none if enough of those drawn have been.
+    # Then the items that are drawn, to be graded.
     to_grade: Ints = field(default_factory=lambda: np.empty(0, np.int64))
-    # The share of those drawn that had been labelled anyway, and so are like the other labels.
-    overlap: float = 0.0
-
-    @property
-    def is_fair(self) -> bool:
-        return not (self.are_easier or self.have_other_scores or self.columns)
+    # Once they have been, only they have a weight. This share of them had been labelled anyway.
+    overlap: float | None = None
 
     @property
     def can_promise(self) -> bool:
-        return not len(self.to_grade)
+        return not (self.are_easier or self.have_other_scores or self.columns)
+
+    @property
+    def is_drawn(self) -> bool:
+        return self.overlap is not None
 
 
 def check_sample(project: Project, validation: Validation, grade_weights: Floats | None) -> Sample:
@@ -62,6 +62,9 @@ def check_sample(project: Project, validation: Validation, grade_weights: Floats
     weight = np.ones(len(given)) if grade_weights is None else grade_weights[given]
     if not validation.has_ungraded:
         return Sample(weight)
+    # They were drawn since the others were no fair sample, which the mixture could now hide.
+    if (drawn := _drawn(project)) is not None:
+        return Sample(drawn[0].astype(float), is_picked, overlap=drawn[1])
     least, kinds = EASIER_IF_PICKED if is_picked else CLEARLY_EASIER, validation.common_kinds
     difficulties = [validation.difficulty(weight, kind) for kind in kinds]
     sample = Sample(
@@ -71,10 +74,8 @@ def check_sample(project: Project, validation: Validation, grade_weights: Floats
         any(_have_other_scores(validation, weight, kind) for kind in kinds),
         _columns_that_differ(validation, weight),
     )
-    if sample.is_fair:
+    if sample.can_promise:
         return sample
-    if (drawn := _drawn(project)) is not None:
-        return replace(sample, weight=drawn[0].astype(float), overlap=drawn[1])
     order = _drawing_order(project)
     return replace(sample, to_grade=order[project.position[order] < 0][:N_DRAWN])
 

@@ -3,15 +3,19 @@
 import numpy as np
 
 from ordcore.core.arrays import Floats
+from ordcore.core.likeness import Profile, sampled_rows
 from ordcore.features.blocks import Encoded
 from ordcore.features.encoding import Encoding
 from ordcore.features.unusual import profile_of
 from ordcore.grading.grade import review
 from ordcore.grading.grade.grade import Grading
+from ordcore.grading.grade.learner import assess
 from ordcore.grading.grade.validation import ON_NEW
 from ordcore.models.fusion.late_items import FrozenScale
 from ordcore.models.registry import USE_NO_FEATURES
 from ordcore.storage.model_file import SavedModel
+
+N_SCORED = 1000
 
 
 def saved_model(grading: Grading) -> SavedModel:
@@ -26,6 +30,7 @@ def saved_model(grading: Grading) -> SavedModel:
         project.encoding,
         project.encoders,
         profile_of(project.encoding, project.X),
+        _score_profile(grading),
         FrozenScale.of(grading.fusion, project.X, ids, chances) if grading.fusion else None,
         method,
         project.grades.scale,
@@ -40,6 +45,14 @@ def saved_model(grading: Grading) -> SavedModel:
         error_on_new=list(grading.estimates.get(ON_NEW, grading.estimates.get(method, ()))),
         review_cutoff=grading.review_cutoff,
     )
+
+
+def _score_profile(grading: Grading) -> Profile:
+    """From the features alone. They spread more on the items of the fit, so that is not tested."""
+    X = grading.project.X[sampled_rows(grading.project.X, N_SCORED)]
+    profile = Profile.of(assess(grading.model, X, [""] * len(X)).score[:, None])
+    profile.spreads[:, 1] = np.inf
+    return profile
 
 
 def signatures_of(encoding: Encoding, X: Floats) -> Floats:

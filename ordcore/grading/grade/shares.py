@@ -45,7 +45,7 @@ def share_table(project: Project, scores: Floats, held_out: HeldOut, sample: Sam
     of_sets = np.column_stack([trends, np.eye(len(names))])
     rows = np.column_stack([standard[labelled], of_sets[member[labelled]]])
     priors = [np.repeat(each, [1, len(names)]) for each in product(TREND_SPREADS, LEVEL_SPREADS)]
-    coef, cuts = draw_links(rows, position[labelled], sample.weight, len(scale), priors, rng)
+    coef, cuts = draw_links(rows, position[labelled], sample, len(scale), priors, rng)
     values = np.array(scale, float) if are_numbers(scale) else np.arange(1.0, len(scale) + 1)
     summaries = []
     for at, of_set in enumerate(of_sets):

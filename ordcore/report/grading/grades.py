@@ -60,8 +60,12 @@ def _on_the_labels(grading: Grading) -> Iterator[str]:
         yield (
             "The labels are about equally many of each grade, so the grades' shares were estimated "
             "from the other items."
-        ) + " If the labels are clear examples, expect the top of the interval." * sample.is_fair
-    if sample.is_fair:
+        )
+    if sample.is_drawn:
+        yield "The error is measured on the items that were drawn at random, and on no others."
+    elif sample.are_picked and sample.can_promise:
+        yield "If the labels are clear examples, expect an error at the top of the interval."
+    if sample.can_promise:
         return
     ways = ["are clearer examples than the rest"] * sample.are_easier
     ways += ["have other scores than the rest"] * sample.have_other_scores
@@ -69,9 +73,6 @@ def _on_the_labels(grading: Grading) -> Iterator[str]:
         sample.columns
     )
     why = f"The labelled items {', and '.join(ways)}."
-    if sample.can_promise:
-        yield f"{why} So the error is measured on those that were drawn at random."
-        return
     yield f"No error can be promised, and the probabilities may be too sure. {why}"
     names = ", ".join(grading.project.ids[row] for row in sample.to_grade)
     yield f"To measure the error, grade these random items too, and run again: {names}."
@@ -92,7 +93,7 @@ def _on_the_estimates(grading: Grading) -> Iterator[str]:
 def estimates_title(grading: Grading) -> str:
     project = grading.project
     labels = f"{np.count_nonzero(grading.sample.weight):,} labels"
-    labels += "" if grading.sample.is_fair else " that were drawn at random"
+    labels += " that are a random sample" * grading.sample.is_drawn
     how = f"{len(label_folds(project))}-fold cross-validation of the {labels}"
     return f"Error in grades, by {how}" + (", in whole groups" if are_groups_kept(project) else "")
 

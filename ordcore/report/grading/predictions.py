@@ -13,6 +13,8 @@ def describe_new_items(found: Prediction) -> list[str]:
     sheet, facts = found.sheet, [describe_blanks(found.blanks), *found.sheet.notes]
     if found.items.id_column is None:
         facts.append("Id: none, so the items are numbered from 1")
+    if found.n_by_id:
+        facts.append(f"{found.n_by_id:,} items are taken for earlier ones, by their ids alone")
     if label := found.label_column:
         facts.append(f"Grades: {len(found.given.labelled):,} given in column {label!r}, and kept")
     return [
@@ -24,9 +26,9 @@ def describe_new_items(found: Prediction) -> list[str]:
 
 def warnings_on_prediction(found: Prediction) -> Iterator[str]:
     yield from found.warnings
-    if found.late.n_unlinked:
+    if n_unlinked := len(found.late.unlinked):
         yield (
-            f"No votes link {found.late.n_unlinked:,} of the late items to an earlier one, so only "
+            f"No votes link {n_unlinked:,} of the late items to an earlier one, so only "
             "their order is known from the votes. Compare some of them with earlier items."
         )
     if found.missing_column:
@@ -52,15 +54,15 @@ def describe_prediction(found: Prediction, error_on_new: list[float] | None) -> 
         lines.append(f"Placed on the model's scale by their votes: {len(late.rows):,} items.")
     if late.n_unused:
         lines.append(f"{late.n_unused:,} votes are between earlier items, and change nothing.")
-    if found.n_new or not len(late.rows) or found.differing:
+    if found.n_new or not len(late.rows) or found.differing or found.has_other_scores:
         lines.append(_expected_error(found, error_on_new))
     n_flagged = int((found.reasons != "").sum())
     return [*lines, f"Flagged for review: {n_flagged:,} of {len(found.items):,} items."]
 
 
 def _expected_error(found: Prediction, error_on_new: list[float] | None) -> str:
-    if found.differing:
-        names = listing(map(repr, found.differing), 5)
+    if found.differing or found.has_other_scores:
+        names = listing(map(repr, found.differing), 5) or "their scores"
         return f"No error can be promised, as the items are unlike the earlier ones in {names}."
     if not found.n_new and review.FAR in found.reasons:
         return "No error can be promised, as the items have values far from those in training."

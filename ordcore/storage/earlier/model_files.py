@@ -51,16 +51,17 @@ def upgrade_model(meta: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any],
         else:
             blocks.append(Measures(column, content, {"text": 15, "picture": 16}[content], version))
     entries, more = stored_blocks(blocks)
-    more |= {f"profile/{key}": each for key, each in _profile(blocks)._asdict().items()}
+    is_number = np.repeat([isinstance(b, Number) for b in blocks], [b.width for b in blocks])
+    for name, is_tested in (("profile", is_number), ("score_profile", [False])):
+        more |= {f"{name}/{key}": each for key, each in _profile(is_tested)._asdict().items()}
     return meta | {"blocks": entries, "encoders": encoders}, arrays | more
 
 
-def _profile(blocks: list[Block]) -> Profile:
+def _profile(is_number: Any) -> Profile:
     """All that is known of the items is that each number was standardised.
 
     So only the mean of a number is tested, with room for a skewed one and for few items.
     """
-    is_number = np.repeat([isinstance(b, Number) for b in blocks], [b.width for b in blocks])
     width, spreads = len(is_number), np.full((len(is_number), 2), np.inf)
     spreads[np.flatnonzero(is_number), 0] = 1.0
     # Far values count for less, as they do by rank.

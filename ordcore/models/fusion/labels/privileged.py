@@ -27,7 +27,7 @@ LEAST_SHARE = 0.25
 LOG_ODDS = -1.0
 # For a labelled item, the student learns this much from the label, and the rest from the teacher.
 LABEL_SHARE = 0.5
-# The student ignores smaller probabilities, which saves many of its rows.
+# Smaller probabilities are ignored, and so is a student with a smaller share. Both save time.
 NEGLIGIBLE = 0.005
 
 

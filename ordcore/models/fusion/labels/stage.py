@@ -207,6 +207,8 @@ def _with_student(
     )
     scores, chances, _ = teaching = privileged.teach(plain.design(items), values, tol, rng)
     share = privileged.student_share(plain.average, teaching, len(labels.X))
+    if share < privileged.NEGLIGIBLE:
+        return plain, labelled
     items, found, model = items._replace(counts=chances), plain, plain.average.model
     if own_score and plain.features.labels is None:
         first, second = random_partners(len(scores), rng)
