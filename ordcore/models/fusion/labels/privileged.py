@@ -16,7 +16,9 @@ from ordcore.core.arrays import Floats
 from ordcore.models.fusion.grade_model import GradeModel, as_chances
 from ordcore.models.fusion.labels.averaging import Average, Design, average_models
 from ordcore.models.fusion.labels.corrections import fit_correction
+from ordcore.models.fusion.labels.labelled import random_partners
 from ordcore.models.fusion.scores.views import robust_view
+from ordcore.solvers.paired.duels import Duels
 
 # The fewest labelled items with privileged values from which a teacher is fitted.
 MIN_LABELS = 5
@@ -27,6 +29,8 @@ LEAST_SHARE = 0.25
 LOG_ODDS = -1.0
 # For a labelled item, the student learns this much from the label, and the rest from the teacher.
 LABEL_SHARE = 0.5
+# The teacher's duels cost nothing, so each item gets so many times the partners that a label does.
+ROUNDS = 3
 # Smaller probabilities are ignored, and so is a student with a smaller share. Both save time.
 NEGLIGIBLE = 0.005
 
@@ -37,6 +41,12 @@ class Teaching(NamedTuple):
     scores: Floats
     chances: Floats
     log_evidence: float
+
+    def duels(self, rng: np.random.Generator) -> Duels:
+        """Between random items. Each is won with the chance that the teacher's scores give."""
+        first, second = np.hstack([random_partners(len(self.scores), rng) for _ in range(ROUNDS)])
+        won = expit(self.scores[first] - self.scores[second])
+        return Duels.merged(first, second, won, np.full(len(won), 2 / ROUNDS), np.zeros(len(won)))
 
 
 def has_values(privileged: Floats) -> NDArray[np.bool_]:

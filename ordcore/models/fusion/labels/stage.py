@@ -22,7 +22,7 @@ from ordcore.models.fusion.labels.from_grades import (
     infer_grades,
 )
 from ordcore.models.fusion.labels.from_strengths import Examples, StrengthModel, fit_strength_model
-from ordcore.models.fusion.labels.labelled import PARTNERS, Labels, random_partners
+from ordcore.models.fusion.labels.labelled import PARTNERS, Labels
 from ordcore.models.fusion.parts import Parts
 from ordcore.models.fusion.predictor import (
     ComparedItems,
@@ -205,16 +205,13 @@ def _with_student(
         np.vstack([labels.privileged, given.privileged[rows]]),
         np.random.default_rng(given.seed),
     )
-    scores, chances, _ = teaching = privileged.teach(plain.design(items), values, tol, rng)
+    teaching = privileged.teach(plain.design(items), values, tol, rng)
     share = privileged.student_share(plain.average, teaching, len(labels.X))
     if share < privileged.NEGLIGIBLE:
         return plain, labelled
-    items, found, model = items._replace(counts=chances), plain, plain.average.model
+    items, found, model = items._replace(counts=teaching.chances), plain, plain.average.model
     if own_score and plain.features.labels is None:
-        first, second = random_partners(len(scores), rng)
-        won = expit(scores[first] - scores[second])
-        duels = Duels.merged(first, second, won, np.ones(len(won)), np.zeros(len(won)))
-        X = np.vstack([labels.X, given.X[rows]])
+        X, duels = np.vstack([labels.X, given.X[rows]]), teaching.duels(rng)
         features, items, variance = own_score.add(plain.features, items, X, duels)
         found = replace(plain, features=features, labels_variance=variance)
         model = model.with_feature(len(plain.candidates.gains), 0.0)
