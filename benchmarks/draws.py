@@ -1,6 +1,7 @@
 """Repeat a measurement over seeded draws, on every core."""
 
 import argparse
+import logging
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -35,6 +36,7 @@ def table(
 
 def _one(measure: Callable[..., Any], given: argparse.Namespace, case: Any, draw: int) -> Any:
     data.mirror = given.mirror
+    logging.getLogger("ordcore.notes").disabled = True
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         return measure(*case, np.random.default_rng([given.seed, draw]))
 

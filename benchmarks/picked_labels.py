@@ -3,20 +3,24 @@
     python -m benchmarks.picked_labels [--draws N] [--mirror FOLDER]
 
 The items and votes are simulated. The truth is the error that the final model really makes on the
-ungraded items. A second table shows how often `predict` withholds its promise from a batch of real
-items, as they are and with one column changed.
+ungraded items. A second table shows how often `predict` finds a batch of real items unlike
+the first, by its size: as it is, and with one column changed.
 """
 
 from collections.abc import Callable
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
+import ordcore
 from benchmarks import data, draws
 from benchmarks.simulated import as_project, random_pairs
 from ordcore import Comparisons
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.likeness import Profile
 from ordcore.grading.advice.prices import Prices
 from ordcore.grading.advice.suggest import suggest
 from ordcore.grading.grade.grade import grade
@@ -142,16 +146,19 @@ CHANGES: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
-def one_batch(name: str, size: int, rng: np.random.Generator) -> dict[str, Any]:
-    """The model had 200 items. The changed column is a random one of those with many values."""
-    table = data.dataset(name).features.tabular().table()
-    table = rng.permutation(np.where(np.isnan(table), np.nanmean(table, axis=0), table))
-    profile, row = Profile.of(table[:200]), {"Items in the batch": size}
-    at = rng.choice([at for at, column in enumerate(table.T) if len(set(column)) > 10])
-    for title, change in CHANGES.items():
-        changed = table.copy()
-        changed[:, at] = change(table[:, at])
-        row[title] = float(profile.differences(changed[200 : 200 + size]).any())
+def one_model(name: str, rng: np.random.Generator) -> dict[str, Any]:
+    """It has 200 items and 50 labels. The changed column is one of those with many values."""
+    dataset = data.dataset(name)
+    rows, table = rng.permutation(len(dataset.grades.position)), dataset.features.tabular().table()
+    items = pd.DataFrame(table[rows]).add_prefix("x")
+    first = items[:200].assign(grade=pd.Series(dataset.grades.position[rows[:50]]))
+    with TemporaryDirectory() as folder:
+        ordcore.grade(first, "grade", save_model=Path(folder, "model"))
+        model = ordcore.load(Path(folder, "model"))
+    column, row = rng.choice(items.columns[items.nunique() > 10]), {}
+    for (title, change), size in product(CHANGES.items(), (1, 5, 20, 200)):
+        batch = items.assign(**{column: change(items[column])})[200 : 200 + size]
+        row[f"{title}: {size}"] = float("unlike the earlier" in model.predict(batch).summary)
     return row
 
 
@@ -161,10 +168,10 @@ def main() -> None:
     table = draws.table(one_draw, cases, options)
     draws.show(table.groupby(["Labels", "Items"], sort=False).mean())
     draws.show(table.drop(columns="Items").groupby("Labels", sort=False).mean())
-    cases = [
-        (name, size) for name in ("EU", "WR", "HO5", "AB5", "CO2-5") for size in (1, 5, 20, 200)
-    ]
-    draws.show(draws.table(one_batch, cases, options).groupby("Items in the batch").mean())
+    cases = [(name,) for name in ("EU", "WR", "HO5", "AB5", "CO2-5")]
+    shares = draws.table(one_model, cases, options).mean()
+    shares.index = shares.index.str.split(": ", expand=True)
+    draws.show(shares.unstack(sort=False).rename_axis("One column is"))
 
 
 if __name__ == "__main__":

@@ -15,11 +15,11 @@ from ordcore.features.encoders.source import Encoder
 from ordcore.features.reading import columns_of, read_features
 from ordcore.features.unusual import (
     are_unusual,
-    columns_that_differ,
     have_far_values,
     warnings_on_new_items,
 )
 from ordcore.grading.grade import review
+from ordcore.grading.grade.batch import SAME, BatchDifferences, are_same_items, batch_differences
 from ordcore.grading.grade.late_votes import (
     NO_LATE_ITEMS,
     LateItems,
@@ -42,11 +42,6 @@ from ordcore.inputs.votes.one_file import VoteReading
 from ordcore.models.registry import USE_NO_FEATURES
 from ordcore.storage.model_file import SavedModel
 
-# Signatures that are this close are equal.
-SAME = 1e-6
-# An item gets the votes of its id only if at most this share of such matches are by chance.
-BY_CHANCE = 0.05
-
 
 class Prediction(NamedTuple):
     rows: Rows
@@ -66,9 +61,8 @@ class Prediction(NamedTuple):
     missing_column: str | None
     # About the features.
     warnings: list[str]
-    # The columns in which the ungraded items are unlike those that `grade` had.
-    differing: list[str]
-    has_other_scores: bool
+    # How the ungraded items are unlike those that `grade` had.
+    differences: BatchDifferences
     # The items that are known again by nothing but their ids.
     n_by_id: int
     vote_files: list[VoteReading]
@@ -89,27 +83,18 @@ def predict(saved: SavedModel, options: Options) -> Prediction:
     ids = np.array(items.ids if items.id_column else [""] * len(items), object)
     signatures = signatures_of(encoding, X)
     had_votes = np.array([id in saved.signatures for id in ids])
-    is_known = had_votes if by_id_alone else _are_same_items(saved, ids, signatures)
+    is_known = had_votes if by_id_alone else are_same_items(saved, ids, signatures)
     found = assess(saved.model, X, np.where(is_known, ids, ""))
-    by_features = found.score[:, None].copy()
+    is_fresh = ~is_known & (given == BLANK)
+    differences = batch_differences(saved, items, X, found.score, is_fresh & (not by_id_alone))
     late = NO_LATE_ITEMS if votes is None else place_late_items(saved, votes, X, is_known, found)
     is_new = ~is_known & ~np.isin(np.arange(len(X)), late.rows)
     cutoff = saved.review_cutoff or review.error_cutoff(found, given)
     is_unusual = is_new & are_unusual(encoding, X)
     reasons = review.reasons_for_predictions(found, given, cutoff, is_new & by_id_alone, is_unusual)
-    is_fresh, differing, has_other_scores = ~is_known & (given == BLANK), [], False
-    reasons[late.unlinked[given[late.unlinked] == BLANK]] = review.UNLINKED
-    if is_fresh.any() and not by_id_alone and not saved.profile.is_of(X):
-        reasons[is_fresh & have_far_values(raw)] = review.FAR
-        group = np.unique(items.groups, return_inverse=True)[1][is_fresh] if items.groups else None
-        differing = columns_that_differ(
-            encoding, saved.profile.differences(X[is_fresh], group=group)
-        )
-        # Small shifts of several columns may add up.
-        has_other_scores = (
-            saved.score_profile.differences(by_features[is_fresh], group=group)[0] > 0
-        )
-        reasons[is_fresh & bool(differing or has_other_scores)] = review.OTHER_BATCH
+    reasons[is_fresh & have_far_values(raw)] = review.FAR
+    reasons[late.unlinked[is_fresh[late.unlinked]]] = review.UNLINKED
+    reasons[is_fresh & differences.are_found] = review.OTHER_BATCH
     reasons[_have_unlikely_labels(saved, items.ids, signatures, given)] = review.UNLIKELY
     grades = Grades(saved.grades, given)
     return Prediction(
@@ -120,28 +105,15 @@ def predict(saved: SavedModel, options: Options) -> Prediction:
         label,
         raw.blanks(),
         reasons,
-        n_new=int((is_new & (given == BLANK) & (reasons != review.FAR)).sum()),
+        n_new=int((is_new & is_fresh & (reasons != review.FAR)).sum()),
         n_reused_ids=int((had_votes & ~is_known).sum()),
         missing_column=missing if saved.signatures else None,
-        warnings=warnings_on_new_items(sheet, raw, differing),
-        differing=differing,
-        has_other_scores=has_other_scores,
+        warnings=warnings_on_new_items(sheet, raw, differences.columns),
+        differences=differences,
         n_by_id=int(is_known.sum()) * by_id_alone,
         vote_files=vote_files,
         late=late,
     )
-
-
-def _are_same_items(saved: SavedModel, ids: NDArray[Any], signatures: Floats) -> NDArray[np.bool_]:
-    """A new batch may reuse old ids, so the features must match too, and not just by chance."""
-    remembered = np.array([saved.signatures.get(id, np.nan) for id in ids])
-    matches = np.abs(remembered - signatures) < SAME
-    earlier = np.sort(list(saved.signatures.values()))
-    n_twins = earlier.searchsorted(signatures + SAME) - earlier.searchsorted(signatures - SAME) - 1
-    chance = n_twins.clip(min=0) / max(len(earlier), 1)
-    # The ids that do not match show how many others are reused, and match by chance.
-    n_reused = (~np.isnan(remembered) & ~matches).sum()
-    return np.asarray(matches & (n_reused * chance <= BY_CHANCE * (1 - chance) * matches.sum()))
 
 
 def _read_sheet(saved: SavedModel, options: Options, reader: Reader) -> Sheet:

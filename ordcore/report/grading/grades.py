@@ -69,9 +69,8 @@ def _on_the_labels(grading: Grading) -> Iterator[str]:
         return
     ways = ["are clearer examples than the rest"] * sample.are_easier
     ways += ["have other scores than the rest"] * sample.have_other_scores
-    ways += [f"differ from the rest in {listing(map(repr, sample.columns), 5)}"] * bool(
-        sample.columns
-    )
+    if sample.columns:
+        ways.append(f"differ from the rest in {listing(map(repr, sample.columns), 5)}")
     why = f"The labelled items {', and '.join(ways)}."
     yield f"No error can be promised, and the probabilities may be too sure. {why}"
     names = ", ".join(grading.project.ids[row] for row in sample.to_grade)

@@ -54,15 +54,15 @@ def describe_prediction(found: Prediction, error_on_new: list[float] | None) -> 
         lines.append(f"Placed on the model's scale by their votes: {len(late.rows):,} items.")
     if late.n_unused:
         lines.append(f"{late.n_unused:,} votes are between earlier items, and change nothing.")
-    if found.n_new or not len(late.rows) or found.differing or found.has_other_scores:
+    if found.n_new or not len(late.rows) or found.differences.are_found:
         lines.append(_expected_error(found, error_on_new))
     n_flagged = int((found.reasons != "").sum())
     return [*lines, f"Flagged for review: {n_flagged:,} of {len(found.items):,} items."]
 
 
 def _expected_error(found: Prediction, error_on_new: list[float] | None) -> str:
-    if found.differing or found.has_other_scores:
-        names = listing(map(repr, found.differing), 5) or "their scores"
+    if found.differences.are_found:
+        names = listing(map(repr, found.differences.columns), 5) or "their scores"
         return f"No error can be promised, as the items are unlike the earlier ones in {names}."
     if not found.n_new and review.FAR in found.reasons:
         return "No error can be promised, as the items have values far from those in training."

@@ -201,10 +201,8 @@ def _with_student(
     rows = rows[sampled_rows(np.hstack([given.X[rows], given.privileged[rows]]), SAMPLE)]
     unlabelled = _unlabelled(given, plain, rows)
     items = Examples._make(map(np.concatenate, zip(labelled, unlabelled, strict=True)))
-    values, rng = (
-        np.vstack([labels.privileged, given.privileged[rows]]),
-        np.random.default_rng(given.seed),
-    )
+    values = np.vstack([labels.privileged, given.privileged[rows]])
+    rng = np.random.default_rng(given.seed)
     teaching = privileged.teach(plain.design(items), values, tol, rng)
     share = privileged.student_share(plain.average, teaching, len(labels.X))
     if share < privileged.NEGLIGIBLE:
