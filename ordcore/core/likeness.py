@@ -79,7 +79,7 @@ class Profile(NamedTuple):
 
 def design_effect(values: Floats, group: Ints | None) -> Floats:
     """How many times more a mean over the rows varies for their being alike within groups."""
-    if group is None or (n_groups := len(np.unique(group))) < 2:
+    if group is None or (n_groups := len(np.unique(group))) in (1, len(group)):
         return np.ones(values.shape[1:])
     centred = values - values.mean(axis=0)
     totals = np.zeros((group.max() + 1, *values.shape[1:]))

@@ -16,13 +16,13 @@ def label_folds(project: Project, repeat: int = 0) -> list[tuple[Ints, Ints]]:
     """Training and test items. They do not depend on the order of the rows."""
     rows = project.in_fixed_order(project.labelled)
     _, leaders, unit = np.unique(
-        _kept_together(project, rows), return_index=True, return_inverse=True
+        kept_together(project, rows), return_index=True, return_inverse=True
     )
     fold = assign_folds(project.position[rows[leaders]], N_FOLDS, stream("labels", repeat))[unit]
     return [(rows[train], rows[test]) for train, test in splits_of(fold)]
 
 
-def _kept_together(project: Project, rows: Ints) -> Ints:
+def kept_together(project: Project, rows: Ints) -> Ints:
     """For each labelled row, a number that it shares with its group and with its copies."""
     units = duplicate_groups(project, rows)
     if not are_groups_kept(project):

@@ -109,12 +109,11 @@ def _differences(
     weight: Floats,
 ) -> Floats:
     """The labels may be like all the others, or like the uncertain ones that `suggest` prefers."""
-    group = validation.project.group[validation.project.labelled]
     preference = uncertainty(np.mean([each.probabilities for each in others], axis=0))
     least = np.full(of_labelled.shape[1], np.inf)
     for power in range(3):
         if least.any():
-            found = profile(preference**power).differences(of_labelled, weight, group)
+            found = profile(preference**power).differences(of_labelled, weight, validation.units)
             least = np.minimum(least, found)
     return least
 

@@ -11,7 +11,7 @@ from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.likeness import design_effect
 from ordcore.core.randomness import stream
-from ordcore.grading.grade.folds import label_folds
+from ordcore.grading.grade.folds import kept_together, label_folds
 from ordcore.grading.grade.learner import HeldOut, Learner, expected_errors
 from ordcore.grading.project import Project
 
@@ -61,6 +61,11 @@ class Validation:
         return bool((self.project.position[self.reference] < 0).all())
 
     @cached_property
+    def units(self) -> Ints:
+        """A number for each labelled item, which it shares with its group and with its copies."""
+        return kept_together(self.project, self.project.labelled)
+
+    @cached_property
     def compared_share(self) -> float:
         """Of the ungraded items, or of all if there are none."""
         compared, ungraded = self.project.is_compared, self.project.position < 0
@@ -95,7 +100,7 @@ class Validation:
         for at, errors in enumerate(np.sort(theirs)):
             places = [errors.searchsorted(own[fold == at], side) for side in ("left", "right")]
             ranks[fold == at] = np.mean(places, axis=0) / len(errors)
-        group = self.project.group[self.project.labelled][is_tested]
+        group = self.units[is_tested]
         variance = (share @ share * design_effect(ranks, group) + 1 / theirs.shape[1]) / 12
         expected, errors = share @ theirs.mean(axis=1)[fold], (share @ ranks - 0.5) / variance**0.5
         return Difficulty(*map(float, (expected, expected / (share @ own + 1e-12), errors)))
