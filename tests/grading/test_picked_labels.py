@@ -82,6 +82,7 @@ def test_the_weights_are_the_true_shares_drawn_a_little_towards_equal_ones():
         ([5, 4, 4, 5, 4], True),
         ([10, 10, 10, 10, 3], True),
         ([9, 17, 14], False),
+        ([42, 41, 40, 40, 37], False),
         ([2, 6, 6, 6, 4], False),
         ([10, 0, 10], False),
     ],

@@ -9,8 +9,9 @@ from scipy.special import chdtr
 
 from ordcore.core.arrays import Floats, Ints
 
-# Counts were picked if a random sample would be so even this seldom, even from equal shares.
-LEVEL = 0.05
+# Counts were picked if they are at most so far apart, and a random sample would be so even this
+# seldom, even from equal shares.
+MAX_APART, LEVEL = 2, 0.05
 # So they were if all grades but one reach the same quota: at least so many, of so many labels.
 MIN_GRADES_AT_QUOTA, MIN_QUOTA = 3, 5
 # Each grade starts with one item, and with this share of the items. A model of few labels is only
@@ -25,7 +26,8 @@ def are_picked_by_grade(position: Ints, n_grades: int) -> bool:
         return False
     at_quota, unevenness = (counts == counts.max()).sum(), n_grades * counts.var() / counts.mean()
     has_quota = at_quota >= max(MIN_GRADES_AT_QUOTA, n_grades - 1) and counts.max() >= MIN_QUOTA
-    return bool(has_quota or chdtr(n_grades - 1, unevenness) < LEVEL)
+    is_even = np.ptp(counts) <= MAX_APART and chdtr(n_grades - 1, unevenness) < LEVEL
+    return bool(has_quota or is_even)
 
 
 def grade_weights(position: Ints, of_ungraded: Floats) -> Floats:

@@ -15,7 +15,8 @@ from ordcore.models.fusion.predictor import Predictor
 from ordcore.models.registry import USE_NO_FEATURES
 
 N_SHOWN = 20
-SAMPLE = 1000
+# So many items are used; or for a table of few columns, up to four times as many.
+SAMPLE, FEW_COLUMNS = 500, 20
 # Of more columns than the finalists, a few items first weed out those that matter least. Each such
 # round keeps one in so many, and the next has so many times the items.
 FINALISTS, FIRST_SAMPLE, THINNING = 30, 12, 5
@@ -26,9 +27,11 @@ def influence_rows(grading: Grading) -> list[list[Any]]:
     project, rng = grading.project, stream("influence")
     if grading.method in USE_NO_FEATURES or not project.X.shape[1]:
         return []
+    parts, size = project.encoding.parts(), FIRST_SAMPLE
+    count = SAMPLE * int(np.clip(FEW_COLUMNS // len(parts), 1, 4))
     # Sorted first, so that the file's order does not matter. Few items each serve several times.
-    X = project.X[np.resize(rng.permutation(sampled_rows(project.X, 10 * SAMPLE)), SAMPLE)]
-    donors, parts, size = X[rng.permutation(len(X))], project.encoding.parts(), FIRST_SAMPLE
+    X = project.X[np.resize(rng.permutation(sampled_rows(project.X, 10 * SAMPLE)), count)]
+    donors = X[rng.permutation(len(X))]
     while len(parts) > FINALISTS and size < len(X):
         moves = _moves(grading.model, X[:size], donors[:size], parts)
         largest = np.argsort(-np.abs(moves).mean(axis=1), kind="stable")
