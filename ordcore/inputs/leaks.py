@@ -24,7 +24,7 @@ OUTPUT |= {"rank_in_group"}
 FEW, MOST = 0.05, 0.55
 # Chance is ruled out if so many graded items have another value, and if the ungraded ones would
 # agree so seldom were they like the graded ones.
-MIN_OTHERS, LEVEL = 5, 0.002
+MIN_OTHERS, LEVEL = 5, 0.005
 
 
 class Filled(NamedTuple):

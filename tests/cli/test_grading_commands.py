@@ -175,7 +175,7 @@ def test_a_users_text_stays_text(cli, items, votes, tmp_path):
         "Features that matter",
         "Labels that most",
         "Votes that most",
-        "Thresholds",
+        "Boundaries between the grades",
     ):
         assert part in page
     seen = measure(tmp_path / "page.html", 375, tmp_path)

@@ -112,7 +112,7 @@ def test_a_model_of_a_table_or_a_series_takes_unscaled_rows(everything):
         rows = results.predictions("privileged", dataset, "SVORIM+").query("fold == 1")
         model = results.model("privileged", dataset, "SVORIM+", 1)
         np.testing.assert_allclose(
-            model.predict_proba(features(rows["item"])), rows.filter(like="p_"), atol=1e-6
+            model.probability_table(features(rows["item"])), rows.filter(like="p_"), atol=1e-6
         )
 
 

@@ -125,7 +125,7 @@ def test_fusion_predicts_in_a_study_what_grade_and_predict_do(folder, tmp_path, 
     chances = [f"p_{grade}" for grade in ORDER]
     with pytest.warns(UserWarning, match="count as blanks"):
         shipped = ordcore.load(tmp_path / "model").predict(test).table
-        reopened = results.model("comparisons", dataset, "FUSION", fold).predict_proba(test)
+        reopened = results.model("comparisons", dataset, "FUSION", fold).probability_table(test)
     assert study["predicted"].tolist() == shipped["grade"].tolist()
     np.testing.assert_allclose(study[chances], shipped[chances], atol=1e-7)
     np.testing.assert_allclose(reopened, shipped[chances], atol=1e-7)
