@@ -151,7 +151,7 @@ def test_predict_warns_of_new_categories_units_and_reused_ids(cli, items):
     )
     assert len(read("again.csv").drop(columns="reason").dropna()) == 300
     save(items.assign(age_weeks=items["age_weeks"] + "%"), "new.csv")
-    assert "'age_weeks' is far outside" in cli("predict model new.csv --out again.csv").err
+    assert "fitted to in 'age_weeks'" in cli("predict model new.csv --out again.csv").err
     save(items.drop(columns=["salt", "ph"]), "new.csv")
     assert "lacks 'salt', 'ph'" in cli("predict model new.csv --out again.csv", 2).err
 
