@@ -12,6 +12,8 @@ from ordcore.inputs.tables.text_files import Row
 HEADER_WITHIN = 50
 # Rows are taken so many at a time. More would keep the garbage collector busy.
 BATCH = 200
+# MTurk ends its header with these, for the requester to fill in, and writes no cells for them.
+REVIEW_HEADERS = ["approve", "reject"]
 
 
 def fill_from_grid(sheet: Sheet, all_rows: Iterable[Row], layouts: Layouts) -> Sheet:
@@ -31,13 +33,22 @@ def fill_from_grid(sheet: Sheet, all_rows: Iterable[Row], layouts: Layouts) -> S
     if start:
         sheet.notes.append(f"The header is row {opening[start][0]}; what is above it was skipped.")
     with progress.stage("Rows") as counter:
-        body = chain(opening[start + 1 :], rows)
+        body = _with_review_cells(header, chain(opening[start + 1 :], rows))
         cells_by_column, short_rows = _gather(sheet, header, body, counter)
     remove_footer(sheet, header, cells_by_column, layouts)
     if short_rows and short_rows[0][0] <= sheet.lines[-1]:
         raise _wrong_length(sheet, *short_rows[0], len(header))
     sheet.name_columns(header, cells_by_column)
     return sheet
+
+
+def _with_review_cells(header: list[str], rows: Iterator[Row]) -> Iterator[Row]:
+    """Only these cells may be left out. Any other short row may have lost a separator."""
+    missing = [""] * len(REVIEW_HEADERS)
+    width = len(header) - len(missing)
+    if list(map(folded, header[width:])) != REVIEW_HEADERS:
+        return rows
+    return ((line, cells + missing if len(cells) == width else cells) for line, cells in rows)
 
 
 def _gather(

@@ -32,8 +32,8 @@ def without_formula_guard(cell: str) -> str:
 
 
 def unspaced(text: str) -> str:
-    """So that notChosen, not_chosen and Not Chosen are one header."""
-    return re.sub("[ _-]", "", folded(text)) or folded(text)
+    """So that notChosen, not_chosen, Not Chosen and Not.Chosen are one header. Q1.1 is not Q11."""
+    return re.sub(r"[ _-]|(?<!\d)\.|\.(?!\d)", "", folded(text)) or folded(text)
 
 
 def has_layout(header: Iterable[str], layouts: Layouts) -> bool:
