@@ -1,4 +1,4 @@
-"""A sheet from JSON Lines, from a JSON list of records, or from Label Studio's export."""
+"""A sheet from JSON Lines, from a JSON list of records, or from a tool that nests its votes."""
 
 import json
 import re
@@ -11,6 +11,8 @@ from ordcore.inputs.tables.sheet import Sheet
 
 MAX_BYTES = 2**28
 LABEL_STUDIO = "Label Studio's JSON"
+# The columns that we make of Label Studio's annotations. Each Choices question also has one.
+SELECTED, COMPLETED_BY, CHOICES = "selected", "completed_by", "choices"
 OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
 # A record, and the number of its line or of its place in the list.
 Record = tuple[int, Any]
@@ -41,6 +43,12 @@ def read_json(text: str, name: str) -> Sheet:
         )
     padded = [cells + [""] * (len(sheet.lines) - len(cells)) for cells in columns.values()]
     sheet.name_columns(list(map(as_cell, columns)), padded)
+    if sheet.form == LABEL_STUDIO and not any(sheet.columns[SELECTED]):
+        questions = [name for name in sheet.columns if name.startswith(f"{CHOICES}.")]
+        if len(questions) == 1:
+            sheet.columns[SELECTED] = sheet.columns.pop(questions[0])
+        elif questions:  # The user must say which of them is the vote.
+            del sheet.columns[SELECTED]
     return sheet
 
 
@@ -87,22 +95,50 @@ def _rows(records: Iterable[Record], sheet: Sheet) -> Iterator[Record]:
         if isinstance(record.get("data"), dict) and isinstance(record.get("annotations"), list):
             sheet.form = LABEL_STUDIO
             yield from ((line, row) for row in _answers(record, f"{sheet.name}, row {line}"))
+        elif "model" in record and _are_games(record.get("games")):
+            sheet.form = "Arena-Hard's judgments"
+            yield from ((line, row) for row in _games(record))
         else:
             yield line, record
 
 
+def _are_games(games: Any) -> bool:
+    if not isinstance(games, list) or len(games) not in (1, 2):
+        return False
+    return all(game is None or (isinstance(game, dict) and "score" in game) for game in games)
+
+
+def _games(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Arena-Hard's judge sees the baseline first, and then second. Older files do not name it."""
+    shared = {
+        key: each for key, each in record.items() if key not in ("model", "baseline", "games")
+    }
+    sides = record.get("baseline", "baseline"), record["model"]
+    for game, (first, second) in zip(record["games"], (sides, sides[::-1]), strict=False):
+        yield shared | {"model_a": first, "model_b": second, "winner": game and game["score"]}
+
+
 def _answers(task: dict[str, Any], where: str) -> Iterator[dict[str, Any]]:
-    """A row for each annotation of a task, with the task's data, the side selected and by whom."""
+    """A row for each annotation of a task, with the task's data, what was chosen and by whom."""
     try:
         for annotation in task["annotations"] or [{}]:
             results = [] if annotation.get("was_cancelled") else annotation.get("result") or []
-            values = (result.get("value", {}) for result in results)
-            sides = [value["selected"] for value in values if "selected" in value]
+            values = [(result.get("from_name"), result.get("value", {})) for result in results]
+            sides = [value[SELECTED] for _, value in values if SELECTED in value]
+            choices = {
+                f"{CHOICES}.{question or 'choice'}": "; ".join(map(as_cell, value[CHOICES]))
+                for question, value in values
+                if CHOICES in value
+            }
             if len(sides) > 1:
                 raise InputError(f"{where} answers several pairwise questions. Export one.")
-            rater = annotation.get("completed_by")
+            rater = annotation.get(COMPLETED_BY)
             rater = rater.get("email", rater.get("id")) if isinstance(rater, dict) else rater
-            yield task["data"] | {"selected": sides[0] if sides else None, "completed_by": rater}
+            yield (
+                task["data"]
+                | choices
+                | {SELECTED: sides[0] if sides else None, COMPLETED_BY: rater}
+            )
     except (AttributeError, TypeError):
         raise InputError(f"{where}: its annotations are not as Label Studio writes them.") from None
 

@@ -18,12 +18,13 @@ from ordcore.data.votes import Comparisons
 from ordcore.inputs.folders import is_folder, is_table, visible_files
 from ordcore.inputs.items import ItemFinder
 from ordcore.inputs.options import Options
+from ordcore.inputs.tables.numbers import read_numbers
 from ordcore.inputs.tables.reader import Reader, Source
 from ordcore.inputs.tables.sheet import Sheet, folded
 from ordcore.inputs.votes.context import Context
 from ordcore.inputs.votes.copies import without_copies
 from ordcore.inputs.votes.layouts import (
-    Layout,
+    check_settings,
     check_stated_layout,
     find_layout,
     headers_of_votes,
@@ -31,6 +32,7 @@ from ordcore.inputs.votes.layouts import (
 )
 from ordcore.inputs.votes.one_file import VoteReading, read_vote_sheet
 from ordcore.inputs.votes.repeats import count_once
+from ordcore.inputs.votes.shapes import NEEDED_ROLES, PROBABILITIES, SIDES, Layout
 
 ABOUT_VOTES = ("sided", "drop_rater", "vote_columns", "cluster", "control", "proxy", "cohort")
 
@@ -54,6 +56,7 @@ def read_votes(
             raise InputError(f"{name} is given twice, so its votes would count twice.")
     check_stated_layout(sheets, stated)
     context, layouts = Context(options, item_sheet), [find_layout(each, stated) for each in sheets]
+    check_settings(layouts, stated, option("vote_columns"))
     context.read_cohorts(finder.items)
     tables = [
         table
@@ -94,20 +97,30 @@ def _with_columns_of_proxies(
     sheet: Sheet, layout: Layout, proxies: Sequence[str]
 ) -> Iterator[tuple[Sheet, Layout, str | None]]:
     """A proxy may have its answers in a column beside the others'. Each is a table of its own."""
-    found = {name: sheet.get(name) for name in proxies if layout.kind == "choice"}
+    found = {name: sheet.get(name) for name in proxies if "first" in layout.columns}
     columns = {
         name: each for name, each in found.items() if each not in (None, *layout.columns.values())
     }
     shared = {name: cells for name, cells in sheet.columns.items() if name not in columns.values()}
     yield replace(sheet, columns=shared), layout, None
-    others = [layout.columns.get(role) for role in ("choice", "rater", "strength")]
+    others = set(layout.all_of(*NEEDED_ROLES, "ties", "rater", "strength")) - set(layout.pair)
     for proxy, column in columns.items():
         assert column is not None
         cells = {name: each for name, each in shared.items() if name not in others}
         cells[column] = sheet.columns[column]
         roles = {role: name for role, name in layout.columns.items() if name not in others}
-        roles["choice"] = column
+        roles[_role_of_proxy(layout, cells[column])] = column
         yield replace(sheet, columns=cells, notes=[]), replace(layout, columns=roles), proxy
+
+
+def _role_of_proxy(layout: Layout, cells: list[str]) -> str:
+    """Words are choices. Numbers mean what the user says, or else what the others' numbers do."""
+    if all(read_numbers(list(set(cells)), mark).strays for mark in ".,"):
+        return "choice"
+    if side := layout.settings.get("proxy_probability"):
+        return PROBABILITIES[SIDES.index(side)]
+    roles = [role for role in (*PROBABILITIES, "preference") if role in layout.columns]
+    return roles[0] if len(roles) == 1 else "choice"
 
 
 def _are_of_proxies(votes: Comparisons, proxies: Sequence[str], option: str) -> NDArray[np.bool_]:

@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -12,12 +14,20 @@ from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError, listing
 from ordcore.inputs.items import ItemFinder
 from ordcore.inputs.tables.cells import as_cell
-from ordcore.inputs.tables.columns import categories_in, numbers_in
-from ordcore.inputs.tables.numbers import is_blank
+from ordcore.inputs.tables.columns import categories_in, numbers_in, value_form
+from ordcore.inputs.tables.numbers import is_blank, read_number
 from ordcore.inputs.tables.sheet import Sheet, folded, unspaced
-from ordcore.inputs.votes.layouts import Layout
+from ordcore.inputs.votes.choices import SKIPS
+from ordcore.inputs.votes.shapes import UNANSWERED, UNPLACED, Layout
 
 LIST_HEADERS = ("shown", "items", "items_shown", "options")
+# What election offices write for a place that names no single candidate.
+EMPTY_PLACES = (*SKIPS, "undervote", "overvote")
+# How survey tools head an item's column of ranks. What is not the item is the same in each.
+_ITEM_IN_HEADER = tuple(
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (r".*\[(.+)\]", r".* - (.+)", r"rank[ _.:-]+(.+)", r"(.+?)[ _.-]+rank")
+)
 
 
 class Ballots(NamedTuple):
@@ -32,15 +42,14 @@ class Ballots(NamedTuple):
 
 def read_rankings(sheet: Sheet, layout: Layout, finder: ItemFinder) -> Ballots:
     """A row gives one item's rank, from 1 for the best. Raters may reuse a ranking's name."""
-    keys = [name for role, name in layout.columns.items() if role.startswith("ranking")]
-    keys += [layout.columns["rater"]] if "rater" in layout.columns else []
+    keys = [*layout.all_of("ranking"), *layout.all_of("rater")]
     if not keys:
         raise InputError(
             f"{sheet.name} does not say which rows belong to one ranking. Give that column in "
             f"{sheet.option('vote_columns')} ranking=COL."
         )
     keys += [finder.group_column_of(sheet)] if finder.items.is_by_group else []
-    rank = numbers_in(sheet, layout.columns["rank"])
+    rank = _ranks_in(sheet, layout, layout.columns["rank"])
     rows = np.flatnonzero(~np.isnan(rank)).tolist()
     items = dict(zip(rows, finder.named_in(sheet, layout.columns["item"], rows), strict=True))
     names = list(zip(*(categories_in(sheet, key) for key in keys), strict=True))
@@ -54,27 +63,148 @@ def read_rankings(sheet: Sheet, layout: Layout, finder: ItemFinder) -> Ballots:
                 f"ranking, in row {sheet.lines[earlier]}. Rows are one ranking if they agree in "
                 f"{listing(map(repr, keys))}; ranking=COL can be repeated to add a column."
             )
-    _check_ranks(sheet, layout, [list(each.values()) for each in rankings.values()], rank)
-    orders, first_rows = [], []
-    for row_of in (rankings[name] for name in sorted(rankings) if len(rankings[name]) > 1):
-        best_first = sorted(
-            row_of.values(), key=lambda row: (rank[row], finder.items.ids[items[row]])
-        )
-        ties = groupby(best_first, rank.__getitem__)
-        orders.append([[items[row] for row in tie] for _, tie in ties])
-        first_rows.append(min(best_first))
-    skipped = {"no answer": len(rank) - len(rows), "a ranking of one": len(rankings) - len(orders)}
-    return Ballots(orders, first_rows, skipped, [])
+    listed = [rankings[name] for name in sorted(rankings)]
+    ranks = [{item: float(rank[row]) for item, row in each.items()} for each in listed]
+    ballots = _from_ranks(sheet, layout, finder, ranks, [min(each.values()) for each in listed])
+    _refuse_restarts(sheet, layout, [list(each.values()) for each in rankings.values()], rank)
+    return ballots._replace(skipped=ballots.skipped | {"no answer": len(rank) - len(rows)})
 
 
-def _check_ranks(sheet: Sheet, layout: Layout, rankings: list[list[int]], rank: Floats) -> None:
-    """Refuse ties that more likely mean something else. Each ranking is a list of rows."""
-    tied = [rows for rows in rankings if len(set(rank[rows])) < len(rows)]
-    if 2 * sum((rank[rows] == 0).sum() > 1 for rows in tied) > len(rankings):
+def read_ranks_across(sheet: Sheet, layout: Layout, finder: ItemFinder) -> Ballots:
+    """A row is a ranking. Each item has a column, and the cells are the ranks."""
+    names = layout.all_of("rank_of")
+    ranks: list[dict[int, float]] = [{} for _ in sheet.lines]
+    for name, id in zip(names, _items_in_headers(names, finder), strict=True):
+        rank = _ranks_in(sheet, layout, name)
+        rows = np.flatnonzero(~np.isnan(rank)).tolist()
+        for row, item in zip(
+            rows, finder.named_in(sheet, name, rows, [id] * len(rows)), strict=True
+        ):
+            ranks[row][item] = float(rank[row])
+    return _from_ranks(sheet, layout, finder, ranks, list(range(len(ranks))))
+
+
+def read_places(sheet: Sheet, layout: Layout, finder: ItemFinder) -> Ballots:
+    """A row is a ranking. Each place has a column, from the best, and the cells are the items."""
+    names, rows = layout.all_of("place"), list(range(len(sheet.lines)))
+    empty = {*EMPTY_PLACES, *(word for word, each in layout.answers.items() if each == UNANSWERED)}
+    orders = [
+        [cell for cell in _shown_in(sheet, names, row) if folded(cell) not in empty] for row in rows
+    ]
+    at, cells = [row for row in rows for _ in orders[row]], [id for each in orders for id in each]
+    if "place" not in layout.stated_roles and all(read_number(cell, ".") for cell in set(cells)):
+        span = f"{names[0]}..{names[-1]}"
         raise InputError(
-            f"{sheet.name}: most rankings have several ranks of 0, which would be the best. If 0 "
-            "means unplaced, give those items one shared last rank."
+            f"{sheet.name}: the numbers under {listing(map(repr, names))} could be the items in "
+            f"those places, or the ranks of items with those names. Give "
+            f"{sheet.option('vote_columns')} place={span} for the former, or rank_of={span}."
         )
+    for row in (row for row in rows if len(set(orders[row])) < len(orders[row])):
+        raise InputError(
+            f"{sheet.where(row)}: an item has two places ({listing(orders[row])}). Leave the "
+            "lower one blank."
+        )
+    items = iter(finder.named_in(sheet, ", ".join(names), at, cells))
+    ranks = [{next(items): place + 1.0 for place in range(len(order))} for order in orders]
+    return _from_ranks(sheet, layout, finder, ranks, rows)
+
+
+def _items_in_headers(names: list[str], finder: ItemFinder) -> list[str]:
+    """Without the question that they share, unless the list of items has them as they are."""
+    for pattern in () if set(names) <= set(finder.items.ids) else _ITEM_IN_HEADER:
+        matches = list(filter(None, map(pattern.fullmatch, names)))
+        around = {(each.string[: each.start(1)], each.string[each.end(1) :]) for each in matches}
+        if len(matches) == len(names) and len(around) == 1:
+            return [each[1] for each in matches]
+    return names
+
+
+def _ranks_in(sheet: Sheet, layout: Layout, name: str) -> Floats:
+    """The lowest is the best. An unplaced item has an infinite rank, and a skipped one NaN."""
+    is_reversed = layout.settings.get("better") == "higher"
+    if is_reversed and {"rank", "rank_of"}.isdisjoint(layout.stated_roles):
+        raise InputError(
+            f"better=higher would turn the ranks in {sheet.name} upside down. If that is meant, "
+            f"also give rank={name} in {sheet.option('vote_columns')}."
+        )
+    meaning = {value_form(word) or word: each for word, each in layout.answers.items()}
+    said = {
+        cell: meaning.get(value_form(cell) or folded(cell)) for cell in set(sheet.columns[name])
+    }
+    # A rank such as 2nd is its number.
+    plain = {
+        cell: "" if each in (UNANSWERED, UNPLACED) else match[1] if match else cell
+        for cell, each in said.items()
+        for match in [re.fullmatch(r"(\d+)(st|nd|rd|th)( choice)?", folded(cell))]
+    }
+    cells = sheet.columns[name]
+    rank = numbers_in(
+        replace(sheet, columns=sheet.columns | {name: [plain[cell] for cell in cells]}),
+        name,
+        f" Or say what it means in {sheet.option('vote_columns')}: if_unplaced=WORD puts an item "
+        "last, and if_skip=WORD leaves it out.",
+    )
+    return np.where(
+        [said[cell] == UNPLACED for cell in cells], np.inf, -rank if is_reversed else rank
+    )
+
+
+def _from_ranks(
+    sheet: Sheet, layout: Layout, finder: ItemFinder, ranks: list[dict[int, float]], rows: list[int]
+) -> Ballots:
+    """Each ranking has the rank of each of its items, and starts at its one of the `rows`."""
+    kept = [at for at, each in enumerate(ranks) if len(each) > 1]
+    if "better" not in layout.settings:
+        _refuse_codes(sheet, [ranks[at] for at in kept])
+    orders = []
+    for rank in (ranks[at] for at in kept):
+        best_first = sorted(rank, key=lambda item: (rank[item], finder.items.ids[item]))
+        orders.append([list(tie) for _, tie in groupby(best_first, rank.__getitem__)])
+    sizes = list(map(len, ranks))
+    skipped = {"no answer": sizes.count(0), "a ranking of one": sizes.count(1)}
+    return Ballots(orders, [rows[at] for at in kept], skipped, [])
+
+
+def _refuse_codes(sheet: Sheet, rankings: list[dict[int, float]]) -> None:
+    """A rank of 0 or -1 would be the best, but more often marks an item that was not placed."""
+    values = {rank for each in rankings for rank in each.values() if rank < np.inf}
+    codes = sorted(value for value in values if value <= 0)
+    is_scale = len(codes) > 2 or any(value % 1 for value in codes)
+    if not codes or is_scale or (codes == [0] and _count_from_zero(rankings)):
+        return
+    code = f"{codes[0]:g}"
+    raise InputError(
+        f"{sheet.name} has ranks of {code}, which would be the best, but they do not look like "
+        f"first places. If {code} means unplaced, add if_unplaced={code} to "
+        f"{sheet.option('vote_columns')}, which puts those items last; or if_skip={code}, which "
+        f"leaves them out. If it is the best rank, add better=lower."
+    )
+
+
+def _count_from_zero(rankings: list[dict[int, float]]) -> bool:
+    """Whether each has a 0, most have only one, and those items do not trail in the others."""
+    n_zeros = [list(each.values()).count(0) for each in rankings]
+    if min(n_zeros) == 0 or 2 * sum(count > 1 for count in n_zeros) > len(rankings):
+        return False
+    # How far each item is behind the middle of a ranking, from -1 to 1, where it has no 0.
+    behind = defaultdict(list)
+    for each in rankings:
+        others = {item: rank for item, rank in each.items() if 0 < rank < np.inf}
+        low, high = min(others.values(), default=0), max(others.values(), default=0)
+        for item in others if high > low else ():
+            behind[item].append((2 * others[item] - low - high) / (high - low))
+    zeros = Counter(item for each in rankings for item, rank in each.items() if rank == 0)
+    if not (items := [item for item in zeros if item in behind]):
+        return True
+    times, seen = np.array([[zeros[item], len(behind[item])] for item in items]).T
+    total = times @ np.array([np.mean(behind[item]) for item in items])
+    # By chance, the total's standard error is at most this.
+    return bool(total <= 2 * np.sqrt((times**2 / seen).sum()))
+
+
+def _refuse_restarts(sheet: Sheet, layout: Layout, rankings: list[list[int]], rank: Floats) -> None:
+    """Refuse ties that are more likely several rankings of one name. Each is a list of rows."""
+    tied = [rows for rows in rankings if len(set(rank[rows])) < len(rows)]
     for name in (name for name in sheet.columns if tied and name not in layout.columns.values()):
         if all(_splits_into_rankings(rows, rank, sheet.columns[name]) for rows in tied):
             raise InputError(
@@ -120,6 +250,14 @@ def read_best_worst(sheet: Sheet, layout: Layout, finder: ItemFinder) -> Ballots
     cells = [cell for order in orders for cell in order]
     items = iter(finder.named_in(sheet, ", ".join([*names, *columns]), at, cells))
     return Ballots([[next(items) for _ in order] for order in orders], rows, skipped, columns)
+
+
+READERS: dict[str, Callable[[Sheet, Layout, ItemFinder], Ballots]] = {
+    "ranking": read_rankings,
+    "ranks": read_ranks_across,
+    "places": read_places,
+    "best-worst": read_best_worst,
+}
 
 
 def _shown_columns(sheet: Sheet, layout: Layout, rows: list[int]) -> list[str]:

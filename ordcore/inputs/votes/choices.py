@@ -12,9 +12,9 @@ from ordcore.core.errors import InputError, listing
 from ordcore.inputs.tables.columns import numbers_in
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import Sheet, distinct_cells, folded
-from ordcore.inputs.votes.layouts import UNANSWERED, Layout
+from ordcore.inputs.votes.shapes import UNANSWERED, UNPLACED, Layout
 
-SIDE_WORDS = (("a", "b"), ("left", "right"), ("first", "second"))
+SIDE_WORDS = (("a", "b"), ("left", "right"), ("first", "second"), ("home", "away"))
 TIES = ("tie", "tied", "draw", "same", "equal", "about the same", "no preference", "a=b")
 ARENA_TIES = ("tie (bothbad)", "tie (both bad)", "tie (inconsistent)", "both bad", "bothbad")
 SKIPS = ("skip", "skipped")
@@ -26,11 +26,14 @@ _GRADED = re.compile(
     rf"(.+?)[ _]+(?:is[ _]+)?(?:({'|'.join(STRENGTHS).replace(' ', '[ _]')})[ _]+)?better",
     re.IGNORECASE,
 )
+_VERDICT = re.compile(r"\[*([ab]) ?(>>?|<<?|=) ?(?!\1)([ab])\]*", re.IGNORECASE)
 
 
-def read_choices(sheet: Sheet, layout: Layout, rows: Ints) -> tuple[Ints, Floats | None]:
+def read_choices(sheet: Sheet, layout: Layout, name: str, rows: Ints) -> tuple[Ints, Floats | None]:
     """Each row's outcome or UNANSWERED; and its strength, if the answers' words give one."""
-    names = [layout.columns[role] for role in ("first", "second", "choice")]
+    if UNPLACED in layout.answers.values():
+        raise InputError(f"{sheet.name} has choices, and if_unplaced is about ranks. Use if_skip.")
+    names = [*layout.pair, name]
     examples, kind = _kinds_of_row(*(sheet.cells_at(name, rows) for name in names))
     order = np.argsort(examples)  # So that the first mistake is the one reported.
     outcome, strength = _read_rows(sheet, layout, names, rows[examples[order]].tolist())
@@ -134,18 +137,19 @@ def _side_words(first: str, second: str) -> tuple[dict[str, int], dict[str, int]
 
 @lru_cache(1024)
 def _as_word(text: str) -> str:
-    """So that model_a, Model A and a are one word."""
-    word = folded(text.replace("_", " ").replace("-", " "))
+    """So that model_a, Model A and a are one word; and so are text1 and Text 1."""
+    word = re.sub(r"(?<=[a-z]) (?=\d$)", "", folded(text.replace("_", " ").replace("-", " ")))
     return re.sub(r"^(?:item|model|response|option|answer) ?(?=[ab]$)", "", word)
 
 
 @lru_cache(1024)
 def _split(answer: str) -> tuple[str, float]:
-    """ "A much better" is the choice A, with a strength. So is A>>B."""
+    """ "A much better" is the choice A, with a strength. So are A>>B and B<<A."""
     if match := _GRADED.fullmatch(" ".join(answer.split())):
         return match[1], STRENGTHS[_as_word(match[2])] if match[2] else PLAIN
-    if match := re.fullmatch(r"(a(?=.*b)|b(?=.*a)) ?(>>?) ?[ab]", answer, re.IGNORECASE):
-        return match[1], STRONG if match[2] == ">>" else PLAIN
+    if match := _VERDICT.fullmatch(answer):
+        choice = {">": match[1], "<": match[3], "=": "a=b"}[match[2][0]]
+        return choice, STRONG if len(match[2]) == 2 else PLAIN
     return answer, PLAIN
 
 
@@ -168,10 +172,15 @@ def _stated_answers(sheet: Sheet, layout: Layout, rows: Sequence[int], choices: 
 
 
 def _not_understood(sheet: Sheet, row: int, choice: str, known: list[str]) -> InputError:
+    of_numbers = (
+        " A column of probabilities takes first_probability=COL or second_probability=COL; or if "
+        "it is a proxy's, proxy_probability=first or second. One from 1 to 2 takes preference=COL."
+    )
     return InputError(
         f"{sheet.where(row)}: the choice {choice!r} is none of {listing(known)}. Correct it, or "
         f"say what the answers mean in {sheet.option('vote_columns')}, with "
         "if_first=WORD,if_second=WORD,if_tie=WORD,if_skip=WORD."
+        f"{of_numbers if re.search(r'[0-9][.,%]', choice) else ''}"
     )
 
 

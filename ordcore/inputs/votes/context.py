@@ -15,8 +15,9 @@ from ordcore.inputs.options import Options
 from ordcore.inputs.tables.columns import group_form, groups_in, numbers_in
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import Sheet, distinct_cells, folded
-from ordcore.inputs.votes.layouts import Layout
+from ordcore.inputs.votes.known_layouts import sides_of
 from ordcore.inputs.votes.question_sheets import is_question_sheet
+from ordcore.inputs.votes.shapes import Layout
 
 # Of several, the first is taken.
 PROMPT_HEADERS = (
@@ -44,15 +45,16 @@ class Context:
             if pair := _columns_of_control(sheet, layout, name):
                 columns |= {f"first's {name}": pair[0], f"second's {name}": pair[1]}
             elif not (self._item_sheet and self._item_sheet.get(name)):
-                if layout.kind not in ("winner", "choice"):
+                if not layout.pair:
                     raise InputError(
                         f"{sheet.name} has rankings, so the control {name!r} must be a column of a "
                         "table of the items."
                     )
+                # No option is named, since in `predict` the controls are the saved model's.
                 raise InputError(
-                    f"{sheet.option('control')} names {name!r}, but {sheet.name} has no columns "
-                    f"{name}_{_endings(layout)[0][0]} and {name}_{_endings(layout)[0][1]}, and no "
-                    f"table of items has a column {name}. It has: {listing(sheet.columns, 20)}."
+                    f"The model corrects each vote for {name!r}, but {sheet.name} has no columns "
+                    f"{' and '.join(_headers_of_control(layout, name)[0])}, and no table of items "
+                    f"has a column {name}. It has: {listing(sheet.columns, 20)}."
                 )
         return replace(layout, columns=columns)
 
@@ -118,17 +120,20 @@ def prompt_column(sheet: Sheet, layout: Layout, stated: str | None) -> str | Non
     return next((name for name in usual if name and name not in layout.columns.values()), None)
 
 
-def _endings(layout: Layout) -> list[tuple[str, str]]:
-    """How the headers of a control's two columns may end: as those of the two items do."""
-    roles = ("winner", "loser") if layout.kind == "winner" else ("first", "second")
-    first, second = (re.split("[ _.-]", folded(layout.columns[role]))[-1] for role in roles)
-    usual = roles if layout.kind == "winner" else ("a", "b")
-    return [(first, second), usual] if first != second else [usual]
+def _headers_of_control(layout: Layout, name: str) -> list[list[str]]:
+    """How its two columns may be headed: as those of the two items are, or with a and b."""
+    own = [re.split("[ _.-]", folded(header))[-1] for header in layout.pair]
+    usual = ["winner", "loser"] if layout.kind == "winner" else ["a", "b"]
+    sides = sides_of(layout)
+    return [
+        *([f"{name}_{end}" for end in ends] for ends in (own, usual) if ends[0] != ends[1]),
+        *(sides.beside(name) if sides else []),
+    ]
 
 
 def _columns_of_control(sheet: Sheet, layout: Layout, name: str) -> list[str]:
-    for endings in _endings(layout) if layout.kind in ("winner", "choice") else []:
-        if all(pair := [sheet.get(f"{name}_{ending}") or "" for ending in endings]):
+    for headers in _headers_of_control(layout, name) if layout.pair else []:
+        if all(pair := [sheet.get(header) or "" for header in headers]):
             return pair
     return []
 

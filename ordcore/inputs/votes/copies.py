@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ordcore.core.arrays import Ints
+from ordcore.core.arrays import Floats, Ints
 from ordcore.core.distinct import distinct_rows, distinct_values
 from ordcore.data.votes import Comparisons
 from ordcore.inputs.votes.one_file import VoteReading
@@ -40,7 +40,7 @@ def without_copies(files: list[VoteReading]) -> list[VoteReading]:
         ):
             is_copy = is_among
         else:
-            is_copy = _shared_run(answers[small], answers[large], has_names)
+            is_copy = _shared_run(answers[small], answers[large], has_names or _has_figures(votes))
             if is_within and not is_copy.any() and len(answers[large]) < 3 * len(is_among):
                 files[small].notes.append(
                     f"{files[large].name} has votes just like all of these, which may be chance, "
@@ -67,7 +67,7 @@ def _numbered(tables: list[Comparisons]) -> tuple[list[Ints], list[Ints]]:
         if any((table.extra[name] != table.extra[name][:1]).any() for table in tables)
     ]
     asked: list[Any] = [votes.rater, votes.cluster, *(votes.extra[name] for name in shared)]
-    answered = [votes.first, votes.outcome, votes.strength, votes.probability, votes.weight]
+    answered = [votes.first, votes.outcome, votes.strength, _doubts(votes), votes.weight]
 
     def codes(columns: list[Any]) -> list[Ints]:
         return [
@@ -83,6 +83,19 @@ def _numbered(tables: list[Comparisons]) -> tuple[list[Ints], list[Ints]]:
     answer = distinct_rows([question, *codes(answered)]).codes
     ends = np.cumsum([len(table.first) for table in tables])[:-1]
     return np.split(question, ends), np.split(answer, ends)
+
+
+def _doubts(votes: Comparisons) -> Floats | None:
+    """The loser's chance, to as many places as a spreadsheet keeps. A plain vote has 0."""
+    if votes.probability is None:
+        return None
+    return np.nan_to_num(np.minimum(votes.probability, 1 - votes.probability) % 0.5).round(9)
+
+
+def _has_figures(votes: Comparisons) -> bool:
+    """Whether it has such varied counts or probabilities that no other file is equal by chance."""
+    columns = (votes.counts().round(9), _doubts(votes))
+    return any(each is not None and len(np.unique(each)) > MIN_DISTINCT for each in columns)
 
 
 def _overlapping(answers: list[Ints]) -> list[tuple[int, int]]:
@@ -114,11 +127,11 @@ def _asked_once(question: Ints, answer: Ints) -> tuple[Ints, Ints]:
     return distinct[counts == 1], answer[firsts[counts == 1]]
 
 
-def _shared_run(small: Ints, large: Ints, has_names: bool) -> Any:
+def _shared_run(small: Ints, large: Ints, is_distinctive: bool) -> Any:
     """The rows of the smaller file that are, in order, within the larger or at either end of it."""
     is_shared = np.zeros(len(small), bool)
     if np.array_equal(small, large):
-        return ~is_shared if has_names or len(small) >= MIN_VOTES else is_shared
+        return ~is_shared if is_distinctive or len(small) >= MIN_VOTES else is_shared
     for step in (1, -1):
         start, within = small[::step][:MIN_VOTES], large[::step]
         if len(start) < MIN_VOTES or len(set(start)) < MIN_DISTINCT:

@@ -1,70 +1,48 @@
-"""Which columns of a file of votes hold what: the layouts that we know, or the user's word."""
+"""Which columns of a file of votes hold what: a layout that we know, or the user's word."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from ordcore.core.errors import InputError, listing, unknown_name
-from ordcore.inputs.tables.sheet import Layouts, Sheet, folded
-
-# A file's kind, and the roles that it cannot do without.
-KINDS = {
-    "choice": ("first", "second", "choice"),
-    "winner": ("winner", "loser"),
-    "ranking": ("item", "rank"),
-    "best-worst": ("best", "worst"),
-}
-_KINDS_IN_WORDS = "; or ".join(", ".join(roles) for roles in KINDS.values())
-OPTIONAL_ROLES = ("rater", "count", "strength", "group", "ranking", "shown")
-# The outcome of an answer that is no vote. The keys give words of the `choice` column.
-UNANSWERED = 2
-ANSWER_KEYS = {"if_first": 1, "if_second": -1, "if_tie": 0, "if_skip": UNANSWERED}
-RATER_HEADERS = (
-    *("judge_name", "judge", "judge_id", "rater_name", "rater_id", "worker", "worker_id"),
-    *("completed_by", "annotator", "annotator_id", "taster", "panelist", "assessor"),
+from ordcore.inputs.tables.json_files import COMPLETED_BY, LABEL_STUDIO, SELECTED
+from ordcore.inputs.tables.numbers import is_blank
+from ordcore.inputs.tables.sheet import Layouts, Sheet, folded, unspaced
+from ordcore.inputs.votes.known_layouts import (
+    ALL_SIDES,
+    LAYOUTS,
+    TIES_HEADERS,
+    USUAL_SIDES,
+    is_at_home,
+    is_sided,
+    places_after,
+    rater_column,
+    sides_of,
+)
+from ordcore.inputs.votes.shapes import (
+    ANSWER_KEYS,
+    NEEDED_ROLES,
+    NO_COLUMN,
+    OPTIONAL_ROLES,
+    PROBABILITIES,
+    REPEATABLE_ROLES,
+    SETTINGS,
+    SHAPES,
+    SIDES,
+    Layout,
+    numbered_roles,
 )
 
-
-@dataclass(frozen=True)
-class Layout:
-    # The header for each role.
-    columns: Mapping[str, str]
-    # Whether `first` is taken to have been shown first, unless the user says otherwise.
-    is_sided: bool = False
-    # Where a file fits several layouts, one of ordcore's own is the one that is meant.
-    is_own: bool = False
-    # Whether we showed the items ourselves. The sides are then real, and a and b mean them.
-    is_shown_by_us: bool = False
-    # What the user stated: the columns of the items shown, and the outcome of each answer.
-    shown: Sequence[str] = ()
-    answers: Mapping[str, int] = field(default_factory=dict)
-    stated_roles: Sequence[str] = ()
-
-    @property
-    def kind(self) -> str:
-        """ "" if the roles are too few for any."""
-        return next((k for k, roles in KINDS.items() if set(roles) <= set(self.columns)), "")
-
-
-_SIDES = {("item_a", "item_b"): False, ("model_a", "model_b"): True, ("left", "right"): True}
-LAYOUTS = [
-    Layout({"winner": "winner", "loser": "loser"}, is_own=True),
-    Layout({"winner": "chosen", "loser": "notChosen"}),
-    Layout({"winner": "candidateChosen", "loser": "candidateNotChosen"}),
-    Layout({"winner": "chosenCandidate", "loser": "notChosenCandidate"}),
-    *(
-        Layout(
-            {"first": first, "second": second, "choice": choice},
-            is_sided,
-            is_own=(first, choice) == ("item_a", "choice"),
-        )
-        for (first, second), is_sided in _SIDES.items()
-        for choice in ("choice", "winner", "label", "preference", "selected")
-    ),
-    Layout({"ranking": "ranking", "item": "item", "rank": "rank"}),
-    Layout({"best": "best", "worst": "worst"}),
-]
 NOTHING_STATED = Layout({})
+# As in rank_of=apple..cherry, it stands for all the columns from one to another.
+RANGE = ".."
+_KEYS_IN_WORDS = (
+    "The keys are "
+    + "; ".join(f"{','.join(shape.roles)} for {shape.meaning}" for shape in SHAPES)
+    + f". Repeat rank_of or place for each column, or write FIRST{RANGE}LAST."
+)
 
 
 def as_pairs(stated: Mapping[str, Any]) -> list[tuple[str, str]]:
@@ -76,38 +54,49 @@ def as_pairs(stated: Mapping[str, Any]) -> list[tuple[str, str]]:
 
 
 def stated_layout(pairs: Sequence[tuple[str, str]]) -> Layout:
-    """From the keys and values of --vote-columns. `ranking`, `shown` and the answers may repeat."""
-    roles = [*(role for each in KINDS.values() for role in each), *OPTIONAL_ROLES]
-    columns: dict[str, str] = {}
+    """From the keys and values of --vote-columns."""
+    keys = [*NEEDED_ROLES, *OPTIONAL_ROLES, *ANSWER_KEYS, *SETTINGS]
+    named: dict[str, list[str]] = defaultdict(list)
     answers: dict[str, int] = {}
+    settings: dict[str, str] = {}
     shown = []
     for key, value in ((folded(key), value.strip()) for key, value in pairs):
-        if key not in (*roles, *ANSWER_KEYS):
-            raise unknown_name("key in --vote-columns:", key, [*roles, *ANSWER_KEYS])
+        if key not in keys:
+            raise unknown_name("key in --vote-columns:", key, keys)
         if not value:
             raise InputError(f"--vote-columns gives nothing for {key}. Write {key}=COL.")
+        if key in settings or (key in named and key not in REPEATABLE_ROLES):
+            raise InputError(f"--vote-columns gives {key} twice.")
         if key == "shown":
             shown.append(value)
         elif key in ANSWER_KEYS:
             if answers.setdefault(folded(value), ANSWER_KEYS[key]) != ANSWER_KEYS[key]:
                 raise InputError(f"--vote-columns gives the answer {value!r} two meanings.")
-        elif key == "ranking" and key in columns:
-            columns[f"ranking {1 + sum(role.startswith(key) for role in columns)}"] = value
-        elif key in columns or folded(value) in map(folded, columns.values()):
-            raise InputError(f"--vote-columns gives {key if key in columns else value} twice.")
+        elif key in SETTINGS and folded(value) not in SETTINGS[key]:
+            words = " or ".join(f"{key}={word}" for word in SETTINGS[key])
+            raise InputError(f"--vote-columns has {key}={value}. Write {words}.")
+        elif key in SETTINGS or (key, folded(value)) == ("count", NO_COLUMN):
+            settings[key] = folded(value)
+        elif any(folded(value) == folded(name) for names in named.values() for name in names):
+            raise InputError(f"--vote-columns gives {value} twice.")
         else:
-            columns[key] = value
-    if sum(not columns.keys().isdisjoint(each) for each in KINDS.values()) > 1:
-        raise InputError(f"--vote-columns mixes kinds of vote. Give {_KINDS_IN_WORDS}.")
+            named[key].append(value)
+    needed = named.keys() & set(NEEDED_ROLES)
+    if not any(needed <= set(each) for each in (*(s.roles for s in SHAPES), SIDES + PROBABILITIES)):
+        raise InputError(f"--vote-columns mixes kinds of vote. {_KEYS_IN_WORDS}")
     if len({1, -1} & set(answers.values())) == 1:
         raise InputError("--vote-columns needs both if_first and if_second.")
-    return Layout(columns, shown=shown, answers=answers, stated_roles=tuple(columns))
+    columns = _numbered(named)
+    return Layout(
+        columns, shown=shown, answers=answers, settings=settings, stated_roles=tuple(columns)
+    )
 
 
 def headers_of_votes(stated: Layout = NOTHING_STATED) -> Layouts:
     """The sets of columns by which a table of votes is known."""
-    layouts = [*_completions(stated), *LAYOUTS]
-    return [list(layout.columns.values()) for layout in layouts]
+    headers = [list(layout.columns.values()) for layout in (*_completions(stated), *LAYOUTS)]
+    ranges = [names for names in headers if any(RANGE in name for name in names)]
+    return [[end for name in names for end in name.split(RANGE)] for names in ranges] + headers
 
 
 def find_layout(sheet: Sheet, stated: Layout) -> Layout:
@@ -116,30 +105,27 @@ def find_layout(sheet: Sheet, stated: Layout) -> Layout:
     What is `stated` applies if the sheet has those columns, so that other files can be as we
     know them. The result's `stated_roles` says whether it did.
     """
-    fitting = _fitting(sheet, _completions(stated)) or _fitting(sheet, LAYOUTS)
-    fitting = [layout for layout in fitting if not _names_sides(sheet, layout, fitting)]
-    fitting = [layout for layout in fitting if layout.is_own] or fitting
-    if len(fitting) > 1:
-        readings = "; or ".join(",".join(layout.columns.values()) for layout in fitting)
-        raise InputError(
-            f"{sheet.name} can be read in several ways, by the columns {readings}. Say which, "
-            f"such as with {sheet.option('vote_columns')} {_as_option(fitting[0])}."
-        )
+    fitting = _fitting_as_stated(sheet, stated) or _fitting(sheet, LAYOUTS)
     if not fitting:
         check_stated_layout([sheet], stated)
         raise InputError(
             f"{sheet.name} must have the columns winner,loser or item_a,item_b,choice, or those of "
-            f"another known layout. It has: {listing(sheet.columns, 20)}. Say which is which, such "
-            f"as with {sheet.option('vote_columns')} first=COL,second=COL,choice=COL, or "
-            "winner=COL,loser=COL. Rankings take a row an item: ranking=COL,item=COL,rank=COL."
+            f"another known layout. {_advice(sheet)}"
         )
-    layout = fitting[0]
+    layout = _only_reading(sheet, fitting)
     if layout.stated_roles == stated.stated_roles:
-        layout = replace(layout, shown=stated.shown, answers=stated.answers)
-    usual = {"count": sheet.get("count"), "strength": sheet.get("strength")}
-    usual |= {"ranking": sheet.get("ranking")} if layout.kind == "ranking" else {}
-    usual |= {"tie": sheet.get("tie") or sheet.get("draw")} if layout.kind == "winner" else {}
-    usual |= {} if "rater" in layout.columns else {"rater": _rater_column(sheet)}
+        answers = {**layout.answers, **stated.answers}
+        settings = {**layout.settings, **stated.settings}
+        layout = replace(layout, shown=stated.shown, answers=answers, settings=settings)
+    if layout.kind == "places" and "place" not in layout.stated_roles:
+        first = layout.columns["place"]
+        places = numbered_roles("place", [first, *places_after(sheet, first)])
+        layout = replace(layout, columns={**layout.columns, **places})
+    if "ties" in layout.columns and layout.kind != "wins":
+        raise InputError(
+            f"In {sheet.option('vote_columns')}, ties goes with first_wins and second_wins."
+        )
+    usual = _optional_columns(sheet, layout)
     free = {role: name for role, name in usual.items() if name not in layout.columns.values()}
     columns = {role: name for role, name in free.items() if name} | dict(layout.columns)
     return replace(layout, columns=columns)
@@ -147,65 +133,178 @@ def find_layout(sheet: Sheet, stated: Layout) -> Layout:
 
 def check_stated_layout(sheets: Sequence[Sheet], stated: Layout) -> None:
     """Refuse what is stated if it applies to none of the sheets."""
-    if not stated.columns or any(_fitting(sheet, _completions(stated)) for sheet in sheets):
+    if not stated.columns or any(_fitting_as_stated(sheet, stated) for sheet in sheets):
         return
     sheet = max(sheets, key=lambda each: sum(map(bool, map(each.get, stated.columns.values()))))
-    for name in stated.columns.values():
+    for name in _with_ranges_opened(sheet, stated).columns.values():
         sheet.find(name)
     raise InputError(
-        f"{sheet.option('vote_columns')} does not say enough to read {sheet.name}. Give "
-        f"{_KINDS_IN_WORDS}. It has: {listing(sheet.columns, 20)}."
+        f"{sheet.option('vote_columns')} does not say enough to read {sheet.name}. {_advice(sheet)}"
     )
+
+
+def check_settings(layouts: Sequence[Layout], stated: Layout, option: str) -> None:
+    """Refuse `better` where it would be ignored, since the votes could then be upside down."""
+    if "better" in stated.settings and not any(
+        "better" in each.settings and each.kind in ("scores", "ranking", "ranks")
+        for each in layouts
+    ):
+        raise InputError(
+            f"{option} has better={stated.settings['better']}, which is about scores and ranks, "
+            "but these votes have neither. For two scores, give first_score=COL,second_score=COL."
+        )
+
+
+def _numbered(named: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    return {key: name for role in named for key, name in numbered_roles(role, named[role]).items()}
+
+
+def _with_ranges_opened(sheet: Sheet, stated: Layout) -> Layout:
+    headers, named = list(sheet.columns), defaultdict[str, list[str]](list)
+    for key, name in stated.columns.items():
+        role, (start, _, end) = key.split()[0], name.partition(RANGE)
+        if role not in REPEATABLE_ROLES or not (start and end) or sheet.get(name):
+            named[role].append(name)
+        elif (first := sheet.get(start)) and (last := sheet.get(end)):
+            at, to = headers.index(first), headers.index(last)
+            named[role] += headers[at : to + 1] if at <= to else headers[to : at + 1][::-1]
+        else:
+            named[role] += [start, end]
+    return replace(stated, columns=_numbered(named))
 
 
 def _completions(stated: Layout) -> list[Layout]:
     """The stated layout, with any roles that it lacks under each of their usual headers."""
     if stated.kind:
-        sides = tuple(folded(stated.columns.get(role, "")) for role in ("first", "second"))
-        return [replace(stated, is_sided=any(_SIDES[each] for each in _SIDES if each == sides))]
-    of_kinds = {role for roles in KINDS.values() for role in roles} & set(stated.columns)
+        sides = sides_of(stated)
+        is_known = sides in (USUAL_SIDES if stated.kind == "choice" else ALL_SIDES)
+        return [replace(stated, is_sided=bool(sides and is_known and is_sided(sides, stated.kind)))]
+    # What a number means is never taken from a known layout that has other columns.
+    kind = replace(stated, columns={**stated.columns, **dict.fromkeys(SIDES, "")}).kind
+    if kind not in ("", "choice"):
+        return [
+            replace(
+                stated,
+                columns={**dict(zip(SIDES, sides.headers, strict=True)), **stated.columns},
+                is_sided=is_sided(sides, kind),
+                priority=sides in USUAL_SIDES,
+            )
+            for sides in ALL_SIDES
+        ]
+    needed = stated.columns.keys() & set(NEEDED_ROLES)
     return [
         replace(each, columns={**each.columns, **stated.columns}, stated_roles=stated.stated_roles)
         for each in LAYOUTS
-        if stated.columns and of_kinds <= set(each.columns)
+        if stated.columns and needed <= set(each.columns) and _may_rename(each, stated, needed)
     ]
+
+
+def _may_rename(layout: Layout, stated: Layout, roles: set[str]) -> bool:
+    """A header such as score_a is tied to its item's, so it does not go with another."""
+    return layout.priority > 0 or all(
+        unspaced(stated.columns[role]) == unspaced(layout.columns[role])
+        or (role == "choice" and "choice 2" not in layout.columns)
+        for role in roles
+    )
+
+
+def _fitting_as_stated(sheet: Sheet, stated: Layout) -> list[Layout]:
+    return _fitting(sheet, _completions(_with_ranges_opened(sheet, stated)))
 
 
 def _fitting(sheet: Sheet, layouts: Sequence[Layout]) -> list[Layout]:
     found: dict[tuple[str, ...], Layout] = {}
+    get = cache(sheet.get)
     for layout in layouts:
-        if all(map(sheet.get, layout.columns.values())):
+        if all(map(get, layout.columns.values())) and not _answers_by_task(sheet, layout):
             columns = {role: sheet.find(name) for role, name in layout.columns.items()}
             if len(set(columns.values())) == len(columns):
                 found.setdefault(tuple(columns.values()), replace(layout, columns=columns))
     return list(found.values())
 
 
+def _answers_by_task(sheet: Sheet, layout: Layout) -> bool:
+    """Whether it would take a field of Label Studio's tasks for the raters' answer, unasked."""
+    is_stated = not set(layout.stated_roles).isdisjoint(set(NEEDED_ROLES) - set(SIDES))
+    return sheet.form == LABEL_STUDIO and not is_stated and layout.columns.get("choice") != SELECTED
+
+
+def _only_reading(sheet: Sheet, fitting: list[Layout]) -> Layout:
+    fitting = [layout for layout in fitting if not _names_sides(sheet, layout, fitting)]
+    top = max(layout.priority for layout in fitting)
+    fitting = [layout for layout in fitting if layout.priority == top]
+    if any(layout.kind == "choice" for layout in fitting):  # It says which score is the better.
+        fitting = [each for each in fitting if each.kind != "scores" or each.settings]
+    if len(fitting) == 2 and fitting[0].pair == fitting[1].pair:
+        both = replace(fitting[0], columns={**fitting[0].columns, **fitting[1].columns})
+        if len(both.all_of(*PROBABILITIES)) == 2:
+            return both
+    if len(fitting) > 1:
+        readings = "; or ".join(map(_as_option, fitting))
+        raise InputError(
+            f"{sheet.name} can be read in several ways. Say which in "
+            f"{sheet.option('vote_columns')}: {readings}."
+        )
+    return fitting[0]
+
+
 def _names_sides(sheet: Sheet, layout: Layout, others: Sequence[Layout]) -> bool:
     """Whether its `winner` is a choice between two other columns, such as "left" or "tie"."""
     for other in (each for each in others if each.kind == "choice" and layout.kind == "winner"):
-        if other.columns["choice"] == layout.columns["winner"]:
-            columns = (sheet.columns[other.columns[role]] for role in KINDS["choice"])
+        if other.priority and other.columns["choice"] == layout.columns["winner"]:
+            columns = (sheet.columns[name] for name in (*other.pair, other.columns["choice"]))
             return any(choice not in sides for *sides, choice in zip(*columns, strict=True))
     return False
 
 
+def _optional_columns(sheet: Sheet, layout: Layout) -> dict[str, str | None]:
+    """Those with their usual headers. `counts.py` looks for any other column of counts."""
+    if sheet.form == LABEL_STUDIO:  # The other columns are about the task, not the answer.
+        return {"rater": COMPLETED_BY}
+    usual = {}
+    if layout.kind != "wins" and "count" not in layout.settings:
+        usual["count"] = sheet.get("count")
+    if layout.kind in ("choice", "winner"):
+        usual["strength"] = sheet.get("strength")
+    if layout.kind == "ranking":
+        usual["ranking"] = sheet.get("ranking")
+    if layout.kind == "winner":
+        usual["tie"] = sheet.get("tie") or sheet.get("draw")
+    if layout.kind == "wins" and "ties" not in layout.columns:
+        usual |= numbered_roles("ties", list(filter(None, map(sheet.get, TIES_HEADERS))))
+    if layout.is_sided and is_at_home(layout):
+        usual["neutral"] = sheet.get("neutral")
+    return usual | ({} if "rater" in layout.columns else {"rater": rater_column(sheet)})
+
+
 def _as_option(layout: Layout) -> str:
-    return ",".join(f"{role}={name}" for role, name in layout.columns.items())
+    roles = [f"{role.split()[0]}={name}" for role, name in layout.columns.items()]
+    return ",".join([*roles, *(f"{key}={word}" for key, word in layout.settings.items())])
 
 
-def _rater_column(sheet: Sheet) -> str | None:
-    """Of several, such as a judge's id and name, the first that determines all the others."""
-    if name := sheet.get("rater"):
-        return name
-    names = list(dict.fromkeys(filter(None, map(sheet.get, RATER_HEADERS))))
-    n_raters = len(set(zip(*(sheet.columns[name] for name in names), strict=True)))
-    for name in names:
-        if len(set(sheet.columns[name])) == n_raters:
-            return name
-    if names:
-        sheet.notes.append(
-            f"Any of {listing(map(repr, names))} could be the rater, so none is used. Name it in "
-            f"{sheet.option('vote_columns')} rater=COL."
-        )
-    return None
+def _advice(sheet: Sheet) -> str:
+    option, guess = sheet.option("vote_columns"), ""
+    if names := _columns_like_ranks(sheet):
+        keys = ",".join(f"rank_of={name}" for name in names)
+        guess = f" If its numbers are ranks, of which 1 is the best, that is {keys}."
+    return (
+        f"It has: {listing(sheet.columns, 20)}. Say which is which in {option}, as "
+        f"KEY=COL,KEY=COL.{guess} {_KEYS_IN_WORDS}"
+    )
+
+
+def _columns_like_ranks(sheet: Sheet) -> list[str]:
+    """Small whole numbers, of which most rows have a 1 and none twice.
+
+    They are only suggested, since points and the ids of items can look just the same.
+    """
+    ranks = {str(number) for number in range(1, len(sheet.columns) + 1)}
+    found = {name: cells[:200] for name, cells in sheet.columns.items()}
+    found = {
+        name: cells
+        for name, cells in found.items()
+        if any(cells) and all(cell in ranks or is_blank(cell) for cell in cells)
+    }
+    rows = [[cell for cell in row if cell in ranks] for row in zip(*found.values(), strict=True)]
+    n_fitting = sum("1" in row and len(set(row)) == len(row) > 1 for row in rows)
+    return list(found) if 2 * n_fitting > len(rows) else []

@@ -12,26 +12,22 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ordcore.core.arrays import Floats, Ints
+from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError
 from ordcore.data.rankings import break_into_pairs
 from ordcore.data.votes import LISTED, SHOWN, WINNER_FIRST, Comparisons, one_side_always_wins
 from ordcore.inputs.grades import GradeColumn
 from ordcore.inputs.items import ItemFinder
 from ordcore.inputs.options import Options
-from ordcore.inputs.tables.columns import numbers_in
 from ordcore.inputs.tables.numbers import is_blank
-from ordcore.inputs.tables.sheet import Sheet, distinct_cells, folded
-from ordcore.inputs.votes import question_sheets
-from ordcore.inputs.votes.ballots import read_best_worst, read_rankings
-from ordcore.inputs.votes.choices import read_choices, read_strengths
+from ordcore.inputs.tables.sheet import Sheet, folded
+from ordcore.inputs.votes import ballots, pairs, question_sheets
 from ordcore.inputs.votes.context import Context
-from ordcore.inputs.votes.layouts import UNANSWERED, Layout
+from ordcore.inputs.votes.counts import NO, read_counts, with_count_column
+from ordcore.inputs.votes.shapes import NEEDED_ROLES, UNANSWERED, Layout
 
-MAX_COUNT = 1e9
 # The role of the column that `rank` has a board for each value of, and its key in `extra`.
 BY = "--by"
-YES, NO = ("1", "1.0", "true", "yes", "y", "x", "tie", "draw"), ("0", "0.0", "false", "no", "n")
 
 
 @dataclass
@@ -85,15 +81,18 @@ def read_vote_sheet(
     sheet.group_column = layout.columns.get("group")
     if question_sheets.is_question_sheet(sheet):
         layout = _as_question_sheet(sheet, finder, layout)
-    n_rejected = _remove_rejected(sheet)
-    read = _read_pairs if layout.kind in ("choice", "winner") else _read_ballots
-    reading, rows, used = read(sheet, finder, layout)
+    void, marking = _remove_void_rows(sheet)
+    group = sheet.get(finder.items.group_column or "")
+    layout = with_count_column(sheet, layout, [group])
+    reading, rows, used = (_read_pairs if layout.pair else _read_ballots)(sheet, finder, layout)
     votes, rater = reading.votes, layout.columns.get("rater")
     if not reading.has_sides:
         votes.side[:] = WINNER_FIRST
     elif sided is not None:
         votes.side[:] = SHOWN if sided else LISTED
-    used += [*layout.columns.values(), sheet.get(finder.items.group_column or "") or ""]
+    if neutral := layout.columns.get("neutral"):  # On neutral ground nobody is at home.
+        votes.side[pairs.are_yes(sheet, neutral, rows)] = WINNER_FIRST
+    used += [*layout.columns.values(), *marking, group or ""]
     used += [sheet.group_column or "", *(_own_columns(sheet) if layout.is_shown_by_us else [])]
 
     def column(name: str) -> NDArray[Any]:
@@ -106,7 +105,7 @@ def read_vote_sheet(
         line=np.asarray(sheet.lines)[rows],
         extra=extra | ({BY: column(by)} if by else {}),
     )
-    skipped = reading.skipped | {"a rejected assignment": n_rejected}
+    skipped = reading.skipped | void
     reading.skipped = {reason: count for reason, count in skipped.items() if count}
     return reading
 
@@ -133,121 +132,95 @@ def status_column(sheet: Sheet) -> str | None:
     return sheet.get("AssignmentStatus") or sheet.get("ASSIGNMENT:status")
 
 
-def _remove_rejected(sheet: Sheet) -> int:
-    if (name := status_column(sheet)) is None:
-        return 0
-    is_kept = [folded(cell) != "rejected" for cell in sheet.columns[name]]
-    sheet.keep_rows(is_kept)
-    return is_kept.count(False)
+def _remove_void_rows(sheet: Sheet) -> tuple[dict[str, int], list[str]]:
+    """How many rows the file itself marks as no fair votes, by reason; and the columns that do."""
+    counts, names = {}, list[str]()
+    for reason, name, words in (
+        ("a rejected assignment", status_column(sheet), ("rejected",)),
+        ("a rater who saw the names", sheet.get("anony"), NO),
+    ):
+        if name is not None:
+            void = {cell for cell in set(sheet.columns[name]) if folded(cell) in words}
+            is_kept = [cell not in void for cell in sheet.columns[name]]
+            counts[reason], names = is_kept.count(False), [*names, name]
+            if void:
+                sheet.keep_rows(is_kept)
+    return counts, names
 
 
 def _read_pairs(
     sheet: Sheet, finder: ItemFinder, layout: Layout
 ) -> tuple[VoteReading, Ints, list[str]]:
     """The votes, the row of each, and the columns that were read besides the layout's."""
-    roles = ("first", "second") if layout.kind == "choice" else ("winner", "loser")
-    names, grade = [layout.columns[role] for role in roles], sheet.get("grade")
+    names, grade = layout.pair, sheet.get("grade")
     grade = None if grade in layout.columns.values() else grade
     firsts, seconds = (sheet.columns[name] for name in names)
-    answers = sheet.columns[layout.columns.get("choice", names[0])]
+    needed = [sheet.columns[name] for name in layout.all_of(*NEEDED_ROLES)]
     alone = [row for row, id in enumerate(seconds) if not id and firsts[row]] if grade else []
     blank = [] if all(firsts) else [row for row, id in enumerate(firsts) if not id]
-    empty = [row for row in blank if not (seconds[row] or answers[row])]
+    empty = [row for row in blank if not any(cells[row] for cells in needed)]
     rows = np.delete(np.arange(len(sheet.lines)), alone + empty)
     first, second = (
         finder.items_of(sheet, name, rows, sheet.cells_at(name, rows)) for name in names
     )
-    outcome, strength = np.ones(len(rows), np.int64), None
-    if layout.kind == "choice":
-        outcome, strength = read_choices(sheet, layout, rows)
-    elif "tie" in layout.columns:
-        outcome[_are_ties(sheet, layout.columns["tie"], rows)] = 0
-    if strength is None and "strength" in layout.columns:
-        strength = _strength_column(sheet, layout, rows, outcome)
-    count = _counts(sheet, layout, rows, outcome != UNANSWERED)
+    answers = pairs.READERS[layout.kind](sheet, layout, rows)
+    if answers.at is not None:
+        rows, first, second = rows[answers.at], first[answers.at], second[answers.at]
+    outcome = answers.outcome
+    count = answers.weight * read_counts(sheet, layout, rows, outcome != UNANSWERED)
     skipped, kept = {}, np.ones(len(rows), bool)
     for reason, applies in (
         ("no answer", outcome == UNANSWERED),
         ("an item compared with itself", first == second),
         ("a count of 0", count == 0),
     ):
-        skipped[reason] = int((applies & kept).sum())
+        skipped[reason] = len(np.unique(rows[applies & kept]))
         kept &= ~applies
     skipped["no answer"] += len(empty)
-    votes = Comparisons.unchecked(first, second, outcome=outcome, weight=count).where(kept)
-    if strength is not None and votes.outcome.any():
-        strength = np.where(votes.outcome == 0, 0.0, strength[kept])
+    votes = Comparisons.unchecked(
+        first, second, outcome=outcome, weight=count, probability=answers.probability
+    ).where(kept)
+    if answers.strength is not None and votes.outcome.any():
+        strength = np.where(votes.outcome == 0, 0.0, answers.strength[kept])
         votes.strength = strength / strength.max()
     reading = VoteReading(sheet.name, sheet.form, votes, layout, skipped, sheet.notes)
     if layout.is_shown_by_us:
         for at in np.flatnonzero(outcome == UNANSWERED):
             reading.unanswered[sheet.lines[rows[at]]] = [int(first[at]), int(second[at])]
-    is_one_sided = not layout.is_shown_by_us and one_side_always_wins(votes.outcome)
-    reading.has_sides = layout.kind == "choice" and not is_one_sided
-    if reading.has_sides and (
-        layout.is_sided or {"left", "right"} <= set(map(folded, set(answers)))
-    ):
-        votes.side[:] = SHOWN
-    if layout.is_sided and is_one_sided:
-        sheet.notes.append("The same side wins every vote, so the sides are not those shown.")
+    _find_sides(sheet, reading)
     if grade and (alone or sheet.get("question")):
         reading.grades = _grades(sheet, finder, layout, names[0], alone)
     return reading, rows[kept], [grade or "", sheet.get("question") or ""] if reading.grades else []
+
+
+def _find_sides(sheet: Sheet, reading: VoteReading) -> None:
+    """Whether the order of the two items can be the one shown, and whether it is taken to be."""
+    layout, votes = reading.layout, reading.votes
+    is_one_sided = not layout.is_shown_by_us and one_side_always_wins(votes.outcome)
+    reading.has_sides = layout.kind != "winner" and not is_one_sided
+    words = {folded(cell) for name in layout.all_of("choice") for cell in set(sheet.columns[name])}
+    if reading.has_sides and (layout.is_sided or {"left", "right"} <= words):
+        votes.side[:] = SHOWN
+    if layout.is_sided and is_one_sided:
+        sheet.notes.append("The same side wins every vote, so the sides are not those shown.")
 
 
 def _read_ballots(
     sheet: Sheet, finder: ItemFinder, layout: Layout
 ) -> tuple[VoteReading, Ints, list[str]]:
     is_best_worst = layout.kind == "best-worst"
-    ballots = (read_best_worst if is_best_worst else read_rankings)(sheet, layout, finder)
-    if not ballots.orders:
-        raise InputError(f"{sheet.name} has no {layout.kind} answer with two items or more.")
-    votes = Comparisons.unchecked(**break_into_pairs(ballots.orders, is_best_worst))
-    counts = _counts(sheet, layout, np.array(ballots.rows), np.ones(len(ballots.orders), bool))
+    found = ballots.READERS[layout.kind](sheet, layout, finder)
+    if not found.orders:
+        kind = "best-worst" if is_best_worst else "ranking"
+        raise InputError(f"{sheet.name} has no {kind} answer with two items or more.")
+    votes, rows = Comparisons.unchecked(**break_into_pairs(found.orders, is_best_worst)), found.rows
+    counts = read_counts(sheet, layout, np.array(rows), np.ones(len(rows), bool))
     votes.weight *= counts[votes.ranking]
     votes = votes.where(votes.weight > 0)
-    skipped = ballots.skipped | {"a count of 0": int((counts == 0).sum())}
+    skipped = found.skipped | {"a count of 0": int((counts == 0).sum())}
     reading = VoteReading(sheet.name, sheet.form, votes, layout, skipped, sheet.notes)
-    reading.shown_columns = ballots.columns
-    return reading, np.array(ballots.rows)[votes.ranking], list(ballots.columns)
-
-
-def _are_ties(sheet: Sheet, name: str, rows: Ints) -> NDArray[np.bool_]:
-    firsts, codes = distinct_cells(sheet.cells_at(name, rows))
-    words = [folded(cell) for cell in sheet.cells_at(name, rows[firsts])]
-    for row, word in zip(rows[firsts], words, strict=True):
-        if word not in (*YES, *NO) and not is_blank(word):
-            raise InputError(f"{sheet.where(row)}: {word!r} in column {name!r} is not yes or no.")
-    return np.array([word in YES for word in words], bool)[codes]
-
-
-def _strength_column(sheet: Sheet, layout: Layout, rows: Ints, outcome: Ints) -> Floats | None:
-    """A column that only has the name may be about something else, such as a cheese's strength."""
-    try:
-        return read_strengths(sheet, layout.columns["strength"], rows.tolist(), outcome)
-    except InputError as error:
-        if "strength" in layout.stated_roles:
-            raise
-        sheet.notes.append(f"Strengths of preference are not used. {error}")
-        return None
-
-
-def _counts(sheet: Sheet, layout: Layout, rows: Ints, answered: Ints) -> Floats:
-    if (name := layout.columns.get("count")) is None:
-        return np.ones(len(rows))
-    count = numbers_in(sheet, name)[rows]
-    if len(count) >= 10 and (np.diff(count) == 1).all():
-        raise InputError(
-            f"{sheet.name}: column {name!r} numbers the rows, but that header means how many times "
-            "each vote was cast. Rename it."
-        )
-    bad = np.flatnonzero(~((count >= 0) & (count <= MAX_COUNT)) & answered)
-    if len(bad):
-        raise InputError(
-            f"{sheet.where(rows[bad[0]])}: the count {sheet.columns[name][rows[bad[0]]]!r} is not "
-            f"a number from 0 to {MAX_COUNT:,.0f}."
-        )
-    return count
+    reading.shown_columns = found.columns
+    return reading, np.array(rows)[votes.ranking], list(found.columns)
 
 
 def _grades(

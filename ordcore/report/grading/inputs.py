@@ -14,7 +14,9 @@ from ordcore.grading.project import Project
 from ordcore.grading.rank.reading import VotedItems
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import folded
+from ordcore.inputs.votes.known_layouts import is_at_home
 from ordcore.inputs.votes.one_file import BY, VoteReading
+from ordcore.inputs.votes.shapes import Layout
 from ordcore.latent.graph import count_connected_sets, count_items_in_cycles
 from ordcore.models.registry import USE_PROMPTS, USE_TIES_AND_SIDES
 
@@ -136,7 +138,7 @@ def describe_votes(files: Sequence[VoteReading], method: str | None) -> list[str
     for file in files:
         skipped = sum(file.skipped.values())
         lines.append(f"{file.name}: {_used(file, method)}; {skipped:,} rows skipped ({file.form})")
-        lines += [f"  {line}" for line in _details(file)]
+        lines += [f"  {line}" for line in _details(file, method)]
     return lines
 
 
@@ -144,23 +146,45 @@ def _used(file: VoteReading, method: str | None) -> str:
     votes = file.votes
     total, ties = votes.weight.sum(), votes.weight[votes.outcome == 0].sum()
     if votes.ranking is not None:
-        kind = "rankings" if file.layout.kind == "ranking" else "best-worst choices"
+        kind = "best-worst choices" if file.layout.kind == "best-worst" else "rankings"
         return f"{votes.ballots().sum():,.10g} {kind} used, as {len(votes.first):,} weighted pairs"
     if ties and method not in (None, *USE_TIES_AND_SIDES):
         return f"{total - ties:,.10g} votes used, and {ties:,.10g} ties ignored by {method}"
     return f"{total:,.10g} votes used, {ties:,.10g} of them ties"
 
 
-def _details(file: VoteReading) -> Iterator[str]:
+def _meaning(layout: Layout) -> str:
+    """How the numbers were understood, where they could be taken another way."""
+    better = layout.settings.get("better")
+    match layout.kind:
+        case "ranking" | "ranks":
+            return f"The {'highest' if better == 'higher' else 'lowest'} rank is the best."
+        case "places":
+            return f"The best item is in {layout.columns['place']}."
+        case "scores":
+            return f"Each row is one vote, which the {better} score wins."
+        case "wins":
+            return "Each win or tie that a row counts is one vote."
+        case "preference":
+            return (
+                f"The chance that {layout.pair[1]} wins is {layout.columns['preference']} less 1."
+            )
+    return ""
+
+
+def _details(file: VoteReading, method: str | None) -> Iterator[str]:
     roles = (f"{role.lstrip('-')} = {name}" for role, name in file.layout.columns.items())
     yield f"Columns: {listing(roles, 20)}"
     yield from (f"Skipped for {reason}: {count:,}" for reason, count in file.skipped.items())
-    if file.layout.kind == "ranking":
-        yield "The lowest rank is the best."
+    if meaning := _meaning(file.layout):
+        yield meaning
+    if file.votes.probability is not None and method not in (None, *USE_TIES_AND_SIDES):
+        yield f"{method} cannot use a probability, so each counts as a win for the likelier item."
     if file.shown_columns:
         yield f"Items shown: {listing(file.shown_columns)}"
     if file.votes.sided:
-        yield f"Sided: {file.layout.columns['first']} is taken to have been shown first."
+        role = "be at home" if is_at_home(file.layout) else "have been shown first"
+        yield f"Sided: {file.layout.columns['first']} is taken to {role}."
     if (strength := file.votes.strength) is not None:
         yield f"Strengths of preference: {len(np.unique(strength[strength > 0]))} levels"
     if (raters := file.votes.rater) is not None and len(raters):
