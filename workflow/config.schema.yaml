@@ -39,6 +39,7 @@ properties:
         proxy: {$ref: "#/$defs/columns"}
         cohort: {type: string}
         grades: {type: string}
+        grade_columns: {type: object}
         sheet: {type: [string, array], items: {type: string}}
         encoding: {type: string}
         target: {$ref: "#/$defs/target"}

@@ -13,6 +13,7 @@ from ordcore.core.errors import InputError
 from ordcore.inputs.options import Form, Options, options_of
 from ordcore.inputs.tables.cells import as_cell
 from ordcore.inputs.tables.reader import Source
+from ordcore.inputs.tables.sheet import OptionNames
 from ordcore.inputs.votes.layouts import as_pairs
 
 FilePath = str | os.PathLike[str]
@@ -68,7 +69,7 @@ def _read(keyword: str, form: Form | None, value: Any) -> Any:
             is_split = form == Form.COMMA_LIST and isinstance(value, str)
             return _names(keyword, split_names(value) if is_split else value)
         case Form.PAIRS:
-            return _pairs(value)
+            return _pairs(keyword, value)
         case Form.FILES:
             is_one = isinstance(value, str | os.PathLike | Mapping) or hasattr(value, "shape")
             return [value] if is_one or not isinstance(value, Iterable) else list(value)
@@ -89,13 +90,14 @@ def _names(keyword: str, value: Any) -> list[str]:
     return (names or [""]) if keyword == "order" else list(filter(None, names))
 
 
-def _pairs(stated: Any) -> list[tuple[str, str]]:
+def _pairs(keyword: str, stated: Any) -> list[tuple[str, str]]:
     if isinstance(stated, Mapping):
         return as_pairs(stated)
     parts = [part.partition("=") for part in split_names(str(stated)) if part]
     for key, equals, _ in parts:
         if not equals:
+            example = "first=COL,second=COL" if keyword == "vote_columns" else "item=COL,grade=COL"
             raise InputError(
-                f"--vote-columns has {key!r} with no =. Write it as first=COL,second=COL,..."
+                f"{OptionNames()(keyword)} has {key!r} with no =. Write it as {example},..."
             )
     return [(key, value) for key, _, value in parts]

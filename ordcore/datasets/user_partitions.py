@@ -141,6 +141,7 @@ def _joined(sheets: Sequence[Sheet]) -> JoinedSheet:
     title = f"{first.name} and the other partitions"
     joined = JoinedSheet(title, columns, [], first.delimiter, first.form, list(first.notes))
     joined.orders, joined.option = first.orders, OptionNames(in_config=True)
+    joined.record_columns, joined.response_id = first.record_columns, first.response_id
     joined.file_names = [sheet.name for sheet in sheets]
     for at, sheet in enumerate(sheets):
         odd = [name for name in first.columns if not sheet.get(name)]

@@ -28,7 +28,7 @@ from ordcore.inputs.items import id_column, read_ids
 from ordcore.inputs.leaks import filled_by_grading
 from ordcore.inputs.options import Form, Options, listed, options_of
 from ordcore.inputs.roles import Roles, read_item_sheet
-from ordcore.inputs.tables.columns import numbers_in
+from ordcore.inputs.tables.columns import blank_rows, numbers_in
 from ordcore.inputs.tables.reader import Reader
 from ordcore.inputs.tables.sheet import CONFIG_KEYS, OptionNames, Sheet, folded
 from ordcore.inputs.votes.layouts import as_pairs
@@ -121,9 +121,15 @@ def read_dataset(
         raise InputError(f"{sheet.name}: no privileged column is usable. {sheet.notes[-1]}")
     is_graded = np.array(is_kept)
     is_graded[is_kept] = read.grades.position >= 0
+    is_dropout = ~is_graded
+    is_dropout[np.flatnonzero(is_kept)[read.votes.compared() if read.votes else []]] = False
+    rows = np.flatnonzero(is_dropout)
+    for name in columns_of(blocks):
+        rows = blank_rows(whole, name, rows)
+    is_dropout = np.isin(np.arange(len(is_graded)), rows)
     warnings = [
         f"{found}, so the scores are better than those items would get."
-        for found in filled_by_grading(whole, columns_of(blocks), is_graded)
+        for found in filled_by_grading(whole, columns_of(blocks), is_graded, is_dropout)
     ]
     notes = list(dict.fromkeys(_notes(read, features, int((~is_graded).sum()))))
     marks, votes = None, read.votes

@@ -145,7 +145,7 @@ def read_features(
                 return embeddings_in(sheet, name)
         raise InputError(f"The features of {name!r} cannot be read from a table. Pass an array.")
 
-    return RawFeatures(list(blocks), list(map(values_of, blocks)), len(sheet.lines))
+    return RawFeatures(list(blocks), list(map(values_of, blocks)), sheet.n_rows)
 
 
 def read_privileged(sheet: Sheet, roles: Roles) -> RawFeatures:

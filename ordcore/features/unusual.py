@@ -5,11 +5,13 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from ordcore.core.arrays import Floats
+from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import listing
 from ordcore.core.likeness import Profile
 from ordcore.features.blocks import Category, Measures, Number
 from ordcore.features.encoding import Encoding, RawFeatures
+from ordcore.inputs.embeddings import ARRAY
+from ordcore.inputs.tables.columns import blank_rows
 from ordcore.inputs.tables.sheet import Sheet
 
 # The mean distance of the measures, in standard deviations. Under 1% of real items are beyond it.
@@ -72,6 +74,18 @@ def are_unusual(encoding: Encoding, X: Floats) -> NDArray[np.bool_]:
         if isinstance(block, Measures):
             found |= np.abs(X[:, at]).mean(axis=1) > UNUSUAL
     return found
+
+
+def empty_rows(sheet: Sheet, raw: RawFeatures, rows: Ints) -> Ints:
+    """Those of the `rows` that have no value for any of the fitted blocks.
+
+    There are none if a blank always means something, as an empty text or a missing tick does.
+    """
+    if not raw.blanks() or any(block.column == ARRAY for block in raw.blocks):
+        return rows[:0]
+    for block in raw.blocks:
+        rows = blank_rows(sheet, sheet.find(block.column), rows)
+    return rows
 
 
 def have_far_values(raw: RawFeatures) -> NDArray[np.bool_]:

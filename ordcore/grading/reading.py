@@ -16,7 +16,7 @@ from ordcore.features.encoders.source import find_encoder, require_extra
 from ordcore.features.encoding import Encoding, RawFeatures
 from ordcore.features.reading import choose_blocks, read_features, read_privileged
 from ordcore.features.scaling import scaled_privileged
-from ordcore.features.unusual import note_outliers
+from ordcore.features.unusual import empty_rows, note_outliers
 from ordcore.grading.project import Project
 from ordcore.inputs.graded_items import read_graded_items
 from ordcore.inputs.leaks import without_earlier_output, without_filled_columns
@@ -37,21 +37,26 @@ def read_project(options: Options, needs_grades: bool = True) -> Project:
     reader = Reader.of(options)
     sheet = read_item_sheet(options, reader)
     roles = without_earlier_output(sheet, Roles.of(sheet, options), options.order)
-    by = _sets(sheet, roles.by) if roles.by else None
     _check_encoders(roles, options)
     read = read_graded_items(sheet, roles, options, reader, needs_grades, may_add_items=True)
-    read.roles = roles = without_filled_columns(sheet, read.roles, read.grades.position >= 0)
+    by = _sets(sheet, roles.by) if roles.by else None
+    read.roles = roles = without_filled_columns(read, options.features is not None)
     pictures = [picture for name in roles.images for picture in pictures_in(sheet, name)]
     with progress.stage("Preparing the features"):
-        raw, encoders = RawFeatures([], [], 0), {}
+        raw, encoders = RawFeatures([], [], len(read.items)), {}
         if len(read.grades.present) > 1:
             encoders = {option: find_encoder(name) for option, name in options.encoders.items()}
             blocks = choose_blocks(sheet, read.roles, encoders, options.features is not None)
             raw = read_features(sheet, blocks, encoders, options.features)
-        # Items that come from the votes have no row in the sheet, but then there are no features.
-        encoding, X = Encoding.fit(replace(raw, n_rows=len(read.items)))
+        encoding, X = Encoding.fit(raw)
     raw = replace(raw, blocks=encoding.blocks)
     note_outliers(sheet, raw)
+    read.dropouts = empty_rows(sheet, raw, read.bare_items)
+    if len(read.dropouts):
+        sheet.notes.append(
+            f"Items with no grade, no votes and no features: {len(read.dropouts):,}. They get the "
+            "grade of an average item and are flagged, and no estimate of the error is for them."
+        )
     read.votes = read.votes and read.votes.changed(items=X)
     can_teach = roles.privileged and len(read.grades.present) > 1
     project = Project(

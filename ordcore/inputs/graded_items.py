@@ -1,15 +1,19 @@
 """Read the items with their grades, marks and votes. The commands and the studies both do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError, listing
 from ordcore.data.grades import Grades
 from ordcore.data.items import Items
 from ordcore.data.marks import Marks
 from ordcore.data.votes import Comparisons
 from ordcore.inputs.grades import GradeColumn
-from ordcore.inputs.items import ItemFinder, read_items
+from ordcore.inputs.items import finder_of_listed, read_items
 from ordcore.inputs.marks import read_grades, read_marks_file
 from ordcore.inputs.options import Options
 from ordcore.inputs.roles import Roles
@@ -30,6 +34,20 @@ class GradedItems:
     marks: Marks
     votes: Comparisons | None
     vote_files: list[VoteReading]
+    # The items of which nothing is known, though other items have features.
+    dropouts: Ints = field(default_factory=lambda: np.empty(0, np.int64), kw_only=True)
+
+    @property
+    def bare_items(self) -> Ints:
+        """Those that have neither a grade nor a vote."""
+        is_bare = self.grades.position < 0
+        is_bare[self.votes.compared() if self.votes else []] = False
+        return np.flatnonzero(is_bare)
+
+    @property
+    def is_predictable(self) -> NDArray[np.bool_]:
+        """Which items have no grade and are no dropouts. An estimate of the error is for these."""
+        return (self.grades.position < 0) & ~np.isin(np.arange(len(self.items)), self.dropouts)
 
 
 def read_graded_items(
@@ -48,18 +66,21 @@ def read_graded_items(
         )
     columns = [GradeColumn.whole(sheet, name) for name in roles.labels]
 
-    def are_anchors() -> tuple[bool, str]:
-        return _are_anchors(sheet, roles, options, columns) if may_add_items else (False, "")
+    def is_partial() -> bool:
+        if options.add_items is not None:
+            return options.add_items
+        return may_add_items and _are_anchors(sheet, roles, options, columns)
 
-    items = read_items(sheet, roles.id, roles.group, True if are_anchors()[0] else None)
+    items = read_items(sheet, roles.id, roles.group, True if is_partial() else None)
+    finder = finder_of_listed(items, sheet, options)
     if options.grades is not None:
-        columns.append(read_marks_file(options, reader, items))
+        columns.append(read_marks_file(options, reader, finder))
         if (twin := sheet.get(columns[-1].name)) in roles.others:
             sheet.notes.append(
                 f"Column {twin!r} is used as a feature. If it holds grades, name it in "
                 f"{sheet.option('label')} or {sheet.option('ignore')}."
             )
-    finder = ItemFinder(items, *are_anchors())
+    finder.adds_unknown_ids = is_partial()
     votes, files = read_votes(options, reader, finder, sheet)
     reader.account_for_sheets()
     grades, marks = read_grades(columns, files, options.order, sheet, items)
@@ -67,37 +88,28 @@ def read_graded_items(
         raise _too_few_grades(columns, grades.present)
     if items.is_by_group and not finder.adds_unknown_ids:
         roles = roles.with_recurring_id(sheet)
-    if n_added := len(items) - len(sheet.lines):
+    if (n_added := len(items) - len(sheet.lines)) and not options.add_items:
         sheet.notes.append(f"All its rows have a grade, so {n_added:,} items come from the votes.")
-        sheet.notes += finder.lookalikes()
+    finder.add_rows_to(sheet, are_named=bool(options.add_items))
     return GradedItems(sheet, roles, items, grades, marks, votes, files)
 
 
-def _are_anchors(
-    sheet: Sheet, roles: Roles, options: Options, columns: list[GradeColumn]
-) -> tuple[bool, str]:
-    """Whether the sheet has only ids and grades, all given. If nearly so, a hint for an error."""
+def _are_anchors(sheet: Sheet, roles: Roles, options: Options, columns: list[GradeColumn]) -> bool:
+    """Whether the sheet has only ids and grades, all given."""
     if roles.texts or roles.images or options.features is not None or not options.comparisons:
-        return False, ""
+        return False
     # Added items would have no value in these columns.
     if options.cohort or options.by or any(map(sheet.get, options.control)):
-        return False, ""
+        return False
+    if not all(is_blank(cell) for name in roles.others for cell in sheet.columns[name]):
+        return False
     graded = {
         item
         for column in columns
         for item, cell in zip(column.items, column.cells, strict=True)
         if not is_blank(cell)
     }
-    ungraded = [line for item, line in enumerate(sheet.lines) if item not in graded]
-    filled = [name for name in roles.others if not all(map(is_blank, sheet.columns[name]))]
-    steps = [f"name {listing(map(repr, filled))} in --ignore"] if filled else []
-    steps += [f"remove the ungraded row {listing(ungraded)}"] if ungraded else []
-    if 2 * len(ungraded) > len(sheet.lines):
-        return False, ""
-    advice = (
-        f" If {sheet.name} lists only anchors, {' and '.join(steps)}; the votes can then add items."
-    )
-    return not steps, advice
+    return len(graded) == len(sheet.lines)
 
 
 def _too_few_grades(columns: Sequence[GradeColumn], present: list[str]) -> InputError:

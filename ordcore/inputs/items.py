@@ -10,6 +10,8 @@ import numpy as np
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError, listing
 from ordcore.data.items import Items
+from ordcore.inputs.folders import is_folder
+from ordcore.inputs.options import Options
 from ordcore.inputs.tables.columns import groups_in
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import Sheet, distinct_cells, folded, without_formula_guard
@@ -27,8 +29,11 @@ def id_column(sheet: Sheet, stated: str | None) -> str | None:
     named = [
         name
         for name, cells in sheet.columns.items()
-        if re.search(r"[ _.-]id$", folded(name)) and len(set(cells) - {""}) == len(cells)
+        if re.search(r"[ _.-]id$", folded(name)) or name == sheet.response_id
+        if len(set(cells) - {""}) == len(cells)
     ]
+    # A survey's own question for an id says more than the number that its tool gave.
+    named = [name for name in named if name != sheet.response_id] or named
     return named[0] if len(named) == 1 else None
 
 
@@ -110,6 +115,22 @@ class ItemFinder:
             found[code] = self._place[key]
         return found[codes]
 
+    def add_rows_to(self, sheet: Sheet, are_named: bool = True) -> None:
+        """Give each added item a row in the items' table, which is blank but for its name.
+
+        If they `are_named`, the sheet's notes list them, so that a mistyped id can be seen.
+        """
+        items, n_listed = self.items, len(sheet.lines)
+        if not (added := items.ids[n_listed:]):
+            return
+        names = {items.group_column: items.written_groups, items.id_column: items.written_ids}
+        for name, cells in sheet.columns.items():
+            more = names[name][n_listed:] if name in names else [""] * len(added)
+            sheet.columns[name] = [*cells, *more]
+        if are_named:
+            sheet.notes.append(f"Items added to the list: {len(added):,} ({listing(added, 5)}).")
+        sheet.notes += self.lookalikes()
+
     def lookalikes(self) -> Iterator[str]:
         """A remark on ids that are probably one item, spelt in two ways."""
         spellings = defaultdict(list)
@@ -157,6 +178,26 @@ class ItemFinder:
         ]
         hint = f" Ids must match exactly: is it {alike[0]!r}?" if alike else self._advice
         return InputError(f"{where} has the id {key!r}, which is not among the items.{hint}")
+
+
+def finder_of_listed(items: Items, sheet: Sheet, options: Options) -> ItemFinder:
+    """For the items of a table, which with --add-items may be only some of them."""
+    # An added item would have no value for these, and none can be filled in.
+    needs = {
+        "--text": options.text,
+        "--images": options.images or is_folder(options.items),
+        "--features": options.features is not None,
+        "--cohort": options.cohort,
+    }
+    needed = next(filter(needs.get, needs), None)
+    if options.add_items and needed:
+        raise InputError(
+            f"With {needed}, {sheet.name} must have a row for every item, so --add-items cannot "
+            "add any."
+        )
+    advice = f" If {sheet.name} lists only some of the items, --add-items adds the others."
+    can_add = not (needed or sheet.option.in_config)
+    return ItemFinder(items, bool(options.add_items), advice if can_add else "")
 
 
 def loose_form(id: str) -> str:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ordcore.core.errors import listing
+from ordcore.core.errors import InputError, listing
+from ordcore.inputs.graded_items import GradedItems
 from ordcore.inputs.roles import Roles
-from ordcore.inputs.tables.columns import value_form
+from ordcore.inputs.tables.columns import blank_rows, kind_of, value_form
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import Sheet, folded
 
@@ -44,12 +45,35 @@ class Filled(NamedTuple):
         )
 
 
+def _are_dropouts(read: GradedItems, names: Sequence[str]) -> NDArray[np.bool_]:
+    """Which items have no grade, no votes and no value in these columns but an id or a date."""
+    rows, stated = read.bare_items, read.roles.numeric + read.roles.categorical
+    for name in names:
+        blank = blank_rows(read.sheet, name, rows)
+        if len(blank) < len(rows) and (name in stated or _may_be_feature(read.sheet, name)):
+            rows = blank
+    return np.isin(np.arange(len(read.items)), rows)
+
+
+def _may_be_feature(sheet: Sheet, name: str) -> bool:
+    try:
+        return kind_of(sheet, name) in ("number", "category")
+    except InputError:  # As for free text. Any real fault is reported when the column is read.
+        return True
+
+
 def filled_by_grading(
-    sheet: Sheet, names: Sequence[str], is_graded: NDArray[np.bool_]
+    sheet: Sheet,
+    names: Sequence[str],
+    is_graded: NDArray[np.bool_],
+    is_dropout: NDArray[np.bool_],
 ) -> Iterator[Filled]:
-    n_graded, n_ungraded = int(is_graded.sum()), int((~is_graded).sum())
+    """A dropout is blank in every column, so the other ungraded items show which ones are leaks."""
+    is_ungraded = ~is_graded & ~is_dropout if (~is_graded & ~is_dropout).any() else ~is_graded
+    n_graded, n_ungraded = int(is_graded.sum()), int(is_ungraded.sum())
+    n_dropouts = len(is_graded) - n_graded - n_ungraded
     for name in names if n_graded and n_ungraded else []:
-        counts = Counter(compress(sheet.columns[name], ~is_graded))
+        counts = Counter(compress(sheet.columns[name], is_ungraded))
         if len(counts) > 5 + FEW * n_ungraded:  # This only saves time.
             continue
         usual = counts.most_common(1)[0][0]
@@ -59,21 +83,27 @@ def filled_by_grading(
         )
         found = Filled(name, usual, of_ungraded / n_ungraded, of_graded / n_graded)
         is_alike = found.of_ungraded >= (1 - FEW if 1 - found.of_graded > MOST else 1)
-        chance = ((of_graded + 1) / (n_graded + 2)) ** (of_ungraded - 1)
+        n_agreeing = of_ungraded + n_dropouts * is_blank(usual)
+        chance = ((of_graded + 1) / (n_graded + 2)) ** (n_agreeing - 1)
         if is_alike and n_graded - of_graded >= min(MIN_OTHERS, n_graded) and chance < LEVEL:
             yield found
 
 
-def without_filled_columns(sheet: Sheet, roles: Roles, is_graded: NDArray[np.bool_]) -> Roles:
-    """Such a column is no feature. If it is privileged, the ungraded items have no value in it."""
-    is_graded, leaks = is_graded[: len(sheet.lines)], set()  # Items from the votes have no row.
-    for found in filled_by_grading(sheet, [*roles.others, *roles.texts, *roles.images], is_graded):
+def without_filled_columns(read: GradedItems, has_array: bool) -> Roles:
+    """Such a column is no feature. If it is privileged, the ungraded items have no value in it.
+
+    If the project `has_array` of embeddings, something is known of every item.
+    """
+    sheet, roles, is_graded, leaks = read.sheet, read.roles, read.grades.position >= 0, set()
+    features = [*roles.others, *roles.texts, *roles.images]
+    is_dropout = _are_dropouts(read, features) & (not has_array)
+    for found in filled_by_grading(sheet, features, is_graded, is_dropout):
         leaks.add(found.name)
         sheet.notes.append(
             f"{found}, so it cannot help to grade them: left out. To learn from it, name it in "
             "--privileged; or in --label, if it is another grader's."
         )
-    for found in filled_by_grading(sheet, roles.privileged, is_graded):
+    for found in filled_by_grading(sheet, roles.privileged, is_graded, is_dropout):
         if form := value_form(found.usual):
             is_usual = np.array([value_form(cell) == form for cell in sheet.columns[found.name]])
             _blank(sheet, found.name, is_usual & ~is_graded)

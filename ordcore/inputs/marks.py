@@ -1,33 +1,40 @@
 """Read the marks, from columns of the items, a file of their own, and answers to questions."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain, product
 
 import numpy as np
 
 from ordcore.core.arrays import Ints
-from ordcore.core.errors import InputError, listing
+from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.data.grades import BLANK, Grades
 from ordcore.data.items import Items
 from ordcore.data.marks import Marks
 from ordcore.inputs.folders import is_folder
 from ordcore.inputs.grades import GradeColumn, find_scale
-from ordcore.inputs.items import USUAL_HEADERS, ItemFinder
+from ordcore.inputs.items import ItemFinder
 from ordcore.inputs.options import Options
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.reader import Reader
-from ordcore.inputs.tables.sheet import Layouts, Sheet, folded
-from ordcore.inputs.votes.one_file import VoteReading
+from ordcore.inputs.tables.sheet import Layouts, OptionNames, Sheet, folded
+from ordcore.inputs.votes.one_file import VoteReading, status_column
 
+ROLES = ("item", "grader", "grade")
 GRADE_HEADERS = ("grade", "label", "mark", "rating", "score")
 FILE_HEADERS = ("picture", "image", "photo", "file", "file_name")
 GRADER_HEADERS = ("grader", "expert", "marker", "annotator", "judge", "rater")
+OTHER_GRADER_HEADERS = (
+    *("worker", "WorkerId", "ASSIGNMENT:worker_id", "completed_by", "assessor", "taster"),
+    *(f"{who}_id" for who in GRADER_HEADERS),
+)
+# MTurk and Toloka put these before the headers of what a worker is shown, and of what they answer.
+INPUT_PREFIXES, ANSWER_PREFIXES = ("Input.", "INPUT:"), ("Answer.", "OUTPUT:")
 
 
-def headers_of_marks(id_column: str | None) -> Layouts:
-    items = [*([id_column] if id_column else []), *USUAL_HEADERS]
-    return [
-        [item, who, grade] for item in items for who in GRADER_HEADERS for grade in GRADE_HEADERS
-    ]
+def headers_of_marks(options: Options, id_column: str | None, option: OptionNames) -> Layouts:
+    """The sets of columns by which a table of marks is known."""
+    headers = _possible_headers(_stated_columns(options, option), id_column)
+    return list(product(*(list(chain(*headers[role])) for role in ROLES)))
 
 
 def marks_file_columns(
@@ -37,26 +44,82 @@ def marks_file_columns(
 
     The grades of a folder's pictures may lack the grader, as they have no column to be in.
     """
-    id_column, is_of_folder = items.id_column or "id", is_folder(options.items)
-    layouts, item_headers = headers_of_marks(id_column), [id_column, "item", "item_id", "id"]
-    if is_of_folder:
-        item_headers += FILE_HEADERS
-        layouts = [[item, grade] for item in item_headers for grade in GRADE_HEADERS]
+    stated, is_of_folder = _stated_columns(options, reader.option), is_folder(options.items)
+    headers = _possible_headers(stated, items.id_column, FILE_HEADERS if is_of_folder else ())
+    needed = ("item", "grade") if is_of_folder else ROLES
+    layouts = list(product(*(list(chain(*headers[role])) for role in needed)))
     sheet = reader.read(options.grades, layouts, reader.name_of(options.grades, "grades"))
-    columns = {"item": _one_of(sheet, item_headers, "item")}
-    columns["grade"] = _one_of(sheet, GRADE_HEADERS, "grade")
-    if not is_of_folder or any(map(sheet.get, GRADER_HEADERS)):
-        columns["grader"] = _one_of(sheet, GRADER_HEADERS, "grader")
+    columns = {role: sheet.find(name) for role, name in stated.items()}
+    if len(set(columns.values())) < len(columns):
+        raise InputError(f"{sheet.option('grade_columns')} gives one column two roles.")
+    headers["grade"].append([name for name in sheet.columns if name.startswith(ANSWER_PREFIXES)])
+    for role in (role for role in ("item", "grade", "grader") if role not in stated):
+        if role in needed or any(map(sheet.get, chain(*headers[role]))):
+            columns[role] = _one_of(sheet, headers[role], role, columns.values())
     if group := sheet.get(items.group_column or ""):
         columns["group"] = group
+    _remove_rejected(sheet)
     return sheet, columns
 
 
-def read_marks_file(options: Options, reader: Reader, items: Items) -> GradeColumn:
-    sheet, columns = marks_file_columns(options, reader, items)
+def _stated_columns(options: Options, option: OptionNames) -> dict[str, str]:
+    stated: dict[str, str] = {}
+    flag = option("grade_columns")
+    if options.grade_columns and options.grades is None:
+        raise InputError(f"{flag} is about a file of marks, so it needs {option('grades')}.")
+    for role, name in ((folded(key), value.strip()) for key, value in options.grade_columns):
+        if role not in ROLES:
+            raise unknown_name(f"key in {flag}:", role, ROLES)
+        if not name or role in stated:
+            raise InputError(f"{flag} must give one column for the {role}, as in {role}=COL.")
+        stated[role] = name
+    return stated
+
+
+def _possible_headers(
+    stated: Mapping[str, str], id_column: str | None, more_items: Sequence[str] = ()
+) -> dict[str, list[Sequence[str]]]:
+    """For each role, its usual headers; and then those that serve if a table has none of them."""
+    items = list(dict.fromkeys([id_column or "id", "item", "item_id", "id", *more_items]))
+    headers: dict[str, list[Sequence[str]]] = {
+        "item": [items, [start + name for start in INPUT_PREFIXES for name in items]],
+        "grader": [GRADER_HEADERS, OTHER_GRADER_HEADERS],
+        "grade": [GRADE_HEADERS, list(map("".join, product(ANSWER_PREFIXES, GRADE_HEADERS)))],
+    }
+    return headers | {role: [[name]] for role, name in stated.items()}
+
+
+def _one_of(
+    sheet: Sheet, choices: Sequence[Sequence[str]], role: str, taken: Collection[str]
+) -> str:
+    found: list[str] = []
+    for headers in choices:
+        names = filter(None, map(sheet.get, headers))
+        found = found or [name for name in dict.fromkeys(names) if name not in taken]
+    if sheet.get(role) in found:
+        return sheet.find(role)
+    if len(found) == 1:
+        return found[0]
+    raise InputError(
+        f"{sheet.name} must have the columns item, grader and grade, but it is not clear which is "
+        f"the {role}. Name it in {sheet.option('grade_columns')} {role}=COL. It is one of: "
+        f"{listing(found or sheet.columns, 40)}."
+    )
+
+
+def _remove_rejected(sheet: Sheet) -> None:
+    if (name := status_column(sheet)) is not None:
+        is_kept = [folded(cell) != "rejected" for cell in sheet.columns[name]]
+        sheet.keep_rows(is_kept)
+        if n_rejected := is_kept.count(False):
+            sheet.notes.append(f"Skipped for a rejected assignment: {n_rejected:,}")
+
+
+def read_marks_file(options: Options, reader: Reader, finder: ItemFinder) -> GradeColumn:
+    sheet, columns = marks_file_columns(options, reader, finder.items)
     item, grade = columns["item"], columns["grade"]
     rows = [row for row, cell in enumerate(sheet.columns[grade]) if cell]
-    column = GradeColumn(sheet, grade, rows, ItemFinder(items).named_in(sheet, item, rows))
+    column = GradeColumn(sheet, grade, rows, finder.named_in(sheet, item, rows))
     if grader := columns.get("grader"):
         graders = [sheet.columns[grader][row] for row in rows]
         column = column._replace(graders=graders)
@@ -69,19 +132,10 @@ def read_marks_file(options: Options, reader: Reader, items: Items) -> GradeColu
                 f"{n_repeats:,} marks repeat an item and grader, and are averaged. If they are for "
                 "different criteria, grade each one apart."
             )
-    if unused := [name for name in sheet.columns if name not in columns.values()]:
+    used = [*columns.values(), status_column(sheet)]
+    if unused := [name for name in sheet.columns if name not in used]:
         sheet.notes.append(f"Not used: {listing(map(repr, unused))}.")
     return column
-
-
-def _one_of(sheet: Sheet, headers: Sequence[str], role: str) -> str:
-    found = list(dict.fromkeys(filter(None, map(sheet.get, headers))))
-    if name := sheet.get(role) or (found[0] if len(found) == 1 else None):
-        return name
-    raise InputError(
-        f"{sheet.name} must have the columns item, grader and grade, but it is not clear which is "
-        f"the {role}. It has: {listing(sheet.columns, 20)}."
-    )
 
 
 def read_grades(

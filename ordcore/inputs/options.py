@@ -61,6 +61,16 @@ class Options:
     grades: Any = _option(
         Form.FILE, "FILE", "Several graders' marks, as rows of item, grader, grade."
     )
+    grade_columns: list[tuple[str, str]] = _option(
+        Form.PAIRS, "ROLE=COL,..", "For --grades with other headers: item=COL,grader=COL,grade=COL."
+    )
+    add_items: bool | None = _option(
+        Form.SWITCH,
+        "",
+        "The list of items is partial: add the others that the votes or marks name. The default "
+        "for a list that has only ids and grades, all of them given.",
+        ALSO_RANK,
+    )
     group: str | None = _option(
         Form.NAME, "COL", "The prompt, batch or class. Ids may repeat between them.", ALSO_RANK
     )

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, listing
 from ordcore.inputs.folders import is_folder
 from ordcore.inputs.items import USUAL_HEADERS, id_column
 from ordcore.inputs.marks import headers_of_marks
@@ -31,7 +31,10 @@ def read_item_sheet(options: Options, reader: Reader) -> Sheet:
         return sheet_of_folder(Path(options.items), options.id or "id", column)
     wanted = options.label or [name for name in (options.id, options.group) if name]
     layouts = [wanted] if wanted else [[name] for name in USUAL_HEADERS]
-    unlike = [*headers_of_votes(stated_layout(options.vote_columns)), *headers_of_marks(options.id)]
+    unlike = [
+        *headers_of_votes(stated_layout(options.vote_columns)),
+        *headers_of_marks(options, options.id, reader.option),
+    ]
     return reader.read(options.items, layouts, reader.name_of(options.items, "items"), unlike)
 
 
@@ -67,6 +70,12 @@ class Roles(NamedTuple):
             id = _guess_id(sheet, {group, *taken, *features}, named["images"])
         # As a feature, a control would bring back into the scores what it is to remove.
         taken |= {id or "", group or "", *filter(None, map(sheet.get, options.control))} - features
+        if records := [name for name in sheet.record_columns if name not in taken | features]:
+            taken.update(records)
+            sheet.notes.append(
+                f"Left out, as the survey tool's own records: {listing(records, 20)}. To use one, "
+                f"name it in {sheet.option('numeric')} or {sheet.option('categorical')}."
+            )
         uses = {"by": listed(options.by), "label": options.label, "text": options.text}
         by = next(iter(_resolve(sheet, uses)["by"]), None)
         return cls(

@@ -62,7 +62,7 @@ class Grading:
 
     @cached_property
     def review_cutoff(self) -> float:
-        return review.error_cutoff(self.assessment, self.project.position)
+        return review.error_cutoff(self.assessment, self.project.is_predictable)
 
     @cached_property
     def reasons(self) -> NDArray[Any]:
@@ -77,6 +77,7 @@ class Grading:
         )
         review.add_reasons_for_labels(reasons, project, self.held_out)
         reasons[self.sample.to_grade] = review.DRAWN
+        reasons[project.dropouts] = review.UNKNOWN
         return reasons
 
     @cached_property
@@ -119,7 +120,7 @@ def grade(project: Project, method: str) -> Grading:
         if was_picked_by_grade(project):
             given, of_ungraded = (
                 project.position[project.labelled],
-                found.probabilities[project.position < 0],
+                found.probabilities[project.is_predictable],
             )
             learner = learner.weighted(grade_weights(given, of_ungraded))
             fitted, found = _fit_to_all(learner)

@@ -15,6 +15,7 @@ from ordcore.features.encoders.source import Encoder
 from ordcore.features.reading import columns_of, read_features
 from ordcore.features.unusual import (
     are_unusual,
+    empty_rows,
     have_far_values,
     warnings_on_new_items,
 )
@@ -86,14 +87,17 @@ def predict(saved: SavedModel, options: Options) -> Prediction:
     is_known = had_votes if by_id_alone else are_same_items(saved, ids, signatures)
     found = assess(saved.model, X, np.where(is_known, ids, ""))
     is_fresh = ~is_known & (given == BLANK)
+    is_empty = np.isin(np.arange(len(X)), empty_rows(sheet, raw, np.flatnonzero(is_fresh)))
+    is_fresh &= ~is_empty
     differences = batch_differences(saved, items, X, found.score, is_fresh & (not by_id_alone))
     late = NO_LATE_ITEMS if votes is None else place_late_items(saved, votes, X, is_known, found)
     is_new = ~is_known & ~np.isin(np.arange(len(X)), late.rows)
-    cutoff = saved.review_cutoff or review.error_cutoff(found, given)
+    cutoff = saved.review_cutoff or review.error_cutoff(found, (given == BLANK) & ~is_empty)
     is_unusual = is_new & are_unusual(encoding, X)
-    reasons = review.reasons_for_predictions(found, given, cutoff, is_new & by_id_alone, is_unusual)
+    is_unknown = is_new & (is_empty | by_id_alone)
+    reasons = review.reasons_for_predictions(found, given, cutoff, is_unknown, is_unusual)
     reasons[is_fresh & have_far_values(raw)] = review.FAR
-    reasons[late.unlinked[is_fresh[late.unlinked]]] = review.UNLINKED
+    reasons[late.unlinked[(is_fresh | is_empty)[late.unlinked]]] = review.UNLINKED
     reasons[is_fresh & differences.are_found] = review.OTHER_BATCH
     reasons[_have_unlikely_labels(saved, items.ids, signatures, given)] = review.UNLIKELY
     grades = Grades(saved.grades, given)

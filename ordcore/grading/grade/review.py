@@ -28,9 +28,9 @@ def ranges(found: Assessment, lowest: Ints, highest: Ints) -> Ints:
     return np.where(highest >= 0, [lowest, highest], predicted)
 
 
-def error_cutoff(found: Assessment, given: Ints) -> float:
+def error_cutoff(found: Assessment, is_predicted: NDArray[np.bool_]) -> float:
     """The expected error above which a prediction is flagged."""
-    errors = expected_errors(found)[given < 0 if (given < 0).any() else slice(None)]
+    errors = expected_errors(found)[is_predicted if is_predicted.any() else slice(None)]
     return max(float(np.quantile(errors, 1 - DOUBTFUL_SHARE)), MIN_EXPECTED_ERROR)
 
 

@@ -10,7 +10,7 @@ from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.data.items import Items
 from ordcore.data.votes import Comparisons
 from ordcore.inputs.anchors import read_anchors
-from ordcore.inputs.items import ItemFinder, id_column, read_items
+from ordcore.inputs.items import ItemFinder, finder_of_listed, id_column, read_items
 from ordcore.inputs.options import Options
 from ordcore.inputs.roles import read_item_sheet
 from ordcore.inputs.tables.columns import group_form
@@ -49,13 +49,17 @@ def read_voted_items(options: Options) -> VotedItems:
         if options.id:
             raise InputError("--id names a column of --items, so it needs that too.")
         items = Items([], [], group_column=options.group, is_by_group=options.group is not None)
+        finder = ItemFinder(items, adds_unknown_ids=True)
     else:
         sheet = read_item_sheet(options, reader)
         if (id := id_column(sheet, options.id)) is None:
             raise InputError(f"Say which column of {sheet.name} has the ids: --id COL.")
-        items = read_items(sheet, id, options.group and sheet.find(options.group))
-    finder = ItemFinder(items, adds_unknown_ids=sheet is None)
+        group = options.group and sheet.find(options.group)
+        items = read_items(sheet, id, group, options.add_items or None)
+        finder = finder_of_listed(items, sheet, options)
     votes, files = read_votes(options, reader, finder, sheet)
+    if sheet is not None:
+        finder.add_rows_to(sheet)
     if votes is None:
         skipped = [f"{count:,} for {why}" for file in files for why, count in file.skipped.items()]
         raise InputError(f"There is no vote to rank by. Rows skipped: {listing(skipped) or 0}.")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ordcore.core.arrays import Floats
+from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.inputs.tables.cells import NumberCells
 from ordcore.inputs.tables.numbers import (
@@ -27,6 +27,8 @@ ID_NAME = re.compile(
     r"|(row|item|sample|case|record|serial)?[ _]?(id|num|number|code)?"
 )
 WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*\s*([^\d\s.,]\D{0,9})")
+
+PLUS_SIGNS, MINUS_SIGNS = {"+", "++", "+++"}, {"-", "--"}
 
 
 def numbers_in(sheet: Sheet, name: str, advice: str = "") -> Floats:
@@ -88,11 +90,23 @@ def _best_reading(sheet: Sheet, name: str) -> Reading:
 def categories_in(sheet: Sheet, name: str, levels: Collection[str] = ()) -> list[str]:
     """The folded cells, with "" for blanks. Beside +, a - is a result and not a blank."""
     found = set(sheet.columns[name])
-    signs = {"-", "--"} if {"+", "++", "+++"} & {*found, *levels} else set()
+    signs = MINUS_SIGNS if PLUS_SIGNS & {*found, *levels} else set()
     forms = {
         cell: "" if is_blank(cell) and cell not in signs else _category(cell) for cell in found
     }
     return [forms[cell] for cell in sheet.columns[name]]
+
+
+def blank_rows(sheet: Sheet, name: str, rows: Ints) -> Ints:
+    """Those of the `rows` that are blank in this column."""
+    column: Any = sheet.columns[name]
+    if isinstance(column, NumberCells):
+        return np.asarray(rows[np.isnan(column.numbers[rows])])
+    cells = sheet.cells_at(name, rows)
+    blanks = set(filter(is_blank, set(cells)))
+    if blanks & MINUS_SIGNS and not PLUS_SIGNS.isdisjoint(column):
+        blanks -= MINUS_SIGNS
+    return rows[np.fromiter(map(blanks.__contains__, cells), bool, len(cells))]
 
 
 def groups_in(sheet: Sheet, name: str, rows: Iterable[int], kind: str = "group") -> list[str]:

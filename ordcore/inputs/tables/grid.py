@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from ordcore.core import progress
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, listing
 from ordcore.inputs.tables.footers import remove_footer
 from ordcore.inputs.tables.sheet import Layouts, Sheet, folded, has_layout
+from ordcore.inputs.tables.surveys import find_survey
 from ordcore.inputs.tables.text_files import Row
 
 HEADER_WITHIN = 50
@@ -25,21 +26,31 @@ def fill_from_grid(sheet: Sheet, all_rows: Iterable[Row], layouts: Layouts) -> S
     opening = list(islice(rows, HEADER_WITHIN))
     if not opening:
         raise InputError(f"{sheet.name} is empty.")
-    filled = [sum(map(bool, cells)) for _, cells in opening]
-    fitting = [at for at, (_, cells) in enumerate(opening) if has_layout(cells, layouts)]
-    wide = next(at for at, count in enumerate(filled) if 2 * count > max(filled))
-    start = max(fitting, key=filled.__getitem__) if fitting else wide
-    header = opening[start][1]
+    grid = [cells for _, cells in opening]
+    if survey := find_survey(grid):
+        start, end, header = survey.start, survey.end, survey.header(sheet, layouts)
+        lines = listing(line for line, _ in opening[start:end])
+        sheet.notes.append(f"Rows {lines} are the header, as {survey.tool} writes it.")
+    else:
+        start = _header_row(grid, layouts)
+        end, header = start + 1, grid[start]
     if start:
         sheet.notes.append(f"The header is row {opening[start][0]}; what is above it was skipped.")
     with progress.stage("Rows") as counter:
-        body = _with_review_cells(header, chain(opening[start + 1 :], rows))
+        body = _with_review_cells(header, chain(opening[end:], rows))
         cells_by_column, short_rows = _gather(sheet, header, body, counter)
     remove_footer(sheet, header, cells_by_column, layouts)
     if short_rows and short_rows[0][0] <= sheet.lines[-1]:
         raise _wrong_length(sheet, *short_rows[0], len(header))
     sheet.name_columns(header, cells_by_column)
     return sheet
+
+
+def _header_row(grid: list[list[str]], layouts: Layouts) -> int:
+    filled = [sum(map(bool, cells)) for cells in grid]
+    fitting = [at for at, cells in enumerate(grid) if has_layout(cells, layouts)]
+    wide = next(at for at, count in enumerate(filled) if 2 * count > max(filled))
+    return max(fitting, key=filled.__getitem__) if fitting else wide
 
 
 def _with_review_cells(header: list[str], rows: Iterator[Row]) -> Iterator[Row]:

@@ -5,6 +5,7 @@ import os
 import re
 from array import array
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from ordcore.inputs.tables import json_files
 from ordcore.inputs.tables.footers import remove_footer
 from ordcore.inputs.tables.grid import HEADER_WITHIN, fill_from_grid
 from ordcore.inputs.tables.sheet import Layouts, OptionNames, Sheet, folded, has_layout
+from ordcore.inputs.tables.surveys import find_survey, possible_headers
 from ordcore.inputs.tables.text_files import DELIMITERS, decode, split_rows
 from ordcore.inputs.tables.workbooks import Workbook, too_large
 
@@ -67,7 +69,8 @@ class Reader:
                         sheet_of_frame,  # pandas is slow to import.
                     )
 
-                    sheet = _without_footer(sheet_of_frame(source, name), layouts)
+                    sheet = _with_one_header(sheet_of_frame(source, name), layouts)
+                    sheet = _without_footer(sheet, layouts)
         except OSError as error:
             raise InputError(f"Cannot read {source}: {error.strerror}.") from None
         except MemoryError:
@@ -171,8 +174,31 @@ def _sheets_with(book: Workbook, layouts: Layouts) -> list[str]:
     return [
         title
         for title in book.titles
-        if any(has_layout(cells, layouts) for cells in book.opening(title, HEADER_WITHIN))
+        if _header_width(list(book.opening(title, HEADER_WITHIN)), layouts)
     ]
+
+
+def _header_width(opening: Sequence[Sequence[str]], layouts: Layouts) -> int:
+    """0 if these first rows of a table have no header with the wanted columns."""
+    headers = possible_headers(opening)
+    return max((len(cells) for cells in headers if has_layout(cells, layouts)), default=0)
+
+
+def _with_one_header(sheet: Sheet, layouts: Layouts) -> Sheet:
+    """pandas takes the further rows of a survey's header for data, and names the blank headers."""
+    titles = [re.sub(r"^Unnamed: \d+$", "", name) for name in sheet.columns]
+    columns = list(sheet.columns.values())
+    opening = [[cells[row] for cells in columns] for row in range(min(len(sheet.lines), 5))]
+    survey = find_survey([titles, *opening]) if any(titles) and any(opening[0]) else None
+    if survey is None or survey.start:
+        return sheet
+    n_rows = survey.end - 1
+    if len(sheet.lines) == n_rows:
+        raise InputError(f"{sheet.name} has a header but no rows.")
+    sheet.notes.append(f"The header goes on to row {n_rows}, as {survey.tool} writes it.")
+    sheet.columns, sheet.lines = {}, sheet.lines[n_rows:]
+    sheet.name_columns(survey.header(sheet, layouts), [cells[n_rows:] for cells in columns])
+    return sheet
 
 
 def _without_footer(sheet: Sheet, layouts: Layouts) -> Sheet:
@@ -197,7 +223,7 @@ def _delimiter(text: str, layouts: Layouts) -> str:
     """The one that the file states, or that gives a header with the wanted columns."""
     if stated := re.match(r'"?sep=(.)"?[\r\n]', text, re.IGNORECASE):
         return stated[1]
-    widths = {each: _header_width(text, each, layouts) for each in DELIMITERS}
+    widths = {each: _header_width(_opening(text, each), layouts) for each in DELIMITERS}
     if max(widths.values()) > 1:
         return max(widths, key=widths.__getitem__)
     try:
@@ -206,14 +232,13 @@ def _delimiter(text: str, layouts: Layouts) -> str:
         return ","
 
 
-def _header_width(text: str, delimiter: str, layouts: Layouts) -> int:
-    widths = [0]
-    try:
+def _opening(text: str, delimiter: str) -> list[list[str]]:
+    """The first rows, as far as this delimiter can split them."""
+    rows = []
+    with suppress(InputError):
         for _, cells in islice(split_rows(text, delimiter, ""), HEADER_WITHIN):
-            widths += [len(cells)] if has_layout(cells, layouts) else []
-    except InputError:
-        pass
-    return max(widths)
+            rows.append(cells)
+    return rows
 
 
 def _accented_cell(sheet: Sheet) -> str | None:

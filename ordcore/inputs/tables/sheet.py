@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, MutableSequence, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
@@ -31,6 +32,7 @@ def without_formula_guard(cell: str) -> str:
     return cell[1:] if re.match("'[-+=@]", cell) else cell
 
 
+@lru_cache(4096)
 def unspaced(text: str) -> str:
     """So that notChosen, not_chosen, Not Chosen and Not.Chosen are one header. Q1.1 is not Q11."""
     return re.sub(r"[ _-]|(?<!\d)\.|\.(?!\d)", "", folded(text)) or folded(text)
@@ -72,6 +74,7 @@ def distinct_cells(cells: Sequence[str]) -> Distinct:
 class Sheet:
     name: str
     columns: dict[str, list[str]]
+    # Of each row in its file. Rows that were added for the items of a partial list have none.
     lines: MutableSequence[int]
     # The delimiter of a text file, or "" where cells have types.
     delimiter: str
@@ -84,6 +87,13 @@ class Sheet:
     group_column: str | None = None
     # Where the paths in its cells start from.
     folder: Path = field(default_factory=Path)
+    # In a survey tool's export: the columns that it adds to the answers, and its id among them.
+    record_columns: list[str] = field(default_factory=list)
+    response_id: str | None = None
+
+    @property
+    def n_rows(self) -> int:
+        return len(next(iter(self.columns.values()), self.lines))
 
     def get(self, wanted: str) -> str | None:
         """The header that means `wanted`, whatever its case and spacing."""

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -31,26 +32,24 @@ def decode(
 ) -> tuple[str, str]:
     """The text, and the name of its encoding. UTF-8 is read as such even if another is `stated`."""
     encodings = ENCODINGS if stated is None else {"utf_8": "UTF-8", _codec(stated): stated}
-    matches = from_bytes(content, cp_isolation=list(encodings), threshold=100.0)
-    match = min(matches, key=_implausibility, default=None)
-    # Nearly any bytes pass for UTF-16, but then their line ends vanish.
-    if match is None or (b"\n" in content and _implausibility(match)[0]):
+    matches = from_bytes(
+        content, cp_isolation=list(encodings), preemptive_behaviour=False, threshold=math.inf
+    )
+    # The library's own first choice garbles some valid UTF-8, such as a few Chinese words.
+    match = min(filter(_is_text, matches), key=lambda each: each.encoding != "utf_8", default=None)
+    if match is None:
         names = " or ".join(dict.fromkeys(encodings.values()))
-        raise InputError(f"{name} is not text in {names}. {advice}")
-    if "\0" in str(match):
-        raise InputError(f"{name} has NUL characters, so it is damaged or is not a text file.")
-    found = "utf_8" if "utf_8" in match.could_be_from_charset else match.encoding
-    if found == "cp1252" and stated is None and UTF_8_LETTERS.search(content):
+        raise InputError(f"{name} is not text in {names}, or has NUL characters. {advice}")
+    if match.encoding == "cp1252" and stated is None and UTF_8_LETTERS.search(content):
         line = content.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
         raise InputError(f"{name} is UTF-8, except on line {line}. Save it all as UTF-8.")
-    return str(match).lstrip("\ufeff").rstrip("\x1a"), encodings.get(found, stated or found)
+    return str(match).strip("\ufeff\x1a"), encodings.get(match.encoding, stated or match.encoding)
 
 
-def _implausibility(match: CharsetMatch) -> tuple[bool, bool, bool]:
-    """The library alone takes some valid UTF-8, such as a few Chinese words, for Windows-1252."""
-    text = str(match)
-    has_lines = "\n" in text or "\r" in text
-    return not has_lines, "\0" in text, "utf_8" not in match.could_be_from_charset
+def _is_text(match: CharsetMatch) -> bool:
+    """Nearly any bytes pass for UTF-16, but then their line ends vanish."""
+    lost_lines = re.search(rb"[\r\n]", match.raw) and not re.search(r"[\r\n]", str(match))
+    return "\0" not in str(match) and (match.bom or not lost_lines)
 
 
 def _codec(name: str) -> str:
