@@ -11,7 +11,7 @@ import re  # noqa: E402
 import warnings  # noqa: E402
 from pathlib import Path  # noqa: E402
 
-from benchmarks import commands, data, peers, pipeline, rank_speed, scaling  # noqa: E402
+from benchmarks import commands, data, peers, pipeline, rank_speed, report, scaling  # noqa: E402
 from benchmarks.timing import Row  # noqa: E402
 from ordcore.report.figures.canvas import COLOURS, image_bytes, panels, theme  # noqa: E402
 
@@ -19,6 +19,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 # The tables of docs/speed.md, by the name between their marks, with the cases of each.
 TABLES = {
     "commands": (commands.grading, commands.default_studies),
+    "report": (report.first_search,),
     "ranking": (
         rank_speed.beside_arena_rank,
         rank_speed.beside_evalica,

@@ -132,7 +132,7 @@ def budget(
     answer = words.describe_advice(project, advice, spend)
 
     def page_bytes(_: Path) -> bytes:
-        from ordcore.report.grading.pages import budget_page  # Matplotlib is slow to import.
+        from ordcore.report.grading.budget_page import budget_page  # Matplotlib is slow to import.
 
         return budget_page(project, name, curves, surfaces, advice, answer)
 

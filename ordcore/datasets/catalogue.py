@@ -25,6 +25,11 @@ def voted() -> dict[str, dict[str, Any]]:
     return dict(_catalogue()["voted"])
 
 
+def titles() -> dict[str, str]:
+    """What the built-in datasets' short names stand for."""
+    return dict(_catalogue()["titles"])
+
+
 def download_of(file: str) -> dict[str, str] | None:
     """The URL and SHA-256, and any licence and credit; or None for a bundled file."""
     return dict(_catalogue()["downloads"]).get(file)

@@ -37,6 +37,29 @@ voted:
   lightfield: {files: [lf_quality_pwcmps.csv], reader: lightfield, rows: 350, features: 21}
   summaries: {files: [likert_coherence_cnn_dm.csv, rank_coherence_cnn_dm.csv], reader: summaries, rows: 500, features: 5}
 
+titles:
+  TO: toy
+  BS: balance scale
+  EU: eucalyptus
+  SW: social workers' decisions
+  LE: lecturers' evaluation
+  WR: red wine quality
+  CA: car evaluation
+  HO5: housing, 5 grades
+  HO10: housing, 10 grades
+  AB5: abalone, 5 grades
+  AB10: abalone, 10 grades
+  BA1-5: bank8FM, 5 grades
+  BA1-10: bank8FM, 10 grades
+  BA2-5: bank32nh, 5 grades
+  BA2-10: bank32nh, 10 grades
+  CO1-5: small computer activity, 5 grades
+  CO1-10: small computer activity, 10 grades
+  CO2-5: full computer activity, 5 grades
+  CO2-10: full computer activity, 10 grades
+  soi: Southern Oscillation Index
+  CEFR-SP: English sentences by level
+
 downloads:
   abalone.arff:
     licence: CC-BY-4.0

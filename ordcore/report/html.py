@@ -1,12 +1,12 @@
-"""Pages that need no network: templates that escape all text, and pictures held inline."""
+"""Pages that need no network: templates that escape all text, with code and pictures inline."""
 
 import base64
+import hashlib
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-from ordcore.report.cells import as_grid
+from markupsafe import Markup
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -19,9 +19,20 @@ def render(template: str, **values: Any) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"as_grid": as_grid, "inline": _inline}
+    templates.filters |= {"data_url": data_url, "kind": lambda part: type(part).__name__}
+    templates.globals |= {"code": _code, "code_hash": _code_hash}
     return templates.get_template(template).render(values).encode()
 
 
-def _inline(png: bytes) -> str:
-    return "data:image/png;base64," + base64.b64encode(png).decode()
+def data_url(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def _code(name: str) -> Markup:
+    return Markup((TEMPLATES / name).read_text("utf-8"))
+
+
+def _code_hash(name: str) -> Markup:
+    """A page's security policy lists these, so that no other script can run in it."""
+    digest = hashlib.sha256(_code(name).encode()).digest()
+    return Markup(f"'sha256-{base64.b64encode(digest).decode()}'")

@@ -8,7 +8,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from browser import measure, needs_chromium
+from browser import needs_chromium, opened, out_of_view
 from saving import FORMATS, frame, project_of, saved
 
 import ordcore
@@ -215,10 +215,11 @@ def test_a_users_text_stays_text_in_pages_and_notebooks(hostile, tmp_path):
     for result in hostile[2:]:
         with warnings.catch_warnings(action="error"):
             result.report(tmp_path / "page.html")
-        for html in (result._repr_html_(), (tmp_path / "page.html").read_text()):
-            assert "&lt;script&gt;" in html and "<script>" not in html and "misfit" in html
-        seen = measure(tmp_path / "page.html", 375, tmp_path)
-        assert seen["scripts"] == seen["overflow"] == 0 and seen["images"][0] > 0
+        html = result._repr_html_()
+        assert "&lt;script&gt;" in html and "<script>" not in html and "Misfit" in html
+        with opened(tmp_path / "page.html", 375) as page:
+            assert HOSTILE[1] in page.locator("body").text_content()
+            assert page.locator("body script").count() == 0 and not out_of_view(page)
 
 
 def test_text_that_a_workbook_cannot_hold(tmp_path):

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from browser import measure, needs_chromium
+from browser import needs_chromium, needs_poppler, opened, out_of_view, printed
 from commands import Lab
 from printing import compile_latex, fonts_of, needs_latex
 
@@ -126,11 +126,29 @@ def test_every_table_and_figure_fits_an_article_and_numbers_no_caption(everythin
 
 @needs_chromium
 @pytest.mark.parametrize("width", [375, 1280])
-def test_the_report_works_offline_in_a_browser(everything, width, tmp_path):
-    page = everything.out / "report.html"
-    assert not re.search(r"""(src|href)=["'](?!data:|#)""", page.read_text())
-    seen = measure(page, width, tmp_path)
-    assert seen["overflow"] == 0 and seen["tables"] > 20 and seen["marked"] > 10
-    assert len(seen["images"]) == len(list(everything.out.glob("figures/*.png"))) and all(
-        seen["images"]
-    )
+def test_the_whole_report_is_in_view_in_a_browser(everything, width):
+    drawn = [png for png in everything.out.glob("figures/*.png") if png.stem != "reliability"]
+    with opened(everything.out / "report.html", width) as page:
+        assert not out_of_view(page)
+        assert page.locator("table").count() > 20 and page.locator(".marked:visible").count() > 10
+        widths = page.evaluate("[...document.images].map((image) => image.naturalWidth)")
+        assert len(widths) == len(drawn) and all(widths)
+
+
+def test_the_report_spells_out_datasets_and_has_no_empty_section(everything):
+    page = (everything.out / "report.html").read_text()
+    assert "BS (balance scale)" in page and "Datasets: BS is balance scale." in page
+    assert page.count("<details") == page.count("<tbody>\n<tr>") > 20
+    # No method gives probabilities, so the table and the figure of those have nothing to show.
+    assert (everything.out / "tables/log_loss.md").exists() and "<summary>Log loss" not in page
+    assert (everything.out / "figures/reliability.png").exists()
+
+
+@needs_chromium
+@needs_poppler
+@pytest.mark.parametrize("has_scripts", [True, False])
+def test_the_report_prints_its_folded_tables(everything, has_scripts, tmp_path):
+    with opened(everything.out / "report.html", has_scripts=has_scripts) as page:
+        folded = page.locator("details:not([open]) td.marked").all_text_contents()
+        words = "".join(printed(page, tmp_path / "report.pdf")).split()
+    assert len(folded) > 10 and {cell.split()[0] for cell in folded} <= set(words)

@@ -11,15 +11,15 @@ from ordcore.grading.grade.estimates import NO_ESTIMATE
 from ordcore.grading.grade.saving import saved_model
 from ordcore.grading.rows import Rows
 from ordcore.inputs.options import Options
-from ordcore.pipeline.summary import Table
 from ordcore.report.grading.grades import (
     describe_estimates,
     describe_graders,
     describe_shares,
     verdict,
 )
-from ordcore.report.grading.row_tables import PREVIEW_ROWS, people_tables, share_tables
+from ordcore.report.grading.row_tables import PREVIEW_ROWS, people_tables, preview
 from ordcore.report.grading.sheets import KINDS, UNWRITABLE, as_frame
+from ordcore.report.pages.tables import PageTable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,18 +84,18 @@ class GradeResult(Result):
             self._write({Path(path): self._model_bytes})
 
     def report(self, path: FilePath) -> None:
-        """Write an HTML page with the items to review, the ranking and the diagnostics."""
+        """Write an HTML page with every item, those to review, and the diagnostics."""
         self._write({Path(path): self._page_bytes})
 
     def _model_bytes(self, _: Path) -> bytes:
         return saved_model(self._grading).to_bytes()
 
     def _page_bytes(self, _: Path) -> bytes:
-        from ordcore.report.grading.pages import grading_page  # Matplotlib is slow to import.
+        from ordcore.report.grading.grade_page import grading_page  # Slow to import.
 
         return grading_page(self._grading)
 
-    def _more_tables(self) -> list[Table]:
+    def _more_tables(self) -> list[PageTable]:
         found, most = self._grading, 2 * PREVIEW_ROWS
-        people = people_tables(found.rater_rows, found.grader_rows, most)
-        return [*share_tables(found.share_rows, most), *people]
+        shares = [preview("Shares", found.share_rows, "shares", most)] if found.share_rows else []
+        return [*shares, *people_tables(found.rater_rows, found.grader_rows, most)]

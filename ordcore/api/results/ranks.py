@@ -8,11 +8,11 @@ from ordcore.api.keywords import FilePath
 from ordcore.api.messages import showing_progress
 from ordcore.api.results.base import Result
 from ordcore.grading.rank import rank as ranking
-from ordcore.pipeline.summary import Table
 from ordcore.report.grading.inputs import describe_voted_items
 from ordcore.report.grading.ranks import describe_ranking
 from ordcore.report.grading.row_tables import PREVIEW_ROWS, people_tables
 from ordcore.report.grading.sheets import as_frame
+from ordcore.report.pages.tables import PageTable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,9 +69,9 @@ class Ranks(Result):
         self._write({Path(path): self._page_bytes})
 
     def _page_bytes(self, _: Path) -> bytes:
-        from ordcore.report.grading.pages import ranking_page  # Matplotlib is slow to import.
+        from ordcore.report.grading.rank_page import ranking_page  # Slow to import.
 
         return ranking_page(self._ranking)
 
-    def _more_tables(self) -> list[Table]:
+    def _more_tables(self) -> list[PageTable]:
         return people_tables(self._ranking.rater_rows, None, 2 * PREVIEW_ROWS)

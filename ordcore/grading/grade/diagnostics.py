@@ -7,6 +7,8 @@ import numpy as np
 from ordcore.evaluation.measures import confusion
 from ordcore.grading.grade.grade import Grading
 from ordcore.grading.grade.learner import expected_errors
+from ordcore.grading.grade.review import LEVEL
+from ordcore.models.fusion.grade_model import narrowest_ranges
 
 N_SHOWN = 10
 Rows = list[list[Any]]
@@ -32,16 +34,22 @@ def confusion_rows(grading: Grading) -> Rows:
 
 
 def review_rows(grading: Grading) -> Rows:
-    """The flagged items: unlikely labels first, and then from the least certain prediction."""
-    project, found, (low, high) = grading.project, grading.assessment, grading.ranges
+    """The flagged items: graded ones first, and then from the least certain prediction.
+
+    A graded item has its held-out prediction, which is the one that its grade was judged by.
+    """
+    project, found, held_out = grading.project, grading.assessment, grading.held_out
+    predicted, ends = found.position.copy(), grading.ranges.copy()
+    predicted[project.labelled] = held_out.position
+    ends[:, project.labelled] = narrowest_ranges(held_out.probabilities, held_out.position, LEVEL).T
     flagged, grades = np.flatnonzero(grading.reasons != ""), project.grades.scale
     keys = -expected_errors(found)[flagged], project.position[flagged] < 0
     return [
         [
             project.ids[row],
             grades[project.position[row]] if project.position[row] >= 0 else "",
-            grades[found.position[row]],
-            " to ".join(dict.fromkeys([grades[low[row]], grades[high[row]]])),
+            grades[predicted[row]],
+            " to ".join(dict.fromkeys(grades[end] for end in ends[:, row])),
             grading.reasons[row],
         ]
         for row in flagged[np.lexsort(keys)]

@@ -136,7 +136,10 @@ class Board:
         upper = np.repeat(np.arange(len(order)), below)
         lower = upper + 1 + np.arange(len(upper)) - (below.cumsum() - below)[upper]
         is_estimated = self._is_free[order[upper]] | self._is_free[order[lower]]
-        first, second = order[upper[is_estimated]], order[lower[is_estimated]]
+        return self.compare(order[upper[is_estimated]], order[lower[is_estimated]])
+
+    def compare(self, first: Ints, second: Ints) -> dict[str, Any]:
+        """The columns of `pairs`, for these pairs of the model's items."""
         lead = self.model.scores[first] - self.model.scores[second]
         error = np.sqrt(self.posterior.of_leads(first, second))
         p = 2 * ndtr(-np.abs(lead) / (error + 1e-12))

@@ -64,16 +64,24 @@ class Ranking:
             tables.append(list((board.pairs | items).items()))
         return self._joined(tables)
 
-    def _columns(self, board: Board) -> list[tuple[str, Any]]:
-        """On a board of all the votes, items with none come last, with blanks."""
-        items, order = self.voted.items, board.order
-        rows = ranked = board.model.merged.rows[order]
+    @cached_property
+    def row_items(self) -> list[int]:
+        """The item that each of `rows` is about."""
+        return [item for board in self.boards for item in self._items_on(board)]
+
+    def _items_on(self, board: Board) -> list[int]:
+        """From the best. On a board of all the votes, items with none come last."""
+        items = board.model.merged.rows[board.order]
         if board.value is None:
-            rows = np.append(ranked, np.setdiff1d(np.arange(len(items.ids)), ranked))
+            items = np.append(items, np.setdiff1d(np.arange(len(self.voted.items)), items))
+        return list(items.tolist())
+
+    def _columns(self, board: Board) -> list[tuple[str, Any]]:
+        items, order, rows = self.voted.items, board.order, self._items_on(board)
 
         def padded(columns: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
             for name, values in columns.items():
-                blanks = [0 if name == "votes" else None] * (len(rows) - len(ranked))
+                blanks = [0 if name == "votes" else None] * (len(rows) - len(order))
                 yield name, [*values[order].tolist(), *blanks]
 
         columns = [("id", [items.written_ids[row] for row in rows]), *padded(board.columns())]

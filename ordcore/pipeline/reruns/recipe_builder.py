@@ -112,7 +112,10 @@ class RecipeBuilder:
         fits = {"fits": value_hash([study.fits for study in self.plan.studies.values()])}
         templates = sorted((PACKAGE / "report" / "templates").glob("*"))
         self._add("scores", fits)
-        self._add("report", fits | {"templates": {f.name: file_hash(f) for f in templates}})
+        # A user's own dataset may have the name of a built-in one.
+        titles = {k: v for k, v in catalogue.titles().items() if k not in self._config["datasets"]}
+        hashes = {file.name: file_hash(file) for file in templates}
+        self._add("report", fits | {"templates": hashes, "titles": titles})
         self._add("provenance", fits | {"config": without_paths(self.plan.config)})
 
     def _add(

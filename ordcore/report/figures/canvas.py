@@ -8,6 +8,8 @@ from typing import Any
 import matplotlib
 import seaborn as sns
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
+from PIL import Image
 
 # Without its yellow, which is faint on white.
 COLOURS = [sns.color_palette("colorblind")[at] for at in (0, 1, 2, 3, 4, 5, 7, 9, 6)]
@@ -15,6 +17,9 @@ MARKERS = "osD^vP*X<>"
 # In inches. A page's text is a little narrower, so lettering stays legible in print.
 PAGE_WIDTH = 6.5
 SEQUENTIAL = "viridis"
+EXPLANATION = "Nothing to show"
+# Any of these that is installed supplies the Chinese, Japanese and Korean that the first lacks.
+FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Arial Unicode MS", "WenQuanYi Zen Hei")
 
 
 @contextmanager
@@ -22,6 +27,7 @@ def theme() -> Iterator[None]:
     """Draw and save figures within this. It leaves a notebook's own settings as they were."""
     with matplotlib.rc_context():
         sns.set_theme("notebook", "whitegrid", "colorblind", "DejaVu Sans", 0.9, color_codes=False)
+        matplotlib.rcParams["font.family"] = list(filter(get_font_names().__contains__, FONTS))
         matplotlib.rcParams["text.parse_math"] = False  # A user's $ is a dollar.
         matplotlib.rcParams["pdf.fonttype"] = 42  # Publishers refuse the default, Type 3.
         yield
@@ -37,9 +43,14 @@ def panels(
 
 def explanation(text: str) -> Figure:
     """In place of a figure that has nothing to show."""
-    figure = Figure(figsize=(PAGE_WIDTH, 0.6))
+    figure = Figure(figsize=(PAGE_WIDTH, 0.6), label=EXPLANATION)
     figure.text(0.5, 0.5, text, ha="center", va="center")
     return figure
+
+
+def is_explanation(png: bytes) -> bool:
+    """A document that includes the figure needs its file, but the report leaves it out."""
+    return Image.open(io.BytesIO(png)).info.get("Title") == EXPLANATION
 
 
 def styles(methods: Sequence[str]) -> dict[str, dict[str, Any]]:
@@ -71,6 +82,6 @@ def shared_legend(figure: Figure) -> Figure:
 def image_bytes(figure: Figure, kind: str = "png") -> bytes:
     """Equal figures give equal bytes."""
     buffer = io.BytesIO()
-    undated = {"CreationDate": None} if kind == "pdf" else {}
-    figure.savefig(buffer, format=kind, dpi=130, metadata=undated)
+    metadata = {"CreationDate": None} if kind == "pdf" else {"Title": figure.get_label() or None}
+    figure.savefig(buffer, format=kind, dpi=130, metadata=metadata)
     return buffer.getvalue()

@@ -2,26 +2,88 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from ordcore.core.files import write_bytes
 from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.provenance.environment import OURS, YOURS, commits
 from ordcore.pipeline.summary import Summary, Table
-from ordcore.report.html import render
+from ordcore.report.figures.canvas import is_explanation
+from ordcore.report.pages.page import Drawing, Part, Section, Text, report_page
+from ordcore.report.pages.tables import PageTable
+
+PAPERS_OWN = (
+    "These repeat the paper's analysis and its field's customs, so that you can set the results "
+    "side by side. They can disagree with the verdict above, which does not rest on them."
+)
+TRACING = (
+    "provenance.json holds the config and every hash in full. `ordcore trace FILE` walks from any "
+    "table or figure to the raw data, and `ordcore verify` checks the folder."
+)
 
 
 def run(job: Job) -> None:
-    studies = {file.stem: Summary.read(file) for file in job.inputs.summaries}
     pictures = {file.stem: file.read_bytes() for file in job.inputs.figures}
+    pictures = {name: png for name, png in pictures.items() if not is_explanation(png)}
     manifests = [json.loads(file.read_bytes()) for file in job.inputs.fits]
-    provenance = [_software(manifests), _origins(manifests)]
-    if (reused := _reused(manifests)).rows:
-        provenance.append(reused)
-    if encoders := [json.loads(file.read_bytes()) for file in job.inputs.encoders]:
-        provenance.append(_encoders(encoders))
-    page = render("study.html", studies=studies, pictures=pictures, provenance=provenance)
-    write_bytes(job.outputs[0], page)
+    encoders = [json.loads(file.read_bytes()) for file in job.inputs.encoders]
+    sections = []
+    for file in job.inputs.summaries:
+        datasets = [each["dataset"] for each in manifests if each["study"] == file.stem]
+        titles = {name: title for name, title in job.params["titles"].items() if name in datasets}
+        sections.append(_study(file.stem, Summary.read(file), pictures, titles))
+    tables = _software(manifests), _origins(manifests), _reused(manifests), _encoders(encoders)
+    sections.append(Section("Provenance", [Text("plain", [TRACING]), *map(PageTable.of, tables)]))
+    write_bytes(job.outputs[0], report_page("ordcore results", [], sections))
+
+
+def _study(
+    name: str, summary: Summary, pictures: dict[str, bytes], titles: dict[str, str]
+) -> Section:
+    """`titles` spell out the short names of its datasets."""
+
+    def parts(are_papers: bool) -> tuple[list[Part], list[Part]]:
+        figures: list[Part] = [
+            Drawing(pictures[key], caption)
+            for key, caption in summary.captions.items()
+            if key in pictures and (key in summary.from_paper) == are_papers
+        ]
+        tables: list[Part] = [
+            PageTable.of(_with_titles(table, titles), is_folded=True)
+            for key, table in summary.tables.items()
+            if (key in summary.from_paper) == are_papers
+        ]
+        return figures, tables
+
+    (figures, tables), (papers_figures, papers_tables) = parts(False), parts(True)
+    names = "; ".join(f"{short} is {title}" for short, title in titles.items())
+    papers = Section("The paper's own tests", [*papers_tables, *papers_figures], note=PAPERS_OWN)
+    return Section(
+        summary.title,
+        [
+            Text("warning", [f"Warning. {each}" for each in summary.warnings]),
+            Text("findings", summary.verdict),
+            *figures[:1],
+            Text("plain", [" ".join(summary.findings)]),
+            Text("note", [" ".join(summary.measures), names and f"Datasets: {names}."]),
+            *tables,
+            *figures[1:],
+            papers,
+        ],
+        name,
+    )
+
+
+def _with_titles(table: Table, titles: dict[str, str]) -> Table:
+    rows = [
+        [
+            f"{cell} ({titles[cell]})" if name == "Dataset" and cell in titles else cell
+            for name, cell in zip(table.header, row, strict=True)
+        ]
+        for row in table.rows
+    ]
+    return replace(table, rows=rows)
 
 
 def _software(manifests: list[dict[str, Any]]) -> Table:

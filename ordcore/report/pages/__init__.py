@@ -1,0 +1,1 @@
+"""What every report is made of: sections, tables and charts. One template shows them all."""
