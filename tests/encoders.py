@@ -12,6 +12,7 @@ TEXT, OTHER_TEXT = (
     "sentence-transformers/all-MiniLM-L6-v2",
     "sentence-transformers/all-MiniLM-L12-v2",
 )
+E5 = "intfloat/e5-small-v2"
 # A convolutional network, and a transformer.
 PICTURE, OTHER_PICTURE = "microsoft/resnet-50", "google/vit-base-patch16-224"
 

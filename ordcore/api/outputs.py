@@ -1,20 +1,18 @@
-"""Write a command's files all together or not at all, and never over an input."""
+"""Write a command's files all together or not at all, and only over our own earlier outputs."""
 
 import os
-import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ordcore.core.errors import InputError
 from ordcore.core.files import stage
-from ordcore.inputs.tables.reader import Reader, SeveralSheets
-from ordcore.inputs.votes.layouts import LAYOUTS, headers_of_votes
 from ordcore.report.grading.sheets import check_kind
+from ordcore.storage.output_files import NotAnOutput, header_of, require_output
 
 PAGES = (".html", ".htm")
-_VOTE_WORDS = rb"chosen|winner|model.?a|left|ranking|worst"
-_SIDES = ("first", "second")
+# No output is so large, and a file must fit in memory to be checked.
+MAX_BYTES = 2**32
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
@@ -33,8 +31,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
         folder = next(parent for parent in path.resolve().parents if parent.exists())
         if not folder.is_dir() or not os.access(path if path.exists() else folder, os.W_OK):
             raise InputError(f"Cannot write {path}.")
-        if path.exists() and _may_hold_answers(path):
-            raise InputError(f"{path} has answers in it, which would be lost. Choose another name.")
+        _check_earlier(path)
         taken[path] = "another output"
 
 
@@ -49,25 +46,28 @@ def check_destination(path: Path, n_raters: int, inputs: Sequence[Path]) -> list
     return paths
 
 
-def _may_hold_answers(path: Path) -> bool:
-    """Whether the file has votes, or looks like an unreadable file of them."""
-    with path.open("rb") as file:
-        opening = file.read(10_000).replace(b"\0", b"").lower()
-    if opening.startswith(b"<!doctype html"):  # A page keeps its answers in the browser.
-        return False
-    named = re.search(rb"item.?a\W+item.?b|winner\W+loser", opening) is not None
-    is_packed = opening.startswith((b"pk", b"par1", b"\xd0\xcf"))
-    if not (named or is_packed or re.search(_VOTE_WORDS, opening)):
-        return False
+def check_columns(files: Mapping[Path, bytes]) -> None:
+    """A column that --by or --group gave looks like one that a person added, so it must recur."""
+    for path, content in files.items():
+        for name in _check_earlier(path):
+            if name not in header_of(content):
+                raise _refusal(path, f"has a column {name!r} that the new output lacks")
+
+
+def _check_earlier(path: Path) -> list[str]:
+    """Refuse a file that is not ours to replace. It gives the columns that may not be ours."""
+    if not path.exists():
+        return []
     try:
-        sheet = Reader().read(path, headers_of_votes(), path.name)
-    except InputError as error:
-        return named or isinstance(error, SeveralSheets)
-    fitting = [each.columns for each in LAYOUTS if all(map(sheet.get, each.columns.values()))]
-    # In a question sheet the items are filled in, but they are no answers.
-    answers = [name for each in fitting for role, name in each.items() if role not in _SIDES]
-    found = filter(None, map(sheet.get, [*answers, "grade"] if answers else []))
-    return any(any(sheet.columns[name]) for name in found)
+        if path.stat().st_size > MAX_BYTES:
+            raise NotAnOutput
+        return require_output(path.read_bytes())
+    except NotAnOutput as reason:
+        raise _refusal(path, str(reason)) from None
+
+
+def _refusal(path: Path, reason: str) -> InputError:
+    return InputError(f"{path} {reason}, so it is not replaced. Choose another name, or remove it.")
 
 
 def write_all(files: Mapping[Path, bytes]) -> None:

@@ -1,13 +1,13 @@
 """Call the Python interface with a command's options, and show what it says."""
 
 import logging
-import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any
 
+from ordcore.core.terminal import show
 from ordcore.inputs.options import Form, Options
 
 MAX_WARNINGS = 10
@@ -20,9 +20,7 @@ def call(function: Callable[..., Any], given: Mapping[str, Any]) -> None:
             keywords[each.name] = ",".join(given[each.name])
     with _messages_shown() as printer:
         result = function(**keywords)
-    print(result.summary)
-    if printer.written:
-        print(*printer.written)
+    show(*result.summary.split("\n"), *printer.written)
 
 
 class _Printer(logging.Handler):
@@ -34,9 +32,9 @@ class _Printer(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.name == "ordcore.read":
-            print(record.getMessage(), end="\n\n", flush=True)
+            show(*record.getMessage().split("\n"), "")
         elif record.name == "ordcore.progress":
-            print(f"{record.getMessage()} ...", file=sys.stderr, flush=True)
+            show(f"{record.getMessage()} ...", stderr=True)
         elif record.name == "ordcore.written":
             self.written.append(record.getMessage())
 
@@ -54,4 +52,4 @@ def _messages_shown() -> Iterator[_Printer]:
         log.removeHandler(printer)
         log.setLevel(logging.NOTSET)
     for message in list(dict.fromkeys(str(warning.message) for warning in caught))[:MAX_WARNINGS]:
-        print(f"Warning: {message}", file=sys.stderr)
+        show(f"Warning: {message}", stderr=True)

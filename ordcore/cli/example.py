@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ordcore.core.errors import InputError, unknown_name
+from ordcore.core.terminal import show
 
 EXAMPLE = Path(__file__).parents[1] / "example"
 
@@ -28,4 +29,4 @@ def example(
         if path.exists() and (path.is_dir() or path.read_bytes() != content):
             raise InputError(f"{path} exists, and would be overwritten. Choose another folder.")
     outputs.write_all(files)
-    print(f"Wrote {' and '.join(map(str, files))}.")
+    show(f"Wrote {' and '.join(map(str, files))}.")

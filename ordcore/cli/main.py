@@ -13,6 +13,7 @@ from ordcore import __version__
 from ordcore.cli import example, items, provenance, run
 from ordcore.core.errors import InputError
 from ordcore.core.progress_display import showing_stages
+from ordcore.core.terminal import printable_warnings, show
 
 app = typer.Typer(
     add_completion=False,
@@ -43,7 +44,7 @@ def options(
 ) -> None:
     """Learn ordered grades from a few labels plus comparisons or privileged features."""
     if version:
-        print(__version__)
+        show(__version__)
         raise typer.Exit
 
 
@@ -54,12 +55,12 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A user's text may not fit the terminal's locale.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with showing_stages(partial(print, file=sys.stderr, flush=True)):
+        with showing_stages(partial(show, stderr=True)), printable_warnings():
             app(prog_name="ordcore")
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        show(f"Error: {error}", stderr=True)
         sys.exit(2)
     except OSError as error:  # Such as a full disk.
         where = f" ({error.filename})" if error.filename else ""
-        print(f"Error: {error.strerror or error}{where}.", file=sys.stderr)
+        show(f"Error: {error.strerror or error}{where}.", stderr=True)
         sys.exit(1)

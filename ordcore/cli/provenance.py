@@ -1,13 +1,13 @@
 """`ordcore trace`, `verify`, `diff` and `archive`."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ordcore.core import progress
+from ordcore.core.terminal import show
 
 
 def trace(
@@ -19,7 +19,7 @@ def trace(
     from ordcore.report.studies.provenance import describe_trace
 
     found = tracing.trace(file)
-    print(json.dumps(found, indent=1) if as_json else "\n".join(describe_trace(found)))
+    show(*(json.dumps(found, indent=1).splitlines() if as_json else describe_trace(found)))
 
 
 def verify(
@@ -33,9 +33,9 @@ def verify(
     from ordcore.studies.registry import STUDIES
 
     checked = verifying.verify(folder, sample, seed, STUDIES)
-    print(*describe_checks(checked), sep="\n")
+    show(*describe_checks(checked))
     for line in describe_problems(checked):
-        print(line, file=sys.stderr)
+        show(line, stderr=True)
     if checked.problems:
         raise typer.Exit(1)
 
@@ -47,11 +47,11 @@ def diff(
 ) -> None:
     """Say what changed between two runs, in config, data, code and scores."""
     from ordcore.pipeline.provenance.diff import Changes
-    from ordcore.report.studies.changes import changes_text
+    from ordcore.report.studies.changes import describe_changes
 
     with progress.stage("Comparing the runs"):
         changes = Changes(first, second)
-    print(changes_text(changes, show_all))
+    show(*describe_changes(changes, show_all))
 
 
 def archive(
@@ -71,4 +71,4 @@ def archive(
 
     with progress.stage("Packing the archive"):
         contents = write_archive(folder, out, STUDIES, raw_data)
-    print(*describe_archive(out, contents), sep="\n")
+    show(*describe_archive(out, contents))

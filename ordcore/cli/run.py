@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ordcore.core.errors import InputError
+from ordcore.core.terminal import show
 
 
 def run(
@@ -88,4 +89,4 @@ def status(
     """Say what a run has done, what is running or has failed, and the time that is left."""
     from ordcore.report.studies.status import describe_status
 
-    print(*describe_status(folder), sep="\n")
+    show(*describe_status(folder))

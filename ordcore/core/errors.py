@@ -4,9 +4,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+from ordcore.core.terminal import printable
+
 
 class InputError(ValueError):
     """Bad input. The message names the cause, and the command line shows nothing else."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 @contextmanager
@@ -34,4 +39,4 @@ def listing(values: Iterable[object], limit: int = 10) -> str:
     """The first few values, for a message."""
     texts = [str(value) for value in values]
     rest = f" and {len(texts) - limit} more" if len(texts) > limit else ""
-    return ", ".join(texts[:limit]) + rest
+    return printable(", ".join(texts[:limit])) + rest

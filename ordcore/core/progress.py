@@ -7,6 +7,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from ordcore.core.terminal import printable
+
 Item = TypeVar("Item")
 
 
@@ -38,7 +40,7 @@ def watched_by(display: Display) -> Iterator[None]:
 
 @contextmanager
 def stage(title: str, total: int | None = None) -> Iterator[Stage]:
-    this, outer, display = Stage(title, total), _current.get(), _display.get()
+    this, outer, display = Stage(printable(title), total), _current.get(), _display.get()
     token = _current.set(this)
     if outer:
         outer.inner = this

@@ -14,6 +14,7 @@ from ordcore.features.embedding_cache import cached_vectors, picture_hash
 from ordcore.inputs.pictures import Picture
 
 # Saved models rely on these. Other measures would need a new version beside this one.
+# Version 1 measures a picture's values as they are stored, and 2 in sRGB.
 VERSION = 1
 SCALES = (1, 2)
 AT_EACH_SCALE = ("local contrast", "evenness", "smoothness", "noise", "sharpness")
@@ -28,14 +29,14 @@ JPEG_BLOCK = 8
 WINDOW = 7 / 6
 
 
-def measure_pictures(pictures: Sequence[Picture]) -> Floats:
+def measure_pictures(pictures: Sequence[Picture], version: int = VERSION) -> Floats:
     """A row for each picture, and a column for each of NAMES."""
 
     def measure(rows: Sequence[int]) -> Floats:
-        return np.array([_measures(pictures[row].open()) for row in rows])
+        return np.array([_measures(pictures[row].open(as_stored=version == 1)) for row in rows])
 
     hashes = list(map(picture_hash, pictures))
-    found = cached_vectors(f"picture-measures-{VERSION}", hashes, measure, "Measuring pictures")
+    found = cached_vectors(f"picture-measures-{version}", hashes, measure, "Measuring pictures")
     return found.astype(np.float64)
 
 

@@ -1,5 +1,6 @@
 """Find the items' pictures, and open them as people see them."""
 
+import io
 import os
 import unicodedata
 import warnings
@@ -7,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms, ImageFile, ImageOps, TiffImagePlugin
+from PIL.ExifTags import Base as Tag
 
 from ordcore.core.errors import InputError, listing
 from ordcore.inputs.folders import visible_files
@@ -22,6 +24,15 @@ UNREADABLE_SUFFIXES = (".heic", ".heif", ".jxl", ".svg", ".dng", ".cr2", ".cr3",
 MAX_PIXELS, MAX_BYTES = 80_000_000, 2**29
 # What a folder's column of pictures is called.
 FOLDER_COLUMN = "picture"
+_FEW_BITS = "it uses at most 12 of its 16 bits, so it looks blank. Scale its values up."
+# For each colour space of a profile: the modes that it can describe, and the one to convert from.
+_PROFILE_MODES = {
+    "RGB ": (("RGB", "RGBA", "P", "PA", "L", "LA"), "RGB"),
+    "GRAY": (("L", "LA"), "L"),
+    "CMYK": (("CMYK",), "CMYK"),
+}
+# Pillow opens a 16-bit TIFF in which 0 is white in only one byte order. This adds the other.
+TiffImagePlugin.OPEN_INFO.setdefault((b"MM", 0, (1,), 1, (16,), ()), ("I;16B", "I;16B"))
 
 
 class Picture(NamedTuple):
@@ -29,15 +40,18 @@ class Picture(NamedTuple):
     # What messages call it, such as "items.csv, row 7: the picture 'a.jpg'".
     name: str
 
-    def open(self) -> Image.Image:
-        """Upright and in RGB, on white where it is transparent. Of several frames, the first."""
+    def open(self, as_stored: bool = False) -> Image.Image:
+        """Upright and in sRGB, on white where it is transparent. Of several frames, the first.
+
+        With `as_stored`, its values are taken to be sRGB already, whatever the file says of them.
+        """
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # Checked here.
                 with Image.open(self.path, formats=FORMATS) as image:
                     if image.width * image.height > MAX_PIXELS:
                         raise self._too_large()
-                    return _as_rgb(ImageOps.exif_transpose(image))
+                    return _on_white(_upright(image) if as_stored else _in_srgb(image))
         except InputError:
             raise
         except Image.DecompressionBombError:
@@ -55,16 +69,55 @@ class Picture(NamedTuple):
         return InputError(f"{self.name} has more than {MAX_PIXELS:,} pixels. Make it smaller.")
 
 
-def _as_rgb(image: Image.Image) -> Image.Image:
+def _upright(image: Image.Image) -> Image.Image:
+    """With at most 8 bits a value."""
+    image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I;16"):  # Pillow would cut the values off at 255.
         levels = np.asarray(image)
         if 0 < levels.max() < 2**12:
-            raise ValueError(
-                "it uses at most 12 of its 16 bits, so it looks black. Scale its values up."
-            )
-        image = Image.fromarray((levels >> 8).astype(np.uint8))
-    elif image.mode in ("I", "F"):
+            raise ValueError(_FEW_BITS)
+        return Image.fromarray((levels >> 8).astype(np.uint8))
+    if image.mode in ("I", "F"):
         raise ValueError("it has 32-bit values, with no set level for white. Save it with 8 or 16.")
+    return image
+
+
+def _in_srgb(file: ImageFile.ImageFile) -> Image.Image:
+    tags, profile = getattr(file, "tag_v2", {}), file.info.get("icc_profile")
+    # Pillow keeps only the upper 8 bits of a colour, and forgets the depth once it has loaded them.
+    raw_mode = str(file.tile[0].args) if file.format == "PNG" else ""
+    has_16_bits = ";16" in raw_mode or 16 in tags.get(Tag.BitsPerSample, ())
+    if has_16_bits and len(file.getbands()) > 1 and tags.get(Tag.PlanarConfiguration) == 2:
+        raise ValueError("it has 16-bit colours in separate planes. Save it as a PNG.")
+    image = _upright(file)
+    if has_16_bits and image.mode in ("RGB", "RGBA") and np.asarray(image)[..., :3].max() < 2**4:
+        raise ValueError(_FEW_BITS)
+    if has_16_bits and tags.get(Tag.PhotometricInterpretation) == 0:  # 0 is white.
+        image = ImageOps.invert(image)
+    if raw_mode.startswith("LA"):  # Pillow opens it as RGBA, which its profile does not describe.
+        image = image.convert("LA")
+    return _by_profile(image, profile) if profile else image
+
+
+def _by_profile(image: Image.Image, embedded: bytes) -> Image.Image:
+    """A profile that is damaged, or is for other colours, is ignored, as viewers ignore it."""
+    try:
+        profile = ImageCms.ImageCmsProfile(io.BytesIO(embedded))
+        modes, mode = _PROFILE_MODES.get(profile.profile.xcolor_space, ((), ""))
+        if image.mode not in modes:
+            return image
+        transform = ImageCms.buildTransform(profile, ImageCms.createProfile("sRGB"), mode, "RGB")
+    except (OSError, ImageCms.PyCMSError):
+        return image
+    if not image.has_transparency_data:
+        return transform.apply(image.convert(mode))
+    image = image.convert("RGBA")
+    converted = transform.apply(image.convert(mode))
+    converted.putalpha(image.getchannel("A"))
+    return converted
+
+
+def _on_white(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     image = image.convert("RGB")

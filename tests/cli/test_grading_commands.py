@@ -15,6 +15,7 @@ ITEMS = "items.csv --label grade --order poor,fair,good --text notes"
 BOTH = f"{ITEMS} --comparisons votes.csv"
 PRICES = "--label-cost 10 --comparison-cost 1"
 CHANCES = ["p_poor", "p_fair", "p_good"]
+EARLIER = "id,grade,source,score,p_poor,p_good\n001,good,given,1.5,0.1,0.9\n"
 FOR_REVIEW = ["rank", "se", "low", "high", "review", "reason"]
 
 
@@ -203,7 +204,7 @@ def test_a_users_text_stays_text(cli, items, votes, tmp_path):
     ],
 )
 def test_a_mistake_leaves_every_file_as_it_was(cli, more, message):
-    Path("out.csv").write_text("earlier")
+    Path("out.csv").write_text(EARLIER)
     Path("link.csv").symlink_to("items.csv")
     before = {file: file.read_bytes() for file in Path().iterdir()}
     told = cli(f"grade {BOTH} {more}", 2).err
@@ -212,7 +213,7 @@ def test_a_mistake_leaves_every_file_as_it_was(cli, more, message):
 
 
 def test_a_failed_write_leaves_earlier_outputs_whole(cli, monkeypatch):
-    Path("out.csv").write_text("earlier")
+    Path("out.csv").write_text(EARLIER)
     calls = []
 
     def fill_up(descriptor):
@@ -225,7 +226,7 @@ def test_a_failed_write_leaves_earlier_outputs_whole(cli, monkeypatch):
         "No space left"
         in cli(f"grade {ITEMS} --method LDLOR --out out.csv --save-model model", 1).err
     )
-    assert Path("out.csv").read_text() == "earlier" and len(list(Path().iterdir())) == 3
+    assert Path("out.csv").read_text() == EARLIER and len(list(Path().iterdir())) == 3
 
 
 def test_suggested_questions_can_be_answered_and_fed_back(cli, items, votes):

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 
 import numpy as np
 import pytest
-from encoders import OTHER_PICTURE, PICTURE, TEXT, encoder_or_skip
+from encoders import E5, OTHER_PICTURE, PICTURE, TEXT, encoder_or_skip
 from PIL import Image
 from problems import ROOT
 
@@ -17,8 +17,8 @@ from ordcore.features.embedding_cache import cached_vectors, text_hash
 from ordcore.features.encoders import texts
 from ordcore.features.encoders.loading import best_device
 from ordcore.features.encoders.pictures import embed_pictures
-from ordcore.features.encoders.source import find_encoder
-from ordcore.features.encoders.texts import embed_texts, split_text
+from ordcore.features.encoders.source import Encoder, find_encoder
+from ordcore.features.encoders.texts import embed_texts, prefix_for, split_text
 from ordcore.inputs.pictures import Picture
 
 HASHES = [text_hash(str(at)) for at in range(40)]
@@ -106,6 +106,61 @@ def test_the_end_of_a_long_text_counts(library_model):
     np.testing.assert_allclose(*library_model.encode(long), atol=1e-5)
     found = embed_texts(encoder_or_skip(TEXT), long) @ library_model.encode(endings).T
     assert (found.diagonal() > found[::-1].diagonal() + 0.05).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "prefix"),
+    [
+        ("intfloat/e5-base-v2", "query: "),
+        ("intfloat/multilingual-e5-large", "query: "),
+        ("/models/E5_small", "query: "),
+        ("/hub/models--intfloat--e5-small-v2/snapshots/ffb93f3b", "query: "),
+        ("intfloat/multilingual-e5-large-instruct", ""),
+        ("/e5-small-trials/minilm", ""),
+        ("/models/rate-1e5-small", ""),
+        (TEXT, ""),
+    ],
+)
+def test_an_e5_model_is_known_by_its_name(tmp_path, name, prefix):
+    assert prefix_for(Encoder(name, "", "", tmp_path)) == prefix
+
+
+def test_a_folder_of_any_name_is_known_by_its_card(tmp_path):
+    (tmp_path / "README.md").write_text(
+        'Use "query: " prefix if you want to use embeddings as features'
+    )
+    assert prefix_for(Encoder("/model", "", "", tmp_path)) == "query: "
+
+
+def test_each_piece_gets_the_prefix_and_still_fits_and_the_cache_keeps_both():
+    encoder = encoder_or_skip(E5)
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(str(encoder.folder), device="cpu")
+    # The second has 510 tokens, so it fits whole only without the prefix.
+    short, halves = "A fine film.", ["cat " * 255, "dog " * 255]
+    both = [short, "".join(halves)]
+    np.testing.assert_allclose(embed_texts(encoder, both), model.encode(both), atol=1e-5)
+    first, *pieces = model.encode([f"query: {each}" for each in (short, *halves)])
+    found = embed_texts(encoder, both, prefix_for(encoder))
+    np.testing.assert_allclose(found, [first, np.mean(pieces, axis=0)], atol=1e-5)
+
+
+def test_a_clip_folder_with_only_a_processor_config_is_loaded(tmp_path):
+    encoder_or_skip(PICTURE)
+    from transformers import CLIPConfig, CLIPModel
+
+    small = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
+    config = CLIPConfig(text_config=small, vision_config=small | {"image_size": 64})
+    CLIPModel(config).save_pretrained(folder := tmp_path / "clip")
+    settings = {"image_processor_type": "CLIPImageProcessor", "size": 64, "crop_size": 64}
+    parts = {"processor_class": "CLIPProcessor", "image_processor": settings}
+    (folder / "processor_config.json").write_text(json.dumps(parts))
+    found = embed_something(PICTURE, folder)
+    (folder / "processor_config.json").unlink()
+    (folder / "preprocessor_config.json").write_text(json.dumps(settings))
+    assert found["last layer"].shape == (1, 16)
+    np.testing.assert_equal(found, embed_something(PICTURE, folder))
 
 
 @pytest.mark.parametrize("name", [PICTURE, OTHER_PICTURE])

@@ -1,10 +1,14 @@
 """Pictures as people save them, and the measures of pictures and texts."""
 
 import io
+import struct
+import zlib
 
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
+from colour_profiles import linear_grey_profile, pale_ink_profile, rgb_profile, stored_in
 from PIL import Image, ImageFilter
 
 from ordcore.core.errors import InputError
@@ -12,6 +16,7 @@ from ordcore.features import picture_measures, text_measures
 from ordcore.inputs import pictures
 from ordcore.inputs.pictures import Picture, pictures_in, sheet_of_folder
 from ordcore.inputs.tables.frames import sheet_of_frame
+from ordcore.report.questions.pictures import shown_picture
 
 RED, BLUE, WHITE = (200, 30, 30), (30, 30, 200), (255, 255, 255)
 
@@ -88,6 +93,103 @@ def test_a_broken_or_huge_picture_is_named(flag, tmp_path, monkeypatch):
 def test_a_picture_that_would_be_read_as_black_or_white_is_refused(tmp_path, mode, message):
     with pytest.raises(InputError, match=message):
         opened(Image.new(mode, (16, 16), 4095), tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif", "avif"])
+@pytest.mark.parametrize("space", ["Adobe RGB", "Display P3"])
+def test_a_wide_colour_space_is_converted_to_srgb_for_raters_too(tmp_path, space, suffix):
+    stored, path = stored_in(space, RED), tmp_path / f"a.{suffix}"
+    assert RED[0] - stored[0] > 12
+    image = Image.new("RGB", (16, 16), stored)
+    found = opened(image, path, icc_profile=rgb_profile(space))
+    shown = Image.open(io.BytesIO(shown_picture(Picture(path, ""), 100, "PNG").content))
+    np.testing.assert_allclose(
+        [each.getpixel((8, 8)) for each in (found, shown)], [RED] * 2, atol=4
+    )
+    assert "icc_profile" not in shown.info  # Or a browser would convert it again.
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "P"])
+def test_a_profile_leaves_what_is_transparent_white(tmp_path, mode):
+    image = Image.new("RGBA", (2, 1), (*stored_in("Adobe RGB", RED), 255))
+    image.putpixel((1, 0), (0, 0, 0, 0))
+    found = opened(image.convert(mode), tmp_path / "a.png", icc_profile=rgb_profile("Adobe RGB"))
+    np.testing.assert_allclose(np.asarray(found)[0], [RED, WHITE], atol=2)
+
+
+@pytest.mark.parametrize(
+    ("mode", "value", "suffix", "profile", "seen"),
+    [
+        # Half the light is 188 in sRGB.
+        ("L", 128, "jpg", linear_grey_profile(), 188),
+        ("LA", (128, 255), "png", linear_grey_profile(), 188),
+        ("I;16", 2**15, "png", linear_grey_profile(), 188),
+        ("CMYK", (255, 0, 0, 0), "jpg", pale_ink_profile(), 119),
+        ("CMYK", (0, 0, 0, 0), "tif", pale_ink_profile(), 255),
+        # Viewers ignore these.
+        ("RGB", (90, 90, 90), "jpg", pale_ink_profile(), 90),
+        ("RGB", (90, 90, 90), "jpg", b"damaged", 90),
+        ("RGB", (90, 90, 90), "jpg", rgb_profile("Adobe RGB")[:400], 90),
+    ],
+    ids=lambda each: "" if isinstance(each, bytes) else None,
+)
+def test_grey_and_ink_follow_their_profiles(tmp_path, mode, value, suffix, profile, seen):
+    found = opened(Image.new(mode, (16, 16), value), tmp_path / f"a.{suffix}", icc_profile=profile)
+    np.testing.assert_allclose(found.getpixel((8, 8)), [seen] * 3, atol=2)
+
+
+def one_pixel_of_16_bits(path, values):
+    """Pillow cannot write it."""
+    if path.suffix == ".tif":
+        tifffile.imwrite(path, np.array([[values]], np.uint16), photometric="rgb")
+        return Picture(path, path.name)
+    chunks = (
+        b"IHDR" + struct.pack(">IIBB3x", 1, 1, 16, {2: 4, 3: 2, 4: 6}[len(values)]),
+        b"IDAT" + zlib.compress(b"\0" + np.array(values, ">u2").tobytes()),
+        b"IEND",
+    )
+    parts = (struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(parts))
+    return Picture(path, path.name)
+
+
+@pytest.mark.parametrize(
+    ("name", "n_colours", "alpha"),
+    [
+        ("a.png", 3, []),
+        ("a.tif", 3, []),
+        ("a.png", 3, [65535]),
+        ("a.tif", 3, [65535]),
+        ("a.png", 1, [65535]),
+    ],
+)
+def test_12_bits_of_16_are_refused_in_colour_too(tmp_path, name, n_colours, alpha):
+    for value in (4095, 255):
+        with pytest.raises(InputError, match="12 of its 16 bits"):
+            one_pixel_of_16_bits(tmp_path / name, [value] * n_colours + alpha).open()
+    whole = one_pixel_of_16_bits(tmp_path / name, [90 * 257] * n_colours + alpha).open()
+    assert whole.getpixel((0, 0)) == (90, 90, 90)
+
+
+def test_a_dark_picture_of_8_bits_is_read(tmp_path):
+    for name in ("a.png", "a.tif"):
+        assert opened(Image.new("RGB", (1, 1), (9, 9, 9)), tmp_path / name).tobytes() == b"\t\t\t"
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize(("kind", "order"), [(np.uint8, "<"), (np.uint16, "<"), (np.uint16, ">")])
+def test_a_tiff_in_which_0_is_white_is_no_negative(tmp_path, kind, order, compression):
+    levels = np.array([[0, 200, 255]], kind) * (256 if kind is np.uint16 else 1)
+    options = {"photometric": "miniswhite", "byteorder": order, "compression": compression}
+    tifffile.imwrite(tmp_path / "a.tif", levels, **options)
+    assert np.asarray(Picture(tmp_path / "a.tif", "").open())[0, :, 0].tolist() == [255, 55, 0]
+
+
+def test_16_bit_colours_in_separate_planes_are_refused_and_not_garbled(tmp_path):
+    planes = np.full((3, 8, 8), 200 * 256, np.uint16)
+    tifffile.imwrite(tmp_path / "a.tif", planes, photometric="rgb", planarconfig="separate")
+    with pytest.raises(InputError, match="separate planes"):
+        Picture(tmp_path / "a.tif", "").open()
 
 
 def test_a_file_from_a_mac_is_found_by_its_typed_name(flag, tmp_path):

@@ -7,13 +7,16 @@ import re
 import shutil
 import zipfile
 import zlib
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 from commands import Lab
+from rocrate.rocrate import ROCrate
 
 import ordcore
 from ordcore.cli.example import EXAMPLE
+from ordcore.pipeline.provenance.archive import _describe_encoders
 
 ORDER = ["poor", "fair", "good"]
 METHOD = """
@@ -140,6 +143,24 @@ def test_raw_data_keeps_the_files_whole(lab, tmp_path):
     whole = (tmp_path / "project/data/book/book.xlsx").read_bytes()
     assert whole == (lab.folder / "book.xlsx").read_bytes()
     lab.call("verify", tmp_path, "--sample", 1)
+
+
+def test_all_software_in_the_crate_has_a_name_a_version_and_a_url(lab, tmp_path):
+    lab.call("archive", "results", "--out", tmp_path / "a.zip")
+    shutil.unpack_archive(tmp_path / "a.zip", away := tmp_path / "away")
+    crate = ROCrate(away)
+    records = {
+        f"fetch_encoder/{at}": {"fetched": {"name": name, "revision": commit, "fingerprint": "f0"}}
+        for at, (name, commit) in enumerate([("maker/model", "c0"), ("folder", "")])
+    }
+    _describe_encoders(crate, SimpleNamespace(records=records))
+    software = crate.get_by_type("SoftwareApplication")
+    assert {each["name"]: (each["version"], each["url"]) for each in software} == {
+        "ordcore": (ordcore.__version__, "requirements.txt"),
+        "maker/model": ("c0", "https://huggingface.co/maker/model"),
+        "folder": ("f0", "project/config.yaml"),
+    }
+    assert crate.get("requirements.txt") and crate.get("project/config.yaml")
 
 
 def test_a_datasets_partitions_are_read_by_one_job(lab):

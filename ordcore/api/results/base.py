@@ -11,6 +11,7 @@ from ordcore.api.keywords import FilePath
 from ordcore.api.messages import showing_progress
 from ordcore.core import progress
 from ordcore.core.messages import WRITTEN
+from ordcore.core.terminal import printable_lines
 from ordcore.grading.rows import Rows
 from ordcore.inputs.tables.reader import Source
 from ordcore.pipeline.summary import Table
@@ -51,7 +52,7 @@ class Result:
 
     @property
     def summary(self) -> str:
-        return "\n".join(self._summary_lines())
+        return printable_lines(self._summary_lines())
 
     def save(self, path: FilePath) -> None:
         """Write the table as .csv, .tsv, .xlsx, .parquet or .jsonl."""
@@ -59,7 +60,8 @@ class Result:
         self._write({Path(path): self._table_bytes})
 
     def __repr__(self) -> str:
-        return "\n".join([*self._read, "", self.summary, "", repr(self.table)])
+        table = repr(self.table).split("\n")  # pandas escapes the line breaks in a cell.
+        return printable_lines([*self._read, "", *self._summary_lines(), "", *table])
 
     def _repr_html_(self) -> str:
         return notebook_html(self._summary_lines(), self._rows, self._more_tables(), self._read)
@@ -78,6 +80,7 @@ class Result:
         outputs.check_outputs(makers, self._inputs)
         with showing_progress(), progress.stage("Writing"):
             files = {path: make(path) for path, make in makers.items() if path is not None}
+        outputs.check_columns(files)
         outputs.write_all(files)
         if files:
             WRITTEN.info(f"Wrote {', '.join(map(str, files))}.")

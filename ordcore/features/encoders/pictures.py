@@ -19,27 +19,31 @@ from ordcore.features.encoders.source import Encoder
 from ordcore.inputs.pictures import Picture
 
 # Saved models rely on which layers are taken, and how. Another way would need a new version.
+# Version 1 encodes a picture's values as they are stored, and 2 in sRGB.
 VERSION = 1
 # Where each lies, as a share of the model's depth. Stored files hold these names.
 LAYERS = {"early layer": 0.25, "last layer": 1.0}
 
 
-def embed_pictures(encoder: Encoder, pictures: Sequence[Picture]) -> dict[str, NDArray[np.float32]]:
+def embed_pictures(
+    encoder: Encoder, pictures: Sequence[Picture], version: int = VERSION
+) -> dict[str, NDArray[np.float32]]:
     """For each of LAYERS, a row for each picture."""
     load = cache(lambda: _load(encoder))
 
     def embed(places: Sequence[int]) -> Floats:
-        return np.array([load()(pictures[at].open()) for at in places])
+        return np.array([load()(pictures[at].open(as_stored=version == 1)) for at in places])
 
-    maker = f"picture-{VERSION}-{encoder.fingerprint[:32]}"
+    maker = f"picture-{version}-{encoder.fingerprint[:32]}"
     found = cached_vectors(maker, list(map(picture_hash, pictures)), embed, "Encoding pictures")
     return {layer: found[:, at] for at, layer in enumerate(LAYERS)}
 
 
 def _load(encoder: Encoder) -> Callable[[Image.Image], Floats]:
-    if not (encoder.folder / "preprocessor_config.json").exists():
+    if not encoder.takes_pictures:
         raise InputError(
-            f"The encoder {encoder.name} is not for pictures: it has no preprocessor_config.json."
+            f"The encoder {encoder.name} is not for pictures: it has no image processor, in "
+            "preprocessor_config.json or processor_config.json."
         )
     with loading(encoder, "pictures"):
         import torch

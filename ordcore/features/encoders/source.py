@@ -10,7 +10,7 @@ from typing import Any
 
 from ordcore.core import progress
 from ordcore.core.errors import InputError
-from ordcore.core.files import file_hash, value_hash
+from ordcore.core.files import file_hash, read_json, value_hash
 
 PACKAGES = ("torch", "transformers", "sentence_transformers", "huggingface_hub")
 # Weights, settings and vocabularies. Code is never fetched, and nor are pickled weights.
@@ -55,6 +55,13 @@ class EncoderIdentity:
 @dataclass(frozen=True)
 class Encoder(EncoderIdentity):
     folder: Path
+
+    @property
+    def takes_pictures(self) -> bool:
+        """transformers 5 saves the image processor of a model such as CLIP with its other parts."""
+        parts = read_json(self.folder / "processor_config.json")
+        is_a_part = isinstance(parts, dict) and "image_processor" in parts
+        return is_a_part or (self.folder / "preprocessor_config.json").exists()
 
 
 def require_extra() -> None:

@@ -1,6 +1,7 @@
 """Texts as vectors. A long text is read whole, in pieces, whose vectors are averaged."""
 
 import json
+import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
@@ -22,19 +23,38 @@ from ordcore.inputs.tables.numbers import is_blank
 VERSION = 1
 # Some models take far more, but need memory by the square of it.
 MAX_TOKENS = 512
+# The e5 models were trained with a prefix, and their cards ask for this one to make features. The
+# "instruct" ones want a description of the task instead.
+E5_PREFIX = "query: "
+_E5_NAME = re.compile(r"(?<![a-z0-9])e5[-_](small|base|large)(?!.*instruct)", re.IGNORECASE)
+_E5_CARD = b'"query: " prefix if you want to use embeddings as features'
 
 
-def embed_texts(encoder: Encoder, texts: Sequence[str]) -> NDArray[np.float32]:
-    """A row for each text. A blank is read as an empty text."""
+def prefix_for(encoder: Encoder) -> str:
+    """What a new fit puts before each text. It is stored, since a folder may be renamed.
+
+    The settings and weights of an e5 model do not say what it is, so its name or its card must.
+    """
+    name, card = Path(encoder.name), encoder.folder / "README.md"
+    if name.parent.name == "snapshots":  # In Hugging Face's cache: MODEL/snapshots/COMMIT.
+        name = name.parents[1]
+    # The card is not fetched, so whether the cache happens to have it must not matter.
+    card_asks = not encoder.revision and card.is_file() and _E5_CARD in card.read_bytes()
+    return E5_PREFIX if card_asks or _E5_NAME.search(name.name) else ""
+
+
+def embed_texts(encoder: Encoder, texts: Sequence[str], prefix: str = "") -> NDArray[np.float32]:
+    """A row for each text. A blank is read as an empty text. Each piece gets the `prefix`."""
     cleaned = ["" if is_blank(text) else tidied(text) for text in texts]
     # Texts of like length share a batch, which saves padding.
     distinct = sorted(set(cleaned), key=lambda text: (len(text), text))
     load = cache(lambda: _load(encoder))
 
     def embed(places: Sequence[int]) -> Floats:
-        return _embed(load(), [distinct[at] for at in places])
+        return _embed(load(), [distinct[at] for at in places], prefix)
 
     maker = f"text-{VERSION}-{encoder.fingerprint[:32]}"
+    maker += f"-{text_hash(prefix)[:8]}" if prefix else ""
     vectors = cached_vectors(maker, list(map(text_hash, distinct)), embed, "Encoding texts")
     place = {text: at for at, text in enumerate(distinct)}
     return vectors[[place[text] for text in cleaned]]
@@ -67,11 +87,12 @@ def _transformer_folder(encoder: Encoder) -> Path:
     )
 
 
-def _embed(model: Any, texts: list[str]) -> Floats:
+def _embed(model: Any, texts: list[str], prefix: str = "") -> Floats:
     limit = min(model.max_seq_length or MAX_TOKENS, MAX_TOKENS)
+    limit -= len(model.tokenizer.tokenize(prefix))
     pieces = [split_text(text, model.tokenizer, limit) for text in texts]
     flat = [piece for each in pieces for piece in each]
-    vectors = model.encode(flat, batch_size=BATCH, show_progress_bar=False)
+    vectors = model.encode(flat, prompt=prefix or None, batch_size=BATCH, show_progress_bar=False)
     ends = np.cumsum([len(each) for each in pieces])
     return np.array([part.mean(axis=0) for part in np.split(vectors, ends[:-1])])
 

@@ -9,10 +9,12 @@ import json
 import os
 import re
 import warnings
+import zipfile
 from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from rocrate.model import ContextEntity
 from rocrate.rocrate import ROCrate
@@ -35,6 +37,7 @@ from ordcore.pipeline.provenance.finished import FinishedRun
 from ordcore.pipeline.provenance.verify import verify
 from ordcore.pipeline.study import Studies
 
+CRATE_FILE = "ro-crate-metadata.json"
 README = f"""# Results of an ordcore study
 
 Open `report.html`. `scores.csv`, `tables/` and `figures/` hold the results, and `{PROVENANCE_FILE}`
@@ -46,7 +49,7 @@ Install `requirements.txt` and the ordcore that it names, and then, in this fold
     ordcore run --config {PROJECT}/config.yaml --out ../again
 
 Both run the code in `{PROJECT}/`, so read it first. `ordcore verify . --sample 0` runs none of it.
-`ro-crate-metadata.json` gives the source of each download, and any licence and credit.
+`{CRATE_FILE}` gives the source of each download, and any licence and credit.
 It also names any encoder. Its weights are not here: the config says where to fetch or put them.
 """
 
@@ -69,6 +72,11 @@ def write_archive(out: Path, target: Path, studies: Studies, raw_data: bool = Fa
     run = FinishedRun(out)
     if target.suffix != ".zip" or target.is_dir():
         raise InputError(f"The archive {target} must be a file whose name ends in .zip.")
+    if target.exists() and target.stat().st_size and not _is_archive(target):
+        raise InputError(
+            f"{target} is not an archive of ordcore, or has been added to, so it is not replaced. "
+            "Choose another name, or remove it."
+        )
     if run.index:
         raise InputError(f"{out} is already an unpacked archive.")
     if problems := verify(out, 0, None, studies, code_is_needed=True).problems:
@@ -137,6 +145,17 @@ def write_archive(out: Path, target: Path, studies: Studies, raw_data: bool = Fa
     return Contents(
         len(crate.data_entities) - len(by_url), list(code.files), code.withheld, cut.tables, by_url
     )
+
+
+def _is_archive(file: Path) -> bool:
+    """Whether it is one of ours, and holds nothing that its crate does not list."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            names = {name for name in archive.namelist() if not name.endswith("/")}
+            listed = {each["@id"] for each in json.loads(archive.read(CRATE_FILE))["@graph"]}
+    except (zipfile.BadZipFile, KeyError, TypeError, ValueError):
+        return False
+    return {INDEX_FILE, PROVENANCE_FILE} <= names <= listed | set(map(unquote, listed))
 
 
 def _downloads(run: FinishedRun) -> dict[str, dict[str, Any]]:
@@ -218,10 +237,16 @@ def _requirements(run: FinishedRun) -> bytes:
     return ("\n".join(lines) + "\n").encode()
 
 
+def _software(name: str, version: str, url: str) -> dict[str, str]:
+    """RO-Crate requires all three of any software."""
+    return {"@type": "SoftwareApplication", "name": name, "version": version, "url": url}
+
+
 def _describe_run(crate: ROCrate, run: FinishedRun) -> None:
     last = max(run.records.values(), key=lambda record: record["finished"])
-    software = {"@type": "SoftwareApplication", "name": "ordcore"}
-    software["version"] = last["environment"]["packages"].get("ordcore", "unknown")
+    version = last["environment"]["packages"].get("ordcore", "unknown")
+    # ordcore has no public address. This file of the crate gives its commit and what it needs.
+    software = _software("ordcore", version, "requirements.txt")
     action = {
         "@type": "CreateAction",
         "name": "ordcore run",
@@ -236,11 +261,11 @@ def _describe_run(crate: ROCrate, run: FinishedRun) -> None:
 def _describe_encoders(crate: ROCrate, run: FinishedRun) -> None:
     for job, record in run.records.items():
         if encoder := record.get("fetched"):
-            facts = {"@type": "SoftwareApplication", "name": encoder["name"]}
+            name, revision = encoder["name"], encoder["revision"]
+            # One from a folder has no address either. The config says where it belongs.
+            url = f"https://huggingface.co/{name}" if revision else f"{PROJECT}/config.yaml"
+            facts = _software(name, revision or encoder["fingerprint"], url)
             facts["identifier"] = encoder["fingerprint"]
-            if encoder["revision"]:
-                facts["version"] = encoder["revision"]
-                facts["url"] = f"https://huggingface.co/{encoder['name']}"
             entity = crate.add(ContextEntity(crate, f"#{job.partition('/')[2]}", facts))
             crate.get("#run").append_to("instrument", entity)
 

@@ -1,6 +1,5 @@
 """What a person sees before, during and after `ordcore run`."""
 
-import sys
 import threading
 import time
 from collections import Counter, defaultdict
@@ -12,6 +11,7 @@ import rich.progress
 from rich.console import Console
 
 from ordcore.core.code_hashes import PACKAGE
+from ordcore.core.terminal import show
 from ordcore.pipeline.layout import MISTAKE, log_file, rule_of
 from ordcore.pipeline.progress import Progress
 from ordcore.pipeline.provenance.records import read_record
@@ -30,33 +30,33 @@ ENTRY_KERNELS = ("threshold/interior.py", "metric_learning/neighbours.py")
 def show_plan(run: Run) -> None:
     reasons = run.stale.reasons
     if not reasons:
-        print(f"Nothing to do: {short_path(run.out)} is up to date.")
+        show(f"Nothing to do: {short_path(run.out)} is up to date.")
         return
-    print(f"{len(reasons)} of {len(run.recipes)} steps would run:")
+    show(f"{len(reasons)} of {len(run.recipes)} steps would run:")
     width = max(map(len, reasons))
     for job, reason in reasons.items():
-        print(f"  {job:<{width}}  {reason}")
+        show(f"  {job:<{width}}  {reason}")
     if "train" in map(rule_of, reasons):
-        print("", *describe_cost(run.plan.to_do, _must_compile(run)), sep="\n")
+        show("", *describe_cost(run.plan.to_do, _must_compile(run)))
     for file in run.stale.damaged_intermediates:
-        print(f"{file} is damaged, and would be made again if a step needs it.")
+        show(f"{file} is damaged, and would be made again if a step needs it.")
 
 
 def show_notes(run: Run) -> None:
     for note in run.notes:
-        print(f"Warning: {note}", file=sys.stderr)
+        show(f"Warning: {note}", stderr=True)
 
 
 def show_waiting(out: Path) -> None:
-    print(f"Another run, or a job of one, is using {out}. Waiting.", flush=True)
+    show(f"Another run, or a job of one, is using {out}. Waiting.")
 
 
 @contextmanager
 def showing_progress(run: Run, progress: Progress) -> Iterator[None]:
     jobs = run.stale.reasons
-    print(f"Running {len(jobs)} of {len(run.recipes)} steps in {short_path(run.out)}.", flush=True)
+    show(f"Running {len(jobs)} of {len(run.recipes)} steps in {short_path(run.out)}.")
     if _must_compile(run):
-        print("The first jobs compile the solvers. That takes up to a minute, once.", flush=True)
+        show("The first jobs compile the solvers. That takes up to a minute, once.")
     stop = threading.Event()
     watcher = threading.Thread(target=_watch, args=(progress, len(jobs), stop), daemon=True)
     watcher.start()
@@ -95,7 +95,7 @@ def _watch(progress: Progress, total: int, stop: threading.Event) -> None:
             line = f"{done} of {total} steps done. {running}"
             is_due = line != told or time.monotonic() > last_line + QUIET_SECONDS
             if is_due and not console.is_terminal:
-                print(line.replace("done.", f"done. {left}", 1), flush=True)
+                show(line.replace("done.", f"done. {left}", 1))
                 told, last_line = line, time.monotonic()
 
 
@@ -105,19 +105,17 @@ def show_failures(run: Run, progress: Progress, snakemake_log: Path | None) -> i
     for job, cause in progress.failures().items():
         jobs_by_cause[cause].append(job)
     for cause, jobs in jobs_by_cause.items():
-        print(f"Error: {cause.removeprefix(MISTAKE)}", file=sys.stderr)
+        show(f"Error: {cause.removeprefix(MISTAKE)}", stderr=True)
         for job in jobs:
-            print(f"  job {job}, log {short_path(run.out / log_file(job))}", file=sys.stderr)
+            show(f"  job {job}, log {short_path(run.out / log_file(job))}", stderr=True)
     if not jobs_by_cause and snakemake_log is not None:
         tail = snakemake_log.read_text(errors="replace").strip().splitlines()[-15:]
         opening = f"Error: Snakemake stopped. The end of {short_path(snakemake_log)}:"
-        print(opening, *tail, sep="\n  ", file=sys.stderr)
+        show(opening, *(f"  {line}" for line in tail), stderr=True)
     if jobs_by_cause:
         done = len(run.recipes) - len(progress.unfinished())
-        print(f"{done} finished steps are kept; the same command resumes.", file=sys.stderr)
-        print(
-            "ordcore.open_results reads the scores of the methods that finished.", file=sys.stderr
-        )
+        show(f"{done} finished steps are kept; the same command resumes.", stderr=True)
+        show("ordcore.open_results reads the scores of the methods that finished.", stderr=True)
     return 2 if jobs_by_cause and all(cause.startswith(MISTAKE) for cause in jobs_by_cause) else 1
 
 
@@ -127,12 +125,13 @@ def show_summary(run: Run) -> None:
         if (job := f"standardize/{dataset}") in ran:
             for line in (out / log_file(job)).read_text(errors="replace").splitlines():
                 if line.startswith("Note: "):
-                    print(f"Dataset {dataset}: {line.removeprefix('Note: ')}")
+                    show(f"Dataset {dataset}: {line.removeprefix('Note: ')}")
     # An intermediate that was deleted and not needed is still absent.
     for file in filter(Path.exists, (out / f"work/statistics/{s}.json" for s in run.plan.studies)):
         summary = Summary.read(file)
         warnings = [f"Warning: {each}" for each in summary.warnings]
-        print(f"\n{summary.title}", *warnings, *summary.verdict, *summary.findings, sep="\n  ")
+        lines = [*warnings, *summary.verdict, *summary.findings]
+        show(f"\n{summary.title}", *(f"  {line}" for line in lines))
     warned = [
         f"train/{fit}"
         for study in run.plan.studies.values()
@@ -142,11 +141,9 @@ def show_summary(run: Run) -> None:
     ]
     if warned:
         log = short_path(out / log_file(warned[0]))
-        print(f"\n{len(warned)} training jobs had warnings; see {log}.")
+        show(f"\n{len(warned)} training jobs had warnings; see {log}.")
     _show_fits(run)
-    print(
-        f"\nIn {short_path(out)}: report.html, scores.csv, tables/, figures/ and provenance.json."
-    )
+    show(f"\nIn {short_path(out)}: report.html, scores.csv, tables/, figures/ and provenance.json.")
 
 
 def _show_fits(run: Run) -> None:
@@ -161,4 +158,4 @@ def _show_fits(run: Run) -> None:
         origins = "".join(f" {n:,} came from {short_path(Path(at))}." for at, n in reused.items())
         if "reuse" in run.request.config and not reused:
             origins = " None came from another folder: `ordcore diff` shows how two runs differ."
-        print(f"\nOf the {n_all:,} fits in the jobs that ran, {n_new:,} were new.{origins}")
+        show(f"\nOf the {n_all:,} fits in the jobs that ran, {n_new:,} were new.{origins}")
