@@ -15,6 +15,8 @@ from ordcore.inputs.tables.sheet import Sheet, folded
 from ordcore.inputs.votes.shapes import NO_COLUMN, WINS, Layout
 
 MAX_COUNT = 1e9
+# A row whose wins and ties add up to more than this has several votes. Shares may be rounded.
+ONE_VOTE = 1.5
 YES, NO = ("1", "1.0", "true", "yes", "y", "x", "tie", "draw"), ("0", "0.0", "false", "no", "n")
 # Whole numbers under one of these headers count votes.
 COUNT_HEADERS = (
@@ -40,7 +42,9 @@ def with_count_column(sheet: Sheet, layout: Layout, taken: Collection[str | None
         return layout
     if "count" in layout.columns or "count" in layout.settings or sheet.form == LABEL_STUDIO:
         return layout
-    names = dict.fromkeys(filter(None, map(sheet.get, (*COUNT_HEADERS, *DOUBTFUL_HEADERS))))
+    # Beside two scores, a total or a number is about the match.
+    headers = (*COUNT_HEADERS, *(() if layout.kind == "scores" else DOUBTFUL_HEADERS))
+    names = dict.fromkeys(filter(None, map(sheet.get, headers)))
     free = (name for name in names if name not in (*layout.columns.values(), *taken))
     if not (found := [name for name in free if _could_count(sheet, layout, name)]):
         return layout
@@ -89,18 +93,17 @@ def tallies_in(sheet: Sheet, name: str) -> Floats:
 def _rows_are_totals(sheet: Sheet, layout: Layout) -> bool:
     """Whether a row of wins can hold more than one vote. Any count beside them is their sum."""
     tallies = [tallies_in(sheet, name) for name in layout.all_of(*WINS, "ties")]
-    return bool((np.nansum(tallies, axis=0) > 1.5).any())
+    return bool((np.nansum(tallies, axis=0) > ONE_VOTE).any())
 
 
 def _could_count(sheet: Sheet, layout: Layout, name: str) -> bool:
     try:
         values = numbers_in(sheet, name)
     except InputError:
-        # A few stray cells are a mistake in a column of counts, which is better named.
+        # A few stray cells in a column of counts are mistakes, which the error names.
         cells = sheet.columns[name]
-        if 2 * sum(cell.isdigit() for cell in cells) <= len(cells):
-            return False
-        if name not in map(sheet.get, COUNT_HEADERS):
+        is_mostly_numbers = 2 * sum(cell.isdigit() for cell in cells) > len(cells)
+        if not (is_mostly_numbers and name in map(sheet.get, COUNT_HEADERS)):
             return False
         raise
     if layout.kind == "ranking":  # What varies within a ranking is about its items.

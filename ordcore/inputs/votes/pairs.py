@@ -12,7 +12,7 @@ from ordcore.inputs.tables.columns import numbers_in
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import Sheet, distinct_cells, folded
 from ordcore.inputs.votes.choices import PLAIN, read_choices, read_strengths
-from ordcore.inputs.votes.counts import NO, YES, check_counts, tallies_in
+from ordcore.inputs.votes.counts import NO, ONE_VOTE, YES, check_counts, tallies_in
 from ordcore.inputs.votes.shapes import PROBABILITIES, SCORES, UNANSWERED, WINS, Layout
 
 # Two probabilities that were rounded may add up to this much.
@@ -72,8 +72,11 @@ def _wins(sheet: Sheet, layout: Layout, rows: Ints) -> Answers:
     """A column for each outcome says how often that happened, which may be once or never."""
     names = [*(layout.columns[role] for role in WINS), *layout.all_of("ties")]
     table = np.column_stack([tallies_in(sheet, name)[rows] for name in names])
+    # Beside a single mark a blank means no. Beside the other's wins it may be a lost number.
+    has_several = np.nansum(table, axis=1) > ONE_VOTE
     for name, counts in zip(names, table.T, strict=True):
-        check_counts(sheet, name, rows, counts, ~np.isnan(counts))
+        is_needed = ~np.isnan(counts) | (has_several & (name in names[:2]))
+        check_counts(sheet, name, rows, counts, is_needed)
     is_vote = table > 0
     is_vote[:, 0] |= ~is_vote.any(axis=1)  # So that the row is counted as skipped.
     at, column = np.nonzero(is_vote)
