@@ -25,10 +25,10 @@ from ordcore.features.unusual import note_outliers
 from ordcore.inputs.graded_items import GradedItems, read_graded_items
 from ordcore.inputs.grades import GradeColumn, find_scale
 from ordcore.inputs.items import id_column, read_ids
-from ordcore.inputs.leaks import filled_by_grading
+from ordcore.inputs.leaks import are_unanswered, filled_by_grading
 from ordcore.inputs.options import Form, Options, listed, options_of
 from ordcore.inputs.roles import Roles, read_item_sheet
-from ordcore.inputs.tables.columns import blank_rows, numbers_in
+from ordcore.inputs.tables.columns import numbers_in
 from ordcore.inputs.tables.reader import Reader
 from ordcore.inputs.tables.sheet import CONFIG_KEYS, OptionNames, Sheet, folded
 from ordcore.inputs.votes.layouts import as_pairs
@@ -121,15 +121,10 @@ def read_dataset(
         raise InputError(f"{sheet.name}: no privileged column is usable. {sheet.notes[-1]}")
     is_graded = np.array(is_kept)
     is_graded[is_kept] = read.grades.position >= 0
-    is_dropout = ~is_graded
-    is_dropout[np.flatnonzero(is_kept)[read.votes.compared() if read.votes else []]] = False
-    rows = np.flatnonzero(is_dropout)
-    for name in columns_of(blocks):
-        rows = blank_rows(whole, name, rows)
-    is_dropout = np.isin(np.arange(len(is_graded)), rows)
+    is_unanswered = are_unanswered(whole, roles, is_graded, read.compared)
     warnings = [
         f"{found}, so the scores are better than those items would get."
-        for found in filled_by_grading(whole, columns_of(blocks), is_graded, is_dropout)
+        for found in filled_by_grading(whole, columns_of(blocks), is_graded, is_unanswered)
     ]
     notes = list(dict.fromkeys(_notes(read, features, int((~is_graded).sum()))))
     marks, votes = None, read.votes

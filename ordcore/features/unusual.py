@@ -76,15 +76,16 @@ def are_unusual(encoding: Encoding, X: Floats) -> NDArray[np.bool_]:
     return found
 
 
-def empty_rows(sheet: Sheet, raw: RawFeatures, rows: Ints) -> Ints:
-    """Those of the `rows` that have no value for any of the fitted blocks.
+def empty_rows(sheet: Sheet, encoding: Encoding, raw: RawFeatures, rows: Ints) -> Ints:
+    """Those of the `rows` that have no value for any of the encoding's blocks.
 
     There are none if a blank always means something, as an empty text or a missing tick does.
     """
     if not raw.blanks() or any(block.column == ARRAY for block in raw.blocks):
         return rows[:0]
-    for block in raw.blocks:
-        rows = blank_rows(sheet, sheet.find(block.column), rows)
+    for block, at in encoding.parts():
+        if encoding.scaling.factor[at].any():  # A constant column says nothing of an item.
+            rows = blank_rows(sheet, sheet.find(block.column), rows)
     return rows
 
 

@@ -51,7 +51,8 @@ def read_project(options: Options, needs_grades: bool = True) -> Project:
         encoding, X = Encoding.fit(raw)
     raw = replace(raw, blocks=encoding.blocks)
     note_outliers(sheet, raw)
-    read.dropouts = empty_rows(sheet, raw, read.bare_items)
+    without_votes = np.setdiff1d(np.flatnonzero(read.grades.position < 0), read.compared)
+    read.dropouts = empty_rows(sheet, encoding, raw, without_votes)
     if len(read.dropouts):
         sheet.notes.append(
             f"Items with no grade, no votes and no features: {len(read.dropouts):,}. They get the "

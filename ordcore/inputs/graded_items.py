@@ -38,11 +38,8 @@ class GradedItems:
     dropouts: Ints = field(default_factory=lambda: np.empty(0, np.int64), kw_only=True)
 
     @property
-    def bare_items(self) -> Ints:
-        """Those that have neither a grade nor a vote."""
-        is_bare = self.grades.position < 0
-        is_bare[self.votes.compared() if self.votes else []] = False
-        return np.flatnonzero(is_bare)
+    def compared(self) -> Ints:
+        return self.votes.compared() if self.votes else np.empty(0, np.int64)
 
     @property
     def is_predictable(self) -> NDArray[np.bool_]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError, listing
 from ordcore.inputs.graded_items import GradedItems
 from ordcore.inputs.roles import Roles
@@ -45,17 +46,28 @@ class Filled(NamedTuple):
         )
 
 
-def _are_dropouts(read: GradedItems, names: Sequence[str]) -> NDArray[np.bool_]:
-    """Which items have no grade, no votes and no value in these columns but an id or a date."""
-    rows, stated = read.bare_items, read.roles.numeric + read.roles.categorical
-    for name in names:
-        blank = blank_rows(read.sheet, name, rows)
-        if len(blank) < len(rows) and (name in stated or _may_be_feature(read.sheet, name)):
+def are_unanswered(
+    sheet: Sheet, roles: Roles, is_graded: NDArray[np.bool_], compared: Ints
+) -> NDArray[np.bool_]:
+    """Which rows are blank in every feature that some ungraded item has.
+
+    Something is known of an ungraded item that was `compared`, so it is not among them.
+    """
+    ungraded, stated = np.flatnonzero(~is_graded), roles.numeric + roles.categorical
+    rows = np.flatnonzero(is_graded | ~np.isin(np.arange(len(is_graded)), compared))
+    for name in roles.features:
+        blank = blank_rows(sheet, name, rows)
+        if len(blank) == len(rows) or len(blank_rows(sheet, name, ungraded)) == len(ungraded):
+            continue
+        if name in stated or _may_be_feature(sheet, name):
             rows = blank
-    return np.isin(np.arange(len(read.items)), rows)
+    return np.isin(np.arange(len(is_graded)), rows)
 
 
 def _may_be_feature(sheet: Sheet, name: str) -> bool:
+    """An id or a date says nothing of an item, and nor does a value that every row has."""
+    if len(set(sheet.columns[name])) == 1:
+        return False
     try:
         return kind_of(sheet, name) in ("number", "category")
     except InputError:  # As for free text. Any real fault is reported when the column is read.
@@ -66,21 +78,25 @@ def filled_by_grading(
     sheet: Sheet,
     names: Sequence[str],
     is_graded: NDArray[np.bool_],
-    is_dropout: NDArray[np.bool_],
+    is_unanswered: NDArray[np.bool_],
 ) -> Iterator[Filled]:
-    """A dropout is blank in every column, so the other ungraded items show which ones are leaks."""
-    is_ungraded = ~is_graded & ~is_dropout if (~is_graded & ~is_dropout).any() else ~is_graded
-    n_graded, n_ungraded = int(is_graded.sum()), int(is_ungraded.sum())
-    n_dropouts = len(is_graded) - n_graded - n_ungraded
-    for name in names if n_graded and n_ungraded else []:
+    """Dropouts are blank in every column, so the other ungraded items show which ones are leaks."""
+    is_ungraded = ~is_graded & ~is_unanswered
+    is_ungraded = is_ungraded if is_ungraded.any() else ~is_graded
+    n_ungraded, n_dropouts = int(is_ungraded.sum()), int((~is_graded & ~is_ungraded).sum())
+    for name in names if is_graded.any() and n_ungraded else []:
         counts = Counter(compress(sheet.columns[name], is_ungraded))
         if len(counts) > 5 + FEW * n_ungraded:  # This only saves time.
             continue
         usual = counts.most_common(1)[0][0]
+        # Leaving out the empty rows makes a tick more common, so that is done on both sides.
+        is_peer = is_graded & ~is_unanswered if n_dropouts and not is_blank(usual) else is_graded
         of_ungraded, of_graded = (
             sum(n for cell, n in each.items() if value_form(cell) == value_form(usual))
-            for each in (counts, Counter(compress(sheet.columns[name], is_graded)))
+            for each in (counts, Counter(compress(sheet.columns[name], is_peer)))
         )
+        if not (n_graded := int(is_peer.sum())):
+            continue
         found = Filled(name, usual, of_ungraded / n_ungraded, of_graded / n_graded)
         is_alike = found.of_ungraded >= (1 - FEW if 1 - found.of_graded > MOST else 1)
         n_agreeing = of_ungraded + n_dropouts * is_blank(usual)
@@ -95,15 +111,14 @@ def without_filled_columns(read: GradedItems, has_array: bool) -> Roles:
     If the project `has_array` of embeddings, something is known of every item.
     """
     sheet, roles, is_graded, leaks = read.sheet, read.roles, read.grades.position >= 0, set()
-    features = [*roles.others, *roles.texts, *roles.images]
-    is_dropout = _are_dropouts(read, features) & (not has_array)
-    for found in filled_by_grading(sheet, features, is_graded, is_dropout):
+    is_unanswered = are_unanswered(sheet, roles, is_graded, read.compared) & (not has_array)
+    for found in filled_by_grading(sheet, roles.features, is_graded, is_unanswered):
         leaks.add(found.name)
         sheet.notes.append(
             f"{found}, so it cannot help to grade them: left out. To learn from it, name it in "
             "--privileged; or in --label, if it is another grader's."
         )
-    for found in filled_by_grading(sheet, roles.privileged, is_graded, is_dropout):
+    for found in filled_by_grading(sheet, roles.privileged, is_graded, is_unanswered):
         if form := value_form(found.usual):
             is_usual = np.array([value_form(cell) == form for cell in sheet.columns[found.name]])
             _blank(sheet, found.name, is_usual & ~is_graded)

@@ -92,6 +92,11 @@ class Roles(NamedTuple):
             others=[name for name in sheet.columns if name not in taken],
         )
 
+    @property
+    def features(self) -> list[str]:
+        """All the columns that features may come from."""
+        return [*self.others, *self.texts, *self.images]
+
     def with_recurring_id(self, sheet: Sheet) -> Self:
         """For ids that go by group. They become a category, if they recur often enough."""
         if self.id is None or self.id in (*self.texts, *self.images, *self.ignored, *self.others):

@@ -87,7 +87,8 @@ def predict(saved: SavedModel, options: Options) -> Prediction:
     is_known = had_votes if by_id_alone else are_same_items(saved, ids, signatures)
     found = assess(saved.model, X, np.where(is_known, ids, ""))
     is_fresh = ~is_known & (given == BLANK)
-    is_empty = np.isin(np.arange(len(X)), empty_rows(sheet, raw, np.flatnonzero(is_fresh)))
+    empty = empty_rows(sheet, encoding, raw, np.flatnonzero(is_fresh))
+    is_empty = np.isin(np.arange(len(X)), empty)
     is_fresh &= ~is_empty
     differences = batch_differences(saved, items, X, found.score, is_fresh & (not by_id_alone))
     late = NO_LATE_ITEMS if votes is None else place_late_items(saved, votes, X, is_known, found)

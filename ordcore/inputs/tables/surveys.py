@@ -73,7 +73,7 @@ def _qualtrics(start: int, tags: Sequence[str], below: Rows) -> Survey | None:
     """Under the questions' tags come their texts; and in CSV and TSV, a row of import ids."""
     if sum(map(bool, tags)) < sum(map(bool, below[0])):  # The tags would be a title.
         return None
-    texts, names = list(below[0]), list(tags)
+    names, texts = list(tags), [text or tag for tag, text in zip(tags, below[0], strict=True)]
     if _are_import_ids(texts):
         return Survey("Qualtrics", start, start + 2, names, names)
     if is_legacy := (tags[0], texts[0]) == ("V1", "ResponseID"):
@@ -87,7 +87,8 @@ def _qualtrics(start: int, tags: Sequence[str], below: Rows) -> Survey | None:
 
 
 def _are_import_ids(row: Sequence[str]) -> bool:
-    return any(row) and all(IMPORT_ID.match(cell) for cell in row if cell)
+    """A column that the user added has none."""
+    return any(map(IMPORT_ID.match, row))
 
 
 def _are_question_texts(tags: Sequence[str], below: Rows) -> bool:
@@ -98,8 +99,9 @@ def _are_question_texts(tags: Sequence[str], below: Rows) -> bool:
     if "responseid" not in forms or len(below) < 2:
         return False
     at = forms.index("responseid")
-    has_only_words = all(re.search(r"[^\W\d]", text) for text in texts)
-    return has_only_words and not re.search(r"[\d_]", texts[at]) and below[1][at].startswith("R_")
+    has_only_words = all(re.search(r"[^\W\d]", text) for text in texts if text)
+    is_no_id = re.fullmatch(r"[^\d_]+", texts[at]) is not None
+    return has_only_words and is_no_id and below[1][at].startswith("R_")
 
 
 def _surveymonkey(start: int, questions: Sequence[str], below: Rows) -> Survey | None:
