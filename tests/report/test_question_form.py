@@ -8,6 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from PIL import Image
+from python_calamine import CalamineWorkbook
 
 import ordcore
 from ordcore.api.keywords import as_options
@@ -66,6 +67,20 @@ def test_a_form_shows_the_items_and_is_read_back(tmp_path, resave):
     assert list(zip(found.first, found.second, found.outcome, strict=True)) == votes
     assert {row: project.position[row] for row in project.labelled} == grades
     assert (found.side == SHOWN).all() and not found.extra
+
+
+def test_markup_formulas_and_escape_codes_stay_text(tmp_path):
+    words = ["<r><t>&amp;</t></r>", '=HYPERLINK("#A1")', "{=1+1}", "\x1b[31mred _x0041_"]
+    read = {"items": pd.DataFrame({"id": words, "=A1": words}), "text": ["=A1"], "order": words}
+    ordcore.suggest(**read, spend=6, labels=4, question=words[0], out=tmp_path / "q.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "q.xlsx")
+    assert {cell.data_type for sheet in book for row in sheet for cell in row if cell.value} == {
+        "s"
+    }
+    book = CalamineWorkbook.from_path(tmp_path / "q.xlsx")
+    assert book.get_sheet_by_name("scale").to_python() == [[word] for word in words]
+    rows = book.get_sheet_by_index(0).to_python()[1:]
+    assert {row[1] for row in rows} == set(words) and all(row[1:3] == row[-2:] for row in rows)
 
 
 def test_a_text_beyond_a_cell_is_cut_with_a_word_to_both_people(tmp_path):

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,14 @@ MARKUP = [
     "<!-- <script>",
     '<img src="missing.png" onerror="document.title = \'ran\'">',
     "two\n\n  paragraphs &amp; {{ braces }}",
+    '=HYPERLINK("#A1","ran")',
+    "\x1b[31mred\x1b[0m _x0041_",
 ]
+LONG_GRADES = [
+    f"Working {where} the standard expected at this age"
+    for where in ("far below", "towards", "at", "above", "far above")
+]
+WIDTH, HEIGHT = 375, 667
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +56,7 @@ class Tab:
 
     def start(self, name):
         self.page.get_by_label("Your name").fill(name)
-        self.page.keyboard.press("Enter")
+        self.press("Enter")
         return self
 
     def press(self, key):
@@ -59,11 +67,21 @@ class Tab:
         self.page.get_by_role("button", name=name, exact=True).first.click()
         self.page.clock.run_for(1000)
 
-    def save(self, path):
+    def save(self, path, button="Save answers"):
+        """In a folder, the file gets the name that the page gives it."""
         with self.page.expect_download() as download:
-            self.click("Save answers")
+            self.click(button)
+        path = path / download.value.suggested_filename if path.is_dir() else path
         download.value.save_as(path)
         return path
+
+    def is_in_view(self, locator):
+        """Whether its top and bottom are on the screen, with nothing over them."""
+        return locator.evaluate("""element => {
+            const box = element.getBoundingClientRect();
+            return [box.top + 2, box.bottom - 2].every(
+                y => element.contains(document.elementFromPoint(box.left + box.width / 2, y)));
+        }""")
 
     @property
     def shown(self):
@@ -76,7 +94,7 @@ class Tab:
 
 @pytest.fixture
 def open_tab(chromium):
-    context = chromium.new_context(viewport={"width": 375, "height": 667})
+    context = chromium.new_context(viewport={"width": WIDTH, "height": HEIGHT})
     context.set_default_timeout(20_000)
     context.clock.install(time="2025-01-01T00:00:00")
     context.clock.pause_at("2025-01-02T00:00:00")
@@ -144,10 +162,11 @@ def test_answers_arrive_once_with_their_winners_sides_and_rater(open_tab, tmp_pa
 
 
 @needs_chromium
-def test_an_answer_that_was_taken_back_and_skipped_does_not_count(open_tab, tmp_path):
+@pytest.mark.parametrize("later", ["uuuu1kak", "uuuu1ka"])
+def test_an_answer_that_was_taken_back_does_not_count(open_tab, tmp_path, later):
     items = write_page(tmp_path / "q.html", spend=2, labels=2)
     tab = open_tab(tmp_path / "q.html").start("rater 1")
-    for keys, name in (("12ab", "early.csv"), ("uuuu1kak", "late.csv")):
+    for keys, name in (("12ab", "early.csv"), (later, "late.csv")):
         for key in keys:
             tab.press(key)
         tab.save(tmp_path / name)
@@ -163,7 +182,7 @@ def test_on_a_phone_the_buttons_come_after_the_second_of_two_long_texts(open_tab
     ordcore.suggest(items, text="essay", spend=1, question="Clearer?", out=tmp_path / "q.html")
     tab = open_tab(tmp_path / "q.html").start("rater 1")
     second, buttons = (tab.page.locator(e).last.bounding_box() for e in ("article", "#answers"))
-    assert buttons["y"] >= second["y"] + second["height"] > 667
+    assert buttons["y"] >= second["y"] + second["height"] > HEIGHT
     assert "(no text)" in tab.shown and tab.page.inner_text("#task") == "Clearer?"
 
 
@@ -174,16 +193,29 @@ def test_a_pair_is_asked_about_in_terms_of_the_scale(tmp_path):
 
 
 @needs_chromium
-def test_markup_stays_text(open_tab, tmp_path):
+@pytest.mark.parametrize("name", [MARKUP[2], *MARKUP[4:]])
+def test_markup_formulas_and_escape_codes_stay_text(open_tab, tmp_path, name):
     items = pd.DataFrame({"id": MARKUP, "</script>": MARKUP})
-    ordcore.suggest(items, text=["</script>"], spend=6, out=tmp_path / "q.html")
-    tab, seen = open_tab(tmp_path / "q.html").start(MARKUP[0]), set()
-    for _ in range(6):
-        seen.update(tab.shown)
+    read = {"items": items, "text": ["</script>"], "order": MARKUP}
+    ordcore.suggest(**read, spend=6, labels=6, question=MARKUP[2], out=tmp_path / "q.html")
+    tab, grades = open_tab(tmp_path / "q.html").start(name), {}
+    assert tab.page.locator("#answers bdi").all_text_contents() == MARKUP
+    for at in range(12):
+        if at < 6:
+            grades[MARKUP.index(*tab.shown)] = at
+        assert at < 6 or tab.page.inner_text("#task") == MARKUP[2]
         assert not tab.page.locator("img").count()
-        tab.press("a")
-    assert seen == set(MARKUP) and tab.page.title() == "Questions"
-    assert set(ordcore.rank(tab.save(tmp_path / "a.csv")).table["id"]) == set(MARKUP)
+        tab.page.locator("#answers button").nth(at if at < 6 else 0).click()
+        tab.page.clock.run_for(1000)
+    tab.click("Not you?")
+    assert name in tab.page.get_by_role("dialog").inner_text()
+    saved = tab.save(tmp_path, "Save, then change rater")
+    assert name in tab.page.inner_text("#returning") and not tab.page.locator("img").count()
+    assert tab.page.title() == "Questions" and re.fullmatch(r"[\w-]+\.csv", saved.name)
+    assert not pd.read_csv(saved, dtype=str).stack().str.startswith("=").any()
+    project = read_project(as_options(**read, comparisons=saved))
+    assert project.position.tolist() == [grades[item] for item in range(6)]
+    assert project.votes.rater.tolist() == [name] * 6
 
 
 @needs_chromium
@@ -210,10 +242,157 @@ def test_people_and_pages_at_one_computer_do_not_mix(open_tab, tmp_path):
             orders[-1].append(tuple(tab.shown))
             tab.press("a")
         tab.click("Not you?")
+        tab.click("Change rater without saving")
     assert set(orders[1]) - set(orders[0])
     assert set(map(frozenset, orders[1])) < set(map(frozenset, orders[0]))
-    assert open_tab(tmp_path / "q.html").start(" Rater  2").done == 9
+    another_day = open_tab(tmp_path / "q.html").start(" Rater  2")
+    another_day.click(re.compile("Go on as"))
+    assert another_day.done == 9
     assert open_tab(tmp_path / "other.html").start("rater 2").done == 0
+
+
+@needs_chromium
+@pytest.mark.parametrize("second", ["same browser", "another browser", "another question"])
+def test_two_sittings_under_one_name_both_count(open_tab, tmp_path, second):
+    items = write_page(tmp_path / "q.html", spend=6, labels=2)
+    write_page(tmp_path / "other.html", spend=6, labels=2, question="Which is clearer?")
+    (folder := tmp_path / "answers").mkdir()
+
+    def answer(tab, keys):
+        for key in keys:
+            tab.press(key)
+
+    tab = open_tab(tmp_path / "q.html").start("rater A.")
+    answer(tab, "12aa")
+    tab.save(folder / "part.csv")
+    tab = open_tab(tmp_path / "q.html")
+    tab.click(re.compile("Go on as"))
+    answer(tab, "a" * 4)
+    assert re.fullmatch(r"answers-rater-A-\w{6}\.csv", tab.save(folder).name)
+    if second == "another browser":
+        tab.page.evaluate("localStorage.clear()")
+    tab = open_tab(tmp_path / ("other.html" if second == "another question" else "q.html"))
+    tab.start("Rater a." if second == "same browser" else "rater A.")
+    if second == "same browser":
+        tab.click("No, I am someone else")
+    # The same choices, so that under one name they would pass for a copy.
+    answer(tab, "23" + "a" * 6)
+    tab.save(folder)
+
+    read = {"items": items, "text": "essay", "order": ORDER, "comparisons": folder}
+    project = read_project(as_options(**read), needs_grades=False)
+    assert Counter(project.marks.grader) == {"rater A.": 2, "rater A. (2)": 2}
+    assert Counter(project.votes.rater) == {"rater A.": 6, "rater A. (2)": 6}
+    told = repr(ordcore.rank(folder, items))
+    assert "saved twice: 4" in told and "as the rater 'rater A. (2)'" in told
+
+
+@needs_chromium
+def test_a_double_tap_on_undo_takes_one_answer_back(open_tab, tmp_path):
+    write_page(tmp_path / "q.html", spend=10)
+    tab = open_tab(tmp_path / "q.html").start("rater 1")
+    for key in "aab":
+        tab.press(key)
+    tab.page.get_by_role("button", name="Undo").dblclick()
+    assert tab.done == 2
+
+
+@needs_chromium
+def test_skipped_questions_can_be_answered_later_and_no_other_answer_is_lost(open_tab, tmp_path):
+    write_page(tmp_path / "q.html", spend=5)
+    tab, asked = open_tab(tmp_path / "q.html").start("rater 1"), []
+    for key in "kaka":
+        asked.append(tab.shown)
+        tab.press(key)
+    asked.append(tab.shown)
+    tab.click("Back to 2 skipped")
+    for place, key in ((0, "b"), (2, "k"), (4, "a")):
+        assert tab.shown == asked[place]
+        tab.press(key)
+    assert "You answered 4 of 5" in tab.page.inner_text("main")
+    tab.page.reload()
+    tab.click("Back to 1 skipped")
+    assert tab.shown == asked[2]
+    tab.press("s")
+    saved = pd.read_csv(tab.save(tmp_path), dtype=str)
+    assert saved["choice"].tolist() == ["b", "a", "tie", "a", "a"]
+
+
+@needs_chromium
+def test_leaving_warns_only_of_unsaved_answers(open_tab, tmp_path):
+    write_page(tmp_path / "q.html", spend=5)
+    tab = open_tab(tmp_path / "q.html").start("rater 1")
+    tab.press("a")
+    tab.page.reload()
+    tab.click("Not you?")
+    assert "not yet saved" in tab.page.get_by_role("dialog").inner_text()
+    tab.press("a")
+    tab.click("Cancel")
+    assert tab.done == 1
+    tab.save(tmp_path)
+    tab.click("Not you?")
+    tab.click(re.compile("Go on as"))
+    tab.press("b")
+    tab.click("Not you?")
+    assert len(pd.read_csv(tab.save(tmp_path, "Save, then change rater"))) == 2
+    assert tab.page.get_by_label("Your name").is_visible()
+
+
+@needs_chromium
+@pytest.mark.parametrize("scale", [LONG_GRADES, list(map(str, range(11)))])
+def test_every_grade_is_in_view_on_a_phone_and_the_ends_are_marked(open_tab, tmp_path, scale):
+    items = pd.DataFrame({"id": ["x", "y"], "essay": "So long. " * 400})
+    ordcore.suggest(items, text="essay", order=scale, labels=1, spend=1, out=tmp_path / "q.html")
+    tab = open_tab(tmp_path / "q.html").start("rater 1")
+    buttons = tab.page.locator("#answers button")
+    assert all(map(tab.is_in_view, buttons.all()))
+    named = [" ".join(text.split()) for text in buttons.all_inner_texts()]
+    assert named == [f"{scale[0]} lowest", *scale[1:-1], f"{scale[-1]} highest"]
+
+
+@needs_chromium
+def test_grades_that_would_cover_the_item_come_after_it(open_tab, tmp_path):
+    items = pd.DataFrame({"id": ["x", "y"], "essay": "So long. " * 400})
+    scale = [f"{grade}, {half}" for grade in LONG_GRADES for half in ("low", "middle", "high")]
+    ordcore.suggest(items, text="essay", order=scale, labels=1, spend=1, out=tmp_path / "q.html")
+    tab = open_tab(tmp_path / "q.html").start("rater 1")
+    item, buttons = (tab.page.locator(each).bounding_box() for each in ("article", "#answers"))
+    assert buttons["y"] >= item["y"] + item["height"]
+
+
+@needs_chromium
+def test_the_question_and_the_letter_stay_in_view_beside_long_essays(open_tab, tmp_path):
+    items = pd.DataFrame({"id": ["x", "y"], "essay": ["So long. " * 400, "Longer. " * 400]})
+    ordcore.suggest(items, text="essay", spend=1, out=tmp_path / "q.html")
+    tab = open_tab(tmp_path / "q.html").start("rater 1")
+    tab.page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    for selector in ("#asked", "h2", "#answers"):
+        assert tab.is_in_view(tab.page.locator(selector).last)
+
+
+@needs_chromium
+@pytest.mark.parametrize("size", [(WIDTH, HEIGHT), (HEIGHT, WIDTH)])
+def test_tall_pictures_fill_the_width_of_a_phone(open_tab, tmp_path, size):
+    for colour in ("red", "blue"):
+        Image.new("RGB", (800, 1600), colour).save(tmp_path / f"{colour}.png")
+    ordcore.suggest(tmp_path, spend=1, out=tmp_path / "q.html")
+    tab = open_tab(tmp_path / "q.html")
+    tab.page.set_viewport_size({"width": size[0], "height": size[1]})
+    pictures = tab.start("rater 1").page.locator("article img")
+    pictures.evaluate_all("all => Promise.all(all.map(picture => picture.decode()))")
+    boxes = [picture.bounding_box() for picture in pictures.all()]
+    assert [round(box["height"] / box["width"], 1) for box in boxes] == [2, 2]
+    assert all(box["width"] > 0.7 * WIDTH for box in boxes)
+    assert size[0] > WIDTH or all(box["width"] > 0.85 * WIDTH for box in boxes)
+
+
+@needs_chromium
+def test_without_scripts_the_page_says_what_works(chromium, open_tab, tmp_path):
+    write_page(path := tmp_path / "q.html", spend=1)
+    with chromium.new_context(java_script_enabled=False) as context:
+        told = Tab(context, path).page.inner_text("body")
+    assert all(words in told for words in ("iPhone", "any web host", "workbook"))
+    assert "Your name" not in told and "iPhone" not in open_tab(path).page.inner_text("body")
 
 
 @needs_chromium
@@ -231,12 +410,21 @@ def test_without_storage_the_page_says_so_and_still_saves_groups(open_tab, tmp_p
 
 
 @needs_chromium
-def test_a_digit_gives_the_grade_of_that_name(open_tab, tmp_path):
+@pytest.mark.parametrize(
+    ("scale", "keys", "grades"),
+    [
+        (range(3), "1 0", [1, 0]),
+        (range(11), "7 1 0 1 Enter 1 Backspace 0", [7, 10, 1, 0]),
+        (range(-2, 3), "- 2 2", [-2, 2]),
+    ],
+)
+def test_a_number_gives_the_grade_of_that_name(open_tab, tmp_path, scale, keys, grades):
     items = pd.DataFrame({"id": list("wxyz")})
-    ordcore.suggest(items, order="0,1,2", labels=1, spend=1, out=tmp_path / "q.html")
+    ordcore.suggest(items, order=list(scale), labels=4, spend=1, out=tmp_path / "q.html")
     tab = open_tab(tmp_path / "q.html").start("rater 1")
-    tab.press("1")
-    assert pd.read_csv(tab.save(tmp_path / "a.csv"))["grade"].tolist() == [1]
+    for key in keys.split():
+        tab.press(key)
+    assert pd.read_csv(tab.save(tmp_path / "a.csv"))["grade"].tolist() == grades
 
 
 @pytest.fixture
@@ -253,7 +441,7 @@ def test_pictures_fit_a_phone_and_can_be_enlarged_and_their_names_are_not_shown(
     ordcore.suggest(photos, spend=3, out=photos.parent / "q.html")
     tab = open_tab(photos.parent / "q.html").start("rater 1")
     assert "model" not in tab.page.inner_text("body")
-    assert tab.page.evaluate("document.documentElement.scrollWidth") == 375
+    assert tab.page.evaluate("document.documentElement.scrollWidth") == WIDTH
     tab.click("Picture B")
     tab.click("Full size")
     assert tab.page.locator("dialog img").bounding_box()["width"] == 800

@@ -15,6 +15,7 @@ from ordcore.report.questions.questionnaire import Questionnaire
 
 FILL_IN = "Fill in `grade`, or `choice` (a, b or tie). Then give the file as one of votes."
 OPEN_PAGE = "A rater opens the page in a browser, and saves a file. Give that as one of votes."
+ON_AN_IPHONE = "An iPhone may not run it as an attachment. Put it on any web host, or send .xlsx."
 ONLY_IDS = "Raters see only the ids. To show the items, name --text COL or --images COL."
 LEADING_ZEROS = (
     "A spreadsheet program would drop the ids' leading zeros from a CSV. For one, use .xlsx."
@@ -48,8 +49,8 @@ class Questions(Result):
             contents, remarks = self._contents(path)
         files = dict(zip(paths, contents, strict=True))
         self._write(dict.fromkeys(paths, files.__getitem__))
-        advice = OPEN_PAGE if path.suffix.lower() in PAGES else FILL_IN
-        self._findings = [*self._plan, *remarks, advice]
+        advice = [OPEN_PAGE, ON_AN_IPHONE] if path.suffix.lower() in PAGES else [FILL_IN]
+        self._findings = [*self._plan, *remarks, *advice]
         for remark in remarks:
             NOTES.warning(remark)
 

@@ -2,6 +2,9 @@
 
 Version 1 has only `HEADER` and any group. Version 2 says so in a column, and its `item_a` is the
 item that was shown first.
+
+A sitting is one person's work on one page or form, however many days and saves it takes. Its id
+follows the round's, in the same cell, so that every release keeps two sittings' answers apart.
 """
 
 import re
@@ -13,6 +16,7 @@ FORMAT = 2
 HEADER = ("question", "item_a", "item_b", "choice", "grade")
 # Who answered, which call of `suggest` asked, when the page saved the file, and the version.
 RATER, ROUND, SAVED, VERSION = "rater", "ordcore_round", "saved_at", "ordcore_format"
+BEFORE_SITTING = "/"
 
 
 def group_header(name: str) -> str:

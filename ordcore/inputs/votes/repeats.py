@@ -1,29 +1,83 @@
-"""Answers that arrive more than once, as when a rater saves part-way and again at the end."""
+"""Questions that are answered more than once under one name.
+
+A rater who saves part-way and again at the end counts once. Two people of one name both count.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
+
+import numpy as np
 
 from ordcore.core.errors import InputError
 from ordcore.inputs.tables.sheet import Sheet, folded
 from ordcore.inputs.votes.one_file import VoteReading
-from ordcore.inputs.votes.question_sheets import ROUND, SAVED, is_question_sheet
+from ordcore.inputs.votes.question_sheets import BEFORE_SITTING, ROUND, SAVED, is_question_sheet
 
 
 class Answer(NamedTuple):
     # The place of its file among all, and its line there.
     file: int
     line: int
-    # The round, the rater, and the items in a fixed order. The first two may be "".
+    # The round and sitting, the rater, and the items in a fixed order. The first two may be "".
     question: tuple[str, str, tuple[int, ...]]
     # A grade, or the outcome for the items in that order. "" if the rater skipped it on a page.
     value: str | int
     saved: float | None
 
 
+def namesakes_apart(sheets: Sequence[Sheet], files: Sequence[VoteReading]) -> list[VoteReading]:
+    """A second sitting under one name in one round is another rater, called "NAME (2)".
+
+    Under one name, later steps would take the answers for copies or repeats of the first's.
+    """
+    places: dict[tuple[str, str], dict[str, list[tuple[int, int]]]] = defaultdict(dict)
+    written: dict[tuple[int, int], str] = {}
+    for at, (sheet, file) in enumerate(zip(sheets, files, strict=True)):
+        if is_question_sheet(sheet):
+            rounds, raters, _ = _record(sheet, file)
+            for line, cell, rater in zip(sheet.lines, rounds, raters, strict=True):
+                round, _, sitting = folded(cell).partition(BEFORE_SITTING)
+                if round and rater:
+                    places[round, folded(rater)].setdefault(sitting, []).append((at, line))
+                    written[at, line] = rater
+    taken = {rater for _, rater in places}
+    names: list[dict[int, str]] = [{} for _ in files]
+    for sittings in places.values():
+        # A page's sittings sort by when they began, so the order of the files changes no name.
+        first, *others = (sittings[sitting] for sitting in sorted(sittings))
+        shared = written[first[0]]
+        numbered = (f"{shared} ({number})" for number in range(2, len(sittings) + len(taken) + 1))
+        unused = (name for name in numbered if folded(name) not in taken)
+        for rows, name in zip(others, unused, strict=False):
+            for at, line in rows:
+                names[at][line] = name
+            files[rows[0][0]].notes.append(
+                f"{files[first[0][0]].name} has another sitting under the name {shared!r}, so this "
+                f"one counts as the rater {name!r}. If one person answered the same questions "
+                "twice, give only one sitting's files."
+            )
+    return list(map(_renamed, files, names))
+
+
+def _renamed(file: VoteReading, names: dict[int, str]) -> VoteReading:
+    """`names` has the new rater of some of its lines."""
+    if not names:
+        return file
+    columns, grades = file.votes.columns, file.grades
+    raters = list(map(names.get, columns["line"].tolist(), columns["rater"]))
+    if grades and grades.graders:
+        lines = [grades.sheet.lines[row] for row in grades.rows]
+        graders = [names.get(*each) for each in zip(lines, grades.graders, strict=True)]
+        grades = grades._replace(graders=graders)
+    return replace(file, votes=file.votes.changed(rater=np.array(raters, object)), grades=grades)
+
+
 def count_once(sheets: Sequence[Sheet], files: Sequence[VoteReading]) -> list[VoteReading]:
-    """Keep a rater's last answer to each question. Repeats that may be another's are noted."""
+    """Keep a sitting's last answer to each question. Repeats that may be another's are noted."""
+    files = namesakes_apart(sheets, files)
     by_question = defaultdict(list)
     for at, (sheet, file) in enumerate(zip(sheets, files, strict=True)):
         for answer in _answers(at, sheet, file) if is_question_sheet(sheet) else []:
@@ -56,12 +110,15 @@ def _without_lines(file: VoteReading, lines: set[int]) -> VoteReading:
     return file.without(lambda line, _: line in lines, "an answer saved twice") if lines else file
 
 
+def _record(sheet: Sheet, file: VoteReading) -> list[list[str]]:
+    """The columns of rounds, raters and times. One that the sheet lacks is blank."""
+    names = sheet.get(ROUND), file.layout.columns.get("rater"), sheet.get(SAVED)
+    return [sheet.columns.get(name or "", [""] * len(sheet.lines)) for name in names]
+
+
 def _answers(at: int, sheet: Sheet, file: VoteReading) -> Iterator[Answer]:
-    blank, row_of = [""] * len(sheet.lines), {line: row for row, line in enumerate(sheet.lines)}
-    rounds, raters, times = (
-        sheet.columns.get(name or "", blank)
-        for name in (sheet.get(ROUND), file.layout.columns.get("rater"), sheet.get(SAVED))
-    )
+    row_of = {line: row for row, line in enumerate(sheet.lines)}
+    rounds, raters, times = _record(sheet, file)
 
     def answer(row: int, items: list[int], value: str | int) -> Answer:
         question = folded(rounds[row]), folded(raters[row]), tuple(sorted(items))

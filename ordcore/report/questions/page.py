@@ -6,7 +6,14 @@ from typing import Any
 
 from ordcore.core.errors import InputError
 from ordcore.core.files import value_hash
-from ordcore.inputs.votes.question_sheets import FORMAT, RATER, ROUND, SAVED, VERSION
+from ordcore.inputs.votes.question_sheets import (
+    BEFORE_SITTING,
+    FORMAT,
+    RATER,
+    ROUND,
+    SAVED,
+    VERSION,
+)
 from ordcore.report.cells import for_spreadsheet
 from ordcore.report.html import TEMPLATES, render
 from ordcore.report.questions.pictures import ShownPicture, shown_picture
@@ -43,7 +50,8 @@ def _page(questionnaire: Questionnaire, rater: int, pictures: dict[int, ShownPic
     scale = questionnaire.scale if questionnaire.has_labels else []
     data: dict[str, Any] = {
         "header": list(map(for_spreadsheet, [*questionnaire.header, RATER, SAVED, ROUND, VERSION])),
-        "ending": [questionnaire.round, FORMAT],
+        "beforeSitting": questionnaire.round + BEFORE_SITTING,
+        "format": FORMAT,
         "scale": [{"shown": grade, "saved": for_spreadsheet(grade)} for grade in scale],
         "pairQuestion": questionnaire.pair_question,
         "titles": questionnaire.project.roles.texts,

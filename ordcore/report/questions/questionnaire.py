@@ -8,7 +8,15 @@ from ordcore.core.files import value_hash
 from ordcore.grading.advice.sharing import Question
 from ordcore.grading.project import Project
 from ordcore.grading.rows import Rows
-from ordcore.inputs.votes.question_sheets import FORMAT, HEADER, RATER, ROUND, VERSION, group_header
+from ordcore.inputs.votes.question_sheets import (
+    BEFORE_SITTING,
+    FORMAT,
+    HEADER,
+    RATER,
+    ROUND,
+    VERSION,
+    group_header,
+)
 
 # In characters. A workbook can show few more beside a cell.
 MAX_QUESTION = 200
@@ -73,9 +81,11 @@ class Questionnaire:
     def rows(self, rater: int | None = None, has_version: bool = False) -> Rows:
         """The sheet of one rater, or of all. One that is shared always has a version."""
         items, header, rows = self.project.items, self.header, []
+        # A sheet cannot tell who fills it in, so its sitting is named after what it asks.
+        round = self.round + BEFORE_SITTING + value_hash(self.pair_question)[:6]
         for at in range(len(self.shares)) if rater is None else [rater]:
             marks: dict[str, Any] = {RATER: f"rater {at + 1}"} if self.is_shared else {}
-            marks |= {ROUND: self.round, VERSION: FORMAT} if marks or has_version else {}
+            marks |= {ROUND: round, VERSION: FORMAT} if marks or has_version else {}
             header = [*self.header, *marks]
             for question in self.shares[at]:
                 names = [items.written_ids[item] for item in question]
