@@ -7,7 +7,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from browser import measure, needs_chromium
+from browser import needs_chromium, opened, out_of_view
 from commands import ordcore
 from problems import ROOT
 
@@ -179,8 +179,8 @@ def test_a_users_text_stays_text(cli, items, votes, tmp_path):
         "Boundaries between the grades",
     ):
         assert part in page
-    seen = measure(tmp_path / "page.html", 375, tmp_path)
-    assert seen["scripts"] == seen["overflow"] == 0 and seen["images"][0] > 0
+    with opened(tmp_path / "page.html", 375) as tab:  # It fails if the id's script shows a dialog.
+        assert not out_of_view(tab) and tab.locator("figure").first.is_visible()
     cli(f"grade {line} --method DMLNN-R --out out.xlsx")
     cell = openpyxl.load_workbook("out.xlsx").active["A2"]
     assert (cell.value, cell.data_type) == ("=1+1", "s")

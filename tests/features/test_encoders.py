@@ -132,6 +132,12 @@ def test_a_folder_of_any_name_is_known_by_its_card(tmp_path):
     assert prefix_for(Encoder("/model", "", "", tmp_path)) == "query: "
 
 
+def test_a_copy_of_a_recommended_model_is_known_by_its_files(tmp_path):
+    folder = shutil.copytree(encoder_or_skip(E5).folder, tmp_path / "model")
+    (folder / "README.md").unlink(missing_ok=True)
+    assert prefix_for(find_encoder(str(folder))) == "query: "
+
+
 def test_each_piece_gets_the_prefix_and_still_fits_and_the_cache_keeps_both():
     encoder = encoder_or_skip(E5)
     from sentence_transformers import SentenceTransformer

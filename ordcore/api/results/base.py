@@ -14,12 +14,13 @@ from ordcore.core.messages import WRITTEN
 from ordcore.core.terminal import printable_lines
 from ordcore.grading.rows import Rows
 from ordcore.inputs.tables.reader import Source
-from ordcore.pipeline.summary import Table
 from ordcore.report.grading.row_tables import notebook_html
 from ordcore.report.grading.sheets import as_frame, check_kind, sheet_bytes
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from ordcore.report.pages.tables import PageTable
 
 
 class Result:
@@ -69,7 +70,7 @@ class Result:
     def _summary_lines(self) -> list[str]:
         return self._findings
 
-    def _more_tables(self) -> list[Table]:
+    def _more_tables(self) -> list["PageTable"]:
         return []
 
     def _table_bytes(self, path: Path) -> bytes:

@@ -27,20 +27,23 @@ MAX_TOKENS = 512
 # "instruct" ones want a description of the task instead.
 E5_PREFIX = "query: "
 _E5_NAME = re.compile(r"(?<![a-z0-9])e5[-_](small|base|large)(?!.*instruct)", re.IGNORECASE)
+# The fingerprints of the two that the docs recommend, e5-small-v2 and e5-base-v2, begin so.
+_E5_FILES = ("542e48d2a5f99711", "fb263a1bb6aacbbd")
 _E5_CARD = b'"query: " prefix if you want to use embeddings as features'
 
 
 def prefix_for(encoder: Encoder) -> str:
     """What a new fit puts before each text. It is stored, since a folder may be renamed.
 
-    The settings and weights of an e5 model do not say what it is, so its name or its card must.
+    No setting of an e5 model says what it is, so it is known by its name, its files or its card.
     """
     name, card = Path(encoder.name), encoder.folder / "README.md"
     if name.parent.name == "snapshots":  # In Hugging Face's cache: MODEL/snapshots/COMMIT.
         name = name.parents[1]
     # The card is not fetched, so whether the cache happens to have it must not matter.
     card_asks = not encoder.revision and card.is_file() and _E5_CARD in card.read_bytes()
-    return E5_PREFIX if card_asks or _E5_NAME.search(name.name) else ""
+    is_known = _E5_NAME.search(name.name) or encoder.fingerprint.startswith(_E5_FILES)
+    return E5_PREFIX if is_known or card_asks else ""
 
 
 def embed_texts(encoder: Encoder, texts: Sequence[str], prefix: str = "") -> NDArray[np.float32]:

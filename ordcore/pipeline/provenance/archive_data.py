@@ -238,9 +238,8 @@ def _written(sheet: Sheet, columns: Mapping[str, list[str]]) -> tuple[bytes, str
         for name in ordered:
             frame[name] = pd.Categorical(frame[name], sheet.orders[name], ordered=True)
         return frame.to_parquet(index=False), ".parquet"
-    writer = csv.writer(
-        text := io.StringIO(), delimiter=sheet.delimiter or ",", lineterminator="\n"
-    )
+    # Lines end in \r\n, or Python 3.11 would not quote a cell that has a \r.
+    writer = csv.writer(text := io.StringIO(), delimiter=sheet.delimiter or ",")
     writer.writerows([list(columns), *zip(*columns.values(), strict=True)])
     return text.getvalue().encode(), ".csv"
 
