@@ -35,6 +35,11 @@ def unknown_name(kind: str, name: object, valid: Iterable[object]) -> InputError
     )
 
 
+def with_stop(text: str) -> str:
+    """A sentence that ends in a name, which may have a full stop of its own."""
+    return text.removesuffix(".") + "."
+
+
 def listing(values: Iterable[object], limit: int = 10) -> str:
     """The first few values, for a message."""
     texts = [str(value) for value in values]

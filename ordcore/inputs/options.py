@@ -77,9 +77,11 @@ class Options:
     vote_columns: list[tuple[str, str]] = _option(
         Form.PAIRS,
         "ROLE=COL,..",
-        "For votes in another layout: first,second,choice; winner,loser; ranking,item,rank; "
-        "or best,worst,shown. Also rater, count, strength and group; and if_first, if_second, "
-        "if_tie and if_skip for the words of the answers.",
+        "For votes in another layout, such as first=COL,second=COL,choice=COL. In place of choice: "
+        "first_score,second_score,better; first_wins,second_wins,ties; first_probability, "
+        "second_probability or preference. Or winner,loser; ranking,item,rank; rank_of; place; or "
+        "best,worst,shown. Also rater, count, strength, group and proxy_probability; and if_first, "
+        "if_second, if_tie, if_skip and if_unplaced for the words of the answers.",
         ALL,
     )
     sided: bool | None = _option(
@@ -131,7 +133,7 @@ class Options:
     baseline: str | None = _option(
         Form.NAME, "ID", "Add each item's chance of beating this one, and a rating.", ["rank"]
     )
-    text: list[str] = _option(Form.COMMA_LIST, "COL,..", "Free text, to be turned into features.")
+    text: list[str] = _option(Form.COMMA_LIST, "COL,..", "Free text. Reports show it, and grades are learned from it.", ALSO_RANK)
     encoder: str | None = _option(
         Form.NAME,
         "NAME_OR_FOLDER",
@@ -141,7 +143,7 @@ class Options:
     )
     # A study's dataset may have several such columns.
     images: str | list[str] | None = _option(
-        Form.NAME, "COL", "Paths of pictures, relative to the items file."
+        Form.NAME, "COL", "Paths of pictures, relative to the items file.", ALSO_RANK
     )
     image_encoder: str | None = _option(
         Form.NAME,

@@ -18,6 +18,10 @@ from ordcore.inputs.votes.layouts import headers_of_votes, stated_layout
 MAX_RECURRING_IDS, MIN_RECURRENCES = 100, 5
 
 
+def picture_columns(options: Options) -> list[str]:
+    return listed(options.images or (FOLDER_COLUMN if is_folder(options.items) else None))
+
+
 def read_item_sheet(options: Options, reader: Reader) -> Sheet:
     if options.items is None:
         raise InputError("items must be a path or a pandas DataFrame, not None.")
@@ -27,7 +31,7 @@ def read_item_sheet(options: Options, reader: Reader) -> Sheet:
                 "A folder of pictures has no column for --label. Give the grades in --grades FILE, "
                 "with the columns item and grade."
             )
-        [column] = listed(options.images or FOLDER_COLUMN)
+        [column] = picture_columns(options)
         return sheet_of_folder(Path(options.items), options.id or "id", column)
     wanted = options.label or [name for name in (options.id, options.group) if name]
     layouts = [wanted] if wanted else [[name] for name in USUAL_HEADERS]
@@ -57,7 +61,7 @@ class Roles(NamedTuple):
 
     @classmethod
     def of(cls, sheet: Sheet, options: Options, may_guess_id: bool = True) -> Self:
-        images = listed(options.images or (FOLDER_COLUMN if is_folder(options.items) else None))
+        images = picture_columns(options)
         roles = {"label": options.label, "privileged": options.privileged, "text": options.text}
         named = _resolve(sheet, roles | {"images": images, "ignore": options.ignore})
         kinds = _resolve(sheet, {"numeric": options.numeric, "categorical": options.categorical})

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -28,11 +27,11 @@ def data_url(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def _code(name: str) -> Markup:
-    return Markup((TEMPLATES / name).read_text("utf-8"))
+def _code(name: str) -> str:
+    return (TEMPLATES / name).read_text("utf-8")
 
 
-def _code_hash(name: str) -> Markup:
-    """A page's security policy lists these, so that no other script can run in it."""
+def _code_hash(name: str) -> str:
+    """A page's security policy lists these, so that no other code can run in it."""
     digest = hashlib.sha256(_code(name).encode()).digest()
-    return Markup(f"'sha256-{base64.b64encode(digest).decode()}'")
+    return f"sha256-{base64.b64encode(digest).decode()}"

@@ -80,7 +80,7 @@ def test_what_keeps_anchors_from_their_votes_is_named():
     )
     marks = items[:30].assign(grader="G")[["id", "grader", "grade"]]
     assert len(project_of(items[["id"]][:30], grades=marks, comparisons=votes).ids) == 90
-    with pytest.raises(InputError, match="lists only anchors, name 'marker' in --ignore"):
+    with pytest.raises(InputError, match="lists only some of the items, --add-items adds"):
         project_of(items[["id", "grade"]][:30].assign(marker="M"), "grade", comparisons=votes)
 
 

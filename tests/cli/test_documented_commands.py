@@ -10,7 +10,10 @@ from worked_examples import assert_shown, blocks, commands
 
 @pytest.mark.parametrize(
     "page",
-    ["jobs", "grading", "ranking", "votes", "files", "advice", "questions", "shares", "privileged"],
+    [
+        *("jobs", "grading", "ranking", "votes", "files", "advice", "questions", "shares"),
+        *("privileged", "reports"),
+    ],
 )
 def test_a_page(cli, page):
     typed = list(commands(f"{page}.md"))

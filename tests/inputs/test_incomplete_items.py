@@ -46,6 +46,14 @@ def test_people_who_answered_nothing_are_flagged_and_the_rest_graded(tmp_path):
 
 
 @pytest.mark.parametrize("n_ungraded", [1, 30])
+def test_dropouts_do_not_make_the_labels_or_a_new_batch_seem_unlike(tmp_path, n_ungraded):
+    result = ordcore.grade(survey(n_ungraded, 300), "grade", save_model=tmp_path / "model")
+    assert "Error in grades" in result.summary
+    batch = survey(200, 0)[50:].drop(columns="grade")
+    assert "Expected error" in ordcore.load(tmp_path / "model").predict(batch).summary
+
+
+@pytest.mark.parametrize("n_ungraded", [1, 30])
 def test_a_column_for_the_graded_alone_is_still_found_among_dropouts(n_ungraded):
     table = survey(n_ungraded)
     project = project_of(table.assign(points=10 * table["grade"] + 1), "grade")

@@ -53,6 +53,17 @@ def test_names_follow_the_sittings_and_avoid_those_in_use(step):
     assert votes_by_rater(pd.concat(tables[::step])) == expected
 
 
+def test_a_namesake_can_be_dropped_alone():
+    sheets = [share().assign(ordcore_round="r1/a"), share()[:40].assign(ordcore_round="r1/b")]
+    for name, n_left in (("rater 1", 40), ("rater 1 (2)", 150)):
+        assert ordcore.rank(sheets, drop_rater=name).raters["votes"].tolist() == [n_left]
+
+
+def test_a_name_that_ends_in_a_full_stop_gets_no_second():
+    sheets = [share().assign(rater="rater A.", ordcore_round=round) for round in ("r1", "r2")]
+    assert "count for less: rater A.\n" in repr(ordcore.rank(pd.concat(sheets))) + "\n"
+
+
 def test_stored_answers_of_two_sittings_are_read(cli):
     read = "grade items.csv --label grade --order poor,fair,good --text notes --method BT"
     sample = ROOT / "tests/samples/questions-2-sittings.csv"

@@ -122,7 +122,7 @@ def was_picked_by_grade(project: Project) -> bool:
     """Whether the labels were, leaving out any that were drawn at random afterwards."""
     given, drawn = project.position[project.labelled], _drawn(project)
     picked = given if drawn is None else given[~drawn[0]]
-    has_ungraded = len(project.ids) - len(given) >= MIN_REFERENCE
+    has_ungraded = int(project.is_predictable.sum()) >= MIN_REFERENCE
     return has_ungraded and are_picked_by_grade(picked, project.grades.size)
 
 
@@ -131,8 +131,8 @@ def _drawn(project: Project) -> tuple[NDArray[np.bool_], float] | None:
 
     They are at the start of the drawing order, as far as most of it has been graded.
     """
-    order, share = _drawing_order(project), len(project.labelled) / len(project.ids)
-    is_graded = project.position[order] >= 0
+    order = _drawing_order(project)
+    is_graded, share = project.position[order] >= 0, len(project.labelled) / len(order)
     length = int(np.cumsum(is_graded - (share + MOST * (1 - share))).argmax()) + 1
     n_drawn = int(is_graded[:length].sum())
     anyway = length * (len(project.labelled) - n_drawn) / max(len(order) - length, 1)
@@ -146,4 +146,5 @@ def _drawing_order(project: Project) -> Ints:
     keys = b"".join(
         blake2b(id.encode(errors="replace"), digest_size=8).digest() for id in project.ids
     )
-    return np.argsort(np.frombuffer(keys, "<u8"), kind="stable")
+    order = np.argsort(np.frombuffer(keys, "<u8"), kind="stable")
+    return order[~np.isin(order, project.dropouts)]

@@ -25,12 +25,13 @@ def saved_model(grading: Grading) -> SavedModel:
     compared = np.flatnonzero(project.is_compared & knows_ids)
     unlikely = np.flatnonzero(grading.reasons == review.UNLIKELY)
     ids, chances = np.array(items.ids, str), grading.assessment.probabilities
+    X = np.delete(project.X, project.dropouts, axis=0)
     return SavedModel(
         grading.model,
         project.encoding,
         project.encoders,
-        profile_of(project.encoding, project.X),
-        _score_profile(grading),
+        profile_of(project.encoding, X),
+        _score_profile(grading, X),
         FrozenScale.of(grading.fusion, project.X, ids, chances) if grading.fusion else None,
         method,
         project.grades.scale,
@@ -47,9 +48,9 @@ def saved_model(grading: Grading) -> SavedModel:
     )
 
 
-def _score_profile(grading: Grading) -> Profile:
+def _score_profile(grading: Grading, X: Floats) -> Profile:
     """From the features alone. They spread more on the items of the fit, so that is not tested."""
-    X = grading.project.X[sampled_rows(grading.project.X, N_SCORED)]
+    X = X[sampled_rows(X, N_SCORED)]
     profile = Profile.of(assess(grading.model, X, [""] * len(X)).score[:, None])
     profile.spreads[:, 1] = np.inf
     return profile

@@ -68,7 +68,7 @@ class Validation:
     @cached_property
     def compared_share(self) -> float:
         """Of the ungraded items, or of all if there are none."""
-        compared, ungraded = self.project.is_compared, self.project.position < 0
+        compared, ungraded = self.project.is_compared, self.project.is_predictable
         return float(compared[ungraded].mean() if ungraded.any() else compared.mean())
 
     def can_test_compared(self, weight: Floats) -> bool:
@@ -130,8 +130,10 @@ def cross_validate(learner: Learner, scores: Floats | None = None) -> Validation
 
 
 def _reference(project: Project) -> Ints:
-    rows = np.flatnonzero(project.position < 0)
-    rows = project.in_fixed_order(rows if len(rows) >= MIN_REFERENCE else np.arange(len(project.X)))
+    rows = np.flatnonzero(project.is_predictable)
+    if len(rows) < MIN_REFERENCE:
+        rows = np.union1d(rows, project.labelled)
+    rows = project.in_fixed_order(rows)
     return stream("reference").permutation(rows)[:N_REFERENCE]
 
 

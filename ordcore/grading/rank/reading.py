@@ -1,6 +1,6 @@
 """Read the votes to rank by, and any list of the items, anchors, baseline and column of boards."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from ordcore.data.votes import Comparisons
 from ordcore.inputs.anchors import read_anchors
 from ordcore.inputs.items import ItemFinder, finder_of_listed, id_column, read_items
 from ordcore.inputs.options import Options
-from ordcore.inputs.roles import read_item_sheet
+from ordcore.inputs.pictures import Picture, pictures_in
+from ordcore.inputs.roles import picture_columns, read_item_sheet
 from ordcore.inputs.tables.columns import group_form
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.reader import Reader
@@ -39,6 +40,9 @@ class VotedItems:
     # Each item's fixed score, or NaN; and the row of the baseline.
     anchors: Floats | None = None
     baseline: int | None = None
+    # What the report shows of the items: the sheet's columns of text, and each item's picture.
+    texts: list[str] = field(default_factory=list)
+    pictures: list[Picture] = field(default_factory=list)
 
 
 def read_voted_items(options: Options) -> VotedItems:
@@ -46,8 +50,8 @@ def read_voted_items(options: Options) -> VotedItems:
         raise InputError("There is no file of votes to rank by.")
     reader, sheet = Reader.of(options), None
     if options.items is None:
-        if options.id:
-            raise InputError("--id names a column of --items, so it needs that too.")
+        for name in filter(vars(options).get, ("id", "text", "images")):
+            raise InputError(f"--{name} names a column of --items, so it needs that too.")
         items = Items([], [], group_column=options.group, is_by_group=options.group is not None)
         finder = ItemFinder(items, adds_unknown_ids=True)
     else:
@@ -65,6 +69,10 @@ def read_voted_items(options: Options) -> VotedItems:
         raise InputError(f"There is no vote to rank by. Rows skipped: {listing(skipped) or 0}.")
     notes = sheet.notes if sheet else list(finder.lookalikes())
     voted = VotedItems(items, votes, files, sheet, notes, None, [(None, votes)])
+    if sheet is not None:
+        voted.texts = list(map(sheet.find, options.text))
+        for name in picture_columns(options):
+            voted.pictures = pictures_in(sheet, sheet.find(name))
     if options.by is not None:
         _split_into_boards(voted, options.by)
     if options.anchors is not None:

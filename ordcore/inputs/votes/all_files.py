@@ -31,7 +31,7 @@ from ordcore.inputs.votes.layouts import (
     stated_layout,
 )
 from ordcore.inputs.votes.one_file import VoteReading, read_vote_sheet
-from ordcore.inputs.votes.repeats import count_once
+from ordcore.inputs.votes.repeats import count_once, namesakes_apart
 from ordcore.inputs.votes.shapes import NEEDED_ROLES, PROBABILITIES, SIDES, Layout
 
 ABOUT_VOTES = ("sided", "drop_rater", "vote_columns", "cluster", "control", "proxy", "cohort")
@@ -81,6 +81,7 @@ def read_votes(
         raise InputError(
             f"{name!r} is named both in {option('proxy')} and in {option('drop_rater')}."
         )
+    files = namesakes_apart(sheets, files)
     if options.drop_rater:
         files = _without_raters(files, options.drop_rater, option("drop_rater"))
     files = without_copies(count_once(sheets, files))

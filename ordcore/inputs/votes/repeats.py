@@ -77,7 +77,6 @@ def _renamed(file: VoteReading, names: dict[int, str]) -> VoteReading:
 
 def count_once(sheets: Sequence[Sheet], files: Sequence[VoteReading]) -> list[VoteReading]:
     """Keep a sitting's last answer to each question. Repeats that may be another's are noted."""
-    files = namesakes_apart(sheets, files)
     by_question = defaultdict(list)
     for at, (sheet, file) in enumerate(zip(sheets, files, strict=True)):
         for answer in _answers(at, sheet, file) if is_question_sheet(sheet) else []:

@@ -20,7 +20,7 @@ def budget_page(
     advice: Advice,
     answer: list[str],
 ) -> bytes:
-    split = "The error to expect from each way of spending the budget. It is extrapolated."
+    split = "The extrapolated error of each way to spend the budget. The star is the advice."
     curve = (
         "Points are measured by cross-validation. Lines are fitted, and dashed where extrapolated."
     )

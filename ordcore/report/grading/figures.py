@@ -88,7 +88,6 @@ def ways_to_spend(advice: Advice) -> bytes:
     axes.plot(advice.labels, means, "--", color=COLOURS[3])
     axes.fill_between(advice.labels, *band, color=COLOURS[3], alpha=0.15, lw=0)
     best = advice.labels[advice.best], means[advice.best]
-    axes.plot(*best, "*", color="black", markersize=13, label="advised")
+    axes.plot(*best, "*", color="black", markersize=13)
     axes.set(xlabel="more labels; the rest on comparisons", ylabel="MAE")
-    axes.legend(frameon=False)
     return image_bytes(figure)

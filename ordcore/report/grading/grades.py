@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ordcore.core.errors import listing
+from ordcore.core.errors import listing, with_stop
 from ordcore.grading.grade.diagnostics import votes_run_backwards
 from ordcore.grading.grade.folds import are_groups_kept, label_folds
 from ordcore.grading.grade.grade import Grading
@@ -47,7 +47,7 @@ def verdict(grading: Grading) -> list[str]:
     discounted = [name for name, trust in fitted.get("rater_trust_", {}).items() if trust < 0.3]
     if discounted:
         names = listing(name or "(unnamed)" for name in discounted)
-        remarks.append(f"Raters discounted as unreliable: {names}.")
+        remarks.append(with_stop(f"Raters discounted as unreliable: {names}"))
     counts = Counter(filter(None, grading.reasons))
     why = listing(f"{reason}: {count:,}" for reason, count in counts.most_common())
     remarks.append(f"Flagged for review: {counts.total():,} items ({why}).".replace(" ()", ""))

@@ -103,7 +103,7 @@ def ranked_items(ranking: Ranking) -> PageTable:
     if voted.by is not None:
         columns.append(column(voted.by, [row[-1] for row in rows.rows], is_filter=True))
     if voted.sheet is not None:
-        content, remarks = _content(voted.sheet, [], [], items, items)
+        content, remarks = _content(voted.sheet, voted.texts, voted.pictures, items, items)
         columns, note = columns + content, note + remarks
     omitted = left_out(most, len(ranking.rows.rows), output("table"))
     return table_of(

@@ -43,7 +43,7 @@ def warnings_on_prediction(found: Prediction) -> Iterator[str]:
         )
     if n_unknown := int((found.reasons == review.UNKNOWN).sum()):
         yield (
-            f"{n_unknown:,} items had no votes, and the model uses no features, so they all get "
+            f"{n_unknown:,} items had no votes, and no features that the model uses, so they get "
             "the grade of an average item."
         )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ordcore.core.errors import listing
+from ordcore.core.errors import listing, with_stop
 from ordcore.grading.rank import effects as kinds
 from ordcore.grading.rank.board import Board, Z
 from ordcore.grading.rank.effects import Effect
@@ -150,11 +150,14 @@ def _on_raters(ranking: Ranking) -> Iterator[str]:
         SIDED: "" if whole.votes.sided else "If those are the sides shown, --sided removes it.",
     }
     for flag in filter(flags.__contains__, advice):
-        yield f"Flagged as '{flag}': {listing(names[flags == flag])}. {advice[flag]}".strip()
+        flagged = with_stop(f"Flagged as '{flag}': {listing(names[flags == flag])}")
+        yield f"{flagged} {advice[flag]}".strip()
     if tastes_differ(whole.model.fit):
         yield (
             "The raters clearly differ in which items they favour. The scores pool their tastes, "
             "and the errors do not allow for that. If some are machines, name each in --proxy."
         )
     if len(repeating := names[whole.repeating_raters]):
-        yield f"Repeated votes on a pair mostly agree, and so count for less: {listing(repeating)}."
+        yield with_stop(
+            f"Repeated votes on a pair mostly agree, and so count for less: {listing(repeating)}"
+        )

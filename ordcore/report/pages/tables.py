@@ -1,6 +1,5 @@
 """A table as a page shows it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,7 +40,7 @@ class Column:
     def width(self) -> float:
         """The fewest ems in which it is easily read."""
         texts = {cell.text for cell in self.cells}
-        words = re.findall(r"± \S+|\S+", " ".join([self.name, *texts]))
+        words = " ".join([self.name, *texts]).split(" ")
         letters = max(
             min(max(map(len, words), default=0), LONGEST_WORD),
             min(max(map(len, texts), default=0) / 3, WIDEST_TEXT),
@@ -71,7 +70,7 @@ class PageTable:
             Column(
                 name,
                 [
-                    Cell(row[at], is_marked=bold[at])
+                    Cell(row[at].replace("± ", "±\N{NO-BREAK SPACE}"), is_marked=bold[at])
                     for row, bold in zip(grid.rows, grid.bold, strict=True)
                 ],
                 grid.numeric[at],

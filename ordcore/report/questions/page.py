@@ -1,7 +1,5 @@
 """The page on which a rater answers questions. It is one file, and needs no network."""
 
-import base64
-import hashlib
 from typing import Any
 
 from ordcore.core.errors import InputError
@@ -15,7 +13,7 @@ from ordcore.inputs.votes.question_sheets import (
     VERSION,
 )
 from ordcore.report.cells import for_spreadsheet
-from ordcore.report.html import TEMPLATES, render
+from ordcore.report.html import data_url, render
 from ordcore.report.questions.pictures import ShownPicture, shown_picture
 from ordcore.report.questions.questionnaire import Questionnaire
 
@@ -59,9 +57,7 @@ def _page(questionnaire: Questionnaire, rater: int, pictures: dict[int, ShownPic
         "questions": [[number[item] for item in question] for question in share],
     }
     data["page"] = value_hash(data)[:16]
-    code = {kind: (TEMPLATES / f"questions.{kind}").read_text("utf-8") for kind in ("css", "js")}
-    hashes = {kind: _base64(hashlib.sha256(text.encode()).digest()) for kind, text in code.items()}
-    page = render("questions.html", data=data, code=code, hashes=hashes)
+    page = render("questions.html", data=data)
     if len(page) > MAX_PAGE_BYTES:
         raise _too_large(len(page))
     return page
@@ -86,14 +82,10 @@ def _items(
             if item not in pictures:
                 pictures[item] = shown_picture(project.pictures[item], LONGEST_SIDE, "WEBP")
             picture = pictures[item]
-            entry["picture"] = f"data:{picture.media_type};base64,{_base64(picture.content)}"
+            entry["picture"] = data_url(picture.content, picture.media_type)
             if (size := size + len(entry["picture"])) > MAX_PAGE_BYTES:
                 raise _too_large(size * len(items) // len(entries))
     return entries
-
-
-def _base64(content: bytes) -> str:
-    return base64.b64encode(content).decode()
 
 
 def _too_large(size: int) -> InputError:
