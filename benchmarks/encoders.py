@@ -25,7 +25,7 @@ from ordcore import Comparisons, Fusion
 from ordcore.core.arrays import Floats, Ints
 from ordcore.features.blocks import PICTURE, TEXT, Block
 from ordcore.features.encoders.source import find_encoder
-from ordcore.features.reading import content_blocks, read_features
+from ordcore.features.reading import Encoders, content_blocks, read_features
 from ordcore.features.scaling import Scaling
 from ordcore.features.words import Words
 from ordcore.inputs.tables.frames import sheet_of_frame
@@ -82,17 +82,16 @@ def feature_sets(
         (["content"], [], "encoder") if kind == TEXT else ([], ["content"], "image_encoder")
     )
 
-    def features(blocks: list[Block], encoder: str | None = None) -> list[Floats]:
-        found = {option: find_encoder(encoder)} if encoder else {}
+    def features(blocks: list[Block], found: Encoders) -> list[Floats]:
         raw = read_features(sheet, blocks, found).fitted(train)
         return [block.transform(values) for block, values in raw]
 
-    base = features([Words(name) for name in texts])
+    base = features([Words(name) for name in texts], {})
     if base:
         yield "TF-IDF", base
     for encoder in (None, *encoders):
-        blocks = content_blocks(texts, images, [option] if encoder else [])
-        measures, *components = features(blocks, encoder)
+        found = {option: find_encoder(encoder)} if encoder else {}
+        measures, *components = features(content_blocks(texts, images, found), found)
         scaled = Scaling.fit(measures[train]).apply(measures)
         yield encoder or "Measures", [*base, scaled, *components]
 

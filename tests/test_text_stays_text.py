@@ -128,7 +128,13 @@ def test_python_shows_them_as_text(tables, caplog):
     ):
         pass
     for told in (
-        *(ranked.summary, repr(ranked), repr(graded), graded.summary + repr(predicted)),
+        *(
+            repr(ordcore.load("model")),
+            ranked.summary,
+            repr(ranked),
+            repr(graded),
+            graded.summary + repr(predicted),
+        ),
         *("\n".join(caplog.messages), str(error.value), *stages),
         "\n".join(str(each.message) for each in warned),
     ):

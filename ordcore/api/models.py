@@ -9,6 +9,7 @@ from ordcore.api.keywords import FilePath, as_options, as_path, takes_options
 from ordcore.api.messages import announce, showing_progress
 from ordcore.api.results.base import Result, index_of
 from ordcore.core import progress
+from ordcore.core.terminal import printable
 from ordcore.inputs.tables.reader import Source
 from ordcore.report.grading.sheets import check_kind
 
@@ -59,7 +60,7 @@ class Model:
         saved = self._saved
         names = dict.fromkeys(block.column for block in saved.encoding.blocks)
         columns = ", ".join(names) or "ids alone"
-        return f"<{saved.method} model of {' < '.join(saved.grades)}, from {columns}>"
+        return printable(f"<{saved.method} model of {' < '.join(saved.grades)}, from {columns}>")
 
 
 def load(path: FilePath) -> Model:

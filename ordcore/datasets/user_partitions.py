@@ -78,7 +78,7 @@ def _load_tables(
     roles = Roles.of(
         first, replace(options, id=user_table.naming_column(first, options)), may_guess_id=False
     )
-    used = {*columns_of(choose_blocks(first, roles, [])), *roles.privileged, *roles.labels}
+    used = {*columns_of(choose_blocks(first, roles, {})), *roles.privileged, *roles.labels}
     options = replace(options, id=None, ignore=[name for name in first.columns if name not in used])
     for sheet, folder in zip(sheets, content.folders, strict=False):
         for column in map(sheet.find, roles.images):

@@ -226,6 +226,8 @@ class Encoded(Embedding):
     version: int
     # Which of an image encoder's layers it is, or "".
     layer: str = ""
+    # What a text encoder gets before each text.
+    prefix: str = ""
 
     @property
     def title(self) -> str:

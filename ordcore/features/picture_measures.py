@@ -15,7 +15,7 @@ from ordcore.inputs.pictures import Picture
 
 # Saved models rely on these. Other measures would need a new version beside this one.
 # Version 1 measures a picture's values as they are stored, and 2 in sRGB.
-VERSION = 1
+VERSION = 2
 SCALES = (1, 2)
 AT_EACH_SCALE = ("local contrast", "evenness", "smoothness", "noise", "sharpness")
 NAMES = (

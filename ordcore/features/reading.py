@@ -1,6 +1,6 @@
 """Choose the blocks of features for a table's columns, and read their values."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import product
 from typing import Any
@@ -36,7 +36,7 @@ from ordcore.inputs.tables.sheet import Sheet
 
 # By the option that names each: "encoder" or "image_encoder".
 Encoders = Mapping[str, Encoder]
-# The version of the code that gives a block its values, by the block's kind and content.
+# The newest version of the code that gives a block its values, by the block's kind and content.
 VERSIONS = {
     (Measures.KIND, TEXT): text_measures.VERSION,
     (Measures.KIND, PICTURE): picture_measures.VERSION,
@@ -46,9 +46,9 @@ VERSIONS = {
 
 
 def choose_blocks(
-    sheet: Sheet, roles: Roles, encoders: Collection[str], has_array: bool = False
+    sheet: Sheet, roles: Roles, encoders: Encoders, has_array: bool = False
 ) -> list[Block]:
-    """`encoders` are the options that name one. The sheet's notes say what was left out."""
+    """The sheet's notes say what was left out."""
     stated = roles.numeric + roles.categorical
     lists = [name for name in roles.others if name not in stated and holds_embeddings(sheet, name)]
     tabular = tabular_blocks(sheet, [name for name in roles.others if name not in lists], roles)
@@ -84,15 +84,14 @@ def tabular_blocks(sheet: Sheet, names: Sequence[str], roles: Roles) -> list[Blo
     return blocks
 
 
-def content_blocks(
-    texts: Sequence[str], images: Sequence[str], encoders: Collection[str]
-) -> list[Block]:
+def content_blocks(texts: Sequence[str], images: Sequence[str], encoders: Encoders) -> list[Block]:
     """The measures come first, as they find a broken picture sooner than an encoder does."""
     blocks: list[Block] = []
     for content, names, code in ((TEXT, texts, text_measures), (PICTURE, images, picture_measures)):
         blocks += [Measures(name, content, len(code.NAMES), code.VERSION) for name in names]
     for name in texts if "encoder" in encoders else []:
-        blocks.append(Encoded(name, content=TEXT, version=text_encoders.VERSION))
+        prefix = text_encoders.prefix_for(encoders["encoder"])
+        blocks.append(Encoded(name, content=TEXT, version=text_encoders.VERSION, prefix=prefix))
     for name, layer in product(
         images if "image_encoder" in encoders else [], picture_encoders.LAYERS
     ):
@@ -111,12 +110,13 @@ def read_features(
         )
 
     @cache
-    def encoded(name: str, option: str) -> dict[str, Any]:
+    def encoded(name: str, option: str, version: int, prefix: str) -> dict[str, Any]:
         """The vectors of each layer."""
-        with announced(f"Encoding column {name!r} with {encoders[option]}"):
+        encoder, after = encoders[option], f", after the prefix {prefix!r}" if prefix else ""
+        with announced(f"Encoding column {name!r} with {encoder}{after}"):
             if option == "encoder":
-                return {"": text_encoders.embed_texts(encoders[option], sheet.columns[name])}
-            return picture_encoders.embed_pictures(encoders[option], pictures_in(sheet, name))
+                return {"": text_encoders.embed_texts(encoder, sheet.columns[name], prefix)}
+            return picture_encoders.embed_pictures(encoder, pictures_in(sheet, name), version)
 
     def values_of(block: Block) -> Any:
         if block.column == ARRAY:
@@ -130,7 +130,7 @@ def read_features(
                 return np.array(columns.categories_in(sheet, name, block.levels or ()), object)
             case Words():
                 return _texts(sheet, name)
-            case Measures() | Encoded() if block.version != VERSIONS[block.KIND, block.content]:
+            case Measures() | Encoded() if block.version > VERSIONS[block.KIND, block.content]:
                 raise InputError(
                     f"The model has features of column {name!r} that this release cannot "
                     "compute. Upgrade ordcore."
@@ -138,9 +138,9 @@ def read_features(
             case Measures() if block.content == TEXT:
                 return text_measures.measure_texts(sheet.columns[name])
             case Measures():
-                return picture_measures.measure_pictures(pictures_in(sheet, name))
+                return picture_measures.measure_pictures(pictures_in(sheet, name), block.version)
             case Encoded():
-                return encoded(name, block.option)[block.layer]
+                return encoded(name, block.option, block.version, block.prefix)[block.layer]
             case Embedding():
                 return embeddings_in(sheet, name)
         raise InputError(f"The features of {name!r} cannot be read from a table. Pass an array.")

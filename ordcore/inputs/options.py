@@ -133,7 +133,12 @@ class Options:
     baseline: str | None = _option(
         Form.NAME, "ID", "Add each item's chance of beating this one, and a rating.", ["rank"]
     )
-    text: list[str] = _option(Form.COMMA_LIST, "COL,..", "Free text. Reports show it, and grades are learned from it.", ALSO_RANK)
+    text: list[str] = _option(
+        Form.COMMA_LIST,
+        "COL,..",
+        "Free text. Reports show it, and grades are learned from it.",
+        ALSO_RANK,
+    )
     encoder: str | None = _option(
         Form.NAME,
         "NAME_OR_FOLDER",

@@ -1,10 +1,10 @@
 """A table's cells as text, such that a user's words stay words in every format."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 from ordcore.pipeline.summary import Table
@@ -86,10 +86,11 @@ def for_spreadsheet(cell: Any) -> Any:
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Any]], delimiter: str = ",") -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
+    # Python 3.11 quotes a cell that has a \r only if its lines end in one, so we cut that later.
+    lines: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter)
     writer.writerow(map(for_spreadsheet, header))
     writer.writerows(
         [for_spreadsheet(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
-    return text.getvalue().encode()
+    return "".join(line.removesuffix("\r\n") + "\n" for line in lines).encode()

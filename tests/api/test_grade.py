@@ -233,7 +233,7 @@ def test_text_that_a_workbook_cannot_hold(tmp_path):
 def test_a_result_does_not_overwrite_its_inputs(tmp_path):
     path = saved(frame("chosen,notChosen a,b"), tmp_path, "csv")
     before = path.read_text()
-    for source, message in ((path, "also an input"), (pd.read_csv(path), "has answers in it")):
+    for source, message in ((path, "also an input"), (pd.read_csv(path), "is not an output")):
         with pytest.raises(InputError, match=message):
             ordcore.rank(source).save(path)
     assert Path(path).read_text() == before

@@ -58,6 +58,6 @@ def test_the_stored_names_of_the_blocks_stay_as_they_are():
         "words": "column terms idf components",
         "embedding": "column mean components",
         "measures": "column content size version",
-        "encoded": "column mean components content version layer",
+        "encoded": "column mean components content version layer prefix",
         "components": "column size",
     }

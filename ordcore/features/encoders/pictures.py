@@ -20,7 +20,7 @@ from ordcore.inputs.pictures import Picture
 
 # Saved models rely on which layers are taken, and how. Another way would need a new version.
 # Version 1 encodes a picture's values as they are stored, and 2 in sRGB.
-VERSION = 1
+VERSION = 2
 # Where each lies, as a share of the model's depth. Stored files hold these names.
 LAYERS = {"early layer": 0.25, "last layer": 1.0}
 

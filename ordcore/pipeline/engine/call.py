@@ -129,7 +129,8 @@ def _profile_settings(folder: Path) -> dict[str, Any]:
         try:
             settings |= parse_yaml(file.read_text()) or {}
         except (YAMLError, TypeError, ValueError) as error:
-            raise InputError(f"The profile {file} is not a YAML mapping: {error}") from None
+            cause = " ".join(str(error).split())
+            raise InputError(f"The profile {file} is not a YAML mapping: {cause}") from None
     return settings
 
 

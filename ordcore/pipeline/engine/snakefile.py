@@ -15,6 +15,7 @@ from snakemake.settings.types import DeploymentMethod
 
 from ordcore.core.code_hashes import PACKAGE
 from ordcore.core.errors import InputError, listing
+from ordcore.core.terminal import show
 from ordcore.pipeline.config.loading import Config
 from ordcore.pipeline.engine.config_reader import config_from_snakemake
 from ordcore.pipeline.jobs.locks import PREPARED_VARIABLE, join_run
@@ -70,7 +71,7 @@ def _prepare(out: Path, config: Config, workflow: Any, studies: Studies) -> Plan
         folder = files[-1].resolve().parent if files else None
         run = start(Request(out, config, studies, (), folder, _uses_conda(workflow)), refuse)
     for note in run.notes:
-        print(f"Warning: {note}", file=sys.stderr)
+        show(f"Warning: {note}", stderr=True)
     if orphans := [file for file in run.orphans() if (out / file).exists()]:
         # No rule makes them now, so Snakemake would take them for a user's source files.
         print(

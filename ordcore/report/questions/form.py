@@ -8,6 +8,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_range_abs
 
 from ordcore.core.errors import InputError
+from ordcore.core.terminal import printable
 from ordcore.grading.advice.sharing import Question
 from ordcore.inputs.votes.question_sheets import HEADER, RATER
 from ordcore.report.grading.sheets import MAX_XLSX_TEXT, exceeds_a_cell
@@ -148,7 +149,9 @@ def _add_lists(book: Any, sheet: Any, share: list[Question], questionnaire: Ques
         sheet.data_validation(1, GRADE, n_labels, GRADE, {"validate": "list", **rule})
     if n_labels < len(share):
         # The library drops the whole list if its message is longer than a workbook allows.
-        message = f"{questionnaire.pair_question[:MAX_QUESTION]} Choose a, b or tie."
+        # It does not escape control characters there, which would make the file unreadable.
+        question = printable(" ".join(questionnaire.pair_question.split()))
+        message = f"{question[:MAX_QUESTION]} Choose a, b or tie."
         choices = {"source": ["a", "b", "tie"], "input_message": message}
         rows = n_labels + 1, len(share)
         sheet.data_validation(rows[0], CHOICE, rows[1], CHOICE, {"validate": "list", **choices})
