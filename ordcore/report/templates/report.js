@@ -43,7 +43,7 @@ function columnOf(header, at) {
     orderSequence: ["asc", "desc"],
     data: (row, purpose) => {
       if (purpose === "sort") return sortKey(row.cells[at]);
-      return purpose === "filter" ? row.cells[at].innerHTML.replace(/<[^>]*>/g, "") : "";
+      return purpose === "filter" ? DataTable.util.escapeHtml(row.cells[at].textContent) : "";
     },
     createdCell: (cell, _, row) => {
       const source = row.cells[at];
