@@ -60,7 +60,7 @@ def _to_review(grading: Grading) -> list[Part]:
         as_table(
             "Items to review",
             Rows(review, diagnostics.review_rows(grading)),
-            f"{HELD_OUT} The range holds the true grade with a probability of 90%.",
+            f"{HELD_OUT} The model gives its range a probability of at least 90%.",
             output("table"),
         ),
         as_table(

@@ -69,7 +69,7 @@ def graded_items(grading: Grading) -> PageTable:
         project.sheet, project.roles.texts, project.pictures, items, by_need
     )
     note = (
-        "The range of a predicted grade holds the true one with a probability of 90%, and the "
+        "The model gives the range of a predicted grade a probability of at least 90%, and the "
         "chance is that of the grade itself. The range of a given grade is that of its marks. The "
         "interval is that of the score."
     )

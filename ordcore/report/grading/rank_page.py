@@ -51,12 +51,14 @@ def _figures(board: Board, voted: VotedItems) -> list[Part]:
     scores, reach = model.scores[order], Z * board.errors[order]
     intervals = list(map(Interval, names, scores, scores - reach, scores + reach))
     only = " This is component 1; the table has the others." * bool(model.component.any())
-    caption = f"score, in logits of winning, with its 95% interval.{only}"
-    is_long = len(order) > MAX_NAMED
-    opening = f"The best {MAX_NAMED} items'" if is_long else "Each item's"
-    parts: list[Part] = [IntervalChart(intervals, f"{opening} {caption}", reference=0.0)]
-    if is_long:
-        parts.append(Drawing(figures.ranking(scores, reach), f"Each item's {caption}"))
+    caption = f"Scores, in logits of winning, with 95% intervals.{only}"
+    parts: list[Part] = []
+    if len(order) > MAX_NAMED:
+        sample = f" It shows {figures.MAX_BARS} items, evenly spaced by rank."
+        sample *= len(order) > figures.MAX_BARS
+        parts.append(Drawing(figures.ranking(scores, reach), caption + sample))
+        caption = f"The same for the best {MAX_NAMED} items."
+    parts.append(IntervalChart(intervals, caption, reference=0.0))
     return [*parts, _pair_chart(board, names[:MAX_PAIRED])]
 
 
