@@ -14,7 +14,7 @@ from ordcore.inputs.options import Form, Options, options_of
 from ordcore.inputs.tables.cells import as_cell
 from ordcore.inputs.tables.reader import Source
 from ordcore.inputs.tables.sheet import OptionNames
-from ordcore.inputs.votes.layouts import as_pairs
+from ordcore.inputs.votes.stated import as_pairs
 
 FilePath = str | os.PathLike[str]
 # One name, several with commas between them, or a list.

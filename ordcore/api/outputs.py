@@ -19,6 +19,8 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
     """Refuse an output that cannot or must not be written, before any work is done."""
     taken = dict.fromkeys(inputs, "an input")
     for path in filter(None, outputs):
+        if path.suffix.lower() == ".pdf":
+            raise InputError(f"Cannot write {path}. For a PDF, write a .html report and print it.")
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a regular file, so it cannot be an output.")
         for other, role in taken.items():

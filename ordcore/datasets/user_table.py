@@ -31,7 +31,7 @@ from ordcore.inputs.roles import Roles, read_item_sheet
 from ordcore.inputs.tables.columns import numbers_in
 from ordcore.inputs.tables.reader import Reader
 from ordcore.inputs.tables.sheet import CONFIG_KEYS, OptionNames, Sheet, folded
-from ordcore.inputs.votes.layouts import as_pairs
+from ordcore.inputs.votes.stated import as_pairs
 
 
 def load(entry: Mapping[str, Any], files: Sequence[Path], content: Content = NO_CONTENT) -> Dataset:

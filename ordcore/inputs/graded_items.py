@@ -77,7 +77,7 @@ def read_graded_items(
                 f"Column {twin!r} is used as a feature. If it holds grades, name it in "
                 f"{sheet.option('label')} or {sheet.option('ignore')}."
             )
-    finder.adds_unknown_ids = is_partial()
+    finder.adds_unknown_ids = is_partial()  # Asked again, as a file of marks may grade the rest.
     votes, files = read_votes(options, reader, finder, sheet)
     reader.account_for_sheets()
     grades, marks = read_grades(columns, files, options.order, sheet, items)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError, listing
-from ordcore.core.outliers import is_missing_code
+from ordcore.core.outliers import GAP, GAP_OF_LONG_CODES, is_missing_code
 from ordcore.inputs.tables.numbers import is_blank, read_number
 from ordcore.inputs.tables.sheet import OptionNames, Sheet, folded
 
@@ -112,12 +112,20 @@ def _numbers_in(column: GradeColumn) -> list[float]:
             f"List them from low to high in {option('order')}. "
             f"Found: {listing(sorted(spelling.values(), key=folded), 30)}."
         )
-    codes = [number for number in numbers if is_missing_code(np.array(number), 3)]
-    others = [abs(number) for number in numbers if number not in codes]
-    if codes and others and 2 * max(others) < abs(codes[0]):
+    for code in (number for number in numbers if _is_code(number, numbers)):
         raise InputError(
-            f"{sheet.name}: the grade {codes[0]:g} in column {name!r} looks like a code for "
+            f"{sheet.name}: the grade {code:g} in column {name!r} looks like a code for "
             f"'missing'. Leave those cells blank; or if it is a grade, list it in "
             f"{option('order')}."
         )
     return numbers
+
+
+def _is_code(number: float, numbers: list[float]) -> bool:
+    """Whether it is all nines, and either far from the other grades or alone below zero."""
+    others = np.array(numbers)[~is_missing_code(np.array(numbers), 2)]
+    if not (others := others[others != number]).size or not is_missing_code(np.array(number)):
+        return False
+    gap = GAP_OF_LONG_CODES if is_missing_code(np.array(number), 3) else GAP
+    is_far = abs(number) > 10 and abs(number) > gap * np.abs(others).max()
+    return bool(is_far or number < 0 <= others.min())

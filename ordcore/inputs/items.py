@@ -196,6 +196,7 @@ def finder_of_listed(items: Items, sheet: Sheet, options: Options) -> ItemFinder
             "add any."
         )
     advice = f" If {sheet.name} lists only some of the items, --add-items adds the others."
+    advice += f" The votes then need the column {options.group!r} too." * bool(options.group)
     can_add = not (needed or sheet.option.in_config)
     return ItemFinder(items, bool(options.add_items), advice if can_add else "")
 

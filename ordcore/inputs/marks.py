@@ -14,10 +14,12 @@ from ordcore.inputs.folders import is_folder
 from ordcore.inputs.grades import GradeColumn, find_scale
 from ordcore.inputs.items import ItemFinder
 from ordcore.inputs.options import Options
+from ordcore.inputs.tables.json_files import CHOICES, COMPLETED_BY, LABEL_STUDIO, RATING, SELECTED
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.reader import Reader
 from ordcore.inputs.tables.sheet import Layouts, OptionNames, Sheet, folded
-from ordcore.inputs.votes.one_file import VoteReading, status_column
+from ordcore.inputs.void_rows import remove_void_rows, status_column
+from ordcore.inputs.votes.one_file import VoteReading
 
 ROLES = ("item", "grader", "grade")
 GRADE_HEADERS = ("grade", "label", "mark", "rating", "score")
@@ -32,9 +34,9 @@ INPUT_PREFIXES, ANSWER_PREFIXES = ("Input.", "INPUT:"), ("Answer.", "OUTPUT:")
 
 
 def headers_of_marks(options: Options, id_column: str | None, option: OptionNames) -> Layouts:
-    """The sets of columns by which a table of marks is known."""
+    """The sets of columns by which a table of marks is surely known."""
     headers = _possible_headers(_stated_columns(options, option), id_column)
-    return list(product(*(list(chain(*headers[role])) for role in ROLES)))
+    return list(product(*(headers[role][0] for role in ROLES)))
 
 
 def marks_file_columns(
@@ -48,17 +50,27 @@ def marks_file_columns(
     headers = _possible_headers(stated, items.id_column, FILE_HEADERS if is_of_folder else ())
     needed = ("item", "grade") if is_of_folder else ROLES
     layouts = list(product(*(list(chain(*headers[role])) for role in needed)))
-    sheet = reader.read(options.grades, layouts, reader.name_of(options.grades, "grades"))
+    sure = list(product(*(headers[role][0] for role in needed)))
+    sheet = reader.read(
+        options.grades, layouts, reader.name_of(options.grades, "grades"), first=sure
+    )
     columns = {role: sheet.find(name) for role, name in stated.items()}
     if len(set(columns.values())) < len(columns):
         raise InputError(f"{sheet.option('grade_columns')} gives one column two roles.")
     headers["grade"].append([name for name in sheet.columns if name.startswith(ANSWER_PREFIXES)])
+    if sheet.form == LABEL_STUDIO:  # The other columns are about the task, not the answer.
+        starts = SELECTED, f"{CHOICES}.", f"{RATING}."
+        answers = [
+            name for name, at in sheet.columns.items() if name.startswith(starts) and any(at)
+        ]
+        headers |= {"grader": [[COMPLETED_BY]], "grade": [answers]}
     for role in (role for role in ("item", "grade", "grader") if role not in stated):
         if role in needed or any(map(sheet.get, chain(*headers[role]))):
             columns[role] = _one_of(sheet, headers[role], role, columns.values())
     if group := sheet.get(items.group_column or ""):
         columns["group"] = group
-    _remove_rejected(sheet)
+    void, _ = remove_void_rows(sheet)
+    sheet.notes += [f"Skipped for {reason}: {count:,}" for reason, count in void.items()]
     return sheet, columns
 
 
@@ -105,14 +117,6 @@ def _one_of(
         f"the {role}. Name it in {sheet.option('grade_columns')} {role}=COL. It is one of: "
         f"{listing(found or sheet.columns, 40)}."
     )
-
-
-def _remove_rejected(sheet: Sheet) -> None:
-    if (name := status_column(sheet)) is not None:
-        is_kept = [folded(cell) != "rejected" for cell in sheet.columns[name]]
-        sheet.keep_rows(is_kept)
-        if n_rejected := is_kept.count(False):
-            sheet.notes.append(f"Skipped for a rejected assignment: {n_rejected:,}")
 
 
 def read_marks_file(options: Options, reader: Reader, finder: ItemFinder) -> GradeColumn:

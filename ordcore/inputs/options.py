@@ -80,7 +80,8 @@ class Options:
         "For votes in another layout, such as first=COL,second=COL,choice=COL. In place of choice: "
         "first_score,second_score,better; first_wins,second_wins,ties; first_probability, "
         "second_probability or preference. Or winner,loser; ranking,item,rank; rank_of; place; or "
-        "best,worst,shown. Also rater, count, strength, group and proxy_probability; and if_first, "
+        "best,worst,shown. Also rater, count, strength, group, unranked and proxy_probability; and "
+        "if_first, "
         "if_second, if_tie, if_skip and if_unplaced for the words of the answers.",
         ALL,
     )

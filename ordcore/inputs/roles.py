@@ -11,7 +11,8 @@ from ordcore.inputs.options import Options, listed
 from ordcore.inputs.pictures import FOLDER_COLUMN, sheet_of_folder
 from ordcore.inputs.tables.reader import Reader
 from ordcore.inputs.tables.sheet import Sheet
-from ordcore.inputs.votes.layouts import headers_of_votes, stated_layout
+from ordcore.inputs.votes.layouts import headers_of_votes
+from ordcore.inputs.votes.stated import stated_layout
 
 # An id that recurs from group to group, as a model's name does, is also a category, if there
 # are at most so many and each recurs so often.
@@ -36,7 +37,7 @@ def read_item_sheet(options: Options, reader: Reader) -> Sheet:
     wanted = options.label or [name for name in (options.id, options.group) if name]
     layouts = [wanted] if wanted else [[name] for name in USUAL_HEADERS]
     unlike = [
-        *headers_of_votes(stated_layout(options.vote_columns)),
+        *headers_of_votes(stated_layout(options.vote_columns), are_sure=True),
         *headers_of_marks(options, options.id, reader.option),
     ]
     return reader.read(options.items, layouts, reader.name_of(options.items, "items"), unlike)

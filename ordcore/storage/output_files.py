@@ -30,6 +30,7 @@ _HEADERS = {
     "questions": "question,item_a,item_b,choice,grade(?:,(NAME))??"
     "(?:(?:,rater)?,ordcore_round,ordcore_format(?:,picture [ab]|,[ab]: NAME)*)?",
 }
+_FILLED = {"grades": "score", "ranks": "votes"}
 _PAGE = re.compile(
     rb'<!doctype html>.{,2000}?<meta (name="generator" content="ordcore"|http-equiv='
     rb"\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:)",
@@ -86,6 +87,9 @@ def _require_table(header: list[str], body: Iterable[list[str]]) -> list[str]:
         raise NotAnOutput
     if kind == "grades" and not {row[2] for row in rows} <= {"given", "predicted"}:
         raise NotAnOutput
+    # We fill this column in every row, so a row without it was added.
+    if kind in _FILLED and not all(row[header.index(_FILLED[kind])] for row in rows):
+        raise NotAnOutput
     doubtful = [header[names.index(name)] for name in found.groups() if name]
     return doubtful[:-1] if kind == "ranks" and _ends_with_boards(rows) else doubtful
 
@@ -115,7 +119,17 @@ def _rows(content: bytes) -> Iterator[list[str]]:
     """Every row, the header first. The reader of inputs would pass over notes and other sheets."""
     if members := _members(content):
         book = Workbook(content, "")
-        if len(book.titles) > 1 or any("comments" in name.lower() for name in members):
+        # The book's own titles lack the hidden sheets, and those that hold only a chart. A form
+        # keeps its scale in a hidden sheet.
+        sheets = [name for name in members if re.fullmatch(r"xl/\w+sheets/[^/]+\.xml", name)]
+        is_form = any(
+            next(iter(book.opening(each, 1)), [])[:1] == [HEADER[0]] for each in book.titles
+        )
+        if (
+            len(sheets) > 1 + is_form
+            or len(book.titles) > 1
+            or any("comments" in name.lower() for name in members)
+        ):
             raise NotAnOutput
         for title in book.titles:
             yield from book.opening(title, sys.maxsize)

@@ -31,5 +31,5 @@ def test_a_command_and_its_function_take_the_same_options(name):
 
 
 def test_another_commands_keyword_is_refused(votes):
-    with pytest.raises(TypeError, match=r"rank\(\) got an unexpected keyword argument 'text'"):
-        ordcore.rank(votes, text="notes")
+    with pytest.raises(TypeError, match=r"rank\(\) got an unexpected keyword argument 'ignore'"):
+        ordcore.rank(votes, ignore="notes")

@@ -263,3 +263,24 @@ def test_an_archive_replaces_only_an_archive(lab):
         target.write_bytes(other)
         assert "not replaced" in lab.call("archive", "results", "--out", target, status=2).stderr
         assert target.read_bytes() == other
+
+
+@pytest.mark.parametrize("addition", ["hidden sheet", "row"])
+def test_an_added_row_or_hidden_sheet_is_kept(simulated, addition):
+    result = ordcore.rank(simulated[1], out="ranks.xlsx")
+    book = openpyxl.load_workbook("ranks.xlsx")
+    if addition == "row":
+        book.active.append(["late", 3])
+    else:
+        book.create_sheet("marks").append(["i1", "good"])
+        book["marks"].sheet_state = "hidden"
+    book.save("ranks.xlsx")
+    before = Path("ranks.xlsx").read_bytes()
+    with pytest.raises(InputError, match="has been added to"):
+        result.save("ranks.xlsx")
+    assert Path("ranks.xlsx").read_bytes() == before
+
+
+def test_no_page_is_written_under_the_name_of_a_pdf(simulated):
+    with pytest.raises(InputError, match="print it"):
+        ordcore.rank(simulated[1], report="ranks.pdf")

@@ -239,6 +239,16 @@ def test_items_that_meet_no_anchor_are_said_to_be_off_their_scale():
     assert "not on the anchors' scale" in result.summary
 
 
+def test_items_that_are_on_no_board_are_listed_last():
+    items = pd.DataFrame({"id": list("abcdef"), "school": list("xxyyyx")})
+    votes = pd.DataFrame({"winner": list("ace"), "loser": list("bda")})
+    result = ordcore.rank(votes, items, by="school")
+    assert result.table["id"].tolist() == list("abcdef")
+    assert result.table["votes"].tolist() == [1, 1, 1, 1, 0, 0]
+    assert result.table[4:][["rank", "school"]].isna().all(axis=None)
+    assert "2 items have no votes on any board" in result.summary
+
+
 def test_each_board_is_the_ranking_of_its_own_votes(tmp_path):
     one, other = (intervals.independent(rng(seed), 6, 300).votes for seed in range(2))
     votes = pd.concat(

@@ -290,6 +290,6 @@ def test_qualtrics_rank_order(tmp_path):
 
 def test_ballots_with_counts_and_empty_places(tmp_path):
     text = "precinct,rank1,rank2,rank3,count\nNorth,oak,undervote,ash,12\nSouth,elm,,,5\n"
-    file = reading(path := written(tmp_path, text))
-    assert votes_in(path) == ["oak>ash"]
+    file = reading(path := written(tmp_path, text), vote_columns="unranked=absent")
+    assert votes_in(path, vote_columns="unranked=absent") == ["oak>ash"]
     assert (file.votes.weight.tolist(), file.skipped) == ([12], {"a ranking of one": 1})

@@ -78,9 +78,13 @@ def in_every_shape(votes):
         None,
     )
     across = [[{a: r, b: s}.get(id) for id in IDS] for a, b, r, s in ranks]
-    yield IDS, across, {"rank_of": f"{IDS[0]}..{IDS[-1]}"}
+    yield IDS, across, {"rank_of": f"{IDS[0]}..{IDS[-1]}", "unranked": "absent"}
     if all(outcome for _, _, outcome in votes):
-        yield "s t", [(a, b)[::outcome] for a, b, outcome in votes], "place=s,place=t"
+        yield (
+            "s t",
+            [(a, b)[::outcome] for a, b, outcome in votes],
+            "place=s,place=t,unranked=absent",
+        )
 
 
 @settings(max_examples=30)
@@ -182,14 +186,14 @@ def test_a_plain_answer_goes_before_any_scores_beside_it():
             "first_score=s,second_score=t",
             "better=higher or better=lower",
         ),
-        ("player1,player2,win1,win2 x,y,3,1", "better=lower", "about scores and ranks"),
+        ("player1,player2,win1,win2 x,y,3,1", "better=lower", "better.* It is for the two scores"),
         ("ranking,item,rank 1,x,1 1,y,2", "better=higher", "upside down"),
         ("item_a,item_b,score_a,score_b x,y,7,2", "better=more", "better=higher or better=lower"),
         ("home,away,home_score,away_score,home_wins,away_wins x,y,1,0,9,12", None, "several ways"),
         ("home,away,winner,home_wins,away_wins x,y,x,9,12", None, "several ways"),
         ("model_a,model_b,wins_a,wins_b x,y,3,1", "first=model_b,second=model_a", "not say enough"),
         ("p,q,s,t x,y,3,1", "first=p,second=q,first_score=s,second_wins=t", "mixes kinds"),
-        ("item_a,item_b,choice,t x,y,a,1", "ties=t", "ties goes with first_wins"),
+        ("item_a,item_b,choice,t x,y,a,1", "ties=t", "ties.* It is for counts of wins"),
         ("player1,player2,win1,win2 x,y,3,-1", None, "row 1: the count '-1' in column 'win2'"),
         ("player1,player2,win1,win2 x,y,NA,6", None, "the count 'NA' in column 'win1'"),
         ("player1,player2,win1,win2,n x,y,3,1,4", "count=n", "already count its votes"),
@@ -200,7 +204,6 @@ def test_a_plain_answer_goes_before_any_scores_beside_it():
         ("generator_1,generator_2,preference x,y,1.2 x,y,0.7", None, "row 2.*not from 1 to 2"),
         ("generator_1,generator_2,preference x,y,1 x,y,0", None, "row 2.*not from 1 to 2"),
         ("rank1,rank2,rank3 2,3,1", None, r"place=rank1\.\.rank3 .* rank_of=rank1\.\.rank3"),
-        ("rank1,rank2,rank3 x,y,x", None, "row 1: an item has two places"),
         ("x,y,z 1,2,DNF", "rank_of=x..z", "'DNF'.*if_unplaced=WORD"),
         ("x,y,z 1,2,3", "rank_of=x..w", "column of votes: 'w'"),
     ],

@@ -9,7 +9,12 @@ from problems import ROOT
 
 import ordcore
 from ordcore.api.keywords import as_options
+from ordcore.data.items import Items
 from ordcore.grading.reading import read_project
+from ordcore.inputs.items import ItemFinder
+from ordcore.inputs.tables.reader import Reader
+from ordcore.inputs.tables.sheet import OptionNames
+from ordcore.inputs.votes.all_files import read_votes
 
 ITEMS = pd.DataFrame({"id": [f"item {at}" for at in range(30)]})
 
@@ -53,10 +58,22 @@ def test_names_follow_the_sittings_and_avoid_those_in_use(step):
     assert votes_by_rater(pd.concat(tables[::step])) == expected
 
 
-def test_a_namesake_can_be_dropped_alone():
+def test_a_name_in_an_option_stands_for_all_its_sittings():
     sheets = [share().assign(ordcore_round="r1/a"), share()[:40].assign(ordcore_round="r1/b")]
-    for name, n_left in (("rater 1", 40), ("rater 1 (2)", 150)):
-        assert ordcore.rank(sheets, drop_rater=name).raters["votes"].tolist() == [n_left]
+    sheets.append(share()[:30].assign(ordcore_round="r1/c", rater="other"))
+    for name, left in (("Rater 1", [30]), ("rater 1 (2)", [30, 150])):
+        assert ordcore.rank(sheets, drop_rater=name).raters["votes"].tolist() == left
+    votes = read_project(as_options(items=ITEMS, comparisons=sheets, proxy="rater 1"), False).votes
+    assert set(votes.rater[~votes.proxy]) == {"other"}
+
+
+def test_a_studys_note_on_namesakes_names_nobody():
+    sheets = [share().assign(ordcore_round=f"r1/{at}", rater="secret") for at in "ab"]
+    finder = ItemFinder(Items([], []), adds_unknown_ids=True)
+    reader = Reader(option=OptionNames(in_config=True))
+    _, files = read_votes(as_options(None, comparisons=sheets), reader, finder, None)
+    notes = " ".join(note for file in files for note in file.notes)
+    assert "another sitting" in notes and "secret" not in notes
 
 
 def test_a_name_that_ends_in_a_full_stop_gets_no_second():

@@ -213,6 +213,17 @@ def test_the_figures_of_shares_show_the_results_own_numbers(tmp_path):
     assert cuts.tolist() == pytest.approx(result.boundaries["score"], abs=0.005)
 
 
+def test_a_name_is_found_in_any_alphabet_with_or_without_its_accents(tmp_path):
+    names = ["José", "Müller", "Андрей", "Νίκος", "김민수", "やまだ", "أحمد", "O'Neill"]
+    ordcore.rank(
+        pd.DataFrame({"winner": names[1:], "loser": names[:-1]}), report=tmp_path / "r.html"
+    )
+    typed = dict(zip(names, names, strict=True)) | {"jose": "José", "O\u2019neill": "O'Neill"}
+    with opened(tmp_path / "r.html") as page:
+        for query, name in typed.items():
+            assert View(page).search(query)["Item"].tolist() == [name]
+
+
 def test_markup_stays_text_through_search_sorting_and_filters(tmp_path):
     words = [
         '<img src=x onerror="alert(1)">&',

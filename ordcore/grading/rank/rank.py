@@ -1,6 +1,5 @@
 """Rank items by their votes alone: one board, or one for each value of a column."""
 
-from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
@@ -40,7 +39,17 @@ class Ranking:
 
     @cached_property
     def rows(self) -> Rows:
-        return self._joined(list(map(self._columns, self.boards)))
+        """Items that are on no board come last, with blanks."""
+        items, table = self.voted.items, self._joined(list(map(self._columns, self.boards)))
+        # The id is first. The group follows the board's own columns, whatever its header.
+        at_votes, at_group = table.header.index("votes"), table.header.index("component") + 1
+        for item in self.row_items[len(table.rows) :]:
+            row: list[Any] = [items.written_ids[item], *[None] * (len(table.header) - 1)]
+            row[at_votes] = type(table.rows[0][at_votes])(0)
+            if items.group_column is not None:
+                row[at_group] = items.written_groups[item]
+            table.rows.append(row)
+        return table
 
     @cached_property
     def effect_rows(self) -> Rows:
@@ -67,28 +76,20 @@ class Ranking:
     @cached_property
     def row_items(self) -> list[int]:
         """The item that each of `rows` is about."""
-        return [item for board in self.boards for item in self._items_on(board)]
-
-    def _items_on(self, board: Board) -> list[int]:
-        """From the best. On a board of all the votes, items with none come last."""
-        items = board.model.merged.rows[board.order]
-        if board.value is None:
-            items = np.append(items, np.setdiff1d(np.arange(len(self.voted.items)), items))
-        return list(items.tolist())
+        ranked = np.concatenate([board.model.merged.rows[board.order] for board in self.boards])
+        others = np.setdiff1d(np.arange(len(self.voted.items)), ranked)
+        return [*ranked.tolist(), *others.tolist()]
 
     def _columns(self, board: Board) -> list[tuple[str, Any]]:
-        items, order, rows = self.voted.items, board.order, self._items_on(board)
-
-        def padded(columns: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
-            for name, values in columns.items():
-                blanks = [0 if name == "votes" else None] * (len(rows) - len(order))
-                yield name, [*values[order].tolist(), *blanks]
-
-        columns = [("id", [items.written_ids[row] for row in rows]), *padded(board.columns())]
+        items, order = self.voted.items, board.order
+        rows = board.model.merged.rows[order]
+        columns: list[tuple[str, Any]] = [("id", [items.written_ids[row] for row in rows])]
+        columns += [(name, values[order]) for name, values in board.columns().items()]
         if items.group_column is not None:
             columns.append((items.group_column, [items.written_groups[row] for row in rows]))
         if self.voted.baseline is not None:
-            columns += padded(board.against(self.voted.baseline))
+            against = board.against(self.voted.baseline)
+            columns += [(name, values[order]) for name, values in against.items()]
         return columns
 
     def _joined(self, tables: list[list[tuple[str, Any]]]) -> Rows:

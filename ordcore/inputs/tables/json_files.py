@@ -13,6 +13,7 @@ MAX_BYTES = 2**28
 LABEL_STUDIO = "Label Studio's JSON"
 # The columns that we make of Label Studio's annotations. Each Choices question also has one.
 SELECTED, COMPLETED_BY, CHOICES = "selected", "completed_by", "choices"
+RATING = "rating"
 OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
 # A record, and the number of its line or of its place in the list.
 Record = tuple[int, Any]
@@ -130,6 +131,7 @@ def _answers(task: dict[str, Any], where: str) -> Iterator[dict[str, Any]]:
                 for question, value in values
                 if CHOICES in value
             }
+            ratings = {f"{RATING}.{tag}": value[RATING] for tag, value in values if RATING in value}
             if len(sides) > 1:
                 raise InputError(f"{where} answers several pairwise questions. Export one.")
             rater = annotation.get(COMPLETED_BY)
@@ -137,6 +139,7 @@ def _answers(task: dict[str, Any], where: str) -> Iterator[dict[str, Any]]:
             yield (
                 task["data"]
                 | choices
+                | ratings
                 | {SELECTED: sides[0] if sides else None, COMPLETED_BY: rater}
             )
     except (AttributeError, TypeError):

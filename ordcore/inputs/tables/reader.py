@@ -18,7 +18,7 @@ from ordcore.inputs.tables import json_files
 from ordcore.inputs.tables.footers import remove_footer
 from ordcore.inputs.tables.grid import HEADER_WITHIN, fill_from_grid
 from ordcore.inputs.tables.sheet import Layouts, OptionNames, Sheet, folded, has_layout
-from ordcore.inputs.tables.surveys import find_survey, possible_headers
+from ordcore.inputs.tables.surveys import find_survey, possible_headers, remove_other_rows
 from ordcore.inputs.tables.text_files import DELIMITERS, decode, split_rows
 from ordcore.inputs.tables.workbooks import Workbook, too_large
 
@@ -30,10 +30,6 @@ WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # gzip, xz and Zstandard.
 COMPRESSED_MARKS = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 Source: TypeAlias = Union[str, os.PathLike[str], "pd.DataFrame"]
-
-
-class SeveralSheets(InputError):
-    """More than one sheet of a workbook has the wanted columns."""
 
 
 @dataclass
@@ -54,15 +50,18 @@ class Reader:
         """A reader with those of the options that concern every table."""
         return cls(options.sheet, options.encoding, **others)
 
-    def read(self, source: Source, layouts: Layouts, name: str, unlike: Layouts = ()) -> Sheet:
+    def read(
+        self, source: Source, layouts: Layouts, name: str, unlike: Layouts = (), first: Layouts = ()
+    ) -> Sheet:
         """The table that has all the columns of one of `layouts`. Messages call it `name`.
 
-        In a workbook, a sheet that has the columns of one of `unlike` is taken last.
+        In a workbook, a sheet that has the columns of one of `first` is taken before the others,
+        and one that has those of one of `unlike` after them.
         """
         try:
             with progress.stage(f"Reading {name}"):
                 if isinstance(source, str | os.PathLike):
-                    sheet = self._read_file(Path(source), layouts, name, unlike)
+                    sheet = self._read_file(Path(source), layouts, name, unlike, first)
                     sheet.folder = Path(source).parent
                 else:
                     from ordcore.inputs.tables.frames import (
@@ -76,6 +75,7 @@ class Reader:
         except MemoryError:
             raise InputError(f"{name} is too large for the memory that is free.") from None
         sheet.option = self.option
+        remove_other_rows(sheet)
         return sheet
 
     def name_of(self, source: Source, role: str) -> str:
@@ -104,7 +104,9 @@ class Reader:
                     f"{self.option('sheet')} chooses one."
                 )
 
-    def _read_file(self, path: Path, layouts: Layouts, name: str, unlike: Layouts) -> Sheet:
+    def _read_file(
+        self, path: Path, layouts: Layouts, name: str, unlike: Layouts, first: Layouts
+    ) -> Sheet:
         size = path.stat().st_size
         if size > MAX_BYTES:
             raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 2**30} GiB.")
@@ -123,7 +125,7 @@ class Reader:
                 )
             content = opening + file.read()
         if content.startswith(WORKBOOK_MARKS):
-            return self._from_workbook(Workbook(content, name), layouts, name, unlike)
+            return self._from_workbook(Workbook(content, name), layouts, name, unlike, first)
         advice = f"Save it as UTF-8, or name its encoding in {self.option('encoding')}."
         text, encoding = decode(content, name, self.encoding, advice)
         del content
@@ -145,7 +147,9 @@ class Reader:
             )
         return sheet
 
-    def _from_workbook(self, book: Workbook, layouts: Layouts, name: str, unlike: Layouts) -> Sheet:
+    def _from_workbook(
+        self, book: Workbook, layouts: Layouts, name: str, unlike: Layouts, first: Layouts
+    ) -> Sheet:
         fitting, others = _sheets_with(book, layouts), _sheets_with(book, unlike)
         for title in book.too_large:
             if not fitting or folded(title) in map(folded, self.sheets):
@@ -155,17 +159,20 @@ class Reader:
         fitting = [title for title in fitting if title not in others] or fitting
         named = [title for title in book.titles if folded(title) in map(folded, self.sheets)]
         unread = [title for title in named if title not in self._read]
+        # A named sheet that was read already, as the items' was, need not be the one meant now.
+        sure = _sheets_with(book, first)
+        fitting = [title for title in fitting if not sure or title in (*sure, *unread)] or fitting
         free = [title for title in book.titles if title not in others] or book.titles
         titles = [title for title in fitting if title in named] or fitting or unread[:1] or free
         if len(titles) > 1 and (fitting or not layouts):
-            raise SeveralSheets(
+            raise InputError(
                 f"{name} has the wanted columns in several sheets ({', '.join(titles)}). "
                 f"Choose one with {self.option('sheet')}."
             )
         title = titles[0]
         sheet = Sheet(name, {}, [], "", f"{book.kind}, sheet {title}")
-        first, left = self._unread.get(name, (sheet, book.titles + book.too_large))
-        self._unread[name] = first, [each for each in left if each != title]
+        earliest, left = self._unread.get(name, (sheet, book.titles + book.too_large))
+        self._unread[name] = earliest, [each for each in left if each != title]
         self._read.append(title)
         return fill_from_grid(sheet, book.rows(title), layouts)
 

@@ -90,6 +90,8 @@ class Sheet:
     # In a survey tool's export: the columns that it adds to the answers, and its id among them.
     record_columns: list[str] = field(default_factory=list)
     response_id: str | None = None
+    # The column in which it tells real responses from trials.
+    response_status: str | None = None
 
     @property
     def n_rows(self) -> int:

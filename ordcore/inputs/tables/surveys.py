@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from ordcore.core.errors import InputError
 from ordcore.inputs.tables.sheet import Layouts, Sheet, folded, has_layout, unspaced
 
 Rows = Sequence[Sequence[str]]
@@ -29,6 +30,10 @@ IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']""")
 # SurveyMonkey writes one of these under a question that has a single column.
 WHOLE_ANSWERS = {"response", "open-ended response"}
 
+# Qualtrics' Status of a preview, a test or spam, in words and as its number.
+NOT_RESPONSES = {"survey preview", "survey test", "spam", "survey preview spam", "imported spam"}
+NOT_RESPONSES |= {"offline survey preview", "1", "2", "8", "9", "12", "17"}
+
 
 class Survey(NamedTuple):
     tool: str
@@ -46,6 +51,8 @@ class Survey(NamedTuple):
         for name, title in zip(self.names, header, strict=True):
             if unspaced(name) in RECORD_HEADERS:
                 sheet.record_columns.append(" ".join(title.split()))
+            if (self.tool, name) == ("Qualtrics", "Status"):
+                sheet.response_status = " ".join(title.split())
             if unspaced(name) in RESPONSE_IDS:
                 sheet.response_id = " ".join(title.split())
         return header
@@ -62,6 +69,24 @@ def find_survey(rows: Rows) -> Survey | None:
         if 2 * filled[start] > max(filled):  # This row is too wide for a title.
             break
     return None
+
+
+def remove_other_rows(sheet: Sheet) -> None:
+    """Remove the rows that a tool adds to people's: Qualtrics' trials, and Canvas's full marks."""
+    if name := sheet.response_status:
+        is_kept = [folded(cell) not in NOT_RESPONSES for cell in sheet.columns[name]]
+        what = "previews, tests or spam"
+    elif "Points Possible" in (opening := list(sheet.columns.get("Student", [])[:3])):
+        last = opening.index("Points Possible")
+        is_kept = [row > last or bool(opening[row]) for row in range(len(sheet.lines))]
+        is_kept[last], what = False, "the points possible"
+    else:
+        return
+    if not any(is_kept):
+        raise InputError(f"{sheet.name} has only rows of {what}.")
+    if not all(is_kept):
+        sheet.keep_rows(is_kept)
+        sheet.notes.append(f"Rows of {what}, which are left out: {is_kept.count(False):,}.")
 
 
 def possible_headers(rows: Rows) -> Rows:

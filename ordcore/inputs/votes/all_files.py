@@ -23,16 +23,16 @@ from ordcore.inputs.tables.reader import Reader, Source
 from ordcore.inputs.tables.sheet import Sheet, folded
 from ordcore.inputs.votes.context import Context
 from ordcore.inputs.votes.copies import without_copies
+from ordcore.inputs.votes.counts import rows_are_totals
 from ordcore.inputs.votes.layouts import (
-    check_settings,
     check_stated_layout,
     find_layout,
-    headers_of_votes,
-    stated_layout,
+    read_vote_table,
 )
 from ordcore.inputs.votes.one_file import VoteReading, read_vote_sheet
-from ordcore.inputs.votes.repeats import count_once, namesakes_apart
-from ordcore.inputs.votes.shapes import NEEDED_ROLES, PROBABILITIES, SIDES, Layout
+from ordcore.inputs.votes.repeats import count_once, namesakes_apart, with_namesakes
+from ordcore.inputs.votes.shapes import NEEDED_ROLES, NO_COLUMN, PROBABILITIES, SIDES, Layout
+from ordcore.inputs.votes.stated import check_keys, stated_layout
 
 ABOUT_VOTES = ("sided", "drop_rater", "vote_columns", "cluster", "control", "proxy", "cohort")
 
@@ -51,12 +51,12 @@ def read_votes(
         return None, []
     sheets = []
     for at, (source, name) in enumerate(zip(sources, _names(sources, reader), strict=True)):
-        sheets.append(reader.read(source, headers_of_votes(stated), name))
+        sheets.append(read_vote_table(reader, source, stated, name))
         if any(_is_same(source, earlier) for earlier in sources[:at]):
             raise InputError(f"{name} is given twice, so its votes would count twice.")
     check_stated_layout(sheets, stated)
     context, layouts = Context(options, item_sheet), [find_layout(each, stated) for each in sheets]
-    check_settings(layouts, stated, option("vote_columns"))
+    check_keys(layouts, stated, option("vote_columns"))
     context.read_cohorts(finder.items)
     tables = [
         table
@@ -81,16 +81,19 @@ def read_votes(
         raise InputError(
             f"{name!r} is named both in {option('proxy')} and in {option('drop_rater')}."
         )
-    files = namesakes_apart(sheets, files)
+    files, written = namesakes_apart(sheets, files)
     if options.drop_rater:
-        files = _without_raters(files, options.drop_rater, option("drop_rater"))
+        dropped = with_namesakes(options.drop_rater, written)
+        files = _without_raters(files, dropped, option("drop_rater"))
     files = without_copies(count_once(sheets, files))
     votes = context.finish(sheets, Comparisons.joined([file.votes for file in files]))
     votes = finder.items.voted_on(votes)
     if votes.rater is not None:
         votes.rater = _spelt_alike(votes.rater)
     if options.proxy:
-        votes.proxy = _are_of_proxies(votes, options.proxy, option("proxy"))
+        votes.proxy = _are_of_proxies(
+            votes, with_namesakes(options.proxy, written), option("proxy")
+        )
     return votes if len(votes.first) else None, files
 
 
@@ -105,6 +108,9 @@ def _with_columns_of_proxies(
     shared = {name: cells for name, cells in sheet.columns.items() if name not in columns.values()}
     yield replace(sheet, columns=shared), layout, None
     others = set(layout.all_of(*NEEDED_ROLES, "ties", "rater", "strength")) - set(layout.pair)
+    if columns and layout.kind == "wins" and rows_are_totals(sheet, layout):
+        # Any count is then of the others' votes, and the proxy answered each row once.
+        layout = replace(layout, settings={**layout.settings, "count": NO_COLUMN})
     for proxy, column in columns.items():
         assert column is not None
         cells = {name: each for name, each in shared.items() if name not in others}

@@ -21,6 +21,7 @@ from ordcore.inputs.votes.choices import SKIPS
 from ordcore.inputs.votes.shapes import UNANSWERED, UNPLACED, Layout
 
 LIST_HEADERS = ("shown", "items", "items_shown", "options")
+MAX_FILLED = 2_000_000
 # What election offices write for a place that names no single candidate.
 EMPTY_PLACES = (*SKIPS, "undervote", "overvote")
 # How survey tools head an item's column of ranks. What is not the item is the same in each.
@@ -81,6 +82,7 @@ def read_ranks_across(sheet: Sheet, layout: Layout, finder: ItemFinder) -> Ballo
             rows, finder.named_in(sheet, name, rows, [id] * len(rows)), strict=True
         ):
             ranks[row][item] = float(rank[row])
+    ranks = _with_unranked(sheet, layout, finder, ranks)
     return _from_ranks(sheet, layout, finder, ranks, list(range(len(ranks))))
 
 
@@ -88,9 +90,12 @@ def read_places(sheet: Sheet, layout: Layout, finder: ItemFinder) -> Ballots:
     """A row is a ranking. Each place has a column, from the best, and the cells are the items."""
     names, rows = layout.all_of("place"), list(range(len(sheet.lines)))
     empty = {*EMPTY_PLACES, *(word for word, each in layout.answers.items() if each == UNANSWERED)}
-    orders = [
+    written = [
         [cell for cell in _shown_in(sheet, names, row) if folded(cell) not in empty] for row in rows
     ]
+    orders = [list(dict.fromkeys(each)) for each in written]
+    if count := sum(len(one) > len(other) for one, other in zip(written, orders, strict=True)):
+        sheet.notes.append(f"Rows in which an item has two places: {count:,}. The higher counts.")
     at, cells = [row for row in rows for _ in orders[row]], [id for each in orders for id in each]
     if "place" not in layout.stated_roles and all(read_number(cell, ".") for cell in set(cells)):
         span = f"{names[0]}..{names[-1]}"
@@ -99,14 +104,39 @@ def read_places(sheet: Sheet, layout: Layout, finder: ItemFinder) -> Ballots:
             f"those places, or the ranks of items with those names. Give "
             f"{sheet.option('vote_columns')} place={span} for the former, or rank_of={span}."
         )
-    for row in (row for row in rows if len(set(orders[row])) < len(orders[row])):
-        raise InputError(
-            f"{sheet.where(row)}: an item has two places ({listing(orders[row])}). Leave the "
-            "lower one blank."
-        )
     items = iter(finder.named_in(sheet, ", ".join(names), at, cells))
     ranks = [{next(items): place + 1.0 for place in range(len(order))} for order in orders]
-    return _from_ranks(sheet, layout, finder, ranks, rows)
+    return _from_ranks(sheet, layout, finder, _with_unranked(sheet, layout, finder, ranks), rows)
+
+
+def _with_unranked(
+    sheet: Sheet, layout: Layout, finder: ItemFinder, ranks: list[dict[int, float]]
+) -> list[dict[int, float]]:
+    """An item that a row leaves out lost, if the row is a ballot; but not if it is a race."""
+    meaning, groups = layout.settings.get("unranked"), finder.items.groups
+    if meaning == "absent":
+        return ranks
+    keys = [groups[min(each)] if each and finder.items.is_by_group else "" for each in ranks]
+    rivals: dict[str, set[int]] = defaultdict(set)
+    for key, each in zip(keys, ranks, strict=True):
+        rivals[key].update(each)
+    partial = [row for row, each in enumerate(ranks) if 0 < len(each) < len(rivals[keys[row]])]
+    if partial and meaning is None:
+        raise InputError(
+            f"{sheet.where(partial[0])} ranks only some of the items, as {len(partial):,} rows do. "
+            f"If the others were on offer, as on a ballot, add unranked=last to "
+            f"{sheet.option('vote_columns')}. If they took no part, as in a race, add "
+            "unranked=absent."
+        )
+    if sum(len(rivals[keys[row]]) for row in partial) > MAX_FILLED:
+        raise InputError(
+            f"With unranked=last, the rankings in {sheet.name} would have more than the limit of "
+            f"{MAX_FILLED:,} places. Merge equal rows, and give their number in a column `count`."
+        )
+    return [
+        each and dict.fromkeys(rivals[key], np.inf) | each
+        for key, each in zip(keys, ranks, strict=True)
+    ]
 
 
 def _items_in_headers(names: list[str], finder: ItemFinder) -> list[str]:

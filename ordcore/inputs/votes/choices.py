@@ -12,7 +12,7 @@ from ordcore.core.errors import InputError, listing
 from ordcore.inputs.tables.columns import numbers_in
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import Sheet, distinct_cells, folded
-from ordcore.inputs.votes.shapes import UNANSWERED, UNPLACED, Layout
+from ordcore.inputs.votes.shapes import UNANSWERED, Layout
 
 SIDE_WORDS = (("a", "b"), ("left", "right"), ("first", "second"), ("home", "away"))
 TIES = ("tie", "tied", "draw", "same", "equal", "about the same", "no preference", "a=b")
@@ -31,8 +31,6 @@ _VERDICT = re.compile(r"\[*([ab]) ?(>>?|<<?|=) ?(?!\1)([ab])\]*", re.IGNORECASE)
 
 def read_choices(sheet: Sheet, layout: Layout, name: str, rows: Ints) -> tuple[Ints, Floats | None]:
     """Each row's outcome or UNANSWERED; and its strength, if the answers' words give one."""
-    if UNPLACED in layout.answers.values():
-        raise InputError(f"{sheet.name} has choices, and if_unplaced is about ranks. Use if_skip.")
     names = [*layout.pair, name]
     examples, kind = _kinds_of_row(*(sheet.cells_at(name, rows) for name in names))
     order = np.argsort(examples)  # So that the first mistake is the one reported.

@@ -17,6 +17,8 @@ from ordcore.inputs.votes.shapes import NO_COLUMN, WINS, Layout
 MAX_COUNT = 1e9
 # A row whose wins and ties add up to more than this has several votes. Shares may be rounded.
 ONE_VOTE = 1.5
+# A column of weights that are all so large may be a wrestler's class, or a horse's load.
+LEAST_MASS = 10
 YES, NO = ("1", "1.0", "true", "yes", "y", "x", "tie", "draw"), ("0", "0.0", "false", "no", "n")
 # Whole numbers under one of these headers count votes.
 COUNT_HEADERS = (
@@ -34,7 +36,7 @@ DOUBTFUL_HEADERS = (
 def with_count_column(sheet: Sheet, layout: Layout, taken: Collection[str | None]) -> Layout:
     """The layout, with any column that plainly counts the votes and is not `taken`."""
     option = sheet.option("vote_columns")
-    if layout.kind == "wins" and _rows_are_totals(sheet, layout):
+    if layout.kind == "wins" and rows_are_totals(sheet, layout):
         if "count" in layout.columns:
             raise InputError(
                 f"The wins in {sheet.name} already count its votes, so leave count out of {option}."
@@ -49,7 +51,7 @@ def with_count_column(sheet: Sheet, layout: Layout, taken: Collection[str | None
     if not (found := [name for name in free if _could_count(sheet, layout, name)]):
         return layout
     plain = [name for name in found if name in map(sheet.get, COUNT_HEADERS)]
-    if len(plain) == 1 and not (numbers_in(sheet, plain[0]) % 1 > 0).any():
+    if len(plain) == 1 and _are_plain_counts(sheet, plain[0]):
         return replace(layout, columns={**layout.columns, "count": plain[0]})
     raise InputError(
         f"{sheet.name}: column {found[0]!r} may say how many times each vote was cast. If it does, "
@@ -90,10 +92,16 @@ def tallies_in(sheet: Sheet, name: str) -> Floats:
     return np.array([value[cell] for cell in sheet.columns[name]], float)
 
 
-def _rows_are_totals(sheet: Sheet, layout: Layout) -> bool:
+def rows_are_totals(sheet: Sheet, layout: Layout) -> bool:
     """Whether a row of wins can hold more than one vote. Any count beside them is their sum."""
     tallies = [tallies_in(sheet, name) for name in layout.all_of(*WINS, "ties")]
     return bool((np.nansum(tallies, axis=0) > ONE_VOTE).any())
+
+
+def _are_plain_counts(sheet: Sheet, name: str) -> bool:
+    values = numbers_in(sheet, name)
+    may_be_mass = "weight" in folded(name) and not (values < LEAST_MASS).any()
+    return not (may_be_mass or (values % 1 > 0).any())
 
 
 def _could_count(sheet: Sheet, layout: Layout, name: str) -> bool:

@@ -39,6 +39,7 @@ ALL_SIDES = (
     *(Sides((f"{word}1", f"{word}2"), DIGITS) for word in ("item", "model", "player", "team")),
 )
 CHOICE_HEADERS = ("choice", "winner", "label", "preference", "selected")
+RESULT_HEADERS = ("result", "outcome", "verdict", "decision", "judgement", "judgment", "vote")
 TIES_HEADERS = ("ties", "draws", "tie", "draw", "n_ties", "winner_tie", "winner_tie_bothbad")
 RATER_HEADERS = (
     *("judge_name", "judge", "judge_id", "rater_name", "rater_id", "worker", "worker_id"),
@@ -72,8 +73,9 @@ def _layouts_of(sides: Sides) -> Iterator[Layout]:
             yield Layout(_of_pair(sides.headers, SCORES, *names), sides.are_real, settings=settings)
     for names in (*sides.beside("wins"), *sides.beside("win")):
         yield Layout(_of_pair(sides.headers, WINS, *names), is_sided(sides, "wins"))
-    # Beside teams, a probability is a forecast and no result.
-    for word in () if is_sport else ("prob", "probability"):
+    # Beside teams or players, a probability is a forecast and no result.
+    is_contest = is_sport or sides.headers[0].startswith(("team", "player"))
+    for word in () if is_contest else ("prob", "probability"):
         for role, name in zip(PROBABILITIES, sides.beside(word)[0], strict=True):
             yield Layout(_of_pair(sides.headers, (role,), name), sides.are_real)
 

@@ -1,18 +1,18 @@
 """Which columns of a file of votes hold what: a layout that we know, or the user's word."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
-from ordcore.core.errors import InputError, listing, unknown_name
+from ordcore.core.errors import InputError, listing
 from ordcore.inputs.tables.json_files import COMPLETED_BY, LABEL_STUDIO, SELECTED
 from ordcore.inputs.tables.numbers import is_blank
+from ordcore.inputs.tables.reader import Reader, Source
 from ordcore.inputs.tables.sheet import Layouts, Sheet, folded, unspaced
 from ordcore.inputs.votes.known_layouts import (
     ALL_SIDES,
     LAYOUTS,
+    RESULT_HEADERS,
     TIES_HEADERS,
     USUAL_SIDES,
     is_at_home,
@@ -22,79 +22,29 @@ from ordcore.inputs.votes.known_layouts import (
     sides_of,
 )
 from ordcore.inputs.votes.shapes import (
-    ANSWER_KEYS,
     NEEDED_ROLES,
-    NO_COLUMN,
-    OPTIONAL_ROLES,
     PROBABILITIES,
-    REPEATABLE_ROLES,
-    SETTINGS,
-    SHAPES,
     SIDES,
     Layout,
     numbered_roles,
 )
-
-NOTHING_STATED = Layout({})
-# As in rank_of=apple..cherry, it stands for all the columns from one to another.
-RANGE = ".."
-_KEYS_IN_WORDS = (
-    "The keys are "
-    + "; ".join(f"{','.join(shape.roles)} for {shape.meaning}" for shape in SHAPES)
-    + f". Repeat rank_of or place for each column, or write FIRST{RANGE}LAST."
-)
+from ordcore.inputs.votes.stated import KEYS_IN_WORDS, NOTHING_STATED, RANGE, with_ranges_opened
 
 
-def as_pairs(stated: Mapping[str, Any]) -> list[tuple[str, str]]:
-    """From a dict whose values may be lists."""
-    lists = {
-        key: each if isinstance(each, list | tuple) else [each] for key, each in stated.items()
-    }
-    return [(str(key), str(value)) for key, values in lists.items() for value in values]
+def read_vote_table(reader: Reader, source: Source, stated: Layout, name: str) -> Sheet:
+    return reader.read(source, headers_of_votes(stated), name, first=headers_of_votes(stated, True))
 
 
-def stated_layout(pairs: Sequence[tuple[str, str]]) -> Layout:
-    """From the keys and values of --vote-columns."""
-    keys = [*NEEDED_ROLES, *OPTIONAL_ROLES, *ANSWER_KEYS, *SETTINGS]
-    named: dict[str, list[str]] = defaultdict(list)
-    answers: dict[str, int] = {}
-    settings: dict[str, str] = {}
-    shown = []
-    for key, value in ((folded(key), value.strip()) for key, value in pairs):
-        if key not in keys:
-            raise unknown_name("key in --vote-columns:", key, keys)
-        if not value:
-            raise InputError(f"--vote-columns gives nothing for {key}. Write {key}=COL.")
-        if key in settings or (key in named and key not in REPEATABLE_ROLES):
-            raise InputError(f"--vote-columns gives {key} twice.")
-        if key == "shown":
-            shown.append(value)
-        elif key in ANSWER_KEYS:
-            if answers.setdefault(folded(value), ANSWER_KEYS[key]) != ANSWER_KEYS[key]:
-                raise InputError(f"--vote-columns gives the answer {value!r} two meanings.")
-        elif key in SETTINGS and folded(value) not in SETTINGS[key]:
-            words = " or ".join(f"{key}={word}" for word in SETTINGS[key])
-            raise InputError(f"--vote-columns has {key}={value}. Write {words}.")
-        elif key in SETTINGS or (key, folded(value)) == ("count", NO_COLUMN):
-            settings[key] = folded(value)
-        elif any(folded(value) == folded(name) for names in named.values() for name in names):
-            raise InputError(f"--vote-columns gives {value} twice.")
-        else:
-            named[key].append(value)
-    needed = named.keys() & set(NEEDED_ROLES)
-    if not any(needed <= set(each) for each in (*(s.roles for s in SHAPES), SIDES + PROBABILITIES)):
-        raise InputError(f"--vote-columns mixes kinds of vote. {_KEYS_IN_WORDS}")
-    if len({1, -1} & set(answers.values())) == 1:
-        raise InputError("--vote-columns needs both if_first and if_second.")
-    columns = _numbered(named)
-    return Layout(
-        columns, shown=shown, answers=answers, settings=settings, stated_roles=tuple(columns)
-    )
+def headers_of_votes(stated: Layout = NOTHING_STATED, are_sure: bool = False) -> Layouts:
+    """The sets of columns by which a table of votes is known.
 
-
-def headers_of_votes(stated: Layout = NOTHING_STATED) -> Layouts:
-    """The sets of columns by which a table of votes is known."""
-    headers = [list(layout.columns.values()) for layout in (*_completions(stated), *LAYOUTS)]
+    Those that `are_sure` leave out any, such as rank1 and rank2, that a table of items may have.
+    """
+    headers = [
+        list(layout.columns.values())
+        for layout in (*_completions(stated), *LAYOUTS)
+        if not are_sure or layout.priority or layout.is_stated
+    ]
     ranges = [names for names in headers if any(RANGE in name for name in names)]
     return [[end for name in names for end in name.split(RANGE)] for names in ranges] + headers
 
@@ -121,10 +71,7 @@ def find_layout(sheet: Sheet, stated: Layout) -> Layout:
         first = layout.columns["place"]
         places = numbered_roles("place", [first, *places_after(sheet, first)])
         layout = replace(layout, columns={**layout.columns, **places})
-    if "ties" in layout.columns and layout.kind != "wins":
-        raise InputError(
-            f"In {sheet.option('vote_columns')}, ties goes with first_wins and second_wins."
-        )
+    _refuse_guess_beside_result(sheet, layout)
     usual = _optional_columns(sheet, layout)
     free = {role: name for role, name in usual.items() if name not in layout.columns.values()}
     columns = {role: name for role, name in free.items() if name} | dict(layout.columns)
@@ -136,41 +83,11 @@ def check_stated_layout(sheets: Sequence[Sheet], stated: Layout) -> None:
     if not stated.columns or any(_fitting_as_stated(sheet, stated) for sheet in sheets):
         return
     sheet = max(sheets, key=lambda each: sum(map(bool, map(each.get, stated.columns.values()))))
-    for name in _with_ranges_opened(sheet, stated).columns.values():
+    for name in with_ranges_opened(sheet, stated).columns.values():
         sheet.find(name)
     raise InputError(
         f"{sheet.option('vote_columns')} does not say enough to read {sheet.name}. {_advice(sheet)}"
     )
-
-
-def check_settings(layouts: Sequence[Layout], stated: Layout, option: str) -> None:
-    """Refuse `better` where it would be ignored, since the votes could then be upside down."""
-    if "better" in stated.settings and not any(
-        "better" in each.settings and each.kind in ("scores", "ranking", "ranks")
-        for each in layouts
-    ):
-        raise InputError(
-            f"{option} has better={stated.settings['better']}, which is about scores and ranks, "
-            "but these votes have neither. For two scores, give first_score=COL,second_score=COL."
-        )
-
-
-def _numbered(named: Mapping[str, Sequence[str]]) -> dict[str, str]:
-    return {key: name for role in named for key, name in numbered_roles(role, named[role]).items()}
-
-
-def _with_ranges_opened(sheet: Sheet, stated: Layout) -> Layout:
-    headers, named = list(sheet.columns), defaultdict[str, list[str]](list)
-    for key, name in stated.columns.items():
-        role, (start, _, end) = key.split()[0], name.partition(RANGE)
-        if role not in REPEATABLE_ROLES or not (start and end) or sheet.get(name):
-            named[role].append(name)
-        elif (first := sheet.get(start)) and (last := sheet.get(end)):
-            at, to = headers.index(first), headers.index(last)
-            named[role] += headers[at : to + 1] if at <= to else headers[to : at + 1][::-1]
-        else:
-            named[role] += [start, end]
-    return replace(stated, columns=_numbered(named))
 
 
 def _completions(stated: Layout) -> list[Layout]:
@@ -209,7 +126,7 @@ def _may_rename(layout: Layout, stated: Layout, roles: set[str]) -> bool:
 
 
 def _fitting_as_stated(sheet: Sheet, stated: Layout) -> list[Layout]:
-    return _fitting(sheet, _completions(_with_ranges_opened(sheet, stated)))
+    return _fitting(sheet, _completions(with_ranges_opened(sheet, stated)))
 
 
 def _fitting(sheet: Sheet, layouts: Sequence[Layout]) -> list[Layout]:
@@ -233,8 +150,10 @@ def _only_reading(sheet: Sheet, fitting: list[Layout]) -> Layout:
     fitting = [layout for layout in fitting if not _names_sides(sheet, layout, fitting)]
     top = max(layout.priority for layout in fitting)
     fitting = [layout for layout in fitting if layout.priority == top]
-    if any(layout.kind == "choice" for layout in fitting):  # It says which score is the better.
-        fitting = [each for each in fitting if each.kind != "scores" or each.settings]
+    # A choice says which score is the better. Beside a match's, any but the winner may be a bet.
+    if choices := [each.columns["choice"] for each in fitting if each.kind == "choice"]:
+        has_winner = "winner" in map(folded, choices)
+        fitting = [at for at in fitting if at.kind != "scores" or (at.settings and not has_winner)]
     if len(fitting) == 2 and fitting[0].pair == fitting[1].pair:
         both = replace(fitting[0], columns={**fitting[0].columns, **fitting[1].columns})
         if len(both.all_of(*PROBABILITIES)) == 2:
@@ -246,6 +165,18 @@ def _only_reading(sheet: Sheet, fitting: list[Layout]) -> Layout:
             f"{sheet.option('vote_columns')}: {readings}."
         )
     return fitting[0]
+
+
+def _refuse_guess_beside_result(sheet: Sheet, layout: Layout) -> None:
+    """Beside a result, a probability may be a forecast, and wins may be those of a career."""
+    if layout.kind in ("wins", "probability") and not layout.is_stated:
+        for name in filter(None, map(sheet.get, RESULT_HEADERS)):
+            first, second = layout.pair
+            raise InputError(
+                f"{sheet.name} can be read in several ways. Say which in "
+                f"{sheet.option('vote_columns')}: first={first},second={second},choice={name}; or "
+                f"{_as_option(layout)}."
+            )
 
 
 def _names_sides(sheet: Sheet, layout: Layout, others: Sequence[Layout]) -> bool:
@@ -288,13 +219,13 @@ def _advice(sheet: Sheet) -> str:
         keys = ",".join(f"rank_of={name}" for name in names)
         guess = f" If its numbers are ranks, of which 1 is the best, that is {keys}."
     return (
-        f"It has: {listing(sheet.columns, 20)}. Say which is which in {option}, as "
-        f"KEY=COL,KEY=COL.{guess} {_KEYS_IN_WORDS}"
+        f"It has: {listing(sheet.columns, 60)}. Say which is which in {option}, as "
+        f"KEY=COL,KEY=COL.{guess} {KEYS_IN_WORDS}"
     )
 
 
 def _columns_like_ranks(sheet: Sheet) -> list[str]:
-    """Small whole numbers, of which most rows have a 1 and none twice.
+    """Small whole numbers, which in most rows are 1, 2 and so on in some order.
 
     They are only suggested, since points and the ids of items can look just the same.
     """
@@ -306,5 +237,5 @@ def _columns_like_ranks(sheet: Sheet) -> list[str]:
         if any(cells) and all(cell in ranks or is_blank(cell) for cell in cells)
     }
     rows = [[cell for cell in row if cell in ranks] for row in zip(*found.values(), strict=True)]
-    n_fitting = sum("1" in row and len(set(row)) == len(row) > 1 for row in rows)
+    n_fitting = sum(sorted(map(int, row)) == list(range(1, max(len(row), 2) + 1)) for row in rows)
     return list(found) if 2 * n_fitting > len(rows) else []

@@ -21,9 +21,10 @@ from ordcore.inputs.items import ItemFinder
 from ordcore.inputs.options import Options
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import Sheet, folded
+from ordcore.inputs.void_rows import remove_void_rows
 from ordcore.inputs.votes import ballots, pairs, question_sheets
 from ordcore.inputs.votes.context import Context
-from ordcore.inputs.votes.counts import NO, read_counts, with_count_column
+from ordcore.inputs.votes.counts import read_counts, rows_are_totals, with_count_column
 from ordcore.inputs.votes.shapes import NEEDED_ROLES, UNANSWERED, Layout
 
 # The role of the column that `rank` has a board for each value of, and its key in `extra`.
@@ -81,7 +82,7 @@ def read_vote_sheet(
     sheet.group_column = layout.columns.get("group")
     if question_sheets.is_question_sheet(sheet):
         layout = _as_question_sheet(sheet, finder, layout)
-    void, marking = _remove_void_rows(sheet)
+    void, marking = remove_void_rows(sheet)
     group = sheet.get(finder.items.group_column or "")
     layout = with_count_column(sheet, layout, [group])
     reading, rows, used = (_read_pairs if layout.pair else _read_ballots)(sheet, finder, layout)
@@ -127,27 +128,6 @@ def _own_columns(sheet: Sheet) -> list[str]:
     return [*filter(None, map(sheet.get, record)), *shown]
 
 
-def status_column(sheet: Sheet) -> str | None:
-    """MTurk and Toloka also export the work that their user turned down, and mark it there."""
-    return sheet.get("AssignmentStatus") or sheet.get("ASSIGNMENT:status")
-
-
-def _remove_void_rows(sheet: Sheet) -> tuple[dict[str, int], list[str]]:
-    """How many rows the file itself marks as no fair votes, by reason; and the columns that do."""
-    counts, names = {}, list[str]()
-    for reason, name, words in (
-        ("a rejected assignment", status_column(sheet), ("rejected",)),
-        ("a rater who saw the names", sheet.get("anony"), NO),
-    ):
-        if name is not None:
-            void = {cell for cell in set(sheet.columns[name]) if folded(cell) in words}
-            is_kept = [cell not in void for cell in sheet.columns[name]]
-            counts[reason], names = is_kept.count(False), [*names, name]
-            if void:
-                sheet.keep_rows(is_kept)
-    return counts, names
-
-
 def _read_pairs(
     sheet: Sheet, finder: ItemFinder, layout: Layout
 ) -> tuple[VoteReading, Ints, list[str]]:
@@ -163,7 +143,7 @@ def _read_pairs(
     first, second = (
         finder.items_of(sheet, name, rows, sheet.cells_at(name, rows)) for name in names
     )
-    answers = pairs.READERS[layout.kind](sheet, layout, rows)
+    answers = pairs.read_answers(sheet, layout, rows)
     if answers.at is not None:
         rows, first, second = rows[answers.at], first[answers.at], second[answers.at]
     outcome = answers.outcome
@@ -201,6 +181,8 @@ def _find_sides(sheet: Sheet, reading: VoteReading) -> None:
     words = {folded(cell) for name in layout.all_of("choice") for cell in set(sheet.columns[name])}
     if reading.has_sides and (layout.is_sided or {"left", "right"} <= words):
         votes.side[:] = SHOWN
+    elif layout.kind == "wins" and rows_are_totals(sheet, layout):
+        votes.side[:] = WINNER_FIRST  # A total is of both orders, unless the user says otherwise.
     if layout.is_sided and is_one_sided:
         sheet.notes.append("The same side wins every vote, so the sides are not those shown.")
 

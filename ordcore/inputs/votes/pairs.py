@@ -121,6 +121,14 @@ READERS: dict[str, Callable[[Sheet, Layout, Ints], Answers]] = {
 }
 
 
+def read_answers(sheet: Sheet, layout: Layout, rows: Ints) -> Answers:
+    """Where the answers are numbers, one that `if_skip` names counts as a blank."""
+    if skips := {word for word, meaning in layout.answers.items() if meaning == UNANSWERED}:
+        for name in layout.all_of(*SCORES, *WINS, *PROBABILITIES, "preference"):
+            sheet.columns[name] = ["" if folded(at) in skips else at for at in sheet.columns[name]]
+    return READERS[layout.kind](sheet, layout, rows)
+
+
 def are_yes(sheet: Sheet, name: str, rows: Ints) -> NDArray[np.bool_]:
     firsts, codes = distinct_cells(sheet.cells_at(name, rows))
     words = [folded(cell) for cell in sheet.cells_at(name, rows[firsts])]

@@ -4,7 +4,7 @@ A rater who saves part-way and again at the end counts once. Two people of one n
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -28,10 +28,13 @@ class Answer(NamedTuple):
     saved: float | None
 
 
-def namesakes_apart(sheets: Sequence[Sheet], files: Sequence[VoteReading]) -> list[VoteReading]:
+def namesakes_apart(
+    sheets: Sequence[Sheet], files: Sequence[VoteReading]
+) -> tuple[list[VoteReading], dict[str, str]]:
     """A second sitting under one name in one round is another rater, called "NAME (2)".
 
     Under one name, later steps would take the answers for copies or repeats of the first's.
+    It also gives the name that each such rater wrote.
     """
     places: dict[tuple[str, str], dict[str, list[tuple[int, int]]]] = defaultdict(dict)
     written: dict[tuple[int, int], str] = {}
@@ -45,6 +48,7 @@ def namesakes_apart(sheets: Sequence[Sheet], files: Sequence[VoteReading]) -> li
                     written[at, line] = rater
     taken = {rater for _, rater in places}
     names: list[dict[int, str]] = [{} for _ in files]
+    renamed = {}
     for sittings in places.values():
         # A page's sittings sort by when they began, so the order of the files changes no name.
         first, *others = (sittings[sitting] for sitting in sorted(sittings))
@@ -54,12 +58,20 @@ def namesakes_apart(sheets: Sequence[Sheet], files: Sequence[VoteReading]) -> li
         for rows, name in zip(others, unused, strict=False):
             for at, line in rows:
                 names[at][line] = name
+            renamed[name] = shared
+            # A study's notes go into its results, which name no rater.
+            which = "" if sheets[0].option.in_config else f", {name!r}"
             files[rows[0][0]].notes.append(
-                f"{files[first[0][0]].name} has another sitting under the name {shared!r}, so this "
-                f"one counts as the rater {name!r}. If one person answered the same questions "
-                "twice, give only one sitting's files."
+                f"{files[first[0][0]].name} has another sitting under the same name, so this one "
+                f"counts as another rater{which}. If one person answered the same questions twice, "
+                "give only one sitting's files."
             )
-    return list(map(_renamed, files, names))
+    return list(map(_renamed, files, names)), renamed
+
+
+def with_namesakes(names: Sequence[str], written: Mapping[str, str]) -> list[str]:
+    """A name in an option stands for every sitting under it."""
+    return [*names, *(new for new, old in written.items() if folded(old) in map(folded, names))]
 
 
 def _renamed(file: VoteReading, names: dict[int, str]) -> VoteReading:

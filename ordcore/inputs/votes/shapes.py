@@ -44,6 +44,15 @@ ANSWER_KEYS = {"if_first": 1, "if_second": -1, "if_tie": 0, "if_skip": UNANSWERE
 ANSWER_KEYS |= {"if_unplaced": UNPLACED}
 # These keys take one of a few words, and not a column.
 SETTINGS = {"better": ("higher", "lower"), "proxy_probability": SIDES}
+SETTINGS |= {"unranked": ("last", "absent")}
+# The keys that only some kinds of vote have a use for.
+KINDS_OF_KEY = {
+    "better": ("scores", "ranking", "ranks"),
+    "ties": ("wins",),
+    "strength": ("choice", "winner"),
+    "if_unplaced": ("ranking", "ranks"),
+    "unranked": ("ranks", "places"),
+}
 # As the value of `count`, this says that no column counts the votes.
 NO_COLUMN = "none"
 
@@ -70,6 +79,11 @@ class Layout:
     def kind(self) -> str:
         """ "" if the roles are too few for any."""
         return next((each.kind for each in SHAPES if set(each.roles) <= set(self.columns)), "")
+
+    @property
+    def is_stated(self) -> bool:
+        """Whether the user named any of the columns that it cannot do without."""
+        return not set(self.stated_roles).isdisjoint(NEEDED_ROLES)
 
     @property
     def pair(self) -> list[str]:

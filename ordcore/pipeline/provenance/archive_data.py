@@ -28,9 +28,10 @@ from ordcore.inputs.roles import read_item_sheet
 from ordcore.inputs.tables.columns import group_form
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import Sheet, folded
+from ordcore.inputs.void_rows import status_column
 from ordcore.inputs.votes.context import prompt_column
-from ordcore.inputs.votes.layouts import find_layout, headers_of_votes, stated_layout
-from ordcore.inputs.votes.one_file import status_column
+from ordcore.inputs.votes.layouts import find_layout, read_vote_table
+from ordcore.inputs.votes.stated import stated_layout
 from ordcore.pipeline.fits.fit import data_hash
 from ordcore.pipeline.layout import rule_of, scores_file
 from ordcore.pipeline.provenance.finished import FinishedRun
@@ -178,7 +179,7 @@ class _Cutter:
             stated_layout(self._options.vote_columns),
             self._reader.name_of(file, "votes"),
         )
-        sheet = self._reader.read(file, headers_of_votes(stated), name)
+        sheet = read_vote_table(self._reader, file, stated, name)
         assert self._dataset.votes is not None
         # A question sheet repeats columns of the items, to show them to the raters.
         shown = {name for name in sheet.columns if re.fullmatch("[ab]: .*", name)}

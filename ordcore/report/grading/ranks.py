@@ -30,8 +30,9 @@ def describe_ranking(ranking: Ranking) -> list[str]:
         if board.value is not None:
             of_board = [f"Where {voted.by} is {board.value!r}:", *(f"  {x}" for x in of_board)]
         lines += of_board
-    if n_unseen := len(voted.items) - len(voted.votes.compared()):
-        lines.append(f"{n_unseen:,} items have no votes, and so no rank.")
+    if n_unseen := ranking.rows.column("rank").count(None):
+        where = "" if voted.by is None else " on any board"
+        lines.append(f"{n_unseen:,} items have no votes{where}, and so no rank.")
     return [*lines, *_on_raters(ranking)]
 
 

@@ -13,7 +13,7 @@ from ordcore.report.pages.charts import Bar
 PAGE_LENGTH = 25
 # In ems. A table is classed by the least of these that it fits in. On a narrower screen or sheet,
 # each row becomes a block of labelled cells, so that nothing is out of view.
-WIDTHS = (25, 35, 45, 55, 65, 75, 85, 999)
+WIDTHS = (25, 35, 45, 55, 65, 75, 89, 999)
 EMS_PER_LETTER, PADDING = 0.62, 0.9
 # In letters. A longer word may be broken, and a long text gets a wider column.
 LONGEST_WORD, WIDEST_TEXT, BAR_WIDTH = 16, 22, 13

@@ -5,7 +5,8 @@
 document.documentElement.classList.add("scripted");
 
 const collator = new Intl.Collator(undefined, { numeric: true });
-const folded = (text) => text.trim().toLowerCase();
+// The library takes the accents off what is searched for, so the rows must lose theirs alike.
+const folded = (text) => DataTable.util.diacritics(text.trim().toLowerCase().replaceAll("\u2019", "'"));
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -43,7 +44,7 @@ function columnOf(header, at) {
     orderSequence: ["asc", "desc"],
     data: (row, purpose) => {
       if (purpose === "sort") return sortKey(row.cells[at]);
-      return purpose === "filter" ? DataTable.util.escapeHtml(row.cells[at].textContent) : "";
+      return purpose === "filter" ? DataTable.util.escapeHtml(folded(row.cells[at].textContent)) : "";
     },
     createdCell: (cell, _, row) => {
       const source = row.cells[at];
@@ -55,8 +56,8 @@ function columnOf(header, at) {
 }
 
 // A hidden column that puts an exact name first, so that a search for s1 does not bury it in s10.
-function exactNameFirst(search, type) {
-  const isExact = (name) => name === folded(search.value);
+function exactNameFirst(query, type) {
+  const isExact = (name) => name === query();
   DataTable.type(type, { order: { asc: (one, other) => isExact(other) - isExact(one) } });
   const data = (row, purpose) => (purpose === "sort" ? folded(row.cells[0].textContent) : "");
   return { type, data, visible: false, searchable: false };
@@ -91,9 +92,10 @@ function addView(whole, number) {
   const view = element("div", { className: whole.className }, controls, shown);
   view.classList.replace("searchable", "view");
   whole.before(view);
+  let query = "";
   const table = new DataTable(shown, {
     data: rows,
-    columns: [...headers.map(columnOf), exactNameFirst(search, `exact${number}`)],
+    columns: [...headers.map(columnOf), exactNameFirst(() => query, `exact${number}`)],
     order: [],
     autoWidth: false,
     pageLength: innerWidth < 700 ? 10 : 25,
@@ -107,8 +109,9 @@ function addView(whole, number) {
     language: { entries: { _: "rows", 1: "row" }, zeroRecords: "No row matches." },
   });
   search.oninput = () => {
-    table.order.fixed(search.value ? { pre: [[headers.length, "asc"]] } : {});
-    table.search(search.value).draw();
+    query = folded(search.value);
+    table.order.fixed(query ? { pre: [[headers.length, "asc"]] } : {});
+    table.search(query).draw();
   };
   const filters = headers.filter((header) => "filter" in header.dataset);
   controls.append(...filters.map((header) => filterOf(header, rows, table)));
