@@ -100,7 +100,9 @@ def test_all_three_reach_the_scores_tables_and_report(extended):
     assert table.at["HO5", "ROUNDED"] == pytest.approx(mean) and mean > 0
     assert "Far off" in (extended.out / "tables/share.md").read_text()
     page = (extended.out / "report.html").read_text()
-    assert "Far off is the share of items" in page and page.count("<img") == 8
+    # Of the eight figures, three compare methods and one needs probabilities, so those are empty.
+    assert len(list(extended.out.glob("figures/*.png"))) == 8
+    assert "Far off is the share of items" in page and page.count("<img") == 4
 
 
 def test_the_measure_and_method_reach_python_and_grade(extended):

@@ -1,6 +1,7 @@
 """The docs' examples give what the docs show, and their runs serve to test what follows a run."""
 
 import doctest
+import html
 import inspect
 import json
 import shutil
@@ -56,7 +57,7 @@ def test_a_new_method_gives_the_verdict_and_table_shown(paper):
     assert "\n".join(shown_output("paper.md", "ordcore run --config study.yaml")) in paper.output
     table = (paper.out / "tables/table3_mae.md").read_text()
     assert table.splitlines() == shown_output("paper.md", "cat results/tables/table3_mae.md")
-    page = (paper.out / "report.html").read_text()
+    page = html.unescape((paper.out / "report.html").read_text().partition("<body>")[2])
     order = ["significantly better than POM", "<img", "<table", "The paper's own tests"]
     assert sorted(order, key=page.index) == order
 

@@ -48,7 +48,10 @@ def test_a_number_of_raters_that_cannot_be_is_refused(raters):
 
 def test_no_share_is_written_if_one_would_replace_answers(cli):
     Path("q-2.csv").write_text("winner,loser\n001,002\n")
-    assert "q-2.csv has answers" in cli("suggest items.csv --spend 9 --raters 2 --out q.csv", 2).err
+    assert (
+        "q-2.csv is not an output"
+        in cli("suggest items.csv --spend 9 --raters 2 --out q.csv", 2).err
+    )
     assert not Path("q-1.csv").exists()
 
 
