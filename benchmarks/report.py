@@ -54,7 +54,8 @@ def _seconds(browser: Browser, path: Path, has_scripts: bool) -> float:
         tab.evaluate("document.querySelector('.view input').focus()")
         tab.keyboard.insert_text(WANTED)
         assert tab.evaluate("document.querySelector('.view td').innerText") == WANTED
-    tab.screenshot()
+        tab.evaluate("new Promise((go) => requestAnimationFrame(() => requestAnimationFrame(go)))")
+    tab.evaluate("document.body.offsetHeight")  # This waits until the page is laid out.
     seconds = time.perf_counter() - started
     tab.close()
     return seconds

@@ -1,5 +1,6 @@
 """A table as a page shows it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -47,6 +48,12 @@ class Column:
             BAR_WIDTH * any(cell.bar or cell.jpeg for cell in self.cells),
         )
         return round(EMS_PER_LETTER * letters, 1)
+
+    @property
+    def choices(self) -> list[tuple[str, float | None]]:
+        """Each value and its order. A browser reads a carriage return as a line feed."""
+        values = {re.sub("\r\n?", "\n", cell.text): cell.order for cell in self.cells}
+        return list(values.items())
 
     @cached_property
     def is_long(self) -> bool:

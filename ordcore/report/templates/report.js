@@ -5,7 +5,7 @@
 document.documentElement.classList.add("scripted");
 
 const collator = new Intl.Collator(undefined, { numeric: true });
-// The library takes the accents off what is searched for, so the rows must lose theirs alike.
+// In lower case, without accents, and with the apostrophe that a keyboard has.
 const folded = (text) => DataTable.util.diacritics(text.trim().toLowerCase().replaceAll("\u2019", "'"));
 
 function element(tag, properties, ...children) {
@@ -36,16 +36,12 @@ DataTable.type("cell", {
 });
 
 // The library's data are the rows of the whole table. It treats strings as HTML, so it gets
-// escaped text to search in, and copies of the cells to show.
-function columnOf(header, at) {
+// copies of the cells to show.
+function columnOf(_, at) {
   return {
     type: "cell",
-    searchable: !header.classList.contains("number"),
     orderSequence: ["asc", "desc"],
-    data: (row, purpose) => {
-      if (purpose === "sort") return sortKey(row.cells[at]);
-      return purpose === "filter" ? DataTable.util.escapeHtml(folded(row.cells[at].textContent)) : "";
-    },
+    data: (row, purpose) => (purpose === "sort" ? sortKey(row.cells[at]) : ""),
     createdCell: (cell, _, row) => {
       const source = row.cells[at];
       cell.className = source.className;
@@ -60,24 +56,35 @@ function exactNameFirst(query, type) {
   const isExact = (name) => name === query();
   DataTable.type(type, { order: { asc: (one, other) => isExact(other) - isExact(one) } });
   const data = (row, purpose) => (purpose === "sort" ? folded(row.cells[0].textContent) : "");
-  return { type, data, visible: false, searchable: false };
+  return { type, data, visible: false };
 }
 
-function filterOf(header, rows, table) {
-  const textOf = (row) => row.cells[header.cellIndex].textContent;
-  const examples = new Map(rows.map((row) => [textOf(row), row.cells[header.cellIndex]]));
+// Whether a row has all of some words. Its text is read when first needed, to open the page sooner.
+function matcher(headers) {
+  const places = headers.filter((each) => !each.classList.contains("number")).map((each) => each.cellIndex);
+  const texts = new Map();
+  return (row, words) => {
+    if (!texts.has(row)) texts.set(row, folded(places.map((at) => row.cells[at].textContent).join(" ")));
+    return words.every((word) => texts.get(row).includes(word));
+  };
+}
+
+function filterOf(header, table) {
+  const at = header.cellIndex;
+  const textOf = (row) => row.cells[at].textContent;
+  const orderOf = new Map(JSON.parse(header.dataset.filter).map(([text, order]) => [text, order ?? text]));
   const choices = [["All", () => true]];
-  if (examples.delete("")) {
+  if (orderOf.delete("")) {
     choices.push(["Any", (row) => textOf(row) !== ""], ["None", (row) => textOf(row) === ""]);
   }
-  for (const [text] of [...examples].sort(([, a], [, b]) => compare(sortKey(a), sortKey(b)))) {
+  for (const [text] of [...orderOf].sort(([, one], [, other]) => compare(one, other))) {
     choices.push([text, (row) => textOf(row) === text]);
   }
   const select = element("select", {});
   for (const [text] of choices) select.add(new Option(text));
   select.onchange = () => {
     const [, isKept] = choices[select.selectedIndex];
-    table.search.fixed(`column ${header.cellIndex}`, (_, row) => isKept(row)).draw();
+    table.search.fixed(`column ${at}`, (_, row) => isKept(row)).draw();
   };
   return element("label", {}, header.textContent, select);
 }
@@ -96,6 +103,7 @@ function addView(whole, number) {
   const table = new DataTable(shown, {
     data: rows,
     columns: [...headers.map(columnOf), exactNameFirst(() => query, `exact${number}`)],
+    columnDefs: [{ targets: "_all", searchable: false }],
     order: [],
     autoWidth: false,
     pageLength: innerWidth < 700 ? 10 : 25,
@@ -108,13 +116,15 @@ function addView(whole, number) {
     },
     language: { entries: { _: "rows", 1: "row" }, zeroRecords: "No row matches." },
   });
+  const matches = matcher(headers);
   search.oninput = () => {
     query = folded(search.value);
     table.order.fixed(query ? { pre: [[headers.length, "asc"]] } : {});
-    table.search(query).draw();
+    const words = query.split(/\s+/);
+    table.search.fixed("words", (_, row) => !query || matches(row, words)).draw();
   };
   const filters = headers.filter((header) => "filter" in header.dataset);
-  controls.append(...filters.map((header) => filterOf(header, rows, table)));
+  controls.append(...filters.map((header) => filterOf(header, table)));
 }
 
 addEventListener("DOMContentLoaded", () => document.querySelectorAll(".searchable").forEach(addView));
