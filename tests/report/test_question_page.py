@@ -284,7 +284,7 @@ def test_two_sittings_under_one_name_both_count(open_tab, tmp_path, second):
     assert Counter(project.marks.grader) == {"rater A.": 2, "rater A. (2)": 2}
     assert Counter(project.votes.rater) == {"rater A.": 6, "rater A. (2)": 6}
     told = repr(ordcore.rank(folder, items))
-    assert "saved twice: 4" in told and "as the rater 'rater A. (2)'" in told
+    assert "saved twice: 4" in told and "another rater, 'rater A. (2)'" in told
 
 
 @needs_chromium
