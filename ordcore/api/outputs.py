@@ -15,9 +15,12 @@ PAGES = (".html", ".htm")
 MAX_BYTES = 2**32
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
-    """Refuse an output that cannot or must not be written, before any work is done."""
-    taken = dict.fromkeys(inputs, "an input")
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> dict[Path, list[str]]:
+    """Refuse an output that cannot or must not be written, before any work is done.
+
+    It gives the columns of each earlier output that may not be ours, for `check_columns`.
+    """
+    taken, doubtful = dict.fromkeys(inputs, "an input"), {}
     for path in filter(None, outputs):
         if path.suffix.lower() == ".pdf":
             raise InputError(f"Cannot write {path}. For a PDF, write a .html report and print it.")
@@ -33,8 +36,9 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
         folder = next(parent for parent in path.resolve().parents if parent.exists())
         if not folder.is_dir() or not os.access(path if path.exists() else folder, os.W_OK):
             raise InputError(f"Cannot write {path}.")
-        _check_earlier(path)
+        doubtful[path] = _check_earlier(path)
         taken[path] = "another output"
+    return doubtful
 
 
 def check_destination(path: Path, n_raters: int, inputs: Sequence[Path]) -> list[Path]:
@@ -48,10 +52,10 @@ def check_destination(path: Path, n_raters: int, inputs: Sequence[Path]) -> list
     return paths
 
 
-def check_columns(files: Mapping[Path, bytes]) -> None:
+def check_columns(files: Mapping[Path, bytes], doubtful: Mapping[Path, list[str]]) -> None:
     """A column that --by or --group gave looks like one that a person added, so it must recur."""
     for path, content in files.items():
-        for name in _check_earlier(path):
+        for name in doubtful[path]:
             if name not in header_of(content):
                 raise _refusal(path, f"has a column {name!r} that the new output lacks")
 

@@ -78,10 +78,10 @@ class Result:
 
     def _write(self, makers: Mapping[Path | None, Callable[[Path], bytes]]) -> None:
         """All the files or none. One that was not asked for has the path None."""
-        outputs.check_outputs(makers, self._inputs)
+        doubtful = outputs.check_outputs(makers, self._inputs)
         with showing_progress(), progress.stage("Writing"):
             files = {path: make(path) for path, make in makers.items() if path is not None}
-        outputs.check_columns(files)
+        outputs.check_columns(files, doubtful)
         outputs.write_all(files)
         if files:
             WRITTEN.info(f"Wrote {', '.join(map(str, files))}.")
