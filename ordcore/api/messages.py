@@ -20,5 +20,4 @@ def showing_progress() -> Iterator[None]:
     """Show slow stages, and hide the warnings that are of no concern to a user."""
     with showing_stages(PROGRESS.info), printable_warnings():
         warnings.filterwarnings("ignore", "The compared items are on")  # We scaled both alike.
-        warnings.filterwarnings("ignore", "Glyph")
         yield

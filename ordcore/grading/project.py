@@ -42,7 +42,7 @@ class Project(GradedItems):
 
     @cached_property
     def is_compared(self) -> NDArray[np.bool_]:
-        return np.isin(np.arange(len(self.items)), self.votes.compared() if self.votes else [])
+        return np.isin(np.arange(len(self.items)), self.compared)
 
     @cached_property
     def group(self) -> Ints:

@@ -28,14 +28,14 @@ from ordcore.inputs.votes.shapes import (
     Layout,
     numbered_roles,
 )
-from ordcore.inputs.votes.stated import KEYS_IN_WORDS, NOTHING_STATED, RANGE, with_ranges_opened
+from ordcore.inputs.votes.stated import KEYS_IN_WORDS, RANGE, with_ranges_opened
 
 
 def read_vote_table(reader: Reader, source: Source, stated: Layout, name: str) -> Sheet:
     return reader.read(source, headers_of_votes(stated), name, first=headers_of_votes(stated, True))
 
 
-def headers_of_votes(stated: Layout = NOTHING_STATED, are_sure: bool = False) -> Layouts:
+def headers_of_votes(stated: Layout, are_sure: bool = False) -> Layouts:
     """The sets of columns by which a table of votes is known.
 
     Those that `are_sure` leave out any, such as rank1 and rank2, that a table of items may have.

@@ -22,7 +22,6 @@ from ordcore.inputs.votes.shapes import (
     numbered_roles,
 )
 
-NOTHING_STATED = Layout({})
 # As in rank_of=apple..cherry, it stands for all the columns from one to another.
 RANGE = ".."
 KEYS_IN_WORDS = (
