@@ -9,6 +9,7 @@ if TYPE_CHECKING:  # For editors and type checkers.
     from ordcore import metrics as metrics
     from ordcore.api.advice import budget as budget
     from ordcore.api.advice import suggest as suggest
+    from ordcore.api.explaining import explain as explain
     from ordcore.api.grading import grade as grade
     from ordcore.api.models import load as load
     from ordcore.api.ranking import rank as rank
@@ -33,6 +34,7 @@ _MODULES = {method.class_name: method.module for method in _METHODS.values()} | 
     "SNAKEFILE": "ordcore.pipeline.workflow_files",
     "Tuned": "ordcore.evaluation.tuned",
     "budget": "ordcore.api.advice",
+    "explain": "ordcore.api.explaining",
     "grade": "ordcore.api.grading",
     "load": "ordcore.api.models",
     "rank": "ordcore.api.ranking",

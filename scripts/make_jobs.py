@@ -128,7 +128,25 @@ def exam(folder: Path, rng: np.random.Generator) -> None:
         pd.DataFrame(judgements).to_csv(folder / f"{name}.csv", index=False)
 
 
+def trial(folder: Path, rng: np.random.Generator) -> None:
+    """360 patients at 12 sites. Smoking matters at the top of the scale, and not at the bottom."""
+    site, arm = rng.integers(12, size=360), np.arange(360) % 3
+    age, smokes = rng.normal(55, 12, 360).round().astype(int), rng.random(360) < 0.35
+    score = np.array([0, 0.5, 1.1])[arm] - 0.03 * (age - 55) + rng.normal(0, 0.7, 12)[site]
+    cuts = np.array([-1.0, 0.4, 1.8]) + np.outer(smokes, [0.0, 0.7, 1.6])
+    relief = ((score + rng.logistic(size=360))[:, None] > cuts).sum(axis=1)
+    patients = {
+        "patient_id": [f"P{at + 1:03}" for at in range(360)],
+        "site": [f"S{each + 1:02}" for each in site],
+        "arm": np.array(["placebo", "low dose", "high dose"])[arm],
+        "age": age,
+        "smoker": np.where(smokes, "yes", "no"),
+        "relief": np.array(["none", "some", "much", "full"])[relief],
+    }
+    pd.DataFrame(patients).to_csv(folder / "trial.csv", index=False)
+
+
 if __name__ == "__main__":
-    for job in (essays, outputs, tasting, leaderboard, exam):
+    for job in (essays, outputs, tasting, leaderboard, exam, trial):
         (EXAMPLE / job.__name__).mkdir(exist_ok=True)
         job(EXAMPLE / job.__name__, np.random.default_rng(int(job is leaderboard)))

@@ -21,6 +21,12 @@ FilePath = str | os.PathLike[str]
 Names = str | Iterable[Any] | None
 Sources = Source | Iterable[Source] | None
 Function = TypeVar("Function", bound=Callable[..., Any])
+# Of each option that takes pairs.
+EXAMPLES = {
+    "vote_columns": "first=COL,second=COL",
+    "grade_columns": "item=COL,grade=COL",
+    "reference": "COL=LEVEL",
+}
 
 
 def takes_options(function: Function) -> Function:
@@ -96,8 +102,8 @@ def _pairs(keyword: str, stated: Any) -> list[tuple[str, str]]:
     parts = [part.partition("=") for part in split_names(str(stated)) if part]
     for key, equals, _ in parts:
         if not equals:
-            example = "first=COL,second=COL" if keyword == "vote_columns" else "item=COL,grade=COL"
             raise InputError(
-                f"{OptionNames()(keyword)} has {key!r} with no =. Write it as {example},..."
+                f"{OptionNames()(keyword)} has {key!r} with no =. "
+                f"Write it as {EXAMPLES[keyword]},..."
             )
     return [(key, value) for key, _, value in parts]

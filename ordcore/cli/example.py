@@ -11,7 +11,7 @@ from ordcore.core.terminal import show
 EXAMPLE = Path(__file__).parents[1] / "example"
 
 
-JOBS = ("cheeses", "essays", "outputs", "tasting", "leaderboard", "exam")
+JOBS = ("cheeses", "essays", "outputs", "tasting", "leaderboard", "exam", "trial")
 
 
 def example(

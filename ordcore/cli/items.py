@@ -152,3 +152,18 @@ def suggest(**given: Any) -> None:
 def budget(**given: Any) -> None:
     """Say how many more labels and comparisons to buy."""
     call(ordcore.budget, given)
+
+
+@command(
+    argument("items", Path, "ITEMS", "A row an item: CSV, a workbook, Parquet or JSON Lines."),
+    option("link", str, "NAME", "logit (the default), probit or cloglog."),
+    option(
+        "out", Path, "FILE", "The effects as a table: .csv, .tsv, .xlsx, .parquet, .jsonl or .tex."
+    ),
+    option("tests", Path, "FILE", "A table of each column's tests."),
+    option("latex", Path, "FILE", "Both tables in LaTeX."),
+    option("report", Path, "FILE", "An HTML page with a forest plot."),
+)
+def explain(**given: Any) -> None:
+    """Say what drives a grade: each column's effect, with its interval and tests."""
+    call(ordcore.explain, given)

@@ -27,6 +27,7 @@ for command in (
     items.predict,
     items.suggest,
     items.budget,
+    items.explain,
     example.example,
     run.run,
     run.status,

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats
 from ordcore.core.errors import InputError
-from ordcore.inputs.tables.cells import Vector
+from ordcore.inputs.tables.cells import NumberCells, Vector
 from ordcore.inputs.tables.columns import LARGEST
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import Sheet
@@ -25,6 +25,8 @@ ARRAY = "--features"
 
 def holds_embeddings(sheet: Sheet, name: str) -> bool:
     """Whether the cells are lists of numbers, or such lists written out as a CSV file has them."""
+    if isinstance(sheet.columns[name], NumberCells):
+        return False
     first = next((cell for cell in sheet.columns[name] if not is_blank(cell)), "")
     numbers = _numbers(first)
     if len(numbers) > MAX_CATEGORY_LIST or (isinstance(first, Vector) and (numbers % 1).any()):

@@ -31,7 +31,9 @@ class GradeColumn(NamedTuple):
 
     @property
     def cells(self) -> list[str]:
-        return [self.sheet.columns[self.name][row] for row in self.rows]
+        if self.rows == range(self.sheet.n_rows):
+            return list(self.sheet.columns[self.name])
+        return self.sheet.cells_at(self.name, self.rows)
 
     def positions(self, scale: Sequence[str], source: str) -> Ints:
         """-1 for a blank. Messages call the scale `source`."""
@@ -43,7 +45,7 @@ class GradeColumn(NamedTuple):
                     f"{self.sheet.where(self.rows[cells.index(cell)])}: the grade {cell!r} is not "
                     f"in {source} ({listing(scale, 20)})."
                 )
-        return np.array([position[cell] for cell in cells], dtype=np.int64)
+        return np.fromiter(map(position.__getitem__, cells), np.int64, len(cells))
 
 
 def find_scale(
@@ -87,8 +89,8 @@ def _numeric_scale(columns: Sequence[GradeColumn]) -> list[str]:
             f"The grades found are unevenly spaced, but each step counts as 1. If some grades "
             f"have no example, list the whole scale in {sheet.option('order')}."
         )
-    cells = [cell for column in columns for cell in column.cells]
-    if numbers[:1] == [-1] and 2 * sum(_key(cell) == -1 for cell in cells) > len(cells):
+    cells = [cell for column in columns for cell in column.cells] if numbers[:1] == [-1] else []
+    if 2 * sum(_key(cell) == -1 for cell in cells) > len(cells):
         columns[0].sheet.notes.append(
             "Most rows have the grade -1. If that means 'ungraded', leave those cells blank."
         )

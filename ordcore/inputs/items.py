@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -45,7 +46,7 @@ def read_ids(
     With `groups`, an id need only be unique within its group, and the group becomes part of it.
     """
     if name is None:
-        return [str(at + 1) for at in range(len(sheet.lines))]
+        return [f"{number}" for number in range(1, len(sheet.lines) + 1)]
     seen: dict[str, int] = {}
     for row, id in enumerate(sheet.columns[name]):
         if not id:
@@ -88,7 +89,10 @@ class ItemFinder:
 
     def __init__(self, items: Items, adds_unknown_ids: bool = False, advice: str = "") -> None:
         self.items, self.adds_unknown_ids, self._advice = items, adds_unknown_ids, advice
-        self._place = {id: at for at, id in enumerate(items.ids)}
+
+    @cached_property
+    def _place(self) -> dict[str, int]:
+        return {id: at for at, id in enumerate(self.items.ids)}
 
     def named_in(
         self, sheet: Sheet, column: str, rows: Sequence[int], cells: Sequence[str] | None = None

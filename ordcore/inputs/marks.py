@@ -166,6 +166,9 @@ def read_grades(
         return Grades(scale, consensus_positions(marks, len(items))), marks
     position = np.full(len(items), BLANK)
     for column, given in zip(columns + answers, positions, strict=True):
+        if column.sheet is sheet:  # It has a row for each item, and it comes first.
+            position[: len(given)] = given
+            continue
         for at in np.flatnonzero(given >= 0).tolist():
             item = column.items[at]
             if position[item] not in (BLANK, given[at]):
@@ -192,6 +195,8 @@ def _marks_of_graders(columns: list[GradeColumn], positions: list[Ints]) -> Mark
 
 def _are_raters_graders(columns: list[GradeColumn], positions: list[Ints]) -> bool:
     """Whether several named raters gave grades, or one gave a second opinion."""
+    if not any(column.graders for column in columns):
+        return False
     raters, by_raters, by_others = set(), set(), set()
     for column, given in zip(columns, positions, strict=True):
         for at in np.flatnonzero(given >= 0).tolist():

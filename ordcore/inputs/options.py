@@ -32,11 +32,9 @@ class Form(Enum):
 
 
 FITTING = ("grade", "suggest", "budget")
-ALSO_RANK, ALSO_PREDICT, ALL = (
-    (*FITTING, "rank"),
-    (*FITTING, "predict"),
-    (*FITTING, "rank", "predict"),
-)
+ALSO_RANK, ALSO_PREDICT = (*FITTING, "rank"), (*FITTING, "predict")
+ALSO_EXPLAIN, BUT_PREDICT = (*FITTING, "explain"), (*ALSO_RANK, "explain")
+ALL = (*BUT_PREDICT, "predict")
 
 
 def _option(form: Form, metavar: str, help: str, commands: Sequence[str] = FITTING) -> Any:
@@ -51,18 +49,26 @@ class Options:
     # A path or a DataFrame.
     items: Any = None
     label: list[str] = _option(
-        Form.NAMES, "COL", "The grades; blank where unknown. Repeat for each grader."
+        Form.NAMES, "COL", "The grades; blank where unknown. Repeat for each grader.", ALSO_EXPLAIN
     )
-    id: str | None = _option(Form.NAME, "COL", "The ids that the votes use.", ALSO_RANK)
-    order: list[str] = _option(Form.COMMA_LIST, "LOW,..,HIGH", "The grades, lowest first.")
+    id: str | None = _option(Form.NAME, "COL", "The ids that the votes use.", BUT_PREDICT)
+    order: list[str] = _option(
+        Form.COMMA_LIST, "LOW,..,HIGH", "The grades, lowest first.", ALSO_EXPLAIN
+    )
     comparisons: list[Any] = _option(
-        Form.FILES, "VOTES", "Votes, rankings or answered questions. Repeatable.", ALSO_PREDICT
+        Form.FILES,
+        "VOTES",
+        "Votes, rankings or answered questions. Repeatable.",
+        (*ALSO_PREDICT, "explain"),
     )
     grades: Any = _option(
-        Form.FILE, "FILE", "Several graders' marks, as rows of item, grader, grade."
+        Form.FILE, "FILE", "Several graders' marks, as rows of item, grader, grade.", ALSO_EXPLAIN
     )
     grade_columns: list[tuple[str, str]] = _option(
-        Form.PAIRS, "ROLE=COL,..", "For --grades with other headers: item=COL,grader=COL,grade=COL."
+        Form.PAIRS,
+        "ROLE=COL,..",
+        "For --grades with other headers: item=COL,grader=COL,grade=COL.",
+        ALSO_EXPLAIN,
     )
     add_items: bool | None = _option(
         Form.SWITCH,
@@ -72,7 +78,7 @@ class Options:
         ALSO_RANK,
     )
     group: str | None = _option(
-        Form.NAME, "COL", "The prompt, batch or class. Ids may repeat between them.", ALSO_RANK
+        Form.NAME, "COL", "The prompt, batch or class. Ids may repeat between them.", BUT_PREDICT
     )
     vote_columns: list[tuple[str, str]] = _option(
         Form.PAIRS,
@@ -100,14 +106,14 @@ class Options:
         "COL",
         "Votes that share this value, such as a prompt, are not independent. A column such as "
         "prompt, prompt_id or question_id is found by itself.",
-        ALSO_RANK,
+        BUT_PREDICT,
     )
     control: list[str] = _option(
         Form.NAMES,
         "NAME",
         "Estimate and remove the effect of NAME_a and NAME_b in the votes, or of a column of the "
         "items, such as length. Repeatable.",
-        ALSO_RANK,
+        BUT_PREDICT,
     )
     proxy: list[str] = _option(
         Form.NAMES,
@@ -137,8 +143,8 @@ class Options:
     text: list[str] = _option(
         Form.COMMA_LIST,
         "COL,..",
-        "Free text. Reports show it, and grades are learned from it.",
-        ALSO_RANK,
+        "Free text. Reports show it, and grades are learned from it. `explain` leaves it out.",
+        BUT_PREDICT,
     )
     encoder: str | None = _option(
         Form.NAME,
@@ -164,10 +170,30 @@ class Options:
     privileged: list[str] = _option(
         Form.COMMA_LIST, "COL,..", "Known in training only, for graded items or for others too."
     )
-    ignore: list[str] = _option(Form.COMMA_LIST, "COL,..", "Not features.")
-    numeric: list[str] = _option(Form.COMMA_LIST, "COL,..", "Numbers, though they look like ids.")
+    ignore: list[str] = _option(Form.COMMA_LIST, "COL,..", "Not features.", ALSO_EXPLAIN)
+    numeric: list[str] = _option(
+        Form.COMMA_LIST, "COL,..", "Numbers, though they look like ids.", ALSO_EXPLAIN
+    )
     categorical: list[str] = _option(
-        Form.COMMA_LIST, "COL,..", "Categories, though they look like numbers."
+        Form.COMMA_LIST, "COL,..", "Categories, though they look like numbers.", ALSO_EXPLAIN
+    )
+    nominal: list[str] = _option(
+        Form.COMMA_LIST, "COL,..", "Columns with an effect of their own at each cut.", ["explain"]
+    )
+    random: str | None = _option(
+        Form.NAME,
+        "COL",
+        "A subject, judge or site with several rows, whose values each have a random effect.",
+        ["explain"],
+    )
+    count: str | None = _option(
+        Form.NAME, "COL", "How many equal items each row stands for.", ["explain"]
+    )
+    reference: list[tuple[str, str]] = _option(
+        Form.PAIRS,
+        "COL=LEVEL,..",
+        "The level that a column's others are compared with. By default it is the first.",
+        ["explain"],
     )
     sheet: list[str] = _option(
         Form.NAMES, "NAME", "A workbook's sheet, where several fit. Repeatable.", ALL

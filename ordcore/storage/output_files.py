@@ -1,6 +1,7 @@
 """Tell the files that our commands write, in this release or an earlier one, from all others."""
 
 import csv
+import hashlib
 import io
 import json
 import re
@@ -26,6 +27,8 @@ _HEADERS = {
     "shares": "NAME,items,labels,mean,mean_low,mean_high"
     "(?:,share_NAME,share_NAME_low,share_NAME_high)+",
     "boundaries": "lower_grade,upper_grade,score,low,high,item_below,item_above",
+    "estimates": "term,estimate,se,z,p,low,high,odds_ratio",
+    "tests": "term,df,p,p_proportional",
     "curves": "kind,labels,comparisons,mae,low,high",
     "questions": "question,item_a,item_b,choice,grade(?:,(NAME))??"
     "(?:(?:,rater)?,ordcore_round,ordcore_format(?:,picture [ab]|,[ab]: NAME)*)?",
@@ -53,7 +56,7 @@ def require_output(content: bytes) -> list[str]:
     It returns any columns that either we or a person may have written, as their names do not tell.
     """
     try:
-        if not content.strip() or _PAGE.match(content) or _is_model(content):
+        if not content.strip() or _is_no_table(content):
             return []
         rows = _rows(content)
         return _require_table(next(rows, []), rows)
@@ -62,8 +65,20 @@ def require_output(content: bytes) -> list[str]:
 
 
 def header_of(content: bytes) -> list[str]:
-    """Of one of our outputs. A page or a model has none."""
-    return [] if _PAGE.match(content) or _is_model(content) else next(_rows(content), [])
+    """Of one of our outputs. A page, LaTeX or a model has none."""
+    return [] if _is_no_table(content) else next(_rows(content), [])
+
+
+def signed_latex(content: bytes) -> bytes:
+    """People edit LaTeX by hand, so its first line tells whether the rest is as we wrote it."""
+    checksum = hashlib.sha256(content).hexdigest()[:16]
+    return f"% Written by ordcore. It needs booktabs. Checksum {checksum}\n".encode() + content
+
+
+def _is_no_table(content: bytes) -> bool:
+    """Whether it is one of our other outputs."""
+    is_latex = content.startswith(b"%") and content == signed_latex(content.partition(b"\n")[2])
+    return is_latex or bool(_PAGE.match(content)) or _is_model(content)
 
 
 def _require_table(header: list[str], body: Iterable[list[str]]) -> list[str]:

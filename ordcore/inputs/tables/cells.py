@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import math
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
@@ -49,9 +50,10 @@ class NumberCells(Sequence[str]):
         return len(self.numbers)
 
     def __getitem__(self, at: Any) -> Any:
-        if "cells" in vars(self) or isinstance(at, slice):
+        if "cells" in vars(self):
             return self.cells[at]
-        return as_cell(self.numbers[at].item())
+        found = self.numbers[at].tolist()
+        return list(map(as_cell, found)) if isinstance(at, slice) else as_cell(found)
 
     def __delitem__(self, at: slice) -> None:
         del self.cells[at]
@@ -61,7 +63,13 @@ class NumberCells(Sequence[str]):
         return iter(self.cells)
 
 
+def has_no_empty_cell(cells: Sequence[str]) -> bool:
+    return not np.isnan(cells.numbers).any() if isinstance(cells, NumberCells) else all(cells)
+
+
 def as_cell(value: Any) -> str:
+    if type(value) is float and math.isfinite(value) and not value.is_integer():  # The usual case.
+        return Exact(value)
     if isinstance(value, str):
         # JSON can hold half of a surrogate pair, which no output could.
         return value.strip() if value.isascii() else value.encode(errors="replace").decode().strip()

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -137,8 +137,10 @@ def _category(cell: str) -> str:
 
 def kind_of(sheet: Sheet, name: str) -> str:
     """ "number" or "category"; or "empty", "row number", "date" or "id", which are not features."""
-    cells = [cell for cell in sheet.columns[name] if not is_blank(cell)]
-    if not cells:
+    if _has_fractions(sheet.columns[name]):
+        return "number"
+    blanks = set(filter(is_blank, set(column := sheet.columns[name])))
+    if not (cells := [cell for cell in column if cell not in blanks] if blanks else list(column)):
         return "empty"
     distinct, option = set(cells), sheet.option
     ignore = option("ignore") if option.in_config else "--id or --ignore"
@@ -177,6 +179,14 @@ def kind_of(sheet: Sheet, name: str) -> str:
             f"Name it in {option('text')} if it is free text, or in {ignore}."
         )
     return "category"
+
+
+def _has_fractions(cells: Sequence[str]) -> bool:
+    """Whether the cells are typed as numbers, and a few show that they are no ids or dates."""
+    if not isinstance(cells, NumberCells):
+        return False
+    opening = [cell for cell in cells[:20] if cell]
+    return any("." in cell for cell in opening) and not any(map(_PATTERN.fullmatch, opening))
 
 
 def _counts_rows(cells: list[str]) -> bool:

@@ -186,13 +186,16 @@ def _as_summary(columns: list[Column], row: list[str], is_apart: bool) -> Verdic
     ]
     if len(words) > 2 or any(column.has_pattern_of(cell) for column, cell in words):
         return Verdict.ITEM
-    numbers = [(column, cell) for column, cell in pairs if _is_number(cell) and column.is_numeric]
-    if not numbers:
-        return Verdict.ITEM
     lacks_cells = any(not cell and column.is_full for column, cell in pairs)
     is_unusual = any(column.oddness(cell) for column, cell in words)
     is_suspect = is_unusual or (is_apart and lacks_cells)
-    if not is_suspect and not all(column.could_summarise(cell) for column, cell in numbers):
+    numbers = []
+    for column, cell in pairs:
+        if _is_number(cell) and column.is_numeric:
+            if not is_suspect and not column.could_summarise(cell):
+                return Verdict.ITEM
+            numbers.append((column, cell))
+    if not numbers:
         return Verdict.ITEM
     chance = np.prod([column.coincidence(cell, is_suspect) for column, cell in numbers])
     n_signs = is_unusual + lacks_cells + is_apart

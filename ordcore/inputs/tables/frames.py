@@ -52,10 +52,10 @@ def _as_columns(title: str, values: Any) -> Iterable[tuple[str, Any]]:
 def _written(title: str, values: Any) -> Iterable[tuple[str, list[str]]]:
     """Ids and answers repeat, so each is turned into a cell only once."""
     dtype = values.dtype
-    is_whole = dtype.kind in "iub" and getattr(dtype, "isnative", True)
+    is_number = (dtype.kind in "iub" or dtype == np.float64) and getattr(dtype, "isnative", True)
     is_text = isinstance(dtype, pd.StringDtype)
     if (
-        is_whole
+        is_number
         or isinstance(dtype, pd.CategoricalDtype)
         or (is_text and dtype.storage == "pyarrow")
     ):

@@ -15,6 +15,7 @@ from ordcore.core import progress
 from ordcore.core.errors import InputError, listing
 from ordcore.inputs.options import Options
 from ordcore.inputs.tables import json_files
+from ordcore.inputs.tables.cells import has_no_empty_cell
 from ordcore.inputs.tables.footers import remove_footer
 from ordcore.inputs.tables.grid import HEADER_WITHIN, fill_from_grid
 from ordcore.inputs.tables.sheet import Layouts, OptionNames, Sheet, folded, has_layout
@@ -211,7 +212,7 @@ def _with_one_header(sheet: Sheet, layouts: Layouts) -> Sheet:
 def _without_footer(sheet: Sheet, layouts: Layouts) -> Sheet:
     """And without empty rows; but where there are only grades, such a row is an ungraded item."""
     has_only_wanted = any(len(layout) == len(sheet.columns) for layout in layouts)
-    if not has_only_wanted and not any(map(all, sheet.columns.values())):
+    if not has_only_wanted and not any(map(has_no_empty_cell, sheet.columns.values())):
         is_filled = list(map(any, zip(*sheet.columns.values(), strict=True)))
         if any(is_filled) and not all(is_filled):
             sheet.keep_rows(is_filled)

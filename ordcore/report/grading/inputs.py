@@ -12,6 +12,7 @@ from ordcore.features.words import Words
 from ordcore.grading.grade.folds import are_groups_kept, count_copies
 from ordcore.grading.project import Project
 from ordcore.grading.rank.reading import VotedItems
+from ordcore.inputs.graded_items import GradedItems
 from ordcore.inputs.tables.numbers import is_blank
 from ordcore.inputs.tables.sheet import folded
 from ordcore.inputs.votes.known_layouts import is_at_home
@@ -35,7 +36,7 @@ def describe(project: Project, method: str) -> list[str]:
     return lines
 
 
-def notes_of(project: Project) -> list[str]:
+def notes_of(project: GradedItems) -> list[str]:
     """What was left out or assumed in reading, each with the name of its file."""
     notes = [f"{project.sheet.name}: {note}" for note in project.sheet.notes]
     return notes + notes_of_votes(project.vote_files)

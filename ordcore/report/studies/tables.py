@@ -10,7 +10,7 @@ from tabulate import tabulate
 from ordcore.core.files import write_bytes
 from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.summary import Summary, Table
-from ordcore.report.cells import as_grid, csv_bytes, for_latex, for_markdown
+from ordcore.report.cells import Grid, as_grid, csv_bytes, for_latex, for_markdown
 from ordcore.report.studies.page_fit import Block, Cell, FittedTable
 
 MAX_NOTE_CHARACTERS = 1600
@@ -56,13 +56,17 @@ def as_markdown(table: Table) -> bytes:
 
 
 def as_latex(table: Table, name: str) -> bytes:
+    return grid_as_latex(as_grid(table), table.title, table.note, name)
+
+
+def grid_as_latex(grid: Grid, title: str, note: str, name: str) -> bytes:
     """A float for each page that it takes. Its label is tab:NAME."""
-    note = textwrap.shorten(table.note, MAX_NOTE_CHARACTERS, placeholder=" ...")
-    fitted, label = FittedTable(as_grid(table), table.title, note), f"tab:{name}"
+    note = textwrap.shorten(note, MAX_NOTE_CHARACTERS, placeholder=" ...")
+    fitted, label = FittedTable(grid, title, note), f"tab:{name}"
     pages = [[_tabular(fitted, block) for block in page] for page in fitted.pages()]
     floats = []
     for at, page in enumerate(pages):
-        caption = rf"\caption{{{for_latex(table.title)}}}\label{{{label}}}"
+        caption = rf"\caption{{{for_latex(title)}}}\label{{{label}}}"
         heading = rf"Table~\ref{{{label}}}, continued\par" if at else caption
         ending = [rf"\smallskip\parbox{{\linewidth}}{{{for_latex(note)}}}"] if note else []
         lines = [r"\begin{table}[htbp]", r"\centering", heading, r"\smallskip\footnotesize"]
@@ -93,7 +97,7 @@ def _tabular(table: FittedTable, block: Block) -> str:
 
 
 def _cell(cell: Cell, side: str, anchor: str, is_bold: bool) -> str:
-    lines = [re.sub(r"^-(?=\d)", "$-$", for_latex(line)) for line in cell]
+    lines = [re.sub(r"(?:^|(?<= to ))-(?=\d)", "$-$", for_latex(line)) for line in cell]
     lines = [rf"\textbf{{{line}}}" if is_bold else line for line in lines]
     if len(lines) == 1:
         return lines[0]

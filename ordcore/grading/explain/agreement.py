@@ -1,0 +1,66 @@
+"""Join the votes to the grades, if the two tell the same story."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from ordcore.core.arrays import Floats, Ints
+from ordcore.grading.explain.columns import Terms
+from ordcore.grading.explain.identification import flat_directions, products
+from ordcore.grading.explain.reading import Sample
+from ordcore.latent.regression.estimate import Estimate
+
+# The votes are left out if chance would give such a disagreement so seldom.
+LEVEL = 0.01
+
+
+class Agreement(NamedTuple):
+    """The likelihood ratio test that the effects on the votes are a multiple of those on grades."""
+
+    statistic: float = np.nan
+    df: int = 0
+    p: float = np.nan
+    # That multiple. It is NaN if the votes show no effect.
+    ratio: float = np.nan
+    # The column in which the two differ most.
+    column: str = ""
+    # The raters whom the others overruled, or who are proxies.
+    left_out: tuple[str, ...] = ()
+
+    @property
+    def is_different(self) -> bool:
+        return self.p < LEVEL
+
+    @property
+    def are_votes_used(self) -> bool:
+        return self.ratio > 0 and not self.is_different
+
+
+def join_votes(
+    sample: Sample, terms: Terms, values: Floats, alone: Estimate, group: Ints | None
+) -> tuple[Estimate, Agreement]:
+    """`values` and `group` are those of all the sample's rows."""
+    from ordcore.latent.regression.vote_effects import measure_effects  # Slow to import.
+
+    assert sample.votes is not None
+    votes, marks = sample.votes.changed(items=values.T.copy()), alone.marks
+    if sample.groups is not None:  # A group's effect may show in its votes too.
+        votes = votes.changed(cohorts=sample.groups[sample.rows])
+    if marks.is_nominal.all() or (effects := measure_effects(votes, marks.is_nominal)) is None:
+        return alone, Agreement()
+    joint = alone.with_votes(effects, np.arange(len(sample.graded)), group)
+    statistic = max(2 * (alone.rough.log_likelihood - joint.rough.log_likelihood), 0.0)
+    # One of the votes' measures sets the ratio, and one stands in for each that the grades lack.
+    df = max(len(effects.measured) - 1 - flat_directions(products(marks.values)).shape[1], 0)
+    parameters = joint.rough.parameters
+    pulls = np.abs(effects.at(parameters).gradient[: marks.n_effects])
+    agreement = Agreement(
+        statistic,
+        df,
+        float(chdtrc(df, statistic)) if df else np.nan,
+        effects.ratio(parameters),
+        terms.columns[terms.owner[~marks.is_nominal][pulls.argmax()]].name,
+        tuple(effects.left_out),
+    )
+    return joint if agreement.are_votes_used else alone, agreement

@@ -1,0 +1,1 @@
+"""Ordinal regression by maximum likelihood: the effects of columns on marks, with no priors."""

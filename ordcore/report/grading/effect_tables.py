@@ -1,0 +1,79 @@
+"""The tables of `ordcore explain` as people read them, in a terminal, on a page or in LaTeX."""
+
+import math
+from typing import NamedTuple
+
+from ordcore.grading.explain.explain import Explanation
+
+
+class EffectTable(NamedTuple):
+    """Every cell is text. The first column has names, and the others have numbers."""
+
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    note: str
+
+    def filled(self) -> "EffectTable":
+        """Without the columns that are empty."""
+        kept = [at for at in range(len(self.header)) if any(row[at] for row in self.rows)]
+        header, *rows = ([row[at] for at in kept] for row in (self.header, *self.rows))
+        return self._replace(header=header, rows=rows)
+
+
+def p_text(p: float | None) -> str:
+    return "" if p is None else "<0.0001" if p < 0.0001 else f"{p:.4f}" if p < 0.1 else f"{p:.2f}"
+
+
+def p_equals(p: float) -> str:
+    return "p < 0.0001" if p < 0.0001 else f"p = {p_text(p)}"
+
+
+def rounded(value: float | None, error: float) -> str:
+    """To the error's second digit, or to three decimals, since columns come in any units."""
+    if value is None:
+        return "no limit"
+    decimals = max(1 - math.floor(math.log10(error)), 3 if error < 10 else 0)
+    return f"{value:z.{decimals}f}" if decimals < 9 and abs(value) < 1e9 else f"{value:.2e}"
+
+
+def _odds(estimate: float, error: float) -> str:
+    if abs(estimate) > 13:
+        return ">400000" if estimate > 0 else "<0.00001"
+    return (
+        f"{math.exp(estimate):.{max(2, 1 - math.floor(math.log10(error * math.exp(estimate))))}f}"
+    )
+
+
+def references(found: Explanation) -> str:
+    """A sentence, if any column has levels."""
+    firsts = [f"{each.name}[{each.levels[0]}]" for each in found.terms.columns if each.levels]
+    return f"Levels are compared with {', '.join(firsts)}." if firsts else ""
+
+
+def effects_table(found: Explanation) -> EffectTable:
+    rows = []
+    for at, (term, estimate, error, _, p, low, high, _) in enumerate(found.rows.rows):
+        value, se, *ends = (rounded(each, error) for each in (estimate, error, low, high))
+        is_effect, odds = at < found.n_effects, ""
+        if is_effect and found.link == "logit":
+            odds = "{} ({} to {})".format(*(_odds(each, error) for each in (estimate, low, high)))
+        rows.append([term, value, se, " to ".join(ends), p_text(p) * is_effect, odds])
+    note = "A positive effect means higher grades. "
+    if any(each.levels is None for each in found.terms.columns):
+        note += "That of a number is for one unit of it. "
+    header = ["Term", "Estimate", "SE", "95% interval", "p", "Odds ratio"]
+    title = f"Effects on {found.sample.label}, with the {found.link} link"
+    return EffectTable(title, header, rows, f"{note}{references(found)}".strip()).filled()
+
+
+def tests_table(found: Explanation) -> EffectTable:
+    rows = [[term, str(df), *map(p_text, p)] for term, df, *p in found.test_rows.rows]
+    test = "Wald's test" if found.estimate.votes else "the likelihood ratio"
+    note = f"The p of no effect is for the whole column, by {test}."
+    if len(found.sample.scale) > 2:
+        note += " That of one effect at all cuts is by the likelihood ratio of the grades."
+        if not all(row[-1] for row in rows[: len(found.terms.columns)]):
+            note += " It is blank where they are too few to give an effect at each cut."
+    same = "p, proportional odds" if found.link == "logit" else "p, one effect at all cuts"
+    return EffectTable("Tests", ["Column", "df", "p, no effect", same], rows, note).filled()
