@@ -16,7 +16,9 @@ fit <- function(columns, nominal) {
   if (random != "") {
     formula <- reformulate(c(columns, sprintf("(1 | %s)", random)), label)
     points <- as.integer(Sys.getenv("POINTS", "1"))
-    return(clmm(formula, data, weights = .count, link = link, nAGQ = points))
+    # Without useMatrix, clmm 2022.11-16 fits the link loglog when it is asked for cloglog.
+    control <- clmm.control(useMatrix = link == "cloglog")
+    return(clmm(formula, data, weights = .count, link = link, nAGQ = points, control = control))
   }
   formula <- reformulate(c("1", columns), label)
   if (length(nominal) == 0) return(clm(formula, data = data, weights = .count, link = link))

@@ -1,6 +1,6 @@
 """The models on which `explain` is compared with R. Run this file to ask R for its figures again.
 
-    python -m tests.clm_cases
+python -m tests.clm_cases
 """
 
 import json

@@ -23,6 +23,7 @@ def imported(line, status):
         f"budget {FILES} bad.csv {PRICES}",
         f"suggest {FILES} bad.csv {PRICES} --out o.csv",
         "rank bad.csv --items items.csv --out o.csv",
+        f"explain {FILES} bad.csv",
     ],
 )
 def test_a_mistake_is_reported_before_the_slow_libraries_load(cli, tmp_path, line):

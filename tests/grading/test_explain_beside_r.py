@@ -13,7 +13,7 @@ OF_R = json.loads(FIGURES.read_text())
 
 
 def in_terms_of_r(table, is_nominal):
-    """Estimates and errors by R's names. R adds a nominal effect to the cut, which turns its sign."""
+    """Estimates and errors by R's names. R adds a nominal effect to the cut, so its sign turns."""
     estimates, errors = {}, {}
     for term, estimate, se in table[["term", "estimate", "se"]].itertuples(index=False):
         name, _, cut = re.sub(r"[\[\]]", "", term).partition(" at ")

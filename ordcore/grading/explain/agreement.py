@@ -10,6 +10,7 @@ from ordcore.grading.explain.columns import Terms
 from ordcore.grading.explain.identification import flat_directions, products
 from ordcore.grading.explain.reading import Sample
 from ordcore.latent.regression.estimate import Estimate
+from ordcore.latent.regression.maximum import Point
 
 # The votes are left out if chance would give such a disagreement so seldom.
 LEVEL = 0.01
@@ -54,13 +55,21 @@ def join_votes(
     # One of the votes' measures sets the ratio, and one stands in for each that the grades lack.
     df = max(len(effects.measured) - 1 - flat_directions(products(marks.values)).shape[1], 0)
     parameters = joint.rough.parameters
-    pulls = np.abs(effects.at(parameters).gradient[: marks.n_effects])
+    pulls = _score_tests(effects.at(joint.fixed.parameters), joint.fixed.information)
     agreement = Agreement(
         statistic,
         df,
         float(chdtrc(df, statistic)) if df else np.nan,
         effects.ratio(parameters),
-        terms.columns[terms.owner[~marks.is_nominal][pulls.argmax()]].name,
+        terms.columns[terms.owner[~marks.is_nominal][pulls[: marks.n_effects].argmax()]].name,
         tuple(effects.left_out),
     )
     return joint if agreement.are_votes_used else alone, agreement
+
+
+def _score_tests(votes: Point, joint: Floats) -> Floats:
+    """For each parameter, the statistic for letting it differ between the votes and the grades."""
+    own = votes.information
+    assert own is not None
+    variances = (own - own @ np.linalg.pinv(joint) @ own).diagonal()
+    return np.asarray(votes.gradient**2 / variances.clip(min=1e-9))

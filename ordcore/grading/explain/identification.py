@@ -86,8 +86,8 @@ def _separation(terms: Terms, estimate: Estimate) -> InputError:
         )
     subject = f"columns {names} together order" if columns[1:] else f"column {names} orders"
     return InputError(
-        f"Separation: {subject} some of the grades with no exception, so the effect of "
-        f"{_named(terms, is_kept)} has no finite estimate. Grade more items, merge rare levels, or "
+        f"Separation: {subject} some of the grades with no exception, so there is no finite "
+        f"estimate for {_named(terms, is_kept)}. Grade more items, merge rare levels, or "
         "leave a column out with --ignore."
     )
 

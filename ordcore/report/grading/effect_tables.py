@@ -37,12 +37,16 @@ def rounded(value: float | None, error: float) -> str:
     return f"{value:z.{decimals}f}" if decimals < 9 and abs(value) < 1e9 else f"{value:.2e}"
 
 
-def _odds(estimate: float, error: float) -> str:
-    if abs(estimate) > 13:
-        return ">400000" if estimate > 0 else "<0.00001"
-    return (
-        f"{math.exp(estimate):.{max(2, 1 - math.floor(math.log10(error * math.exp(estimate))))}f}"
-    )
+def _odds(estimate: float, low: float, high: float) -> str:
+    """With three digits, or with more where those would hide the interval's width."""
+    digits = 3 + max(0, -1 - math.floor(math.log10(high - low + 1e-12)))
+
+    def text(logit: float) -> str:
+        if abs(logit) > math.log(1e6):
+            return ">1000000" if logit > 0 else "<0.000001"
+        return f"{math.exp(logit):.{max(0, digits - 1 - math.floor(logit / math.log(10)))}f}"
+
+    return f"{text(estimate)} ({text(low)} to {text(high)})"
 
 
 def references(found: Explanation) -> str:
@@ -57,7 +61,7 @@ def effects_table(found: Explanation) -> EffectTable:
         value, se, *ends = (rounded(each, error) for each in (estimate, error, low, high))
         is_effect, odds = at < found.n_effects, ""
         if is_effect and found.link == "logit":
-            odds = "{} ({} to {})".format(*(_odds(each, error) for each in (estimate, low, high)))
+            odds = _odds(estimate, low, high)
         rows.append([term, value, se, " to ".join(ends), p_text(p) * is_effect, odds])
     note = "A positive effect means higher grades. "
     if any(each.levels is None for each in found.terms.columns):
@@ -69,11 +73,11 @@ def effects_table(found: Explanation) -> EffectTable:
 
 def tests_table(found: Explanation) -> EffectTable:
     rows = [[term, str(df), *map(p_text, p)] for term, df, *p in found.test_rows.rows]
-    test = "Wald's test" if found.estimate.votes else "the likelihood ratio"
-    note = f"The p of no effect is for the whole column, by {test}."
+    test = "Wald's statistic" if found.estimate.votes else "the likelihood ratio"
+    note = f"The test of no effect is for the whole column, and uses {test}."
     if len(found.sample.scale) > 2:
-        note += " That of one effect at all cuts is by the likelihood ratio of the grades."
+        note += " A small p in the last column means that the effect differs from cut to cut."
         if not all(row[-1] for row in rows[: len(found.terms.columns)]):
-            note += " It is blank where they are too few to give an effect at each cut."
+            note += " It is blank where the grades are too few to give an effect at each cut."
     same = "p, proportional odds" if found.link == "logit" else "p, one effect at all cuts"
     return EffectTable("Tests", ["Column", "df", "p, no effect", same], rows, note).filled()

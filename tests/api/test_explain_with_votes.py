@@ -1,0 +1,81 @@
+"""Votes join the grades only where they agree, and the intervals then hold a known truth."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ordcore
+from benchmarks.effects import EFFECTS, Kind, measure, simulate
+from ordcore.core.errors import InputError
+
+
+def simulated(seed=0, **changes):
+    return simulate(Kind(**changes), np.random.default_rng(seed))
+
+
+def explain(items, votes, **keywords):
+    return ordcore.explain(items, label="grade", comparisons=votes, **keywords)
+
+
+def test_intervals_hold_and_are_narrower():
+    found = measure(Kind(250, 70, 1000), 150, seed=2)
+    assert len(found) == 750 and 0.925 <= found["held"].mean() <= 0.975
+    assert found["width"].median() < 0.85
+
+
+def test_votes_on_the_graded_items_do_not_count_those_items_twice():
+    """Were the two taken as independent, the error of a column with no effect would fall by 29%."""
+    widths = measure(Kind(150, 150, 3000), 10, seed=2).groupby("term")["width"].mean()
+    assert 0.85 < widths["x3"] < 1.05
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        (
+            {"taste": (0, 0, 0, 1.5, 0)},
+            "do not tell the same story (p < 0.0001). They differ most in 'x3'",
+        ),
+        ({"sharpness": -0.8}, "The votes favour the items that the columns give lower grades"),
+    ],
+)
+def test_votes_that_disagree_are_left_out(changes, words):
+    items, votes = simulated(n_grades=200, **changes)
+    result = explain(items, votes)
+    assert words in result.summary and not result.agreement["used"]
+    pd.testing.assert_frame_equal(result.table, explain(items, None).table, atol=1e-5)
+
+
+def test_votes_give_the_effect_of_a_level_that_has_no_grade():
+    items, votes = simulated(n_grades=160)
+    items.loc[items["x4"] == 1, "grade"] = np.nan
+    result = explain(items, votes)
+    assert result.table["low"][4] < EFFECTS[4] < result.table["high"][4] < 2
+    assert result.grades_alone is None and result.agreement["df"] == 3
+    with pytest.raises(InputError, match="too few different values of 'x4' have a grade"):
+        explain(items, votes.head(1))
+
+
+def test_an_effect_that_no_vote_bears_on_is_left_to_the_grades():
+    items, votes = simulated(n_grades=160)
+    side = items.set_index("id")["x4"]
+    result = explain(items, votes[votes["item_a"].map(side) == votes["item_b"].map(side)])
+    shares = result.table["se"] / result.grades_alone["se"]
+    assert result.agreement["df"] == 3 and shares[4] > 0.95 and shares[3] < 0.9
+
+
+def test_votes_join_a_random_effect_and_a_nominal_column():
+    items, votes = simulated(n_grades=200, n_groups=20)
+    result = explain(items, votes, random="site", nominal="x4", link="probit")
+    assert result.agreement["used"] and result.agreement["df"] == 3
+    assert result.tests["df"].tolist() == [1, 1, 1, 1, 3, 1]
+    assert result.table["se"][3] < result.grades_alone["se"][3]
+
+
+def test_an_item_with_a_blank_is_left_out_with_its_votes():
+    items, votes = simulated()
+    items.loc[[3, 300], "x0"] = np.nan
+    kept = votes[~votes.isin(["item3", "item300"]).any(axis=1)]
+    pd.testing.assert_frame_equal(
+        explain(items, votes).table, explain(items.dropna(subset="x0"), kept).table
+    )
