@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint bench test-cluster
+.PHONY: run test lint bench figures test-cluster
 # The environment is rebuilt whenever the pins change.
 ENVIRONMENT := $(VENV)/.installed
 
@@ -21,6 +21,9 @@ lint: $(ENVIRONMENT)
 
 bench: $(ENVIRONMENT)
 	$(BIN)/python -m benchmarks $(ARGS)
+
+figures: $(ENVIRONMENT)
+	$(BIN)/python -m benchmarks.figures $(ARGS)
 
 # As root, with Debian's slurm-wlm and munge. The plugin has an environment of its own, as it
 # slows every start of Snakemake where no controller answers.

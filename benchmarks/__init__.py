@@ -1,1 +1,1 @@
-"""Speed, memory and the quality of advice. `make bench` runs the first two."""
+"""Everything that the docs measure. `make figures` runs it all, and `make bench` the timed part."""

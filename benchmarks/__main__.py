@@ -1,24 +1,20 @@
-"""`make bench`: time every case, and rewrite the tables and the plot in docs/speed.md."""
+"""`make bench`: time the cases of docs/speed.md, beside peers and earlier commits."""
 
 import os
 
 for library in ("OMP", "OPENBLAS", "MKL", "ORDCORE"):
     os.environ[f"{library}_NUM_THREADS"] = "1"
 
-import argparse  # noqa: E402
-import platform  # noqa: E402
-import re  # noqa: E402
-import warnings  # noqa: E402
-from pathlib import Path  # noqa: E402
+import warnings
 
-from benchmarks import commands, data, peers, pipeline, rank_speed, report, scaling  # noqa: E402
-from benchmarks.timing import Row  # noqa: E402
-from ordcore.report.figures.canvas import COLOURS, image_bytes, panels, theme  # noqa: E402
+from benchmarks import commands, data, draws, peers, pipeline, rank_speed, report, scaling
+from benchmarks.marks import machine, show
+from benchmarks.timing import Row, beside_peers, page_tables
+from ordcore.report.figures.canvas import COLOURS, image_bytes, panels, theme
 
-DOCS = Path(__file__).parents[1] / "docs"
-# The tables of docs/speed.md, by the name between their marks, with the cases of each.
+# The tables of docs/speed.md, with the cases of each.
 TABLES = {
-    "commands": (commands.grading, commands.default_studies),
+    "commands": (commands.grading,),
     "report": (report.first_search,),
     "ranking": (
         rank_speed.beside_arena_rank,
@@ -33,7 +29,6 @@ TABLES = {
     "growth": (scaling.largest_job, scaling.growth),
 }
 CASES = {case.__name__: case for cases in TABLES.values() for case in cases}
-HEADER = "| Work | Beside | Ours | Theirs | Ratio | Check |\n" + "|---" * 6 + "|"
 
 
 def plot(rows: list[Row]) -> bytes:
@@ -48,46 +43,31 @@ def plot(rows: list[Row]) -> bytes:
     return image_bytes(figure)
 
 
-def rewrite(table: str, results: list[Row | str]) -> None:
-    rows = [result for result in results if isinstance(result, Row)]
-    cpu = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.*)", cpu.read_text()) if cpu.exists() else None
-    processor, python = model[1] if model else platform.machine(), platform.python_version()
-    parts = [
-        "\n".join([HEADER, *(row.markdown() for row in rows)]),
-        *(result for result in results if isinstance(result, str)),
-        f"Measured on {os.cpu_count()} cores of {processor}, with Python {python}.",
-    ]
-    mark, measured = f"<!-- make bench: {table} -->", "\n\n".join(parts)
-    before, _, after = (DOCS / "speed.md").read_text().split(mark)
-    (DOCS / "speed.md").write_text(f"{before}{mark}\n{measured}\n{mark}{after}")
-    if table == "solvers":
-        (DOCS / "images" / "speed.png").write_bytes(plot(rows))
-
-
 @theme()
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = draws.parser(__doc__)
     parser.add_argument(
         "names",
         nargs="*",
-        help=f"only these tables ({', '.join(TABLES)}); or these cases, which leave the docs "
-        f"alone ({', '.join(CASES)})",
+        help=f"only these tables ({', '.join(TABLES)}), or these cases ({', '.join(CASES)})",
     )
-    parser.add_argument("--mirror", type=Path, help="a folder of the raw downloads")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.names) - {*CASES, *TABLES}:
+    given = parser.parse_args()
+    if unknown := set(given.names) - {*CASES, *TABLES}:
         parser.error(f"unknown names: {', '.join(unknown)}")
-    data.mirror = arguments.mirror
+    data.mirror = given.mirror
     warnings.simplefilter("ignore")
-    for name in arguments.names or TABLES:
+    for name in given.names or TABLES:
         results = []
         for case in TABLES.get(name) or [CASES[name]]:
-            for result in case():
+            for result in draws.kept(given.keep, case.__name__, lambda case=case: list(case())):
                 results.append(result)
                 print(result if isinstance(result, str) else result.markdown(), flush=True)
-        if name in TABLES:
-            rewrite(name, results)
+        if given.keep:
+            rows = [result for result in results if isinstance(result, Row)]
+            texts = [result for result in results if isinstance(result, str)]
+            show(f"speed-{name}", *page_tables(rows), *texts, f"Measured on {machine()}.")
+            if name == "solvers":
+                (given.keep / "speed.png").write_bytes(plot(beside_peers(rows)))
 
 
 main()

@@ -1,13 +1,11 @@
 """What each addition to Fusion is worth, on real votes and on simulated ones.
 
-    python -m benchmarks.ablation [--folder DIR] [--mirror DIR] [--draws N]
+    python -m benchmarks.ablation [--data DIR] [--mirror DIR] [--draws N]
 
 Each row fits Fusion with and without one addition, on the same draws, and scores the items that
 have no label. The real rows need a folder with the files that docs/datasets.md describes.
 """
 
-import argparse
-import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -17,9 +15,12 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import data as datasets
-from benchmarks import simulated
+from benchmarks import draws, simulated
+from benchmarks.marks import markdown, plus_or_minus, show
 from benchmarks.simulated import Problem
 from ordcore import Comparisons, Fusion
+
+MEASURES = ["MAE", "Log loss"]
 
 
 class Arm(NamedTuple):
@@ -200,26 +201,31 @@ def errors(arm: Arm) -> list[float]:
     return [np.abs(predicted - true).mean(), -np.log(chances[np.arange(len(rows)), true]).mean()]
 
 
+def contrasts(folder: Path | None) -> dict[tuple[str, str], Contrast]:
+    every = (
+        *(real_contrasts(folder) if folder else []),
+        *dataset_contrasts(),
+        *simulated_contrasts(),
+    )
+    return {(part, data): contrast for part, data, contrast in every}
+
+
+def one_draw(folder: Path | None, part: str, data: str, rng: np.random.Generator) -> dict[str, Any]:
+    without, whole = map(errors, contrasts(folder)[part, data](rng))
+    row: dict[str, Any] = {"Part": part, "Data": data}
+    for measure, before, after in zip(MEASURES, without, whole, strict=True):
+        row |= {f"{measure} without": before, f"{measure} with": after, measure: after - before}
+    return row
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--folder", type=Path, help="a folder of the real votes and grades")
-    parser.add_argument("--mirror", type=Path, help="a folder of the raw downloads")
-    parser.add_argument("--draws", type=int, default=40)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    datasets.mirror = options.mirror
-    warnings.filterwarnings("ignore", "One side is chosen")
-    print("| Addition | Data | MAE without | with | Log loss without | with |\n" + "|---" * 6 + "|")
-    real = real_contrasts(options.folder) if options.folder else []
-    for addition, data, contrast in [*real, *dataset_contrasts(), *simulated_contrasts()]:
-        draws = (np.random.default_rng([options.seed, draw]) for draw in range(options.draws))
-        found = np.array([list(map(errors, contrast(rng))) for rng in draws])
-        means, doubts = found.mean(axis=0), np.diff(found, axis=1)[:, 0].std(axis=0, ddof=1)
-        cells = [
-            f"{means[0, at]:.3f} | {means[1, at]:.3f} ± {doubts[at] / options.draws**0.5:.3f}"
-            for at in (0, 1)
-        ]
-        print(f"| {addition} | {data} | {' | '.join(cells)} |", flush=True)
+    options = draws.options(__doc__, 20)
+    found = draws.table(partial(one_draw, options.data), list(contrasts(options.data)), options)
+    by_row = found.groupby(["Part", "Data"], sort=False)
+    table = by_row.mean().drop(columns=MEASURES)
+    for measure in MEASURES:
+        table[f"{measure} with"] = plus_or_minus(table[f"{measure} with"], by_row[measure].sem())
+    show("ablation", markdown(table))
 
 
 if __name__ == "__main__":

@@ -23,7 +23,9 @@ def fit(votes: pd.DataFrame, repeats: int = 1) -> dict[str, Any] | None:
     The votes have the columns model_a, model_b and winner, and may have length_a and length_b.
     """
     if not (python := os.environ.get(VARIABLE)):
-        print(f"Set {VARIABLE} to a Python that has arena-rank, to compare with it.")
+        print(
+            f"Set {VARIABLE} to a Python that has arena-rank, to compare with it.", file=sys.stderr
+        )
         return None
     with tempfile.TemporaryDirectory() as folder:
         votes.to_csv(file := Path(folder, "votes.csv"), index=False)

@@ -1,31 +1,29 @@
 """Score the split that `ordcore budget` advises, on a large dataset cut down to a small sample.
 
-    python -m benchmarks.budget_advice [--mirror DIR]
+    python -m benchmarks.budget_advice [--mirror DIR] [--draws N]
 
 Each draw starts from 40 labels and 200 simulated comparisons among 2,000 items, and may spend the
 price of 60 labels. Every way to spend is then really bought, at random, and scored on other items.
 """
 
-import argparse
 from functools import cache
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from benchmarks import data
+from benchmarks import data, draws
+from benchmarks.marks import markdown, show
 from benchmarks.simulated import as_project
 from ordcore import Comparisons, Fusion
 from ordcore.grading.advice import budget
 from ordcore.metrics import mae
 
-DATASET, DRAWS = "CO2-10", 6
+DATASET = "CO2-10"
 ITEMS, LABELS, VOTES, SPEND = 2000, 40, 200, 60
 PRICES = (1.0, 0.1, 0.02)
 
 
-def one_draw(seed: int) -> list[dict[str, float]]:
-    rng, dataset = np.random.default_rng(seed), data.dataset(DATASET)
+def one_draw(rng: np.random.Generator) -> list[dict[str, float]]:
+    dataset = data.dataset(DATASET)
     pool, test = np.split(rng.permutation(len(dataset.items)), [ITEMS])
     scaled, grade = dataset.standardized(), dataset.grades.position[pool]
     first = rng.integers(ITEMS, size=VOTES + int(SPEND / min(PRICES)))
@@ -65,11 +63,11 @@ def one_draw(seed: int) -> list[dict[str, float]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mirror", type=Path, help="a folder of the raw downloads")
-    data.mirror = parser.parse_args().mirror
-    rows = pd.DataFrame([row for seed in range(DRAWS) for row in one_draw(seed)])
-    print(rows.groupby("Price of a comparison", sort=False).mean().round(3).to_string())
+    options = draws.options(__doc__, 6)
+    table = draws.table(one_draw, [()], options).groupby("Price of a comparison", sort=False).mean()
+    unclear = table["Said it could not tell"] * options.draws
+    table[unclear.name] = unclear.map(lambda count: f"{count:.0f} of {options.draws}")
+    show("budget-advice", markdown(table, {"Price of a comparison": "g", "Labels advised": ".0f"}))
 
 
 if __name__ == "__main__":

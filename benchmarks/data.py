@@ -1,4 +1,4 @@
-"""The problems that are timed."""
+"""The datasets that are measured on, and the problems that are timed."""
 
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,8 @@ from ordcore.datasets import catalogue, catalogue_tables, download
 from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation.splits import rounded, simulated_pairs
 
+REAL_VOTES = ["argquality", "cow_lameness", "lightfield", "movie_reviews", "rankme"]
+REAL_VOTES += ["reading_level", "summaries"]
 mirror: Path | None = None
 
 

@@ -1,6 +1,6 @@
 """The error on new texts and pictures, with each kind of feature and each encoder.
 
-    python -m benchmarks.encoders texts --folder DIR [--mirror DIR] [--encoder NAME ...]
+    python -m benchmarks.encoders texts --data DIR [--mirror DIR] [--encoder NAME ...]
     python -m benchmarks.encoders pictures [--encoder NAME ...]
 
 Each draw holds a quarter of the items out, with their votes, and labels 30 of the rest. Features
@@ -8,17 +8,17 @@ are learned from that rest, as `ordcore grade` learns them. All columns share th
 folder has the files that docs/datasets.md describes.
 """
 
-import argparse
 import tempfile
-import warnings
 from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from benchmarks import data
+from benchmarks import data, draws
+from benchmarks.marks import markdown, show
 from benchmarks.photographs import damaged_crops
 from benchmarks.simulated import random_pairs
 from ordcore import Comparisons, Fusion
@@ -32,7 +32,14 @@ from ordcore.inputs.tables.frames import sheet_of_frame
 
 N_LABELS, HELD_OUT = 30, 0.25
 VOTED = ("movie_reviews", "argquality", "rankme")
-RECOMMENDED = {TEXT: "intfloat/e5-base-v2", PICTURE: "microsoft/resnet-50"}
+ENCODERS = {
+    "texts": [
+        "intfloat/e5-base-v2",
+        "sentence-transformers/all-MiniLM-L6-v2",
+        "sentence-transformers/all-mpnet-base-v2",
+    ],
+    "pictures": ["microsoft/resnet-50", "google/vit-base-patch16-224"],
+}
 # For simulated votes: how many for each item, and the log odds of a lead of one grade.
 VOTES_PER_ITEM, ODDS_PER_GRADE = 4, 1.5
 
@@ -73,6 +80,10 @@ def training_votes(items: Items, train: Ints, rng: np.random.Generator) -> pd.Da
     return pd.DataFrame({"first": first, "second": second, "outcome": np.sign(lead), "rater": 1})
 
 
+# Finding one hashes all its weights.
+encoder_named = cache(find_encoder)
+
+
 def feature_sets(
     contents: pd.Series, train: Ints, kind: str, encoders: list[str]
 ) -> Iterator[tuple[str, list[Floats]]]:
@@ -90,16 +101,18 @@ def feature_sets(
     if base:
         yield "TF-IDF", base
     for encoder in (None, *encoders):
-        found = {option: find_encoder(encoder)} if encoder else {}
+        found = {option: encoder_named(encoder)} if encoder else {}
         measures, *components = features(content_blocks(texts, images, found), found)
         scaled = Scaling.fit(measures[train]).apply(measures)
-        yield encoder or "Measures", [*base, scaled, *components]
+        title = f"+ {Path(encoder).name}" if encoder else "+ measures" if base else "Measures"
+        yield title, [*base, scaled, *components]
 
 
 def errors(
-    items: Items, kind: str, encoders: list[str], rng: np.random.Generator
-) -> Iterator[dict[str, Any]]:
+    sets: dict[str, Items], kind: str, encoders: list[str], name: str, rng: np.random.Generator
+) -> list[dict[str, Any]]:
     """Those of one draw."""
+    items = sets[name]
     groups, grade = items.table["group"], items.table["grade"].to_numpy()
     held_out = rng.choice(groups.unique(), round(HELD_OUT * groups.nunique()), replace=False)
     is_new, ids = groups.isin(held_out).to_numpy(), np.arange(len(grade))
@@ -107,8 +120,8 @@ def errors(
     votes = training_votes(items, train, rng)
     first, second = (np.searchsorted(train, votes[side]) for side in ("first", "second"))
     guess = np.abs(np.quantile(grade[labelled], 0.5, method="lower") - grade[is_new]).mean()
-    rows = {"yes": {"Median label": guess}, "no": {"Median label": guess}}
-    for name, parts in feature_sets(items.table["content"], train, kind, encoders):
+    rows = {"yes": {"Guessing": guess}, "no": {"Guessing": guess}}
+    for title, parts in feature_sets(items.table["content"], train, kind, encoders):
         X, blocks = np.hstack(parts), np.repeat(range(len(parts)), [p.shape[1] for p in parts])
         cast = Comparisons(
             X[train], first, second, votes["outcome"], rater=votes["rater"], ids=train
@@ -117,37 +130,28 @@ def errors(
             model = Fusion(order=range(grade.max() + 1), blocks=blocks)
             model.fit(X[labelled], grade[labelled], comparisons=given, ids=labelled)
             predicted = model.predict(X[is_new], ids[is_new])
-            rows[with_votes][name] = np.abs(predicted - grade[is_new]).mean()
-    return ({"Votes": with_votes, **row} for with_votes, row in rows.items())
+            rows[with_votes][title] = np.abs(predicted - grade[is_new]).mean()
+    return [{"Data": name, "Votes": with_votes, **row} for with_votes, row in rows.items()]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("items", choices=["texts", "pictures"])
-    parser.add_argument("--folder", type=Path)
-    parser.add_argument("--mirror", type=Path)
-    parser.add_argument("--encoder", action="append")
-    parser.add_argument("--draws", type=int, default=20)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    data.mirror, kind = options.mirror, TEXT if options.items == "texts" else PICTURE
-    warnings.simplefilter("ignore")
+    parser = draws.parser(__doc__)
+    parser.add_argument("items", choices=ENCODERS)
+    parser.add_argument("--encoder", action="append", help="in place of those of the docs")
+    options = draws.options(__doc__, 20, own=parser)
+    kind = TEXT if options.items == "texts" else PICTURE
     with tempfile.TemporaryDirectory() as scratch:
         if kind == TEXT:
-            sets = {name: voted_texts(options.folder, name) for name in VOTED if options.folder}
+            sets = {f"`{name}`": voted_texts(options.data, name) for name in VOTED if options.data}
             sets["CEFR-SP"] = cefr_sentences()
         else:
             sets = {"Photographs": photographs(Path(scratch), options.seed)}
-        encoders = options.encoder or [RECOMMENDED[kind]]
-        table = pd.DataFrame(
-            {"Data": name, **row}
-            for name, items in sets.items()
-            for draw in range(options.draws)
-            for row in errors(items, kind, encoders, np.random.default_rng([options.seed, draw]))
-        )
+        measure = partial(errors, sets, kind, options.encoder or ENCODERS[options.items])
+        table = draws.table(measure, [(name,) for name in sets], options)
     by_row = table.groupby(["Data", "Votes"], sort=False)
-    for title, found in (("Mean MAE", by_row.mean()), ("Its standard error", by_row.sem())):
-        print(f"\n{title}\n\n{found.reset_index().to_markdown(index=False, floatfmt='.3f')}")
+    doubts = by_row.sem().to_numpy()
+    doubt = f"The standard errors are {doubts.min():.2f} to {doubts.max():.2f}."
+    show(options.items, markdown(by_row.mean()), doubt)
 
 
 if __name__ == "__main__":

@@ -14,8 +14,10 @@ import pandas as pd
 
 import ordcore
 from benchmarks import draws
+from benchmarks.marks import PERCENT, markdown, show
 
 N_LABELS = 100
+REAL = {"hanna": "HANNA", "summaries": "Summaries"}
 # The number of systems; how far they differ in what the features show; and in what they do not.
 SIMULATED = {
     "simulated, fair scores": (8, 0.6, 0.0),
@@ -71,12 +73,13 @@ def one_draw(name: str, folder: Path, rng: np.random.Generator) -> dict[str, Any
 
 def main() -> None:
     options = draws.options(__doc__, 100)
-    names = [*SIMULATED, *(["hanna", "summaries"] if options.data else [])]
+    names = [*SIMULATED, *(REAL if options.data else [])]
     table = draws.table(one_draw, [(name, options.data) for name in names], options)
     means = table.groupby("Items", sort=False).mean()
     means[["Error", "Of the labels alone"]] **= 0.5
     means.insert(2, "Ratio", means["Error"] / means["Of the labels alone"])
-    draws.show(means)
+    means = means.rename(lambda name: REAL.get(name, name.capitalize()))
+    show("group-means", markdown(means, {"Means held": PERCENT, "Shares held": PERCENT}))
 
 
 if __name__ == "__main__":

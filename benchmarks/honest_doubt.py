@@ -5,13 +5,12 @@
 The truth is the error that the final model really makes on the ungraded items, which are simulated.
 """
 
-import argparse
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from benchmarks import draws
+from benchmarks.marks import PERCENT, markdown, show
 from benchmarks.simulated import as_project, random_pairs
 from ordcore import Comparisons
 from ordcore.grading.grade.grade import grade as grade_items
@@ -56,35 +55,30 @@ def simulated_project(kind: Kind, rng: np.random.Generator) -> tuple[Project, np
     return as_project(X, position, kind.n_grades, votes), grade
 
 
-def error_intervals(name: str, rng: np.random.Generator) -> Iterator[dict[str, Any]]:
+def error_intervals(name: str, rng: np.random.Generator) -> list[dict[str, Any]]:
     project, grade = simulated_project(KINDS[name], rng)
     grading = grade_items(project, "FUSION")
     errors, compared = np.abs(grading.assessment.position - grade), project.is_compared
     among = {"FUSION": True, ON_COMPARED: compared, ON_NEW: ~compared}
+    rows = []
     for items in filter(grading.estimates.get, among):
         found = grading.estimates[items]
         true = errors[(project.position < 0) & among[items]].mean()
-        yield {
+        row = {
             "Kind": name if items == "FUSION" else f"{name}, {items}",
             "True MAE": true,
             "Estimate": found.mae,
             "Width": found.high - found.low,
             "Held": float(found.low <= true <= found.high),
         }
+        rows.append(row)
+    return rows
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    rows = [
-        row
-        for name in KINDS
-        for draw in range(options.draws)
-        for row in error_intervals(name, np.random.default_rng([options.seed, draw]))
-    ]
-    print(pd.DataFrame(rows).groupby("Kind", sort=False).mean().to_markdown(floatfmt=".3f"))
+    options = draws.options(__doc__, 200, seed=1)
+    table = draws.table(error_intervals, [(name,) for name in KINDS], options)
+    show("honest-doubt", markdown(table.groupby("Kind", sort=False).mean(), {"Held": PERCENT}))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
 """How often the 95% intervals of `ordcore rank` hold the truth, on simulated votes of many kinds.
 
-python -m benchmarks.intervals [--draws N] [--seed N] [KIND ...]
+python -m benchmarks.intervals [--draws N] [--seed N]
 """
 
-import argparse
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -11,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 import ordcore
+from benchmarks import draws
+from benchmarks.marks import PERCENT, markdown, show
 from benchmarks.simulated import random_pairs
 from ordcore.core.arrays import Floats, Ints
 
@@ -128,22 +129,30 @@ def measure(draw: Draw) -> dict[str, float]:
         found["Effect held"] = float(
             ((rows["low"] <= draw.effect[1]) & (draw.effect[1] <= rows["high"])).any()
         )
+        found["Effect: estimate / truth"] = rows["estimate"].mean() / draw.effect[1]
     return found
 
 
 def means(kind: str, n_draws: int, seed: int) -> pd.Series:
-    draws = (KINDS[kind](np.random.default_rng([seed, at])) for at in range(n_draws))
-    return pd.DataFrame(map(measure, draws)).mean()
+    drawn = (KINDS[kind](np.random.default_rng([seed, at])) for at in range(n_draws))
+    return pd.DataFrame(map(measure, drawn)).mean()
+
+
+def one_draw(kind: str, rng: Rng) -> dict[str, Any]:
+    return {"Votes": kind, **measure(KINDS[kind](rng))}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kinds", nargs="*", default=list(KINDS))
-    parser.add_argument("--draws", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    table = pd.DataFrame({kind: means(kind, options.draws, options.seed) for kind in options.kinds})
-    print(table.T.to_markdown(floatfmt=".3f"))
+    options = draws.options(__doc__, 200, seed=4)
+    found = draws.table(one_draw, [(kind,) for kind in KINDS], options)
+    table = found.groupby("Votes", sort=False).mean()
+    are_equal = table["False ranges"].notna()
+    columns = ["Score held", "Effect held", "Effect: estimate / truth", "RMSE"]
+    held = table.loc[~are_equal, columns].rename(columns={"RMSE": "RMSE of the scores"})
+    claims = {"False lead": "A lead was claimed", "False ranges": "Two ranges of ranks lay apart"}
+    false = table.loc[are_equal, list(claims)].rename(columns=claims)
+    formats = dict.fromkeys([*columns[:2], *claims.values()], PERCENT)
+    show("intervals", markdown(held, formats), markdown(false, formats))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
 """`ordcore rank` on real votes about language models: machine judges, prompts and length.
 
-    python -m benchmarks.judges --folder DIR [--draws N] [--seed N]
+    python -m benchmarks.judges --data DIR [--draws N] [--seed N]
 
 DIR has arena_pairs.csv and mtbench_pairs.csv, which docs/datasets.md describes.
 """
 
-import argparse
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 import ordcore
-from benchmarks import arena_rank
+from benchmarks import arena_rank, draws
+from benchmarks.marks import PERCENT, markdown, show
 
 N_PEOPLE = 500
 JUDGES = {
@@ -66,35 +67,40 @@ def against_bootstrap(votes: pd.DataFrame, n_draws: int, seed: int) -> pd.DataFr
     return table.assign(ratio=table["se"] / table["bootstrap"])
 
 
-def against_arena_rank(votes: pd.DataFrame) -> pd.DataFrame | None:
+def against_arena_rank(votes: pd.DataFrame) -> str:
     """Its ties are half wins, and it has no prompts. So our scale is shrunk to match it."""
     if (found := arena_rank.fit(votes)) is None:
-        return None
-    result = ordcore.rank(votes, control="length")
-    ours, theirs = result.table.set_index("id")["score"], pd.Series(found["ratings"])
-    theirs = (theirs - theirs.mean()) * np.log(10) / 400
-    scale = (ours * theirs).sum() / (ours**2).sum()
-    length = result.effects.set_index("name").loc["length", "estimate"]
-    table = pd.DataFrame({"ours": ours, "shrunk": scale * ours, "arena-rank": theirs})
-    table = table.sort_values("ours", ascending=False)
-    table.loc["1,000 of length"] = 1000 * np.array([length, scale * length, found["length"]])
-    return table
+        return ""
+    theirs = pd.Series(found["ratings"])
+    theirs, rows = (theirs - theirs.mean()) * np.log(10) / 400, {}
+    for name, unused in (("Ours", []), ("Ours, without prompts or raters", ["prompt_id", "rater"])):
+        result = ordcore.rank(votes.drop(columns=unused), control="length")
+        ours = result.table.set_index("id")["score"]
+        length = 1000 * result.effects.set_index("name").loc["length", ["estimate", "se"]]
+        shrunk = length["estimate"] * (ours * theirs).sum() / (ours**2).sum()
+        rows[name] = [*length, shrunk, ours.corr(theirs, "spearman")]
+    rows["arena-rank"] = [None, None, 1000 * found["length"], None]
+    columns = ["Effect of 1,000 units of length", "Standard error", "On arena-rank's scale"]
+    columns += ["Spearman's correlation with its ranks"]
+    return markdown(pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("Fit"))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--folder", type=Path, required=True)
-    parser.add_argument("--draws", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    votes = mtbench(options.folder)
-    for table in (
-        proxies(options.folder, options.draws, options.seed),
-        against_bootstrap(votes, options.draws, options.seed),
-        against_arena_rank(votes),
-    ):
-        if table is not None:
-            print(table.to_markdown(floatfmt=".3f"), end="\n\n")
+    options = draws.options(__doc__, 200, seed=1)
+    if not options.data:
+        raise SystemExit("This needs --data.")
+    sizes = options.draws, options.seed
+    table = draws.kept(options.keep, sizes, partial(proxies, options.data, *sizes))
+    held, worth = "95% interval held", "The proxy's stated worth, in people's votes"
+    table = table.rename(columns={"Held": held, "Worth": worth})
+    show("proxies", markdown(table, {held: PERCENT, worth: ".0f"}))
+    votes = mtbench(options.data)
+    ratios = against_bootstrap(votes, *sizes)["ratio"]
+    errors = (
+        f"The {len(ratios)} models' standard errors are from {ratios.min():.2f} to "
+        f"{ratios.max():.2f} times those of a bootstrap over prompts."
+    )
+    show("mtbench", errors, against_arena_rank(votes))
 
 
 if __name__ == "__main__":

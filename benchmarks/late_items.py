@@ -15,11 +15,20 @@ import pandas as pd
 
 import ordcore
 from benchmarks import draws, simulated
+from benchmarks.marks import PERCENT, markdown, plus_or_minus, show
 from benchmarks.picked_labels import KINDS, simulated_world
 
 N_LABELS = 30
-SIMULATED = ("plain_votes", "close_pairs", "graded_votes", "biased_judge", "unequal_raters")
-SIMULATED += ("two_classes", "grade_votes", "features and votes")
+SIMULATED = {
+    "plain_votes": "plain",
+    "close_pairs": "close pairs only",
+    "graded_votes": "with strengths",
+    "biased_judge": "a bias for a side",
+    "unequal_raters": "unequal raters",
+    "two_classes": "two classes that never meet",
+    "grade_votes": "votes that mean grades",
+    "features and votes": "with features",
+}
 REAL = ("argquality", "cow_lameness", "movie_reviews", "reading_level", "summaries")
 
 
@@ -67,7 +76,12 @@ def main() -> None:
     names = [*SIMULATED, *(REAL if options.data else [])]
     table = draws.table(one_draw, [(name, options.data) for name in names], options)
     by_name = table.groupby("Votes", sort=False)
-    draws.show(by_name.mean().assign(**{"Its standard error": by_name["Gap"].sem()}))
+    means = by_name.mean().assign(Gap=plus_or_minus(by_name["Gap"].mean(), by_name["Gap"].sem()))
+    titles = {"Without votes": "Without their votes", "Late": "Placed late", "Refit": "Whole refit"}
+    titles |= {"Gap": "Difference", "Range held": "Late: 90% range held"}
+    rows = {name: f"Simulated: {what}" for name, what in SIMULATED.items()}
+    means = means.rename(index=lambda name: rows.get(name, f"`{name}`"), columns=titles)
+    show("late-items", markdown(means, {titles["Range held"]: PERCENT}))
 
 
 if __name__ == "__main__":

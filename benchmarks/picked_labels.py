@@ -18,6 +18,7 @@ import pandas as pd
 
 import ordcore
 from benchmarks import data, draws
+from benchmarks.marks import PERCENT, markdown, show
 from benchmarks.simulated import as_project, random_pairs
 from ordcore import Comparisons
 from ordcore.core.arrays import Floats, Ints
@@ -162,16 +163,31 @@ def one_model(name: str, rng: np.random.Generator) -> dict[str, Any]:
     return row
 
 
+def misses(table: pd.DataFrame) -> str:
+    """Name the kinds of items that the mean over all kinds would hide."""
+    held = table.groupby(["Labels", "Items"], sort=False)["Held"].agg(["sum", "count"])
+    lines = [
+        f"- {way.capitalize()}, with {kind}: {times:.0f} of {count}."
+        for (way, kind), times, count in held.itertuples()
+        if times < 0.9 * count
+    ]
+    if not lines:
+        return "For each kind of items, at least 90% of the intervals held."
+    return "\n".join(["Fewer than 90% of the intervals held in these cases:", "", *lines])
+
+
 def main() -> None:
     options = draws.options(__doc__, 100)
-    cases = [(kind, way) for way in WAYS for kind in KINDS]
-    table = draws.table(one_draw, cases, options)
-    draws.show(table.groupby(["Labels", "Items"], sort=False).mean())
-    draws.show(table.drop(columns="Items").groupby("Labels", sort=False).mean())
+    table = draws.table(one_draw, [(kind, way) for way in WAYS for kind in KINDS], options)
+    means = table.drop(columns="Items").groupby("Labels", sort=False).mean()
+    means = means.rename(index=str.capitalize, columns={"Promised": "Got an interval"})
+    formats = {"Got an interval": PERCENT, "Held": PERCENT}
+    show("picked-labels", markdown(means.rename_axis("Labels picked"), formats), misses(table))
     cases = [(name,) for name in ("EU", "WR", "HO5", "AB5", "CO2-5")]
     shares = draws.table(one_model, cases, options).mean()
     shares.index = shares.index.str.split(": ", expand=True)
-    draws.show(shares.unstack(sort=False).rename_axis("One column is"))
+    shares = shares.unstack(sort=False).rename(columns={"1": "1 item"}).rename_axis("One column is")
+    show("unlike-batches", markdown(shares, dict.fromkeys(shares, PERCENT)))
 
 
 if __name__ == "__main__":

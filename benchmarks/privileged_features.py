@@ -16,6 +16,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from benchmarks import data, draws
+from benchmarks.marks import markdown, show
 from ordcore import Fusion
 from ordcore.core.arrays import Floats, Ints
 from ordcore.datasets import catalogue
@@ -97,13 +98,16 @@ def one_draw(name: str, folder: Path, rng: np.random.Generator) -> dict[str, Any
 
 
 def main() -> None:
-    options = draws.options(__doc__, 40)
-    for names in (FIRST_PAPER, [*TABLES, *SERIES, *(["lidc"] if options.data else [])]):
-        table = draws.table(one_draw, [(name, options.data) for name in names], options)
-        means = table.groupby("Set", sort=False).mean()
-        means[["Labelled", "And more"]] /= means[["MAE without"]].to_numpy()
-        means.loc["Mean"] = means.mean()
-        draws.show(means)
+    options = draws.options(__doc__, 40, seed=1)
+    others = [*TABLES, *SERIES, *(["lidc"] if options.data else [])]
+    cases = [(name, options.data) for name in (*FIRST_PAPER, *others)]
+    means = draws.table(one_draw, cases, options).groupby("Set", sort=False).mean()
+    titles = {"Labelled": "Known for the labelled items", "And more": f"And for {N_MORE} more"}
+    means[list(titles)] /= means[["MAE without"]].to_numpy()
+    first = means.drop(others)
+    first.loc[f"Mean of these {len(first)}"] = first[list(titles)].mean()
+    table = pd.concat([first, means.loc[others].rename("`{}`".format)])
+    show("privileged-fusion", markdown(table.rename(columns=titles).rename_axis("Dataset")))
 
 
 if __name__ == "__main__":

@@ -1,12 +1,10 @@
 """How far `ordcore rank` can be trusted: its intervals, its flags, and its peers' scores.
 
-    python -m benchmarks.ranks [--draws N] [--seed N] [--folder DIR]
+    python -m benchmarks.ranks [--draws N] [--seed N] [--data DIR]
 
-DIR has files of real votes, with names that end in _pairs.csv.
+DIR has the seven sets of real votes that docs/datasets.md describes.
 """
 
-import argparse
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import choix
@@ -18,6 +16,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.stats import rankdata
 
 import ordcore
+from benchmarks import draws
+from benchmarks.data import REAL_VOTES
+from benchmarks.marks import PERCENT, markdown, show
 from benchmarks.simulated import random_pairs
 from ordcore.core.arrays import Floats, Ints
 
@@ -119,22 +120,21 @@ def agreement(votes: pd.DataFrame) -> dict[str, Any]:
     return {"Items": len(table), "Votes": len(votes), **found.drop("score")}
 
 
+def one_draw(name: str, rng: np.random.Generator) -> dict[str, Any]:
+    return {"Kind": name, **coverage(KINDS[name], rng), **flags(KINDS[name], rng)}
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--folder", type=Path)
-    options, rows = parser.parse_args(), []
-    for name, kind in KINDS.items():
-        for draw in range(options.draws):
-            rng = np.random.default_rng([options.seed, draw])
-            rows.append({"Kind": name} | coverage(kind, rng) | flags(kind, rng))
-    if rows:
-        print(pd.DataFrame(rows).groupby("Kind", sort=False).mean().to_markdown(floatfmt=".3f"))
-    if options.folder:
-        files = sorted(options.folder.glob("*_pairs.csv"))
-        found = {file.stem: agreement(decidable(pd.read_csv(file, dtype=str))) for file in files}
-        print(pd.DataFrame(found).T.to_markdown(floatfmt=("", ".0f", ".0f", ".4f", ".4f")))
+    options = draws.options(__doc__, 100, seed=1)
+    found = draws.table(one_draw, [(name,) for name in KINDS], options)
+    means = found.groupby("Kind", sort=False).mean()
+    formats = {name: PERCENT if name.endswith(("held", "named")) else ".2f" for name in means}
+    show("ranks", markdown(means, formats))
+    if options.data:
+        files = {f"`{name}`": options.data / f"{name}_pairs.csv" for name in REAL_VOTES}
+        rows = {name: agreement(decidable(pd.read_csv(f, dtype=str))) for name, f in files.items()}
+        table = pd.DataFrame.from_dict(rows, "index").rename_axis("Set")
+        show("ranks-peers", markdown(table, {"Votes": ",", "choix": ".4f", "evalica": ".4f"}))
 
 
 if __name__ == "__main__":

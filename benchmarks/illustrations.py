@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from benchmarks import draws
 from ordcore import DMLNN, LDLOR, SVORIM
 from ordcore.core.folds import assign_folds
 from ordcore.core.randomness import stream
@@ -20,7 +21,6 @@ from ordcore.report.figures.canvas import (
     theme,
 )
 
-IMAGES = Path(__file__).parents[1] / "docs" / "images"
 GRADES = ["poor", "fair", "good"]
 
 
@@ -140,6 +140,7 @@ def split_figure() -> Figure:
 
 @theme()
 def main() -> None:
+    images = draws.parser(__doc__).parse_args().keep or Path()
     figures = {
         "figure1_boundaries": before_and_after(SVORIM(alpha=30), boundaries),
         "figure2_direction": before_and_after(LDLOR(C=0.1, alpha=10), direction),
@@ -147,7 +148,7 @@ def main() -> None:
         "figure4_split": split_figure(),
     }
     for name, figure in figures.items():
-        (IMAGES / f"{name}.png").write_bytes(image_bytes(figure))
+        (images / f"{name}.png").write_bytes(image_bytes(figure))
 
 
 if __name__ == "__main__":
