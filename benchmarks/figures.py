@@ -49,34 +49,34 @@ class Step(NamedTuple):
 
 # fmt: off
 STEPS = [
-    Step("picked-labels", "picked_labels", 30, "picked-labels unlike-batches"),
-    Step("texts", "encoders texts", 30, needs=(DATA,)),
-    Step("pictures", "encoders pictures", 10),
-    Step("privileged-fusion", "privileged_features", 10, needs=(DATA,)),
-    Step("late-items", "late_items", 10, needs=(DATA,)),
-    Step("group-means", "group_means", 10, needs=(DATA,)),
-    Step("honest-doubt", "honest_doubt", 10),
-    Step("ablation", "ablation", 10, needs=(DATA,)),
-    Step("intervals", "intervals", 5),
-    Step("judges", "judges", 5, "proxies mtbench", (DATA, ARENA_RANK)),
-    Step("ranks", "ranks", 5, "ranks ranks-peers", (DATA,)),
-    Step("budget-advice", "budget_advice", 5),
+    Step("picked-labels", "picked_labels", 17, "picked-labels unlike-batches"),
+    Step("texts", "encoders texts", 20, needs=(DATA,)),
+    Step("pictures", "encoders pictures", 7),
+    Step("privileged-fusion", "privileged_features", 3, needs=(DATA,)),
+    Step("late-items", "late_items", 5, needs=(DATA,)),
+    Step("group-means", "group_means", 7, needs=(DATA,)),
+    Step("honest-doubt", "honest_doubt", 3),
+    Step("ablation", "ablation", 5, needs=(DATA,)),
+    Step("intervals", "intervals", 3),
+    Step("judges", "judges", 3, "proxies mtbench", (DATA, ARENA_RANK)),
+    Step("ranks", "ranks", 2, "ranks ranks-peers", (DATA,)),
+    Step("budget-advice", "budget_advice", 2),
     Step("stated-groups", "stated_groups", 1),
     Step("examples", "examples", 1, "focus.png report.png"),
     Step("illustrations", "illustrations", 1, "figure1_boundaries.png figure2_direction.png "
          "figure3_metric.png figure4_split.png"),
-    Step("comparisons", "studies comparisons", 45, "comparisons comparisons-tests fusion-averages "
+    Step("comparisons", "studies comparisons", 35, "comparisons comparisons-tests fusion-averages "
          "figure5_differences.png", alone=True),
     Step("baselines", "studies baselines", 5, "baselines headline", alone=True),
-    Step("subset-sizes", "studies subset_sizes", 7, "amount cost entropy figure7_amount.png "
+    Step("subset-sizes", "studies subset_sizes", 10, "amount cost entropy figure7_amount.png "
          "figure8_cost.png figure9_equal_cost.png figure10_entropy.png", alone=True),
     Step("privileged", "studies privileged", 25, "privileged privileged-default "
          "privileged_differences.png", alone=True),
-    Step("noise", "studies noise", 5, alone=True),
-    Step("active", "studies active", 15, "active active.png", alone=True),
-    Step("real-votes", "studies real_votes", 10, "real-votes real-ranges", (DATA,), alone=True),
-    Step("new-items", "studies new_items", 10, needs=(DATA,), alone=True),
-    Step("speed-commands", "__main__ commands", 10, alone=True),
+    Step("noise", "studies noise", 8, alone=True),
+    Step("active", "studies active", 25, "active active.png", alone=True),
+    Step("real-votes", "studies real_votes", 4, "real-votes real-ranges", (DATA,), alone=True),
+    Step("new-items", "studies new_items", 6, needs=(DATA,), alone=True),
+    Step("speed-commands", "__main__ commands", 18, alone=True),
     Step("speed-report", "__main__ report", 3, alone=True),
     Step("speed-ranking", "__main__ ranking", 5, needs=(ARENA_RANK,), alone=True),
     Step("speed-solvers", "__main__ solvers", 12, "speed-solvers speed.png", alone=True),

@@ -64,7 +64,7 @@ class Results:
             folds["study"].isin(studies) & folds["method"].isin(methods or folds["method"])
         ]
         return (
-            f"The {folds['n_fits'].sum():,} fits take {folds['cpu_seconds'].sum() / 60:.0f} "
+            f"The {folds['n_fits'].sum():,} fits take {folds['cpu_seconds'].sum() / 60:.1f} "
             f"CPU-minutes, and no job holds more than {folds['peak_memory_mb'].max():.0f} MiB. "
             f"Measured on {machine()}."
         )
