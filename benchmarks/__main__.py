@@ -8,6 +8,7 @@ for library in ("OMP", "OPENBLAS", "MKL", "ORDCORE"):
 import warnings
 
 from benchmarks import commands, data, draws, peers, pipeline, rank_speed, report, scaling
+from benchmarks.explain_speed import beside_clm
 from benchmarks.marks import machine, show
 from benchmarks.timing import Row, beside_peers, page_tables
 from ordcore.report.figures.canvas import COLOURS, image_bytes, panels, theme
@@ -15,6 +16,7 @@ from ordcore.report.figures.canvas import COLOURS, image_bytes, panels, theme
 # The tables of docs/speed.md, with the cases of each.
 TABLES = {
     "commands": (commands.grading,),
+    "explain": (beside_clm,),
     "report": (report.first_search,),
     "ranking": (
         rank_speed.beside_arena_rank,

@@ -4,16 +4,15 @@ An item's quality is the effects of its five columns plus logistic noise, and it
 quality cut into four. So the model of the grades alone is exact, and its effects are the truth.
 """
 
-import argparse
-import logging
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 import ordcore
+from benchmarks import draws
+from benchmarks.marks import PERCENT, markdown, show
 from ordcore.core.arrays import Floats
-from ordcore.core.errors import InputError
 
 EFFECTS = np.array([1.0, -0.6, 0.3, 0.0, 0.8])
 CUTS = [-1.3, 0.3, 1.9]
@@ -76,49 +75,40 @@ def _votes(kind: Kind, ids: np.ndarray, seen: Floats, rng: np.random.Generator) 
     return votes.assign(rater=[f"r{each}" for each in rater]) if kind.has_raters else votes
 
 
-def measure(kind: Kind, n_draws: int, seed: int) -> pd.DataFrame:
-    """A row for each draw and effect. Draws that `explain` refuses have none."""
+def one_draw(kind: Kind, rng: np.random.Generator) -> list[draws.Found]:
+    """A row for each effect."""
+    items, votes = simulate(kind, rng)
     options = {"sided": kind.has_raters or None, "random": "site" if kind.n_groups else None}
-    found = []
-    for draw in range(n_draws):
-        items, votes = simulate(kind, np.random.default_rng([seed, draw]))
-        try:
-            result = ordcore.explain(items, label="grade", comparisons=votes, **options)
-        except InputError:
-            continue
-        assert result.agreement is not None
-        table = result.table.head(len(EFFECTS))
-        row = {"held": _hold(table), "is_used": result.agreement["used"], "term": table["term"]}
-        if (alone := result.grades_alone) is not None:
-            alone = alone.head(len(EFFECTS))
-            row |= {"held_alone": _hold(alone), "width": table["se"] / alone["se"]}
-        found.append(pd.DataFrame(row))
-    return pd.concat(found)
+    result = ordcore.explain(items, label="grade", comparisons=votes, **options)
+    assert result.agreement is not None
+    table = result.table.head(len(EFFECTS))
+    found = table[["term"]].assign(held=_hold(table), is_left_out=not result.agreement["used"])
+    if (alone := result.grades_alone) is not None:
+        alone = alone.head(len(EFFECTS))
+        found = found.assign(held_alone=_hold(alone), width=table["se"] / alone["se"])
+    return list(found.assign(kind=[kind] * len(found)).to_dict("records"))
 
 
 def _hold(table: pd.DataFrame) -> pd.Series:
-    return (table["low"] < EFFECTS) & (table["high"] > EFFECTS)
+    return 1.0 * ((table["low"] < EFFECTS) & (table["high"] > EFFECTS))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=400)
-    parser.add_argument("--seed", type=int, default=1)
-    arguments = parser.parse_args()
-    logging.disable(logging.WARNING)
-    print(
-        "| Simulation | Held, with votes | Held, grades alone | Width, largest effect | "
-        "Width, no effect | Width, median | Votes left out |\n" + "|---" * 7 + "|"
-    )
-    for name, kind in KINDS.items():
-        found = measure(kind, arguments.draws, arguments.seed)
-        if n_refused := arguments.draws - len(found) // len(EFFECTS):
-            name += f" ({n_refused} draws refused)"
-        widths = found.groupby("term")["width"].median()
-        shares = [f"{found[column].mean():.1%}" for column in ("held", "held_alone")]
-        ratios = [f"{each:.2f}" for each in (widths["x0"], widths["x3"], found["width"].median())]
-        left_out = f"{1 - found['is_used'].mean():.1%}"
-        print(f"| {' | '.join([name, *shares, *ratios, left_out])} |", flush=True)
+    given = draws.options(__doc__, 400, seed=1)
+    found = draws.table(one_draw, [(kind,) for kind in KINDS.values()], given)
+    found["Simulation"] = found["kind"].map({kind: name for name, kind in KINDS.items()}.get)
+    by_kind = found.groupby("Simulation", sort=False)
+    widths = found.pivot_table("width", "Simulation", "term", "median", sort=False)
+    columns = {
+        "Held": by_kind["held"].mean(),
+        "Held, from the grades alone": by_kind["held_alone"].mean(),
+        "Width, median": by_kind["width"].median(),
+        "Width, of the largest effect": widths["x0"],
+        "Width, of no effect": widths["x3"],
+        "Votes left out": by_kind["is_left_out"].mean(),
+    }
+    formats = {name: ".2f" if name.startswith("Width") else PERCENT for name in columns}
+    show("effects", markdown(pd.DataFrame(columns), formats))
 
 
 if __name__ == "__main__":

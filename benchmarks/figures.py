@@ -62,6 +62,7 @@ STEPS = [
     Step("ranks", "ranks", 2, "ranks ranks-peers", (DATA,)),
     Step("budget-advice", "budget_advice", 2),
     Step("stated-groups", "stated_groups", 1),
+    Step("effects", "effects", 8),
     Step("examples", "examples", 1, "focus.png report.png"),
     Step("illustrations", "illustrations", 1, "figure1_boundaries.png figure2_direction.png "
          "figure3_metric.png figure4_split.png"),
@@ -77,6 +78,7 @@ STEPS = [
     Step("real-votes", "studies real_votes", 4, "real-votes real-ranges", (DATA,), alone=True),
     Step("new-items", "studies new_items", 6, needs=(DATA,), alone=True),
     Step("speed-commands", "__main__ commands", 18, alone=True),
+    Step("speed-explain", "__main__ explain", 1, alone=True),
     Step("speed-report", "__main__ report", 3, alone=True),
     Step("speed-ranking", "__main__ ranking", 5, needs=(ARENA_RANK,), alone=True),
     Step("speed-solvers", "__main__ solvers", 12, "speed-solvers speed.png", alone=True),

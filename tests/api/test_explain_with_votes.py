@@ -5,12 +5,17 @@ import pandas as pd
 import pytest
 
 import ordcore
-from benchmarks.effects import EFFECTS, Kind, measure, simulate
+from benchmarks.effects import EFFECTS, Kind, one_draw, simulate
 from ordcore.core.errors import InputError
 
 
 def simulated(seed=0, **changes):
     return simulate(Kind(**changes), np.random.default_rng(seed))
+
+
+def measure(kind, n_draws, seed):
+    streams = (np.random.default_rng([seed, draw]) for draw in range(n_draws))
+    return pd.DataFrame(row for rng in streams for row in one_draw(kind, rng))
 
 
 def explain(items, votes, **keywords):

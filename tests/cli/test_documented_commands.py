@@ -28,7 +28,10 @@ def test_a_page(cli, page):
             assert_shown(shown, subprocess.check_output([program, *words], text=True))
 
 
-@pytest.mark.parametrize(("page", "n_lines"), [("python.md", 8), ("batches.md", 7)])
+@pytest.mark.parametrize(
+    ("page", "n_lines"), [("python.md", 8), ("batches.md", 7), ("explain.md", 5)]
+)
 def test_a_page_in_python(cli, page, n_lines):
+    cli("example . --job trial")
     example = doctest.DocTestParser().get_doctest(blocks(page, "pycon")[0], {}, "", "", 0)
     assert tuple(doctest.DocTestRunner().run(example)) == (0, n_lines)
