@@ -11,7 +11,7 @@ comparisons:
   label_share: 0.05  # of the training rows keep their grade
   group_size: 10     # the others give every pair within groups of this size
   scaling: train     # from each fold's training rows; `all` is the paper's, from the whole dataset
-  # docs/protocols.md adds measures, tune_on, repeats and pairs. docs/paper.md adds focus, rope and reference.
+  # docs/protocols.md adds measures, tune_on, repeats and pairs. docs/tables.md adds focus, rope and reference.
 
 privileged:
   datasets: [machine_cpu, simulated_noise]

@@ -14,7 +14,7 @@ from commands import Lab
 from printing import compile_latex, fonts_of, needs_latex
 from rocrate.rocrate import ROCrate
 from sklearn.metrics import cohen_kappa_score
-from worked_examples import blocks, save_files, shown_output
+from worked_examples import blocks, commands, save_files, shown_output
 
 import ordcore
 from ordcore.core.errors import InputError
@@ -60,6 +60,14 @@ def test_a_new_method_gives_the_verdict_and_table_shown(paper):
     page = html.unescape((paper.out / "report.html").read_text().partition("<body>")[2])
     order = ["significantly better than POM", "<img", "<table", "The paper's own tests"]
     assert sorted(order, key=page.index) == order
+
+
+def test_the_last_steps_of_the_path_to_a_paper(paper, tmp_path):
+    lab = paper.copy_to(tmp_path)
+    typed = [line.split()[1:] for line, shown in commands("paper.md") if shown == ["..."]]
+    told = {words[0]: lab.call(*words).stdout for words in typed}
+    assert "Nothing to do" in told["run"] and "mine.py" in told["trace"]
+    assert "refitted 5 folds" in told["verify"] and (tmp_path / "study.zip").exists()
 
 
 @needs_latex

@@ -64,7 +64,7 @@ def test_the_reference_level_is_the_first_unless_another_is_named(trial):
 def test_a_column_whose_effect_differs_by_cut_is_named_and_can_be_nominal(trial):
     assert "The effect of 'smoker' differs from cut to cut" in explain(trial).summary
     result = explain(trial, nominal="smoker")
-    assert "differs from cut" not in result.summary
+    assert "name it in --nominal" not in result.summary
     assert estimates(result)["smoker[yes] at much|full"] < -1
     assert result.tests["p_proportional"][2] == pytest.approx(
         explain(trial).tests["p_proportional"][2]

@@ -12,7 +12,7 @@ from worked_examples import assert_shown, blocks, commands
     "page",
     [
         *("jobs", "grading", "ranking", "votes", "files", "advice", "questions", "shares"),
-        *("privileged", "reports", "explain"),
+        *("privileged", "reports", "explain", "own_items", "../README"),
     ],
 )
 def test_a_page(cli, page):

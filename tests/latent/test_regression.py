@@ -16,7 +16,9 @@ def simulated(link, n=60, seed=0, size=1.0, nominal=False):
     rng = np.random.default_rng(seed)
     x, group = rng.normal(size=(2, n)), np.arange(n) % 6
     scores = (
-        size * (x[0] - x[1]) + rng.normal(size=6)[group] + NOISES[link].rvs(n, random_state=rng)
+        size * (x[0] - x[1])
+        + rng.normal(size=6)[group]
+        + NOISES[link].rvs(size=n, random_state=rng)
     )
     order, position = scores.argsort(), np.arange(n) * 3 // n
     is_nominal, weight = np.array([False, nominal]), rng.integers(1, 3, n) * 1.0
@@ -64,7 +66,7 @@ def test_quadrature_gives_the_integral_over_each_group(link):
 
 
 def test_the_interval_of_the_sd_ends_where_the_profile_has_fallen_enough():
-    estimate = Estimate(*simulated("logit", 120))
+    estimate = Estimate(*simulated("logit", 300))
     mixed = MixedModel(estimate.marks, estimate.group, 1)
     for sd in estimate.interval_of_sd():
         found = optimize.minimize(

@@ -39,6 +39,7 @@ def check(folder, requirement):
         GRADE,
         "suggest demo/items.csv --text notes --spend 9 --out questions.html",
         "suggest demo/items.csv --text notes --spend 9 --out questions.xlsx",
+        "explain demo/items.csv --label grade --order poor,fair,good --text notes --latex t.tex",
         "example demo --job tasting",
         "rank demo/tasting.xlsx --out ranks.parquet --vote-columns " + FLIGHTS,
     ):
