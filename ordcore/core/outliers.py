@@ -14,6 +14,7 @@ MIN_ROWS = 20
 # Outliers are at most this share of a column; or the larger share, if they are codes for "missing".
 # Any other value that is so common is a real one.
 MAX_SHARE, MAX_SHARE_OF_CODES = 0.02, 0.3
+SURVEY_CODES = (77, 88, 97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998)
 
 
 def ordinary_range(X: Floats) -> Floats:
@@ -41,6 +42,11 @@ def is_missing_code(values: Floats, min_digits: int = 1) -> NDArray[np.bool_]:
     return np.isin(values, codes)
 
 
+def is_survey_code(values: Floats) -> NDArray[np.bool_]:
+    """Whether each is all nines, or another of the codes for "refused" and "does not know"."""
+    return is_missing_code(values) | np.isin(np.abs(values), SURVEY_CODES)
+
+
 def _end_in_nine(values: Floats) -> bool:
     """Whether many do, as prices such as 2.99 and 199 do. A value of nines is then one more."""
     digits = [f"{value:.12g}" for value in values[:: len(values) // 200 + 1].tolist()]
@@ -61,7 +67,8 @@ def _limits(values: Floats) -> tuple[float, float]:
             continue
         is_wide = far_start > GAP * near_end
         is_few = is_wide and len(far) <= max(2, MAX_SHARE * n)
-        is_coded = bool(is_missing_code(far, 1 if is_wide else 3).all())
+        is_plain = is_wide or far.max() < 0 <= values[:n_near].min()
+        is_coded = bool((is_survey_code(far) if is_plain else is_missing_code(far, 3)).all())
         is_coded = is_coded and not (far.min() > 0 and _end_in_nine(values[:n_near]))
         if is_few or (is_coded and len(far) <= MAX_SHARE_OF_CODES * n):
             reach = 0.5 * min(GAP * near_end, near_end + far_start)

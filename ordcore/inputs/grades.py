@@ -7,7 +7,7 @@ import numpy as np
 
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError, listing
-from ordcore.core.outliers import GAP, GAP_OF_LONG_CODES, is_missing_code
+from ordcore.core.outliers import GAP, GAP_OF_LONG_CODES, is_missing_code, is_survey_code
 from ordcore.inputs.tables.numbers import is_blank, read_number
 from ordcore.inputs.tables.sheet import OptionNames, Sheet, folded
 
@@ -124,10 +124,12 @@ def _numbers_in(column: GradeColumn) -> list[float]:
 
 
 def _is_code(number: float, numbers: list[float]) -> bool:
-    """Whether it is all nines, and either far from the other grades or alone below zero."""
-    others = np.array(numbers)[~is_missing_code(np.array(numbers), 2)]
-    if not (others := others[others != number]).size or not is_missing_code(np.array(number)):
+    """Whether it is a usual code, and either far from the other grades or alone below zero."""
+    others = np.array(numbers)
+    others = others[(others != number) & ~(is_survey_code(others) & (np.abs(others) > 10))]
+    if not others.size or not is_survey_code(np.array(number)):
         return False
     gap = GAP_OF_LONG_CODES if is_missing_code(np.array(number), 3) else GAP
     is_far = abs(number) > 10 and abs(number) > gap * np.abs(others).max()
-    return bool(is_far or number < 0 <= others.min())
+    follows_a_short_scale = number == 9 and others.tolist() in ([1, 2, 3, 4], [1, 2, 3, 4, 5])
+    return bool(is_far or follows_a_short_scale or number < 0 <= others.min())

@@ -1,5 +1,6 @@
 """Join the votes to the grades, if the two tell the same story."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,10 @@ from ordcore.latent.regression.estimate import Estimate
 from ordcore.latent.regression.maximum import Point
 
 # The votes are left out if chance would give such a disagreement so seldom.
-LEVEL = 0.01
+LEVEL = 0.05
+# The joint effects are a product of a size, from the grades, and a direction, from the votes. Its
+# error is near normal only if each is this many standard errors from 0, with so many votes a term.
+CLEAR, VOTES_PER_TERM = 3.0, 20
 
 
 class Agreement(NamedTuple):
@@ -26,6 +30,8 @@ class Agreement(NamedTuple):
     ratio: float = np.nan
     # The column in which the two differ most.
     column: str = ""
+    # How many standard errors from 0 the grades put that multiple of the votes' effects.
+    clarity: float = np.nan
     # The raters whom the others overruled, or who are proxies.
     left_out: tuple[str, ...] = ()
 
@@ -34,8 +40,12 @@ class Agreement(NamedTuple):
         return self.p < LEVEL
 
     @property
+    def is_reversed(self) -> bool:
+        return self.ratio < 0 and self.clarity >= CLEAR
+
+    @property
     def are_votes_used(self) -> bool:
-        return self.ratio > 0 and not self.is_different
+        return self.ratio > 0 and self.clarity >= CLEAR and not self.is_different
 
 
 def join_votes(
@@ -48,7 +58,10 @@ def join_votes(
     votes, marks = sample.votes.changed(items=values.T.copy()), alone.marks
     if sample.groups is not None:  # A group's effect may show in its votes too.
         votes = votes.changed(cohorts=sample.groups[sample.rows])
-    if marks.is_nominal.all() or (effects := measure_effects(votes, marks.is_nominal)) is None:
+    if marks.is_nominal.all() or votes.n_bought < VOTES_PER_TERM * len(values):
+        return alone, Agreement()
+    effects = measure_effects(votes, marks.is_nominal)
+    if effects is None or np.linalg.norm(effects.measured) < CLEAR:
         return alone, Agreement()
     joint = alone.with_votes(effects, np.arange(len(sample.graded)), group)
     statistic = max(2 * (alone.rough.log_likelihood - joint.rough.log_likelihood), 0.0)
@@ -56,12 +69,15 @@ def join_votes(
     df = max(len(effects.measured) - 1 - flat_directions(products(marks.values)).shape[1], 0)
     parameters = joint.rough.parameters
     pulls = _score_tests(effects.at(joint.fixed.parameters), joint.fixed.information)
+    without = replace(alone, marks=marks.with_terms(marks.is_nominal))
+    gain = joint.rough.log_likelihood - effects.at(parameters).value - without.rough.log_likelihood
     agreement = Agreement(
         statistic,
         df,
         float(chdtrc(df, statistic)) if df else np.nan,
         effects.ratio(parameters),
         terms.columns[terms.owner[~marks.is_nominal][pulls[: marks.n_effects].argmax()]].name,
+        np.sqrt(max(2 * gain, 0.0)),
         tuple(effects.left_out),
     )
     return joint if agreement.are_votes_used else alone, agreement

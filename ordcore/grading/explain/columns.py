@@ -1,15 +1,16 @@
 """The columns whose effects are wanted, in their own units, and the terms that each gives."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError, listing, unknown_name
-from ordcore.core.outliers import is_missing_code
+from ordcore.core.outliers import is_survey_code
 from ordcore.features.blocks import Block, Number
 from ordcore.inputs.tables.columns import categories_in, numbers_in
 from ordcore.inputs.tables.numbers import read_number
@@ -19,6 +20,8 @@ from ordcore.inputs.tables.sheet import Sheet, folded
 SAMPLE = 2000
 # The level of a blank, in a column whose cells are either ticked or blank.
 UNTICKED = "(blank)"
+# Pairs of one letter, such as AA, Aa and aa, in which the case is no mere spelling.
+GENOTYPE = re.compile(r"(?:([a-z])\1)*")
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,11 @@ class Column:
                 f"Column {self.name!r} holds numbers, so it has no reference level. To give it "
                 "one, name it in --categorical."
             )
-        forms = list(map(folded, self.levels))
-        if folded(level) not in forms:
+        form = str if level in self.levels else folded
+        forms = list(map(form, self.levels))
+        if form(level) not in forms:
             raise unknown_name(f"level of {self.name!r}:", level, self.levels)
-        first = forms.index(folded(level))
+        first = forms.index(form(level))
         return self._with_levels([first, *(at for at in range(len(forms)) if at != first)])
 
     def _with_levels(self, kept: list[int]) -> Self:
@@ -67,19 +71,25 @@ class Column:
 def read_column(sheet: Sheet, block: Block) -> Column:
     if isinstance(block, Number):
         advice = " If it holds categories, name it in --categorical."
-        column = Column(block.column, numbers_in(sheet, block.column, advice))
-        _check_outliers(sheet, block, column.values)
-        return column
+        values = numbers_in(sheet, block.column, advice)
+        extremes = np.fmin.reduce(values), np.fmax.reduce(values)
+        if extremes != (1, 1):  # Otherwise it is a tick, and a blank is the other level.
+            _check_outliers(sheet, block, values, extremes)
+            return Column(block.column, values)
     return _categories(sheet, block.column)
 
 
 def _categories(sheet: Sheet, name: str) -> Column:
     """The levels are in the column's own order, or else in that of numbers or of the alphabet."""
-    forms = categories_in(sheet, name)
-    counts = Counter(zip(forms, sheet.columns[name], strict=True))
+    forms, cells = categories_in(sheet, name), sheet.columns[name]
+    if all(map(GENOTYPE.fullmatch, set(forms))):
+        forms = [form and cell for form, cell in zip(forms, cells, strict=True)]
+    counts = Counter(zip(forms, cells, strict=True))
     spelling = dict(sorted(counts, key=lambda key: (counts[key], key)))  # The most usual.
     spelling.pop("", None)
-    stated = list(map(folded, sheet.orders.get(name, ())))
+    if others := [f"{c!r} as {spelling[f]!r}" for f, c in counts if f and c != spelling[f]]:
+        sheet.notes.append(f"Column {name!r} has several spellings. It reads {listing(others, 5)}.")
+    stated = list(map(folded, sheet.categories.get(name, ())))
 
     def key(form: str) -> tuple[int, float, str]:
         number, text = read_number(form, ".") or read_number(form, ","), folded(spelling[form])
@@ -93,9 +103,8 @@ def _categories(sheet: Sheet, name: str) -> Column:
     return Column(name, values, [str(spelling[form]) for form in levels])
 
 
-def _check_outliers(sheet: Sheet, block: Number, values: Floats) -> None:
+def _check_outliers(sheet: Sheet, block: Number, values: Floats, extremes: Any) -> None:
     """They are kept, as an analysis must be of the data as given. A code for "missing" is not."""
-    extremes = np.fmin.reduce(values), np.fmax.reduce(values)
     if (step := len(values) // SAMPLE + 1) == 1:
         fitted = block.fit(values)
     else:
@@ -103,7 +112,7 @@ def _check_outliers(sheet: Sheet, block: Number, values: Floats) -> None:
     if fitted.limits is None:
         return
     far = np.flatnonzero((values < fitted.limits[0]) | (values > fitted.limits[1]))
-    for row in far[is_missing_code(values[far])][:1].tolist():
+    for row in far[is_survey_code(values[far])][:1].tolist():
         raise InputError(
             f"{sheet.where(row)}: {values[row]:g} in column {block.column!r} looks like a code for "
             "'missing'. Leave such cells blank; or if it is a value, name the column in --numeric."

@@ -98,13 +98,20 @@ class Explanation:
 
     @property
     def disproportionate(self) -> list[str]:
-        """The columns that should be nominal, by Bonferroni's correction for their number."""
-        names, level = (
-            [column.name for column in self.terms.columns],
-            LEVEL / len(self.terms.columns),
-        )
-        found = zip(names, self.test_rows.column("p_proportional"), strict=False)
-        return [n for n, p in found if p is not None and p < level and n not in self.sample.nominal]
+        """The columns that should be nominal."""
+        return [
+            name for name in self._rejecting("p_proportional") if name not in self.sample.nominal
+        ]
+
+    @property
+    def significant(self) -> list[str]:
+        return self._rejecting("p")
+
+    def _rejecting(self, test: str) -> list[str]:
+        """The columns whose test rejects, with Bonferroni's correction for their number."""
+        columns = self.terms.columns
+        found = zip(columns, self.test_rows.column(test), strict=False)
+        return [each.name for each, p in found if p is not None and p < LEVEL / len(columns)]
 
     @cached_property
     def narrowing(self) -> float | None:

@@ -1,5 +1,6 @@
 """Read what the options name into the rows that `explain` analyses."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,6 +27,12 @@ MAX_PARAMETERS, MAX_VALUES = 1000, 200_000_000
 MAX_COUNT = 1e10
 MIN_GROUPS = 3
 COUNT_HEADERS = ("count", "counts", "freq", "frequency", "n")
+# A table of counts under any other header is looked for among so many rows.
+MAX_CELLS = 2000
+GROUP_HEADERS = re.compile(
+    r"(subj|subject|participant|patient|respondent|person|judge|rater|grader|assessor|panell?ist"
+    r"|taster|site|cent(er|re)|clinic|hospital|school|cluster)[ _.]?(no|nr|number|code)?\.?"
+)
 
 
 @dataclass
@@ -128,6 +135,8 @@ def _columns(read: GradedItems, options: Options, taken: set[str | None]) -> lis
         sheet.notes.append(
             f"Left out, as texts and embeddings have no effect to state: {listing(lists)}."
         )
+    typed = [name for name in sheet.categories if name not in roles.numeric]
+    roles = roles._replace(categorical=roles.categorical + typed)
     try:
         blocks = tabular_blocks(sheet, [name for name in names if name not in lists], roles)
     except InputError as error:
@@ -135,7 +144,21 @@ def _columns(read: GradedItems, options: Options, taken: set[str | None]) -> lis
         raise InputError(
             f"{error}{advice * ('--ignore' in str(error) and not options.random)}"
         ) from None
-    return [read_column(sheet, block) for block in blocks]
+    columns = [read_column(sheet, block) for block in blocks]
+    for column in columns:
+        if _numbers_groups(column) and column.name not in roles.numeric:
+            raise InputError(
+                f"{sheet.name}: the numbers in column {column.name!r} seem only to be names. Give "
+                "it in --random, --categorical or --ignore; or in --numeric, if they are amounts."
+            )
+    return columns
+
+
+def _numbers_groups(column: Column) -> bool:
+    is_named = GROUP_HEADERS.fullmatch(folded(column.name)) and column.levels is None
+    return bool(
+        is_named and not np.nansum(column.values % 1) and np.ptp(np.nan_to_num(column.values)) > 1
+    )
 
 
 def _counts(read: GradedItems, name: str) -> Floats:
@@ -172,7 +195,14 @@ def _complete_rows(
     if not (n_left_out := (is_wanted & ~is_complete).sum()):
         return np.asarray(is_complete)
     counts = {name: (is_blank & is_wanted).sum() for name, is_blank in blanks.items()}
-    where = listing((f"{name} {count:,}" for name, count in counts.items() if count), 20)
+    where = listing(
+        (
+            f"{name} {n:,}{_written(read.sheet, name, blanks[name])}"
+            for name, n in counts.items()
+            if n
+        ),
+        20,
+    )
     note = (
         f"Rows left out for a blank: {n_left_out:,}, of which {(is_graded & ~is_complete).sum():,} "
         f"have a grade ({where}). To keep them, name those columns in --ignore."
@@ -181,6 +211,12 @@ def _complete_rows(
         raise InputError(f"{read.sheet.name}: fewer than two different grades are left. {note}")
     read.sheet.notes.append(note)
     return np.asarray(is_complete)
+
+
+def _written(sheet: Sheet, name: str, is_blank: NDArray[np.bool_]) -> str:
+    """A blank that is written as NA may have been meant as a value."""
+    words = sorted(set(sheet.cells_at(name, np.flatnonzero(is_blank))) - {""})
+    return f" as {' or '.join(map(repr, words))}" if words else ""
 
 
 def _present_grades(read: GradedItems, graded: Ints) -> tuple[list[str], Ints]:
@@ -253,7 +289,7 @@ def _check_size(sample: Sample) -> None:
     if sample.votes is None and size >= sample.weight.sum():
         raise InputError(
             f"The model would have {size:,} parameters, but there are only "
-            f"{sample.weight.sum():,.0f} grades. {advice}"
+            f"{sample.weight.sum():,.0f} grades. {advice} {' '.join(sample.read.sheet.notes)}".strip()
         )
 
 
@@ -276,17 +312,17 @@ def _check_groups(sample: Sample) -> None:
 def _refuse_unnamed_counts(sample: Sample) -> None:
     """In a table of counts, the other columns' values recur, but never with the same grade."""
     for column in sample.columns:
-        if folded(column.name) not in COUNT_HEADERS or column.levels or sample.votes:
+        is_named = folded(column.name) in COUNT_HEADERS
+        if column.levels or sample.votes or column.name in sample.read.roles.numeric:
             continue
-        keys: list[Any] = [
-            each.values[sample.graded] for each in sample.columns if each is not column
-        ]
+        if not is_named and (len(sample.graded) > MAX_CELLS or np.nansum(column.values % 1)):
+            continue
+        keys: list[Any] = [c.values[sample.graded] for c in sample.columns if c is not column]
         keys += [] if sample.groups is None else [numbered(sample.groups[sample.graded])[1]]
         table = np.column_stack([*keys, sample.position])
-        is_table = (
-            len(np.unique(table[:, :-1], axis=0)) < len(np.unique(table, axis=0)) == len(table)
-        )
-        if is_table and column.name not in sample.read.roles.numeric:
+        n_patterns, n_cells = (len(np.unique(each, axis=0)) for each in (table[:, :-1], table))
+        is_full = n_cells == n_patterns * len(sample.scale)
+        if n_patterns < n_cells == len(table) and (is_named or is_full):
             raise InputError(
                 f"{sample.read.sheet.name}: column {column.name!r} seems to say how many items "
                 "each row stands for. Name it in --count; or in --numeric, if its effect is wanted."

@@ -29,8 +29,10 @@ def sheet_of_frame(frame: pd.DataFrame, name: str, form: str = "DataFrame") -> S
     flat = [each for title, values in columns for each in _as_columns(str(title), values)]
     sheet.name_columns([as_cell(title) for title, _ in flat], [cells for _, cells in flat])
     for title, values in columns:
-        if isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered:
-            sheet.orders[sheet.find(str(title))] = list(map(as_cell, values.dtype.categories))
+        if isinstance(values.dtype, pd.CategoricalDtype) and (found := sheet.get(str(title))):
+            sheet.categories[found] = list(map(as_cell, values.dtype.categories))
+            if values.dtype.ordered:
+                sheet.orders[found] = sheet.categories[found]
     return sheet
 
 

@@ -82,6 +82,8 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     # For each column of ordered categories, those categories from low to high.
     orders: dict[str, list[str]] = field(default_factory=dict)
+    # The same for each column that is typed as categories, ordered or not.
+    categories: dict[str, list[str]] = field(default_factory=dict)
     option: OptionNames = field(default_factory=OptionNames)
     # Where the user has said that this table has its own header for the items' groups.
     group_column: str | None = None

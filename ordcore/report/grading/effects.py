@@ -52,7 +52,9 @@ def _in_text(table: EffectTable) -> list[str]:
 
 
 def findings(found: Explanation) -> list[str]:
-    return [*_of_votes(found), *_of_model(found)]
+    clear = listing(map(repr, found.significant), 20) or "none"
+    first = f"Columns with a clear effect, allowing for the number of tests: {clear}."
+    return [first, *_of_votes(found), *_of_model(found)]
 
 
 def _of_model(found: Explanation) -> Iterator[str]:
@@ -75,8 +77,8 @@ def _of_model(found: Explanation) -> Iterator[str]:
         )
     if found.has_few_grades:
         yield (
-            f"With {sample.weight.sum():,.0f} grades for {estimate.marks.size} parameters, effects "
-            "tend to come out too large, and the intervals and tests are rough."
+            f"With {sample.weight.sum():,.0f} grades for {estimate.marks.size} parameters, the "
+            "intervals and tests are rough."
         )
 
 
@@ -96,10 +98,15 @@ def _of_votes(found: Explanation) -> Iterator[str]:
             f"The votes and the grades do not tell the same story ({p_equals(test.p)}). They "
             f"differ most in {test.column!r}. {alone}"
         )
-    elif not test.are_votes_used:
+    elif test.is_reversed:
         yield (
             "The votes favour the items that the columns give lower grades. Check the order of the "
             f"grades, and which side a vote names. {alone}"
+        )
+    elif not test.are_votes_used:
+        yield (
+            "The grades follow the votes' effects too loosely to say how large those are. That "
+            f"takes more grades. {alone}"
         )
     elif not test.df:
         yield (
@@ -107,7 +114,11 @@ def _of_votes(found: Explanation) -> Iterator[str]:
             "each other, and here they leave nothing to test."
         )
     else:
-        yield f"The votes and the grades show no sign of disagreeing ({p_equals(test.p)})."
+        yield (
+            f"The test finds no disagreement between the votes and the grades "
+            f"({p_equals(test.p)}). The estimates assume that raters and graders look for the "
+            "same things."
+        )
     if test.are_votes_used and found.narrowing is None:
         yield "The grades alone could not show all these effects."
     elif test.are_votes_used:
