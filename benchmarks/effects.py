@@ -39,9 +39,8 @@ KINDS = {
     "Voters see only the columns": Kind(shared=0.0),
     "Ties, a favoured side, and eight raters of whom one guesses": Kind(has_raters=True),
     "200 grades, and a random effect of 40 groups": Kind(n_grades=200, n_groups=40),
-    "200 grades, and voters who prize a column that graders ignore": Kind(
-        n_grades=200, taste=(0, 0, 0, 1.0, 0)
-    ),
+    "Voters prize a column that graders ignore": Kind(taste=(0, 0, 0, 1.0, 0)),
+    "The same, with 200 grades": Kind(n_grades=200, taste=(0, 0, 0, 1.0, 0)),
 }
 
 

@@ -39,8 +39,6 @@ class Step(NamedTuple):
     needs: tuple[str, ...] = ()
     # It is timed, or uses every core.
     alone: bool = False
-    # It takes none of the options of `draws.parser`, and all that it prints goes between its marks.
-    plain: bool = False
 
     @property
     def outputs(self) -> list[str]:
@@ -87,7 +85,14 @@ STEPS = [
 ]
 # fmt: on
 # Besides its script, these decide what a step gives.
-PRODUCT = ("ordcore/**/*", "workflow/**/*", "profiles/**/*", "Snakefile", "config.yaml")
+PRODUCT = (
+    "ordcore/**/*",
+    "benchmarks/*.R",
+    "workflow/**/*",
+    "profiles/**/*",
+    "Snakefile",
+    "config.yaml",
+)
 MARKED = re.compile(rf"^({MARK.format('(?P<name>[^ ]+)')})\n(?:.*?\n)??\1$", re.M | re.S)
 ONE_THREAD = {f"{each}_NUM_THREADS": "1" for each in ("OMP", "OPENBLAS", "MKL", "ORDCORE")}
 
@@ -142,7 +147,7 @@ class Run:
     def _measure(self, step: Step, cores: int) -> None:
         folder, started = self.folder(step), time.monotonic()
         given = {"keep": folder, "cores": cores, "data": self.data, "mirror": self.mirror}
-        options = [f"--{key}={value}" for key, value in given.items() if value and not step.plain]
+        options = [f"--{key}={value}" for key, value in given.items() if value]
         folder.mkdir(exist_ok=True)
         print(f"{step.name}: started", flush=True)
         with (folder / "log").open("w") as log:
@@ -154,8 +159,7 @@ class Run:
                 stderr=log,
                 text=True,
             )
-            output, mark = ended.stdout, MARK.format(step.name)
-            output = f"{mark}\n{output.strip()}\n{mark}\n" if step.plain else output
+            output = ended.stdout
             made = {*marked(output), *(image.name for image in folder.glob("*.png"))}
             if ended.returncode or made != set(step.outputs):
                 print(output, f"It gave {sorted(made)}, of {step.outputs}.", file=log)

@@ -106,12 +106,11 @@ def test_steps_share_the_cores_unless_they_are_timed(root):
 
 def test_another_checkout_of_the_same_code_gets_the_tables_and_images(root, tmp_path):
     other = shutil.copytree(root, tmp_path / "other")
-    plain = Step("two", "other", 1, plain=True)
-    steps = step("one"), plain, step("image", gives="image drawn.png")
+    steps = step("one"), step("two"), step("image", gives="image drawn.png")
     measure(root, *steps)
     assert Run(other, root / "measured").write(steps) == ["image"]
     assert (other / "README.md").read_text() == block("one", "1")
-    expected = f"Before\n{block('two', '| table |')}Between\n{block('one', '1')}After\n"
+    expected = f"Before\n{block('two', '1')}Between\n{block('one', '1')}After\n"
     assert (other / "docs/path/page.md").read_text() == expected
     assert (other / "docs/images/drawn.png").read_text() == "new"
 

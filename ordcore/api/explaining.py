@@ -6,7 +6,6 @@ from ordcore.api import outputs
 from ordcore.api.keywords import FilePath, as_options, as_path, takes_options
 from ordcore.api.messages import announce, showing_progress
 from ordcore.core import progress
-from ordcore.core.errors import unknown_name
 from ordcore.core.messages import announced
 from ordcore.grading.explain.reading import read_sample
 from ordcore.inputs.tables.reader import Source
@@ -15,14 +14,13 @@ from ordcore.report.grading.sheets import check_kind
 if TYPE_CHECKING:
     from ordcore.api.results.effects import Effects
 
-LINKS = ("logit", "probit", "cloglog")
-
 
 @takes_options
 def explain(
     items: Source,
     *,
     link: str | None = None,
+    points: int | None = None,
     out: FilePath | None = None,
     tests: FilePath | None = None,
     latex: FilePath | None = None,
@@ -39,8 +37,6 @@ def explain(
     >>> explain(trial, label="relief", count="n").table["odds_ratio"].round(3).tolist()[0]
     3.0
     """
-    if (link := LINKS[0] if link is None else link) not in LINKS:
-        raise unknown_name("link", link, LINKS)
     options = as_options(items, **keywords)
     out, tests, latex, report = map(as_path, (out, tests, latex, report))
     outputs.check_outputs([out, tests, latex, report], options.files)
@@ -55,7 +51,9 @@ def explain(
             from ordcore.report.grading.inputs import notes_of
         announce(read := describe_sample(sample), notes_of(sample.read))
         with announced("Estimating the effects"):
-            result = Effects(explaining.explain(sample, link), read, options.files)
+            result = Effects(
+                explaining.explain(sample, link or "logit", points), read, options.files
+            )
     result._write(
         {
             out: result._table_bytes,

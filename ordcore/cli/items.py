@@ -157,6 +157,7 @@ def budget(**given: Any) -> None:
 @command(
     argument("items", Path, "ITEMS", "A row an item: CSV, a workbook, Parquet or JSON Lines."),
     option("link", str, "NAME", "logit (the default), probit or cloglog."),
+    option("points", int, "N", "Of the quadrature for --random. 1 is Laplace's approximation."),
     option(
         "out", Path, "FILE", "The effects as a table: .csv, .tsv, .xlsx, .parquet, .jsonl or .tex."
     ),

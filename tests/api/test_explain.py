@@ -102,11 +102,64 @@ def test_an_earlier_output_s_predictions_are_no_grades(trial):
     assert found.log_likelihood == pytest.approx(explain(trial[given]).log_likelihood)
 
 
+def test_one_huge_value_or_count_is_no_separation(trial):
+    lowest = trial.index[trial["relief"] == "none"][0]
+    without = explain(trial.drop(index=lowest))
+    trial.loc[lowest, "age"] = 10**8
+    assert estimates(explain(trial))["age"] == pytest.approx(estimates(without)["age"], rel=1e-4)
+    counts = pd.DataFrame({"x": [0, 0, 1, 1], "y": [0, 1, 0, 1], "n": [1e8, 1e8, 1, 7]})
+    assert ordcore.explain(counts, label="y", count="n").table["odds_ratio"][0] == pytest.approx(
+        7, 1e-3
+    )
+
+
+def test_a_level_that_skips_a_grade_breaks_proportional_odds(trial):
+    result = explain(trial[(trial["smoker"] == "no") | (trial["relief"] != "some")])
+    assert result.tests["p_proportional"][2] < 1e-9 and "name it in --nominal" in result.summary
+
+
+@pytest.mark.parametrize(
+    ("values", "terms"),
+    [
+        (pd.Categorical([1, 2, 3] * 120, [3, 1, 2]), ["new[1]", "new[2]"]),
+        (["AA", "Aa", "aa"] * 120, ["new[Aa]", "new[aa]"]),
+        (["Male", "male", "Male", "Female"] * 90, ["new[Male]"]),
+        ([1, np.nan, np.nan] * 120, ["new[1]"]),
+    ],
+)
+def test_the_levels_of_a_column(trial, values, terms):
+    found = explain(trial.assign(new=values), "site,arm").table["term"]
+    assert found[found.str.startswith("new")].tolist() == terms
+
+
 def is_full(trial):
     return trial["relief"] == "full"
 
 
 REFUSED = {
+    r"no finite estimate for arm\[a\]\.": (
+        lambda t: t.assign(arm=t["arm"].mask(t.index == t.index[is_full(t)][0], "a")),
+        {},
+    ),
+    "-99 in column 'age' looks like a code": (
+        lambda t: t.assign(age=t["age"].mask(t.index % 20 == 0, -99)),
+        {},
+    ),
+    "98 in column 'mood' looks like a code": (
+        lambda t: t.assign(mood=np.where(t.index % 19 == 0, 98, t.index % 5 + 1)),
+        {},
+    ),
+    "column 'subject' seem only to be names": (lambda t: t.assign(subject=t.index // 4), {}),
+    "column 'patients' seems to say how many": (
+        lambda t: t[["arm", "relief"]].value_counts().reset_index(name="patients").assign(site=1),
+        {},
+    ),
+    "only 5 grades.*Rows left out for a blank: 355.*remark 355 as 'NA'": (
+        lambda t: t.assign(remark=["late", "ill", "late", "ill", "late"] + ["NA"] * 355),
+        {},
+    ),
+    "--points needs --random": (lambda t: t, {"points": 5}),
+    "--control is only for columns of the votes": (lambda t: t, {"control": "age"}),
     "Columns 'age', 'months' are collinear": (lambda t: t.assign(months=12 * t["age"] + 6), {}),
     "Columns 'arm', 'dosed' are collinear": (lambda t: t.assign(dosed=t["arm"] != "placebo"), {}),
     "Separation: column 'level' orders": (

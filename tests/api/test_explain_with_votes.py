@@ -51,13 +51,41 @@ def test_votes_that_disagree_are_left_out(changes, words):
     pd.testing.assert_frame_equal(result.table, explain(items, None).table, atol=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [({"n_votes": 40}, "too few or too mixed"), ({"sharpness": 0.0}, "too few or too mixed")],
+)
+def test_votes_that_say_little_are_left_out(changes, words):
+    result = explain(*simulated(**changes))
+    assert words in result.summary and not result.agreement["used"]
+
+
+def test_votes_do_not_shrink_the_intervals_where_the_grades_give_them_no_size():
+    items, votes = simulated(n_grades=40)
+    items.loc[:39, "grade"] = np.arange(40) % 4
+    result = explain(items, votes)
+    assert "too loosely to say how large" in result.summary
+    pd.testing.assert_frame_equal(result.table, explain(items, None).table, atol=1e-5)
+
+
+def test_groups_that_have_both_grades_and_votes_do_not_count_twice():
+    """A column of the groups is known only as well as their number allows, whatever the votes."""
+    shares = []
+    for seed in range(5):
+        items, votes = simulated(seed, n_grades=400, n_groups=25, n_votes=4000)
+        of_groups = np.random.default_rng(seed).normal(size=25)[items["site"]]
+        result = explain(items.assign(x3=of_groups), votes, random="site")
+        shares.append(result.table["se"][3] / result.grades_alone["se"][3])
+    assert 0.87 < np.mean(shares) < 1.1
+
+
 def test_votes_give_the_effect_of_a_level_that_has_no_grade():
     items, votes = simulated(n_grades=160)
     items.loc[items["x4"] == 1, "grade"] = np.nan
     result = explain(items, votes)
     assert result.table["low"][4] < EFFECTS[4] < result.table["high"][4] < 2
     assert result.grades_alone is None and result.agreement["df"] == 3
-    with pytest.raises(InputError, match="too few different values of 'x4' have a grade"):
+    with pytest.raises(InputError, match="'x4' does not vary enough among the graded items"):
         explain(items, votes.head(1))
 
 
@@ -74,6 +102,7 @@ def test_votes_join_a_random_effect_and_a_nominal_column():
     result = explain(items, votes, random="site", nominal="x4", link="probit")
     assert result.agreement["used"] and result.agreement["df"] == 3
     assert result.tests["df"].tolist() == [1, 1, 1, 1, 3, 1]
+    assert result.tests["p"][:4].tolist() == pytest.approx(result.table["p"][:4].tolist())
     assert result.table["se"][3] < result.grades_alone["se"][3]
 
 

@@ -54,3 +54,10 @@ def test_ordinary_columns_have_none(values):
 )
 def test_a_price_or_a_percentage_of_nines_is_no_code(values):
     assert outliers(np.repeat(values, 25)) == []
+
+
+@pytest.mark.parametrize(
+    ("code", "usual"), [(-99, range(20, 80)), (-9, range(1, 6)), (98, range(1, 6))]
+)
+def test_a_survey_s_codes_are_found_though_they_are_common(code, usual):
+    assert outliers([*[code] * 15, *np.resize(usual, 285)]) == list(range(15))

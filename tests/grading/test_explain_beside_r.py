@@ -3,13 +3,15 @@
 import json
 import re
 
-import numpy as np
 import pytest
 from clm_cases import CASES, DATA, FIGURES, QUADRATURE
+from scipy import stats
 
 import ordcore
 
 OF_R = json.loads(FIGURES.read_text())
+# Here R lets two cuts cross, which gains it a little likelihood. We keep them in order.
+CUTS_CROSS = "trial cloglog nominal=arm,age", "site"
 
 
 def in_terms_of_r(table, is_nominal):
@@ -43,13 +45,24 @@ def test_estimates_errors_and_tests(case):
     assert_agrees(result, theirs, options, tolerance)
     tests = result.tests.set_index("term")
     assert tests["p"][list(theirs["p"])].to_dict() == pytest.approx(theirs["p"], abs=tolerance)
-    given = tests["p_proportional"][list(theirs.get("p_proportional", []))].dropna()
-    expected = [theirs["p_proportional"][column] for column in given.index]
-    assert np.allclose(given, expected, atol=tolerance, rtol=0)
-    assert 2 * len(given) >= len(theirs.get("p_proportional", []))
+    for column, p in theirs.get("p_proportional", {}).items():
+        if (case, column) == CUTS_CROSS:
+            assert p < tests["p_proportional"][column] < p + 0.01
+        else:
+            assert tests["p_proportional"][column] == pytest.approx(p, abs=tolerance)
 
 
 def test_quadrature_replaces_laplace_where_that_is_biased():
     result = ordcore.explain(DATA["pairs"](), label="grade", random="pair")
     assert_agrees(result, OF_R[QUADRATURE], {"random": "pair"}, 5e-3)
     assert "adaptive quadrature with 25 points" in result.summary
+
+
+def test_one_point_gives_laplace_and_the_random_effect_has_its_likelihood_ratio():
+    data = DATA["pairs"]()
+    laplace = ordcore.explain(data, label="grade", random="pair", points=1)
+    assert OF_R[QUADRATURE]["sd"][""] - laplace.table["estimate"].iloc[-1] > 0.05
+    result = ordcore.explain(DATA["trial"](), label="grade", random="site", points=1)
+    without = ordcore.explain(DATA["trial"](), label="grade", ignore="site")
+    gain = OF_R["trial logit random=site"]["log_likelihood"][""] - without.log_likelihood
+    assert result.tests["p"].iloc[-1] == pytest.approx(stats.chi2.sf(2 * gain, 1) / 2, rel=1e-3)

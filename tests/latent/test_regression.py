@@ -6,7 +6,7 @@ from scipy import integrate, optimize, stats
 
 from ordcore.latent.regression.cumulative import CumulativeModel
 from ordcore.latent.regression.estimate import Estimate, Z
-from ordcore.latent.regression.links import LINKS, Chances
+from ordcore.latent.regression.links import LINKS, Probabilities
 from ordcore.latent.regression.random_effect import MixedModel
 
 NOISES = {"logit": stats.logistic, "probit": stats.norm, "cloglog": stats.gumbel_l}
@@ -31,9 +31,9 @@ def differences(function, at):
 
 
 @pytest.mark.parametrize("link", LINKS)
-def test_chances_keep_their_digits_far_out_in_either_tail(link):
+def test_probabilities_keep_their_digits_far_out_in_either_tail(link):
     noise, far = NOISES[link], 8.0 if link == "cloglog" else 50.0
-    found = Chances(LINKS[link], np.array([[-1e12, -1.0, far], [-50.0, 0.5, 1e12]])).logs
+    found = Probabilities(LINKS[link], np.array([[-1e12, -1.0, far], [-50.0, 0.5, 1e12]])).logs
     expected = noise.logcdf(-50.0), np.log(noise.cdf(0.5) - noise.cdf(-1.0)), noise.logsf(far)
     assert found == pytest.approx(expected, rel=1e-12)
 
@@ -57,8 +57,8 @@ def test_quadrature_gives_the_integral_over_each_group(link):
 
     def density(u, rows):
         low, high = (cuts[marks.position + end][rows] - scores[rows] - 0.9 * u for end in (0, 1))
-        chances = NOISES[link].cdf(high) - NOISES[link].cdf(low)
-        return (chances ** marks.weight[rows]).prod() * stats.norm.pdf(u)
+        probabilities = NOISES[link].cdf(high) - NOISES[link].cdf(low)
+        return (probabilities ** marks.weight[rows]).prod() * stats.norm.pdf(u)
 
     parts = [integrate.quad(density, -7, 7, (group == at,), epsabs=0)[0] for at in range(6)]
     found = MixedModel(marks, group, 25).at(np.array([0.6, -0.5, -0.7, 0.8, 0.9])).value
@@ -71,7 +71,7 @@ def test_the_interval_of_the_sd_ends_where_the_profile_has_fallen_enough():
     for sd in estimate.interval_of_sd():
         found = optimize.minimize(
             lambda z, sd=sd: -mixed.at(np.append(z, sd)).value,
-            estimate.best.parameters[:-1],
+            estimate.full.parameters[:-1],
             method="Nelder-Mead",
         )
         assert estimate.log_likelihood + found.fun == pytest.approx(Z**2 / 2, abs=1e-3)
@@ -96,7 +96,7 @@ def test_separation_is_found_just_where_a_linear_program_finds_it(link):
     expected = list(map(is_separated, models))
     assert 15 < sum(expected) < 85
     for estimate, is_expected in zip(map(Estimate, models), expected, strict=True):
-        if estimate.is_finite == is_expected:
+        if estimate.is_separated != is_expected:
             # A maximum may be so flat that it cannot be told from none.
             assert not is_expected and estimate.covariance.diagonal().max() > 1e6
 

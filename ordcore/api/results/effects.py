@@ -52,7 +52,7 @@ class Effects(Result):
     @cached_property
     def tests(self) -> "pd.DataFrame":
         with showing_progress():
-            return _with_floats(self._explanation.test_rows)
+            return _with_floats(self._explanation.tests.rows)
 
     @cached_property
     def grades_alone(self) -> "pd.DataFrame | None":
@@ -93,7 +93,7 @@ class Effects(Result):
     def _tests_bytes(self, path: Path) -> bytes:
         if path.suffix.lower() == TEX:
             return _latex(tests_table(self._explanation))
-        return sheet_bytes(path, self._explanation.test_rows)
+        return sheet_bytes(path, self._explanation.tests.rows)
 
     def _latex_bytes(self, _: Path) -> bytes:
         return _latex(effects_table(self._explanation), tests_table(self._explanation))

@@ -61,22 +61,24 @@ def join_votes(
     if marks.is_nominal.all() or votes.n_bought < VOTES_PER_TERM * len(values):
         return alone, Agreement()
     effects = measure_effects(votes, marks.is_nominal)
-    if effects is None or np.linalg.norm(effects.measured) < CLEAR:
+    if effects is None or chdtrc(
+        len(effects.measured), effects.measured @ effects.measured
+    ) > chdtrc(1, CLEAR**2):
         return alone, Agreement()
     joint = alone.with_votes(effects, np.arange(len(sample.graded)), group)
-    statistic = max(2 * (alone.rough.log_likelihood - joint.rough.log_likelihood), 0.0)
+    statistic = max(2 * (alone.quick.log_likelihood - joint.quick.log_likelihood), 0.0)
     # One of the votes' measures sets the ratio, and one stands in for each that the grades lack.
     df = max(len(effects.measured) - 1 - flat_directions(products(marks.values)).shape[1], 0)
-    parameters = joint.rough.parameters
-    pulls = _score_tests(effects.at(joint.fixed.parameters), joint.fixed.information)
+    parameters = joint.quick.parameters
+    scores = _score_tests(effects.at(joint.fixed.parameters), joint.fixed.information)
     without = replace(alone, marks=marks.with_terms(marks.is_nominal))
-    gain = joint.rough.log_likelihood - effects.at(parameters).value - without.rough.log_likelihood
+    gain = joint.quick.log_likelihood - effects.at(parameters).value - without.quick.log_likelihood
     agreement = Agreement(
         statistic,
         df,
         float(chdtrc(df, statistic)) if df else np.nan,
         effects.ratio(parameters),
-        terms.columns[terms.owner[~marks.is_nominal][pulls[: marks.n_effects].argmax()]].name,
+        terms.columns[terms.owner[~marks.is_nominal][scores[: marks.n_effects].argmax()]].name,
         np.sqrt(max(2 * gain, 0.0)),
         tuple(effects.left_out),
     )

@@ -8,21 +8,20 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, ndtr
+from scipy.special import ndtr
 
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, unknown_name
 from ordcore.data.names import numbered
 from ordcore.grading.explain.agreement import Agreement, join_votes
+from ordcore.grading.explain.column_tests import ColumnTests
 from ordcore.grading.explain.columns import Terms
 from ordcore.grading.explain.identification import (
-    flat_directions,
-    products,
     refuse_collinear,
     require_effects,
 )
-from ordcore.grading.explain.reading import MAX_PARAMETERS, Sample
+from ordcore.grading.explain.reading import Sample
 from ordcore.grading.rows import Rows
 from ordcore.latent.regression.cumulative import CumulativeModel
 from ordcore.latent.regression.estimate import Estimate, Z
@@ -30,9 +29,8 @@ from ordcore.latent.regression.links import LINKS
 from ordcore.solvers.threads import one_blas_thread
 
 HEADER = ["term", "estimate", "se", "z", "p", "low", "high", "odds_ratio"]
-TESTS_HEADER = ["term", "df", "p", "p_proportional"]
-LEVEL = 0.05
 GRADES_PER_PARAMETER = 10
+MAX_POINTS = 100
 
 
 class Parameter(NamedTuple):
@@ -82,36 +80,12 @@ class Explanation:
         if self.alone is self.estimate:
             return self.rows
         with suppress(InputError):
-            return self._rows_of(_checked(self.sample, self.terms, self.alone))
+            return self._rows_of(_checked(self.sample, self.terms, self.alone, may_refine=False))
         return None
 
     @cached_property
-    @one_blas_thread()
-    def test_rows(self) -> Rows:
-        with progress.steps("Testing the columns", self.terms.columns) as each_column:
-            rows = [self._tests_of(at) for at, _ in enumerate(each_column)]
-        if self.sample.random:
-            gain = self.alone.rough.log_likelihood - self.alone.fixed.log_likelihood
-            # An sd cannot be below 0, which halves the chance.
-            rows.append([self.sample.random, 1, 0.5 * _p_value(gain, 1), np.nan])
-        return Rows.of_columns(TESTS_HEADER, zip(*rows, strict=True))
-
-    @property
-    def disproportionate(self) -> list[str]:
-        """The columns that should be nominal."""
-        return [
-            name for name in self._rejecting("p_proportional") if name not in self.sample.nominal
-        ]
-
-    @property
-    def significant(self) -> list[str]:
-        return self._rejecting("p")
-
-    def _rejecting(self, test: str) -> list[str]:
-        """The columns whose test rejects, with Bonferroni's correction for their number."""
-        columns = self.terms.columns
-        found = zip(columns, self.test_rows.column(test), strict=False)
-        return [each.name for each, p in found if p is not None and p < LEVEL / len(columns)]
+    def tests(self) -> ColumnTests:
+        return ColumnTests(self.sample, self.terms, self.estimate, self.alone)
 
     @cached_property
     def narrowing(self) -> float | None:
@@ -130,7 +104,7 @@ class Explanation:
 
     @property
     def n_crossings(self) -> float:
-        return self.estimate.marks.count_crossings(self.estimate.best.parameters)
+        return self.estimate.marks.count_crossings(self.estimate.full.parameters)
 
     @cached_property
     def spreads(self) -> Floats:
@@ -142,7 +116,7 @@ class Explanation:
 
     def _rows_of(self, estimate: Estimate) -> Rows:
         factors = np.array(list(self._in_own_units(estimate)))
-        value = factors @ estimate.best.parameters
+        value = factors @ estimate.full.parameters
         error = np.sqrt(((factors @ estimate.covariance) * factors).sum(axis=1))
         with np.errstate(over="ignore"):
             odds = np.exp(value) if self.link == "logit" else np.nan * value
@@ -158,7 +132,7 @@ class Explanation:
             odds,
         ]
         if self.sample.random:
-            sd, error = abs(estimate.best.parameters[-1]), estimate.covariance[-1, -1] ** 0.5
+            sd, error = abs(estimate.full.parameters[-1]), estimate.covariance[-1, -1] ** 0.5
             with progress.stage("Finding the interval of the random effect"):
                 last = sd, error, np.nan, np.nan, *estimate.interval_of_sd(), np.nan
             numbers = [np.append(*each) for each in zip(numbers, last, strict=True)]
@@ -170,58 +144,34 @@ class Explanation:
         marks, terms = estimate.marks, self.terms
         cuts = marks.places_of(-1).tolist()
         for _, place, term in self.parameters:
-            factors = np.zeros(len(estimate.best.parameters))
+            factors = np.zeros(len(estimate.full.parameters))
             factors[place] = 1.0 if term < 0 else 1 / terms.scales[term]
             for other in range(len(terms.names)) if term < 0 else ():
-                own = marks.places_of(other)[cuts.index(place) * marks.is_nominal[other]]
+                own = marks.places_of(other)[cuts.index(place) if marks.is_nominal[other] else 0]
                 factors[own] = terms.centres[other] / terms.scales[other]
             yield factors
 
-    def _tests_of(self, column: int) -> list[object]:
-        estimate, marks, is_own = self.estimate, self.estimate.marks, self.terms.owner == column
-        places = np.concatenate([marks.places_of(at) for at in np.flatnonzero(is_own).tolist()])
-        if estimate.votes is None:
-            without = replace(estimate, marks=marks.with_terms(~is_own))
-            gain = estimate.rough.log_likelihood - without.rough.log_likelihood
-        else:  # Wald's test, since a likelihood ratio would take marks and votes as independent.
-            own = estimate.best.parameters[places]
-            gain = own @ np.linalg.solve(estimate.covariance[np.ix_(places, places)], own) / 2
-        name = self.terms.columns[column].name
-        return [name, len(places), _p_value(gain, len(places)), self._p_proportional(column)]
-
-    def _p_proportional(self, column: int) -> float:
-        """From the grades alone, since votes know nothing of the cuts."""
-        alone, marks = self.alone, self.alone.marks
-        turned = replace(marks, is_nominal=marks.is_nominal ^ (self.terms.owner == column))
-        if marks.n_cuts == 1 or turned.size > MAX_PARAMETERS or not self._grades_suffice:
-            return np.nan
-        other = replace(alone, marks=turned)
-        # Cuts that cross without end give chances above 1, and so a likelihood that means nothing.
-        if not other.is_finite and turned.count_crossings(other.fixed.parameters):
-            return np.nan
-        gain = abs(other.rough.log_likelihood - alone.rough.log_likelihood)
-        return _p_value(gain, abs(turned.size - marks.size))
-
-    @cached_property
-    def _grades_suffice(self) -> bool:
-        return self.alone.is_finite and not flat_directions(products(self.alone.marks.values)).size
-
 
 @one_blas_thread()
-def explain(sample: Sample, link: str) -> Explanation:
+def explain(sample: Sample, link: str, points: int | None) -> Explanation:
+    """`points` are those of the quadrature. By default they are chosen."""
+    if link not in LINKS:
+        raise unknown_name("link", link, LINKS)
+    if points is not None and not (sample.random and points in range(1, MAX_POINTS + 1)):
+        raise InputError(f"--points needs --random, and a whole number from 1 to {MAX_POINTS}.")
     terms, values = Terms.standardised(sample.columns, sample.rows)
     refuse_collinear(terms, values)
     n_graded, group = len(sample.graded), _groups(sample)
     is_nominal = np.array([terms.columns[at].name in sample.nominal for at in terms.owner])
     graded, n_cuts = values[:, :n_graded], len(sample.scale) - 1
     marks = CumulativeModel(LINKS[link], graded, is_nominal, sample.position, sample.weight, n_cuts)
-    alone = Estimate(marks, None if group is None else group[:n_graded])
+    alone = Estimate(marks, None if group is None else group[:n_graded], int(points or 1))
     if sample.votes is None:
-        estimate = _checked(sample, terms, alone)
+        estimate = _checked(sample, terms, alone, points is None)
         return Explanation(sample, link, terms, estimate, estimate, None)
     estimate, agreement = join_votes(sample, terms, values, alone, group)
     try:
-        estimate = _checked(sample, terms, estimate)
+        estimate = _checked(sample, terms, estimate, points is None)
     except InputError as error:
         if agreement.are_votes_used:
             raise
@@ -232,13 +182,13 @@ def explain(sample: Sample, link: str) -> Explanation:
     return Explanation(sample, link, terms, estimate, alone, agreement)
 
 
-def _checked(sample: Sample, terms: Terms, estimate: Estimate) -> Estimate:
+def _checked(sample: Sample, terms: Terms, estimate: Estimate, may_refine: bool) -> Estimate:
     if estimate.votes is None and len(sample.others):
         refuse_collinear(terms, estimate.marks.values, " among the graded items")
-    require_effects(terms, estimate, sample.random)
-    if (finer := estimate.with_enough_points()) is not estimate:
-        require_effects(terms, finer, sample.random)
-    return finer
+    require_effects(sample, terms, estimate)
+    if may_refine and (finer := estimate.with_enough_points()) is not estimate:
+        return _checked(sample, terms, finer, may_refine=False)
+    return estimate
 
 
 def _groups(sample: Sample) -> Ints | None:
@@ -247,8 +197,3 @@ def _groups(sample: Sample) -> Ints | None:
         return None
     place = {name: at for at, name in enumerate(numbered(sample.groups[sample.graded])[0])}
     return np.array([place.get(name, -1) for name in sample.groups[sample.rows].tolist()])
-
-
-def _p_value(gain: float, df: int) -> float:
-    """Of the likelihood ratio test, from the gain in log likelihood."""
-    return float(chdtrc(df, max(2 * gain, 0.0)))

@@ -24,7 +24,7 @@ from ordcore.inputs.tables.sheet import Sheet, folded
 
 MAX_PARAMETERS, MAX_VALUES = 1000, 200_000_000
 # Beyond this, rounding hides the differences between log likelihoods.
-MAX_COUNT = 1e10
+MAX_COUNT = 1e9
 MIN_GROUPS = 3
 COUNT_HEADERS = ("count", "counts", "freq", "frequency", "n")
 # A table of counts under any other header is looked for among so many rows.
@@ -115,8 +115,14 @@ def _roles(sheet: Sheet, options: Options, random: str | None, count: str | None
     if not needs_ids and options.id and sheet.find(options.id) == random:
         options = replace(options, id=None)
     roles = without_earlier_output(sheet, Roles.of(sheet, options, needs_ids), options.order)
-    for name in {random, count} & {*roles.labels} | ({random} & {count}) - {None}:
-        raise InputError(f"Column {name!r} can be only one of --label, --random and --count.")
+    named = [*roles.labels, *filter(None, (random, count))]
+    if twice := [name for name in named if named.count(name) > 1]:
+        raise InputError(f"Column {twice[0]!r} can be only one of --label, --random and --count.")
+    if controls := list(filter(sheet.get, options.control)):
+        raise InputError(
+            f"{controls[0]!r} is a column of {sheet.name}, so it gets an effect as the others do. "
+            "Here --control is only for columns of the votes."
+        )
     return roles
 
 
@@ -140,9 +146,10 @@ def _columns(read: GradedItems, options: Options, taken: set[str | None]) -> lis
     try:
         blocks = tabular_blocks(sheet, [name for name in names if name not in lists], roles)
     except InputError as error:
-        advice = " If it names a subject or a site that has several rows, give it in --random."
+        if options.random or "--ignore" not in str(error):
+            raise
         raise InputError(
-            f"{error}{advice * ('--ignore' in str(error) and not options.random)}"
+            f"{error} If it names a subject or a site that has several rows, give it in --random."
         ) from None
     columns = [read_column(sheet, block) for block in blocks]
     for column in columns:
@@ -188,7 +195,7 @@ def _complete_rows(
     if random and groups is not None:
         blanks[random] = (groups == "") & is_graded
     is_complete, is_wanted = (
-        ~np.any([is_graded & False, *blanks.values()], axis=0),
+        ~np.any([np.zeros(len(is_graded), bool), *blanks.values()], axis=0),
         is_graded.copy(),
     )
     is_wanted[read.compared] = True
@@ -289,7 +296,7 @@ def _check_size(sample: Sample) -> None:
     if sample.votes is None and size >= sample.weight.sum():
         raise InputError(
             f"The model would have {size:,} parameters, but there are only "
-            f"{sample.weight.sum():,.0f} grades. {advice} {' '.join(sample.read.sheet.notes)}".strip()
+            f"{sample.weight.sum():,.0f} grades. {' '.join([advice, *sample.read.sheet.notes])}"
         )
 
 

@@ -185,8 +185,8 @@ def _has_fractions(cells: Sequence[str]) -> bool:
     """Whether the cells are typed as numbers, and a few show that they are no ids or dates."""
     if not isinstance(cells, NumberCells):
         return False
-    opening = [cell for cell in cells[:20] if cell]
-    return any("." in cell for cell in opening) and not any(map(_PATTERN.fullmatch, opening))
+    sample = cells[:: len(cells) // 40 + 1]
+    return any("." in cell for cell in sample) and not any(map(_PATTERN.fullmatch, sample))
 
 
 def _counts_rows(cells: list[str]) -> bool:

@@ -1,7 +1,7 @@
 """The links, and the likelihood of a mark under each.
 
 A link is the distribution F of the noise in a score. A mark is given if that noise lies between two
-ends, so its chance is F(high) - F(low). All is done in logarithms, which a far outlier needs.
+bounds, so its probability is F(high) - F(low). It is kept as a logarithm, for far outliers.
 """
 
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from ordcore.core.arrays import Floats
 
 # Stands for the open end of the lowest or the highest grade.
 FAR = 1e12
-# The low end counts against the chance, and the high end for it.
+# The lower bound counts against the probability, and the upper one for it.
 SIGNS = np.array([[-1.0], [1.0]])
 
 
@@ -67,26 +67,26 @@ LINKS = {
 }
 
 
-class Chances:
-    """Of marks whose `ends` are two rows, the low and the high. Those must be in order."""
+class Probabilities:
+    """The marks' probabilities, from a row of lower bounds and a row of upper ones."""
 
-    def __init__(self, link: Link, ends: Floats) -> None:
-        self._link, self._ends = link, ends
-        # Subtract in the nearer tail, where small chances keep their digits.
-        low, high = link.log_tail(ends, ends[0] > 0)
+    def __init__(self, link: Link, bounds: Floats) -> None:
+        self._link, self._bounds = link, bounds
+        # Subtract in the nearer tail, where small probabilities keep their digits.
+        low, high = link.log_tail(bounds, bounds[0] > 0)
         with np.errstate(divide="ignore", over="ignore"):
             self.logs = np.maximum(low, high) + np.log(-np.expm1(-np.abs(high - low)))
 
-    # The chance's first three derivatives in each end, as shares of the chance.
+    # The probability's first three derivatives in each bound, as shares of the probability.
     @cached_property
     def first(self) -> Floats:
-        return SIGNS * _exp(self._link.log_density(self._ends) - self.logs)
+        return SIGNS * _exp(self._link.log_density(self._bounds) - self.logs)
 
     @cached_property
     def second(self) -> Floats:
-        return self.first * self._link.slope(self._ends)
+        return self.first * self._link.slope(self._bounds)
 
     @cached_property
     def third(self) -> Floats:
-        link, ends = self._link, self._ends
-        return self.first * (link.slope(ends) ** 2 + link.curvature(ends))
+        link, bounds = self._link, self._bounds
+        return self.first * (link.slope(bounds) ** 2 + link.curvature(bounds))

@@ -1,4 +1,7 @@
-"""Find the maximum of a log likelihood, or the direction in which it rises for ever."""
+"""Find the maximum of a log likelihood, or the direction in which it rises for ever.
+
+The fits in `solvers/` have a prior or a penalty, so they can assume that an optimum exists.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,10 +10,11 @@ import numpy as np
 
 from ordcore.core.arrays import Floats
 
-MAX_STEPS, MAX_HALVINGS = 500, 60
-# The search ends when no parameter would move by this much, or when the log likelihood would rise
-# by less than this share, which is near its rounding error.
-SMALL_MOVE, SMALL_RISE = 1e-6, 1e-13
+MAX_STEPS, MAX_HALVINGS = 300, 60
+# The search ends when no parameter would move by this much, or the log likelihood rise by this.
+SMALL_MOVE, SMALL_RISE = 1e-6, 1e-8
+# The relative error of a log likelihood. For a small one, the search goes on until that is reached.
+ROUNDING = 1e-13
 # The step of the differences that give a matrix of second derivatives.
 STEP = 1e-5
 
@@ -23,7 +27,7 @@ class Point(NamedTuple):
     information: Floats | None
 
 
-# For parameters that give some mark no chance.
+# For parameters that give some mark no probability.
 IMPOSSIBLE = Point(-np.inf, np.empty(0), None)
 Objective = Callable[[Floats], Point]
 
@@ -34,26 +38,26 @@ class Maximum(NamedTuple):
     information: Floats
     # The step that would come next. It is long if there is no finite maximum.
     next_step: Floats
+    has_converged: bool
 
 
 def maximise(objective: Objective, start: Floats, information: Floats | None = None) -> Maximum:
-    """By Newton's method. If the objective gives no information, BFGS updates the one given."""
-    at, here = start, objective(start)
-    if here is IMPOSSIBLE:
-        return Maximum(start, -np.inf, np.eye(len(start)), np.zeros(len(start)))
-    for _ in range(MAX_STEPS):
+    """Use Newton's method. If the objective gives no information, BFGS updates the one given."""
+    at, here, step = start, objective(start), np.zeros(len(start))
+    information = np.eye(len(start)) if information is None else information
+    for _ in range(0 if here is IMPOSSIBLE else MAX_STEPS):
         information = information if here.information is None else here.information
-        assert information is not None
         # Along a flat direction, rounding must not send the step far away.
         ridge = (1e-14 * information.diagonal().max() + 1e-300) * np.eye(len(at))
         step = np.linalg.solve(information + ridge, here.gradient)
-        rounding = SMALL_RISE * (abs(here.value) + 100.0)
-        if np.abs(step).max() < SMALL_MOVE or step @ here.gradient < rounding:
-            break
+        rounding = ROUNDING * (abs(here.value) + 100.0)
+        if np.abs(step).max() < SMALL_MOVE:
+            return Maximum(at + step, here.value, information, step, has_converged=True)
+        if abs(step @ here.gradient) < min(rounding, SMALL_RISE):
+            return Maximum(at, here.value, information, step, has_converged=True)
         for halvings in range(MAX_HALVINGS):
-            if (
-                trial := objective(at + (taken := step / 2**halvings))
-            ).value > here.value - rounding:
+            taken = step / 2**halvings
+            if (trial := objective(at + taken)).value > here.value - rounding:
                 break
         else:
             break
@@ -62,8 +66,7 @@ def maximise(objective: Objective, start: Floats, information: Floats | None = N
             information = information + np.outer(change, change) / (change @ taken)
             information -= np.outer(expected, expected) / (expected @ taken)
         at, here = at + taken, trial
-    assert information is not None
-    return Maximum(at + step * (np.abs(step).max() < SMALL_MOVE), here.value, information, step)
+    return Maximum(at, here.value, information, step, has_converged=False)
 
 
 def with_information(objective: Objective) -> Objective:

@@ -41,7 +41,7 @@ class VoteEffects(NamedTuple):
     left_out: list[str]
 
     def ratio(self, parameters: Floats) -> float:
-        """The likeliest one. The effects are the first parameters."""
+        """The likeliest ratio. The effects are the first parameters."""
         expected = self._expected(parameters)
         return float(expected @ self.measured / (expected @ expected + 1e-300))
 
@@ -52,7 +52,7 @@ class VoteEffects(NamedTuple):
         return Point(-0.5 * float(residuals @ residuals), residuals @ slopes, slopes.T @ slopes)
 
     def slopes(self, parameters: Floats) -> Floats:
-        """Of what is measured, in each parameter, less all that the ratio could make up for."""
+        """How each parameter moves what is measured, beyond what the ratio could make up for."""
         along = (expected := self._expected(parameters)) / (np.linalg.norm(expected) + 1e-300)
         across = self.combinations - np.outer(along, along @ self.combinations)
         others = len(parameters) - across.shape[1]
@@ -83,13 +83,13 @@ def measure_effects(votes: Comparisons, is_nominal: NDArray[np.bool_]) -> VoteEf
     roots, axes = np.sqrt(1 / variances[is_known] - 1 / prior), axes[:, is_known]
     from_means = axes / (variances[is_known] * roots)
     influence = np.zeros((len(votes.items), len(roots)))
-    influence[merged.rows] = _pulls(model) @ covariance.T @ from_means
+    influence[merged.rows] = _influence(model) @ covariance.T @ from_means
     measured = model.values(FEATURES)[~is_nominal] @ from_means
     return VoteEffects((axes * roots).T, measured, influence, left_out)
 
 
-def _pulls(model: VoteModel) -> Floats:
-    """For each item, how its own term pulls on the effects, against the items that it meets."""
+def _influence(model: VoteModel) -> Floats:
+    """For each item, how its own term moves the effects, against the items that it meets."""
     fit, component = model.fit, model.component
     own = fit.terms.of(SCORES, row_sums(fit.terms.prior, fit.variables))
     features, sizes = model.merged.votes.items, np.bincount(component)[component, None]

@@ -72,7 +72,7 @@ def effects_table(found: Explanation) -> EffectTable:
 
 
 def tests_table(found: Explanation) -> EffectTable:
-    rows = [[term, str(df), *map(p_text, p)] for term, df, *p in found.test_rows.rows]
+    rows = [[term, str(df), *map(p_text, p)] for term, df, *p in found.tests.rows.rows]
     test = "Wald's statistic" if found.estimate.votes else "the likelihood ratio"
     note = f"The test of no effect is for the whole column, and uses {test}."
     if len(found.sample.scale) > 2:

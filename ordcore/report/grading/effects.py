@@ -52,7 +52,7 @@ def _in_text(table: EffectTable) -> list[str]:
 
 
 def findings(found: Explanation) -> list[str]:
-    clear = listing(map(repr, found.significant), 20) or "none"
+    clear = listing(map(repr, found.tests.significant), 20) or "none"
     first = f"Columns with a clear effect, allowing for the number of tests: {clear}."
     return [first, *_of_votes(found), *_of_model(found)]
 
@@ -63,9 +63,9 @@ def _of_model(found: Explanation) -> Iterator[str]:
     if estimate.n_points > 1:
         yield (
             f"The random effect is integrated by adaptive quadrature with {estimate.n_points} "
-            "points, since Laplace's approximation is biased for groups such as these."
+            "points. --points 1 gives Laplace's approximation, which is biased for small groups."
         )
-    for name in found.disproportionate:
+    for name in found.tests.non_proportional:
         yield (
             f"The effect of {name!r} differs from cut to cut, so its estimate is an average. To "
             "get one for each cut, name it in --nominal."
@@ -91,8 +91,10 @@ def _of_votes(found: Explanation) -> Iterator[str]:
             "or of a rater whom the others overrule."
         )
     alone = "So the effects are from the grades alone."
-    if np.isnan(test.ratio):
-        yield f"The votes are too few, or their pairs too alike, to show an effect. {alone}"
+    if found.estimate.marks.is_nominal.all():
+        yield f"Votes say nothing of nominal effects. {alone}"
+    elif np.isnan(test.ratio):
+        yield f"The votes are too few or too mixed to show an effect. {alone}"
     elif test.is_different:
         yield (
             f"The votes and the grades do not tell the same story ({p_equals(test.p)}). They "

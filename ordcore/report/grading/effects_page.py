@@ -57,7 +57,7 @@ def _intervals(found: Explanation, rows: Rows) -> list[Interval]:
 def _tables(found: Explanation) -> list[PageTable]:
     return [
         _on_page(effects_table(found), found.rows),
-        _on_page(tests_table(found), found.test_rows),
+        _on_page(tests_table(found), found.tests.rows),
     ]
 
 
