@@ -34,7 +34,7 @@ from ordcore.latent.fit_votes import fit_votes
 from ordcore.latent.merged_votes import merge_votes
 from ordcore.latent.model import VoteModel
 from ordcore.models.fusion.labels.stage import GradeFit
-from ordcore.models.registry import USE_NO_FEATURES
+from ordcore.models.registry import USE_NO_FEATURES, USE_TIES_AND_SIDES
 
 
 @dataclass
@@ -71,7 +71,9 @@ class Grading:
         is_unknown = ~project.is_compared & (
             not project.X.shape[1] or self.method in USE_NO_FEATURES
         )
-        is_unusual = ~project.is_compared & are_unusual(project.encoding, project.X)
+        # The papers' methods grade even a compared item by its features alone.
+        has_own_votes = project.is_compared & (self.method in USE_TIES_AND_SIDES)
+        is_unusual = ~has_own_votes & are_unusual(project.encoding, project.X)
         reasons = review.reasons_for_predictions(
             self.assessment, project.position, self.review_cutoff, is_unknown, is_unusual
         )

@@ -62,7 +62,12 @@ def read_late_votes(
 
 
 def place_late_items(
-    saved: SavedModel, votes: Comparisons, X: Floats, is_known: NDArray[np.bool_], found: Assessment
+    saved: SavedModel,
+    votes: Comparisons,
+    X: Floats,
+    is_known: NDArray[np.bool_],
+    is_far: NDArray[np.bool_],
+    found: Assessment,
 ) -> LateItems:
     """It overwrites their rows of `found`. An item that `is_known` stays as it was."""
     assert saved.frozen is not None and votes.ids is not None
@@ -76,7 +81,8 @@ def place_late_items(
     assert merged.ids is not None
     is_late, first, second = is_late[merged.rows], merged.votes.first, merged.votes.second
     places = np.where(is_late, -1, IdIndex(saved.frozen.earlier.ids)(merged.ids))
-    rows, late = merged.rows[is_late], predict_late(saved.model, saved.frozen, merged, places)
+    rows = merged.rows[is_late]
+    late = predict_late(saved.model, saved.frozen, merged, places, np.flatnonzero(is_far[rows]))
     for whole, part in zip(found, Assessment.of(late), strict=True):
         whole[rows] = part
     component = connected_sets(merged.n_items, first, second)

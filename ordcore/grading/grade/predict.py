@@ -91,13 +91,15 @@ def predict(saved: SavedModel, options: Options) -> Prediction:
     is_empty = np.isin(np.arange(len(X)), empty)
     is_fresh &= ~is_empty
     differences = batch_differences(saved, items, X, found.score, is_fresh & (not by_id_alone))
-    late = NO_LATE_ITEMS if votes is None else place_late_items(saved, votes, X, is_known, found)
+    late, is_unusual, has_far_value = NO_LATE_ITEMS, are_unusual(encoding, X), have_far_values(raw)
+    if votes is not None:
+        late = place_late_items(saved, votes, X, is_known, is_unusual | has_far_value, found)
     is_new = ~is_known & ~np.isin(np.arange(len(X)), late.rows)
     cutoff = saved.review_cutoff or review.error_cutoff(found, (given == BLANK) & ~is_empty)
-    is_unusual = is_new & are_unusual(encoding, X)
+    is_unusual &= is_new
     is_unknown = is_new & (is_empty | by_id_alone)
     reasons = review.reasons_for_predictions(found, given, cutoff, is_unknown, is_unusual)
-    reasons[is_fresh & have_far_values(raw)] = review.FAR
+    reasons[is_fresh & has_far_value] = review.FAR
     reasons[late.unlinked[(is_fresh | is_empty)[late.unlinked]]] = review.UNLINKED
     reasons[is_fresh & differences.are_found] = review.OTHER_BATCH
     reasons[_have_unlikely_labels(saved, items.ids, signatures, given)] = review.UNLIKELY

@@ -10,10 +10,11 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.data.votes import Comparisons
 from ordcore.latent.frozen import VoteEffects, place_items
 from ordcore.latent.merged_votes import MergedVotes
+from ordcore.models.fusion.far_items import checked_by_votes
 from ordcore.models.fusion.grade_model import PROBIT_SCALE, GradeModel
 from ordcore.models.fusion.labels.from_grades import InferredGrades
 from ordcore.models.fusion.labels.stage import GradeFit
-from ordcore.models.fusion.predictor import Predictions, Predictor
+from ordcore.models.fusion.predictor import Predictions, Predictor, find_ids
 from ordcore.models.fusion.votes.vote_meaning import GradeBeliefs
 from ordcore.models.ids import with_a_column
 
@@ -75,9 +76,12 @@ class FrozenScale(NamedTuple):
 
 
 def predict_late(
-    predictor: Predictor, scale: FrozenScale, merged: MergedVotes, places: Ints
+    predictor: Predictor, scale: FrozenScale, merged: MergedVotes, places: Ints, far: Ints
 ) -> Predictions:
-    """For the late ones among the merged items. `places` has -1 for those, or an earlier row."""
+    """For the late ones among the merged items. `places` has -1 for those, or an earlier row.
+
+    `far` numbers the late ones whose features are far from those of the fit.
+    """
     is_late, model, earlier = places < 0, scale.model, scale.earlier
     features = predictor.features(with_a_column(merged.votes.items[is_late]))
     means, variances = earlier.strengths[places], earlier.variances[places]
@@ -89,10 +93,25 @@ def predict_late(
     trusts = model.second_moments(slice(1))[:, 0, 0]
     extra = np.outer((own - scale.least_variance).clip(min=0.0), trusts) + of_level[:, None]
     cumulative = model.cumulative(rows, 1 / np.sqrt(1 + PROBIT_SCALE * own), extra)
-    variances = model.correction_variances(rows, 1 + predictor.features.n_scores) + of_level
-    errors = np.sqrt(variances.clip(min=0.0) + own * (model.shares @ trusts))
+    of_rest = model.correction_variances(rows, 1 + predictor.features.n_scores) + of_level
+    errors = np.sqrt(of_rest.clip(min=0.0) + own * (model.shares @ trusts))
+    found = Predictions(cumulative, model.scores(rows), errors)
+    if len(far) and predictor.compared is not None:
+        at, (known, among) = (
+            np.flatnonzero(is_late)[far],
+            find_ids(earlier.ids, predictor.compared.ids),
+        )
+        of_ordinary = earlier.strengths[known]
+        means[at], variances[at] = of_ordinary.mean(), of_ordinary.var() + scale.prior_variance
+        alone = place_items(merged, scale.effects, means, variances + LEAST_VARIANCE, is_late)
+        ordinary, cuts = predictor.compared.predictions.at(among), model.mean[rows.shape[1] :]
+        checked = checked_by_votes(
+            found.at(far), alone[0][at], alone[1][at], ordinary, of_ordinary, cuts
+        )
+        found = found.with_rows(far, checked)
     if scale.on_grades is None:
-        return Predictions(cumulative, model.scores(rows), errors)
+        return found
+    cumulative = found.cumulative
     found = _by_grades(predictor, scale.effects, scale.on_grades, merged, places)
     share = scale.on_grades.agreement
     return found._replace(cumulative=share * found.cumulative + (1 - share) * cumulative)

@@ -30,6 +30,9 @@ class Predictions(NamedTuple):
     def joined(cls, parts: "list[Predictions]") -> "Predictions":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
+    def at(self, rows: Ints) -> "Predictions":
+        return Predictions._make(part[rows] for part in self)
+
     def with_rows(self, rows: Ints, others: "Predictions") -> "Predictions":
         """A copy in which those rows are replaced."""
         found = Predictions._make(part.copy() for part in self)
@@ -128,10 +131,9 @@ class Predictor:
         if not len(rows):
             return self._by_blocks(X)
         others = np.delete(np.arange(len(X)), rows)
-        known = Predictions._make(part[places] for part in self.compared.predictions)
+        known = self.compared.predictions.at(places)
         found = Predictions.joined([known, self._by_blocks(X[others])])
-        order = np.argsort(np.append(rows, others))
-        return Predictions._make(part[order] for part in found)
+        return found.at(np.argsort(np.append(rows, others)))
 
     def _by_blocks(self, X: Floats) -> Predictions:
         with progress.steps("Grading by the features", blocks(len(X))) as each_block:

@@ -11,6 +11,7 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.core.likeness import sampled_rows
 from ordcore.data.marks import Marks
 from ordcore.models.consensus import Consensus, find_consensus
+from ordcore.models.fusion.far_items import FAR, checked_by_votes, distances_beyond
 from ordcore.models.fusion.grade_model import Decider
 from ordcore.models.fusion.labels import privileged
 from ordcore.models.fusion.labels.averaging import average_models
@@ -42,6 +43,8 @@ from ordcore.solvers.threads import one_blas_thread
 MANY_LABELS, VOTES_PER_LABEL = 500, 20
 # The rows that set the scales and the decisions: so many in all, and so many for one item.
 SAMPLE, MAX_REPEATS = 3000, 20
+# So many compared items show how scores follow from the votes alone.
+ORDINARY_ITEMS = 500
 
 
 @dataclass
@@ -79,16 +82,39 @@ class GradeFit:
     consensus: Consensus | None
     # A sample of all the items.
     population: Floats
+    labelled: Floats
 
     def predict_compared(self, places: Ints) -> Predictions:
         with progress.steps("Grading the compared items", blocks(len(places))) as each_block:
             parts = [self.strengths.predict_compared(places[at]) for at in each_block]
-        by_strengths = Predictions.joined(parts)
+        by_strengths = self._with_far_items_checked(Predictions.joined(parts), places)
         if self.inferred is None:
             return by_strengths
         found, share = self.inferred.predict_compared(places), self.agreement
         mixed = share * found.cumulative + (1 - share) * by_strengths.cumulative
         return found._replace(cumulative=mixed)
+
+    def _with_far_items_checked(self, found: Predictions, places: Ints) -> Predictions:
+        stage, (values, variances, _, _) = self.strengths.stage, self.strengths.candidates
+        assert stage is not None
+        distances = distances_beyond(stage.items[places], self.labelled)
+        # The second candidate is the one that uses no features.
+        if values.shape[1] < 2 or not (distances > FAR).any():
+            return found
+        sample = np.arange(0, len(values), len(values) // ORDINARY_ITEMS + 1)
+        of_sample = distances_beyond(stage.items[sample], self.labelled)
+        # With few labels and many features, most items are beyond them in one.
+        limit = max(FAR, 2 * np.median(of_sample))
+        rows, sample = np.flatnonzero(distances > limit), sample[of_sample <= limit]
+        checked = checked_by_votes(
+            found.at(rows),
+            values[places[rows], 1],
+            (variances[places[rows], 1] - variances[sample, 1].mean()).clip(min=0.0),
+            self.strengths.predict_compared(sample),
+            values[sample, 1],
+            self.strengths.average.model.mean[-found.cumulative.shape[1] :],
+        )
+        return found.with_rows(rows, checked)
 
     def cumulative_as_new(self, places: Ints) -> Floats:
         """For compared items, what their features alone would say, had their votes been unseen."""
@@ -166,7 +192,7 @@ def learn_grades(given: FusionInput, tol: float) -> GradeFit:
         agreement = _chance_of_agreement(inferred, strengths, labels.counts, by_id)
     undecided = Decider(np.empty(0), np.empty(0))
     predictor = Predictor(features, model, undecided, np.array(variance), trees=trees)
-    return GradeFit(predictor, strengths, inferred, agreement, consensus, population)
+    return GradeFit(predictor, strengths, inferred, agreement, consensus, population, labels.X)
 
 
 class _OwnScore(NamedTuple):

@@ -1,0 +1,62 @@
+"""Keep the features of an item that is far from the labelled ones from overruling its own votes.
+
+No label tests what such features say. They still count if the votes bear them out, since the votes
+alone cannot show how far beyond all others an item is.
+"""
+
+import numpy as np
+from scipy.special import expit
+
+from ordcore.core.arrays import Floats
+from ordcore.models.fusion.grade_model import PROBIT_SCALE
+from ordcore.models.fusion.predictor import Predictions
+
+# An item is far if a feature lies beyond the labelled items' by this share of their range.
+FAR = 0.5
+# Its features start to give way where they put it so many standard errors from where its votes do,
+# or leave it with so many times their error. At one more, the votes alone count.
+MAX_GAP, MAX_DOUBT = 0.5, 1.0
+# Scores in the same tail of this share count as agreeing.
+EXTREME = 0.1
+# Fewer ordinary items than this do not show how scores follow from votes.
+MIN_ORDINARY = 10
+
+
+def distances_beyond(X: Floats, labelled: Floats) -> Floats:
+    """How far each row lies beyond the labelled ones, in ranges of the feature where it is most."""
+    low, high = labelled.min(axis=0), labelled.max(axis=0)
+    return np.asarray((np.maximum(low - X, X - high) / (high - low + 1e-12)).max(axis=1))
+
+
+def checked_by_votes(
+    found: Predictions,
+    strengths: Floats,
+    variances: Floats,
+    ordinary: Predictions,
+    of_ordinary: Floats,
+    cuts: Floats,
+) -> Predictions:
+    """`strengths` are from the far items' votes alone, and `of_ordinary` are on their scale.
+
+    `variances` are those of the strengths, beyond what the ordinary ones have.
+    """
+    if len(of_ordinary) < MIN_ORDINARY:
+        return found
+    line = np.column_stack([np.ones(len(of_ordinary)), of_ordinary])
+    level, slope = coefficients = np.linalg.lstsq(line, ordinary.scores)[0]
+    scores, left = level + slope * strengths, ordinary.scores - line @ coefficients
+    variances = slope**2 * variances + left.var() + np.median(ordinary.errors) ** 2 + 1e-12
+    # An item that wins all its votes could be anywhere above its opponents.
+    ends = np.quantile(ordinary.scores, [EXTREME, 1 - EXTREME])
+    gap = found.scores.clip(*ends) - scores.clip(*ends)
+    errors = np.sqrt(variances)
+    is_surely_extreme = np.abs(found.scores - found.scores.clip(*ends)) > 2 * found.errors
+    doubt = found.errors / errors * ~is_surely_extreme
+    share = np.maximum(np.abs(gap) / errors - MAX_GAP, doubt - MAX_DOUBT).clip(0, 1)
+    alone = expit((cuts - scores[:, None]) / np.sqrt(1 + PROBIT_SCALE * variances[:, None]))
+    move = scores - found.scores
+    return Predictions(
+        found.cumulative + share[:, None] * (alone - found.cumulative),
+        found.scores + share * move,
+        np.sqrt(share * variances + (1 - share) * (found.errors**2 + share * move**2)),
+    )
