@@ -1,7 +1,8 @@
 """Measures for ordered grades, and scorers for scikit-learn.
 
 Distances are steps along `order`, or along an ordered Categorical. Without either, numeric grades
-are as far apart as their values. Rows whose true grade is blank are left out.
+are as far apart as their values, and words are refused by any measure that their order could
+change. Rows whose true grade is blank are left out.
 
 >>> mae(["poor", "good"], ["good", "good"], order=["poor", "fair", "good"])
 1.0
@@ -43,6 +44,8 @@ __all__ = [
 
 Metric = Callable[..., float]
 MAX_GRADES = 2000
+# These are the same in every order of the grades.
+ORDER_FREE = ("mze", "min_sensitivity", "log_loss")
 
 
 def mze(y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
@@ -135,7 +138,7 @@ def scorer(name: str | Metric) -> Callable[[Any, Any, Any], float]:
 
 def _measured(name: str, y_true: ArrayLike, y_pred: ArrayLike, order: Any = None) -> float:
     read = _read_probabilities if MEASURES[name].needs_probabilities else _read_predictions
-    return MEASURES[name].function(read(y_true, y_pred, order))
+    return MEASURES[name].function(read(y_true, y_pred, order, name not in ORDER_FREE))
 
 
 def _c_index(predictions: Predictions) -> float:
@@ -145,21 +148,26 @@ def _c_index(predictions: Predictions) -> float:
 def _score(measure: Measure, model: Any, X: Any, y: Any) -> float:
     classes, scale = model.classes_, declared_order_of(model)
     # Numbers that were merely sorted keep their distances, though training may have lacked some.
+    needs_order = all(measure is not MEASURES[name] for name in ORDER_FREE)
     if scale is None and classes.dtype.kind not in "iuf":
-        scale = classes
+        scale = targets.sorted_scale(classes, needs_order)
     if measure.needs_probabilities:
         values = targets.as_column(y, "y")
         unseen = list(set(values[~targets.is_blank(values)].tolist()) - set(classes.tolist()))
         order = sorted([*classes.tolist(), *unseen]) if scale is None else [*scale, *unseen]
         table = pd.DataFrame(model.predict_proba(X), columns=classes)
-        predictions = _read_probabilities(y, table.reindex(columns=order, fill_value=0.0), order)
+        predictions = _read_probabilities(
+            y, table.reindex(columns=order, fill_value=0.0), order, needs_order
+        )
     else:
-        predictions = _read_predictions(y, model.predict(X), scale)
+        predictions = _read_predictions(y, model.predict(X), scale, needs_order)
     return -measure.sign * measure.function(predictions)
 
 
-def _read_probabilities(y_true: Any, probabilities: Any, order: Any) -> Predictions:
-    scale, true = targets.encode(y_true, order)
+def _read_probabilities(
+    y_true: Any, probabilities: Any, order: Any, needs_order: bool
+) -> Predictions:
+    scale, true = targets.encode(y_true, order, needs_order)
     table = as_numbers(probabilities, "probabilities", 2)
     if table.shape != (len(true), len(scale)):
         raise InputError(
@@ -195,7 +203,7 @@ def _columns_of(probabilities: Any, scale: NDArray[Any]) -> Ints:
     return np.arange(len(scale))
 
 
-def _read_predictions(y_true: Any, y_pred: Any, order: Any) -> Predictions:
+def _read_predictions(y_true: Any, y_pred: Any, order: Any, needs_order: bool) -> Predictions:
     true_values = targets.as_column(y_true, "y_true")
     predictions = targets.as_column(y_pred, "y_pred")
     if len(true_values) != len(predictions):
@@ -205,7 +213,9 @@ def _read_predictions(y_true: Any, y_pred: Any, order: Any) -> Predictions:
         scale = targets.declared_order(y_pred, None)
     by_value = scale is None
     if scale is None:
-        scale = targets.sorted_scale(np.concatenate([true_values, predictions], dtype=object))
+        scale = targets.sorted_scale(
+            np.concatenate([true_values, predictions], dtype=object), needs_order
+        )
     if len(scale) > MAX_GRADES:
         raise InputError(f"There are {len(scale)} distinct values: pass grades, not scores.")
     true = targets.positions(true_values, scale, "y_true")

@@ -33,11 +33,11 @@ def declared_order(y: Any, order: Any) -> NDArray[Any] | None:
     return _plain(grades)
 
 
-def encode(y: Any, order: Any = None) -> Grades:
+def encode(y: Any, order: Any = None, needs_order: bool = True) -> Grades:
     values = as_column(y, "y")
     scale = declared_order(y, order)
     if scale is None:
-        scale = sorted_scale(values)
+        scale = sorted_scale(values, needs_order)
         if scale.dtype.kind == "f" and (scale != np.round(scale)).any():
             raise InputError(
                 "Unknown label type: continuous. y has fractions; if they are grades, "
@@ -46,7 +46,8 @@ def encode(y: Any, order: Any = None) -> Grades:
     return Grades(scale, positions(values, scale, "y"))
 
 
-def sorted_scale(values: NDArray[Any]) -> NDArray[Any]:
+def sorted_scale(values: NDArray[Any], needs_order: bool = True) -> NDArray[Any]:
+    """Words have no order of their own, so they will do only where any order gives one result."""
     found = pd.unique(values)
     found = _plain(found[~is_blank(found)])
     if found.dtype.kind == "O" and not all(isinstance(grade, str) for grade in found):
@@ -58,11 +59,14 @@ def sorted_scale(values: NDArray[Any]) -> NDArray[Any]:
     if scale.dtype.kind == "f" and np.isinf(scale).any():
         raise InputError("The grades contain infinity.")
     if scale.dtype.kind in "OUS" and len(scale) > 1:
-        warnings.warn(
-            f"The grades are text, so they were put in alphabetical order: {listing(scale)}. "
-            "Pass `order` to list them from low to high.",
-            stacklevel=5,
-        )
+        try:
+            return scale[np.argsort(scale.astype(float))]
+        except ValueError:
+            if needs_order:
+                raise InputError(
+                    f"The grades are words ({listing(scale)}), so their order is not known. List "
+                    "them from low to high in `order`, or make them an ordered Categorical."
+                ) from None
     return scale
 
 

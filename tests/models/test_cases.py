@@ -30,9 +30,14 @@ def test_words_follow_the_declared_order(model):
 
 
 @each_model
-def test_words_without_an_order_warn(model):
-    with pytest.warns(UserWarning, match="alphabetical order: fair, good, poor"):
+def test_words_without_an_order_are_refused(model):
+    with pytest.raises(ValueError, match=r"words \(fair, good, poor\), so their order is not"):
         model().fit(X, WORDS[Y])
+
+
+@each_model
+def test_numbers_that_are_written_as_text_are_in_the_order_of_their_values(model):
+    assert model().fit(X, np.array(["8", "9", "10"])[Y]).order_.tolist() == ["8", "9", "10"]
 
 
 @each_model

@@ -8,7 +8,8 @@ import sklearn
 from problems import ALL_MODELS, ROOT, random_problem
 from sklearn.base import clone
 from sklearn.decomposition import PCA
-from sklearn.model_selection import cross_val_score
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -21,6 +22,7 @@ WORDS = np.array(ORDER, dtype=object)[Y]
 EXEMPT = {
     "check_classifiers_train": "its classes have no order, and it wants the likeliest class "
     "where an ordinal model predicts the median",
+    "check_classifiers_classes": "its classes are words with no order",
     "check_supervised_y_no_nan": "a NaN in y is an unlabelled row",
     "check_sample_weight_equivalence_on_dense_data": "a repeated row can fall in two held-out "
     "folds, or be its twin's neighbour, and a weighted row cannot",
@@ -140,3 +142,40 @@ def test_a_measure_obeys_labelled_columns_and_refuses_ambiguous_ones(measure):
             measure(WORDS, bare, ORDER)
     with pytest.raises(ValueError, match="no column for 'good'"):
         measure(WORDS, table.rename(columns={"good": "great"}), ORDER)
+
+
+@pytest.mark.parametrize("name", ["mae", "qwk", "c_index", "rps"])
+def test_a_measure_that_needs_the_order_of_words_refuses_to_guess_it(name):
+    model = LogisticRegression().fit(X, WORDS)
+    table = pd.DataFrame(model.predict_proba(X), columns=model.classes_)
+    with pytest.raises(ValueError, match="their order is not known"):
+        getattr(metrics, name)(WORDS, table if name == "rps" else model.predict(X))
+    with pytest.raises(ValueError, match="their order is not known"):
+        metrics.scorer(name)(model, X, WORDS)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["mze", "min_sensitivity", "log_loss"])
+def test_a_measure_that_needs_no_order_takes_words(name):
+    model, measure = LogisticRegression().fit(X, WORDS), getattr(metrics, name)
+    table = pd.DataFrame(model.predict_proba(X), columns=model.classes_)
+    found = table if name == "log_loss" else model.predict(X)
+    assert measure(WORDS, found) == pytest.approx(measure(WORDS, found, ORDER))
+    assert abs(metrics.scorer(name)(model, X, WORDS)) == pytest.approx(measure(WORDS, found))
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2])
+@pytest.mark.parametrize(
+    "model", [POM(), Fusion(order=ORDER), Tuned(POM(), {"lam": [1]}), Pipeline([("m", POM())])]
+)
+def test_grades_that_cross_val_predict_would_recode_are_refused(model, n_jobs):
+    y = pd.Series(pd.Categorical(WORDS, ORDER, ordered=True))
+    with pytest.raises(ValueError, match="alphabetical order: fair, good, poor"):
+        cross_val_predict(model, X, y, method="predict_proba", n_jobs=n_jobs)
+
+
+def test_cross_val_predict_takes_words_for_grades_and_positions_for_probabilities():
+    y, folds = pd.Series(pd.Categorical(WORDS, ORDER, ordered=True)), KFold(3)
+    chances = cross_val_predict(POM(), X, y.cat.codes, method="predict_proba", cv=folds)
+    medians = np.array(ORDER)[(chances.cumsum(axis=1) < 0.5).sum(axis=1)]
+    assert cross_val_predict(POM(), X, y, cv=folds).tolist() == medians.tolist()
