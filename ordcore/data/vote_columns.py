@@ -1,6 +1,5 @@
 """Check the arrays that a caller gives to `Comparisons`, and turn them into its columns."""
 
-import warnings
 from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
@@ -59,10 +58,10 @@ def outcomes(values: ArrayLike, count: int) -> Ints:
     if len(bad):
         raise InputError(f"outcome is {outcomes[bad[0]]:g} in row {bad[0]}. Use {meaning}.")
     if count >= 30 and outcomes.min() == 0 and 0.35 < outcomes.mean() < 0.65:
-        warnings.warn(
-            f"outcome has only 1 and 0, so {1 - outcomes.mean():.0%} of the votes are ties. If 0 "
-            "means that the second item won, use -1.",
-            stacklevel=3,
+        raise InputError(
+            f"outcome has only 1 and 0, so {1 - outcomes.mean():.0%} of the votes would be ties. "
+            "If 0 means that the second item won, use -1. If they are ties, give any one win with "
+            "its items swapped, and -1."
         )
     return outcomes.astype(np.int64)
 

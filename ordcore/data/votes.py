@@ -234,7 +234,7 @@ class Comparisons:
         if rater is not None:
             rater = as_names(rater, count, "rater", "rankings")[pairs.ranking]
         votes = cls(items, pairs.first, pairs.second, None, weights, rater, ids)
-        # Set afterwards, since outcomes of only 1 and 0 would be warned of as a likely mistake.
+        # Set afterwards, since outcomes of only 1 and 0 would be refused as a likely mistake.
         return votes.changed(outcome=pairs.outcome, ranking=pairs.ranking)
 
     @classmethod

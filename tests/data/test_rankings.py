@@ -79,6 +79,6 @@ def test_strengths_and_sides_must_agree_with_the_outcomes():
         Comparisons(ITEMS, np.arange(50), np.arange(50, 100), sided=True)
 
 
-def test_outcomes_that_look_like_wins_and_losses_as_1_and_0_are_warned_of():
-    with pytest.warns(UserWarning, match="If 0 means that the second item won"):
+def test_outcomes_that_look_like_wins_and_losses_as_1_and_0_are_refused():
+    with pytest.raises(ValueError, match="If 0 means that the second item won"):
         Comparisons(ITEMS, np.arange(50), np.arange(50, 100), np.arange(50) % 2)

@@ -45,7 +45,7 @@ def fit_fold(task: Task, fold: int) -> FoldResult:
             pairs = np.array([*pairs, *asked], np.int64).reshape(-1, 2)
             first, second = pairs.T
             outcome = np.sign(grade[first] - grade[second])
-            votes = Comparisons(X, first, second, outcome, groups=groups)
+            votes = Comparisons(X, first, second, groups=groups).changed(outcome=outcome)
             trial = Trial(
                 X[labelled],
                 grade[labelled],
