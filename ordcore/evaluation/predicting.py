@@ -1,6 +1,5 @@
 """Fit any estimator to positions on a scale, and check what it predicts."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -38,11 +37,10 @@ def predict_positions(model: Any, X: Any, n_grades: int, **arguments: Any) -> In
         raise InputError(f"{type(model).__name__}.predict did not give one number for each row.")
     is_whole = (predicted == np.floor(predicted)).all()
     if is_whole and len(predicted) and not 0 <= predicted.min() <= predicted.max() < n_grades:
-        warnings.warn(
-            f"{type(model).__name__}.predict gave whole numbers outside 0 to {n_grades - 1}, which "
-            "count as the nearest end. It should give positions from 0, as in the y of its fit.",
-            MisleadingScoresWarning,
-            stacklevel=2,
+        raise InputError(
+            f"{type(model).__name__}.predict gave whole numbers outside 0 to {n_grades - 1}. It "
+            "must give positions from 0, as in the y of its fit. If it rounds a score, clip that "
+            "too, or leave it unrounded."
         )
     return np.clip(np.floor(predicted + 0.5), 0, n_grades - 1).astype(np.int64)
 

@@ -136,7 +136,7 @@ def test_where_no_tuning_fold_is_scored_a_point_to_skip_still_loses():
     assert grid_search.best_point(SVC(), [{"C": 1}, {"C": 2}], errors)[0] == 1
 
 
-def test_grades_counted_from_one_get_a_warning():
+def test_grades_counted_from_one_are_refused():
     model = DummyRegressor(strategy="constant", constant=3).fit([[0]], [0])
-    with pytest.warns(predicting.MisleadingScoresWarning, match="outside 0 to 2"):
+    with pytest.raises(ValueError, match="outside 0 to 2"):
         predicting.predict_positions(model, [[0]], 3)
