@@ -316,11 +316,13 @@ def test_an_item_that_only_a_proxy_saw_is_named_and_suggested():
     assert sorted(map("".join, map(sorted, asked[["item_a", "item_b"]].to_numpy()))) == ["ac", "bc"]
 
 
-@pytest.mark.parametrize("factor", [1, -1, 8])
-def test_anchors_that_the_votes_contradict_are_reported(factor):
+@pytest.mark.parametrize("factor", [-1, 8])
+def test_anchors_that_the_votes_contradict_are_refused(factor):
     (old, new), _ = intervals.linked_cohorts(rng())[:2]
-    anchors = ordcore.rank(old).table.eval(f"score = {factor} * score")
-    assert ("contradict the anchors" in ordcore.rank(new, anchors=anchors).summary) == (factor != 1)
+    anchors = ordcore.rank(old).table
+    assert "Anchors: " in repr(ordcore.rank(new, anchors=anchors))
+    with pytest.raises(InputError, match="contradict the anchors"):
+        ordcore.rank(new, anchors=anchors.eval(f"score = {factor} * score"))
 
 
 def test_one_wild_value_of_a_control_is_refused():

@@ -12,6 +12,7 @@ from ordcore.core.errors import InputError, errors_about
 from ordcore.data.votes import Comparisons
 from ordcore.grading.rank.board import Board, Z
 from ordcore.grading.rank.effects import PROMPT, Effect, effects_of
+from ordcore.grading.rank.misfit import anchors_misfit
 from ordcore.grading.rank.raters import rater_table
 from ordcore.grading.rank.reading import VotedItems
 from ordcore.grading.rows import Rows
@@ -121,4 +122,11 @@ def _fit(value: str | None, votes: Comparisons, voted: VotedItems) -> Board:
                     "No anchor is in any vote, so nothing ties these items to the anchors' scale. "
                     "Compare some of them with some of the anchors, and check the ids."
                 )
-        return Board.fit(value, votes, voted.anchors)
+        board = Board.fit(value, votes, voted.anchors)
+        if voted.anchors is not None and anchors_misfit(board.model.fit):
+            raise InputError(
+                "The votes contradict the anchors' scores. Anchors must be in logits, as `rank` "
+                "gives them, with the higher the better. If they are, rank the earlier votes "
+                "together with these, and leave out --anchors."
+            )
+        return board

@@ -8,7 +8,7 @@ from ordcore.core.errors import listing, with_stop
 from ordcore.grading.rank import effects as kinds
 from ordcore.grading.rank.board import Board, Z
 from ordcore.grading.rank.effects import Effect
-from ordcore.grading.rank.misfit import anchors_misfit, tastes_differ
+from ordcore.grading.rank.misfit import tastes_differ
 from ordcore.grading.rank.rank import Ranking
 from ordcore.grading.rank.raters import DISAGREES, GUESSES, REVERSED, SIDED
 from ordcore.grading.rank.reading import VotedItems
@@ -76,11 +76,6 @@ def _on_doubts(board: Board, voted: VotedItems) -> Iterator[str]:
         yield (
             f"Only a proxy voted on {names}. If it favours those more than it does others, their "
             "scores are wrong, so get some people's votes on them."
-        )
-    if anchors_misfit(model.fit):
-        yield (
-            "The votes contradict the anchors' scores, so do not rely on this ranking. Anchors "
-            "must be in logits, as `rank` gives them, with the higher the better."
         )
     if voted.baseline is not None and voted.baseline not in rows:
         yield "The baseline has no vote here, so the chances and ratings are blank."
