@@ -232,6 +232,14 @@ def test_series_trials_have_the_papers_sizes(name, length, trials, train, test):
         assert split[f"{at}/train"].max() + design["window"] == split[f"{at}/test"].min() - 1
 
 
+def test_by_default_a_series_is_tested_only_on_what_follows_its_training():
+    data, params, _ = made_up_series("births", 211)
+    split = privileged_split.make_split(data, params | {"design": trial_design({"window": 5}, {})})
+    tested = [split[f"{at}/test"] for at in range(5)]
+    assert np.concatenate(tested).tolist() == list(range(100, 200))
+    assert all(split[f"{at}/train"].max() + 5 < tested[at].min() for at in range(5))
+
+
 @pytest.mark.parametrize(("name", "length"), [("soi", 1800), ("ftse100", 48 * 21)])
 def test_a_rolling_trial_never_sees_its_test_period(name, length):
     data, params, split = made_up_series(name, length)

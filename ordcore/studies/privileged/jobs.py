@@ -21,7 +21,7 @@ TABLES = (
     "privileged_table3_series",
 )
 FIGURES = ("privileged_differences",)
-DEFAULT_FOLDS = 10
+DEFAULT_FOLDS, DEFAULT_ROLLING_TRIALS = 10, 5
 
 
 def jobs(config: Config) -> StudyJobs:
@@ -55,7 +55,9 @@ def jobs(config: Config) -> StudyJobs:
 
 def trial_design(entry: Mapping[str, Any], section: Mapping[str, Any]) -> dict[str, Any]:
     """How a dataset is divided into trials: the kind of division, and its sizes."""
-    kind = next((key for key in ("partitions", *TRIAL_KEYS) if key in entry), "folds")
+    # Neighbouring patterns of a series overlap, so folds would test on values seen in training.
+    default = "rolling" if "window" in entry else "folds"
+    kind = next((key for key in ("partitions", *TRIAL_KEYS) if key in entry), default)
     if kind == "partitions":
         sizes = {"trials": len(entry[kind])}
     elif kind == "folds":
@@ -63,7 +65,7 @@ def trial_design(entry: Mapping[str, Any], section: Mapping[str, Any]) -> dict[s
     elif kind == "train_rows":
         sizes = {"train": entry["train_rows"], "trials": section["trials"]}
     else:
-        sizes = entry[kind]
+        sizes = entry.get(kind, {"trials": DEFAULT_ROLLING_TRIALS})
     return {"kind": kind, "window": entry.get("window"), **sizes}
 
 

@@ -51,6 +51,9 @@ def _trials(
         return list(dataset.partitions.rows().values())
     kind, n_trials, rows = design["kind"], design["trials"], np.arange(len(grade))
     size, test, window = design.get("train", 0), design.get("test", 0), design["window"]
+    if kind == "rolling" and not test:  # Together the trials test the second half.
+        test = max(len(rows) // (2 * n_trials), 1)
+        size = max(len(rows) - n_trials * test, 1)
     needed = {"folds": n_trials, "train_rows": size + 1, "rolling": size + n_trials * test}
     if len(rows) < needed.get(kind, 0):
         unit = "rows" if window is None else f"patterns (each takes {2 * window + 2} values)"
