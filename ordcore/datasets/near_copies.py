@@ -22,12 +22,21 @@ NEIGHBOURS = 60
 NEAR = 0.8
 # The share of rows that must have a copy, beyond the share that has one by chance.
 WARN_FROM = 0.25
+# A coarse feature has at most so many values.
+COARSE = 20
 
 
 def copy_warnings(dataset: Dataset, rows: Ints | None = None) -> list[str]:
     """Of near copies among `rows`, and of pictures that can be on both sides of a split."""
     rows = np.arange(len(dataset.items)) if rows is None else rows
     return _near_copy_warnings(dataset, rows) + _repeated_picture_warnings(dataset)
+
+
+def may_repeat_by_chance(dataset: Dataset) -> bool:
+    """Where every feature is coarse, unrelated items can be equal, and so can new ones."""
+    return all(
+        block.IS_TABULAR and len(pd.unique(values)) <= COARSE for block, values in dataset.features
+    )
 
 
 def content_hashes(features: RawFeatures) -> Any:
@@ -64,7 +73,8 @@ def _near_copy_warnings(dataset: Dataset, rows: Ints) -> list[str]:
     return [
         f"About {share:.0%} of the rows are near copies of other rows. If they come from the same "
         "patient, speaker or the like, name that column in `groups`. Otherwise a model is tested "
-        "on what it was trained on, and its scores are too good."
+        "on what it was trained on, and its scores are too good. If they are alike only by chance, "
+        "name a column of ids in `groups`."
     ]
 
 

@@ -62,7 +62,7 @@ def load(entry: Mapping[str, Any], files: Sequence[Path], content: Content = NO_
     warnings = warnings or copy_warnings(dataset, np.flatnonzero(file < 2))
     if gaps := [f"{a} to {b}" for a, b in pairwise(numbers) if b > a + 1]:
         warnings.append(f"The partitions' numbers jump from {listing(gaps)}. Are files missing?")
-    return replace(dataset, warnings=dataset.warnings + warnings)
+    return replace(dataset, warnings=warnings)
 
 
 def _load_tables(

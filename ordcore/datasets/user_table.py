@@ -16,16 +16,16 @@ from ordcore.core.errors import InputError, listing
 from ordcore.core.outliers import is_missing_code
 from ordcore.core.randomness import stream
 from ordcore.datasets.dataset import Dataset, Series, bin_by_rank
-from ordcore.datasets.near_copies import copy_warnings
+from ordcore.datasets.near_copies import copy_warnings, may_repeat_by_chance
 from ordcore.datasets.sources import NO_CONTENT, Content
 from ordcore.features.blocks import Number
 from ordcore.features.encoding import RawFeatures
-from ordcore.features.reading import choose_blocks, columns_of, read_features, read_privileged
+from ordcore.features.reading import choose_blocks, read_features, read_privileged
 from ordcore.features.unusual import note_outliers
 from ordcore.inputs.graded_items import GradedItems, read_graded_items
 from ordcore.inputs.grades import GradeColumn, find_scale
 from ordcore.inputs.items import id_column, read_ids
-from ordcore.inputs.leaks import are_unanswered, filled_by_grading
+from ordcore.inputs.leaks import are_unanswered, without_filled_features
 from ordcore.inputs.options import Form, Options, listed, options_of
 from ordcore.inputs.roles import Roles, read_item_sheet
 from ordcore.inputs.tables.columns import numbers_in
@@ -56,7 +56,11 @@ def load(entry: Mapping[str, Any], files: Sequence[Path], content: Content = NO_
             f"{sheet.name}: this study scores every item, so each needs a grade. The "
             "comparisons study takes items that are only partly graded."
         )
-    return replace(dataset, warnings=dataset.warnings + copy_warnings(dataset))
+    warnings = copy_warnings(dataset)
+    # The votes study grades the rest of these very items, where `grade` would meet the copies too.
+    if warnings and not (entry.get("is_for_votes_study") or may_repeat_by_chance(dataset)):
+        raise InputError(f"{sheet.name}: {warnings[0]}")
+    return replace(dataset, warnings=warnings)
 
 
 def reading_of(entry: Mapping[str, Any], files: Sequence[Path]) -> tuple[Options, Reader]:
@@ -112,20 +116,18 @@ def read_dataset(
         read.items.ids = read.items.written_ids = list(compress(row_names, is_kept))
     if read.vote_files and read.votes is None:
         raise InputError(f"{read.vote_files[0].name} has no vote that can be used.")
+    is_graded = np.array(is_kept)
+    is_graded[is_kept] = read.grades.position >= 0
+    is_unanswered = are_unanswered(whole, read.roles, is_graded, read.compared)
+    read.roles = without_filled_features(whole, read.roles, is_graded, is_unanswered)
     blocks = choose_blocks(whole, read.roles, content.encoders)
     # Items with votes of their own can be graded by those alone.
     if not blocks and not entry.get("is_for_votes_study"):
-        raise InputError(f"{sheet.name} has no column left to use as a feature.")
+        problem = f"{sheet.name} has no column left to use as a feature."
+        raise InputError(" ".join([problem, *sheet.notes]))
     features, privileged = read_features(sheet, blocks, content.encoders), None
     if roles.privileged and not (privileged := read_privileged(sheet, roles)).blocks:
         raise InputError(f"{sheet.name}: no privileged column is usable. {sheet.notes[-1]}")
-    is_graded = np.array(is_kept)
-    is_graded[is_kept] = read.grades.position >= 0
-    is_unanswered = are_unanswered(whole, roles, is_graded, read.compared)
-    warnings = [
-        f"{found}, so the scores are better than those items would get."
-        for found in filled_by_grading(whole, columns_of(blocks), is_graded, is_unanswered)
-    ]
     notes = list(dict.fromkeys(_notes(read, features, int((~is_graded).sum()))))
     marks, votes = None, read.votes
     if read.marks.grader is not None:
@@ -135,7 +137,7 @@ def read_dataset(
         names = np.where(votes.is_of_proxy, "\U0010ffff" + votes.rater, votes.rater)
         votes = votes.changed(rater=_by_number(names, "rater"))
     parts = read.items, read.grades, features, marks, votes, privileged
-    return Dataset(*parts, notes=notes, warnings=warnings)
+    return Dataset(*parts, notes=notes)
 
 
 def numbers_for(names: Iterable[str], role: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from ordcore.core.likeness import Profile
 from ordcore.features.blocks import Category, Measures, Number
 from ordcore.features.encoding import Encoding, RawFeatures
 from ordcore.inputs.embeddings import ARRAY
-from ordcore.inputs.tables.columns import blank_rows
+from ordcore.inputs.leaks import blank_in_answers
 from ordcore.inputs.tables.sheet import Sheet
 
 # The mean distance of the measures, in standard deviations. Under 1% of real items are beyond it.
@@ -77,16 +77,15 @@ def are_unusual(encoding: Encoding, X: Floats) -> NDArray[np.bool_]:
 
 
 def empty_rows(sheet: Sheet, encoding: Encoding, raw: RawFeatures, rows: Ints) -> Ints:
-    """Those of the `rows` that have no value for any of the encoding's blocks.
+    """Those of the `rows` that are `blank_in_answers`, by the columns of the encoding's blocks.
 
     There are none if a blank always means something, as an empty text or a missing tick does.
     """
     if not raw.blanks() or any(block.column == ARRAY for block in raw.blocks):
         return rows[:0]
-    for block, at in encoding.parts():
-        if encoding.scaling.factor[at].any():  # A constant column says nothing of an item.
-            rows = blank_rows(sheet, sheet.find(block.column), rows)
-    return rows
+    # A constant column says nothing of an item.
+    varied = {block.column for block, at in encoding.parts() if encoding.scaling.factor[at].any()}
+    return blank_in_answers(sheet, list(map(sheet.find, varied)), rows)
 
 
 def have_far_values(raw: RawFeatures) -> NDArray[np.bool_]:

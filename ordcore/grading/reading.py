@@ -55,8 +55,8 @@ def read_project(options: Options, needs_grades: bool = True) -> Project:
     read.dropouts = empty_rows(sheet, encoding, raw, without_votes)
     if len(read.dropouts):
         sheet.notes.append(
-            f"Items with no grade, no votes and no features: {len(read.dropouts):,}. They get the "
-            "grade of an average item and are flagged, and no estimate of the error is for them."
+            f"Items with no grade, no votes and no features: {len(read.dropouts):,}. Their grades "
+            "are guesses and are flagged, and no estimate of the error is for them."
         )
     read.votes = read.votes and read.votes.changed(items=X)
     can_teach = roles.privileged and len(read.grades.present) > 1

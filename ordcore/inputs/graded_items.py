@@ -72,10 +72,13 @@ def read_graded_items(
     finder = finder_of_listed(items, sheet, options)
     if options.grades is not None:
         columns.append(read_marks_file(options, reader, finder))
-        if (twin := sheet.get(columns[-1].name)) in roles.others:
+        twin = sheet.get(columns[-1].name)
+        if twin in roles.others and twin not in roles.numeric + roles.categorical:
+            roles = roles._replace(others=[name for name in roles.others if name != twin])
             sheet.notes.append(
-                f"Column {twin!r} is used as a feature. If it holds grades, name it in "
-                f"{sheet.option('label')} or {sheet.option('ignore')}."
+                f"Column {twin!r} has the header of the marks, so it may hold grades: left out. To "
+                f"use it, name it in {sheet.option('label')}, {sheet.option('numeric')} or "
+                f"{sheet.option('categorical')}."
             )
     finder.adds_unknown_ids = is_partial()  # Asked again, as a file of marks may grade the rest.
     votes, files = read_votes(options, reader, finder, sheet)

@@ -89,8 +89,9 @@ def _numeric_scale(columns: Sequence[GradeColumn]) -> list[str]:
         )
     cells = [cell for column in columns for cell in column.cells]
     if numbers[:1] == [-1] and 2 * sum(_key(cell) == -1 for cell in cells) > len(cells):
-        columns[0].sheet.notes.append(
-            "Most rows have the grade -1. If that means 'ungraded', leave those cells blank."
+        raise InputError(
+            f"{columns[0].sheet.name}: most rows have the grade -1. If that means 'ungraded', leave "
+            f"those cells blank; or if it is a grade, list it in {columns[0].sheet.option('order')}."
         )
     return [f"{number:.12g}" for number in numbers]
 

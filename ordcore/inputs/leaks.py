@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import compress
 from typing import NamedTuple
 
@@ -49,19 +50,40 @@ class Filled(NamedTuple):
 def are_unanswered(
     sheet: Sheet, roles: Roles, is_graded: NDArray[np.bool_], compared: Ints
 ) -> NDArray[np.bool_]:
-    """Which rows are blank in every feature that some ungraded item has.
+    """Which rows are `blank_in_answers`, by the features that some ungraded item has.
 
     Something is known of an ungraded item that was `compared`, so it is not among them.
     """
     ungraded, stated = np.flatnonzero(~is_graded), roles.numeric + roles.categorical
     rows = np.flatnonzero(is_graded | ~np.isin(np.arange(len(is_graded)), compared))
-    for name in roles.features:
-        blank = blank_rows(sheet, name, rows)
-        if len(blank) == len(rows) or len(blank_rows(sheet, name, ungraded)) == len(ungraded):
-            continue
-        if name in stated or _may_be_feature(sheet, name):
-            rows = blank
-    return np.isin(np.arange(len(is_graded)), rows)
+    n_blank = {name: len(blank_rows(sheet, name, ungraded)) for name in roles.features}
+    names = [name for name in roles.features if n_blank[name] < len(ungraded)]
+    if names and not any(map(n_blank.get, names)):  # This only saves time.
+        return np.zeros(len(is_graded), bool)
+    names = [name for name in names if name in stated or _may_be_feature(sheet, name)]
+    return np.isin(np.arange(len(is_graded)), blank_in_answers(sheet, names, rows))
+
+
+def blank_in_answers(sheet: Sheet, names: Sequence[str], rows: Ints) -> Ints:
+    """Those of the `rows` that are dropouts: blank in all the named columns.
+
+    Or in all but a few that nearly every row has, such as the school of those who were surveyed.
+    """
+    every = np.arange(len(sheet.lines))
+    blanks = {name: blank_rows(sheet, name, every) for name in names}
+    answers = [name for name in names if len(blanks[name]) > FEW * len(every)]
+    if 2 * len(answers) <= len(names) or not all(_is_answer(sheet, name) for name in answers):
+        answers = list(names)
+    return reduce(np.intersect1d, map(blanks.__getitem__, answers), rows)
+
+
+def _is_answer(sheet: Sheet, name: str) -> bool:
+    """A blank means something in a column of ticks or of texts."""
+    try:
+        is_tabular = kind_of(sheet, name) in ("number", "category")
+    except InputError:
+        return False
+    return is_tabular and len(set(map(value_form, set(sheet.columns[name]))) - {""}) > 1
 
 
 def _may_be_feature(sheet: Sheet, name: str) -> bool:
@@ -110,19 +132,27 @@ def without_filled_columns(read: GradedItems, has_array: bool) -> Roles:
 
     If the project `has_array` of embeddings, something is known of every item.
     """
-    sheet, roles, is_graded, leaks = read.sheet, read.roles, read.grades.position >= 0, set()
+    sheet, roles, is_graded = read.sheet, read.roles, read.grades.position >= 0
     is_unanswered = are_unanswered(sheet, roles, is_graded, read.compared) & (not has_array)
-    for found in filled_by_grading(sheet, roles.features, is_graded, is_unanswered):
-        leaks.add(found.name)
-        sheet.notes.append(
-            f"{found}, so it cannot help to grade them: left out. To learn from it, name it in "
-            "--privileged; or in --label, if it is another grader's."
-        )
+    roles = without_filled_features(sheet, roles, is_graded, is_unanswered)
     for found in filled_by_grading(sheet, roles.privileged, is_graded, is_unanswered):
         if form := value_form(found.usual):
             is_usual = np.array([value_form(cell) == form for cell in sheet.columns[found.name]])
             _blank(sheet, found.name, is_usual & ~is_graded)
             sheet.notes.append(f"{found}, so those count as blanks.")
+    return roles
+
+
+def without_filled_features(
+    sheet: Sheet, roles: Roles, is_graded: NDArray[np.bool_], is_unanswered: NDArray[np.bool_]
+) -> Roles:
+    leaks, option = set(), sheet.option
+    for found in filled_by_grading(sheet, roles.features, is_graded, is_unanswered):
+        leaks.add(found.name)
+        sheet.notes.append(
+            f"{found}, so it cannot help to grade them: left out. To learn from it, name it in "
+            f"{option('privileged')}; or in {option('label')}, if it is another grader's."
+        )
     others, texts, images = (
         [name for name in names if name not in leaks]
         for names in (roles.others, roles.texts, roles.images)

@@ -93,13 +93,28 @@ def test_a_result_can_be_assigned_to_the_frame_that_it_came_from(tmp_path):
     assert len(by_id.merge(items, on="id")) == 90 and by_id["id"]["007"] == "007"
 
 
+def test_a_grade_of_minus_one_in_most_rows_is_refused_unless_it_is_listed():
+    items = simulate()[0].fillna(-1)
+    with pytest.raises(InputError, match="'ungraded'"):
+        project_of(items, "grade")
+    assert project_of(items, "grade", order=sorted(set(items["grade"]))).grades.position.min() == 0
+
+
 def test_notes_on_marks_that_may_mean_something_else():
     items = simulate()[0]
-    assert "'ungraded'" in project_of(items.fillna(-1), "grade").sheet.notes[-1]
     marks = frame("id,expert,score,criterion 000,E,1,taste 000,E,3,colour 001,E,5,taste")
     notes = " ".join(project_of(items.drop(columns="grade"), grades=marks).sheet.notes)
     for part in ("grade = score", "Not used: 'criterion'", "1 marks repeat an item and grader"):
         assert part in notes
+
+
+def test_a_column_with_the_header_of_the_marks_is_no_feature_unless_it_is_named():
+    items = simulate()[0]
+    marks = items[["id", "grade"]].dropna().assign(grader="ann")
+    items["grade"] = simulate()[2]
+    for numeric in ([], ["grade"]):
+        blocks = project_of(items, grades=marks, numeric=numeric).encoding.blocks
+        assert [block.column for block in blocks if block.column == "grade"] == numeric
 
 
 def test_graders_in_columns_or_in_a_long_table():

@@ -1,4 +1,4 @@
-"""Groups, given partitions, partly graded items, and the warning about near copies."""
+"""Groups, given partitions, partly graded items, and near copies."""
 
 import numpy as np
 import pandas as pd
@@ -20,14 +20,28 @@ def write(folder, **files):
         (folder / name).write_bytes(text.encode())
 
 
-def test_near_copies_get_a_warning_until_their_groups_are_named(tmp_path):
+def test_near_copies_are_refused_until_their_groups_are_named(tmp_path):
     patients().to_csv(tmp_path / "t.csv", index=False)
-    [warning] = user_dataset(tmp_path, TABLE | {"ignore": ["patient"]}).warnings
-    assert "near copies" in warning and "`groups`" in warning
+    with pytest.raises(InputError, match=r"near copies.*`groups`"):
+        user_dataset(tmp_path, TABLE | {"ignore": ["patient"]})
     for more in ({}, {"ignore": ["patient"]}):
         data = user_dataset(tmp_path, TABLE | {"groups": "Patient"} | more)
         assert not data.warnings and columns_of(data.features.blocks) == list("abcde")
         assert data.group.tolist() == np.repeat(range(40), 5).tolist()
+
+
+def test_a_column_of_ids_as_the_groups_says_that_near_copies_are_chance(tmp_path):
+    patients().drop(columns="patient").rename_axis("id").to_csv(tmp_path / "t.csv")
+    data = user_dataset(tmp_path, TABLE | {"groups": "id"})
+    assert data.group.tolist() == list(range(200))
+
+
+def test_coarse_rows_that_repeat_are_not_refused(tmp_path):
+    data = load("SW")
+    pd.DataFrame(table_of(data)).add_prefix("x").assign(grade=data.grades.position).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    assert "near copies" in user_dataset(tmp_path, TABLE).warnings[0]
 
 
 @pytest.mark.parametrize("dimensions", [1, 2, 3, 10])
@@ -72,12 +86,13 @@ def test_ids_that_repeat_from_group_to_group_are_ids_without_votes_too(tmp_path)
     assert data.items.written_ids == list("1212") and columns_of(data.features.blocks) == ["x"]
 
 
-def test_a_column_that_only_graded_rows_fill_in_gets_a_warning(tmp_path):
+def test_a_column_that_only_graded_rows_fill_in_is_left_out(tmp_path):
     table = patients()[::5].drop(columns="patient")
     table.loc[table.index[:10], ["a", "grade"]] = np.nan
     table.to_csv(tmp_path / "t.csv", index=False)
-    [warning] = user_dataset(tmp_path, TABLE).warnings
-    assert "'a' is blank for 100% of the ungraded items, but for 0% of the graded" in warning
+    data = user_dataset(tmp_path, TABLE)
+    assert columns_of(data.features.blocks) == list("bcde")
+    assert "'a' is blank for 100% of the ungraded items, but for 0% of the graded" in data.notes[0]
 
 
 @pytest.mark.parametrize("use", [{"bins": 3}, {"window": 2}])

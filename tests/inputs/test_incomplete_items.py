@@ -95,8 +95,29 @@ def test_an_item_with_no_ticks_is_no_dropout():
 def test_a_study_takes_dropouts_for_no_sign_of_a_leak(tmp_path):
     table = survey()
     table.assign(points=10 * table["grade"] + 1).to_csv(tmp_path / "t.csv", index=False)
-    [warning] = user_dataset(tmp_path, {"path": "t.csv", "target": "grade"}).warnings
-    assert "'points' is blank" in warning
+    data = user_dataset(tmp_path, {"path": "t.csv", "target": "grade"})
+    assert columns_of(data.features.blocks) == ANSWERS and "'points' is blank" in data.notes[0]
+
+
+@pytest.mark.parametrize("n_ungraded", [1, 30])
+def test_a_column_that_dropouts_have_too_does_not_hide_them(tmp_path, n_ungraded):
+    table = survey(n_ungraded)
+    table["age"] = np.random.default_rng(1).integers(20, 70, len(table))
+    project = project_of(table.assign(points=10 * table["grade"] + 1), "grade")
+    assert columns_of(project.encoding.blocks) == [*ANSWERS, "age"] and len(project.dropouts) == 49
+    ordcore.grade(table, "grade", save_model=tmp_path / "model")
+    with pytest.warns(UserWarning, match="49 items"):
+        again = ordcore.load(tmp_path / "model").predict(table).table
+    assert (again["reason"] == UNKNOWN).sum() == 49
+
+
+def test_blanks_in_a_few_of_many_columns_or_in_ticks_make_no_dropout():
+    table, rng = survey(30), np.random.default_rng(1)
+    known = {name: rng.normal(size=len(table)) for name in "ab"}
+    assert not len(project_of(table.assign(**known), "grade").dropouts)
+    ticks = {name: rng.choice(["", "x"], len(table)) for name in ANSWERS}
+    table = table.assign(**ticks, a=np.append(np.nan, known["a"][1:]))
+    assert not len(project_of(table, "grade").dropouts)
 
 
 def test_a_partial_list_is_completed_by_the_option_that_the_error_names():

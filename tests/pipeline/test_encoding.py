@@ -169,12 +169,13 @@ def test_each_partitions_pictures_are_those_beside_its_own_file(tmp_path):
     assert np.flatnonzero((now != dataset.features.values[0]).any(axis=1)).tolist() == [2 * 36 + 5]
 
 
-def test_rows_that_share_a_picture_are_noticed_unless_they_share_a_group(project):
+def test_rows_that_share_a_picture_are_refused_unless_they_share_a_group(project):
     shutil.copy(project / "data/photos/0.png", project / "data/photos/1.png")
     items = pd.read_csv(project / "data/items.csv")[["photo", "grade"]]
     items.assign(pair=items.index // 2).to_csv(project / "data/items.csv", index=False)
     entry = MINE | {"text": []}
-    assert "2 rows share their picture" in user_dataset(project, entry).warnings[0]
+    with pytest.raises(InputError, match="2 rows share their picture"):
+        user_dataset(project, entry)
     assert not user_dataset(project, entry | {"groups": "pair"}).warnings
 
 

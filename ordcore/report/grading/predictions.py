@@ -43,8 +43,8 @@ def warnings_on_prediction(found: Prediction) -> Iterator[str]:
         )
     if n_unknown := int((found.reasons == review.UNKNOWN).sum()):
         yield (
-            f"{n_unknown:,} items had no votes, and no features that the model uses, so they get "
-            "the grade of an average item."
+            f"{n_unknown:,} items had no votes, and lack the features that the model uses, so "
+            "their grades are guesses."
         )
 
 
