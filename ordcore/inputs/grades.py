@@ -89,9 +89,10 @@ def _numeric_scale(columns: Sequence[GradeColumn]) -> list[str]:
         )
     cells = [cell for column in columns for cell in column.cells]
     if numbers[:1] == [-1] and 2 * sum(_key(cell) == -1 for cell in cells) > len(cells):
+        sheet = columns[0].sheet
         raise InputError(
-            f"{columns[0].sheet.name}: most rows have the grade -1. If that means 'ungraded', leave "
-            f"those cells blank; or if it is a grade, list it in {columns[0].sheet.option('order')}."
+            f"{sheet.name}: most rows have the grade -1. If that means 'ungraded', leave those "
+            f"cells blank; or if it is a grade, list it in {sheet.option('order')}."
         )
     return [f"{number:.12g}" for number in numbers]
 
