@@ -19,6 +19,7 @@ from ordcore.core.arrays import Floats, Indices
 from ordcore.core.distinct import distinct_rows, totals
 from ordcore.core.randomness import stream
 from ordcore.latent.cuts import Cuts
+from ordcore.latent.dispersion import are_probabilities, worth
 from ordcore.latent.merged_votes import MergedVotes
 from ordcore.latent.raters import HeldOut, Slopes
 from ordcore.latent.repeats import Repeats
@@ -47,6 +48,8 @@ MAX_LEVERAGE = 0.9
 # With few votes on each prompt, their variance is hard to tell from the scale of the scores, and
 # its error is up to this many times larger. The formula was fitted to simulations.
 FEW_VOTES = 6.0
+# Probabilities are weighed so often, since their first residuals also hold the pull of the priors.
+WEIGHINGS = 4
 
 
 class Fit:
@@ -200,7 +203,19 @@ class Fit:
         if self.repeats is not None and self.repeats.estimate(self.factors.residual):
             self.weight = whole * self.repeats.factors
             move = self._settle()
+        if not self._is_plain and are_probabilities(self.merged):
+            move = self._weigh_probabilities()
         self.is_settled = move <= UNSETTLED
+
+    def _weigh_probabilities(self) -> float:
+        counted, (precision, _, residuals) = self.weight, self.factors
+        for _ in range(WEIGHINGS):
+            leverage = self.weight * precision * self._lead_variances
+            known = precision * self._unshared_variances
+            sums = counted * residuals, counted * precision
+            self.weight = counted * worth(self.merged, *sums, leverage, known)
+            move = self._settle()
+        return move
 
     def _settle(self) -> float:
         """It returns the last round's largest move, in standard errors."""

@@ -154,3 +154,18 @@ def test_the_fit_settles(kind):
     ours = fit_votes(votes)
     assert ours.fit.is_settled
     assert ours.fit.n_rounds < MAX_ROUNDS / 2 and np.abs(ours.scores).max() < 15
+
+
+@pytest.mark.parametrize("times", [1, 2])
+def test_the_errors_of_probabilities_fit_their_noise_however_often_they_are_asked(times):
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(10):
+        true, (first, second) = rng.normal(size=50), random_pairs(50, 500, rng)
+        # The factor makes the mean probability that of the true lead.
+        felt = 1.043 * (true[first] - true[second]) + 0.5 * rng.normal(size=500)
+        felt = np.tile(felt, times) + 0.01 * rng.normal(size=500 * times)
+        ours = fit_votes(merged(50, *np.tile([first, second], times), probability=expit(felt)))
+        stated = np.sqrt(ours.posterior(1).variances)
+        errors.append([ours.scores - true + true.mean(), stated])
+    made, stated = np.concatenate(errors, axis=1)
+    assert 0.92 < np.mean(np.abs(made) < 1.96 * stated) < 0.98 and stated.mean() < 0.15
