@@ -96,15 +96,27 @@ class _Fitter:
 
         def fitted(votes: MergedVotes) -> VoteModel:
             fit = Fit(votes, items, side, is_plain=self.is_plain, judges=self.judges_raters)
-            if not self.is_plain and proxies and all(proxy.is_stated for proxy in proxies):
-                fit.allow_for_poor_proxies()
-            return VoteModel(self.merged, fit, proxies)
+            return _model_of(self.merged, fit, proxies, self.is_plain)
 
         if len(main.cohorts) == 1 or main.votes.cohorts is not None:
             return fitted(main)
         if not self.is_plain and (_cohorts_differ(model := fitted(main)) or _may_differ(model)):
             return model
         return fitted(main.without_cohorts())
+
+
+def with_fewer_proxies(model: VoteModel, proxies: list[Proxy]) -> VoteModel:
+    """As if the model's other proxies had not voted. It must have no features but theirs."""
+    main = model.fit
+    items = with_proxies(ItemPrior.of(main.merged.n_items, None, main.items.anchors), proxies)
+    fit = Fit(main.merged, items, main.side, is_plain=False, judges=main.judges)
+    return _model_of(model.merged, fit, proxies, is_plain=False)
+
+
+def _model_of(merged: MergedVotes, fit: Fit, proxies: list[Proxy], is_plain: bool) -> VoteModel:
+    if not is_plain and proxies and all(proxy.is_stated for proxy in proxies):
+        fit.allow_for_poor_proxies()
+    return VoteModel(merged, fit, proxies)
 
 
 def _others_disagree(model: VoteModel) -> bool:

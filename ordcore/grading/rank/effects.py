@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ordcore.latent.fit import Fit
-from ordcore.latent.fit_votes import with_proxies
+from ordcore.latent.fit_votes import with_fewer_proxies
 from ordcore.latent.model import Proxy, VoteModel
-from ordcore.latent.terms import COHORTS, CONTROLS, FEATURES, OWN_SIDES, PROMPTS, SIDE, ItemPrior
+from ordcore.latent.terms import COHORTS, CONTROLS, FEATURES, OWN_SIDES, PROMPTS, SIDE
 
 CONTROL, SIDE_BIAS, TIES, STRENGTH = "control", "side", "ties", "strength"
 PROMPT, PROXY, COHORT = "prompts", "proxy", "cohort"
@@ -92,13 +91,8 @@ def _of_proxies(model: VoteModel) -> Iterator[Effect]:
 
 def _uncertainty(model: VoteModel, proxies: list[Proxy]) -> tuple[float, float]:
     """With only these proxies: the scores' mean variance, and the share of the prior's removed."""
-    fit = model.fit
     if len(proxies) < len(model.proxies):
-        items = with_proxies(ItemPrior.of(fit.merged.n_items, None, fit.items.anchors), proxies)
-        fit = Fit(fit.merged, items, fit.side, is_plain=False, judges=fit.judges)
-        if proxies:
-            fit.allow_for_poor_proxies()
-        model = VoteModel(model.merged, fit, proxies)
+        model = with_fewer_proxies(model, proxies)
     variance = model.posterior(N_DRAWS).variances.mean() + 1e-12
     return variance, max(model.scores.var() / (model.scores.var() + variance), 0.05)
 
