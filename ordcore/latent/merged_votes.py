@@ -15,6 +15,8 @@ from ordcore.data.votes import SHOWN, WINNER_FIRST, Comparisons
 # Finer strengths of preference, such as a slider's, are cut into this many levels.
 MAX_STRENGTHS = 5
 SEVERAL_FILES = "the shared items"
+# Fewer items than this that are in one file alone, such as the model that it tests, are no cohort.
+MIN_OWN_ITEMS = 3
 
 
 @dataclass
@@ -138,5 +140,8 @@ def _cohorts(votes: Comparisons, files: list[str], file: Ints) -> tuple[list[str
     for item in (votes.first, votes.second):
         np.minimum.at(lowest, item, file)
         np.maximum.at(highest, item, file)
-    used, cohort = np.unique(np.where(lowest == highest, lowest, len(files)), return_inverse=True)
-    return [[*files, SEVERAL_FILES][at] for at in used], cohort
+    home = np.where(lowest == highest, lowest, len(files))
+    is_lone = (np.bincount(home)[home] < MIN_OWN_ITEMS) & (lowest == highest)
+    used, cohort = np.unique(np.where(is_lone, len(files), home), return_inverse=True)
+    names = [*files, "the other items" if is_lone.any() else SEVERAL_FILES]
+    return [names[at] for at in used], cohort
