@@ -337,3 +337,29 @@ def test_a_control_must_vary_in_the_peoples_own_votes():
     votes.loc[::2, "length_a"] = votes["length_b"]
     with pytest.raises(InputError, match="the same for both items"):
         ordcore.rank(votes, control="length", proxy="gpt")
+
+
+def test_a_file_for_each_model_ranks_as_one_file_of_them_all():
+    random, true = rng(), np.linspace(-3, 3, 6)
+    files = [
+        cast(np.full(300, at + 1), np.zeros(300, int), np.full(300, lead), random)
+        for at, lead in enumerate(true)
+    ]
+    apart, together = ordcore.rank(files), ordcore.rank(pd.concat(files, ignore_index=True))
+    assert "The level of" not in apart.summary
+    pd.testing.assert_frame_equal(apart.table, together.table)
+
+
+def test_a_value_on_which_only_a_proxy_voted_does_not_cost_the_other_boards():
+    votes = frame("winner,loser,rater,topic a,b,ann,x b,a,ann,x a,b,gpt,x a,c,gpt,y")
+    result = ordcore.rank(votes, proxy="gpt", by="topic")
+    assert result.table["topic"].dropna().tolist() == ["x", "x"]
+    assert "Only a proxy voted where topic is 'y'" in repr(result)
+
+
+@pytest.mark.filterwarnings("error")
+def test_votes_without_noise_are_ranked_unless_their_counts_leave_the_scores_arbitrary():
+    votes = pd.DataFrame(np.transpose(np.triu_indices(150, 1)), columns=["winner", "loser"])
+    assert ordcore.rank(votes).table["id"].tolist() == list(range(150))
+    with pytest.raises(InputError, match="did not settle"):
+        ordcore.rank(votes.assign(count=10**6))

@@ -1,6 +1,5 @@
 """One ranking of items: their scores and errors, the ranges of their ranks, and their leads."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +9,7 @@ from scipy.special import expit, logit, ndtr
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.distinct import distinct_rows, occurring, totals
+from ordcore.core.errors import InputError
 from ordcore.data.votes import Comparisons
 from ordcore.grading.rank.reliability import separation_reliability, split_half_reliability
 from ordcore.grading.rows import ranks_within, whole_if_possible
@@ -50,9 +50,12 @@ class Board:
         slopes = model.fit.slopes
         if is_split := slopes.majority() < 0.5 and slopes.values.min() < -0.5:
             model = fit_votes(merged, anchors=anchors, judges_raters=False)
-        # Votes that never contradict each other leave the scale open, and no label sets it here.
         if not all(fit.is_settled for fit in model.fits):
-            warnings.warn("The fit to the votes did not settle, so doubt its scores.", stacklevel=1)
+            raise InputError(
+                "The fit to the votes did not settle, so its scores and errors would be arbitrary. "
+                "That takes very many votes on each pair that never contradict each other. If a "
+                "column of counts has no real counts, add --vote-columns count=none."
+            )
         return cls(value, votes, model, bool(is_split))
 
     @cached_property
@@ -181,8 +184,10 @@ class Board:
     def repeating_raters(self) -> Ints:
         """Those whose votes lose a tenth of their weight, or more, for being repeats."""
         fit = self.model.fit
+        assert fit.repeats is not None
+        weight = fit.merged.votes.weight
         whole, counted = (
-            np.bincount(fit.merged.rater, w) for w in (fit.merged.votes.weight, fit.weight)
+            np.bincount(fit.merged.rater, w) for w in (weight, weight * fit.repeats.factors)
         )
         return np.flatnonzero(counted < 0.9 * whole)
 

@@ -120,3 +120,12 @@ def _split_into_boards(voted: VotedItems, name: str) -> None:
             f"Votes whose {voted.by!r} is blank, or differs between their items, are on no board: "
             f"{n_left:,}."
         )
+    of_proxies = [
+        value for value, board in voted.boards if board.proxy is not None and board.proxy.all()
+    ]
+    if 0 < len(of_proxies) < len(voted.boards):
+        voted.boards = [board for board in voted.boards if board[0] not in of_proxies]
+        voted.notes.append(
+            f"Only a proxy voted where {voted.by} is {listing(map(repr, of_proxies), 5)}, so no "
+            "other rater's votes set the scale: no board."
+        )
