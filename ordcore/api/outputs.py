@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ordcore.core.errors import InputError
 from ordcore.core.files import stage
+from ordcore.inputs.output_files import NotAnOutput, header_of, require_output
 from ordcore.report.grading.sheets import check_kind
-from ordcore.storage.output_files import NotAnOutput, header_of, require_output
 
 PAGES = (".html", ".htm")
 # No output is so large, and a file must fit in memory to be checked.

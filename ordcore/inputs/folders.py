@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import TypeGuard
 
+from ordcore.inputs.output_files import is_result
+
 # In a folder, these are the files of votes.
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".json", ".jsonl")
 
@@ -22,5 +24,6 @@ def visible_files(folder: Path) -> list[Path]:
     ]
 
 
-def is_table(file: Path) -> bool:
-    return file.suffix.lower() in TABLES
+def may_have_votes(file: Path) -> bool:
+    """Any table but one that an earlier run wrote there."""
+    return file.suffix.lower() in TABLES and not is_result(file)

@@ -11,7 +11,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
-from ordcore.inputs.folders import is_folder, is_table, visible_files
+from ordcore.inputs.folders import is_folder, may_have_votes, visible_files
 
 
 class Form(Enum):
@@ -181,7 +181,7 @@ class Options:
         """Those that will be read."""
         sources = [self.items, *self.comparisons, self.grades, self.features, self.anchors]
         for folder in filter(is_folder, self.comparisons):
-            sources += [file for file in visible_files(Path(folder)) if is_table(file)]
+            sources += filter(may_have_votes, visible_files(Path(folder)))
         return [Path(each) for each in sources if isinstance(each, str | os.PathLike)]
 
     @property

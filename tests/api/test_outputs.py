@@ -284,3 +284,12 @@ def test_an_added_row_or_hidden_sheet_is_kept(simulated, addition):
 def test_no_page_is_written_under_the_name_of_a_pdf(simulated):
     with pytest.raises(InputError, match="print it"):
         ordcore.rank(simulated[1], report="ranks.pdf")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_outputs_in_a_folder_of_votes_are_no_votes_and_can_be_written_again(simulated, ranks, kind):
+    Path("votes").mkdir()
+    simulated[1].to_csv("votes/first.csv", index=False)
+    files = {name: f"votes/{name}{kind}" for name in ("out", "raters", "effects", "pairs")}
+    for _ in range(2):
+        pd.testing.assert_frame_equal(ordcore.rank("votes", **files).table, ranks.table)

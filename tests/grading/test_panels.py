@@ -66,7 +66,7 @@ def test_a_folder_of_answers_makes_its_raters_graders(tmp_path):
     read = {"order": ORDER, "comparisons": tmp_path, "method": "BT"}
     result = ordcore.grade(ITEMS, **read)
     assert result.graders.set_index("grader")["severity"].idxmin() == "rater 2"
-    assert result.graders["marks"].tolist() == [8, 8, 8] and "not tables: q.html" in repr(result)
+    assert result.graders["marks"].tolist() == [8, 8, 8] and "not votes: q.html" in repr(result)
     without = ordcore.grade(ITEMS, **read, drop_rater="Rater 2")
     assert without.graders["grader"].tolist() == ["rater 1", "rater 3"]
     with pytest.raises(InputError, match="is also an input"):

@@ -15,7 +15,7 @@ from ordcore.core.distinct import distinct_values
 from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.data.names import numbered
 from ordcore.data.votes import Comparisons
-from ordcore.inputs.folders import is_folder, is_table, visible_files
+from ordcore.inputs.folders import is_folder, may_have_votes, visible_files
 from ordcore.inputs.items import ItemFinder
 from ordcore.inputs.options import Options
 from ordcore.inputs.tables.numbers import read_numbers
@@ -71,7 +71,7 @@ def read_votes(
                 file.votes.rater = np.full(len(file.votes.first), proxy, object)
                 file.name = f"{file.name}, as {proxy} voted"
     if left_out:
-        files[0].notes.append(f"Also in the folder, but not tables: {listing(left_out, 5)}.")
+        files[0].notes.append(f"Also in the folder, but not votes: {listing(left_out, 5)}.")
     if options.sided and not any(file.has_sides for file in files):
         raise InputError(
             f"{files[0].name} lists the winner first, so it does not say which item was shown "
@@ -158,10 +158,10 @@ def _with_folders_opened(sources: Sequence[Source]) -> tuple[list[Source], list[
             opened.append(source)
             continue
         files = visible_files(Path(source))
-        if not (tables := list(filter(is_table, files))):
+        if not (tables := list(filter(may_have_votes, files))):
             raise InputError(f"{source} is a folder, and has no file of votes in it.")
         opened += tables
-        left_out += [file.name for file in files if not is_table(file)]
+        left_out += [file.name for file in files if file not in tables]
     return opened, left_out
 
 

@@ -8,6 +8,7 @@ import sys
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from pathlib import Path
 
 from ordcore.inputs.tables.workbooks import Workbook
 from ordcore.inputs.votes.question_sheets import HEADER
@@ -36,6 +37,8 @@ _PAGE = re.compile(
     rb"\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:)",
     re.DOTALL,
 )
+# A larger file is not read twice to find out.
+MAX_RESULT_BYTES = 2**27
 # What the parsers raise for a file of another kind, or a damaged one.
 _UNREADABLE = (ValueError, KeyError, TypeError, OSError, csv.Error, zipfile.BadZipFile)
 
@@ -59,6 +62,17 @@ def require_output(content: bytes) -> list[str]:
         return _require_table(next(rows, []), rows)
     except _UNREADABLE:
         raise NotAnOutput from None
+
+
+def is_result(file: Path) -> bool:
+    """Whether it is empty, or ours and holds no votes. A sheet of questions is to hold some."""
+    try:
+        if file.stat().st_size > MAX_RESULT_BYTES:
+            return False
+        require_output(content := file.read_bytes())
+    except (NotAnOutput, OSError):
+        return False
+    return header_of(content)[:1] != [HEADER[0]]
 
 
 def header_of(content: bytes) -> list[str]:
