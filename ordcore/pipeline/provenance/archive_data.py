@@ -31,6 +31,7 @@ from ordcore.inputs.tables.sheet import Sheet, folded
 from ordcore.inputs.void_rows import status_column
 from ordcore.inputs.votes.context import prompt_column
 from ordcore.inputs.votes.layouts import find_layout, read_vote_table
+from ordcore.inputs.votes.question_sheets import ROUND, SAVED, is_question_sheet
 from ordcore.inputs.votes.stated import stated_layout
 from ordcore.pipeline.fits.fit import data_hash
 from ordcore.pipeline.layout import rule_of, scores_file
@@ -147,8 +148,8 @@ class _Cutter:
         self.changes: dict[str, Any] = dict.fromkeys(
             ("ignore", "sheet", "encoding") if is_own else ()
         )
-        for key in RATER_KEYS & entry.keys():  # A proxy with a column of its own keeps that name.
-            self.changes[key] = [self._numbers.get(folded(each), each) for each in entry[key]]
+        for key in RATER_KEYS & entry.keys():
+            self.changes[key] = list(map(self._numbered, entry[key]))
         with tempfile.TemporaryDirectory(prefix="ordcore-") as folder:
             again = list(files)
             for at, table in enumerate(self.tables):
@@ -158,6 +159,14 @@ class _Cutter:
             smaller = load(changed_entry(entry, self.changes), again, content)
         if _summary(smaller) != _summary(self._dataset):
             raise InputError("the smaller tables would not give the same items and votes.")
+
+    def _numbered(self, rater: str) -> str:
+        """A later sitting is "NAME (2)". A proxy with a column of its own keeps that name."""
+        name, bracket, sitting = folded(rater).rpartition(" (")
+        of_sitting = (
+            self._numbers[name] + bracket + sitting if name and name in self._numbers else rater
+        )
+        return self._numbers.get(folded(rater), of_sitting)
 
     def _items(self, file: Path) -> CutTable:
         sheet, dataset = (
@@ -186,6 +195,8 @@ class _Cutter:
         used = [
             *sheet.columns.keys() - self._dataset.votes.extra.keys() - shown,
             status_column(sheet),
+            # These tell a rater's sittings apart, and the later of two answers.
+            *(map(sheet.get, (ROUND, SAVED)) if is_question_sheet(sheet) else ()),
         ]
         roles = find_layout(sheet, stated).columns
         # A ranking is often called after its rater. Its items' group has to keep its name.
