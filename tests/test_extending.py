@@ -123,4 +123,4 @@ def test_the_measure_and_method_reach_python_and_grade(extended):
 
 def test_a_released_folder_without_the_new_measure_still_verifies(extended):
     shutil.unpack_archive(ROOT / "tests/samples/results-1.zip", extended.folder / "released")
-    assert "refitted 4 folds" in extended.command("verify", "released").output
+    assert "refitted 4 folds" in extended.command("verify", "--run-code", "released").output

@@ -119,7 +119,7 @@ def test_an_archive_verifies_elsewhere_until_its_method_is_altered(paper, tmp_pa
     assert {file.id for file in crate.data_entities} >= {"scores.csv", "project/code/mine.py"}
     assert all(file_hash(away / f.id) == f["sha256"] for f in crate.data_entities if "sha256" in f)
     assert f"numpy=={np.__version__}\n" in (away / "requirements.txt").read_text()
-    told = paper.command("verify", away, "--sample", 99).stdout
+    told = paper.command("verify", "--run-code", away, "--sample", 99).stdout
     assert "refitted 60 folds" in told and f"code in {away / 'project/code'}\n" in told
     for folder in (paper.out, away):  # Each has its own module called mine.
         model = ordcore.open_results(folder).model("comparisons", "BS", "mine", 0)

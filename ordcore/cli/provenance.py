@@ -26,13 +26,17 @@ def verify(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
     sample: Annotated[int, typer.Option(min=0, help="How many folds to refit.")] = 5,
     seed: Annotated[int | None, typer.Option(min=0, help="Fixes the sample.")] = None,
+    run_code: Annotated[
+        bool,
+        typer.Option("--run-code", help="Also refit with the study's own code, if you trust it."),
+    ] = False,
 ) -> None:
     """Re-hash every file of a run, and refit a sample of its folds."""
     from ordcore.pipeline.provenance import verify as verifying
     from ordcore.report.studies.provenance import describe_checks, describe_problems
     from ordcore.studies.registry import STUDIES
 
-    checked = verifying.verify(folder, sample, seed, STUDIES)
+    checked = verifying.verify(folder, sample, seed, STUDIES, runs_code=run_code)
     show(*describe_checks(checked))
     for line in describe_problems(checked):
         show(line, stderr=True)

@@ -51,7 +51,7 @@ def check_archive(made_in, other):
     """In another environment, and with the original gone."""
     shutil.unpack_archive(made_in / "study.zip", other / "archive")
     shutil.rmtree(made_in)
-    command = [other / "env/bin/ordcore", "verify", other / "archive"]
+    command = [other / "env/bin/ordcore", "verify", "--run-code", other / "archive"]
     subprocess.run(command, cwd=other.parent, check=True)
     (other / "archive/project/code/mine.py").write_text(METHOD + "Mine.alpha = 2\n")
     altered = subprocess.run(command, cwd=other.parent, capture_output=True, text=True)

@@ -81,7 +81,7 @@ def test_the_example_runs_here_and_through_a_generic_cluster(tmp_path):
     lab.run()
     table = (lab.out / "tables/table3_mae.md").read_text().splitlines()
     assert table == shown_output("any_method.md", "cat results/tables/table3_mae.md")
-    assert "refitted 6 folds" in lab.call("verify", "results", "--sample", 9).stdout
+    assert "refitted 6 folds" in lab.call("verify", "--run-code", "results", "--sample", 9).stdout
     model = ordcore.open_results(lab.out).model("comparisons", "BS", "nearby", 0)
     assert model.predict([[5, 5, 1, 1], [1, 1, 5, 5]]).tolist() == ["L", "R"]
 
@@ -421,7 +421,7 @@ def test_methods_in_an_environment_of_their_own(tmp_path, request, own_cache, ki
         assert f"in {tmp_path}/cache/ordcore/environments/conda-" in logs[0]
     else:
         assert all(" 3.9." in log for log in logs)
-    assert "refitted 4 folds" in lab.command("verify", "results").stdout
+    assert "refitted 4 folds" in lab.command("verify", "--run-code", "results").stdout
     assert "slope" in (lab.out / "tables/chosen_parameters.csv").read_text()
 
     def plan():

@@ -9,9 +9,11 @@ import zipfile
 import zlib
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 from commands import Lab
+from problems import patients
 from rocrate.rocrate import ROCrate
 
 import ordcore
@@ -126,7 +128,7 @@ def test_only_the_used_columns_go_in_and_the_run_repeats(lab, tmp_path):
     assert "book.xlsx, of book, with id, " in told and "left out: notes, address" in told
     assert "left out: email" in told and "11 names of raters are replaced" in told
     shutil.unpack_archive(tmp_path / "a.zip", away := tmp_path / "away")
-    assert "refitted 12 folds" in lab.call("verify", away, "--sample", 99).stdout
+    assert "refitted 12 folds" in lab.call("verify", "--run-code", away, "--sample", 99).stdout
     assert "as recorded" in lab.call("trace", away / "work/raw/user/book").stdout
     both = (ordcore.open_results(each).predictions() for each in (away, lab.out))
     pd.testing.assert_frame_equal(*both)
@@ -142,7 +144,7 @@ def test_raw_data_keeps_the_files_whole(lab, tmp_path):
     shutil.unpack_archive(tmp_path / "a.zip", tmp_path)
     whole = (tmp_path / "project/data/book/book.xlsx").read_bytes()
     assert whole == (lab.folder / "book.xlsx").read_bytes()
-    lab.call("verify", tmp_path, "--sample", 1)
+    lab.call("verify", "--run-code", tmp_path, "--sample", 1)
 
 
 def test_all_software_in_the_crate_has_a_name_a_version_and_a_url(lab, tmp_path):
@@ -184,5 +186,46 @@ def test_a_hidden_file_or_a_whole_table_that_a_method_read_stays_out(lab, tmp_pa
     assert not holders((tmp_path / "a.zip").read_bytes())
     assert told.count("by hash only") == 2 and "your code: project/code/.kept/notes" in told
     shutil.unpack_archive(tmp_path / "a.zip", tmp_path / "away")
-    told = lab.call("verify", tmp_path / "away").stdout
+    told = lab.call("verify", "--run-code", tmp_path / "away").stdout
     assert "refitted 2 folds" in told and "only the hash of a file that they read" in told
+
+
+def test_a_second_sitting_can_be_the_rater_to_drop(tmp_path):
+    table = patients()[::5].drop(columns="patient").rename_axis("id")
+    asked = ordcore.suggest(table.reset_index()[["id"]], spend=60).table
+    asked = asked.assign(choice=np.resize(["a", "b", "a"], len(asked)), rater="Secret Ann")
+    sittings = [asked.assign(ordcore_round="r1/a"), asked[:9].assign(ordcore_round="r1/b")]
+    table.to_csv(tmp_path / "t.csv")
+    pd.concat(sittings).to_csv(tmp_path / "v.csv", index=False)
+    entry = {"path": "t.csv", "target": "grade", "comparisons": "v.csv"}
+    config = {
+        "studies": ["comparisons"],
+        "comparisons": {"datasets": ["mine"], "methods": ["LDLOR"], "folds": 2, "label_share": 1},
+        "datasets": {"mine": entry | {"drop_rater": ["Secret Ann (2)"]}},
+    }
+    lab = Lab.new(tmp_path, config)
+    lab.run()
+    lab.call("archive", "results", "--out", "a.zip")
+    with zipfile.ZipFile(tmp_path / "a.zip") as archive:
+        assert b"rater 1 (2)" in archive.read("project/config.yaml")
+    assert not holders((tmp_path / "a.zip").read_bytes())
+
+
+def test_verify_runs_none_of_an_archives_code_unless_it_is_asked_to(tmp_path):
+    mark = tmp_path / "ran"
+    code = f"open({str(mark)!r}, 'w').close()\nfrom sklearn.linear_model import Ridge\n"
+    (tmp_path / "marking.py").write_text(code)
+    config = {
+        "studies": ["comparisons"],
+        "comparisons": {"datasets": ["BS"], "methods": ["LDLOR", "mine"], "folds": 2},
+        "methods": {"mine": {"estimator": "marking.py:Ridge", "scratch": ["ran"]}},
+    }
+    lab = Lab.new(tmp_path, config)
+    lab.run()
+    lab.call("archive", "results", "--out", "a.zip")
+    shutil.unpack_archive(tmp_path / "a.zip", tmp_path / "away")
+    mark.unlink()
+    told = lab.command("verify", "away").stdout
+    assert "refitted 2 folds" in told and "add --run-code" in told and not mark.exists()
+    assert "refitted 4 folds" in lab.command("verify", "away", "--run-code").stdout
+    assert mark.exists()

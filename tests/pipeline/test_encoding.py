@@ -251,7 +251,7 @@ def test_an_archive_holds_the_pictures_and_refuses_changed_ones(measured, tmp_pa
     for name, is_whole in (("cut", False), ("a", True)):
         write_archive(folder / "results", tmp_path / f"{name}.zip", STUDIES, is_whole)
         shutil.unpack_archive(tmp_path / f"{name}.zip", tmp_path / name)
-        assert not verify(tmp_path / name, 1, 0, STUDIES).problems
+        assert not verify(tmp_path / name, 1, 0, STUDIES, runs_code=True).problems
     config = load_config(STUDIES, None, [tmp_path / "a/project/config.yaml"])
     assert not slow_steps(Run(Request(tmp_path / "a", config, STUDIES)))
     (tmp_path / "a/project/data/mine/photos/3.png").unlink()
@@ -299,7 +299,7 @@ def test_the_encoders_are_traced_reported_and_pinned_in_an_archive(encoded, tmp_
     assert text.revision in (encoded.out / "report.html").read_text()
     write_archive(encoded.out, tmp_path / "a.zip", STUDIES)
     shutil.unpack_archive(tmp_path / "a.zip", tmp_path / "a")
-    assert not verify(tmp_path / "a", 4, 0, STUDIES).problems
+    assert not verify(tmp_path / "a", 4, 0, STUDIES, runs_code=True).problems
     assert text.fingerprint in (tmp_path / "a/ro-crate-metadata.json").read_text()
     read = load_config(STUDIES, None, [tmp_path / "a/project/config.yaml"])["datasets"]["read"]
     assert read["encoder"] == f"{TEXT}@{text.revision}"

@@ -109,7 +109,7 @@ def test_a_download_of_unknown_licence_is_archived_by_url_and_hash(lab, tmp_path
     crate = ROCrate(away)
     assert crate.get(URL)["sha256"] == file_hash(lab.folder / "mirror/patients.csv")
     assert crate.get("work/raw/user/grouped")["license"] == "CC0-1.0"
-    told = lab.call("verify", away, "--sample", 99).stdout
+    told = lab.call("verify", "--run-code", away, "--sample", 99).stdout
     assert "refitted 5 folds" in told and URL in told
     with pytest.raises(InputError, match="has leaky only as http"):
         ordcore.open_results(away).predictions()

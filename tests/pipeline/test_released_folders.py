@@ -92,7 +92,7 @@ def test_a_small_folder_of_each_format(cli, released, sample):
 
 @pytest.mark.parametrize("sample", ["archive-1", "archive-2"])
 def test_an_archive_of_each_format(cli, released, sample):
-    told = cli(f"verify {released(sample)}").out
+    told = cli(f"verify {released(sample)} --run-code").out
     assert "refitted 4 folds" in told and "project/code" in told
     assert "download/user/sample" in cli(f"trace {released(sample)}/scores.csv").out
     assert "has finished" in cli(f"status {released(sample)}").out
@@ -134,7 +134,7 @@ def test_the_models_of_a_small_folder_repeat_its_predictions(released, monkeypat
 
 
 def test_every_fold_of_every_study_of_format_2_refits(cli, released):
-    told = cli(f"verify {released(EVERY_2)} --sample 99")
+    told = cli(f"verify {released(EVERY_2)} --sample 99 --run-code")
     studies = {line.split("/")[2] for line in told.out.splitlines() if "refitted work" in line}
     assert "refitted 37 folds" in told.out and len(studies) == 8
     assert "Everything matches" in told.out
@@ -192,7 +192,7 @@ def test_a_model_of_format_2_knows_the_items_of_its_real_votes_by_their_ids(rele
 def test_a_folder_of_format_2_is_compared_and_archived(cli, released):
     cli(f"archive {released(EVERY_2)} --out a.zip")
     shutil.unpack_archive("a.zip", "a")
-    assert "refitted 37 folds" in cli("verify a --sample 99").out
+    assert "refitted 37 folds" in cli("verify a --sample 99 --run-code").out
     told = cli(f"diff {released(EVERY_2)} a").out
     before, after = open_results(released(EVERY_2)), open_results("a")
     assert "Data: the same" in told and f"Scores: all {len(before.scores)} are the same" in told
@@ -206,11 +206,11 @@ def test_a_folder_of_format_2_is_compared_and_archived(cli, released):
 def test_a_small_folder_of_format_2_is_archived(cli, released, sample):
     cli(f"archive {released(sample)} --out a.zip")
     shutil.unpack_archive("a.zip", "a")
-    assert "Everything matches" in cli("verify a --sample 1").out
+    assert "Everything matches" in cli("verify a --sample 1 --run-code").out
 
 
 def test_every_fold_of_every_study_of_format_1_refits(cli, released):
-    told = cli(f"verify {released(EVERY_1)} --sample 99").out
+    told = cli(f"verify {released(EVERY_1)} --sample 99 --run-code").out
     studies = {line.split("/")[2] for line in told.splitlines() if "refitted work" in line}
     assert "refitted 28 folds" in told and len(studies) == 8
     assert "so the models it stored were checked instead" in told
@@ -279,7 +279,7 @@ def test_a_folder_of_format_1_is_compared_and_archived(cli, released):
     assert "Data: the same" in told and "Scores: all 16 are the same" in told
     cli(f"archive {released(EVERY_1)} --out a.zip")
     shutil.unpack_archive("a.zip", "a")
-    assert "refitted 28 folds" in cli("verify a --sample 99").out
+    assert "refitted 28 folds" in cli("verify a --sample 99 --run-code").out
     cli("run --config a/project/config.yaml --dry-run")
 
 

@@ -196,7 +196,7 @@ def test_what_a_method_used_is_traced_verified_and_archived(paper, tmp_path):
     told = paper.command("verify", "results", "--sample", 0, status=1).stderr
     assert "shift.txt is not the file that made" in told and "plugin was 1.0" in told
     paper.install(1)
-    assert "refitted 4 folds" in paper.command("verify", away).stdout
+    assert "refitted 4 folds" in paper.command("verify", "--run-code", away).stdout
     # The archive's own project runs, and finds every fit in the archive.
     (away / "project/code/fits.log").unlink()
     config = away / "project/config.yaml"

@@ -221,7 +221,7 @@ def test_verify_checks_the_code_in_a_copy_and_not_the_original(undisturbed, tmp_
     lab = undisturbed.copy_to(tmp_path)
     assert f"code in {tmp_path}\n" in lab.call("verify", "results", "--sample", 0).output
     (tmp_path / "helper.py").write_text("DEPTH = 1\n")
-    told = lab.call("verify", "results", "--sample", 99, status=1).stderr
+    told = lab.call("verify", "--run-code", "results", "--sample", 99, status=1).stderr
     assert f"{tmp_path / 'helper.py'} is not the code that made the results" in told
     assert told.count("differs from a refit") == 3
     (tmp_path / "mine.py").unlink()

@@ -91,7 +91,10 @@ def test_points_left_out_are_told(everything):
 
 def test_choosing_one_study_keeps_the_others_and_every_fold_refits(everything):
     assert not everything.run("--study", "cost").steps
-    assert "Everything matches" in everything.call("verify", "results", "--sample", 99).output
+    assert (
+        "Everything matches"
+        in everything.call("verify", "--run-code", "results", "--sample", 99).output
+    )
 
 
 def test_every_study_has_a_verdict_from_a_test(everything):

@@ -45,10 +45,10 @@ says how each was made. `{PROJECT}/` has the config, and the study's own code an
 
 Install `requirements.txt` and the ordcore that it names, and then, in this folder:
 
-    ordcore verify .
+    ordcore verify . --run-code
     ordcore run --config {PROJECT}/config.yaml --out ../again
 
-Both run the code in `{PROJECT}/`, so read it first. `ordcore verify . --sample 0` runs none of it.
+Both run the code in `{PROJECT}/`, so read it first. `ordcore verify .` alone runs none of it.
 `{CRATE_FILE}` gives the source of each download, and any licence and credit.
 It also names any encoder. Its weights are not here: the config says where to fetch or put them.
 """

@@ -10,10 +10,13 @@ from typing import Any
 import numpy as np
 
 from ordcore.core import progress
+from ordcore.core.code_hashes import users_own
 from ordcore.core.errors import InputError
 from ordcore.core.files import file_hash
+from ordcore.models.registry import METHODS
 from ordcore.pipeline.dependencies.recorded import Present
 from ordcore.pipeline.layout import PROVENANCE_FILE, record_file
+from ordcore.pipeline.methods.environments import PROGRAMS
 from ordcore.pipeline.provenance import refits
 from ordcore.pipeline.provenance.archive_index import read_index
 from ordcore.pipeline.provenance.records import Record, fold_hashes, read_provenance, read_records
@@ -46,6 +49,8 @@ class Checked:
     # In an archive, the files of the study's code that are not there, and the jobs that read them.
     withheld: list[str] = field(default_factory=list)
     without_files: set[str] = field(default_factory=set)
+    # How many training jobs were not refitted, as that would run code that the folder names.
+    n_with_code: int = 0
     # The packages that have another version here than in the run.
     upgrades: list[str] = field(default_factory=list)
     # Each names a file.
@@ -53,9 +58,17 @@ class Checked:
 
 
 def verify(
-    out: Path, sample: int, seed: int | None, studies: Studies, code_is_needed: bool = False
+    out: Path,
+    sample: int,
+    seed: int | None,
+    studies: Studies,
+    code_is_needed: bool = False,
+    runs_code: bool = False,
 ) -> Checked:
-    """Unless `code_is_needed`, only a refit minds that a user's code cannot be found."""
+    """Unless `code_is_needed`, only a refit minds that a user's code cannot be found.
+
+    The folder may be a stranger's, so unless it `runs_code`, only our own methods are refitted.
+    """
     if not (out / "work").is_dir() and not (out / PROVENANCE_FILE).exists():
         raise InputError(f"{out} is not a results folder: it has no {PROVENANCE_FILE}.")
     checked = Checked()
@@ -69,6 +82,10 @@ def verify(
         for file in record["folds"]
         if {file, *record["inputs"]} <= checked.intact and job not in checked.without_files
     ]
+    if sample and not runs_code:
+        with_code = {job for job, _ in folds if _names_code(records, job)}
+        checked.n_with_code = len(with_code)
+        folds = [(job, file) for job, file in folds if job not in with_code]
     chosen = sorted(np.random.default_rng(seed).permutation(len(folds))[:sample])
     with progress.steps("Refitting folds", [folds[index] for index in chosen]) as each_fold:
         for job, file in each_fold:
@@ -81,6 +98,19 @@ def verify(
                     f"{file} cannot be refitted (--sample 0 only re-hashes): {cause}"
                 )
     return checked
+
+
+def _names_code(records: Mapping[str, Record], job: str) -> bool:
+    """Whether its refit or scoring would call anything but one of our estimators and measures."""
+    params = records[job]["params"]
+    method, scoring = params["method"], records.get(f"measure/{params['study']}", {})
+    ours = [f"ordcore.{each.class_name}" for each in METHODS.values()]
+    return bool(
+        str(method.get("estimator")).replace(":", ".") not in ours
+        or {"command", *PROGRAMS} & method.keys()
+        or users_own(records[job]["code"])
+        or any(record.get("function_folders") for record in (records[job], scoring))
+    )
 
 
 def _records(out: Path, checked: Checked) -> dict[str, Record]:

@@ -39,6 +39,11 @@ def describe_checks(checked: "Checked") -> Iterator[str]:
             )
     for place in filter(checked.code_folders.get, checked.code_folders):
         yield f"  checked the study's own code in {place}"
+    if checked.n_with_code:
+        yield (
+            f"  not refitted, as they run code that is not ordcore's: {checked.n_with_code} of the "
+            "training jobs. If you trust that code, add --run-code."
+        )
     for url in checked.by_url:
         yield f"  not refitted, as the archive gives its data only by address: {url}"
     for file in checked.withheld:
