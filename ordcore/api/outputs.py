@@ -1,12 +1,16 @@
 """Write a command's files all together or not at all, and only over our own earlier outputs."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from ordcore.core.errors import InputError
-from ordcore.core.files import stage
+from ordcore.core.files import file_hash, stage
 from ordcore.inputs.output_files import NotAnOutput, header_of, require_output
 from ordcore.report.grading.sheets import check_kind
 
@@ -58,6 +62,8 @@ def check_columns(files: Mapping[Path, bytes], doubtful: Mapping[Path, list[str]
         for name in doubtful[path]:
             if name not in header_of(content):
                 raise _refusal(path, f"has a column {name!r} that the new output lacks")
+        if doubtful[path]:
+            _require_unedited(path)
 
 
 def _check_earlier(path: Path) -> list[str]:
@@ -67,9 +73,32 @@ def _check_earlier(path: Path) -> list[str]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise NotAnOutput
-        return require_output(path.read_bytes())
+        doubtful = require_output(content := path.read_bytes())
     except NotAnOutput as reason:
         raise _refusal(path, str(reason)) from None
+    if content.strip() and not doubtful:  # Otherwise `check_columns` may name a better reason.
+        _require_unedited(path)
+    return doubtful
+
+
+def remember(files: Mapping[Path, bytes]) -> None:
+    """Note what was written where, since nothing else would show an edited cell."""
+    for path, content in files.items():
+        with suppress(OSError):
+            _record(path).parent.mkdir(parents=True, exist_ok=True)
+            with _record(path).open("a") as record:
+                record.write(hashlib.sha256(content).hexdigest() + "\n")
+
+
+def _require_unedited(path: Path) -> None:
+    with suppress(OSError):  # There is no record.
+        if str(file_hash(path)) not in _record(path).read_text():
+            raise _refusal(path, "has been changed since ordcore wrote it")
+
+
+def _record(path: Path) -> Path:
+    folder = Path(os.environ.get("ORDCORE_CACHE") or user_cache_path("ordcore")) / "outputs"
+    return folder / hashlib.sha256(os.fsencode(path.resolve())).hexdigest()
 
 
 def _refusal(path: Path, reason: str) -> InputError:

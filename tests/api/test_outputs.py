@@ -293,3 +293,13 @@ def test_outputs_in_a_folder_of_votes_are_no_votes_and_can_be_written_again(simu
     files = {name: f"votes/{name}{kind}" for name in ("out", "raters", "effects", "pairs")}
     for _ in range(2):
         pd.testing.assert_frame_equal(ordcore.rank("votes", **files).table, ranks.table)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_corrected_cell_is_kept(ranks, kind):
+    ranks.save(name := f"out{kind}")
+    edit(name, lambda table: table.assign(rank=[2, 1, *table["rank"][2:]]))
+    assert_kept(ranks.save, name, "has been changed since ordcore wrote it")
+    Path(name).unlink()
+    ranks.save(name)
+    assert_replaced(ranks, name)

@@ -83,6 +83,7 @@ class Result:
             files = {path: make(path) for path, make in makers.items() if path is not None}
         outputs.check_columns(files, doubtful)
         outputs.write_all(files)
+        outputs.remember(files)
         if files:
             WRITTEN.info(f"Wrote {', '.join(map(str, files))}.")
 
