@@ -103,13 +103,13 @@ def verify(
 def _names_code(records: Mapping[str, Record], job: str) -> bool:
     """Whether its refit or scoring would call anything but one of our estimators and measures."""
     params = records[job]["params"]
-    method, scoring = params["method"], records.get(f"measure/{params['study']}", {})
+    method, scoring = params["method"], f"measure/{params['study']}"
     ours = [f"ordcore.{each.class_name}" for each in METHODS.values()]
     return bool(
         str(method.get("estimator")).replace(":", ".") not in ours
         or {"command", *PROGRAMS} & method.keys()
         or users_own(records[job]["code"])
-        or any(record.get("function_folders") for record in (records[job], scoring))
+        or any(records[each].get("function_folders") for each in (job, scoring) if each in records)
     )
 
 
