@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import Any
 
 from ordcore.core.terminal import printable
 
@@ -38,6 +39,11 @@ def unknown_name(kind: str, name: object, valid: Iterable[object]) -> InputError
 def with_stop(text: str) -> str:
     """A sentence that ends in a name, which may have a full stop of its own."""
     return text.removesuffix(".") + "."
+
+
+def counted(count: Any, one: str, several: str = "") -> str:
+    """Such as "1 item has" or "2,000 items have". Without `several`, an s is added."""
+    return f"{count:,.10g} {one if count == 1 else several or one + 's'}"
 
 
 def listing(values: Iterable[object], limit: int = 10) -> str:

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats
-from ordcore.core.errors import InputError, listing
+from ordcore.core.errors import InputError, counted, listing
 from ordcore.core.outliers import is_missing_code
 from ordcore.core.randomness import stream
 from ordcore.datasets.dataset import Dataset, Series, bin_by_rank
@@ -174,7 +174,9 @@ def _notes(read: GradedItems, features: RawFeatures, n_ungraded: int) -> Iterato
         yield f"Blanks in column {name!r} are filled from the training rows: {count}."
     if n_ungraded:
         fate = "used for their votes" if read.vote_files else "left out"
-        yield f"{n_ungraded} rows have no grade to be scored against: {fate}."
+        yield (
+            f"{counted(n_ungraded, 'row has', 'rows have')} no grade to be scored against: {fate}."
+        )
     for file in read.vote_files:
         yield from file.notes
         yield from (f"Votes skipped for {why}: {count}." for why, count in file.skipped.items())

@@ -11,7 +11,7 @@ import numpy as np
 
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.errors import InputError, listing
+from ordcore.core.errors import InputError, counted, listing
 from ordcore.features.encoders.source import find_encoder, require_extra
 from ordcore.features.encoding import Encoding, RawFeatures
 from ordcore.features.reading import choose_blocks, read_features, read_privileged
@@ -132,5 +132,5 @@ def _privileged(sheet: Sheet, roles: Roles, labelled: Ints) -> Floats:
         (partly.sum(), "blanks among their privileged values, filled with the mean"),
     ):
         if count:
-            sheet.notes.append(f"{count} graded items have {what}.")
+            sheet.notes.append(f"{counted(count, 'graded item has', 'graded items have')} {what}.")
     return scaled_privileged(raw)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Ints
-from ordcore.core.errors import InputError, listing
+from ordcore.core.errors import InputError, counted, listing
 from ordcore.data.grades import Grades
 from ordcore.data.items import Items
 from ordcore.data.marks import Marks
@@ -89,7 +89,10 @@ def read_graded_items(
     if items.is_by_group and not finder.adds_unknown_ids:
         roles = roles.with_recurring_id(sheet)
     if (n_added := len(items) - len(sheet.lines)) and not options.add_items:
-        sheet.notes.append(f"All its rows have a grade, so {n_added:,} items come from the votes.")
+        sheet.notes.append(
+            f"All its rows have a grade, so {counted(n_added, 'item comes', 'items come')} from "
+            "the votes."
+        )
     finder.add_rows_to(sheet, are_named=bool(options.add_items))
     return GradedItems(sheet, roles, items, grades, marks, votes, files)
 

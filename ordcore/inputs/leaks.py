@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Ints
-from ordcore.core.errors import InputError, listing
+from ordcore.core.errors import InputError, counted, listing
 from ordcore.inputs.graded_items import GradedItems
 from ordcore.inputs.roles import Roles
 from ordcore.inputs.tables.columns import blank_rows, kind_of, value_form
@@ -179,8 +179,9 @@ def without_earlier_output(sheet: Sheet, roles: Roles, order: Sequence[str]) -> 
         if np.mean(list(map(is_blank, compress(sheet.columns[name], is_predicted)))) < 0.5:
             _blank(sheet, name, is_predicted)
             sheet.notes.append(
-                f"{is_predicted.sum():,} grades were predicted by that run, so they are no labels. "
-                f"If you have checked or corrected one, change its {source!r} to {GIVEN!r}."
+                f"{counted(is_predicted.sum(), 'grade was', 'grades were')} predicted by that run, "
+                "and a prediction is no label. If you have checked or corrected one, change its "
+                f"{source!r} to {GIVEN!r}."
             )
     return roles._replace(others=[name for name in roles.others if name not in output])
 

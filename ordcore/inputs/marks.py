@@ -6,7 +6,7 @@ from itertools import chain, product
 import numpy as np
 
 from ordcore.core.arrays import Ints
-from ordcore.core.errors import InputError, listing, unknown_name
+from ordcore.core.errors import InputError, counted, listing, unknown_name
 from ordcore.data.grades import BLANK, Grades
 from ordcore.data.items import Items
 from ordcore.data.marks import Marks
@@ -133,8 +133,8 @@ def read_marks_file(options: Options, reader: Reader, finder: ItemFinder) -> Gra
             sheet.notes.append(f"Columns: item = {item}, grader = {grader}, grade = {grade}")
         if n_repeats := len(rows) - len(set(zip(column.items, map(folded, graders), strict=True))):
             sheet.notes.append(
-                f"{n_repeats:,} marks repeat an item and grader, and are averaged. If they are for "
-                "different criteria, grade each one apart."
+                f"{counted(n_repeats, 'mark repeats', 'marks repeat')} an item and grader. Repeats "
+                "are averaged. If they are for different criteria, grade each one apart."
             )
     used = [*columns.values(), status_column(sheet)]
     if unused := [name for name in sheet.columns if name not in used]:

@@ -63,7 +63,7 @@ def test_ids_and_anchors_suffice_and_the_votes_can_list_the_rest(tmp_path):
         anchors.sort_values("id", ignore_index=True), result.table, atol=1e-5
     )
     result.save(tmp_path / "model")
-    with pytest.warns(UserWarning, match="1 items had no votes"):
+    with pytest.warns(UserWarning, match="1 item had no votes"):
         again = ordcore.load(tmp_path / "model").predict(frame("id 050 new")).table
     assert again["score"][0] == pytest.approx(result.table["score"][50])
     assert again["reason"][1] == "no votes and no features"
@@ -104,7 +104,7 @@ def test_notes_on_marks_that_may_mean_something_else():
     items = simulate()[0]
     marks = frame("id,expert,score,criterion 000,E,1,taste 000,E,3,colour 001,E,5,taste")
     notes = " ".join(project_of(items.drop(columns="grade"), grades=marks).sheet.notes)
-    for part in ("grade = score", "Not used: 'criterion'", "1 marks repeat an item and grader"):
+    for part in ("grade = score", "Not used: 'criterion'", "1 mark repeats an item and grader"):
         assert part in notes
 
 

@@ -100,7 +100,7 @@ def test_reused_ids_get_no_old_votes_though_a_coarse_feature_matches(tmp_path):
         found["score"], model.predict(new.assign(id="n" + new["id"])).table["score"]
     )
     old.loc[0, "kind"] = "pq".replace(old.loc[0, "kind"], "")  # One correction is no new batch.
-    with pytest.warns(UserWarning, match="1 items have the id"):
+    with pytest.warns(UserWarning, match="1 item has the id"):
         np.testing.assert_allclose(model.predict(old).table["score"][1:], result.table["score"][1:])
 
 
@@ -118,7 +118,7 @@ def test_late_items_are_placed_and_no_earlier_grade_changes(first):
     pd.testing.assert_frame_equal(found.table[columns][:200], result.table[columns])
     errors, without = found.table["grade"][200:] - true, model.predict(new).table["grade"] - true
     assert errors.abs().mean() < 0.6 * without.abs().mean() and abs(errors.mean()) < 0.12
-    assert "by their votes: 60 items" in found.summary and "1 votes are between" in found.summary
+    assert "by their votes: 60 items" in found.summary and "1 vote is between" in found.summary
     alone = model.predict(new[::-1], comparisons=votes[::-1]).table[::-1]
     np.testing.assert_allclose(alone["score"], found.table["score"][200:], atol=1e-6)
 

@@ -92,7 +92,7 @@ def test_ties_that_a_method_ignores_are_counted_as_ignored(cli):
     simulate()[0].to_csv("mine.csv", index=False)
     Path("cast.csv").write_text("item_a,item_b,choice\ni1,i2,a\ni1,i3,tie\ni4,i5,tie\n")
     told = cli(f"{GRADE} --comparisons cast.csv --method DMLNN-R").out
-    assert "1 votes used, and 2 ties ignored by DMLNN-R" in told
+    assert "1 vote used, and 2 ties ignored by DMLNN-R" in told
 
 
 def test_a_code_for_missing_is_a_blank_in_new_items_and_refused_among_grades(cli):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ordcore.core.errors import counted
 from ordcore.grading.advice.budget import MIN_LABELS, MIN_VOTES, Advice, Curves
 from ordcore.grading.advice.prices import Prices
 from ordcore.grading.project import Project
@@ -13,9 +14,9 @@ from ordcore.report.questions.questionnaire import Questionnaire
 def too_few_for_curves(project: Project) -> str:
     n_votes = 0.0 if project.votes is None else project.votes.n_bought
     return (
-        f"The data are too few to tell: {len(project.labelled)} labels and {n_votes:.0f} votes. "
-        f"Learning curves need at least {MIN_LABELS} and {MIN_VOTES}. Buy that many first, and ask "
-        "again."
+        f"The data are too few to tell: {counted(len(project.labelled), 'label')} and "
+        f"{n_votes:.0f} votes. Learning curves need at least {MIN_LABELS} and {MIN_VOTES}. Buy "
+        "that many first, and ask again."
     )
 
 
@@ -34,7 +35,9 @@ def describe_advice(project: Project, advice: Advice, spend: float) -> list[str]
 
     best, (low, high), votes = advice.best, advice.plausible_labels, project.votes
     assert votes is not None
-    split = f"{advice.labels[best]:,} labels and {advice.votes[best]:,} comparisons"
+    split = (
+        f"{counted(advice.labels[best], 'label')} and {counted(advice.votes[best], 'comparison')}"
+    )
     opening = f"With {spend:g} more to spend, buy {split}."
     if not advice.is_clear:
         opening = (
@@ -80,7 +83,10 @@ def describe_questions(
             f"questions each. {n_twice} questions go to two raters, and count twice in that cost."
         )
     if wanted and n_labels < wanted:
-        lines.append(f"Only {n_labels} unlabelled items were there to choose from.")
+        lines.append(
+            f"Only {counted(n_labels, 'unlabelled item was', 'unlabelled items were')} there to "
+            "choose from."
+        )
     if spend - cost >= prices.comparison:
         lines.append("No other pair is left to ask.")
     if not project.X.shape[1]:

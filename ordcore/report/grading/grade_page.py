@@ -1,5 +1,6 @@
 """The report of `ordcore grade`."""
 
+from ordcore.core.errors import counted
 from ordcore.grading.grade import diagnostics
 from ordcore.grading.grade.grade import Grading
 from ordcore.grading.grade.influence import influence_rows
@@ -32,7 +33,8 @@ MAX_CHART_ROWS = 40
 def grading_page(grading: Grading) -> bytes:
     project, n_labels = grading.project, len(grading.project.labelled)
     opening = (
-        f"{grading.method} graded {len(project.ids) - n_labels:,} items from {n_labels:,} labels."
+        f"{grading.method} graded {counted(len(project.ids) - n_labels, 'item')} from {n_labels:,} "
+        "labels."
     )
     if error := grading.estimates.get(grading.method):
         opening += (

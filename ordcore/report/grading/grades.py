@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ordcore.core.errors import listing, with_stop
+from ordcore.core.errors import counted, listing, with_stop
 from ordcore.grading.grade.diagnostics import votes_run_backwards
 from ordcore.grading.grade.folds import are_groups_kept, label_folds
 from ordcore.grading.grade.grade import Grading
@@ -50,7 +50,9 @@ def verdict(grading: Grading) -> list[str]:
         remarks.append(with_stop(f"Raters discounted as unreliable: {names}"))
     counts = Counter(filter(None, grading.reasons))
     why = listing(f"{reason}: {count:,}" for reason, count in counts.most_common())
-    remarks.append(f"Flagged for review: {counts.total():,} items ({why}).".replace(" ()", ""))
+    remarks.append(
+        f"Flagged for review: {counted(counts.total(), 'item')} ({why}).".replace(" ()", "")
+    )
     return remarks
 
 
@@ -112,7 +114,7 @@ def describe_graders(grading: Grading) -> list[str]:
         return []
     width = max(map(len, table.column("grader")))
     lines = [
-        f"  {name:<{width}}  {n_marks:,} marks, severity {severity:+z.2f}"
+        f"  {name:<{width}}  {counted(n_marks, 'mark')}, severity {severity:+z.2f}"
         + ("" if agreement is None else f", agreement {agreement:.0%}")
         for name, n_marks, severity, _, agreement, _ in table.rows
     ]
@@ -127,7 +129,7 @@ def describe_shares(grading: Grading) -> list[str]:
     lines = [
         f"  {name:<{width}}  {mean:.2f}"
         + ("" if low is None else f" (95% interval {low:.2f} to {high:.2f})")
-        + f", {n_items:,} items, {n_labels:,} labels"
+        + f", {counted(n_items, 'item')}, {counted(n_labels, 'label')}"
         for name, (_, n_items, n_labels, mean, low, high, *_) in zip(names, table.rows, strict=True)
     ]
     scale = grading.project.grades.scale

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ordcore.core.errors import listing
+from ordcore.core.errors import counted, listing
 from ordcore.data.votes import Comparisons
 from ordcore.features.blocks import PICTURE, Category, Embedding, Encoded, Measures, Number
 from ordcore.features.words import Words
@@ -23,7 +23,7 @@ from ordcore.models.registry import USE_PROMPTS, USE_TIES_AND_SIDES
 
 def describe(project: Project, method: str) -> list[str]:
     """Lines of text. Those about a file are indented under it."""
-    lines = [f"{project.sheet.name}: {len(project.ids):,} items ({project.sheet.form})"]
+    lines = [f"{project.sheet.name}: {counted(len(project.ids), 'item')} ({project.sheet.form})"]
     lines += [f"  {line}" for line in _items(project)]
     lines += describe_votes(project.vote_files, method)
     if (votes := project.votes) is not None:
@@ -127,17 +127,25 @@ def _shape_of(votes: Comparisons) -> Iterator[str]:
 def describe_voted_items(voted: VotedItems) -> list[str]:
     notes, votes = [f"  {note}" for note in voted.notes], describe_votes(voted.files, None)
     if voted.anchors is not None:
-        votes.append(f"Anchors: {(~np.isnan(voted.anchors)).sum():,} items keep their scores.")
+        n_anchors = (~np.isnan(voted.anchors)).sum()
+        kept = counted(n_anchors, "item keeps its score", "items keep their scores")
+        votes.append(f"Anchors: {kept}.")
     if voted.sheet is None:
         return [*votes, *notes]
-    return [f"{voted.sheet.name}: {len(voted.items):,} items ({voted.sheet.form})", *notes, *votes]
+    return [
+        f"{voted.sheet.name}: {counted(len(voted.items), 'item')} ({voted.sheet.form})",
+        *notes,
+        *votes,
+    ]
 
 
 def describe_votes(files: Sequence[VoteReading], method: str | None) -> list[str]:
     lines = []
     for file in files:
         skipped = sum(file.skipped.values())
-        lines.append(f"{file.name}: {_used(file, method)}; {skipped:,} rows skipped ({file.form})")
+        lines.append(
+            f"{file.name}: {_used(file, method)}; {counted(skipped, 'row')} skipped ({file.form})"
+        )
         lines += [f"  {line}" for line in _details(file, method)]
     return lines
 
@@ -149,8 +157,10 @@ def _used(file: VoteReading, method: str | None) -> str:
         kind = "best-worst choices" if file.layout.kind == "best-worst" else "rankings"
         return f"{votes.ballots().sum():,.10g} {kind} used, as {len(votes.first):,} weighted pairs"
     if ties and method not in (None, *USE_TIES_AND_SIDES):
-        return f"{total - ties:,.10g} votes used, and {ties:,.10g} ties ignored by {method}"
-    return f"{total:,.10g} votes used, {ties:,.10g} of them ties"
+        return (
+            f"{counted(total - ties, 'vote')} used, and {counted(ties, 'tie')} ignored by {method}"
+        )
+    return f"{counted(total, 'vote')} used, {ties:,.10g} of them ties"
 
 
 def _meaning(layout: Layout) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ordcore.core import progress
 from ordcore.core.arrays import Ints
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, counted
 from ordcore.grading.grade.grade import Grading
 from ordcore.grading.rank.board import Z
 from ordcore.grading.rank.rank import Ranking
@@ -71,7 +71,9 @@ def graded_items(grading: Grading) -> PageTable:
     note = (
         "The model gives the range of a predicted grade a probability of at least 90%, and the "
         "chance is that of the grade itself. The range of a given grade is that of its marks. The "
-        "interval is that of the score."
+        "interval is that of the score, and can reach more grades than the range does. It is for "
+        "95%, and part of a score's error moves the boundaries between the grades with it, which "
+        "changes no grade. So for the grade, go by the range."
     )
     if omitted := left_out(len(items), len(project.ids), output("table")):
         note = f"{omitted} Flagged items were taken first, and then the highest scores. {note}"
@@ -155,7 +157,10 @@ def _content(
             thumbnails = {item: _thumbnail(pictures[item]) for item in each_item}
         columns.append(Column("Picture", [Cell("", jpeg=thumbnails.get(at, b"")) for at in items]))
         if (n_made := sum(map(bool, thumbnails.values()))) < len(chosen):
-            remarks += f" Only {n_made:,} items have a thumbnail. {sheet.name} has the pictures."
+            remarks += (
+                f" Only {counted(n_made, 'item has', 'items have')} a thumbnail. {sheet.name} has "
+                "the pictures."
+            )
     texts = {name: sheet.cells_at(name, items) for name in text_columns}
     for name, cells in texts.items():
         columns.append(column(name, [shortened(cell, MAX_TEXT) for cell in cells]))

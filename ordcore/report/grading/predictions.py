@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ordcore.core.errors import listing
+from ordcore.core.errors import counted, listing
 from ordcore.grading.grade import review
 from ordcore.grading.grade.predict import Prediction
 from ordcore.report.grading.inputs import describe_blanks, describe_votes
@@ -14,11 +14,11 @@ def describe_new_items(found: Prediction) -> list[str]:
     if found.items.id_column is None:
         facts.append("Id: none, so the items are numbered from 1")
     if found.n_by_id:
-        facts.append(f"{found.n_by_id:,} items are taken for earlier ones, by their ids alone")
+        facts.append(f"Taken for earlier ones, by the id alone: {counted(found.n_by_id, 'item')}")
     if label := found.label_column:
         facts.append(f"Grades: {len(found.given.labelled):,} given in column {label!r}, and kept")
     return [
-        f"{sheet.name}: {len(found.items):,} items ({sheet.form})",
+        f"{sheet.name}: {counted(len(found.items), 'item')} ({sheet.form})",
         *(f"  {each}" for each in facts),
         *describe_votes(found.vote_files, "FUSION"),
     ]
@@ -38,26 +38,31 @@ def warnings_on_prediction(found: Prediction) -> Iterator[str]:
         )
     if found.n_reused_ids:
         yield (
-            f"{found.n_reused_ids:,} items have the id of a compared item, but by their features "
-            "seem to be others. They count as new."
+            f"{counted(found.n_reused_ids, 'item has', 'items have')} the id of a compared item, "
+            "but other features. Such items count as new."
         )
     if n_unknown := int((found.reasons == review.UNKNOWN).sum()):
         yield (
-            f"{n_unknown:,} items had no votes, and lack the features that the model uses, so "
-            "their grades are guesses."
+            f"{counted(n_unknown, 'item')} had no votes, and too few of the features that the "
+            "model uses. Such grades are guesses."
         )
 
 
 def describe_prediction(found: Prediction, error_on_new: list[float] | None) -> list[str]:
     late, lines = found.late, []
     if found.vote_files:
-        lines.append(f"Placed on the model's scale by their votes: {len(late.rows):,} items.")
+        lines.append(
+            f"Placed on the model's scale by their votes: {counted(len(late.rows), 'item')}."
+        )
     if late.n_unused:
-        lines.append(f"{late.n_unused:,} votes are between earlier items, and change nothing.")
+        lines.append(
+            f"{counted(late.n_unused, 'vote is', 'votes are')} between earlier items, which "
+            "changes nothing."
+        )
     if found.n_new or not len(late.rows) or found.differences.are_found:
         lines.append(_expected_error(found, error_on_new))
     n_flagged = int((found.reasons != "").sum())
-    return [*lines, f"Flagged for review: {n_flagged:,} of {len(found.items):,} items."]
+    return [*lines, f"Flagged for review: {n_flagged:,} of {counted(len(found.items), 'item')}."]
 
 
 def _expected_error(found: Prediction, error_on_new: list[float] | None) -> str:

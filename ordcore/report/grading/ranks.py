@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ordcore.core.errors import listing, with_stop
+from ordcore.core.errors import counted, listing, with_stop
 from ordcore.grading.rank import effects as kinds
 from ordcore.grading.rank.board import Board, Z
 from ordcore.grading.rank.effects import Effect
@@ -32,7 +32,9 @@ def describe_ranking(ranking: Ranking) -> list[str]:
         lines += of_board
     if n_unseen := ranking.rows.column("rank").count(None):
         where = "" if voted.by is None else " on any board"
-        lines.append(f"{n_unseen:,} items have no votes{where}, and so no rank.")
+        lines.append(
+            f"{counted(n_unseen, 'item has', 'items have')} no votes{where}, and so no rank."
+        )
     return [*lines, *_on_raters(ranking)]
 
 
