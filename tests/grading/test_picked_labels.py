@@ -143,3 +143,19 @@ def test_an_earlier_output_gives_only_its_given_grades():
     merged.loc[101, "source"] = "checked"
     source = ordcore.grade(merged, "grade").table["source"]
     assert np.flatnonzero(source == "given").tolist() == [*range(60), 101]
+
+
+@pytest.mark.parametrize("gap", [-1.5, 1.5])
+def test_a_class_that_no_label_places_gets_wide_ranges_and_no_promise(gap):
+    rng, of_class = np.random.default_rng(0), np.arange(120) // 60
+    quality = rng.normal(size=120) + gap * of_class
+    true, first = np.digitize(quality, [-1.2, -0.4, 0.4, 1.2]), rng.integers(120, size=900)
+    second = (first + rng.integers(1, 60, 900)) % 60 + 60 * of_class[first]
+    wins = 2 * (quality[first] - quality[second]) > rng.logistic(size=900)
+    votes = pd.DataFrame({"item_a": first, "item_b": second, "choice": np.where(wins, "a", "b")})
+    items = pd.DataFrame({"id": range(120)}).assign(grade=pd.Series(true[:30]))
+    with pytest.warns(UserWarning, match="groups that have no label"):
+        result = ordcore.grade(items, "grade", order=range(5), comparisons=votes)
+    low, high = result.table[["low", "high"]].astype(int).to_numpy().T
+    assert ((low <= true) & (true <= high))[60:].mean() >= 0.9
+    assert "No error can be promised" in result.summary and "no chain of votes" in result.summary

@@ -18,6 +18,8 @@ from ordcore.grading.grade.balance import are_picked_by_grade
 from ordcore.grading.grade.learner import HeldOut
 from ordcore.grading.grade.validation import MIN_REFERENCE, Validation
 from ordcore.grading.project import Project
+from ordcore.latent.graph import connected_sets
+from ordcore.models.fusion.labels.corrections import GroupFeatures
 from ordcore.models.fusion.questions import uncertainty
 
 # So many items are drawn, and so many of them must have been graded before they serve.
@@ -42,6 +44,8 @@ class Sample:
     are_easier: bool = False
     have_other_scores: bool = False
     columns: list[str] = field(default_factory=list)
+    # Or no chain of votes leads from them to many of the compared items.
+    are_apart: bool = False
     # Then the items that are drawn, to be graded.
     to_grade: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     # Once they have been, only they have a weight. This share of them had been labelled anyway.
@@ -49,7 +53,7 @@ class Sample:
 
     @property
     def can_promise(self) -> bool:
-        return not (self.are_easier or self.have_other_scores or self.columns)
+        return not (self.are_easier or self.have_other_scores or self.columns or self.are_apart)
 
     @property
     def is_drawn(self) -> bool:
@@ -73,11 +77,21 @@ def check_sample(project: Project, validation: Validation, grade_weights: Floats
         any(each.errors < -least and each.ratio > MIN_RATIO for each in difficulties),
         any(_have_other_scores(validation, weight, kind) for kind in kinds),
         _columns_that_differ(validation, weight),
+        _are_apart(project),
     )
     if sample.can_promise:
         return sample
     order = _drawing_order(project)
     return replace(sample, to_grade=order[project.position[order] < 0][:N_DRAWN])
+
+
+def _are_apart(project: Project) -> bool:
+    if (votes := project.votes) is None:
+        return False
+    sets, compared = connected_sets(len(project.ids), votes.first, votes.second), project.compared
+    labelled = np.flatnonzero(project.position[compared] >= 0)
+    group = np.unique(sets[compared], return_inverse=True)[1]
+    return bool(GroupFeatures.fit(group, labelled).unplaced_share)
 
 
 def _have_other_scores(validation: Validation, weight: Floats, kind: str) -> bool:

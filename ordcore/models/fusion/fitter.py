@@ -138,11 +138,10 @@ def _by_name(names: list[str], values: Floats) -> dict[str, float]:
 
 
 def _warn_of_unlabelled_groups(groups: GroupFeatures) -> None:
-    """From three labelled groups or more, the labels show how far groups differ."""
-    if 0 < len(groups.labelled) < 3 and (share := 1 - groups.shares.sum()) >= 0.1:
+    if share := groups.unplaced_share:
         warnings.warn(
             f"{share:.0%} of the compared items are in groups that have no label, and that hardly "
-            "meet those that have. Their level is a guess, which no estimate of the error covers. "
+            "meet those that have. Their level is a guess, so their ranges are wide. "
             "Grade a few items of each group.",
             stacklevel=5,
         )

@@ -14,6 +14,8 @@ MAX_LINEAR, MAX_SMOOTH, MAX_MAIN = 300, 100, 30
 MAX_GROUPS = 300
 # If two items are less likely than this to be in different groups, there is in effect one group.
 MIN_DIVERSITY = 0.02
+# From so many labelled groups, the labels show how far groups differ.
+MIN_GROUPS, MANY_UNPLACED = 3, 0.1
 
 
 def fit_correction(
@@ -59,6 +61,12 @@ class GroupFeatures(NamedTuple):
     @property
     def width(self) -> int:
         return len(self.labelled) + bool(len(self.labelled))
+
+    @property
+    def unplaced_share(self) -> float:
+        """That of the items whose level no label shows, if it is large. Otherwise 0."""
+        share = 1 - float(self.shares.sum())
+        return share if 0 < len(self.labelled) < MIN_GROUPS and share >= MANY_UNPLACED else 0.0
 
     def of_items(self, by_column: Floats) -> Floats:
         """For each compared item, the number in its group's column."""

@@ -134,9 +134,10 @@ class StrengthModel(Terms):
         scale = 1 / np.sqrt(1 + PROBIT_SCALE * _own_variances(candidates)[places])
         n_scores = len(candidates.gains) + self.features.n_scores - 1
         variances = model.correction_variances(rows, n_scores)
-        variances += self._of_strengths(candidates.variances[places]) @ model.shares
+        of_level = self._level_variances(places)
+        variances += self._of_strengths(candidates.variances[places] + of_level) @ model.shares
         errors = np.sqrt(variances.clip(min=0.0) + self._of_labels_score())
-        extra = self._of_strengths(self._excess_variances[places])
+        extra = self._of_strengths(self._excess_variances[places] + of_level)
         return Predictions(model.cumulative(rows, scale, extra), model.scores(rows), errors)
 
     def vote_trust(self) -> float:
@@ -152,6 +153,12 @@ class StrengthModel(Terms):
     @cached_property
     def _excess_variances(self) -> Floats:
         return self.candidates.excess_variances
+
+    def _level_variances(self, places: Ints) -> Floats:
+        """Where no label shows how far groups differ, they may do so as much as two items do."""
+        groups = self.groups[0]
+        is_unplaced = ~np.isin(groups.group[places], groups.labelled) & bool(groups.unplaced_share)
+        return np.outer(is_unplaced, 2 * np.diag(self.candidates.unexplained))
 
     def _of_labels_score(self) -> float:
         """The variance that the labels' own score, if there is one, gives an item's score."""
