@@ -7,12 +7,13 @@ alone cannot show how far beyond all others an item is.
 import numpy as np
 from scipy.special import expit
 
-from ordcore.core.arrays import Floats
+from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.grade_model import PROBIT_SCALE
 from ordcore.models.fusion.predictor import Predictions
 
-# An item is far if a feature lies beyond the labelled items' by this share of their range.
-FAR = 0.5
+# An item is far if a feature lies beyond the labelled items' by this share of their range. The range
+# counts as at least so many standard deviations, since a few labels may happen to be alike.
+FAR, MIN_RANGE = 0.5, 4.0
 # Its features start to give way where they put it so many standard errors from where its votes do,
 # or leave it with so many times their error. At one more, the votes alone count.
 MAX_GAP, MAX_DOUBT = 0.5, 1.0
@@ -22,10 +23,19 @@ EXTREME = 0.1
 MIN_ORDINARY = 10
 
 
-def distances_beyond(X: Floats, labelled: Floats) -> Floats:
+def spreads_of(population: Floats, blocks: Ints | None) -> Floats:
+    """A block's features share the largest, since its minor components hardly move a score."""
+    spreads = population.std(axis=0)
+    for block in [] if blocks is None else np.unique(blocks[blocks >= 0]):
+        spreads[blocks == block] = spreads[blocks == block].max()
+    return np.asarray(spreads)
+
+
+def distances_beyond(X: Floats, labelled: Floats, spreads: Floats) -> Floats:
     """How far each row lies beyond the labelled ones, in ranges of the feature where it is most."""
     low, high = labelled.min(axis=0), labelled.max(axis=0)
-    return np.asarray((np.maximum(low - X, X - high) / (high - low + 1e-12)).max(axis=1))
+    ranges = np.maximum(high - low, MIN_RANGE * spreads) + 1e-12
+    return np.asarray((np.maximum(low - X, X - high) / ranges).max(axis=1))
 
 
 def checked_by_votes(

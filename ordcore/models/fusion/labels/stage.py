@@ -11,7 +11,7 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.core.likeness import sampled_rows
 from ordcore.data.marks import Marks
 from ordcore.models.consensus import Consensus, find_consensus
-from ordcore.models.fusion.far_items import FAR, checked_by_votes, distances_beyond
+from ordcore.models.fusion.far_items import FAR, checked_by_votes, distances_beyond, spreads_of
 from ordcore.models.fusion.grade_model import Decider
 from ordcore.models.fusion.labels import privileged
 from ordcore.models.fusion.labels.averaging import average_models
@@ -83,6 +83,7 @@ class GradeFit:
     # A sample of all the items.
     population: Floats
     labelled: Floats
+    feature_blocks: Ints | None
 
     def predict_compared(self, places: Ints) -> Predictions:
         with progress.steps("Grading the compared items", blocks(len(places))) as each_block:
@@ -97,12 +98,13 @@ class GradeFit:
     def _with_far_items_checked(self, found: Predictions, places: Ints) -> Predictions:
         stage, (values, variances, _, _) = self.strengths.stage, self.strengths.candidates
         assert stage is not None
-        distances = distances_beyond(stage.items[places], self.labelled)
+        spreads = spreads_of(self.population, self.feature_blocks)
+        distances = distances_beyond(stage.items[places], self.labelled, spreads)
         # The second candidate is the one that uses no features.
         if values.shape[1] < 2 or not (distances > FAR).any():
             return found
         sample = np.arange(0, len(values), len(values) // ORDINARY_ITEMS + 1)
-        of_sample = distances_beyond(stage.items[sample], self.labelled)
+        of_sample = distances_beyond(stage.items[sample], self.labelled, spreads)
         # With few labels and many features, most items are beyond them in one.
         limit = max(FAR, 2 * np.median(of_sample))
         rows, sample = np.flatnonzero(distances > limit), sample[of_sample <= limit]
@@ -192,7 +194,16 @@ def learn_grades(given: FusionInput, tol: float) -> GradeFit:
         agreement = _chance_of_agreement(inferred, strengths, labels.counts, by_id)
     undecided = Decider(np.empty(0), np.empty(0))
     predictor = Predictor(features, model, undecided, np.array(variance), trees=trees)
-    return GradeFit(predictor, strengths, inferred, agreement, consensus, population, labels.X)
+    return GradeFit(
+        predictor,
+        strengths,
+        inferred,
+        agreement,
+        consensus,
+        population,
+        labels.X,
+        given.feature_blocks,
+    )
 
 
 class _OwnScore(NamedTuple):
