@@ -11,7 +11,7 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.grade_model import PROBIT_SCALE
 from ordcore.models.fusion.predictor import Predictions
 
-# An item is far if a feature lies beyond the labelled items' by this share of their range. The range
+# An item is far if a feature lies beyond the labelled items' by this share of their range. That
 # counts as at least so many standard deviations, since a few labels may happen to be alike.
 FAR, MIN_RANGE = 0.5, 4.0
 # Its features start to give way where they put it so many standard errors from where its votes do,
