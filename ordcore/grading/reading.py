@@ -11,7 +11,7 @@ import numpy as np
 
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.errors import InputError, listing
+from ordcore.core.errors import InputError, counted, listing
 from ordcore.features.encoders.source import find_encoder, require_extra
 from ordcore.features.encoding import Encoding, RawFeatures
 from ordcore.features.reading import choose_blocks, read_features, read_privileged
@@ -55,8 +55,8 @@ def read_project(options: Options, needs_grades: bool = True) -> Project:
     read.dropouts = empty_rows(sheet, encoding, raw, without_votes)
     if len(read.dropouts):
         sheet.notes.append(
-            f"Items with no grade, no votes and no features: {len(read.dropouts):,}. They get the "
-            "grade of an average item and are flagged, and no estimate of the error is for them."
+            f"Items with no grade, no votes and no features: {len(read.dropouts):,}. Their grades "
+            "are guesses and are flagged, and no estimate of the error is for them."
         )
     read.votes = read.votes and read.votes.changed(items=X)
     can_teach = roles.privileged and len(read.grades.present) > 1
@@ -132,5 +132,5 @@ def _privileged(sheet: Sheet, roles: Roles, labelled: Ints) -> Floats:
         (partly.sum(), "blanks among their privileged values, filled with the mean"),
     ):
         if count:
-            sheet.notes.append(f"{count} graded items have {what}.")
+            sheet.notes.append(f"{counted(count, 'graded item has', 'graded items have')} {what}.")
     return scaled_privileged(raw)

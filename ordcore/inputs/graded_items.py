@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Ints
-from ordcore.core.errors import InputError, listing
+from ordcore.core.errors import InputError, counted, listing
 from ordcore.data.grades import Grades
 from ordcore.data.items import Items
 from ordcore.data.marks import Marks
@@ -72,10 +72,13 @@ def read_graded_items(
     finder = finder_of_listed(items, sheet, options)
     if options.grades is not None:
         columns.append(read_marks_file(options, reader, finder))
-        if (twin := sheet.get(columns[-1].name)) in roles.others:
+        twin = sheet.get(columns[-1].name)
+        if twin in roles.others and twin not in roles.numeric + roles.categorical:
+            roles = roles._replace(others=[name for name in roles.others if name != twin])
             sheet.notes.append(
-                f"Column {twin!r} is used as a feature. If it holds grades, name it in "
-                f"{sheet.option('label')} or {sheet.option('ignore')}."
+                f"Column {twin!r} has the header of the marks, so it may hold grades: left out. To "
+                f"use it, name it in {sheet.option('label')}, {sheet.option('numeric')} or "
+                f"{sheet.option('categorical')}."
             )
     finder.adds_unknown_ids = is_partial()  # Asked again, as a file of marks may grade the rest.
     votes, files = read_votes(options, reader, finder, sheet)
@@ -86,7 +89,10 @@ def read_graded_items(
     if items.is_by_group and not finder.adds_unknown_ids:
         roles = roles.with_recurring_id(sheet)
     if (n_added := len(items) - len(sheet.lines)) and not options.add_items:
-        sheet.notes.append(f"All its rows have a grade, so {n_added:,} items come from the votes.")
+        sheet.notes.append(
+            f"All its rows have a grade, so {counted(n_added, 'item comes', 'items come')} from "
+            "the votes."
+        )
     finder.add_rows_to(sheet, are_named=bool(options.add_items))
     return GradedItems(sheet, roles, items, grades, marks, votes, files)
 

@@ -316,11 +316,13 @@ def test_an_item_that_only_a_proxy_saw_is_named_and_suggested():
     assert sorted(map("".join, map(sorted, asked[["item_a", "item_b"]].to_numpy()))) == ["ac", "bc"]
 
 
-@pytest.mark.parametrize("factor", [1, -1, 8])
-def test_anchors_that_the_votes_contradict_are_reported(factor):
+@pytest.mark.parametrize("factor", [-1, 8])
+def test_anchors_that_the_votes_contradict_are_refused(factor):
     (old, new), _ = intervals.linked_cohorts(rng())[:2]
-    anchors = ordcore.rank(old).table.eval(f"score = {factor} * score")
-    assert ("contradict the anchors" in ordcore.rank(new, anchors=anchors).summary) == (factor != 1)
+    anchors = ordcore.rank(old).table
+    assert "Anchors: " in repr(ordcore.rank(new, anchors=anchors))
+    with pytest.raises(InputError, match="contradict the anchors"):
+        ordcore.rank(new, anchors=anchors.eval(f"score = {factor} * score"))
 
 
 def test_one_wild_value_of_a_control_is_refused():
@@ -335,3 +337,29 @@ def test_a_control_must_vary_in_the_peoples_own_votes():
     votes.loc[::2, "length_a"] = votes["length_b"]
     with pytest.raises(InputError, match="the same for both items"):
         ordcore.rank(votes, control="length", proxy="gpt")
+
+
+def test_a_file_for_each_model_ranks_as_one_file_of_them_all():
+    random, true = rng(), np.linspace(-3, 3, 6)
+    files = [
+        cast(np.full(300, at + 1), np.zeros(300, int), np.full(300, lead), random)
+        for at, lead in enumerate(true)
+    ]
+    apart, together = ordcore.rank(files), ordcore.rank(pd.concat(files, ignore_index=True))
+    assert "The level of" not in apart.summary
+    pd.testing.assert_frame_equal(apart.table, together.table)
+
+
+def test_a_value_on_which_only_a_proxy_voted_does_not_cost_the_other_boards():
+    votes = frame("winner,loser,rater,topic a,b,ann,x b,a,ann,x a,b,gpt,x a,c,gpt,y")
+    result = ordcore.rank(votes, proxy="gpt", by="topic")
+    assert result.table["topic"].dropna().tolist() == ["x", "x"]
+    assert "Only a proxy voted where topic is 'y'" in repr(result)
+
+
+@pytest.mark.filterwarnings("error")
+def test_votes_without_noise_are_ranked_unless_their_counts_leave_the_scores_arbitrary():
+    votes = pd.DataFrame(np.transpose(np.triu_indices(150, 1)), columns=["winner", "loser"])
+    assert ordcore.rank(votes).table["id"].tolist() == list(range(150))
+    with pytest.raises(InputError, match="did not settle"):
+        ordcore.rank(votes.assign(count=10**6))

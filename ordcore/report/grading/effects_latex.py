@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from ordcore.inputs.output_files import signed_latex
 from ordcore.report.cells import Grid
 from ordcore.report.grading.effect_tables import EffectTable
 from ordcore.report.studies.tables import grid_as_latex
-from ordcore.storage.output_files import signed_latex
 
 
 def effects_latex(tables: Iterable[EffectTable]) -> bytes:
