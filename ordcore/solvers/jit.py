@@ -16,6 +16,7 @@ from ordcore.solvers.cache_folder import compiled_folder
 from ordcore.solvers.kernel_files import KernelFiles
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+FREE_SUMS = {"reassoc", "contract", "nsz"}
 _held: set[Path] = set()
 
 
@@ -45,22 +46,31 @@ class HashLocator(_CacheLocator):
 
 def kernel(function: Function) -> Function:
     """Compile with sums free to vectorise. Infinities and NaN keep their meaning."""
-    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+    return _compile(function, FREE_SUMS, makes_arrays=True)
+
+
+def in_place_kernel(function: Function) -> Function:
+    """A `kernel` that makes no array, and calls nothing that returns one.
+
+    Numba then counts no references to its arrays and their views, so it compiles and runs sooner.
+    """
+    return _compile(function, FREE_SUMS, makes_arrays=False)
 
 
 def strict_kernel(function: Function) -> Function:
     """Compile with arithmetic exactly as written, where equal inputs must give equal bits."""
-    return _compile(function, fastmath=False)
+    return _compile(function, fastmath=False, makes_arrays=True)
 
 
-def _compile(function: Function, fastmath: set[str] | bool) -> Function:
+def _compile(function: Function, fastmath: set[str] | bool, makes_arrays: bool) -> Function:
     config: Any = numba.config
     config.reload_config()  # Otherwise Numba may do so below, and undo the setting.
     others = config.CACHE_LOCATOR_CLASSES
     config.CACHE_LOCATOR_CLASSES = f"{__name__}.{HashLocator.__name__}"
     try:
-        options: dict[str, Any] = {"fastmath": fastmath, "no_cfunc_wrapper": True}
-        compiler = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+        options: dict[str, Any] = {"fastmath": fastmath, "_nrt": makes_arrays}
+        options |= {"error_model": "numpy", "no_cfunc_wrapper": True}
+        compiler = numba.njit(cache=True, nogil=True, **options)
         return cast(Function, _with_shared_cache(compiler(function)))
     finally:
         config.CACHE_LOCATOR_CLASSES = others

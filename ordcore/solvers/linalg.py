@@ -1,49 +1,21 @@
 """Dense linear algebra for the kernels, on C-ordered arrays.
 
-SciPy's BLAS and LAPACK are bound by symbol: that compiles far faster than `np.linalg`, can be
-cached, and reports a failed factorisation without an exception. A symmetric matrix is held in its
-lower triangle, which Fortran sees as the upper one.
+A symmetric matrix is held in its lower triangle, which Fortran sees as the upper one.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite.binding import add_symbol
-from numba import types
-from numba.extending import get_cython_function_address
 
 from ordcore.core.arrays import Floats
-from ordcore.solvers.jit import kernel
+from ordcore.solvers.fortran import PLAIN, UPPER, dpotrf, dpotri, dsymv, dsyrk
+from ordcore.solvers.jit import in_place_kernel, kernel
 
-UPPER, PLAIN = ord("U"), ord("N")
 # With more columns than this, BLAS gives a Gram matrix quicker.
 NARROW = 48
 # This many rows of a narrow matrix fit the first-level cache.
 BLOCK = 128
 
 
-def bind(library: str, name: str, n_arguments: int) -> Any:
-    """A routine of SciPy's "blas" or "lapack" that kernels can call with pointers."""
-    symbol = f"ordcore_{name}"
-    add_symbol(symbol, get_cython_function_address(f"scipy.linalg.cython_{library}", name))
-    return types.ExternalFunction(symbol, types.void(*[types.voidptr] * n_arguments))
-
-
-_dsyrk = bind("blas", "dsyrk", 10)
-_dsymv = bind("blas", "dsymv", 10)
-_dpotrf = bind("lapack", "dpotrf", 5)
-_dpotri = bind("lapack", "dpotri", 5)
-
-
-@kernel
-def boxed(value: int | np.int64) -> Any:
-    """An integer or a character that Fortran can take by address (on little-endian machines)."""
-    box = np.empty(1, np.int32)
-    box[0] = value
-    return box
-
-
-@kernel
+@in_place_kernel
 def dot(left: Floats, right: Floats) -> float:
     total = 0.0
     for j in range(len(left)):
@@ -51,7 +23,7 @@ def dot(left: Floats, right: Floats) -> float:
     return total
 
 
-@kernel
+@in_place_kernel
 def multiply(rows: Floats, vector: Floats, out: Floats) -> None:
     """out[i] = rows[i] . vector; longer vectors are used from their start."""
     for i in range(rows.shape[0]):
@@ -61,7 +33,7 @@ def multiply(rows: Floats, vector: Floats, out: Floats) -> None:
         out[i] = total
 
 
-@kernel
+@in_place_kernel
 def add_rows(rows: Floats, amounts: Floats, out: Floats) -> None:
     """out += sum of amounts[i] * rows[i]."""
     for i in range(rows.shape[0]):
@@ -71,15 +43,16 @@ def add_rows(rows: Floats, amounts: Floats, out: Floats) -> None:
                 out[j] += amount * rows[i, j]
 
 
-@kernel
+@in_place_kernel
 def longest_step(state: Floats, change: Floats) -> float:
     """The largest multiple of `change` that leaves no entry of the positive `state` below 0."""
-    fastest = 1e-300
+    # Positive numbers are in the order of their bits, and only a maximum of integers vectorises.
+    fastest = np.float64(1e-300).view(np.int64)
     for part in range(state.shape[0]):
         for k in range(state.shape[1]):
-            if -change[part, k] > fastest * state[part, k]:
-                fastest = -change[part, k] / state[part, k]
-    return 1.0 / fastest
+            rate = -change[part, k] / state[part, k]
+            fastest = max(fastest, np.float64(rate if rate > 0.0 else 0.0).view(np.int64))
+    return float(1.0 / np.int64(fastest).view(np.float64))
 
 
 @kernel
@@ -87,9 +60,6 @@ def add_outer_products(rows: Floats, weights: Floats, out: Floats) -> None:
     """The top left of `out` += sum of weights[i] * rows[i] rows[i]', in its lower triangle."""
     n_rows, width = rows.shape
     block = np.empty((min(n_rows, 256), width))
-    one = np.ones(1)
-    upper, plain = boxed(np.int64(UPPER)), boxed(np.int64(PLAIN))
-    size, stride = boxed(width), boxed(out.shape[1])
     for start in range(0, n_rows if width else 0, 256):
         count = min(256, n_rows - start)
         for i in range(count):
@@ -97,26 +67,13 @@ def add_outer_products(rows: Floats, weights: Floats, out: Floats) -> None:
             row = rows[start + i]
             for j in range(width):
                 block[i, j] = root * row[j]
-        _dsyrk(
-            upper.ctypes,
-            plain.ctypes,
-            size.ctypes,
-            boxed(count).ctypes,
-            one.ctypes,
-            block.ctypes,
-            size.ctypes,
-            one.ctypes,
-            out.ctypes,
-            stride.ctypes,
-        )
+        dsyrk(UPPER, PLAIN, width, count, 1.0, block, width, 1.0, out, out.shape[1])
 
 
 @kernel
 def cholesky(matrix: Floats) -> Floats:
     """The lower factor. Where rounding spoils definiteness, the diagonal is raised just enough."""
-    n = len(matrix)
-    upper, size, info = boxed(np.int64(UPPER)), boxed(n), boxed(n)
-    largest = 1e-280
+    n, largest = len(matrix), 1e-280
     for j in range(n):
         largest = max(largest, matrix[j, j])
     lift = 0.0
@@ -124,8 +81,7 @@ def cholesky(matrix: Floats) -> Floats:
         factor = matrix.copy()
         for j in range(n):
             factor[j, j] += lift * (matrix[j, j] if matrix[j, j] > 0.0 else largest)
-        _dpotrf(upper.ctypes, size.ctypes, factor.ctypes, size.ctypes, info.ctypes)
-        if info[0] == 0 or lift > 1.0:
+        if dpotrf(UPPER, n, factor, n) == 0 or lift > 1.0:
             return factor
         lift = max(1e-15, 30.0 * lift)
 
@@ -146,30 +102,17 @@ def cholesky_solve(factor: Floats, right: Floats) -> Floats:
     return solution
 
 
-@kernel
+@in_place_kernel
 def invert_factored(factor: Floats) -> None:
     """Turn a Cholesky factor into the lower triangle of its matrix's inverse."""
-    upper, size, info = boxed(np.int64(UPPER)), boxed(len(factor)), boxed(len(factor))
-    _dpotri(upper.ctypes, size.ctypes, factor.ctypes, size.ctypes, info.ctypes)
+    dpotri(UPPER, len(factor), factor, len(factor))
 
 
 @kernel
 def symmetric_product(matrix: Floats, vector: Floats) -> Floats:
-    product, scalars = np.zeros(len(vector)), np.ones(1)
-    upper, size, step = boxed(np.int64(UPPER)), boxed(len(vector)), boxed(len(scalars))
-    if len(vector):
-        _dsymv(
-            upper.ctypes,
-            size.ctypes,
-            scalars.ctypes,
-            matrix.ctypes,
-            size.ctypes,
-            vector.ctypes,
-            step.ctypes,
-            scalars.ctypes,
-            product.ctypes,
-            step.ctypes,
-        )
+    n, product = len(vector), np.zeros(len(vector))
+    if n:
+        dsymv(UPPER, n, 1.0, matrix, n, vector, 1, 1.0, product, 1)
     return product
 
 

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from ordcore.solvers.jit import kernel
+from ordcore.solvers.jit import in_place_kernel
 
 LOG_2 = math.log(2.0)
 # Highest power first: exp(r) for |r| <= log(2) / 2, and atanh(s) / s in s^2 for |s| <= 0.172.
@@ -18,7 +18,7 @@ FURTHEST = 700.0
 ROOT_HALF_BITS, FRACTION_BITS = int(np.float64(0.5**0.5).view(np.int64)), 52
 
 
-@kernel
+@in_place_kernel
 def exp_minus(distance: float) -> float:
     """exp(-distance), for a distance of 0 or more. From FURTHEST on it is 0, as it is for NaN."""
     near = distance if distance < FURTHEST else FURTHEST
@@ -30,7 +30,7 @@ def exp_minus(distance: float) -> float:
     return series * power_of_two if distance < FURTHEST else 0.0
 
 
-@kernel
+@in_place_kernel
 def log(x: float) -> float:
     """For a finite x above 1e-300."""
     # x = 2^doublings * rest, with the rest within a factor of sqrt(2) from 1.

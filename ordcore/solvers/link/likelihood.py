@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.solvers.jit import kernel
+from ordcore.solvers.jit import in_place_kernel, kernel
 from ordcore.solvers.linalg import add_narrow_gram, multiply
 from ordcore.solvers.series import exp_minus
 from ordcore.solvers.threads import slices, thread_map
@@ -154,7 +154,7 @@ def chunk_model(
     return value
 
 
-@kernel
+@in_place_kernel
 def logistic_loss(x: Floats, weight: Floats, slope: Floats, curvature: Floats) -> float:
     """The sum of weight * log(1 + exp(x)). Each term's two derivatives are written out.
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ordcore.core.arrays import Floats, Indices
-from ordcore.solvers.jit import kernel
+from ordcore.solvers.jit import in_place_kernel, kernel
 
 ROOT_TWO = 2.0**0.5
 
@@ -84,7 +84,7 @@ def packed_rows(items: Floats, pairs: Indices, members: Indices) -> Floats:
     return rows
 
 
-@kernel
+@in_place_kernel
 def add_symmetric_product(left: Floats, right: Floats, out: Floats) -> None:
     """Add the packed matrix of D -> (left D right + right D left) / 2, in its lower triangle."""
     for i in range(len(left)):

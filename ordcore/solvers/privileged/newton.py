@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.solvers.jit import kernel
+from ordcore.solvers.jit import in_place_kernel
 from ordcore.solvers.linalg import dot
 from ordcore.solvers.privileged.kernels import ScoreKernel, SlackKernel
 from ordcore.solvers.privileged.lanes import WIDTH, entry, load, store, times, zeros
@@ -42,7 +42,7 @@ PER_TOTAL, SHARE, SERIES, ON_OFFSET, ON_CUT = range(5)
 
 
 class SlackInverses(NamedTuple):
-    """The first axis of each array but `bounds` is the threshold."""
+    """The first axis of each array but `bounds` and `added` is the threshold."""
 
     gamma: float
     bounds: Ints
@@ -51,15 +51,17 @@ class SlackInverses(NamedTuple):
     roots: Floats
     # The number of rows in each block's root.
     ranks: Ints
+    # Scratch, for what is added to a block's diagonal before it is factorised.
+    added: Floats
 
 
-@kernel
+@in_place_kernel
 def invert(
     star: SlackKernel, weight: Floats, inverses: SlackInverses, j: int, scratch: Floats
 ) -> None:
     """Fill in the inverse of threshold j."""
     gamma, diagonal, root = inverses.gamma, inverses.diagonal[j], inverses.roots[j]
-    matrix, known, factor, added = star.matrix, star.known, star.factor, np.empty(len(weight))
+    matrix, known, factor, added = star.matrix, star.known, star.factor, inverses.added
     for i in range(len(weight)):
         diagonal[i] = known[i] * gamma / (matrix[i, i] + gamma / weight[i])
     for block in range(len(star.bounds) - 1):
@@ -95,7 +97,7 @@ def invert(
         solve_forward(scratch, start, rank, size, direct, root)
 
 
-@kernel
+@in_place_kernel
 def _rank(left: Floats, weight: Floats, gamma: float, lift: float, start: int, size: int) -> int:
     """How many columns of a block's factor will do, or its size if that is more than half."""
     for tile in range(size // 2 // WIDTH):
@@ -107,7 +109,7 @@ def _rank(left: Floats, weight: Floats, gamma: float, lift: float, start: int, s
     return size
 
 
-@kernel
+@in_place_kernel
 def multiply(inverses: SlackInverses, j: int, vector: Floats, out: Floats) -> None:
     """out = the inverse of threshold j times the vector."""
     diagonal, root, bounds = inverses.diagonal[j], inverses.roots[j], inverses.bounds
@@ -120,7 +122,7 @@ def multiply(inverses: SlackInverses, j: int, vector: Floats, out: Floats) -> No
         add_gram_product(root, start, rank, size, rank == size, scale, vector, out)
 
 
-@kernel
+@in_place_kernel
 def add_scaled(inverses: SlackInverses, j: int, by: Floats, scratch: Floats, out: Floats) -> None:
     """The upper triangle of `out` += diag(by) (the inverse of threshold j) diag(by)."""
     root, bounds = inverses.roots[j], inverses.bounds
@@ -147,19 +149,22 @@ class Equations(NamedTuple):
     # The matrix of the system in the scores, and its Cholesky factor, which is scratch till then.
     hessian: Floats
     factor: Floats
+    # Scratch: three vectors, and two for each threshold.
+    work: Floats
 
 
 def empty_equations(score: ScoreKernel, star: SlackKernel, gamma: float, n_cuts: int) -> Equations:
     size = len(star.matrix)
     squares = empty_squares(n_cuts + 3, size)
     ranks = np.zeros((n_cuts, len(star.bounds) - 1), np.int64)
-    inverses = SlackInverses(gamma, star.bounds, np.zeros((n_cuts, size)), squares[3:], ranks)
+    diagonal, vectors = np.zeros((n_cuts, size)), np.zeros((n_cuts, 5, size))
+    inverses = SlackInverses(gamma, star.bounds, diagonal, squares[3:], ranks, np.empty(size))
     _reorder(score.inverse, star.order, squares[0])
-    vectors, sums = np.zeros((n_cuts, 5, size)), np.empty((n_cuts, 2))
-    return Equations(squares[0], inverses, vectors, sums, squares[1], squares[2])
+    sums, work = np.empty((n_cuts, 2)), np.empty((3 + 2 * n_cuts, size))
+    return Equations(squares[0], inverses, vectors, sums, squares[1], squares[2], work)
 
 
-@kernel
+@in_place_kernel
 def _reorder(matrix: Floats, order: Ints, out: Floats) -> None:
     """Fill the upper tiles of `out`, and pad it with the identity."""
     n = len(order)
@@ -171,7 +176,7 @@ def _reorder(matrix: Floats, order: Ints, out: Floats) -> None:
             out[i, k] = i == k
 
 
-@kernel
+@in_place_kernel
 def factorise(
     equations: Equations, star: SlackKernel, sign: Floats, multipliers: Floats, partners: Floats
 ) -> None:
@@ -179,8 +184,9 @@ def factorise(
     n_cuts, n = sign.shape
     inverses, hessian, scratch = equations.inverses, equations.hessian, equations.factor
     size, score_inverse, vectors = len(hessian), equations.score_inverse, equations.vectors
-    total, diagonal, outer = np.ones(size), np.zeros(size), np.empty((2 * n_cuts, size))
+    total, diagonal, outer = equations.work[0], equations.work[1], equations.work[3:]
     for i in range(size):
+        total[i], diagonal[i] = 1.0, 0.0
         for k in range(i - i % WIDTH, size, WIDTH):
             store(hessian, (i, k), load(score_inverse, (i, k)))
     for j in range(n_cuts):
@@ -211,7 +217,7 @@ def factorise(
     cholesky(hessian, diagonal, corner, size, equations.factor)
 
 
-@kernel
+@in_place_kernel
 def _total(values: Floats) -> float:
     total = 0.0
     for i in range(len(values)):
@@ -219,7 +225,7 @@ def _total(values: Floats) -> float:
     return max(total, 1e-300)
 
 
-@kernel
+@in_place_kernel
 def _excess(equations: Equations, j: int, right: Floats, wanted_sum: float, out: Floats) -> float:
     """Fill in the change in alpha + beta. Return the offset's, which gives it the wanted sum."""
     multiply(equations.inverses, j, right, out)
@@ -232,7 +238,7 @@ def _excess(equations: Equations, j: int, right: Floats, wanted_sum: float, out:
     return float(offset)
 
 
-@kernel
+@in_place_kernel
 def solve_equations(
     equations: Equations,
     sign: Floats,
@@ -247,8 +253,10 @@ def solve_equations(
     excess, which should be 0. Room and slack change as their defining expressions do.
     """
     n_cuts, n = sign.shape
-    vectors, work = equations.vectors, np.zeros((3, len(equations.factor)))
+    vectors, work = equations.vectors, equations.work
     scores, scaled, excess = work[0], work[1], work[2]
+    for i in range(len(scores)):
+        scores[i] = scaled[i] = 0.0
     for j in range(n_cuts):
         per_total, share, on_cut = vectors[j, PER_TOTAL], vectors[j, SHARE], vectors[j, ON_CUT]
         push, pull, signs = force[0, j], force[1, j], sign[j]

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ordcore.core.arrays import Floats
-from ordcore.solvers.jit import kernel
+from ordcore.solvers.jit import in_place_kernel, kernel
 from ordcore.solvers.linalg import dot, longest_step, symmetric_product
 from ordcore.solvers.privileged.kernels import ScoreKernel, SlackKernel
 from ordcore.solvers.privileged.newton import Equations, empty_equations, factorise, solve_equations
@@ -230,7 +230,7 @@ def take_step(
         _advance(intercepts[side], shift[side], step)
 
 
-@kernel
+@in_place_kernel
 def _product_after(now: Floats, change: Floats, step: float) -> float:
     total = 0.0
     for k in range(now.shape[1]):
@@ -238,7 +238,7 @@ def _product_after(now: Floats, change: Floats, step: float) -> float:
     return float(total / now.shape[1])
 
 
-@kernel
+@in_place_kernel
 def _recentre(now: Floats, change: Floats, step: float, centre: float, force: Floats) -> None:
     """Aim the products that so long a step would give at the centre, large ones only a little."""
     for k in range(len(force)):
@@ -246,7 +246,7 @@ def _recentre(now: Floats, change: Floats, step: float, centre: float, force: Fl
         force[k] += max(centre - product, -centre) / now[1, k]
 
 
-@kernel
+@in_place_kernel
 def _advance(values: Floats, change: Floats, step: float) -> None:
     for k in range(len(values)):
         values[k] += step * change[k]

@@ -11,8 +11,8 @@ the ones in the diagonal's tiles are stored, unless the block is large.
 import numpy as np
 
 from ordcore.core.arrays import Floats
-from ordcore.solvers.jit import kernel
-from ordcore.solvers.linalg import bind
+from ordcore.solvers.fortran import LOWER, PLAIN, RIGHT, TRANSPOSED, dpotrf, dsyrk, dtrsm
+from ordcore.solvers.jit import in_place_kernel
 from ordcore.solvers.privileged.lanes import (
     WIDTH,
     add_times,
@@ -28,11 +28,6 @@ from ordcore.solvers.privileged.lanes import (
 LARGE = 768
 # LAPACK takes a `lower` block in strips of this size, so as to skip most of its zeros.
 STRIP = 128
-LOWER, PLAIN, RIGHT, TRANSPOSED = map(ord, "LNRT")
-
-_dpotrf = bind("lapack", "dpotrf", 5)
-_dsyrk = bind("blas", "dsyrk", 10)
-_dtrsm = bind("blas", "dtrsm", 11)
 
 
 def padded(size: int) -> int:
@@ -51,7 +46,7 @@ def empty_squares(count: int, size: int) -> Floats:
     return flat[skip : skip - WIDTH].reshape(count, rows, columns)
 
 
-@kernel
+@in_place_kernel
 def _add_tile(
     left: Floats, right: Floats, first: int, stop: int, i: int, j: int, scale: float, out: Floats
 ) -> None:
@@ -70,7 +65,7 @@ def _add_tile(
         store(out, (row + 3, j), add_times(load(out, (row + 3, j)), d, scale))
 
 
-@kernel
+@in_place_kernel
 def _substitute(factor: Floats, i: int, j: int, out: Floats) -> None:
     """Forward substitution within the tile at out[i, j]."""
     for row in range(WIDTH):
@@ -80,7 +75,7 @@ def _substitute(factor: Floats, i: int, j: int, out: Floats) -> None:
         store(out, (i + row, j), times(values, 1.0 / entry(factor, (i + row, i + row))))
 
 
-@kernel
+@in_place_kernel
 def cholesky(matrix: Floats, diagonal: Floats, start: int, size: int, factor: Floats) -> None:
     """factor' factor = matrix + diag(diagonal).
 
@@ -100,14 +95,11 @@ def cholesky(matrix: Floats, diagonal: Floats, start: int, size: int, factor: Fl
         lift = max(1e-15, 30.0 * lift)
 
 
-@kernel
+@in_place_kernel
 def _factorise(factor: Floats, start: int, size: int) -> bool:
     """In place. Return whether the block was positive definite."""
     if size > LARGE:
-        n = np.empty(4, np.int32)
-        n[0], n[1], n[2] = LOWER, size, factor.shape[1]
-        _dpotrf(n.ctypes, n[1:].ctypes, factor[start, start:].ctypes, n[2:].ctypes, n[3:].ctypes)
-        return bool(n[3] == 0)
+        return dpotrf(LOWER, size, factor[start, start:], factor.shape[1]) == 0
     for i in range(start, start + size, WIDTH):
         for j in range(i, start + size, WIDTH):
             _add_tile(factor, factor, start, i, i, j, -1.0, factor)
@@ -125,31 +117,17 @@ def _factorise(factor: Floats, start: int, size: int) -> bool:
     return True
 
 
-@kernel
+@in_place_kernel
 def solve_forward(
     factor: Floats, start: int, rows: int, columns: int, lower: bool, block: Floats
 ) -> None:
     """block = factor'^-1 block."""
     if columns > LARGE:
-        n, one = np.empty(8, np.int32), np.ones(1)
-        n[0], n[1], n[2], n[3] = RIGHT, LOWER, TRANSPOSED, PLAIN
-        n[6], n[7] = factor.shape[1], block.shape[1]
-        strip = STRIP if lower else columns
+        strip, apart = STRIP if lower else columns, factor.shape[1]
         for skip in range(0, columns, strip):
-            n[4], n[5], at = min(strip, columns - skip), rows - skip, start + skip
-            _dtrsm(
-                n.ctypes,
-                n[1:].ctypes,
-                n[2:].ctypes,
-                n[3:].ctypes,
-                n[4:].ctypes,
-                n[5:].ctypes,
-                one.ctypes,
-                factor[at, at:].ctypes,
-                n[6:].ctypes,
-                block[at, at:].ctypes,
-                n[7:].ctypes,
-            )
+            m, n, at = min(strip, columns - skip), rows - skip, start + skip
+            left, right = factor[at, at:], block[at, at:]
+            dtrsm(RIGHT, LOWER, TRANSPOSED, PLAIN, m, n, 1.0, left, apart, right, block.shape[1])
         return
     for i in range(start, start + rows, WIDTH):
         stop = i + WIDTH if lower else start + columns
@@ -159,36 +137,24 @@ def solve_forward(
             _substitute(factor, i, j, block)
 
 
-@kernel
+@in_place_kernel
 def add_gram(
     block: Floats, start: int, rows: int, columns: int, lower: bool, scale: float, out: Floats
 ) -> None:
     """out += scale * block' block. Any number of rows will do."""
     if columns > LARGE:
-        n, scales = np.empty(6, np.int32), np.ones(2)
-        n[0], n[1], n[4], n[5], scales[0] = LOWER, PLAIN, block.shape[1], out.shape[1], scale
-        strip = STRIP if lower else rows
+        strip, corner = STRIP if lower else rows, out[start, start:]
         for skip in range(0, rows, strip):
-            n[2], n[3] = min(skip + strip, rows) if lower else columns, min(strip, rows - skip)
-            _dsyrk(
-                n.ctypes,
-                n[1:].ctypes,
-                n[2:].ctypes,
-                n[3:].ctypes,
-                scales.ctypes,
-                block[start + skip, start:].ctypes,
-                n[4:].ctypes,
-                scales[1:].ctypes,
-                out[start, start:].ctypes,
-                n[5:].ctypes,
-            )
+            n, k = min(skip + strip, rows) if lower else columns, min(strip, rows - skip)
+            part = block[start + skip, start:]
+            dsyrk(LOWER, PLAIN, n, k, scale, part, block.shape[1], 1.0, corner, out.shape[1])
         return
     for j in range(start, start + columns, WIDTH):
         for i in range(start, j + WIDTH, WIDTH):
             _add_tile(block, block, j if lower else start, start + rows, i, j, scale, out)
 
 
-@kernel
+@in_place_kernel
 def add_gram_product(
     block: Floats,
     start: int,
@@ -217,7 +183,7 @@ def add_gram_product(
             store(out, j, values)
 
 
-@kernel
+@in_place_kernel
 def cholesky_solve(factor: Floats, vector: Floats) -> None:
     """vector = (factor' factor)^-1 vector, for a factor that fills its matrix."""
     size = len(factor)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ordcore.core.arrays import Floats, Indices, Ints
-from ordcore.solvers.jit import kernel, strict_kernel
+from ordcore.solvers.jit import in_place_kernel, kernel, strict_kernel
 from ordcore.solvers.link.likelihood import Labels
 from ordcore.solvers.threshold.problem import Band, Terms
 
@@ -72,7 +72,7 @@ def advance(
     return node_gradient, listed[:n_inside]
 
 
-@kernel
+@in_place_kernel
 def smoothed_slope(step: float, mu: float, cost: Floats, slack: Floats, change: Floats) -> float:
     """The derivative along a line on which the slacks are slack + step * change."""
     steepness = 0.5 / mu
@@ -121,7 +121,7 @@ def violated(terms: Terms, slack: Floats, width: float, n_nodes: int) -> tuple[f
     return value, node_gradient
 
 
-@kernel
+@in_place_kernel
 def hinge_sum(terms: Terms, scores: Floats) -> float:
     first, second, cost = terms.first, terms.second, terms.cost
     value = 0.0

@@ -9,7 +9,7 @@ multipliers, force + spare = cost.
 import numpy as np
 
 from ordcore.core.arrays import Floats
-from ordcore.solvers.jit import kernel
+from ordcore.solvers.jit import in_place_kernel, kernel
 from ordcore.solvers.linalg import (
     add_narrow_gram,
     add_rows,
@@ -26,7 +26,7 @@ LOSS, ROOM, FORCE, SPARE = range(4)
 Limits = tuple[float, int, float]
 
 
-@kernel
+@in_place_kernel
 def residual_penalty(residual: Floats, limits: Limits) -> float:
     """The most that the Lagrangian can fall from a point where its gradient is `residual`."""
     (ridge, n_ridged, reach), penalty = limits, 0.0

@@ -10,7 +10,7 @@ kernel is nearly singular; the caller then turns to an interior-point method.
 import numpy as np
 
 from ordcore.core.arrays import Floats
-from ordcore.solvers.jit import kernel
+from ordcore.solvers.jit import in_place_kernel, kernel
 from ordcore.solvers.link.likelihood import Labels
 from ordcore.solvers.solution import Solution, relative_gap
 from ordcore.solvers.threshold.cuts import best_cuts
@@ -87,15 +87,19 @@ def _steps(
     return steps
 
 
-@kernel
+@in_place_kernel
 def _first_maximum(values: Floats) -> int:
     """Compares the bits as integers, in an order-preserving form, since that loop vectorises."""
-    bits = values.view(np.int64)
-    top = bits[0] ^ ((bits[0] >> 63) & 0x7FFFFFFFFFFFFFFF)
-    for i in range(len(bits)):
-        top = max(top, bits[i] ^ ((bits[i] >> 63) & 0x7FFFFFFFFFFFFFFF))
-    top ^= (top >> 63) & 0x7FFFFFFFFFFFFFFF
+    top = _ordered_bits(values[0])
+    for i in range(len(values)):
+        top = max(top, _ordered_bits(values[i]))
     at = 0
-    while bits[at] != top:
+    while _ordered_bits(values[at]) != top:
         at += 1
     return at
+
+
+@in_place_kernel
+def _ordered_bits(value: float) -> int:
+    bits = np.float64(value).view(np.int64)
+    return int(bits ^ ((bits >> 63) & 0x7FFFFFFFFFFFFFFF))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ordcore.core.arrays import Floats, Indices
-from ordcore.solvers.jit import kernel
+from ordcore.solvers.jit import in_place_kernel, kernel
 from ordcore.solvers.linalg import add_rows, multiply
 from ordcore.solvers.link.likelihood import Labels, likelihood_model
 from ordcore.solvers.threads import slices, thread_map
@@ -107,7 +107,7 @@ def difference_rows(items: Floats, n_variables: int, first: Indices, second: Ind
     return rows
 
 
-@kernel
+@in_place_kernel
 def subtract_centre(rows: Floats, centre: Floats, out: Floats) -> None:
     """NumPy's broadcasting takes twice as long over short rows."""
     for i in range(len(rows)):
