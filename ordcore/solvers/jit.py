@@ -14,6 +14,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from ordcore.solvers.cache_folder import compiled_folder
 from ordcore.solvers.kernel_files import KernelFiles
+from ordcore.solvers.linking import KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 FREE_SUMS = {"reassoc", "contract", "nsz"}
@@ -70,7 +71,7 @@ def _compile(function: Function, fastmath: set[str] | bool, makes_arrays: bool) 
     try:
         options: dict[str, Any] = {"fastmath": fastmath, "_nrt": makes_arrays}
         options |= {"error_model": "numpy", "no_cfunc_wrapper": True}
-        compiler = numba.njit(cache=True, nogil=True, **options)
+        compiler = numba.njit(cache=True, nogil=True, pipeline_class=KernelCompiler, **options)
         return cast(Function, _with_shared_cache(compiler(function)))
     finally:
         config.CACHE_LOCATOR_CLASSES = others

@@ -75,3 +75,18 @@ def test_an_edited_kernel_is_compiled_afresh_into_callers_in_other_files(tmp_pat
     lab.edit("ordcore/solvers/linalg.py", line, line + '    print("fresh kernel")\n')
     first, second = (lab.command(module="fit") for _ in range(2))
     assert "fresh kernel" in first.stdout and "compiling" not in second.stderr
+
+
+def test_a_fit_has_the_same_bits_whether_it_compiles_or_loads_its_kernels(tmp_path):
+    fit = (
+        "import numpy as np, ordcore; X = np.random.default_rng(0).normal(size=(90, 13));"
+        "y = np.digitize(X[:, 0] + X[::-1, 1], [-1, 0, 1]);"
+        "print([ordcore.POM().fit(X[:n], y[:n]).coef_.tolist() for n in range(20, 90)])"
+    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONPATH": str(ROOT)}
+    first, second = (
+        subprocess.run([sys.executable, "-c", fit], env=environment, capture_output=True, text=True)
+        for _ in range(2)
+    )
+    assert "compiling" in first.stderr and not second.stderr
+    assert first.stdout == second.stdout
