@@ -23,7 +23,9 @@ def thread_map(work: Callable[..., Result], *columns: Sequence[Any]) -> list[Res
 
 def slices(length: int, most: int) -> list[slice]:
     """Equal parts of at most `most`: one, or an even number."""
-    count = 1 if length <= most else 2 * -(-length // (2 * most))
+    if length <= most:
+        return [slice(0, length)]
+    count = 2 * -(-length // (2 * most))
     return [slice(length * at // count, length * (at + 1) // count) for at in range(count)]
 
 

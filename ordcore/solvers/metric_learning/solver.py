@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg import lapack
 
 from ordcore.core.arrays import Floats
 from ordcore.solvers.linalg import add_outer_products, cholesky, cholesky_solve
@@ -251,7 +251,15 @@ def _step(
 
 def _longest_steps(now: Iterate, change: Iterate, share: float) -> tuple[float, float]:
     rates = [
-        -(eigh(by, at, eigvals_only=True, check_finite=False) if at.ndim == 2 else by / at).min()
+        -(_eigenvalues(by, at) if at.ndim == 2 else by / at).min()
         for at, by in zip(now, change, strict=True)
     ]
     return share / max(*rates[:3], share), share / max(*rates[3:], share)
+
+
+def _eigenvalues(matrix: Floats, definite: Floats) -> Floats:
+    """Those of definite^-1 matrix. The checks in SciPy's `eigh` take longer than this does."""
+    values, _, info = lapack.dsygvd(matrix, definite, jobz="N")
+    if info:
+        raise np.linalg.LinAlgError
+    return np.asarray(values)

@@ -5,11 +5,12 @@ A triplet asks that two near pairs be closer, in summed squared distance, than t
 symmetric matrices are packed into vectors with the same inner product.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ordcore.core.arrays import Floats, Indices
+from ordcore.core.arrays import Floats, Indices, Ints
 from ordcore.solvers.jit import in_place_kernel, kernel
 
 ROOT_TWO = 2.0**0.5
@@ -100,12 +101,20 @@ def add_symmetric_product(left: Floats, right: Floats, out: Floats) -> None:
 
 def pack(matrix: Floats) -> Floats:
     """Pack the symmetric part."""
-    row, column = np.tril_indices(len(matrix))
-    return (matrix[row, column] + matrix[column, row]) / np.where(row == column, 2.0, ROOT_TWO)
+    place, mirrored, sum_scale, _ = _packing(len(matrix))
+    return (matrix.take(place) + matrix.take(mirrored)) / sum_scale
 
 
 def unpack(vector: Floats, width: int) -> Floats:
+    place, mirrored, _, scale = _packing(width)
+    matrix = np.empty(width * width)
+    matrix[place] = matrix[mirrored] = vector / scale
+    return matrix.reshape(width, width)
+
+
+@cache
+def _packing(width: int) -> tuple[Ints, Ints, Floats, Floats]:
+    """Each packed entry's two places in the flat matrix, and the divisors to pack and unpack it."""
     row, column = np.tril_indices(width)
-    matrix = np.empty((width, width))
-    matrix[row, column] = matrix[column, row] = vector / np.where(row == column, 1.0, ROOT_TWO)
-    return matrix
+    sum_scale, scale = (np.where(row == column, each, ROOT_TWO) for each in (2.0, 1.0))
+    return row * width + column, column * width + row, sum_scale, scale

@@ -6,6 +6,7 @@ below, and equals it for as long as no term outside the set crosses its kink.
 """
 
 from functools import partial
+from math import isfinite, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -189,7 +190,7 @@ def finish(
             mu *= 0.1  # The point is now much closer, so a set of the same size should do.
             continue
         if relative_gap(value, bound) <= tol:
-            if visited is not None and np.isfinite(found.value):
+            if visited is not None and isfinite(found.value):
                 visited.add(problem, tried, found.smooth, found.hinges)
             break
         failures = 0 if before - value > 1e-3 * allowed else failures + 1
@@ -219,8 +220,8 @@ def _hinge_values(problem: Problem, scores: Floats) -> list[float]:
 
 def _reach(problem: Problem, z: Floats, value: float, radius: float) -> float:
     """How far a threshold can be from an optimal one, which lies within 1 of some score."""
-    drift = np.sqrt(2 * abs(value) / problem.ridge) if problem.ridge > 0 else 0.0
-    return float(1.0 + (1.0 + 2.0 * radius) * (np.linalg.norm(z) + drift))
+    drift = sqrt(2 * abs(value) / problem.ridge) if problem.ridge > 0 else 0.0
+    return 1.0 + (1.0 + 2.0 * radius) * (sqrt(z.dot(z)) + drift)
 
 
 def _certify(
@@ -228,9 +229,9 @@ def _certify(
 ) -> Certificate:
     """`moved` is the point at which the working set was chosen, plus `move`."""
     smooth, residual, hessian = smooth_model(problem, moved)
-    if not np.isfinite(smooth):
+    if not isfinite(smooth):
         return Certificate(np.inf, [], -np.inf, 0.0)
-    force = np.clip(force, 0.0, terms.cost)
+    force = np.minimum(np.maximum(force, 0.0), terms.cost)
     slack = terms.slack - terms.rows @ move
     outside = terms.outside_value + float(terms.outside_gradient @ move)
     residual += terms.outside_gradient - force @ terms.rows

@@ -70,7 +70,10 @@ def node_scores(items: Floats, variables: Floats) -> Floats:
     n_items, width = items.shape
     scores = np.empty(n_items + len(variables) - width)
     scores[n_items:] = variables[width:]
-    thread_map(lambda part: multiply(items[part], variables, scores[part]), _row_chunks(items))
+    if items.size <= CHUNK_CELLS:
+        multiply(items, variables, scores)
+    else:
+        thread_map(lambda part: multiply(items[part], variables, scores[part]), _row_chunks(items))
     return scores
 
 
