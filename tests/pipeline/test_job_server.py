@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -21,23 +22,36 @@ def main(arguments):
     import numpy as np
     facts = [os.getpid(), preloaded, os.getcwd(), os.getenv("MARK"), np.random.rand()]
     print(json.dumps(facts), flush=True)
+    if arguments == ["method"]:
+        print("ordcore.method" in sys.modules)
+        from ordcore import method
+        return method.run()
     if arguments == ["wait"]:
         time.sleep(600)
     return int(arguments[0])
 """
+METHOD = r"""
+import atexit, ctypes
+def run():
+    atexit.register(print, "last words")
+    ctypes.CDLL(None).printf(b"from C\n")
+    return 0
+"""
 
 
-@pytest.fixture(scope="module")
-def start(tmp_path_factory):
-    package = tmp_path_factory.mktemp("source") / "ordcore"
+@contextmanager
+def server_for(package):
+    """Gives a function that starts a job, and returns its process and its facts."""
     (jobs := package / "pipeline/jobs").mkdir(parents=True)
     for name in ("launch.py", "job_server.py"):
         (jobs / name).write_text((ROOT / "ordcore/pipeline/jobs" / name).read_text())
     (package / "__init__.py").touch()
     (jobs / "run_job.py").write_text(JOB)
+    (package / "method.py").write_text(METHOD)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("ordcore.pipeline.jobs.job_server.__file__", str(jobs / "job_server.py"))
-        with serving(dict(os.environ)) as environment:
+        patch.delenv("PYTHONUNBUFFERED", raising=False)
+        with serving(dict(os.environ), ["ordcore.method", "ordcore.absent"]) as environment:
 
             def start(argument, cwd=None, **variables):
                 command = [sys.executable, "-P", jobs / "launch.py", argument]
@@ -46,6 +60,12 @@ def start(tmp_path_factory):
                 return job, json.loads(job.stdout.readline())
 
             yield start
+
+
+@pytest.fixture(scope="module")
+def start(tmp_path_factory):
+    with server_for(tmp_path_factory.mktemp("source") / "ordcore") as start:
+        yield start
 
 
 def test_a_served_job_has_its_own_folder_environment_status_and_random_numbers(start, tmp_path):
@@ -63,6 +83,18 @@ def test_a_failure_leaves_its_traceback_in_the_log(start):
 def test_a_job_that_no_server_suits_runs_by_itself(start, tmp_path, variable):
     job, (_, preloaded, *_) = start("0", **{variable: str(tmp_path / "other")})
     assert (preloaded, job.wait()) == (False, 0)
+
+
+def test_a_served_job_runs_its_exit_handlers_and_loses_no_output(start):
+    job, _ = start("method")
+    assert (sorted(job.stdout), job.wait()) == (["True\n", "from C\n", "last words\n"], 0)
+
+
+def test_a_module_that_was_edited_after_the_server_loaded_it_is_loaded_again(tmp_path):
+    with server_for(tmp_path / "ordcore") as start:
+        assert start("method")[0].wait() == 0
+        (tmp_path / "ordcore/method.py").write_text("def run(): return 3")
+        assert start("method")[0].wait() == 3
 
 
 def test_a_job_and_its_fork_end_together(start):

@@ -92,10 +92,12 @@ class SnakemakeCall:
         # Snakemake starts its own helpers by name.
         path = os.pathsep.join([os.environ.get("PATH", ""), str(Path(sys.executable).parent)])
         environment = os.environ | {"PATH": path, PREPARED_VARIABLE: "1"}
-        n_trainings = [rule_of(job) for job in run.stale.reasons].count("train")
-        has_server = n_trainings >= MIN_TRAININGS_FOR_SERVER and self._runs_jobs_here
+        trainings = [run.recipes[job] for job in run.stale.reasons if rule_of(job) == "train"]
+        has_server = len(trainings) >= MIN_TRAININGS_FOR_SERVER and self._runs_jobs_here
+        modules = {name for recipe in trainings for name in recipe.code.modules}
+        ours = sorted(name for name in modules if name.startswith("ordcore."))
         with (
-            serving(environment) if has_server else nullcontext(environment) as for_jobs,
+            serving(environment, ours) if has_server else nullcontext(environment) as for_jobs,
             subprocess.Popen(command, stdout=output, stderr=output, env=for_jobs) as snakemake,
         ):
             return _wait(snakemake) == 0

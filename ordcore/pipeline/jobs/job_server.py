@@ -1,8 +1,8 @@
 """Spare local jobs the import of the libraries, which takes longer than most of them do.
 
-A server imports the libraries once, and forks for each job. The process that Snakemake started
-lends the fork its arguments, folder, environment and log. The server loads nothing of ordcore's,
-not even through this file, so each job loads that afresh. With no server, that process forks.
+A server imports the libraries and the modules that train once, and forks for each job. The process
+that Snakemake started lends the fork its arguments, folder, environment and log. With no server,
+that process forks. It loads nothing else of ordcore's, and as little else as it can.
 
 Either way, if one of the two is killed, the other ends the job and every process that it started.
 """
@@ -14,13 +14,10 @@ import os
 import select
 import signal
 import socket
-import subprocess
 import sys
-import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 ADDRESS_VARIABLE = "ORDCORE_JOB_SERVER"
 SERVE = "--serve"
@@ -33,8 +30,11 @@ PID_BYTES = 8
 
 
 @contextmanager
-def serving(environment: dict[str, str]) -> Iterator[dict[str, str]]:
-    """Run a server, and give the environment in which jobs will find it."""
+def serving(environment: dict[str, str], modules: Iterable[str] = ()) -> Iterator[dict[str, str]]:
+    """Run a server that has our `modules`, and give the environment in which jobs will find it."""
+    import subprocess
+    import tempfile
+
     with tempfile.TemporaryDirectory(prefix="ordcore-") as folder:
         address = os.path.join(folder, "jobs")
         # On macOS, the system's libraries are not safe in a fork.
@@ -44,9 +44,9 @@ def serving(environment: dict[str, str]) -> Iterator[dict[str, str]]:
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(address)
             listener.listen(socket.SOMAXCONN)
-            launch = Path(__file__).with_name("launch.py")
+            launch = os.path.join(os.path.dirname(__file__), "launch.py")
             server = subprocess.Popen(
-                [sys.executable, "-P", launch, SERVE, str(listener.fileno())],
+                [sys.executable, "-P", launch, SERVE, str(listener.fileno()), *modules],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -99,15 +99,22 @@ def _wait_for(worker: socket.socket, group: int) -> int:
     return answer[0] if answer else 1
 
 
-def serve(listener: socket.socket, run_job: Callable[[list[str]], int]) -> int:
+def serve(
+    listener: socket.socket, preload: Callable[[], object], run_job: Callable[[list[str]], int]
+) -> int:
     """Fork for each job until the input closes. In a fork, this gives the job's exit status."""
+    atexit.register(_exit_at_once)  # The first to be registered is the last to run.
     _import_libraries()
+    with suppress(Exception):  # The job that needs a broken module will say what is wrong.
+        preload()
+    loaded = _our_files()
     gc.freeze()  # Otherwise a fork's garbage collector would touch, and so copy, all of them.
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
         client = listener.accept()[0]
         if os.fork() == 0:
             listener.close()
-            return _run_for(client, run_job)
+            # A job checks the files on disk against its recipe, so it must run what they now hold.
+            return _run_for(client, run_job) if _our_files() == loaded else 0
         client.close()
         _reap(os.WNOHANG)
     listener.close()
@@ -120,6 +127,27 @@ def _import_libraries() -> None:
     import sklearn.model_selection  # noqa: F401
 
     numba.njit(lambda: 0)()  # Numba sets itself up at its first call.
+
+
+def _our_files() -> dict[str, int | None]:
+    """When the file of each loaded module of ordcore's last changed."""
+    ours = [module for name, module in sys.modules.items() if name.split(".")[0] == "ordcore"]
+    times: dict[str, int | None] = dict.fromkeys(filter(None, (each.__file__ for each in ours)))
+    for file in times:
+        with suppress(OSError):
+            times[file] = os.stat(file).st_ctime_ns
+    return times
+
+
+def _exit_at_once() -> None:
+    """To free the libraries' objects, a fork would copy them all. That takes as long as a job."""
+    import ctypes
+
+    with suppress(OSError, ValueError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    ctypes.CDLL(None).fflush(None)  # For what a method's C library has printed.
+    os._exit(0)  # A job's status has gone through its socket.
 
 
 def _reap(options: int) -> None:

@@ -9,15 +9,16 @@ import socket
 import sys
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
-from pathlib import Path
 from types import ModuleType
 
 # More threads would crowd out other jobs, and could change the last bits of a sum.
 THREAD_SETTINGS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "ORDCORE")
-HERE = Path(__file__).resolve().parent
+HERE = os.path.dirname(os.path.realpath(__file__))
+PACKAGE = os.path.dirname(os.path.dirname(HERE))
+RUNNER = "ordcore.pipeline.jobs.run_job"
 
 
-def _load(name: str, file: Path) -> ModuleType:
+def _load(name: str, file: str) -> ModuleType:
     spec = spec_from_file_location(name, file)
     assert spec is not None and spec.loader is not None
     sys.modules[name] = module = module_from_spec(spec)
@@ -25,15 +26,21 @@ def _load(name: str, file: Path) -> ModuleType:
     return module
 
 
+def _import(name: str) -> ModuleType:
+    if "ordcore" not in sys.modules:
+        _load("ordcore", os.path.join(PACKAGE, "__init__.py"))
+    return import_module(name)
+
+
 def run_job(arguments: list[str]) -> int:
-    _load("ordcore", HERE.parents[1] / "__init__.py")
-    return int(import_module("ordcore.pipeline.jobs.run_job").main(arguments))
+    return int(_import(RUNNER).main(arguments))
 
 
 def main(arguments: list[str]) -> int:
-    server = _load("ordcore_job_server", HERE / "job_server.py")
+    server = _load("ordcore_job_server", os.path.join(HERE, "job_server.py"))
     if arguments[:1] == [server.SERVE]:
-        return int(server.serve(socket.socket(fileno=int(arguments[1])), run_job))
+        listener, modules = socket.socket(fileno=int(arguments[1])), [RUNNER, *arguments[2:]]
+        return int(server.serve(listener, lambda: list(map(_import, modules)), run_job))
     status = server.run_on_server(arguments)
     return int(server.run_in_fork(arguments, run_job) if status is None else status)
 
