@@ -16,6 +16,7 @@ COLOURS = [sns.color_palette("colorblind")[at] for at in (0, 1, 2, 3, 4, 5, 7, 9
 MARKERS = "osD^vP*X<>"
 # In inches. A page's text is a little narrower, so lettering stays legible in print.
 PAGE_WIDTH = 6.5
+DPI = 130
 SEQUENTIAL = "viridis"
 EXPLANATION = "Nothing to show"
 # Any of these that is installed supplies the Chinese, Japanese and Korean that the first lacks.
@@ -79,9 +80,18 @@ def shared_legend(figure: Figure) -> Figure:
     return figure
 
 
+def laid_out(figure: Figure) -> Figure:
+    """Fix the layout. Otherwise each file that is saved repeats it, and draws the figure twice."""
+    if engine := figure.get_layout_engine():
+        figure.set_dpi(DPI)
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+    return figure
+
+
 def image_bytes(figure: Figure, kind: str = "png") -> bytes:
     """Equal figures give equal bytes."""
     buffer = io.BytesIO()
     metadata = {"CreationDate": None} if kind == "pdf" else {"Title": figure.get_label() or None}
-    figure.savefig(buffer, format=kind, dpi=130, metadata=metadata)
+    figure.savefig(buffer, format=kind, dpi=DPI, metadata=metadata)
     return buffer.getvalue()

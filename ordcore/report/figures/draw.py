@@ -17,6 +17,7 @@ from ordcore.report.cells import for_latex
 from ordcore.report.figures.canvas import (
     PAGE_WIDTH,
     image_bytes,
+    laid_out,
     panels,
     shared_legend,
     styles,
@@ -27,7 +28,7 @@ from ordcore.report.figures.canvas import (
 @theme()
 def run(job: Job) -> None:
     summary = Summary.read(job.inputs.summaries[0])
-    figures = {name: _draw(name, summary, job) for name in job.params["figures"]}
+    figures = {name: laid_out(_draw(name, summary, job)) for name in job.params["figures"]}
     for file in job.outputs:
         if file.suffix == ".tex":
             write_bytes(file, _figure_float(file.stem, summary.captions[file.stem]))
