@@ -22,7 +22,12 @@ from ordcore.features.blocks import Components
 from ordcore.features.encoders.source import Encoder
 from ordcore.features.encoding import RawFeatures
 from ordcore.features.reading import read_features
-from ordcore.features.unusual import columns_that_differ, profile_of, warnings_on_new_items
+from ordcore.features.unusual import (
+    Profile,
+    columns_that_differ,
+    profile_of,
+    warnings_on_new_items,
+)
 from ordcore.inputs.items import loose_form
 from ordcore.inputs.tables.cells import as_cell
 from ordcore.inputs.tables.sheet import Sheet
@@ -41,8 +46,7 @@ class FoldFeatures:
     def __init__(
         self, task: Task, fold: int, encoders: Mapping[str, EncoderRecord], out: Path
     ) -> None:
-        (self._encoding, X), self._raw = task.encode(fold, task.raw_features), task.raw_features
-        self._profile = profile_of(self._encoding, X)
+        self._encoding, self._raw = task.encode(fold, task.raw_features)[0], task.raw_features
         self._hidden = task.split.get(f"{fold}/hidden", np.empty(0, np.int64))
         self._recorded, self._out = encoders, out
 
@@ -69,6 +73,10 @@ class FoldFeatures:
         if table.shape[1] != (width := sum(block.width for block in blocks)):
             raise InputError(f"{advice}, or an array of {width} features.")
         return RawFeatures.of_table(blocks, table)
+
+    @cached_property
+    def _profile(self) -> Profile:
+        return profile_of(self._encoding, self._encoding.transform(self._raw))
 
     @cached_property
     def _encoders(self) -> dict[str, Encoder]:
