@@ -16,12 +16,13 @@ from ordcore.pipeline.reruns.recipes import Recipe
 from ordcore.pipeline.study import Training
 
 # To start a training job, to prepare one fold's rows, and to compile the solvers.
-JOB_SECONDS, FOLD_SECONDS, COMPILE_SECONDS = 0.4, 0.005, 50
-# How much longer than a linear model's a fit takes. The first two were measured on the default
-# studies. The others are guesses.
-SLOWNESS = {"ordcore.DMLNN": 15, "ordcore.Fusion": 350, "ordcore.BradleyTerry": 30}
-UNKNOWN_SLOWNESS = 200
-# Our methods calibrate their probabilities with so many more fits. Fusion needs none.
+JOB_SECONDS, FOLD_SECONDS, COMPILE_SECONDS = 0.25, 0.005, 40
+# How much longer than a linear model's a fit takes. Ours were measured on the default studies,
+# and BradleyTerry also on the `votes` preset. That of any other method is a guess.
+SLOWNESS = {"ordcore.DMLNN": 18, "ordcore.Fusion": 750, "ordcore.BradleyTerry": 27}
+UNKNOWN_SLOWNESS = 360
+# These have probabilities of their own. Our others calibrate theirs with so many more fits.
+UNCALIBRATED = ("ordcore.Fusion", "ordcore.BradleyTerry", "ordcore.POM")
 CALIBRATION_FITS = 5
 # Keys of a split that add folds, and leave the earlier ones as they are.
 COUNTS, SHARES = ("repeats", "draws"), "label_share"
@@ -34,12 +35,12 @@ def estimate_training(training: Training, n_folds: int, memory_mb: int) -> Estim
     per_search = 1 + (training.inner_folds * n_points if n_points > 1 else 0)
     rows, features = source.size
     rows //= len(source.entry.get("partitions", [0]))
-    seconds = 1e-3 * (0.7 + rows / 1000 + features**2 / 500)
+    seconds = 0.55e-3 * (0.7 + rows / 1000 + features**2 / 500)
     if not is_built_in(method):
         seconds, n_timed = seconds * UNKNOWN_SLOWNESS, per_search
     else:
         seconds *= SLOWNESS.get(method["estimator"], 1)
-        is_calibrated = training.has_probabilities and method["estimator"] != "ordcore.Fusion"
+        is_calibrated = training.has_probabilities and method["estimator"] not in UNCALIBRATED
         n_timed = per_search + CALIBRATION_FITS * is_calibrated
         if method.get("privileged") or method.get("params", {}).get("kernel") == "rbf":
             seconds += (rows / 1000) ** 3 / 10
