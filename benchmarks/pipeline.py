@@ -1,16 +1,19 @@
 """What the pipeline itself costs, and how well it foresees the cost of a run."""
 
+import compileall
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.commands import RUN, SMALL_STUDIES
+from benchmarks.commands import RUN
 from benchmarks.processes import ROOT, command, in_turns, source_at
 from benchmarks.timing import Row
 from ordcore.pipeline.progress import JobProgress, Progress
@@ -89,16 +92,16 @@ def planning() -> Iterator[Row]:
 
 
 def default_run() -> Iterator[Row]:
-    """Also how near the estimates came to the time that the jobs then took."""
+    """From an empty cache of compiled code. Also how near the estimates of time came."""
     with source_at(BEFORE) as before, tempfile.TemporaryDirectory() as name:
-        folder, seconds = Path(name), {ROOT: [], before: []}
-        (folder / "small.yaml").write_text(SMALL_STUDIES)
-        for code in seconds:
-            command(code, folder, (*RUN, "small.yaml", "--out", f"compiling-{code.name}"))
-        for code in (ROOT, before, before, ROOT):
+        folder, seconds = Path(name), {}
+        for code in (before, ROOT):
+            compileall.compile_dir(code / "ordcore", quiet=1)  # As an installation does.
             shutil.rmtree(folder / "results", ignore_errors=True)
-            seconds[code].append(command(code, folder, ("run", "--cores", 2)).seconds)
-        yield Row("`run`: the default studies", BEFORE, *map(np.mean, seconds.values()))
+            with patch.dict(os.environ, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=folder)):
+                seconds[code] = command(code, folder, ("run", "--cores", 1)).seconds
+        work = "`run`: the default studies, with compilation"
+        yield Row(work, BEFORE, seconds[ROOT], seconds[before])
         yield from _estimates(folder / "results")
 
 
