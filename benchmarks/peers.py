@@ -1,6 +1,7 @@
 """Ours beside other solvers, on the same problem and one thread."""
 
 import statistics
+import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -26,8 +27,9 @@ POWERS = [10.0**power for power in range(-3, 4)]
 
 
 def clarabel_seconds(problem: Any, **settings: float) -> float:
-    """The solver's own time, without cvxpy's."""
+    """The solver's own CPU time, without cvxpy's."""
     for step in (0.99, 0.9, 0.7):
+        cpu, wall = time.process_time(), time.perf_counter()
         try:
             problem.solve(
                 solver="CLARABEL",
@@ -36,7 +38,9 @@ def clarabel_seconds(problem: Any, **settings: float) -> float:
                 max_step_fraction=step,
                 **settings,
             )
-            return float(problem.solver_stats.solve_time)
+            # Clarabel reads the wall clock, which also runs while other processes have the core.
+            share = (time.process_time() - cpu) / (time.perf_counter() - wall)
+            return float(problem.solver_stats.solve_time) * min(share, 1.0)
         except references.cp.SolverError:
             continue
     return float("nan")
