@@ -12,9 +12,12 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, register_model
 
 WIDTH = 8
+# Whether one register holds all the lanes. It changes only the speed.
+IS_ONE_REGISTER = "+avx512f" in get_host_cpu_features()
 _VECTOR, _LANE = ir.VectorType(ir.DoubleType(), WIDTH), ir.IntType(32)
 
 

@@ -76,11 +76,12 @@ def _dual_objectives(problem: PrivilegedProblem, variables: Floats) -> Floats:
 
 
 def _modelled_slack(problem: PrivilegedProblem, variables: Floats) -> tuple[Floats, Floats]:
-    """The excess, and the slack that it gives without the offset."""
+    """The excess, and the slack that it gives without the offset, in the slack kernel's order."""
     order, n = problem.star.order, len(problem.cost)
     excess = (variables[..., ALPHA, :, :] + variables[..., BETA, :, :] - 1) * problem.cost
-    slack = excess.reshape(-1, n).take(order, axis=1) @ problem.star.matrix[:n, :n]
-    return excess, slack.take(order.argsort(), axis=1).reshape(excess.shape) / problem.gamma
+    excess = excess.take(order, axis=-1)
+    slack = excess.reshape(-1, n) @ problem.star.matrix[:n, :n]
+    return excess, slack.reshape(excess.shape) / problem.gamma
 
 
 def best_cuts(problem: PrivilegedProblem, variables: Floats, scores: Floats) -> Floats:
@@ -88,24 +89,25 @@ def best_cuts(problem: PrivilegedProblem, variables: Floats, scores: Floats) -> 
 
     The privileged rows act as one hinge on each side, with all their cost.
     """
-    sign, cost = problem.sign, problem.cost
-    known = np.empty(len(cost), bool)
-    known[problem.star.order] = problem.star.known[: len(cost)]
-    kinks, weight, below = (scores - sign)[:, ~known], cost[~known], sign[:, ~known] < 0
+    order = problem.star.order
+    sign, cost, scores = problem.sign.take(order, axis=1), problem.cost[order], scores[order]
+    known = problem.star.known[: len(cost)] > 0
     if known.any():
         slack = _modelled_slack(problem, variables)[1]
         needs = 1 - sign * scores - slack
         low, high = (np.where(known & (sign == at), needs, -np.inf).max(axis=1) for at in (-1, 1))
         if known.all():  # The two hinges weigh the same, so the middle is halfway between them.
             return np.asarray(0.5 * (low - high))
+    kinks, weight, below = (scores - sign)[:, ~known], cost[~known], sign[:, ~known] < 0
+    if known.any():
         offset = np.maximum(-slack[:, known].min(axis=1), 0.5 * (low + high))
         kinks = np.column_stack([kinks, low - offset, offset - high])
         below = np.column_stack([below, np.tile([True, False], (len(sign), 1))])
         weight = np.append(weight, [cost[known].sum()] * 2)
     cuts = []
     for its_kinks, weight_below in zip(kinks, below @ weight, strict=True):
-        order, wanted = np.argsort(its_kinks), weight_below * np.array([1 - 1e-12, 1 + 1e-12])
-        cuts.append(its_kinks[order[np.searchsorted(weight[order].cumsum(), wanted)]].mean())
+        rising, wanted = np.argsort(its_kinks), weight_below * np.array([1 - 1e-12, 1 + 1e-12])
+        cuts.append(its_kinks[rising[np.searchsorted(weight[rising].cumsum(), wanted)]].mean())
     return np.array(cuts)
 
 

@@ -14,6 +14,7 @@ from ordcore.core.arrays import Floats
 from ordcore.solvers.fortran import LOWER, PLAIN, RIGHT, TRANSPOSED, dpotrf, dsyrk, dtrsm
 from ordcore.solvers.jit import in_place_kernel
 from ordcore.solvers.privileged.lanes import (
+    IS_ONE_REGISTER,
     WIDTH,
     add_times,
     add_up,
@@ -51,18 +52,23 @@ def _add_tile(
     left: Floats, right: Floats, first: int, stop: int, i: int, j: int, scale: float, out: Floats
 ) -> None:
     """The tile at out[i, j] += scale * left' right, over their rows from `first` to `stop`."""
-    for row in range(i, i + WIDTH, 4):
-        a = b = c = d = zeros()
+    # Eight registers of sums keep the multipliers busy, and more would not fit.
+    for row in range(i, i + WIDTH, 8 if IS_ONE_REGISTER else 4):
+        a = b = c = d = e = f = g = h = zeros()
         for k in range(first, stop):
             values = load(right, (k, j))
             a = add_times(a, values, entry(left, (k, row)))
             b = add_times(b, values, entry(left, (k, row + 1)))
             c = add_times(c, values, entry(left, (k, row + 2)))
             d = add_times(d, values, entry(left, (k, row + 3)))
-        store(out, (row, j), add_times(load(out, (row, j)), a, scale))
-        store(out, (row + 1, j), add_times(load(out, (row + 1, j)), b, scale))
-        store(out, (row + 2, j), add_times(load(out, (row + 2, j)), c, scale))
-        store(out, (row + 3, j), add_times(load(out, (row + 3, j)), d, scale))
+            if IS_ONE_REGISTER:
+                e = add_times(e, values, entry(left, (k, row + 4)))
+                f = add_times(f, values, entry(left, (k, row + 5)))
+                g = add_times(g, values, entry(left, (k, row + 6)))
+                h = add_times(h, values, entry(left, (k, row + 7)))
+        sums = a, b, c, d, e, f, g, h
+        for at in range(8 if IS_ONE_REGISTER else 4):
+            store(out, (row + at, j), add_times(load(out, (row + at, j)), sums[at], scale))
 
 
 @in_place_kernel
