@@ -109,12 +109,14 @@ def _estimates(out: Path) -> Iterator[Row]:
     """The run is played again from its records, in the order in which its jobs ended."""
     progress, records = Progress.of(out), read_records(out)
     order = sorted(records, key=lambda job: (out / f"work/records/{job}.json").stat().st_mtime_ns)
-    whole = sum(records[job]["seconds"] for job in order)
+    # The estimates leave the compilation out.
+    taken = {job: each["seconds"] - each.get("compile_seconds", 0) for job, each in records.items()}
+    whole = sum(taken.values())
     for share, when in ((0, "before the run"), (0.1, "after a tenth of it")):
         jobs, spent = dict.fromkeys(order, JobProgress("waiting")), 0.0
         for job, done in sorted(progress.jobs().items(), key=lambda each: order.index(each[0])):
             if spent < share * whole:
-                jobs[job], spent = done, spent + records[job]["seconds"]
+                jobs[job], spent = done, spent + taken[job]
         left = sum(progress.seconds_left(jobs).values())
         work = f"Their estimated time left, {when}"
         yield Row(
