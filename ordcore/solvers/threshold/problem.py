@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ordcore.core.arrays import Floats, Indices
-from ordcore.solvers.jit import kernel
+from ordcore.solvers.jit import in_place_kernel, kernel
 from ordcore.solvers.linalg import add_rows, multiply
 from ordcore.solvers.link.likelihood import Labels, likelihood_model
 from ordcore.solvers.threads import slices, thread_map
@@ -70,7 +70,10 @@ def node_scores(items: Floats, variables: Floats) -> Floats:
     n_items, width = items.shape
     scores = np.empty(n_items + len(variables) - width)
     scores[n_items:] = variables[width:]
-    thread_map(lambda part: multiply(items[part], variables, scores[part]), _row_chunks(items))
+    if items.size <= CHUNK_CELLS:
+        multiply(items, variables, scores)
+    else:
+        thread_map(lambda part: multiply(items[part], variables, scores[part]), _row_chunks(items))
     return scores
 
 
@@ -107,7 +110,7 @@ def difference_rows(items: Floats, n_variables: int, first: Indices, second: Ind
     return rows
 
 
-@kernel
+@in_place_kernel
 def subtract_centre(rows: Floats, centre: Floats, out: Floats) -> None:
     """NumPy's broadcasting takes twice as long over short rows."""
     for i in range(len(rows)):
