@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 ROOT = Path(__file__).parents[1]
-RELEASE = "73d7717"
+RELEASE = "41beb1b"
 
 
 class Usage(NamedTuple):
@@ -35,9 +35,11 @@ def usage(*arguments: object, exit_code: int = 0, **options: Any) -> Usage:
     return Usage(used.ru_utime + used.ru_stime, used.ru_maxrss / unit)
 
 
-def command(code: Path, folder: Path, arguments: Sequence[object], exit_code: int = 0) -> Usage:
-    """Run `ordcore` in `folder`, from the source tree `code`."""
-    environment = os.environ | {"PYTHONPATH": str(code)}
+def command(
+    code: Path, folder: Path, arguments: Sequence[object], exit_code: int = 0, **variables: str
+) -> Usage:
+    """Run `ordcore` in `folder`, from the source tree `code`, with these environment variables."""
+    environment = os.environ | variables | {"PYTHONPATH": str(code)}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     return usage("-m", "ordcore", *arguments, exit_code=exit_code, cwd=folder, env=environment)
 
@@ -49,11 +51,12 @@ def in_turns(
     repeats: int,
     exit_code: int = 0,
     after_each: Callable[[], object] = lambda: None,
+    **variables: str,
 ) -> list[float]:
     """The median seconds for each source tree. They take turns, so a busy spell slows all alike."""
     seconds: dict[Path, list[float]] = {code: [] for code in trees}
     for code in [*trees] * repeats:
-        seconds[code].append(command(code, folder, arguments, exit_code).seconds)
+        seconds[code].append(command(code, folder, arguments, exit_code, **variables).seconds)
         after_each()
     return list(map(statistics.median, seconds.values()))
 
