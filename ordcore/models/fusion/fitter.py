@@ -19,7 +19,7 @@ from ordcore.data.marks import Marks
 from ordcore.data.votes import Comparisons
 from ordcore.latent.merged_votes import merge_votes
 from ordcore.latent.sides import rater_biases
-from ordcore.models.fusion.labels.corrections import GroupFeatures, main_features
+from ordcore.models.fusion.labels.corrections import Corrections, GroupFeatures, main_features
 from ordcore.models.fusion.labels.from_grades import may_mean_grades
 from ordcore.models.fusion.labels.stage import FusionInput, GradeFit, learn_grades
 from ordcore.models.fusion.parts import Parts
@@ -73,7 +73,7 @@ class FusionFitter:
                 _warn_of_side_bias(self.stage)
         privileged = np.empty((len(X), 0)) if privileged is None else privileged
         self._input = FusionInput(
-            X, ids, privileged, marks, n_grades, blocks, self.stage, parts, seed
+            X, ids, privileged, marks, n_grades, blocks, self.stage, parts, seed, Corrections(blocks)
         )
 
     def fit(self, tol: float = TOL, grade_weights: Floats | None = None) -> FusionFit:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.predictor import GradeFeatures
+from ordcore.models.fusion.scores.feature_blocks import EvenBlocks, view_for_labels
 from ordcore.models.fusion.scores.smooth_score import Basis, pick_landmarks, similarity
 from ordcore.models.fusion.scores.views import View, robust_view
 
@@ -14,6 +15,36 @@ MAX_LINEAR, MAX_SMOOTH, MAX_MAIN = 300, 100, 30
 MAX_GROUPS = 300
 # If two items are less likely than this to be in different groups, there is in effect one group.
 MIN_DIVERSITY = 0.02
+
+
+class Corrections:
+    """Fits the correction's features. Folds have the same items, so they share most of the work."""
+
+    def __init__(self, blocks: Ints | None) -> None:
+        self._blocks, self._population = blocks, np.empty(0)
+
+    def fit(
+        self,
+        population: Floats,
+        X: Floats,
+        positions: Floats,
+        score: Floats | None,
+        rng: np.random.Generator,
+    ) -> tuple[GradeFeatures, int]:
+        """As `fit_correction`. The labelled items `X` weigh any blocks, as in `view_for_labels`.
+
+        The generator must be in the same state at each call.
+        """
+        if not np.array_equal(population, self._population):
+            self._population, view = population, robust_view(population)
+            if self._blocks is None:
+                self._whole = fit_correction(population, view, rng), rng.bit_generator.state
+            else:
+                self._even = EvenBlocks.fit(population, view, self._blocks)
+        if self._blocks is None:
+            correction, rng.bit_generator.state = self._whole
+            return correction
+        return fit_correction(population, view_for_labels(self._even, X, positions, score), rng)
 
 
 def fit_correction(

@@ -1,7 +1,7 @@
 """Fit the stages of `Fusion` that use the labels."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -14,7 +14,7 @@ from ordcore.models.consensus import Consensus, find_consensus
 from ordcore.models.fusion.grade_model import Decider
 from ordcore.models.fusion.labels import privileged
 from ordcore.models.fusion.labels.averaging import average_models
-from ordcore.models.fusion.labels.corrections import fit_correction, main_features
+from ordcore.models.fusion.labels.corrections import Corrections, main_features
 from ordcore.models.fusion.labels.from_grades import (
     LOGISTIC_VARIANCE,
     Anchors,
@@ -31,7 +31,7 @@ from ordcore.models.fusion.predictor import (
     Predictor,
     blocks,
 )
-from ordcore.models.fusion.scores.feature_blocks import view_for_labels, views_for_duels
+from ordcore.models.fusion.scores.feature_blocks import views_for_duels
 from ordcore.models.fusion.scores.vote_score import fit_vote_score
 from ordcore.models.fusion.votes.stage import VoteStage
 from ordcore.models.ids import Ids
@@ -59,12 +59,11 @@ class FusionInput:
     stage: VoteStage | None
     parts: Parts
     seed: int
+    corrections: Corrections
     # What a label of each grade counts for, if not 1.
     grade_weights: Floats | None = None
     # False to skip the test of whether the votes mean "has the higher grade".
     may_mean_grades: bool = True
-    # The last correction, the items that it was fitted to, and the generator's state after it.
-    last: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -135,13 +134,7 @@ def learn_grades(given: FusionInput, tol: float) -> GradeFit:
     population = np.vstack([np.repeat(labels.X, times, axis=0), unlabelled, *compared])
     population = population[sampled_rows(population, SAMPLE)]
     positions = labels.counts @ np.arange(given.n_grades) / labels.counts.sum(axis=1)
-    # Without blocks, which the labels weigh, the correction depends on the items alone.
-    last = given.last if given.feature_blocks is None else {}
-    if not last or not np.array_equal(population, last["items"]):
-        view = view_for_labels(population, given.feature_blocks, labels.X, positions, by_votes)
-        correction = fit_correction(population, view, rng)
-        last.update(items=population, correction=correction, state=rng.bit_generator.state)
-    (features, n_linear), rng.bit_generator.state = last["correction"], last["state"]
+    features, n_linear = given.corrections.fit(population, labels.X, positions, by_votes, rng)
     features = features._replace(votes=None if stage is None else stage.fit.score)
     examples = Examples(features(labels.X, by_votes), labels.counts, by_id)
     n_votes, labels_variance = 0 if stage is None else stage.n_duels, 0.0

@@ -48,9 +48,9 @@ class EvenBlocks(NamedTuple):
     block: Ints
 
     @classmethod
-    def fit(cls, X: Floats, blocks: Ints, power: float = 1.0) -> Self:
-        """Within a block, the columns' spreads are kept to this `power`."""
-        view, block = robust_view(X), np.unique(blocks, return_inverse=True)[1]
+    def fit(cls, X: Floats, view: View, blocks: Ints, power: float = 1.0) -> Self:
+        """From the robust view of X. Within a block, the spreads are kept to this `power`."""
+        block = np.unique(blocks, return_inverse=True)[1]
         factor = np.where(blocks == ALONE, 1.0, X.std(axis=0) ** power)
         totals = np.bincount(block, view(X).var(axis=0) * factor**2)
         factor /= np.sqrt(np.where(totals > 0, totals, np.inf))[block]
@@ -69,9 +69,9 @@ def views_for_duels(X: Floats, duels: Duels, blocks: Ints | None, population: Fl
     """The views among which a score chooses, for duels between rows of X."""
     if blocks is None:
         return make_views(population)
-    even = EvenBlocks.fit(population, blocks)
+    view = robust_view(population)
+    even, flatter = (EvenBlocks.fit(population, view, blocks, power) for power in (1.0, 0.5))
     weights = _weights_by_duels(even, X, duels)
-    flatter = EvenBlocks.fit(population, blocks, 0.5)
     return [even.weighed(weights), flatter.weighed(weights)]
 
 
@@ -94,19 +94,15 @@ def _weights_by_duels(even: EvenBlocks, X: Floats, duels: Duels) -> Floats:
     return weights
 
 
-def view_for_labels(
-    population: Floats, blocks: Ints | None, X: Floats, positions: Floats, score: Floats | None
-) -> View:
+def view_for_labels(even: EvenBlocks, X: Floats, positions: Floats, score: Floats | None) -> View:
     """For a correction to `score`. `X` and `positions` are the labelled items'.
 
     A few labels cannot settle the weights. So each subset of the blocks counts by its evidence, in
     a Bayesian linear regression of the positions, which is quick since it has a closed form.
     """
-    if blocks is None:
-        return robust_view(population)
-    even, rows = EvenBlocks.fit(population, blocks), slice(None, None, len(X) // MAX_LABELS + 1)
+    rows = slice(None, None, len(X) // MAX_LABELS + 1)
     known = np.column_stack([np.ones(len(X)), *([] if score is None else [score])])[rows]
-    # What is residuals once the level and the score have explained what they can.
+    # What is left once the level and the score have explained what they can.
     rest = np.linalg.qr(known, mode="complete")[0][:, known.shape[1] :].T
     viewed, residuals = rest @ even.view(X[rows]), rest @ positions[rows]
     if not residuals @ residuals > 1e-9:

@@ -74,8 +74,12 @@ def similarity(rows: Floats, landmarks: Floats) -> Floats:
 
 def pick_landmarks(X: Floats, count: int, rng: np.random.Generator) -> Ints:
     """Distinct rows, at random."""
-    drawn = rng.permutation(len(X))[: 10 * count]
-    return drawn[np.sort(np.unique(X[drawn], axis=0, return_index=True)[1])[:count]]
+    firsts: dict[bytes, int] = {}
+    for row in rng.permutation(len(X))[: 10 * count]:
+        firsts.setdefault((X[row] + 0.0).tobytes(), row)  # No -0.0.
+        if len(firsts) == count:
+            break
+    return np.array(list(firsts.values()), np.int64)
 
 
 def search_smooth(
