@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.special import logit
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.solvers.jit import kernel
 from ordcore.solvers.link.cumulative_link import LinkProblem, find_mode
 from ordcore.solvers.link.likelihood import Labels
 from ordcore.solvers.solution import Solution
@@ -68,53 +68,31 @@ def _log_mass_of_cuts(n_grades: int) -> float:
 def _unnormalised(
     data: Observations, prior_mean: Floats, prior_spread: Floats, prior_scale: float, tol: float
 ) -> Posterior:
-    data, evenness = data._replace(rows=np.ascontiguousarray(data.rows)), _evenness(data.n_grades)
-    problem, start = _with_priors(data, prior_mean, prior_spread, float(prior_scale), evenness)
+    problem = _with_priors(data, prior_mean, prior_spread, float(prior_scale))
+    below = np.bincount(problem.labels.grade, problem.labels.weight).cumsum()
+    even = np.arange(1, data.n_grades) / data.n_grades
+    shares = 0.999 / below[-1] * below[:-1] + 0.001 * even  # Keeps the cuts apart.
+    start = np.concatenate([prior_mean, logit(shares) / prior_scale])
     mode, value, gap, steps, factor = find_mode(problem, start, float(tol))
-    log_evidence = -value - _log_product(factor.diagonal().copy()) - _log_product(prior_spread)
-    return Posterior(log_evidence, Solution(mode, value, gap, steps), factor)
+    log_evidence = -value - np.log(np.concatenate([factor.diagonal(), prior_spread])).sum()
+    return Posterior(float(log_evidence), Solution(mode, value, gap, steps), factor)
 
 
-@kernel
 def _with_priors(
-    data: Observations, means: Floats, spreads: Floats, prior_scale: float, evenness: Floats
-) -> tuple[LinkProblem, Floats]:
-    """The problem, whose last rows are the prior's labels; and a start for its variables."""
-    rows, scale, position, weight, n_grades = data
-    n, p = rows.shape
-    size, totals = p + n_grades - 1, np.full(n_grades, PRIOR_LABELS)
-    problem = LinkProblem(
-        np.zeros((n + n_grades, p)),
-        Labels(np.arange(-n, n_grades), np.full(n + n_grades, PRIOR_LABELS), n_grades),
-        np.full(n + n_grades, prior_scale),
-        np.zeros(size),
-        np.zeros((size, size)),
-    )
-    for i in range(n):
-        for j in range(p):
-            problem.rows[i, j] = rows[i, j]
-        problem.scale[i], problem.labels.grade[i] = scale[i], position[i]
-        problem.labels.weight[i] = weight[i]
-        totals[position[i]] += weight[i]
-    for j in range(p):
-        problem.centre[j], problem.precision[j, j] = means[j], 1.0 / spreads[j] ** 2
-    start, below = problem.centre.copy(), 0.0
-    for k in range(n_grades - 1):
-        for other in range(n_grades - 1):
-            problem.precision[p + k, p + other] = prior_scale**2 * evenness[k, other]
-        problem.precision[p + k, p + k] += 1e-10
-        below += totals[k] / totals.sum()
-        share = 0.999 * below + 0.001 * (k + 1) / n_grades  # Keeps the cuts apart.
-        start[p + k] = np.log(share / (1.0 - share)) / prior_scale
-    return problem, start
-
-
-@kernel
-def _log_product(values: Floats) -> float:
-    total = 0.0
-    for value in values:
-        total += np.log(value)
-    return total
+    data: Observations, means: Floats, spreads: Floats, prior_scale: float
+) -> LinkProblem:
+    """The last rows are the prior's labels."""
+    (n, p), n_grades = data.rows.shape, data.n_grades
+    size, grade = p + n_grades - 1, np.arange(-n, n_grades)
+    rows, (scale, weight) = np.zeros((n + n_grades, p)), np.empty((2, n + n_grades))
+    rows[:n], scale[:n], weight[:n], grade[:n] = data.rows, data.scale, data.weight, data.position
+    scale[n:], weight[n:] = prior_scale, PRIOR_LABELS
+    centre, precision = np.zeros(size), np.zeros((size, size))
+    centre[:p], precision[p:, p:] = means, prior_scale**2 * _evenness(n_grades)
+    diagonal = precision.ravel()[:: size + 1]
+    diagonal[:p] = spreads**-2.0
+    diagonal[p:] += 1e-10
+    return LinkProblem(rows, Labels(grade, weight, n_grades), scale, centre, precision)
 
 
 @cache
