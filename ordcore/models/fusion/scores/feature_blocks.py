@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
-from ordcore.models.fusion.scores.smooth_score import linear_candidate
+from ordcore.models.fusion.scores.smooth_score import SEARCH_DUELS, SEARCH_ITEMS, dense_sample, linear_candidate
 from ordcore.models.fusion.scores.views import View, make_views, robust_view
 from ordcore.solvers.paired.duels import Duels
 
@@ -77,9 +77,14 @@ def views_for_duels(X: Floats, duels: Duels, blocks: Ints | None, population: Fl
 
 def _weights_by_duels(even: EvenBlocks, X: Floats, duels: Duels) -> Floats:
     """From equal weights, move one at a time while a linear score's held-out loss falls."""
-    weights, viewed = np.ones(even.n_blocks), even.view(X)
+    weights = np.ones(even.n_blocks)
+    if even.n_blocks == 1:
+        return weights
+    if (sample := dense_sample(duels, len(X), SEARCH_ITEMS, SEARCH_DUELS)) is not None:
+        X, duels = X[sample[0]], sample[1]
+    viewed = even.view(X)
     best = linear_candidate(even.view, viewed, duels, 0.1)
-    for block in [*range(even.n_blocks)] * 2 if even.n_blocks > 1 else []:
+    for block in [*range(even.n_blocks)] * 2:
         for factor in (1 / STEP, STEP):
             start = best
             for _ in range(MAX_STEPS):
