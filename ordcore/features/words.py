@@ -134,7 +134,8 @@ def _weighted(counts: list[Any], idf: Floats) -> Any:
 
     blocks, start = [], 0
     for block in counts:
-        weights = block.astype(np.float64)
+        # Turning it twice is the quickest way to sort each row, so that equal counts round alike.
+        weights = block.tocsc().astype(np.float64).tocsr()
         weights.data = (1 + np.log(weights.data)) * idf[start + weights.indices]
         lengths = np.sqrt(weights.power(2).sum(axis=1))
         weights.data /= np.repeat(lengths, np.diff(weights.indptr))
