@@ -40,21 +40,32 @@ class Design(NamedTuple):
         return matrix
 
 
-@kernel
 def row_sums(design: Design, vector: Floats, squared: bool = False) -> Floats:
     """The matrix times the vector. With `squared`, each entry of the matrix is squared first."""
     sums = np.zeros(design.columns.shape[1])
-    for k in range(len(design.columns)):
-        columns, values = design.columns[k], design.values[k]
-        for i in range(len(sums)):
-            sums[i] += (values[i] * values[i] if squared else values[i]) * vector[columns[i]]
+    _add_row_sums(*design, vector, sums, squared)
     return sums
 
 
-@kernel
 def add_column_sums(design: Design, amounts: Floats, out: Floats, squared: bool = False) -> None:
     """As `row_sums`, for the transpose."""
-    columns, values = design
+    _add_column_sums(*design, amounts, out, squared)
+
+
+# A kernel with a default would be compiled twice: with that argument, and without.
+@kernel
+def _add_row_sums(
+    columns: Indices, values: Floats, vector: Floats, out: Floats, squared: bool
+) -> None:
+    for k in range(len(columns)):
+        for i in range(len(out)):
+            out[i] += values[k, i] * (values[k, i] if squared else 1.0) * vector[columns[k, i]]
+
+
+@kernel
+def _add_column_sums(
+    columns: Indices, values: Floats, amounts: Floats, out: Floats, squared: bool
+) -> None:
     for i in range(len(amounts)):
         for k in range(len(columns)):
             out[columns[k, i]] += amounts[i] * values[k, i] * (values[k, i] if squared else 1.0)
