@@ -58,20 +58,3 @@ def sweep(
                     relations[pair, 2] += beliefs[0, k] * higher
                 lower += equal
     return relations
-
-
-@kernel
-def vote_losses(relations: Floats, chances: Floats, counts: Floats, has_ties: bool) -> Floats:
-    """The log loss of each pair's votes. `chances` has P(win, tie, loss) for each relation."""
-    losses = np.empty(len(counts))
-    for pair in range(len(counts)):
-        above, equal, below = relations[pair, 0], relations[pair, 1], relations[pair, 2]
-        win = above * chances[0, 0] + equal * chances[1, 0] + below * chances[2, 0]
-        tie = above * chances[0, 1] + equal * chances[1, 1] + below * chances[2, 1]
-        loss = above * chances[0, 2] + equal * chances[1, 2] + below * chances[2, 2]
-        # Ties may have been dropped or forbidden. Only the winners that were given are then judged.
-        whole, losses[pair] = 1.0 if has_ties else win + loss, 0.0
-        for outcome, chance in enumerate((win, tie, loss)):
-            if counts[pair, outcome]:
-                losses[pair] -= counts[pair, outcome] * np.log(chance / whole)
-    return losses

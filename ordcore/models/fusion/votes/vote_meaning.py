@@ -14,7 +14,7 @@ from ordcore.core.distinct import distinct_rows
 from ordcore.data.votes import Comparisons
 from ordcore.latent.model import VoteModel
 from ordcore.solvers.paired.answers import PROBIT_SCALE
-from ordcore.solvers.paired.belief_propagation import sweep, vote_losses
+from ordcore.solvers.paired.belief_propagation import sweep
 
 # The meanings are fitted and compared on at most about this many pairs.
 SAMPLE = 20_000
@@ -121,5 +121,7 @@ class GradeBeliefs:
         return np.array([above, [split / 2, 1 - split, split / 2], above[::-1]])
 
     def _loss(self, noise: Floats) -> float:
-        relations, counts = self._relations[self._sample], self._counts[self._sample]
-        return float(vote_losses(relations, self._chances(noise), counts, self._has_ties).sum())
+        chances = self._relations[self._sample] @ self._chances(noise)
+        if not self._has_ties:  # They may have been dropped or forbidden, so only winners count.
+            chances /= chances[:, :1] + chances[:, 2:]
+        return -float(np.vdot(self._counts[self._sample], np.log(chances)))
