@@ -116,7 +116,7 @@ class Learner:
             estimator = self._fit_estimator(self.project.labelled)
             return Fitted(estimator, vars(estimator))
         predictor, attributes, solution, grade_fit = self.fusion.fit(
-            grade_weights=self.grade_weights
+            grade_weights=self.grade_weights, has_folds=True
         )
         if not solution.gap <= TOL:
             warnings.warn(

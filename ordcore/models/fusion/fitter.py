@@ -29,7 +29,7 @@ from ordcore.models.ids import Ids, warn_unless_linked, with_a_column
 from ordcore.models.training_set import no_votes
 from ordcore.solvers.solution import Solution
 
-MAX_FEATURES = 2000
+MAX_FEATURES, MANY_DUELS = 2000, 50_000
 # The defaults of `Fusion`.
 RANDOM_STATE, TOL, ALL_PARTS = 0, 1e-6, Parts()
 # A side is looked into if a rater's votes favour it by this many standard errors, and this share.
@@ -76,10 +76,17 @@ class FusionFitter:
             X, ids, privileged, marks, n_grades, blocks, self.stage, parts, seed, Corrections(blocks)
         )
 
-    def fit(self, tol: float = TOL, grade_weights: Floats | None = None) -> FusionFit:
-        """Fit the model to all the marks. `grade_weights` say what a label of each grade counts."""
-        fit = learn_grades(replace(self._input, grade_weights=grade_weights), tol)
-        marks = self._input.marks
+    def fit(
+        self, tol: float = TOL, grade_weights: Floats | None = None, has_folds: bool = False
+    ) -> FusionFit:
+        """Fit the model to all the marks. `grade_weights` say what a label of each grade counts.
+
+        If it `has_folds`, they need the quick screen anyway, and with many votes it serves here too.
+        """
+        given = replace(self._input, grade_weights=grade_weights)
+        if has_folds and self.stage is not None and self.stage.n_duels > MANY_DUELS:
+            given.may_mean_grades = self._may_mean_grades
+        fit, marks = learn_grades(given, tol), given.marks
         predictor = fit.whole_predictor()
         attributes = {"thresholds_": predictor.thresholds, **_of_raters(fit)}
         attributes["votes_mean_grades_"] = fit.inferred is not None
