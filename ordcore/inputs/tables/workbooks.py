@@ -9,6 +9,7 @@ import tempfile
 import warnings
 import zipfile
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from ordcore.core.errors import InputError
@@ -34,8 +35,8 @@ class Workbook:
         self.titles = [title for title, (rows, _) in self._sheets.items() if rows]
 
     def opening(self, title: str, n_rows: int) -> Iterator[list[str]]:
-        rows = [row for row in self._sheets[title][0] if row.count("") < len(row)]
-        return (list(map(as_cell, row)) for row in rows[:n_rows])
+        rows = (row for row in self._sheets[title][0] if row.count("") < len(row))
+        return (list(map(as_cell, row)) for row in islice(rows, n_rows))
 
     def rows(self, title: str) -> list[Row]:
         values, merged = self._sheets[title]
