@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from hashlib import blake2b
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +56,13 @@ class Project(GradedItems):
     def feature_pattern(self) -> Ints:
         """A number for each item, which items with equal features share."""
         return distinct_values([row.tobytes() for row in self.X + 0.0]).codes  # No -0.0.
+
+    @cached_property
+    def drawing_order(self) -> Ints:
+        """It depends on the ids alone, so a later run knows which items an earlier one drew."""
+        keys = (blake2b(id.encode(errors="replace"), digest_size=8).digest() for id in self.ids)
+        order = np.argsort(np.frombuffer(b"".join(keys), "<u8"), kind="stable")
+        return order[~np.isin(order, self.dropouts)]
 
     def without_feature(self, column: str | None) -> "Project":
         """With that column made constant. It is this very project if the column is no feature."""

@@ -6,7 +6,6 @@ If they do not, some items are drawn at random. Once those have grades, they ser
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from hashlib import blake2b
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,7 +75,7 @@ def check_sample(project: Project, validation: Validation, grade_weights: Floats
     )
     if sample.can_promise:
         return sample
-    order = _drawing_order(project)
+    order = project.drawing_order
     return replace(sample, to_grade=order[project.position[order] < 0][:N_DRAWN])
 
 
@@ -131,7 +130,7 @@ def _drawn(project: Project) -> tuple[NDArray[np.bool_], float] | None:
 
     They are at the start of the drawing order, as far as most of it has been graded.
     """
-    order = _drawing_order(project)
+    order = project.drawing_order
     is_graded, share = project.position[order] >= 0, len(project.labelled) / len(order)
     length = int(np.cumsum(is_graded - (share + MOST * (1 - share))).argmax()) + 1
     n_drawn = int(is_graded[:length].sum())
@@ -139,12 +138,3 @@ def _drawn(project: Project) -> tuple[NDArray[np.bool_], float] | None:
     if n_drawn - anyway < MIN_DRAWN or length == len(order):
         return None
     return np.isin(project.labelled, order[:length]), anyway / n_drawn
-
-
-def _drawing_order(project: Project) -> Ints:
-    """It depends on the ids alone, so a later run knows which items an earlier one drew."""
-    keys = b"".join(
-        blake2b(id.encode(errors="replace"), digest_size=8).digest() for id in project.ids
-    )
-    order = np.argsort(np.frombuffer(keys, "<u8"), kind="stable")
-    return order[~np.isin(order, project.dropouts)]
