@@ -23,7 +23,6 @@ from ordcore.solvers.threads import one_blas_thread
 COHORT_LEVEL, MAX_TESTED_COHORTS = 0.1, 100
 # So they are if the two largest have so many items, and their gap has this standard error.
 MIN_COHORT, UNKNOWN_GAP = 10, 0.4
-DRAWS_OF_A_PROXY = 64
 # A rater with over this share of the votes, among so many raters, could overrule all the others.
 BUSY_SHARE, MIN_RATERS = 0.4, 3
 # The others disagree with that rater if they do so by this many standard errors.
@@ -121,7 +120,7 @@ def _others_disagree(model: VoteModel) -> bool:
 def with_proxies(items: ItemPrior, proxies: list[Proxy]) -> ItemPrior:
     """With each proxy's scores as a further feature."""
     for model in (proxy.model for proxy in proxies):
-        variances = model.posterior(DRAWS_OF_A_PROXY).variances
+        variances = model.rough_variances.copy()
         # An item that the proxy never saw is a set of its own, and could be anywhere.
         seen = model.merged.votes.compared()
         unseen = np.setdiff1d(np.arange(len(variances)), seen)

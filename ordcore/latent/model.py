@@ -16,6 +16,8 @@ from ordcore.latent.terms import FEATURES, OWN_SIDES, SIDE
 from ordcore.solvers.paired.answers import PROBIT_SCALE
 from ordcore.solvers.threads import one_blas_thread
 
+DRAWS_OF_A_PROXY = 64
+
 
 class Proxy(NamedTuple):
     # The rater's number, and their rows among all the merged votes.
@@ -48,6 +50,11 @@ class VoteModel:
     @one_blas_thread()
     def posterior(self, n_draws: int) -> Posterior:
         return posterior_of_scores(self.fit.errors_precision, self._centring, n_draws)
+
+    @cached_property
+    def rough_variances(self) -> Floats:
+        """Of the scores. A proxy's are needed by every fit that has it."""
+        return self.posterior(DRAWS_OF_A_PROXY).variances
 
     @cached_property
     def scale_error(self) -> float:
