@@ -53,46 +53,66 @@ def fit_laplace(
     data: Observations, prior_mean: Floats, prior_spread: Floats, prior_scale: float, tol: float
 ) -> Posterior:
     """`prior_scale` is the `scale` of an item of which nothing is known. It sets the cuts' unit."""
-    log_evidence, solution, factor = _unnormalised(data, prior_mean, prior_spread, prior_scale, tol)
-    of_prior = _log_mass_of_cuts(data.n_grades) - (data.n_grades - 1) * math.log(prior_scale)
-    return Posterior(log_evidence - of_prior, solution, factor)
+    fitter = MarkFitter(data.position, data.weight, data.n_grades)
+    return fitter.fit(data.rows, data.scale, prior_mean, prior_spread, prior_scale, tol)
+
+
+class MarkFitter:
+    """Fits one model after another to the same marks, as `fit_laplace` does."""
+
+    def __init__(self, position: Ints, weight: Floats, n_grades: int) -> None:
+        # The last labels are the prior's.
+        grade = np.concatenate([position, np.arange(n_grades)])
+        self._labels = Labels(grade, np.append(weight, np.full(n_grades, PRIOR_LABELS)), n_grades)
+        below = np.bincount(grade, self._labels.weight).cumsum()
+        even = np.arange(1, n_grades) / n_grades  # A little of this keeps the cuts apart.
+        self._first_cuts = logit(0.999 * below[:-1] / below[-1] + 0.001 * even)
+
+    def fit(
+        self,
+        rows: Floats,
+        scale: Floats,
+        means: Floats,
+        spreads: Floats,
+        prior_scale: float,
+        tol: float,
+    ) -> Posterior:
+        found = self.unnormalised(rows, scale, means, spreads, prior_scale, tol)
+        n_grades = self._labels.n_grades
+        of_prior = _log_mass_of_cuts(n_grades) - (n_grades - 1) * math.log(prior_scale)
+        return Posterior(found.log_evidence - of_prior, found.solution, found.factor)
+
+    def unnormalised(
+        self,
+        rows: Floats,
+        scale: Floats,
+        means: Floats,
+        spreads: Floats,
+        prior_scale: float,
+        tol: float,
+    ) -> Posterior:
+        """Its evidence leaves out the constant of the cuts' prior."""
+        (n, p), n_grades = rows.shape, self._labels.n_grades
+        size = p + n_grades - 1
+        all_rows, all_scales = np.zeros((n + n_grades, p)), np.empty(n + n_grades)
+        all_rows[:n], all_scales[:n], all_scales[n:] = rows, scale, prior_scale
+        centre, precision = np.zeros(size), np.zeros((size, size))
+        centre[:p], precision[p:, p:] = means, prior_scale**2 * _evenness(n_grades)
+        diagonal = precision.ravel()[:: size + 1]
+        diagonal[:p] = spreads**-2.0
+        diagonal[p:] += 1e-10
+        problem = LinkProblem(all_rows, self._labels, all_scales, centre, precision)
+        start = np.concatenate([means, self._first_cuts / prior_scale])
+        mode, value, gap, steps, factor = find_mode(problem, start, float(tol))
+        log_evidence = -value - np.log(np.concatenate([factor.diagonal(), spreads])).sum()
+        return Posterior(float(log_evidence), Solution(mode, value, gap, steps), factor)
 
 
 @cache
 def _log_mass_of_cuts(n_grades: int) -> float:
     none = np.empty(0)
-    data = Observations(np.empty((0, 0)), none, np.empty(0, np.int64), none, n_grades)
-    return _unnormalised(data, none, none, 1.0, 1e-9).log_evidence
-
-
-def _unnormalised(
-    data: Observations, prior_mean: Floats, prior_spread: Floats, prior_scale: float, tol: float
-) -> Posterior:
-    problem = _with_priors(data, prior_mean, prior_spread, float(prior_scale))
-    below = np.bincount(problem.labels.grade, problem.labels.weight).cumsum()
-    even = np.arange(1, data.n_grades) / data.n_grades
-    shares = 0.999 / below[-1] * below[:-1] + 0.001 * even  # Keeps the cuts apart.
-    start = np.concatenate([prior_mean, logit(shares) / prior_scale])
-    mode, value, gap, steps, factor = find_mode(problem, start, float(tol))
-    log_evidence = -value - np.log(np.concatenate([factor.diagonal(), prior_spread])).sum()
-    return Posterior(float(log_evidence), Solution(mode, value, gap, steps), factor)
-
-
-def _with_priors(
-    data: Observations, means: Floats, spreads: Floats, prior_scale: float
-) -> LinkProblem:
-    """The last rows are the prior's labels."""
-    (n, p), n_grades = data.rows.shape, data.n_grades
-    size, grade = p + n_grades - 1, np.arange(-n, n_grades)
-    rows, (scale, weight) = np.zeros((n + n_grades, p)), np.empty((2, n + n_grades))
-    rows[:n], scale[:n], weight[:n], grade[:n] = data.rows, data.scale, data.weight, data.position
-    scale[n:], weight[n:] = prior_scale, PRIOR_LABELS
-    centre, precision = np.zeros(size), np.zeros((size, size))
-    centre[:p], precision[p:, p:] = means, prior_scale**2 * _evenness(n_grades)
-    diagonal = precision.ravel()[:: size + 1]
-    diagonal[:p] = spreads**-2.0
-    diagonal[p:] += 1e-10
-    return LinkProblem(rows, Labels(grade, weight, n_grades), scale, centre, precision)
+    fitter = MarkFitter(np.empty(0, np.int64), none, n_grades)
+    return fitter.unnormalised(np.empty((0, 0)), none, none, none, 1.0, 1e-9).log_evidence
 
 
 @cache

@@ -73,7 +73,16 @@ class FusionFitter:
                 _warn_of_side_bias(self.stage)
         privileged = np.empty((len(X), 0)) if privileged is None else privileged
         self._input = FusionInput(
-            X, ids, privileged, marks, n_grades, blocks, self.stage, parts, seed, Corrections(blocks)
+            X,
+            ids,
+            privileged,
+            marks,
+            n_grades,
+            blocks,
+            self.stage,
+            parts,
+            seed,
+            Corrections(blocks),
         )
 
     def fit(
@@ -81,7 +90,7 @@ class FusionFitter:
     ) -> FusionFit:
         """Fit the model to all the marks. `grade_weights` say what a label of each grade counts.
 
-        If it `has_folds`, they need the quick screen anyway, and with many votes it serves here too.
+        If it `has_folds`, they need the quick screen anyway. With many votes it serves here too.
         """
         given = replace(self._input, grade_weights=grade_weights)
         if has_folds and self.stage is not None and self.stage.n_duels > MANY_DUELS:

@@ -19,7 +19,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.latent.marks import Observations, Posterior, fit_laplace
+from ordcore.latent.marks import MarkFitter, Posterior
 from ordcore.models.fusion.grade_model import PROBIT_SCALE, GradeModel
 from ordcore.solvers.solution import Solution
 
@@ -77,7 +77,7 @@ class Design(NamedTuple):
         return self._replace(**{name: getattr(self, name)[rows] for name in names})
 
 
-@dataclass
+@dataclass(eq=False)
 class Trust:
     """The prior of the scores' coefficients. A spread of 0 leaves a score out."""
 
@@ -119,13 +119,37 @@ class Average(NamedTuple):
     solution: Solution
 
 
+class Trusted(NamedTuple):
+    """What one trust gives every model that has it."""
+
+    # For each label: the scores that are used, and the variance of their sum.
+    rows: Floats
+    variances: Floats
+    # The variance of that sum over all items.
+    size: float
+
+
 class Fitter:
     """Fits one model after another to the same labels."""
 
     def __init__(self, data: Design, tol: float) -> None:
         self._data, self._tol = data, tol
         self._row, position = np.nonzero(data.counts)
-        self._labels = position.copy(), data.counts[self._row, position], data.counts.shape[1]
+        self._marks = MarkFitter(position, data.counts[self._row, position], data.counts.shape[1])
+        self._is_new, self._trusted = data.is_new[self._row], dict[Trust, Trusted]()
+
+    def correction(self, linear: float, smooth: float, levels: list[float]) -> Reduced:
+        """With these prior spreads. It has a row for each label."""
+        columns = self._data.columns
+        spreads = np.repeat(
+            [linear, smooth, *levels], [columns.linear, columns.smooth, *columns.groups]
+        )
+        used = np.flatnonzero(spreads)
+        rows = self._data.features[:, columns.n_scores + used] * spreads[used]
+        directions = np.linalg.qr(rows.T)[0] if len(rows) < len(used) else np.eye(len(used))
+        axes = np.zeros((len(spreads), directions.shape[1]))
+        axes[used] = spreads[used, None] * directions
+        return Reduced((rows @ directions)[self._row], axes, spreads)
 
     def fit(
         self, trust: Trust, correction: Reduced, size: float, levels: float, odds: float
@@ -134,19 +158,25 @@ class Fitter:
 
         `odds` are the prior odds of the latter.
         """
-        data, used, squares = self._data, trust.used, trust.means**2
-        variance = data.variances + data.extra_variances @ squares + data.is_new * levels
-        scale = (1 + PROBIT_SCALE * variance[self._row]) ** -0.5
-        prior_scale = (
-            1 + PROBIT_SCALE * (float(squares @ data.score_spreads**2) + size + levels)
-        ) ** -0.5
-        rows = np.concatenate([data.features.take(used, 1), correction.rows], 1).take(self._row, 0)
+        trusted, used = self._of_trust(trust), trust.used
+        scale = (1 + PROBIT_SCALE * (trusted.variances + self._is_new * levels)) ** -0.5
+        prior_scale = (1 + PROBIT_SCALE * (trusted.size + size + levels)) ** -0.5
+        rows = np.concatenate([trusted.rows, correction.rows], 1)
         means, spreads = np.zeros(rows.shape[1]), np.ones(rows.shape[1])
         means[: len(used)], spreads[: len(used)] = trust.means[used], trust.spreads[used]
-        seen = Observations(rows, scale, *self._labels)
-        posterior = fit_laplace(seen, means, spreads, prior_scale, self._tol)
+        posterior = self._marks.fit(rows, scale, means, spreads, prior_scale, self._tol)
         log_weight = posterior.log_evidence + math.log(trust.odds * odds)
         return Fit(log_weight, trust, correction, prior_scale, posterior)
+
+    def _of_trust(self, trust: Trust) -> Trusted:
+        if trust not in self._trusted:
+            data, squares = self._data, trust.means**2
+            self._trusted[trust] = Trusted(
+                data.features[:, trust.used][self._row],
+                (data.variances + data.extra_variances @ squares)[self._row],
+                float(squares @ data.score_spreads**2),
+            )
+        return self._trusted[trust]
 
 
 def average_models(data: Design, corrects: bool, tol: float) -> Average:
@@ -162,7 +192,8 @@ def average_models(data: Design, corrects: bool, tol: float) -> Average:
         for chosen in product(choices, repeat=len(data.columns.groups)):
             spreads = [spread for spread, _ in chosen]
             of_groups = math.prod(odds for _, odds in chosen)
-            correction, levels = _reduced(data, linear, smooth, spreads), sum(s**2 for s in spreads)
+            correction = fitter.correction(linear, smooth, spreads)
+            levels = sum(spread**2 for spread in spreads)
             for at, trust in enumerate(trusts):
                 if (linear, smooth) in LARGE_CORRECTIONS and not trust.is_weak:
                     continue
@@ -174,8 +205,9 @@ def average_models(data: Design, corrects: bool, tol: float) -> Average:
                 fit = fitter.fit(trust, correction, linear**2 + smooth**2, levels, odds)
                 log_weights.append(fit.log_weight)
                 best[at], top = max(best[at], fit.log_weight), max(top, fit.log_weight)
-                least = top + math.log(NEGLIGIBLE)
-                kept = [each for each in (*kept, fit) if each.log_weight >= least]
+                kept.append(fit)
+            least = top + math.log(NEGLIGIBLE)
+            kept = [each for each in kept if each.log_weight >= least]
     kept.sort(key=lambda fit: -fit.log_weight)
     log_evidence = logsumexp(log_weights) - np.log(total_odds)
     return Average(_pooled(kept), float(log_evidence), kept[0].posterior.solution)
@@ -198,19 +230,6 @@ def _trusts(data: Design) -> Iterator[Trust]:
         of_labels.append(Trust(mean * unit[-1], spread * unit[-1], odds))
     for one, other in product(of_votes, of_labels):
         yield Trust(one.means + other.means, one.spreads + other.spreads, one.odds * other.odds)
-
-
-def _reduced(data: Design, linear: float, smooth: float, levels: list[float]) -> Reduced:
-    columns = data.columns
-    spreads = np.repeat(
-        [linear, smooth, *levels], [columns.linear, columns.smooth, *columns.groups]
-    )
-    used = np.flatnonzero(spreads)
-    rows = data.features[:, columns.n_scores + used] * spreads[used]
-    directions = np.linalg.qr(rows.T)[0] if len(rows) < len(used) else np.eye(len(used))
-    axes = np.zeros((len(spreads), directions.shape[1]))
-    axes[used] = spreads[used, None] * directions
-    return Reduced(rows @ directions, axes, spreads)
 
 
 def _pooled(fits: list[Fit]) -> GradeModel:

@@ -13,7 +13,12 @@ from scipy.special import softmax
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
-from ordcore.models.fusion.scores.smooth_score import SEARCH_DUELS, SEARCH_ITEMS, dense_sample, linear_candidate
+from ordcore.models.fusion.scores.smooth_score import (
+    SEARCH_DUELS,
+    SEARCH_ITEMS,
+    dense_sample,
+    linear_candidate,
+)
 from ordcore.models.fusion.scores.views import View, make_views, robust_view
 from ordcore.solvers.paired.duels import Duels
 
