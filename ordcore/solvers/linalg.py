@@ -60,14 +60,16 @@ def add_outer_products(rows: Floats, weights: Floats, out: Floats) -> None:
     """The top left of `out` += sum of weights[i] * rows[i] rows[i]', in its lower triangle."""
     n_rows, width = rows.shape
     block = np.empty((min(n_rows, 256), width))
-    for start in range(0, n_rows if width else 0, 256):
-        count = min(256, n_rows - start)
-        for i in range(count):
-            root = np.sqrt(weights[start + i])
-            row = rows[start + i]
+    count = 0
+    for i in range(n_rows if width else 0):
+        if weights[i] != 0.0:
+            root = np.sqrt(weights[i])
             for j in range(width):
-                block[i, j] = root * row[j]
-        dsyrk(UPPER, PLAIN, width, count, 1.0, block, width, 1.0, out, out.shape[1])
+                block[count, j] = root * rows[i, j]
+            count += 1
+        if count == 256 or i == n_rows - 1:
+            dsyrk(UPPER, PLAIN, width, count, 1.0, block, width, 1.0, out, out.shape[1])
+            count = 0
 
 
 @kernel

@@ -150,6 +150,13 @@ def chunk_model(
             hessian[at, j] -= sums[cut, j] + sums[cut + 1, width + j]
         if cut > 0:
             hessian[at, at - 1] -= of_widths[cut]
+    # In Fusion, whose labels have scales, an item with a chance of each grade repeats its row.
+    for i in range(1, len(scale)):
+        same = 0
+        while same < width and items[i, same] == items[i - 1, same]:
+            same += 1
+        if same == width:
+            of_row[i], of_row[i - 1] = of_row[i] + of_row[i - 1], 0.0
     add_narrow_gram(items, of_row, hessian)
     return value
 
