@@ -36,3 +36,9 @@ def test_a_mistake_is_reported_before_the_slow_libraries_load(cli, tmp_path, lin
 def test_the_usual_commands_need_neither_scikit_learn_nor_pandas(cli, line):
     modules, _ = imported(f"{line} --out o.csv", 0)
     assert "numba" in modules and not modules & {"pandas", "sklearn", "matplotlib", "snakemake"}
+
+
+def test_a_text_needs_no_scikit_learn(cli):
+    cli("example demo")
+    files = "demo/items.csv --label grade --order poor,fair,good --comparisons demo/votes.csv"
+    assert "sklearn" not in imported(f"grade {files} --text notes --out o.csv", 0)[0]

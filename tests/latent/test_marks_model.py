@@ -37,6 +37,25 @@ def test_the_evidence_is_near_that_of_quadrature(blur):
     assert ours == pytest.approx(exact, abs=0.3)
 
 
+@pytest.mark.parametrize("width", [3, 60])
+def test_repeated_rows_count_the_same_side_by_side_as_apart(width):
+    rng = np.random.default_rng(0)
+    rows = np.repeat(rng.normal(size=(200, width)), 3, axis=0)
+    rows[::7, -1] += 1.0
+    parts = rows, rng.uniform(0.5, 1, 600), np.tile(np.arange(3), 200), rng.random(600)
+    together, apart = (
+        fit_laplace(
+            Observations(*(part[order] for part in parts), 3),
+            np.zeros(width),
+            np.ones(width),
+            0.5,
+            1e-9,
+        )
+        for order in (np.arange(600), rng.permutation(600))
+    )
+    np.testing.assert_allclose(together.covariance, apart.covariance, atol=1e-10)
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("part", ["rows", "scale", "weight"])
 def test_nan_ends_the_search(part):

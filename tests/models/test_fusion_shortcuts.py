@@ -12,7 +12,7 @@ from ordcore.models.fusion.fitter import FusionFitter
 from ordcore.models.fusion.labels import from_grades
 from ordcore.models.fusion.labels import stage as training
 from ordcore.models.fusion.parts import Parts
-from ordcore.models.fusion.scores import smooth_score, vote_score
+from ordcore.models.fusion.scores import feature_blocks, smooth_score, vote_score
 from ordcore.models.fusion.scores.smooth_score import dense_sample
 from ordcore.models.fusion.votes import stage as vote_stage
 from ordcore.models.fusion.votes.stage import learn_from_votes
@@ -31,18 +31,21 @@ def curved_problem(n_items, n_votes):
     return X, quality, np.digitize(quality, [-1, 0, 1]), votes
 
 
-def test_fits_that_share_their_work_equal_separate_ones(monkeypatch):
+@pytest.mark.parametrize("blocks", [None, np.array([-1, -1, 0, 1])])
+def test_fits_that_share_their_work_equal_separate_ones(monkeypatch, blocks):
     X, _, y, votes = curved_problem(300, 3000)
     rows, tried = np.arange(40), []
     inference = from_grades.Inference
     monkeypatch.setattr(from_grades, "Inference", lambda *a: tried.append(a) or inference(*a))
-    fitter = FusionFitter(X, as_ids(votes.ids, 300), Marks.of(rows, y[rows]), 4, votes, None)
+    fitter = FusionFitter(X, as_ids(votes.ids, 300), Marks.of(rows, y[rows]), 4, votes, blocks)
     subsets = rows, rows[:25], rows[20:]
     shared = [fitter.held_out(subset, np.arange(300))[0].chances for subset in subsets]
     assert not tried
     for subset, found in zip(subsets, shared, strict=True):
         given = np.where(np.isin(np.arange(300), subset), y, np.nan)
-        alone = Fusion(order=range(4)).fit(X, given, comparisons=votes, ids=votes.ids)
+        alone = Fusion(order=range(4), blocks=blocks).fit(
+            X, given, comparisons=votes, ids=votes.ids
+        )
         np.testing.assert_allclose(found, alone.predict_proba(X, votes.ids), atol=1e-9)
 
 
@@ -58,6 +61,31 @@ def test_votes_that_mean_grades_pass_the_test_without_labels(width, flipped, cut
     decided = (side[outcome != 0] for side in (votes.first, votes.second, outcome))
     merged = merge_votes(Comparisons(X[:, :width], *decided, ids=votes.ids))
     assert from_grades.may_mean_grades(learn_from_votes(merged, None, Parts(), rng), 4)
+
+
+@pytest.mark.parametrize("mean_grades", [False, True])
+def test_screening_many_votes_changes_no_fit(monkeypatch, mean_grades):
+    monkeypatch.setattr("ordcore.models.fusion.fitter.MANY_DUELS", 1000)
+    X, _, y, votes = curved_problem(300, 3000)
+    if mean_grades:
+        votes = votes.changed(outcome=np.sign(y[votes.first] - y[votes.second]))
+    marks = Marks.of(np.arange(40), y[:40])
+    fitter = FusionFitter(X, as_ids(votes.ids, 300), marks, 4, votes, None)
+    screened, tested = (fitter.fit(has_folds=each) for each in (True, False))
+    assert screened.attributes["votes_mean_grades_"] == mean_grades
+    np.testing.assert_array_equal(screened.predictor(X).chances, tested.predictor(X).chances)
+
+
+def test_a_sample_finds_the_block_that_matters(monkeypatch):
+    X, _, _, votes = curved_problem(1200, 12_000)
+    X = np.hstack([X, np.random.default_rng(1).normal(size=(1200, 300))])
+    won, weight = 0.5 + 0.5 * votes.outcome, votes.weight
+    duels = Duels.merged(votes.first, votes.second, won, weight, 0 * weight)
+    monkeypatch.setattr(feature_blocks, "SEARCH_ITEMS", 300)
+    monkeypatch.setattr(feature_blocks, "SEARCH_DUELS", 2000)
+    assert dense_sample(duels, 1200, 300, 2000) is not None
+    view = feature_blocks.views_for_duels(X, duels, np.repeat([-1, 0], [4, 300]), X)[0]
+    assert view(X).var(axis=0)[:4].sum() > 0.8
 
 
 def test_a_sample_has_every_duel_among_its_items():
