@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.linalg import blas
 from scipy.special import expit
 
 from ordcore.core.arrays import Floats, Ints
@@ -40,9 +41,8 @@ class GradeModel(NamedTuple):
     def margins(self, at: int, features: Floats) -> tuple[Floats, Floats]:
         """The mean and variance of each cut minus each row's score, in one model."""
         p, mean, covariance = features.shape[1], self.means[at], self.covariances[at]
-        product = features @ covariance[:p]
-        of_score = (product[:, :p] * features).sum(axis=1, keepdims=True)
-        variances = of_score - 2 * product[:, p:] + np.diag(covariance)[p:]
+        of_score = _variances(features, covariance[:p, :p])[:, None]
+        variances = of_score - 2 * (features @ covariance[:p, p:]) + np.diag(covariance)[p:]
         return mean[p:] - (features @ mean[:p])[:, None], np.maximum(variances, 0.0)
 
     def scores(self, features: Floats) -> Floats:
@@ -55,7 +55,7 @@ class GradeModel(NamedTuple):
         """
         rest = slice(n_scores, features.shape[1])
         covariance = np.tensordot(self.shares, self.covariances[:, rest, rest], 1)
-        return np.asarray(((features[:, rest] @ covariance) * features[:, rest]).sum(axis=1))
+        return _variances(features[:, rest], covariance)
 
     def with_feature(self, at: int, coefficient: float) -> Self:
         """With one more feature in that place, whose coefficient is certain."""
@@ -67,6 +67,15 @@ class GradeModel(NamedTuple):
         """For each model, the expected outer product of those coefficients."""
         means = self.means[:, columns]
         return self.covariances[:, columns, columns] + means[:, :, None] * means[:, None, :]
+
+
+def _variances(rows: Floats, covariance: Floats) -> Floats:
+    """Of each row times the coefficients. One triangle gives that with half the work."""
+    if not rows.size:
+        return np.zeros(len(rows))
+    triangle = np.array(covariance, order="C")
+    np.fill_diagonal(triangle, covariance.diagonal() / 2)
+    return np.asarray(np.einsum("ij,ji->i", rows, blas.dtrmm(2.0, triangle.T, rows.T)))
 
 
 def as_chances(cumulative: Floats) -> Floats:

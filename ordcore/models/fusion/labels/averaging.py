@@ -11,7 +11,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -249,7 +249,7 @@ def _moments(pool: list[tuple[float, Fit]]) -> tuple[float, Floats, Floats]:
         by_correction[id(fit.correction)].append((share, fit))
     total = sum(share for share, _ in pool)
     sums = zip(*map(_summed_moments, by_correction.values()), strict=True)
-    mean, second_moment = (np.sum(parts, axis=0) / total for parts in sums)
+    mean, second_moment = (reduce(np.add, parts) / total for parts in sums)
     return total, mean, second_moment - np.outer(mean, mean)
 
 

@@ -60,8 +60,9 @@ def fit_correction(
     features = basis.of_viewed(viewed)
     sizes, axes = np.linalg.eigh(similarity(landmarks, landmarks))
     whitening = axes[:, sizes > 1e-7] / np.sqrt(sizes[sizes > 1e-7])
-    linear = _principal_axes(features[:, :width], MAX_LINEAR)
-    smooth = whitening @ _principal_axes(features[:, width:] @ whitening, MAX_SMOOTH)
+    linear = _principal_axes(_covariance(features[:, :width]), MAX_LINEAR)
+    whitened = whitening.T @ _covariance(features[:, width:]) @ whitening
+    smooth = whitening @ _principal_axes(whitened, MAX_SMOOTH)
     n_linear = linear.shape[1]
     reduction = np.zeros((features.shape[1], n_linear + smooth.shape[1]))
     reduction[:width, :n_linear], reduction[width:, n_linear:] = linear, smooth
@@ -108,11 +109,15 @@ def main_features(X: Floats) -> Floats:
     if not X.shape[1]:
         return X
     viewed = robust_view(X)(X)
-    return np.asarray(viewed @ _principal_axes(viewed, MAX_MAIN))
+    return np.asarray(viewed @ _principal_axes(_covariance(viewed), MAX_MAIN))
 
 
-def _principal_axes(rows: Floats, limit: int) -> Floats:
+def _covariance(rows: Floats) -> Floats:
     centred = rows - rows.mean(axis=0)
-    sizes, axes = np.linalg.eigh(centred.T @ centred / len(rows))
+    return np.asarray(centred.T @ centred / len(rows))
+
+
+def _principal_axes(covariance: Floats, limit: int) -> Floats:
+    sizes, axes = np.linalg.eigh(covariance)
     kept = np.flatnonzero(sizes > 1e-5 * sizes.sum() + 1e-20)[-limit:]
     return np.asarray(axes[:, kept] / np.sqrt(sizes[kept].sum() or 1.0))

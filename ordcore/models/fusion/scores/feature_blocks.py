@@ -16,6 +16,7 @@ from ordcore.core.errors import InputError
 from ordcore.models.fusion.scores.smooth_score import (
     SEARCH_DUELS,
     SEARCH_ITEMS,
+    Candidate,
     dense_sample,
     linear_candidate,
 )
@@ -89,14 +90,18 @@ def _weights_by_duels(even: EvenBlocks, X: Floats, duels: Duels) -> Floats:
         X, duels = X[sample[0]], sample[1]
     viewed = even.view(X)
     best = linear_candidate(even.view, viewed, duels, 0.1)
+    # For each move that has failed, the best score at that time. It would only fail there again.
+    failed: dict[tuple[int, float], Candidate] = {}
     for block in [*range(even.n_blocks)] * 2:
         for factor in (1 / STEP, STEP):
-            start = best
+            if failed.get((block, factor)) is (start := best):
+                continue
             for _ in range(MAX_STEPS):
                 trial = np.where(np.arange(even.n_blocks) == block, factor * weights, weights)
                 rows = viewed * np.sqrt(trial)[even.block]
                 found = linear_candidate(even.view, rows, duels, best.penalty)
                 if not found.loss < (1 - GAIN) * best.loss:
+                    failed[block, factor] = best
                     break
                 best, weights = found, trial
             if best is not start:
