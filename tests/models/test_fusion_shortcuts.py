@@ -76,15 +76,16 @@ def test_screening_many_votes_changes_no_fit(monkeypatch, mean_grades):
     np.testing.assert_array_equal(screened.predictor(X).chances, tested.predictor(X).chances)
 
 
-def test_a_sample_finds_the_block_that_matters(monkeypatch):
-    X, _, _, votes = curved_problem(1200, 12_000)
-    X = np.hstack([X, np.random.default_rng(1).normal(size=(1200, 300))])
-    won, weight = 0.5 + 0.5 * votes.outcome, votes.weight
-    duels = Duels.merged(votes.first, votes.second, won, weight, 0 * weight)
-    monkeypatch.setattr(feature_blocks, "SEARCH_ITEMS", 300)
-    monkeypatch.setattr(feature_blocks, "SEARCH_DUELS", 2000)
-    assert dense_sample(duels, 1200, 300, 2000) is not None
-    view = feature_blocks.views_for_duels(X, duels, np.repeat([-1, 0], [4, 300]), X)[0]
+@pytest.mark.parametrize("n_items", [1000, 5000], ids=["too few to sample", "sampled"])
+def test_a_sample_finds_the_block_that_matters(monkeypatch, n_items):
+    rng, n_votes = np.random.default_rng(0), 5 * n_items
+    X, first = rng.normal(size=(n_items, 104)), rng.integers(n_items, size=n_votes)
+    second = (first + rng.integers(1, n_items, size=n_votes)) % n_items
+    won = (X[first] - X[second])[:, :4].sum(axis=1) + rng.logistic(size=n_votes) > 0
+    duels = Duels.merged(first, second, 1.0 * won, np.ones(n_votes), np.zeros(n_votes))
+    monkeypatch.setattr(feature_blocks, "SEARCH_ITEMS", 200)
+    monkeypatch.setattr(feature_blocks, "SEARCH_DUELS", 800)
+    view = feature_blocks.views_for_duels(X, duels, np.repeat([-1, 0], [4, 100]), X)[0]
     assert view(X).var(axis=0)[:4].sum() > 0.8
 
 

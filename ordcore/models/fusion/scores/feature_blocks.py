@@ -26,6 +26,8 @@ from ordcore.solvers.paired.duels import Duels
 ALONE = -1
 # A block's weight moves by this factor at a time, while that cuts the held-out loss by this share.
 STEP, GAIN, MAX_STEPS = 5.0, 0.001, 3
+# A smaller sample would need so large a penalty that no weight could show its worth.
+ITEMS_PER_COLUMN = 20
 # The variance that the features explain in the labels, as a multiple of that of the noise.
 SIGNALS = np.array([0.1, 0.3, 1.0, 3.0, 10.0])
 MAX_LABELS = 400
@@ -86,7 +88,8 @@ def _weights_by_duels(even: EvenBlocks, X: Floats, duels: Duels) -> Floats:
     weights = np.ones(even.n_blocks)
     if even.n_blocks == 1:
         return weights
-    if (sample := dense_sample(duels, len(X), SEARCH_ITEMS, SEARCH_DUELS)) is not None:
+    n_items = max(SEARCH_ITEMS, ITEMS_PER_COLUMN * X.shape[1])
+    if (sample := dense_sample(duels, len(X), n_items, SEARCH_DUELS)) is not None:
         X, duels = X[sample[0]], sample[1]
     viewed = even.view(X)
     best = linear_candidate(even.view, viewed, duels, 0.1)
