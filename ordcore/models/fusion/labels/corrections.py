@@ -6,6 +6,7 @@ import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.models.fusion.predictor import GradeFeatures
+from ordcore.models.fusion.scores.feature_blocks import EvenBlocks, view_for_labels
 from ordcore.models.fusion.scores.smooth_score import Basis, pick_landmarks, similarity
 from ordcore.models.fusion.scores.views import View, robust_view
 
@@ -16,6 +17,36 @@ MAX_GROUPS = 300
 MIN_DIVERSITY = 0.02
 # From so many labelled groups, the labels show how far groups differ.
 MIN_GROUPS, MANY_UNPLACED = 3, 0.1
+
+
+class Corrections:
+    """Fits the correction's features. Folds have the same items, so they share most of the work."""
+
+    def __init__(self, blocks: Ints | None) -> None:
+        self._blocks, self._population = blocks, np.empty(0)
+
+    def fit(
+        self,
+        population: Floats,
+        X: Floats,
+        positions: Floats,
+        score: Floats | None,
+        rng: np.random.Generator,
+    ) -> tuple[GradeFeatures, int]:
+        """As `fit_correction`. The labelled items `X` weigh any blocks, as in `view_for_labels`.
+
+        The generator must be in the same state at each call.
+        """
+        if not np.array_equal(population, self._population):
+            self._population, view = population, robust_view(population)
+            if self._blocks is None:
+                self._whole = fit_correction(population, view, rng), rng.bit_generator.state
+            else:
+                self._even = EvenBlocks.fit(population, view, self._blocks)
+        if self._blocks is None:
+            correction, rng.bit_generator.state = self._whole
+            return correction
+        return fit_correction(population, view_for_labels(self._even, X, positions, score), rng)
 
 
 def fit_correction(
@@ -31,8 +62,9 @@ def fit_correction(
     features = basis.of_viewed(viewed)
     sizes, axes = np.linalg.eigh(similarity(landmarks, landmarks))
     whitening = axes[:, sizes > 1e-7] / np.sqrt(sizes[sizes > 1e-7])
-    linear = _principal_axes(features[:, :width], MAX_LINEAR)
-    smooth = whitening @ _principal_axes(features[:, width:] @ whitening, MAX_SMOOTH)
+    linear = _principal_axes(_covariance(features[:, :width]), MAX_LINEAR)
+    whitened = whitening.T @ _covariance(features[:, width:]) @ whitening
+    smooth = whitening @ _principal_axes(whitened, MAX_SMOOTH)
     n_linear = linear.shape[1]
     reduction = np.zeros((features.shape[1], n_linear + smooth.shape[1]))
     reduction[:width, :n_linear], reduction[width:, n_linear:] = linear, smooth
@@ -85,11 +117,15 @@ def main_features(X: Floats) -> Floats:
     if not X.shape[1]:
         return X
     viewed = robust_view(X)(X)
-    return np.asarray(viewed @ _principal_axes(viewed, MAX_MAIN))
+    return np.asarray(viewed @ _principal_axes(_covariance(viewed), MAX_MAIN))
 
 
-def _principal_axes(rows: Floats, limit: int) -> Floats:
+def _covariance(rows: Floats) -> Floats:
     centred = rows - rows.mean(axis=0)
-    sizes, axes = np.linalg.eigh(centred.T @ centred / len(rows))
+    return np.asarray(centred.T @ centred / len(rows))
+
+
+def _principal_axes(covariance: Floats, limit: int) -> Floats:
+    sizes, axes = np.linalg.eigh(covariance)
     kept = np.flatnonzero(sizes > 1e-5 * sizes.sum() + 1e-20)[-limit:]
     return np.asarray(axes[:, kept] / np.sqrt(sizes[kept].sum() or 1.0))

@@ -13,13 +13,21 @@ from scipy.special import softmax
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
-from ordcore.models.fusion.scores.smooth_score import linear_candidate
+from ordcore.models.fusion.scores.smooth_score import (
+    SEARCH_DUELS,
+    SEARCH_ITEMS,
+    Candidate,
+    dense_sample,
+    linear_candidate,
+)
 from ordcore.models.fusion.scores.views import View, make_views, robust_view
 from ordcore.solvers.paired.duels import Duels
 
 ALONE = -1
 # A block's weight moves by this factor at a time, while that cuts the held-out loss by this share.
 STEP, GAIN, MAX_STEPS = 5.0, 0.001, 3
+# A smaller sample would need so large a penalty that no weight could show its worth.
+ITEMS_PER_COLUMN = 20
 # The variance that the features explain in the labels, as a multiple of that of the noise.
 SIGNALS = np.array([0.1, 0.3, 1.0, 3.0, 10.0])
 MAX_LABELS = 400
@@ -48,9 +56,9 @@ class EvenBlocks(NamedTuple):
     block: Ints
 
     @classmethod
-    def fit(cls, X: Floats, blocks: Ints, power: float = 1.0) -> Self:
-        """Within a block, the columns' spreads are kept to this `power`."""
-        view, block = robust_view(X), np.unique(blocks, return_inverse=True)[1]
+    def fit(cls, X: Floats, view: View, blocks: Ints, power: float = 1.0) -> Self:
+        """From the robust view of X. Within a block, the spreads are kept to this `power`."""
+        block = np.unique(blocks, return_inverse=True)[1]
         factor = np.where(blocks == ALONE, 1.0, X.std(axis=0) ** power)
         totals = np.bincount(block, view(X).var(axis=0) * factor**2)
         factor /= np.sqrt(np.where(totals > 0, totals, np.inf))[block]
@@ -69,24 +77,34 @@ def views_for_duels(X: Floats, duels: Duels, blocks: Ints | None, population: Fl
     """The views among which a score chooses, for duels between rows of X."""
     if blocks is None:
         return make_views(population)
-    even = EvenBlocks.fit(population, blocks)
+    view = robust_view(population)
+    even, flatter = (EvenBlocks.fit(population, view, blocks, power) for power in (1.0, 0.5))
     weights = _weights_by_duels(even, X, duels)
-    flatter = EvenBlocks.fit(population, blocks, 0.5)
     return [even.weighed(weights), flatter.weighed(weights)]
 
 
 def _weights_by_duels(even: EvenBlocks, X: Floats, duels: Duels) -> Floats:
     """From equal weights, move one at a time while a linear score's held-out loss falls."""
-    weights, viewed = np.ones(even.n_blocks), even.view(X)
+    weights = np.ones(even.n_blocks)
+    if even.n_blocks == 1:
+        return weights
+    n_items = max(SEARCH_ITEMS, ITEMS_PER_COLUMN * X.shape[1])
+    if (sample := dense_sample(duels, len(X), n_items, SEARCH_DUELS)) is not None:
+        X, duels = X[sample[0]], sample[1]
+    viewed = even.view(X)
     best = linear_candidate(even.view, viewed, duels, 0.1)
-    for block in [*range(even.n_blocks)] * 2 if even.n_blocks > 1 else []:
+    # For each move that has failed, the best score at that time. It would only fail there again.
+    failed: dict[tuple[int, float], Candidate] = {}
+    for block in [*range(even.n_blocks)] * 2:
         for factor in (1 / STEP, STEP):
-            start = best
+            if failed.get((block, factor)) is (start := best):
+                continue
             for _ in range(MAX_STEPS):
                 trial = np.where(np.arange(even.n_blocks) == block, factor * weights, weights)
                 rows = viewed * np.sqrt(trial)[even.block]
                 found = linear_candidate(even.view, rows, duels, best.penalty)
                 if not found.loss < (1 - GAIN) * best.loss:
+                    failed[block, factor] = best
                     break
                 best, weights = found, trial
             if best is not start:
@@ -94,19 +112,15 @@ def _weights_by_duels(even: EvenBlocks, X: Floats, duels: Duels) -> Floats:
     return weights
 
 
-def view_for_labels(
-    population: Floats, blocks: Ints | None, X: Floats, positions: Floats, score: Floats | None
-) -> View:
+def view_for_labels(even: EvenBlocks, X: Floats, positions: Floats, score: Floats | None) -> View:
     """For a correction to `score`. `X` and `positions` are the labelled items'.
 
     A few labels cannot settle the weights. So each subset of the blocks counts by its evidence, in
     a Bayesian linear regression of the positions, which is quick since it has a closed form.
     """
-    if blocks is None:
-        return robust_view(population)
-    even, rows = EvenBlocks.fit(population, blocks), slice(None, None, len(X) // MAX_LABELS + 1)
+    rows = slice(None, None, len(X) // MAX_LABELS + 1)
     known = np.column_stack([np.ones(len(X)), *([] if score is None else [score])])[rows]
-    # What is residuals once the level and the score have explained what they can.
+    # What is left once the level and the score have explained what they can.
     rest = np.linalg.qr(known, mode="complete")[0][:, known.shape[1] :].T
     viewed, residuals = rest @ even.view(X[rows]), rest @ positions[rows]
     if not residuals @ residuals > 1e-9:
