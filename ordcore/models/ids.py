@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
+from ordcore.core.errors import listing
 from ordcore.data.names import as_keys, as_names
 from ordcore.data.votes import Comparisons
 
@@ -36,11 +37,10 @@ def warn_unless_linked(ids: Ids, labelled: Ints, votes: Comparisons) -> None:
         return
     compared = as_keys(votes.ids)[votes.compared()]
     if ids is None or (IdIndex(compared)(ids[labelled]) < 0).all():
-        # It names none of the labelled items, or each fold would give a warning of its own.
-        advice = "Give ids for X" if ids is None else "Check that the ids of X match"
+        theirs = "X has no ids" if ids is None else f"X has {listing(ids[labelled].tolist(), 3)}"
         warnings.warn(
-            f"No labelled item has a vote, so nothing ties the votes to the grades. {advice}. "
-            f"The votes have ids such as {min(compared.tolist())!r}.",
+            "No labelled item has a vote, so nothing ties the votes to the grades. Do the ids "
+            f"match? The votes have {listing(compared.tolist(), 3)}, and {theirs}.",
             stacklevel=4,
         )
 

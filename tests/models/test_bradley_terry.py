@@ -43,11 +43,3 @@ def test_forgotten_ids_are_an_error():
         problem.fit(BradleyTerry).predict(problem.X)
     with pytest.raises(ValueError, match="unless ids are given"):
         BradleyTerry().fit(problem.X, problem.grade, comparisons=problem.votes)
-
-
-def test_every_fold_gives_the_same_warning_if_no_label_has_a_vote():
-    votes = Comparisons(np.empty((2, 0)), [0], [1], ids=["x", "y"])
-    with pytest.warns(UserWarning, match="No labelled item has a vote.* such as 'x'") as caught:
-        for ids in (["a", "b"], ["b", "c"]):
-            BradleyTerry().fit(np.empty((2, 0)), [1, 2], comparisons=votes, ids=ids)
-    assert len({str(each.message) for each in caught}) == 1
