@@ -190,6 +190,22 @@ def test_a_hidden_file_or_a_whole_table_that_a_method_read_stays_out(lab, tmp_pa
     assert "refitted 2 folds" in told and "only the hash of a file that they read" in told
 
 
+def test_code_that_may_hold_a_password_is_archived_only_if_it_is_named(tmp_path):
+    methods = {"mine": {"estimator": "mine.py:Mine"}}
+    study = {"datasets": ["BS"], "methods": ["mine"], "folds": 2}
+    lab = Lab.new(tmp_path, {"studies": ["comparisons"], "comparisons": study, "methods": methods})
+    (tmp_path / "api_keys.py").write_text("KEY = 'secret'\n")
+    code = "import api_keys\nfrom sklearn.linear_model import Ridge\nclass Mine(Ridge): pass\n"
+    (tmp_path / "mine.py").write_text(code)
+    lab.run()
+    told = lab.call("archive", "results", "--out", "a.zip", status=2).stderr
+    assert "api_keys.py, which may hold a password" in told and not (tmp_path / "a.zip").exists()
+    lab.configure(methods={"mine": methods["mine"] | {"inputs": ["api_keys.py"]}})
+    lab.run()
+    lab.call("archive", "results", "--out", "a.zip")
+    assert "project/code/api_keys.py" in zipfile.ZipFile(tmp_path / "a.zip").namelist()
+
+
 def test_a_second_sitting_can_be_the_rater_to_drop(tmp_path):
     table = patients()[::5].drop(columns="patient").rename_axis("id")
     asked = ordcore.suggest(table.reset_index()[["id"]], spend=60).table

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ordcore.core.errors import InputError
 from ordcore.pipeline.provenance.archive_index import PROJECT
 from ordcore.pipeline.provenance.finished import FinishedRun
 from ordcore.pipeline.provenance.user_code import UserCode, UserPart
@@ -41,6 +42,7 @@ def archived_code(run: FinishedRun, private: Collection[str]) -> ArchivedCode:
             sources, others = [part.folder / name for name in part.hashes], part.files()
             if not (sources or others):
                 continue
+            _refuse_secrets(part, [*sources, *others.values()])
             # A module with a dotted name is imported from the folder that its method runs in.
             project = part.project if others and not _is_dotted(part) else part.folder
             kept = {
@@ -60,6 +62,18 @@ def archived_code(run: FinishedRun, private: Collection[str]) -> ArchivedCode:
             code.folders.setdefault(job, {})[part.reference] = name_of(part.folder)
             code.projects.setdefault(job, {})[part.reference] = name_of(project)
     return code
+
+
+def _refuse_secrets(part: UserPart, files: list[Path]) -> None:
+    """Code cannot be left out as other files are, since nothing could be imported without it."""
+    declared = part.dependencies["declared"] if part.dependencies else []
+    named = {(part.project / each).resolve() for each in declared}
+    for file in (each for each in files if each.suffix == ".py" and SECRET.search(each.name)):
+        if named.isdisjoint([file.resolve(), *file.resolve().parents]):
+            raise InputError(
+                f"{part.reference} uses {file.name}, which may hold a password. Read that from an "
+                "environment variable; or if the file has none, rename it or name it in `inputs`."
+            )
 
 
 def _is_dotted(part: UserPart) -> bool:

@@ -196,6 +196,8 @@ def finish(
         failures = 0 if before - value > 1e-3 * allowed else failures + 1
         if failures > (2 if size >= n_terms else 8):
             break
+        if failures and size >= n_terms:
+            mu *= 0.01  # The set cannot grow, so from the same start a round would only repeat.
         if failures or found.crossed > 0.1 * allowed:
             if not may_grow:
                 break
