@@ -229,3 +229,34 @@ def test_verify_runs_none_of_an_archives_code_unless_it_is_asked_to(tmp_path):
     assert "refitted 2 folds" in told and "add --run-code" in told and not mark.exists()
     assert "refitted 4 folds" in lab.command("verify", "away", "--run-code").stdout
     assert mark.exists()
+
+
+@pytest.mark.parametrize("names", [["Secret Zoe", "secret al"], ["Secret Zoe"]])
+def test_a_header_that_is_a_persons_name_is_numbered(tmp_path, names):
+    table = patients()[::5].drop(columns="patient").rename_axis("id")
+    grade = table.pop("grade")
+    table["Secret Zoe"], table["Secret Al"] = grade, grade.where(table["a"] > 0, grade.min())
+    marks = [grade[:20].reset_index().assign(grader=name) for name in ("Secret Mo", "SECRET ZOE")]
+    pd.concat(marks).to_csv(tmp_path / "m.csv", index=False)
+    entry = {"path": "t.csv", "target": names}
+    votes = pd.DataFrame({"item_a": table.index[1:], "item_b": table.index[:-1], "Secret Jo": "a"})
+    votes["Secret Vi"] = np.resize(["a", "b", "tie"], len(votes))
+    votes.to_csv(tmp_path / "v.csv", index=False)
+    choices = "Secret Jo..Secret Vi" if len(names) == 1 else ["Secret Vi", "Secret Jo"]
+    entry |= {"comparisons": "v.csv", "vote_columns": {"choice": choices}}
+    if len(names) == 1:
+        entry |= {"target": names[0], "grades": "m.csv"}
+        del table["Secret Al"]
+    table.to_csv(tmp_path / "t.csv")
+    section = {"datasets": ["mine"], "methods": ["FUSION"], "folds": 2, "label_share": 1}
+    config = {"studies": ["comparisons"], "comparisons": section, "datasets": {"mine": entry}}
+    lab = Lab.new(tmp_path, config)
+    lab.run()
+    lab.call("archive", "results", "--out", "a.zip")
+    assert not holders((tmp_path / "a.zip").read_bytes())
+    shutil.unpack_archive(tmp_path / "a.zip", away := tmp_path / "away")
+    assert pd.read_csv(away / "project/data/mine/t.csv")["grader 2"].tolist() == grade.tolist()
+    assert "refitted 2 folds" in lab.call("verify", away).stdout
+    again = "--config", away / "project/config.yaml", "--out", tmp_path / "b"
+    lab.command("run", *again, "--", "scores.csv")
+    assert (tmp_path / "b/scores.csv").read_text() == lab.scores()

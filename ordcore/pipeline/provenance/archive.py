@@ -88,7 +88,8 @@ def write_archive(out: Path, target: Path, studies: Studies, raw_data: bool = Fa
     records = [PROVENANCE_FILE, *map(record_file, (*run.records, "provenance"))]
     replaced = {name: content for name, content in cut.files.items() if name not in left_out}
     for name in [] if raw_data else records:
-        if (content := without_named_raters(whole := (out / name).read_bytes())) != whole:
+        whole = (out / name).read_bytes()
+        if (content := without_named_raters(whole, cut.headers)) != whole:
             replaced[name] = content
     code, by_url = (
         archived_code(run, _hashes_of_whole_files(run, cut)),

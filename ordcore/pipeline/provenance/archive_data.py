@@ -67,6 +67,8 @@ class CutData:
     # change, with None for one that goes.
     tables: dict[str, list[CutTable | None]] = field(default_factory=dict)
     entries: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # The keys and values by which the entries named the headers that are now numbered.
+    headers: list[tuple[str, Any]] = field(default_factory=list)
 
 
 def cut_down(run: FinishedRun) -> CutData:
@@ -83,7 +85,10 @@ def cut_down(run: FinishedRun) -> CutData:
         ]
         if params["entry"].get("format") == "orca" or not any(is_own):
             continue
-        entry = params["entry"] | {"is_for_votes_study": params["loader"] == "votes"}
+        entry = params["entry"] | {
+            "is_for_votes_study": params["loader"] == "votes",
+            "allows_copies": True,
+        }
         with unbundled(entry, [run.out / file for file in raw]) as files:
             try:
                 cutter = _Cutter(entry, files, _pictures(run, name), is_own[0])
@@ -99,6 +104,7 @@ def cut_down(run: FinishedRun) -> CutData:
                 ]
         cut.files |= {file: each for file, each in zip(raw, contents, strict=True) if each}
         cut.tables[name], cut.entries[name] = cutter.tables, cutter.changes
+        cut.headers += cutter.headers
         for file in (f"work/data/{name}.npz", f"work/encoded/{name}.npz"):
             if file in run.hashes and (content := _without_unused_columns(run.out / file)):
                 cut.files[file] = content
@@ -110,16 +116,16 @@ def cut_down(run: FinishedRun) -> CutData:
     return cut
 
 
-def without_named_raters(content: bytes) -> bytes:
-    """A record or the provenance, in which `drop_rater` and `proxy` no longer name anyone."""
-    if not any(f'"{key}"'.encode() in content for key in RATER_KEYS):
-        return content
+def without_named_raters(content: bytes, headers: Sequence[tuple[str, Any]]) -> bytes:
+    """A record or the provenance, in which no dataset's entry names a rater or a grader."""
 
     def hidden(mapping: dict[str, Any]) -> dict[str, Any]:
-        keys = (key for key in RATER_KEYS if isinstance(mapping.get(key), list))
-        return mapping | {key: ["withheld"] * len(mapping[key]) for key in keys}
+        keys = [key for key in RATER_KEYS if isinstance(mapping.get(key), list)]
+        keys += [key for key, value in headers if mapping.get(key) == value]
+        return mapping | {key: ["withheld"] * len(listed(mapping[key])) for key in keys}
 
-    return json.dumps(json.loads(content, object_hook=hidden), indent=1).encode()
+    changed = json.loads(content, object_hook=hidden)
+    return content if changed == json.loads(content) else json.dumps(changed, indent=1).encode()
 
 
 def changed_entry(entry: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -140,14 +146,28 @@ class _Cutter:
         n_item_files = len(files) if "partitions" in entry else 1
         others = list(files[n_item_files:])
         marks_file = others.pop() if "marks_file" in entry else None
+        marks = self._marks_sheet(marks_file) if marks_file else None
+        targets, self._choices = listed(entry.get("target")), list[str]()
+        self._targets = targets if is_own and (marks or len(targets) > 1) else []
+        # A grader may have both a column and rows of the marks, so all are numbered together.
+        graders = marks[0].columns.get(marks[1].get("grader", ""), []) if marks else []
+        self._graders = user_table.numbers_for([*self._targets, *graders], "grader")
         self.tables = [self._items(file) if is_own else None for file in files[:n_item_files]]
-        self.tables += [
-            *map(self._votes, others),
-            *([self._marks(marks_file)] if marks_file else []),
-        ]
+        self.tables += map(self._votes, others)
+        if marks:
+            sheet, columns = marks
+            self.tables += [_table(sheet, columns.values(), columns.get("grader"), self._graders)]
         self.changes: dict[str, Any] = dict.fromkeys(
             ("ignore", "sheet", "encoding") if is_own else ()
         )
+        self.headers: list[tuple[str, Any]] = []
+        if self._targets:
+            self.changes["target"] = [self._graders[name] for name in self._targets]
+            self.headers.append(("target", entry["target"]))
+        if self._choices:
+            [key] = (key for key in entry["vote_columns"] if folded(key) == "choice")
+            self.changes["vote_columns"] = entry["vote_columns"] | {key: self._choices}
+            self.headers.append((key, entry["vote_columns"][key]))
         for key in RATER_KEYS & entry.keys():
             self.changes[key] = list(map(self._numbered, entry[key]))
         with tempfile.TemporaryDirectory(prefix="ordcore-") as folder:
@@ -181,7 +201,8 @@ class _Cutter:
         used += [name for key in COLUMN_KEYS for name in listed(self._entry.get(key))]
         if "partitions" in self._entry:
             used.append(user_table.naming_column(sheet, self._options))
-        return _table(sheet, (sheet.get(name) for name in used if name))
+        headers = {sheet.find(name): self._graders[name] for name in self._targets}
+        return _table(sheet, (sheet.get(name) for name in used if name), headers=headers)
 
     def _votes(self, file: Path) -> CutTable:
         stated, name = (
@@ -210,28 +231,37 @@ class _Cutter:
             forms = ["" if is_blank(cell) else group_form(cell) for cell in sheet.columns[prompt]]
             numbers = user_table.numbers_for(forms, "prompt")
             sheet.columns[prompt] = [numbers[form] for form in forms]
+        numbers, headers = {}, {}
         if rater := roles.get("rater"):
             numbers = user_table.numbers_for(sheet.columns[rater], "rater")
             self._numbers = {folded(name): number for name, number in numbers.items()}
-        return _table(sheet, used, rater)
+        # Several columns of choices are often called after their raters.
+        if "choice 2" in (layout := find_layout(sheet, stated)).stated_roles:
+            headers = {name: f"answer {at}" for at, name in enumerate(layout.all_of("choice"), 1)}
+            self._choices = list(headers.values())
+        return _table(sheet, used, rater, numbers, headers)
 
-    def _marks(self, file: Path) -> CutTable:
+    def _marks_sheet(self, file: Path) -> tuple[Sheet, dict[str, str]]:
         options = replace(self._options, grades=file)
-        sheet, columns = marks_file_columns(options, self._reader, self._dataset.items)
-        return _table(sheet, columns.values(), columns.get("grader"), "grader")
+        return marks_file_columns(options, self._reader, self._dataset.items)
 
 
 def _table(
-    sheet: Sheet, used: Iterable[str | None], people: str | None = None, role: str = "rater"
+    sheet: Sheet,
+    used: Iterable[str | None],
+    people: str | None = None,
+    numbers: Mapping[str, str] = {},
+    headers: Mapping[str, str] = {},
 ) -> CutTable:
-    """`people` is the column that names them."""
-    wanted, numbers = set(used), {}
+    """The `numbers` replace the names in the column `people`, and `headers` those of columns."""
+    wanted = set(used)
     columns = {name: cells for name, cells in sheet.columns.items() if name in wanted}
     if people:
-        numbers = user_table.numbers_for(columns[people], role)
         columns[people] = [numbers[cell] for cell in columns[people]]
     dropped = [name for name in sheet.columns if name not in columns]
-    n_people = len(set(numbers.values()) - {""})
+    n_people = len(headers) + len(set(columns[people] if people else ()) - {""})
+    columns = {headers.get(name, name): cells for name, cells in columns.items()}
+    sheet = replace(sheet, orders={headers.get(name, name): o for name, o in sheet.orders.items()})
     return CutTable(sheet.name, list(columns), dropped, n_people, *_written(sheet, columns))
 
 
