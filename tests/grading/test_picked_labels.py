@@ -159,3 +159,19 @@ def test_a_class_that_no_label_places_gets_wide_ranges_and_no_promise(gap):
     low, high = result.table[["low", "high"]].astype(int).to_numpy().T
     assert ((low <= true) & (true <= high))[60:].mean() >= 0.9
     assert "No error can be promised" in result.summary and "no chain of votes" in result.summary
+
+
+@pytest.mark.parametrize("how", ["group", "ignore"])
+@pytest.mark.parametrize("is_random", [False, True])
+def test_a_class_that_few_votes_link_to_the_labels_gets_no_promise(is_random, how):
+    rng, of_class = np.random.default_rng(0), np.arange(120) // 60
+    quality = rng.normal(size=120) + 1.5 * of_class
+    true, first = np.digitize(quality, [-1.2, -0.4, 0.4, 1.2]), rng.integers(120, size=900)
+    second = (first + rng.integers(1, 60, 900)) % 60 + 60 * of_class[first]
+    second[:30] = (first[:30] + 60) % 120
+    wins = 2 * (quality[first] - quality[second]) > rng.logistic(size=900)
+    votes = pd.DataFrame({"item_a": first, "item_b": second, "choice": np.where(wins, "a", "b")})
+    grade = pd.Series(true)[::4] if is_random else pd.Series(true)[:60:2]
+    items = pd.DataFrame({"id": range(120), "class": of_class}).assign(grade=grade)
+    result = ordcore.grade(items, "grade", order=range(5), comparisons=votes, **{how: "class"})
+    assert ("No error can be promised" in result.summary) != is_random

@@ -128,7 +128,7 @@ def grade(project: Project, method: str) -> Grading:
             fitted, found = _fit_to_all(learner)
     with announced("Cross-validating"):
         validation = cross_validate(learner, found.score)
-        sample = check_sample(project, validation, learner.grade_weights)
+        sample = check_sample(learner, validation, fitted.fusion)
     estimates = _estimates(learner, validation, sample) if sample.can_promise else {}
     held_out = validation.held_out
     shares = project.by and _shares(learner, found, held_out, sample)

@@ -9,17 +9,20 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.likeness import Profile
 from ordcore.features.unusual import columns_that_differ, profile_of
 from ordcore.grading.grade.balance import are_picked_by_grade
-from ordcore.grading.grade.learner import HeldOut
-from ordcore.grading.grade.validation import MIN_REFERENCE, Validation
+from ordcore.grading.grade.learner import HeldOut, Learner
+from ordcore.grading.grade.validation import MIN_REFERENCE, ON_COMPARED, Validation
 from ordcore.grading.project import Project
 from ordcore.latent.graph import connected_sets
-from ordcore.models.fusion.labels.corrections import GroupFeatures
+from ordcore.models.fusion.labels.corrections import MANY_UNPLACED, GroupFeatures
+from ordcore.models.fusion.labels.stage import GradeFit
 from ordcore.models.fusion.questions import uncertainty
+from ordcore.models.registry import USE_TIES_AND_SIDES
 
 # So many items are drawn, and so many of them must have been graded before they serve.
 N_DRAWN, MIN_DRAWN = 30, 15
@@ -28,6 +31,8 @@ MOST = 0.6
 # The labels are clear examples if they are easier than the rest by so many standard errors, and the
 # rest are expected to be this many times as far off. Less shows it of labels picked by their grade.
 CLEARLY_EASIER, EASIER_IF_PICKED, MIN_RATIO = 2.6, 1.6, 1.1
+# A walk along the votes has so many steps, and shows remote items by so many standard errors.
+WALK, CLEARLY_REMOTE = 3, 2.6
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class Sample:
     are_easier: bool = False
     have_other_scores: bool = False
     columns: list[str] = field(default_factory=list)
-    # Or no chain of votes leads from them to many of the compared items.
+    # Or few votes or none lead from them to many of the compared items.
     are_apart: bool = False
     # Then the items that are drawn, to be graded.
     to_grade: Ints = field(default_factory=lambda: np.empty(0, np.int64))
@@ -59,8 +64,9 @@ class Sample:
         return self.overlap is not None
 
 
-def check_sample(project: Project, validation: Validation, grade_weights: Floats | None) -> Sample:
-    """`grade_weights` are given if the labels were picked by their grade."""
+def check_sample(learner: Learner, validation: Validation, fusion: GradeFit | None) -> Sample:
+    """The learner has `grade_weights` if the labels were picked by their grade."""
+    project, grade_weights = learner.project, learner.grade_weights
     given, is_picked = project.position[project.labelled], grade_weights is not None
     weight = np.ones(len(given)) if grade_weights is None else grade_weights[given]
     if not validation.has_ungraded:
@@ -70,13 +76,14 @@ def check_sample(project: Project, validation: Validation, grade_weights: Floats
         return Sample(drawn[0].astype(float), is_picked, overlap=drawn[1])
     least, kinds = EASIER_IF_PICKED if is_picked else CLEARLY_EASIER, validation.common_kinds
     difficulties = [validation.difficulty(weight, kind) for kind in kinds]
+    uses_own_votes = learner.method in USE_TIES_AND_SIDES
     sample = Sample(
         weight,
         is_picked,
         any(each.errors < -least and each.ratio > MIN_RATIO for each in difficulties),
         any(_have_other_scores(validation, weight, kind) for kind in kinds),
         _columns_that_differ(validation, weight),
-        _are_apart(project),
+        _are_apart(project, fusion) or (uses_own_votes and _are_remote(validation)),
     )
     if sample.can_promise:
         return sample
@@ -84,13 +91,36 @@ def check_sample(project: Project, validation: Validation, grade_weights: Floats
     return replace(sample, to_grade=order[project.position[order] < 0][:N_DRAWN])
 
 
-def _are_apart(project: Project) -> bool:
+def _are_apart(project: Project, fusion: GradeFit | None) -> bool:
+    """Whether many items are in groups that no label places."""
     if (votes := project.votes) is None:
         return False
     sets, compared = connected_sets(len(project.ids), votes.first, votes.second), project.compared
     labelled = np.flatnonzero(project.position[compared] >= 0)
     group = np.unique(sets[compared], return_inverse=True)[1]
+    if fusion and any(found.unplaced_share for found in fusion.strengths.groups[:1]):
+        return True
     return bool(GroupFeatures.fit(group, labelled).unplaced_share)
+
+
+def _are_remote(validation: Validation) -> bool:
+    """Whether the votes lead to labels far less often from ungraded items than from tested ones."""
+    project, is_tested = validation.project, validation.of_kind(ON_COMPARED).is_tested
+    ungraded = project.is_compared & project.is_predictable
+    if (votes := project.votes) is None or not (is_tested.any() and ungraded.any()):
+        return False
+    met = coo_array((votes.weight, (votes.first, votes.second)), (len(project.ids),) * 2)
+    n_votes = (met.sum(axis=0) + met.sum(axis=1))[:, None] + 1e-12
+    # For each fold, the chance that a short walk along the votes ends at one of its training items.
+    reach = np.zeros((len(project.ids), validation.fold.max() + 1))
+    reach[project.labelled] = validation.fold[:, None] != np.arange(reach.shape[1])
+    for _ in range(WALK):
+        reach = 0.25 * reach + 0.75 * (met @ reach + met.T @ reach) / n_votes
+    own = reach[project.labelled, validation.fold][is_tested]
+    share, tested = ((each < own.mean() / 2).mean() for each in (reach[ungraded], own))
+    # Labels are near each other in pairs, which doubles the variance.
+    error = np.sqrt(2 * share * (1 - share) / len(own))
+    return bool(share - tested > max(CLEARLY_REMOTE * error, MANY_UNPLACED))
 
 
 def _have_other_scores(validation: Validation, weight: Floats, kind: str) -> bool:

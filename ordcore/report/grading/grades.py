@@ -71,7 +71,7 @@ def _on_the_labels(grading: Grading) -> Iterator[str]:
         return
     ways = ["are clearer examples than the rest"] * sample.are_easier
     ways += ["have other scores than the rest"] * sample.have_other_scores
-    ways += ["meet many of the rest through no chain of votes"] * sample.are_apart
+    ways += ["meet many of the rest through few votes or no chain of votes"] * sample.are_apart
     if sample.columns:
         ways.append(f"differ from the rest in {listing(map(repr, sample.columns), 5)}")
     why = f"The labelled items {', and '.join(ways)}."
