@@ -51,6 +51,27 @@ def test_the_votes_place_an_item_whose_features_are_far_out(kind, is_late, seed)
     assert far["rank"] <= 15 and int(far["low"]) >= 3 and int(far["high"]) == 6
 
 
+@pytest.mark.parametrize(
+    ("is_late", "kind", "seed"), [(False, "text", 1), (True, "text", 0), (True, "number", 0)]
+)
+def test_so_do_votes_that_mean_grades(is_late, kind, seed):
+    items, rng = essays(seed)[0], np.random.default_rng(seed)
+    items.loc[N_ITEMS - 1, "size"] = -9.5
+    quality = np.random.default_rng(seed).normal(size=N_ITEMS - 1)
+    true = np.digitize(quality, np.linspace(-1.5, 1.5, 6))
+    pairs = np.array([rng.choice(N_ITEMS - 1, 2, replace=False) for _ in range(900)])
+    lead = (true[pairs[:, 0]] - true[pairs[:, 1]]) * np.where(rng.random(900) < 0.1, -1, 1)
+    pairs[lead < 0] = pairs[lead < 0, ::-1]
+    own = [[N_ITEMS - 1, other] for other in range(4)]
+    votes = pd.DataFrame([*pairs[lead != 0], *own], columns=["winner", "loser"])
+    if is_late:
+        graded(items[:-1], votes[:-4], kind).save("model.ordcore")
+        table = ordcore.load("model.ordcore").predict(items, comparisons=votes[-4:]).table
+    else:
+        table = graded(items, votes, kind).table
+    assert int(table["grade"].iloc[-1]) > true[:4].max() == 4
+
+
 def test_far_features_still_count_if_the_votes_bear_them_out():
     items, votes = essays(0)
     items.loc[N_ITEMS - 1, "size"] = 7.0

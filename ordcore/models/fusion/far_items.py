@@ -38,6 +38,13 @@ def distances_beyond(X: Floats, labelled: Floats, spreads: Floats) -> Floats:
     return np.asarray((np.maximum(low - X, X - high) / ranges).max(axis=1))
 
 
+def doubted(cumulative: Floats, far: Ints, usual: Floats) -> Floats:
+    """Priors in which a far item is as likely to be a `usual` one, so its votes can tell which."""
+    cumulative = cumulative.copy()
+    cumulative[far] = (cumulative[far] + usual) / 2
+    return cumulative
+
+
 def checked_by_votes(
     found: Predictions,
     strengths: Floats,

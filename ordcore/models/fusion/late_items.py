@@ -10,7 +10,7 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.data.votes import Comparisons
 from ordcore.latent.frozen import VoteEffects, place_items
 from ordcore.latent.merged_votes import MergedVotes
-from ordcore.models.fusion.far_items import checked_by_votes
+from ordcore.models.fusion.far_items import checked_by_votes, doubted
 from ordcore.models.fusion.grade_model import PROBIT_SCALE, GradeModel
 from ordcore.models.fusion.labels.from_grades import InferredGrades
 from ordcore.models.fusion.labels.stage import GradeFit
@@ -112,7 +112,7 @@ def predict_late(
     if scale.on_grades is None:
         return found
     cumulative = found.cumulative
-    found = _by_grades(predictor, scale.effects, scale.on_grades, merged, places)
+    found = _by_grades(predictor, scale.effects, scale.on_grades, merged, places, far)
     share = scale.on_grades.agreement
     return found._replace(cumulative=share * found.cumulative + (1 - share) * cumulative)
 
@@ -132,10 +132,13 @@ def _by_grades(
     meaning: VotesOnGrades,
     merged: MergedVotes,
     places: Ints,
+    far: Ints,
 ) -> Predictions:
     """As in the fit, a proxy's votes have no part in this."""
     is_late, votes, rater = places < 0, merged.votes, effects.raters_of(merged)
     as_new, prior = predictor(votes.items[is_late]), meaning.chances[places]
+    usual = meaning.chances.mean(axis=0).cumsum()[:-1]
+    as_new = as_new._replace(cumulative=doubted(as_new.cumulative, far, usual))
     prior[is_late] = as_new.chances
     slope = meaning.sign * effects.slopes[rater] * (effects.own_variances[rater] == 0)
     tied = votes.outcome == 0

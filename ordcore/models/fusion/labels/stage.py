@@ -11,7 +11,13 @@ from ordcore.core.arrays import Floats, Ints
 from ordcore.core.likeness import sampled_rows
 from ordcore.data.marks import Marks
 from ordcore.models.consensus import Consensus, find_consensus
-from ordcore.models.fusion.far_items import FAR, checked_by_votes, distances_beyond, spreads_of
+from ordcore.models.fusion.far_items import (
+    FAR,
+    checked_by_votes,
+    distances_beyond,
+    doubted,
+    spreads_of,
+)
 from ordcore.models.fusion.grade_model import Decider
 from ordcore.models.fusion.labels import privileged
 from ordcore.models.fusion.labels.averaging import average_models
@@ -87,26 +93,37 @@ class GradeFit:
     def predict_compared(self, places: Ints) -> Predictions:
         with progress.steps("Grading the compared items", blocks(len(places))) as each_block:
             parts = [self.strengths.predict_compared(places[at]) for at in each_block]
-        by_strengths = self._with_far_items_checked(Predictions.joined(parts), places)
+        far, ordinary = self._far_and_ordinary(places)
+        by_strengths = self._checked(Predictions.joined(parts), places, far, ordinary)
         if self.inferred is None:
             return by_strengths
-        found, share = self.inferred.predict_compared(places), self.agreement
+        as_new = doubted(self.inferred.as_new, places[far], self.inferred.as_new.mean(axis=0))
+        found, share = (
+            replace(self.inferred, as_new=as_new).predict_compared(places),
+            self.agreement,
+        )
         mixed = share * found.cumulative + (1 - share) * by_strengths.cumulative
         return found._replace(cumulative=mixed)
 
-    def _with_far_items_checked(self, found: Predictions, places: Ints) -> Predictions:
-        stage, (values, variances, _, _) = self.strengths.stage, self.strengths.candidates
+    def _far_and_ordinary(self, places: Ints) -> tuple[Ints, Ints]:
+        """The rows of `places` that are far, and the places of a sample of ordinary items."""
+        stage = self.strengths.stage
         assert stage is not None
         spreads = spreads_of(self.population, self.feature_blocks)
         distances = distances_beyond(stage.items[places], self.labelled, spreads)
-        # The second candidate is the one that uses no features.
-        if values.shape[1] < 2 or not (distances > FAR).any():
-            return found
-        sample = np.arange(0, len(values), len(values) // ORDINARY_ITEMS + 1)
+        if not (distances > FAR).any():
+            return places[:0], places[:0]
+        sample = np.arange(0, len(stage.items), len(stage.items) // ORDINARY_ITEMS + 1)
         of_sample = distances_beyond(stage.items[sample], self.labelled, spreads)
         # With few labels and many features, most items are beyond them in one.
         limit = max(FAR, 2 * np.median(of_sample))
-        rows, sample = np.flatnonzero(distances > limit), sample[of_sample <= limit]
+        return np.flatnonzero(distances > limit), sample[of_sample <= limit]
+
+    def _checked(self, found: Predictions, places: Ints, rows: Ints, sample: Ints) -> Predictions:
+        values, variances, _, _ = self.strengths.candidates
+        # The second candidate is the one that uses no features.
+        if values.shape[1] < 2 or not len(rows):
+            return found
         checked = checked_by_votes(
             found.at(rows),
             values[places[rows], 1],
