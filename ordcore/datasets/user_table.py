@@ -57,8 +57,7 @@ def load(entry: Mapping[str, Any], files: Sequence[Path], content: Content = NO_
             "comparisons study takes items that are only partly graded."
         )
     warnings = copy_warnings(dataset)
-    # The votes study grades the rest of these very items, where `grade` would meet the copies too.
-    if warnings and not (entry.get("is_for_votes_study") or may_repeat_by_chance(dataset)):
+    if warnings and not (entry.get("allows_copies") or may_repeat_by_chance(dataset)):
         raise InputError(f"{sheet.name}: {warnings[0]}")
     return replace(dataset, warnings=warnings)
 

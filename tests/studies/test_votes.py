@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import Lab
-from problems import MIRROR, needs_mirror, table_of
+from problems import MIRROR, needs_mirror, patients, table_of
 
 from benchmarks import simulated
 from ordcore import Comparisons, open_results
+from ordcore.core.errors import InputError
 from ordcore.datasets import catalogue, catalogue_votes, user_table
 from ordcore.pipeline.config.loading import load_config
 from ordcore.studies.registry import STUDIES
@@ -59,8 +60,27 @@ def test_a_proxys_votes_are_not_thinned_and_the_ranges_stand_beside_the_error(tm
     assert "(with votes; 90% ranges held" in lab.run().output
     assert set(pd.read_csv(lab.out / "scores.csv")["n_comparisons"]) == {0, 1650, 1800}
     table = pd.read_csv(lab.out / "tables/votes.csv").set_index("Votes")
-    assert table["MAE"]["1 votes an item"] < 0.6 * table["MAE"]["labels alone"]
+    assert table["MAE"]["1 vote an item"] < 0.6 * table["MAE"]["labels alone"]
     assert table["Held"].between(0.85, 1).all()
+
+
+def test_near_copies_are_refused_only_if_they_can_be_held_out_apart(tmp_path):
+    items = patients().rename(columns={"grade": "target"}).rename_axis("item")
+    items.assign(row=items.index).to_csv(tmp_path / "own_items.csv")
+    pairs = pd.DataFrame({"winner": range(199), "loser": range(1, 200)})
+    pairs.to_csv(tmp_path / "own_pairs.csv", index=False)
+
+    def warnings(held_out, **columns):
+        section = {"folder": str(tmp_path), "datasets": ["own"], "held_out": held_out}
+        section["columns"] = {"own": columns}
+        source = jobs(load_config(STUDIES, None, [], {"votes": section})).trainings[0].split.source
+        return user_table.load(source.entry, sorted(tmp_path.glob("own_*.csv"))).warnings
+
+    with pytest.raises(InputError, match=r"near copies.*`groups`"):
+        warnings(0.25, ignore=["patient", "row"])
+    assert "near copies" in warnings(0, ignore=["patient", "row"])[0]
+    assert not warnings(0.25, groups="patient", ignore=["row"])
+    assert not warnings(0.25, groups="row", ignore=["patient"])
 
 
 def test_thinning_treats_a_count_as_that_many_votes():

@@ -86,7 +86,10 @@ def format_1_test_rows(dataset: Dataset, split: Arrays, fold: int, n_labels: int
 def format_1_item_names(params: Mapping[str, Any], files: Sequence[Path]) -> list[str]:
     """Its dataset files did not store them, so a user's table is read again."""
     load = import_module(LOADERS[params["loader"]]).load
-    entry = params["entry"] | {"is_for_votes_study": params["loader"] == "votes"}
+    entry = params["entry"] | {
+        "is_for_votes_study": params["loader"] == "votes",
+        "allows_copies": True,
+    }
     return list(load(entry, files).items.written_ids)
 
 

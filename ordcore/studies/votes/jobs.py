@@ -52,4 +52,6 @@ def _source(config: Config, dataset: str) -> Source:
         )
     files = [local_file(f"votes/{path.name}", path, dataset) for path in paths]
     entry = {"id": "item", "target": "target"} | section["columns"].get(dataset, {})
-    return Source(dataset, "votes", entry | {"is_for_votes_study": True}, files)
+    # With none held out, it grades these very items, where `grade` would meet the copies too.
+    entry |= {"is_for_votes_study": True, "allows_copies": not section["held_out"]}
+    return Source(dataset, "votes", entry, files)

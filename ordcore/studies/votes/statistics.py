@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ordcore.core.errors import counted
 from ordcore.evaluation.measures import MEASURES
 from ordcore.pipeline.steps.statistics import StudyResults
 from ordcore.pipeline.summary import Summary, Table
@@ -54,7 +55,7 @@ def _with_votes_named(rows: pd.DataFrame) -> pd.DataFrame:
     rows["votes"] = np.where(rows["n_comparisons"] > 0, ALL_VOTES, NO_VOTES)
     if "votes_per_item" in rows:
         thin = rows["votes_per_item"].dropna()
-        rows.loc[thin.index, "votes"] = thin.map("{:g} votes an item".format)
+        rows.loc[thin.index, "votes"] = [f"{counted(each, 'vote')} an item" for each in thin]
     return rows
 
 
