@@ -236,7 +236,7 @@ class _Cutter:
             numbers = user_table.numbers_for(sheet.columns[rater], "rater")
             self._numbers = {folded(name): number for name, number in numbers.items()}
         # Several columns of choices are often called after their raters.
-        if "choice 2" in (layout := find_layout(sheet, stated)).stated_roles:
+        if "choice" in (layout := find_layout(sheet, stated)).stated_roles and "choice 2" in roles:
             headers = {name: f"answer {at}" for at, name in enumerate(layout.all_of("choice"), 1)}
             self._choices = list(headers.values())
         return _table(sheet, used, rater, numbers, headers)
