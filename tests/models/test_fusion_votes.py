@@ -226,3 +226,20 @@ def test_dropped_ties_do_not_spread_the_grades():
     model = Fusion(order=range(3)).fit(X[:20], grade[:20], comparisons=votes)
     assert model.votes_mean_grades_
     np.testing.assert_allclose(model.predict_proba(X).mean(0), np.bincount(grade) / 500, atol=0.06)
+
+
+def test_where_votes_mean_grades_the_range_holds_for_items_with_few_of_them():
+    held = []
+    for rng in map(np.random.default_rng, range(4)):
+        X, ids = rng.normal(size=(200, 3)), np.arange(200)
+        y = np.digitize(X[:, 0] + rng.normal(size=200), [-2, -1.2, -0.4, 0.6, 1.4, 2.1])
+        # The last 20 items have three pairs each, and the others about 60.
+        first = np.append(rng.integers(180, size=6000), np.repeat(ids[180:], 3))
+        second = rng.integers(180, size=len(first))
+        outcome = np.sign(y[first] - y[second])
+        votes = Comparisons(X, first, second, outcome, ids=ids).where(outcome != 0)
+        model = Fusion(order=range(7)).fit(X[:40], y[:40], comparisons=votes, ids=ids[:40])
+        low, high = np.transpose(model.predict_range(X[180:], ids[180:]))
+        assert model.votes_mean_grades_
+        held += list((low <= y[180:]) & (y[180:] <= high))
+    assert np.mean(held) >= 0.9

@@ -24,6 +24,8 @@ CLEAR_GAIN = 8.0
 SMALL_LOSS = 0.03
 # This meaning is not tried if it trails the strengths by these nats plus this share of their loss.
 DEFICIT_NATS, DEFICIT_SHARE = 15.0, 0.05
+# An item was not drawn as the others were, if its number of pairs is off by so many deviations.
+UNEVEN = 3.0
 # The logits of three chances: of the wrong winner, and of a tie, between different grades; and of
 # a winner between equal ones. If that were common, the votes would not mean grades.
 START, BOUNDS = (-2.5, -3.0, -2.0), ((-6.5, -0.2), (-6.5, 0.0), (-5.0, -2.0))
@@ -80,7 +82,7 @@ class GradeBeliefs:
             # Votes that never join equal grades would favour spreading the grades evenly. Dividing
             # by the chance that two items differ in grade, once for each vote, undoes that.
             shares = prior.mean(axis=0)
-            self._balance = 2 * len(self._first) / len(prior) * shares / (1 - shares @ shares)
+            self._balance = np.outer(self._n_drawn(shares), shares / (1 - shares @ shares))
         log_prior = np.log(prior + 1e-9) + self._balance
         for _ in range(rounds):
             logs = self._counts @ np.log(self._chances(self._noise)).T
@@ -112,6 +114,17 @@ class GradeBeliefs:
         """Whether this meaning predicts the votes badly, and much worse than the strengths do."""
         limit = DEFICIT_NATS + (1 + DEFICIT_SHARE) * self._strength_loss
         return self._loss(self._noise) > max(limit, 10 * SMALL_LOSS * self._total)
+
+    def _n_drawn(self, shares: Floats) -> Floats:
+        """Each item's number of pairs, as the design would have it whatever the item's grade.
+
+        If pairs are drawn evenly, that is the mean number. An item with far more or fewer than any
+        grade would give it was not drawn so, and its own number counts.
+        """
+        own = np.bincount(np.append(self._first, self._second), minlength=len(self._received))
+        fewest, most = own.mean() * (1 - np.sort(shares)[[-1, 0]]) / (1 - shares @ shares)
+        is_usual = (own > fewest - UNEVEN * fewest**0.5) & (own < most + UNEVEN * most**0.5)
+        return np.where(is_usual, own.mean(), own)
 
     def _chances(self, noise: Floats) -> Floats:
         """Of a win, a tie and a loss, if the first grade is above, equal to or below the second."""
