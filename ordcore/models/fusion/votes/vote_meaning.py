@@ -74,7 +74,7 @@ class GradeBeliefs:
             self._noise, self._has_ties = noise[:-1], bool(noise[-1])
         self._messages = np.zeros((len(pairs.first), 2, n_grades))
         self._received = np.zeros((n_items, n_grades))
-        self._relations, self._balance = np.empty((0, 3)), np.zeros(n_grades)
+        self._relations, self._balance = np.empty((0, 3)), np.zeros((n_items, n_grades))
 
     def update(self, prior: Floats, rounds: int) -> None:
         """Pass messages from each item's prior, and fit the votes' noise, in turn."""
