@@ -12,13 +12,6 @@ from benchmarks.timing import Row
 
 GRADE = ("grade", *OPTIONS, "--out", "grades.csv")
 BUDGET = ("budget", *OPTIONS, "--spend", 1000, "--label-cost", 10, "--comparison-cost", 1)
-RUN = "run", "--cores", 1, "--config"
-# Every solver has a part in these.
-SMALL_STUDIES = """
-studies: [comparisons, privileged]
-comparisons: {datasets: [LE], folds: 2}
-privileged: {datasets: [machine_cpu], trials: 2}
-"""
 SMALL, LARGE = (1000, 50, 5000), (20_000, 200, 200_000)
 # Ten columns of numbers and a text, and votes with ties and three raters.
 RICH, TEXT = (10, True), ("--text", "notes")
@@ -75,15 +68,3 @@ def _beside_release(
     errors: list[float] = []
     times = in_turns(trees, folder, arguments, repeats, 0, lambda: errors.append(error_of(folder)))
     return Row(work, RELEASE, *times, f"MAE {errors[0]:.3f} / {errors[1]:.3f}")
-
-
-def default_studies() -> Iterator[Row]:
-    with source_at() as release, tempfile.TemporaryDirectory() as name:
-        trees, folder = (ROOT, release), Path(name)
-        (folder / "small.yaml").write_text(SMALL_STUDIES)
-        seconds = []
-        for at, code in enumerate(trees):
-            command(code, folder, (*RUN, "small.yaml", "--out", f"compiling{at}"))
-            arguments = *RUN, release / "config.yaml", "--out", f"results{at}"
-            seconds.append(command(code, folder, arguments).seconds)
-        yield Row(f"`run`: the default studies of {RELEASE}", RELEASE, *seconds)

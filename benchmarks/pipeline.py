@@ -13,7 +13,6 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.commands import RUN
 from benchmarks.processes import ROOT, command, in_turns, source_at
 from benchmarks.timing import Row
 from ordcore.pipeline.progress import JobProgress, Progress
@@ -22,6 +21,7 @@ from ordcore.pipeline.provenance.records import read_records
 # The last release that had a job for each file of a partition, and cached whole folds.
 BEFORE = "41beb1b"
 N_PARTITIONS = 30
+RUN = "run", "--cores", 1, "--config"
 
 
 def _partitioned(folder: Path, name: str, n_partitions: int) -> dict[str, str]:
