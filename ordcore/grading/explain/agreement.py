@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 from ordcore.core.arrays import Floats, Ints
 from ordcore.grading.explain.columns import Terms
 from ordcore.grading.explain.identification import flat_directions, products
-from ordcore.grading.explain.reading import Sample
+from ordcore.grading.explain.sample import Sample
 from ordcore.latent.regression.estimate import Estimate
 from ordcore.latent.regression.maximum import Point
 
@@ -61,9 +61,7 @@ def join_votes(
     if marks.is_nominal.all() or votes.n_bought < VOTES_PER_TERM * len(values):
         return alone, Agreement()
     effects = measure_effects(votes, marks.is_nominal)
-    if effects is None or chdtrc(
-        len(effects.measured), effects.measured @ effects.measured
-    ) > chdtrc(1, CLEAR**2):
+    if effects is None or not _is_clear(effects.measured):
         return alone, Agreement()
     joint = alone.with_votes(effects, np.arange(len(sample.graded)), group)
     statistic = max(2 * (alone.quick.log_likelihood - joint.quick.log_likelihood), 0.0)
@@ -83,6 +81,11 @@ def join_votes(
         tuple(effects.left_out),
     )
     return joint if agreement.are_votes_used else alone, agreement
+
+
+def _is_clear(measured: Floats) -> bool:
+    """Whether noise would reach so far as seldom as one estimate is `CLEAR` errors from 0."""
+    return bool(chdtrc(len(measured), measured @ measured) < chdtrc(1, CLEAR**2))
 
 
 def _score_tests(votes: Point, joint: Floats) -> Floats:

@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 from ordcore.core import progress
 from ordcore.grading.explain.columns import Terms
 from ordcore.grading.explain.identification import flat_directions, products
-from ordcore.grading.explain.reading import MAX_PARAMETERS, Sample
+from ordcore.grading.explain.sample import MAX_PARAMETERS, Sample
 from ordcore.grading.rows import Rows
 from ordcore.latent.regression.estimate import Estimate
 from ordcore.solvers.threads import one_blas_thread

@@ -21,7 +21,7 @@ from ordcore.grading.explain.identification import (
     refuse_collinear,
     require_effects,
 )
-from ordcore.grading.explain.reading import Sample
+from ordcore.grading.explain.sample import Sample
 from ordcore.grading.rows import Rows
 from ordcore.latent.regression.cumulative import CumulativeModel
 from ordcore.latent.regression.estimate import Estimate, Z
@@ -176,7 +176,7 @@ def explain(sample: Sample, link: str, points: int | None) -> Explanation:
         if agreement.are_votes_used:
             raise
         raise InputError(
-            f"{error} The votes cannot help, as they do not match the grades."
+            f"{error} The votes are too few, or too unlike the grades, to help."
         ) from None
     alone = replace(alone, n_points=estimate.n_points) if estimate.votes else estimate
     return Explanation(sample, link, terms, estimate, alone, agreement)

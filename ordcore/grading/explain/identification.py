@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError, listing
 from ordcore.grading.explain.columns import Terms
-from ordcore.grading.explain.reading import Sample
+from ordcore.grading.explain.sample import Sample
 from ordcore.latent.regression.estimate import MAX_SD, Estimate
 
 # Terms are collinear if some combination of them has less than this share of a term's squares.

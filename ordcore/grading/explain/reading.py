@@ -1,18 +1,23 @@
 """Read what the options name into the rows that `explain` analyses."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError, listing
-from ordcore.data.names import numbered
 from ordcore.data.votes import Comparisons
 from ordcore.features.reading import tabular_blocks
 from ordcore.grading.explain.columns import Column, read_column, with_references
+from ordcore.grading.explain.sample import (
+    MIN_GROUPS,
+    Sample,
+    check_groups,
+    check_size,
+    refuse_unnamed_counts,
+)
 from ordcore.inputs.embeddings import holds_embeddings
 from ordcore.inputs.graded_items import GradedItems, read_graded_items
 from ordcore.inputs.leaks import without_earlier_output
@@ -22,45 +27,12 @@ from ordcore.inputs.tables.columns import numbers_in, value_form
 from ordcore.inputs.tables.reader import Reader
 from ordcore.inputs.tables.sheet import Sheet, folded
 
-MAX_PARAMETERS, MAX_VALUES = 1000, 200_000_000
 # Beyond this, rounding hides the differences between log likelihoods.
 MAX_COUNT = 1e9
-MIN_GROUPS = 3
-COUNT_HEADERS = ("count", "counts", "freq", "frequency", "n")
-# A table of counts under any other header is looked for among so many rows.
-MAX_CELLS = 2000
 GROUP_HEADERS = re.compile(
     r"(subj|subject|participant|patient|respondent|person|judge|rater|grader|assessor|panell?ist"
     r"|taster|site|cent(er|re)|clinic|hospital|school|cluster)[ _.]?(no|nr|number|code)?\.?"
 )
-
-
-@dataclass
-class Sample:
-    read: GradedItems
-    columns: list[Column]
-    nominal: list[str]
-    # The rows that are analysed: those with a grade, from the lowest; and any others with votes.
-    graded: Ints
-    others: Ints
-    # The grades that occur, and for each graded row its place among them and its count.
-    scale: list[str]
-    position: Ints
-    weight: Floats
-    # The column of the random effect, and each row's group there, or "" for a blank.
-    random: str | None
-    groups: NDArray[np.object_] | None
-    # Those between the rows that are analysed, with `rows` as their items.
-    votes: Comparisons | None
-
-    @property
-    def rows(self) -> Ints:
-        return np.append(self.graded, self.others)
-
-    @property
-    def label(self) -> str:
-        """What the grades are called."""
-        return self.read.roles.labels[0] if len(self.read.roles.labels) == 1 else "grade"
 
 
 def read_sample(options: Options) -> Sample:
@@ -102,10 +74,10 @@ def read_sample(options: Options) -> Sample:
         groups,
         votes,
     )
-    _check_size(sample)
-    _check_groups(sample)
+    check_size(sample)
+    check_groups(sample)
     if count is None:
-        _refuse_unnamed_counts(sample)
+        refuse_unnamed_counts(sample)
     return sample
 
 
@@ -194,22 +166,14 @@ def _complete_rows(
     blanks = {column.name: np.isnan(column.values) for column in columns}
     if random and groups is not None:
         blanks[random] = (groups == "") & is_graded
-    is_complete, is_wanted = (
-        ~np.any([np.zeros(len(is_graded), bool), *blanks.values()], axis=0),
-        is_graded.copy(),
-    )
+    is_complete = ~np.any([np.zeros(len(is_graded), bool), *blanks.values()], axis=0)
+    is_wanted = is_graded.copy()
     is_wanted[read.compared] = True
     if not (n_left_out := (is_wanted & ~is_complete).sum()):
         return np.asarray(is_complete)
     counts = {name: (is_blank & is_wanted).sum() for name, is_blank in blanks.items()}
-    where = listing(
-        (
-            f"{name} {n:,}{_written(read.sheet, name, blanks[name])}"
-            for name, n in counts.items()
-            if n
-        ),
-        20,
-    )
+    names = filter(counts.get, counts)
+    where = listing(f"{c} {counts[c]:,}{_written(read.sheet, c, blanks[c])}" for c in names)
     note = (
         f"Rows left out for a blank: {n_left_out:,}, of which {(is_graded & ~is_complete).sum():,} "
         f"have a grade ({where}). To keep them, name those columns in --ignore."
@@ -273,64 +237,3 @@ def _among(sheet: Sheet, wanted: str, columns: list[Column], option: str) -> str
             f"estimated: {listing(names, 20)}."
         )
     return name
-
-
-def _check_size(sample: Sample) -> None:
-    n_cuts, n_rows = len(sample.scale) - 1, len(sample.graded) + len(sample.others)
-    sizes = {
-        column.name: len(column.terms) * (n_cuts if column.name in sample.nominal else 1)
-        for column in sample.columns
-    }
-    size, largest = n_cuts + sum(sizes.values()), max(sizes, key=sizes.__getitem__)
-    advice = "Leave out some columns with --ignore."
-    if sizes[largest] > 10:
-        advice = (
-            f"Column {largest!r} has {sizes[largest]:,} of them: name it in --random or --ignore."
-        )
-    if size > MAX_PARAMETERS or size * n_rows > MAX_VALUES:
-        limit = min(MAX_PARAMETERS, MAX_VALUES // n_rows)
-        raise InputError(
-            f"The model would have {size:,} parameters, and with {n_rows:,} rows the limit is "
-            f"{limit:,}. {advice}"
-        )
-    if sample.votes is None and size >= sample.weight.sum():
-        raise InputError(
-            f"The model would have {size:,} parameters, but there are only "
-            f"{sample.weight.sum():,.0f} grades. {' '.join([advice, *sample.read.sheet.notes])}"
-        )
-
-
-def _check_groups(sample: Sample) -> None:
-    if sample.groups is None:
-        return
-    names, group = numbered(sample.groups[sample.graded])
-    if len(names) < MIN_GROUPS:
-        raise InputError(
-            f"A random effect needs three groups or more, and {sample.random!r} has {len(names)}. "
-            "Name it in --categorical instead."
-        )
-    if np.bincount(group, sample.weight).max() < 2:
-        raise InputError(
-            f"Every group of {sample.random!r} has one grade, so its effect cannot be told from "
-            "noise. Name it in --ignore instead of --random."
-        )
-
-
-def _refuse_unnamed_counts(sample: Sample) -> None:
-    """In a table of counts, the other columns' values recur, but never with the same grade."""
-    for column in sample.columns:
-        is_named = folded(column.name) in COUNT_HEADERS
-        if column.levels or sample.votes or column.name in sample.read.roles.numeric:
-            continue
-        if not is_named and (len(sample.graded) > MAX_CELLS or np.nansum(column.values % 1)):
-            continue
-        keys: list[Any] = [c.values[sample.graded] for c in sample.columns if c is not column]
-        keys += [] if sample.groups is None else [numbered(sample.groups[sample.graded])[1]]
-        table = np.column_stack([*keys, sample.position])
-        n_patterns, n_cells = (len(np.unique(each, axis=0)) for each in (table[:, :-1], table))
-        is_full = n_cells == n_patterns * len(sample.scale)
-        if n_patterns < n_cells == len(table) and (is_named or is_full):
-            raise InputError(
-                f"{sample.read.sheet.name}: column {column.name!r} seems to say how many items "
-                "each row stands for. Name it in --count; or in --numeric, if its effect is wanted."
-            )

@@ -8,7 +8,7 @@ from tabulate import tabulate
 from ordcore.core.errors import listing
 from ordcore.core.terminal import printable
 from ordcore.grading.explain.explain import Explanation
-from ordcore.grading.explain.reading import Sample
+from ordcore.grading.explain.sample import Sample
 from ordcore.report.grading.effect_tables import EffectTable, effects_table, p_equals, tests_table
 from ordcore.report.grading.inputs import describe_votes
 
