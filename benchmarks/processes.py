@@ -9,6 +9,7 @@ import tarfile
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,7 +56,11 @@ def in_turns(
 ) -> list[float]:
     """The median seconds for each source tree. They take turns, so a busy spell slows all alike."""
     seconds: dict[Path, list[float]] = {code: [] for code in trees}
+    outputs = [name for flag, name in pairwise(arguments) if flag in ("--out", "--report")]
     for code in [*trees] * repeats:
+        # ordcore would not replace a file that the other tree has changed.
+        for file in filter(Path.is_file, (folder / str(name) for name in outputs)):
+            file.unlink()
         seconds[code].append(command(code, folder, arguments, exit_code, **variables).seconds)
         after_each()
     return list(map(statistics.median, seconds.values()))
