@@ -8,27 +8,12 @@ import numpy as np
 
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError
-from ordcore.core.folds import assign_folds
-
-NO_FOLD = -1
+from ordcore.core.folds import group_numbers, grouped_folds
 
 
 def rounded(count: float) -> int:
     """The nearest whole number. Half rounds up."""
     return int(count + 0.5 + 1e-9)
-
-
-def grouped_folds(grade: Ints, group: Ints | None, n_folds: int, rng: np.random.Generator) -> Ints:
-    """The fold of each row. Groups are stratified by their mean grade.
-
-    A negative grade is a blank. A group with only blanks gets NO_FOLD, and so is always trained on.
-    """
-    member = _numbered(group, len(grade))
-    n_graded = np.bincount(member, grade >= 0)
-    means = np.bincount(member, np.maximum(grade, 0))[n_graded > 0] / n_graded[n_graded > 0]
-    fold = np.full(len(n_graded), NO_FOLD)
-    fold[n_graded > 0] = assign_folds(np.rint(means).astype(np.int64), n_folds, rng)
-    return fold[member]
 
 
 def inner_folds(
@@ -47,7 +32,7 @@ def random_cut(
     n_rows: int, group: Ints | None, n_first: int, rng: np.random.Generator
 ) -> tuple[Ints, Ints]:
     """Two parts in random order. The first has `n_first` rows, or as near as whole groups allow."""
-    member = _numbered(group, n_rows)
+    member = group_numbers(group, n_rows)
     sizes = np.bincount(member)
     if len(sizes) < 2:
         raise InputError("All rows are in one group, so none can be held out.")
@@ -58,10 +43,6 @@ def random_cut(
     rows = rng.permutation(n_rows)
     is_first = np.isin(member[rows], order[:n_groups])
     return rows[is_first], rows[~is_first]
-
-
-def _numbered(group: Ints | None, n_rows: int) -> Ints:
-    return np.arange(n_rows) if group is None else np.unique(group, return_inverse=True)[1]
 
 
 def simulated_pairs(rows: Ints, grade: Ints, group_size: int, ties: bool = False) -> Ints:

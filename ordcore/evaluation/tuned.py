@@ -83,12 +83,13 @@ class Tuned(OrderedClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         groups: Any = None,
         **arguments: Any,
     ) -> Self:
-        """`groups` stay whole in the folds. Every other argument goes to the model's `fit`."""
+        """`groups` stay whole in the folds. The model's `fit` gets them too, if it takes them."""
         measure = self._chosen_measure()
         if isinstance(comparisons, Comparisons):  # Before the folds cut X.
             comparisons = comparisons.on_rows_of(X, arguments.get("ids"))
         named = {"sample_weight": sample_weight, "comparisons": comparisons}
         named["privileged"] = privileged
+        named["groups"] = groups if interface.takes(self.model, "fit", "groups") else None
         arguments |= {name: value for name, value in named.items() if value is not None}
         points = grid_search.grid_points(self.model, self.grid)
         order_names = predicting.order_parameters(self.model)

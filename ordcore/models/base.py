@@ -14,12 +14,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.checks import as_weights, require_finite, require_positive
 from ordcore.core.errors import InputError
-from ordcore.core.folds import assign_folds, splits_of
+from ordcore.core.folds import grouped_folds, splits_of
 from ordcore.data.grades import BLANK
+from ordcore.data.names import as_names, numbered
 from ordcore.models import targets
 from ordcore.models.link import Link, on_full_scale
 from ordcore.models.ordered import OrderedClassifierMixin, by_class
-from ordcore.models.training_set import TrainingSet, no_votes, read_comparisons, strict_votes
+from ordcore.models.training_set import TrainingSet, read_comparisons, strict_votes
 from ordcore.solvers.link.cumulative_link import solve_link
 from ordcore.solvers.link.likelihood import Labels, base_rate_cuts
 from ordcore.solvers.solution import Solution
@@ -42,13 +43,18 @@ class OrdinalClassifier(OrderedClassifierMixin, BaseEstimator):
     _keeps_rows: ClassVar[bool] = True
     # False after a fit whose objective is too flat to fix the predictions.
     _determined = True
+    # With scikit-learn's metadata routing, `fit` gets the groups that a splitter gets.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, comparisons: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, comparisons: Any = None, groups: Any = None
+    ) -> Self:
         """Fit to the rows whose grade is not blank, and to the comparisons.
 
         `comparisons` is a `Comparisons`, or a tuple (A, B) with row i of A above row i of B.
+        Rows with the same value in `groups` are held out together to calibrate the probabilities.
         """
-        return self._fit(self._read(X, y, sample_weight, comparisons))
+        return self._fit(self._read(X, y, sample_weight, comparisons, groups))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The grade of each row."""
@@ -90,7 +96,7 @@ class OrdinalClassifier(OrderedClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def _read(
-        self, X: Any, y: Any, sample_weight: Any = None, comparisons: Any = None
+        self, X: Any, y: Any, sample_weight: Any = None, comparisons: Any = None, groups: Any = None
     ) -> TrainingSet:
         self._check_parameters()
         self.__dict__.pop("objective_", None)  # If this fit fails, the model is not half new.
@@ -115,10 +121,12 @@ class OrdinalClassifier(OrderedClassifierMixin, BaseEstimator):
                 "average 1.",
                 stacklevel=3,
             )
-        if comparisons is None:
-            return TrainingSet(labelled, position, weight, rows, no_votes(table.shape[1]))
         votes = read_comparisons(comparisons, table, getattr(self, "feature_names_in_", None))
-        return TrainingSet(labelled, position, weight, rows, strict_votes(votes))
+        if comparisons is not None:
+            votes = strict_votes(votes)
+        if groups is not None:
+            groups = numbered(as_names(groups, len(table), "groups", "rows"))[1][rows]
+        return TrainingSet(labelled, position, weight, rows, votes, group=groups)
 
     def _read_rows(self, X: Any, reset: bool = False) -> Floats:
         # Converting an array that needs no conversion takes as long as a step of a small fit.
@@ -195,7 +203,9 @@ class Calibration:
 def _calibrate(model: Any, data: TrainingSet) -> Link:
     data = data.subset(np.lexsort([*data.X.T, data.position]))  # Row order must not matter.
     held_out = np.zeros(len(data.X))
-    for train, test in splits_of(assign_folds(data.position, FOLDS, np.random.default_rng(0))):
+    group = data.group if data.group is not None and np.ptp(data.group) else None
+    folds = grouped_folds(data.position, group, FOLDS, np.random.default_rng(0))
+    for train, test in splits_of(folds):
         part = data.subset(train)
         if len(part.present) > 1:
             refit = copy(model)

@@ -1,10 +1,11 @@
 """What the estimators share that know a compared item again by its id."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.utils.metadata_routing import UNUSED
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
@@ -21,6 +22,7 @@ class ClassifierWithIds(OrdinalClassifier):
     """Given ids, X may have no columns."""
 
     n_features_in_: int
+    __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": UNUSED}
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, ids: Any = None) -> float:
         """Accuracy on the labelled rows."""

@@ -25,6 +25,8 @@ class TrainingSet:
     # As `strict_votes` gives them.
     votes: Comparisons
     privileged: Floats | None = None
+    # A number for each row's group, if there are groups.
+    group: Ints | None = None
 
     @property
     def present(self) -> Ints:
@@ -45,6 +47,7 @@ class TrainingSet:
             weight=self.weight[rows],
             rows=self.rows[rows],
             privileged=privileged,
+            group=None if self.group is None else self.group[rows],
         )
 
 

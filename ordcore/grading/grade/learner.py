@@ -165,6 +165,8 @@ class Learner:
             arguments["privileged"] = self.privileged[rows]
         if _takes_ids(model):
             arguments["ids"] = [project.ids[row] for row in rows]
+        else:
+            arguments["groups"] = project.group[rows]
         X, y = project.X[rows], self._positions(rows)
         if self.grade_weights is not None:
             arguments["sample_weight"] = self.grade_weights[y]

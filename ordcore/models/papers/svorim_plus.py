@@ -86,9 +86,11 @@ class SVORIMPlus(ThresholdClassifier):
         self.order = order
         self.tol = tol
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, privileged: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, privileged: Any = None, groups: Any = None
+    ) -> Self:
         """`privileged` has a row for each row of X. A row that is all NaN keeps a plain slack."""
-        return self._fit(self._read(X, y, sample_weight, privileged))
+        return self._fit(self._read(X, y, sample_weight, privileged, groups))
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -97,9 +99,9 @@ class SVORIMPlus(ThresholdClassifier):
         require_choice(self, "kernel_star", KERNELS)
 
     def _read(
-        self, X: Any, y: Any, sample_weight: Any = None, privileged: Any = None
+        self, X: Any, y: Any, sample_weight: Any = None, privileged: Any = None, groups: Any = None
     ) -> TrainingSet:
-        data = super()._read(X, y, sample_weight)
+        data = super()._read(X, y, sample_weight, groups=groups)
         n, n_grades = len(data.X), len(data.present)
         if (size := 8 * n * n * (n_grades + 6)) > MAX_BYTES:
             raise InputError(

@@ -12,11 +12,11 @@ import numpy as np
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError
 from ordcore.core.files import Arrays
+from ordcore.core.folds import grouped_folds
 from ordcore.core.randomness import repeat_stream
 from ordcore.datasets.dataset import Dataset
 from ordcore.evaluation.splits import (
     answered,
-    grouped_folds,
     inner_folds,
     random_pairs,
     rounded,

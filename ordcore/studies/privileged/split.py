@@ -8,11 +8,11 @@ import numpy as np
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError
 from ordcore.core.files import Arrays
-from ordcore.core.folds import splits_of
+from ordcore.core.folds import grouped_folds, splits_of
 from ordcore.core.randomness import stream
 from ordcore.datasets.dataset import Dataset
 from ordcore.datasets.series import grade_cuts, graded, windows
-from ordcore.evaluation.splits import grouped_folds, inner_folds, random_cut
+from ordcore.evaluation.splits import inner_folds, random_cut
 
 Trials = list[tuple[Ints, Ints]]
 
