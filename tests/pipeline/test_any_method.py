@@ -397,6 +397,19 @@ def test_an_estimator_in_its_own_environment_is_checked_and_follows_edits(tmp_pa
     assert {*before, *predictions(2)[0]} == {"L", "R"}
 
 
+def test_an_environment_follows_the_requirements_that_its_yaml_names(tmp_path, stand_in):
+    lab = Lab.new(tmp_path / "project", study({"shell": {"command": ONES, "conda": "env.yaml"}}))
+    (lab.folder / "env.yaml").write_text("dependencies: [pip, {pip: [-r wanted.txt]}]\n")
+    (lab.folder / "wanted.txt").write_text("numpy\n-c pins.txt\n")
+    (lab.folder / "pins.txt").write_text("numpy==1.26\n")
+    time.sleep(0.05)
+    lab.run()
+    assert "Nothing to do" in lab.call("run", "--config", "study.yaml", "--dry-run").stdout
+    (lab.folder / "pins.txt").write_text("numpy==2.0\n")
+    plan = lab.call("run", "--config", "study.yaml", "--dry-run").stdout
+    assert "shell/0" in plan and "environment/conda-" in plan
+
+
 @pytest.mark.parametrize("kind", ["stand-in", "conda", "container"])
 def test_methods_in_an_environment_of_their_own(tmp_path, request, own_cache, kind):
     where = {"conda": "env.yaml"}

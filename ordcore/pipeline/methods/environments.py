@@ -6,6 +6,7 @@ ordcore's libraries. Here the job stays outside, and only the method runs within
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -25,6 +26,7 @@ from ordcore.pipeline.methods.entries import Method
 
 # For each key of a method, the programs that can serve it, in order of preference.
 PROGRAMS = {"conda": ("mamba", "micromamba", "conda"), "container": ("apptainer", "singularity")}
+FOR_PIP = re.compile(rb"""(?:-[rc]|--requirement|--constraint)[ =]+(?:file:)?([^\s"',\]}]+)""")
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,19 @@ class Environment:
     @property
     def name(self) -> str:
         """It follows from the content, so that methods and projects share one copy."""
-        return f"{self.kind}-{_source_hash(self.source)[:16]}"
+        sources = self.files if self.kind == "conda" else [self.source]
+        return f"{self.kind}-{value_hash(list(map(_source_hash, sources)))[:16]}"
+
+    @property
+    def files(self) -> list[str]:
+        """conda's YAML file and those that it gives to pip, as in `-r requirements.txt`."""
+        found = [Path(self.source)] if self.kind == "conda" else []
+        for file in found:  # It grows, since requirements may name further ones.
+            for name in FOR_PIP.findall(file.read_bytes()):
+                named = Path(os.path.abspath(file.parent / os.fsdecode(name)))
+                if named.is_file() and named not in found:
+                    found.append(named)
+        return list(map(str, found))
 
     @property
     def place(self) -> Path:

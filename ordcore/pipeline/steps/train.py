@@ -19,6 +19,7 @@ from ordcore.pipeline.fits.cache import FitCache, Tally
 from ordcore.pipeline.jobs.job import Job
 from ordcore.pipeline.layout import FOLD_LINE, FORMAT, fold_file
 from ordcore.pipeline.methods.entries import Method, is_built_in, reference_of, words_in
+from ordcore.pipeline.methods.environments import Environment
 from ordcore.pipeline.methods.errors import MethodFailed
 from ordcore.pipeline.methods.estimators import has_own_environment
 from ordcore.pipeline.methods.preflight import check_estimator
@@ -74,10 +75,11 @@ def run(job: Job) -> "dict[str, FoldRecord]":
 def _watch(job: Job, method: Method) -> Watch:
     if is_built_in(method):  # Ours read no files, and all are compiled with Numba.
         return Watch(job.recipe.locations.estimator_folder, modules=["numba"])
+    environment = Environment.of(method)
     return Watch(
         method["folder"],
         job.recipe.code.users_files(),
-        [*method.get("inputs", []), *filter(None, [method.get("conda")])],
+        [*method.get("inputs", []), *(environment.files if environment else [])],
         words_in(method),
         method.get("scratch", []),
         None if "command" in method or has_own_environment(method) else [],
