@@ -90,6 +90,17 @@ def remember(files: Mapping[Path, bytes]) -> None:
                 record.write(hashlib.sha256(content).hexdigest() + "\n")
 
 
+def back_up(files: Mapping[Path, bytes]) -> list[Path]:
+    """Copy each earlier output that has no record, since an edit to it would not show."""
+    copies = []
+    for path, new in files.items():
+        is_unknown = path.exists() and not os.path.exists(_record(path))
+        if is_unknown and (old := path.read_bytes()).strip() and old != new:
+            name = f"{path.name}.{hashlib.sha256(old).hexdigest()[:8]}.bak"
+            copies.append(Path(shutil.copy2(path, path.with_name(name))))
+    return copies
+
+
 def _require_unedited(path: Path) -> None:
     with suppress(OSError):  # There is no record.
         if str(file_hash(path)) not in _record(path).read_text():

@@ -1,7 +1,6 @@
 """Tell the files that our commands write, in this release or an earlier one, from all others."""
 
 import csv
-import hashlib
 import io
 import json
 import re
@@ -35,6 +34,7 @@ _HEADERS = {
     "(?:(?:,rater)?,ordcore_round,ordcore_format(?:,picture [ab]|,[ab]: NAME)*)?",
 }
 _FILLED = {"grades": "score", "ranks": "votes"}
+LATEX_OPENING = b"% Written by ordcore. It needs booktabs.\n"
 _PAGE = re.compile(
     rb'<!doctype html>.{,2000}?<meta (name="generator" content="ordcore"|http-equiv='
     rb"\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:)",
@@ -83,16 +83,9 @@ def header_of(content: bytes) -> list[str]:
     return [] if _is_no_table(content) else next(_rows(content), [])
 
 
-def signed_latex(content: bytes) -> bytes:
-    """People edit LaTeX by hand, so its first line tells whether the rest is as we wrote it."""
-    checksum = hashlib.sha256(content).hexdigest()[:16]
-    return f"% Written by ordcore. It needs booktabs. Checksum {checksum}\n".encode() + content
-
-
 def _is_no_table(content: bytes) -> bool:
     """Whether it is one of our other outputs."""
-    is_latex = content.startswith(b"%") and content == signed_latex(content.partition(b"\n")[2])
-    return is_latex or bool(_PAGE.match(content)) or _is_model(content)
+    return content.startswith(LATEX_OPENING) or bool(_PAGE.match(content)) or _is_model(content)
 
 
 def _require_table(header: list[str], body: Iterable[list[str]]) -> list[str]:

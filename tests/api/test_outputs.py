@@ -303,3 +303,16 @@ def test_a_corrected_cell_is_kept(ranks, kind):
     Path(name).unlink()
     ranks.save(name)
     assert_replaced(ranks, name)
+
+
+def test_an_output_that_was_moved_and_corrected_is_copied_before_it_is_replaced(ranks):
+    ranks.save("first.csv")
+    shutil.copy("first.csv", "same.csv")
+    Path("first.csv").rename("moved.csv")
+    edit("moved.csv", lambda table: table.assign(rank=[2, 1, *table["rank"][2:]]))
+    Path("moved.csv").chmod(0o600)
+    corrected = Path("moved.csv").read_bytes()
+    for name in ("same.csv", "moved.csv", "moved.csv"):
+        assert_replaced(ranks, name)
+    (copy,) = Path().glob("*.bak")
+    assert copy.read_bytes() == corrected and copy.stat().st_mode & 0o777 == 0o600

@@ -1,6 +1,7 @@
 """The tables of `ordcore explain` as people read them, in a terminal, on a page or in LaTeX."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ordcore.grading.explain.explain import Explanation
@@ -13,12 +14,14 @@ class EffectTable(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     note: str
+    # For each column, the numbers by which a page sorts it.
+    orders: Sequence[Sequence[float | None]]
 
     def filled(self) -> "EffectTable":
         """Without the columns that are empty."""
         kept = [at for at in range(len(self.header)) if any(row[at] for row in self.rows)]
         header, *rows = ([row[at] for at in kept] for row in (self.header, *self.rows))
-        return self._replace(header=header, rows=rows)
+        return self._replace(header=header, rows=rows, orders=[self.orders[at] for at in kept])
 
 
 def p_text(p: float | None) -> str:
@@ -68,7 +71,9 @@ def effects_table(found: Explanation) -> EffectTable:
         note += "That of a number is for one unit of it. "
     header = ["Term", "Estimate", "SE", "95% interval", "p", "Odds ratio"]
     title = f"Effects on {found.sample.label}, with the {found.link} link"
-    return EffectTable(title, header, rows, f"{note}{references(found)}".strip()).filled()
+    numbers = map(found.rows.column, ("estimate", "se", "low", "p", "estimate"))
+    orders = [[None] * len(rows), *numbers]
+    return EffectTable(title, header, rows, f"{note}{references(found)}".strip(), orders).filled()
 
 
 def tests_table(found: Explanation) -> EffectTable:
@@ -80,4 +85,5 @@ def tests_table(found: Explanation) -> EffectTable:
         if not all(row[-1] for row in rows[: len(found.terms.columns)]):
             note += " It is blank where the grades are too few to give an effect at each cut."
     same = "p, proportional odds" if found.link == "logit" else "p, one effect at all cuts"
-    return EffectTable("Tests", ["Column", "df", "p, no effect", same], rows, note).filled()
+    orders = [[None] * len(rows), *map(found.tests.rows.column, ("df", "p", "p_proportional"))]
+    return EffectTable("Tests", ["Column", "df", "p, no effect", same], rows, note, orders).filled()

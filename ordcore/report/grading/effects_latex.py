@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ordcore.inputs.output_files import signed_latex
+from ordcore.inputs.output_files import LATEX_OPENING
 from ordcore.report.cells import Grid
 from ordcore.report.grading.effect_tables import EffectTable
 from ordcore.report.studies.tables import grid_as_latex
@@ -11,8 +11,8 @@ from ordcore.report.studies.tables import grid_as_latex
 def effects_latex(tables: Iterable[EffectTable]) -> bytes:
     """Their labels are tab:effects and tab:tests."""
     floats = []
-    for title, header, rows, note in tables:
+    for title, header, rows, note, _ in tables:
         is_bold, is_numeric = [False] * len(header), [False] + [True] * (len(header) - 1)
         grid = Grid(header, rows, [is_bold] * len(rows), is_numeric)
         floats.append(grid_as_latex(grid, title, note, title.split()[0].lower()))
-    return signed_latex(b"".join(floats))
+    return LATEX_OPENING + b"".join(floats)

@@ -55,24 +55,12 @@ def _intervals(found: Explanation, rows: Rows) -> list[Interval]:
 
 
 def _tables(found: Explanation) -> list[PageTable]:
-    return [
-        _on_page(effects_table(found), found.rows),
-        _on_page(tests_table(found), found.tests.rows),
+    return [_on_page(effects_table(found)), _on_page(tests_table(found))]
+
+
+def _on_page(table: EffectTable) -> PageTable:
+    columns = [
+        Column(name, list(map(Cell, texts, table.orders[at])), is_numeric=at > 0)
+        for at, (name, *texts) in enumerate(zip(table.header, *table.rows, strict=True))
     ]
-
-
-def _on_page(table: EffectTable, rows: Rows) -> PageTable:
-    by_header = {
-        "Estimate": "estimate",
-        "SE": "se",
-        "95% interval": "low",
-        "Odds ratio": "estimate",
-    }
-    columns = []
-    for at, (name, *texts) in enumerate(zip(table.header, *table.rows, strict=True)):
-        orders = [None] * len(texts)
-        if name.startswith("p") or name in by_header:
-            is_first = name in ("p", "p, no effect")
-            orders = rows.column(by_header.get(name, "p" if is_first else "p_proportional"))
-        columns.append(Column(name, list(map(Cell, texts, orders)), is_numeric=at > 0))
     return PageTable(table.title, columns, table.note)
