@@ -1,5 +1,7 @@
 """Read the scores that are to stay fixed."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ordcore.core.arrays import Floats, Ints
@@ -14,10 +16,17 @@ from ordcore.inputs.tables.sheet import without_formula_guard
 MAX_RANGE = 40.0
 
 
+class Anchors(NamedTuple):
+    """For each item: its fixed score or NaN, and that score's standard error or 0."""
+
+    scores: Floats
+    errors: Floats
+
+
 def read_anchors(
     source: Source, reader: Reader, items: Items, compared: Ints, notes: list[str]
-) -> Floats:
-    """The fixed score of each compared item, or NaN. It may add to the `notes`."""
+) -> Anchors:
+    """It may add to the `notes`."""
     layouts = [[name, "score"] for name in USUAL_HEADERS]
     sheet = reader.read(source, layouts, reader.name_of(source, "anchors"))
     id = next(filter(None, map(sheet.get, USUAL_HEADERS)), None)
@@ -57,6 +66,7 @@ def read_anchors(
             f"Ids must match exactly, so {len(alike):,} anchors such as {alike[0]!r} are not used. "
             f"The votes have {spellings[loose_form(alike[0])]!r}."
         )
-    anchors = np.full(len(items), np.nan)
-    anchors[[place[ids[row]] for row in used]] = scores[used]
-    return anchors
+    errors = numbers_in(sheet, name) if (name := sheet.get("se")) else np.zeros(len(scores))
+    anchors = np.tile([np.nan, 0.0], (len(items), 1))
+    anchors[[place[ids[row]] for row in used]] = np.c_[scores, np.nan_to_num(errors)][used]
+    return Anchors(*anchors.T)

@@ -36,6 +36,19 @@ class Posterior(NamedTuple):
         both = self.variances[first] + self.variances[second]
         return np.asarray((both - 2 * self.covariance[first, second]).clip(min=0.0))
 
+    def with_anchors(
+        self, errors: Floats, is_anchor: NDArray[np.bool_], is_linked: NDArray[np.bool_]
+    ) -> "Posterior":
+        """Add the anchors' own errors. The items linked to them share the mean of those."""
+        shares = is_anchor / is_anchor.sum()
+        own = (errors * stream("anchors").standard_normal(self.draws.shape)).astype(np.float32)
+        draws = self.draws + own + np.outer(own @ shares, is_linked).astype(np.float32)
+        variances = self.variances + errors**2 + is_linked * (shares**2 @ errors**2)
+        if self.covariance is None:
+            return Posterior(variances, draws, None)
+        root = np.diag(errors) + np.outer(is_linked, shares * errors)
+        return Posterior(variances, draws, self.covariance + root @ root.T)
+
 
 class Centring:
     """Subtracts from each item's row the mean of its set."""

@@ -113,3 +113,11 @@ def test_an_item_with_a_blank_is_left_out_with_its_votes():
     pd.testing.assert_frame_equal(
         explain(items, votes).table, explain(items.dropna(subset="x0"), kept).table
     )
+
+
+def test_a_number_that_varies_only_among_the_ungraded_is_plotted_by_its_spread_there(tmp_path):
+    items, votes = simulated(n_grades=200)
+    items.loc[items["grade"].notna(), "x1"] = 0.0
+    items["x1"] *= 100
+    explain(items, votes, report=tmp_path / "page.html")
+    assert f"x1 (per {items['x1'].std(ddof=0):.2g})" in (tmp_path / "page.html").read_text()

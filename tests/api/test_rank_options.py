@@ -211,6 +211,23 @@ def test_anchors_stay_fixed_and_place_the_others(tmp_path):
     )
 
 
+@pytest.mark.parametrize("max_exact", [600, 0])
+def test_intervals_allow_for_the_errors_of_a_few_anchors(monkeypatch, max_exact):
+    monkeypatch.setattr("ordcore.latent.posterior.MAX_EXACT", max_exact)
+    held, of_leads = [], []
+    for random in map(rng, range(60)):
+        true, (first, second) = random.normal(size=10), random_pairs(10, 2000, random)
+        known = pd.DataFrame({"id": [0], "score": true[0] + random.normal(0, 0.5), "se": 0.5})
+        result = ordcore.rank(
+            cast(first, second, true[first] - true[second], random), anchors=known
+        )
+        table = result.table.set_index("id").sort_index()
+        held.append(((table["score"] - true).abs() < 1.96 * table["se"]).mean())
+        of_leads.append(result.pairs["se"].max())
+    assert table["se"][0] == 0.5 and 0.88 < np.mean(held) < 0.995
+    assert max(of_leads) < 0.45  # An error that all items share is in no lead.
+
+
 @pytest.mark.parametrize(
     ("anchors", "message"),
     [

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy import integrate, optimize, stats
 
+from ordcore.core.normal import Z
 from ordcore.latent.regression.cumulative import CumulativeModel
-from ordcore.latent.regression.estimate import Estimate, Z
+from ordcore.latent.regression.estimate import Estimate
 from ordcore.latent.regression.links import LINKS, Probabilities
 from ordcore.latent.regression.random_effect import MixedModel
 

@@ -63,7 +63,7 @@ def join_votes(
     effects = measure_effects(votes, marks.is_nominal)
     if effects is None or not _is_clear(effects.measured):
         return alone, Agreement()
-    joint = alone.with_votes(effects, np.arange(len(sample.graded)), group)
+    joint = alone.with_votes(effects, group)
     statistic = max(2 * (alone.quick.log_likelihood - joint.quick.log_likelihood), 0.0)
     # One of the votes' measures sets the ratio, and one stands in for each that the grades lack.
     df = max(len(effects.measured) - 1 - flat_directions(products(marks.values)).shape[1], 0)

@@ -13,6 +13,7 @@ from scipy.special import ndtr
 from ordcore.core import progress
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.errors import InputError, unknown_name
+from ordcore.core.normal import Z
 from ordcore.data.names import numbered
 from ordcore.grading.explain.agreement import Agreement, join_votes
 from ordcore.grading.explain.column_tests import ColumnTests
@@ -24,7 +25,7 @@ from ordcore.grading.explain.identification import (
 from ordcore.grading.explain.sample import Sample
 from ordcore.grading.rows import Rows
 from ordcore.latent.regression.cumulative import CumulativeModel
-from ordcore.latent.regression.estimate import Estimate, Z
+from ordcore.latent.regression.estimate import Estimate
 from ordcore.latent.regression.links import LINKS
 from ordcore.solvers.threads import one_blas_thread
 
@@ -108,9 +109,13 @@ class Explanation:
 
     @cached_property
     def spreads(self) -> Floats:
-        """For each term, the standard deviation of its values among the grades; 1 for a level."""
+        """For each term, the standard deviation of its values; 1 for a level.
+
+        It is taken among the grades, or among all the items if the graded ones have one value.
+        """
         marks = self.estimate.marks
-        variances = [np.cov(each, aweights=marks.weight, ddof=0) for each in marks.values]
+        among_grades = [np.cov(each, aweights=marks.weight, ddof=0) for each in marks.values]
+        variances = np.where(np.ptp(marks.values, axis=1) > 0, among_grades, 1.0)
         is_number = [self.terms.columns[at].levels is None for at in self.terms.owner]
         return np.where(is_number, np.sqrt(variances) * self.terms.scales, 1.0)
 
@@ -178,7 +183,10 @@ def explain(sample: Sample, link: str, points: int | None) -> Explanation:
         raise InputError(
             f"{error} The votes are too few, or too unlike the grades, to help."
         ) from None
-    alone = replace(alone, n_points=estimate.n_points) if estimate.votes else estimate
+    if estimate.votes is None:
+        alone = estimate
+    elif estimate.n_points != alone.n_points:  # A copy would have to be fitted again.
+        alone = replace(alone, n_points=estimate.n_points)
     return Explanation(sample, link, terms, estimate, alone, agreement)
 
 

@@ -95,11 +95,11 @@ def _are_apart(project: Project, fusion: GradeFit | None) -> bool:
     """Whether many items are in groups that no label places."""
     if (votes := project.votes) is None:
         return False
+    if fusion and any(found.unplaced_share for found in fusion.strengths.groups[:1]):
+        return True
     sets, compared = connected_sets(len(project.ids), votes.first, votes.second), project.compared
     labelled = np.flatnonzero(project.position[compared] >= 0)
     group = np.unique(sets[compared], return_inverse=True)[1]
-    if fusion and any(found.unplaced_share for found in fusion.strengths.groups[:1]):
-        return True
     return bool(GroupFeatures.fit(group, labelled).unplaced_share)
 
 

@@ -10,9 +10,11 @@ from scipy.special import expit, logit, ndtr
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.distinct import distinct_rows, occurring, totals
 from ordcore.core.errors import InputError
+from ordcore.core.normal import Z
 from ordcore.data.votes import Comparisons
 from ordcore.grading.rank.reliability import separation_reliability, split_half_reliability
 from ordcore.grading.rows import ranks_within, whole_if_possible
+from ordcore.inputs.anchors import Anchors
 from ordcore.latent.fit_votes import MIN_RATERS, fit_votes
 from ordcore.latent.identification import controls_of_items
 from ordcore.latent.merged_votes import merge_votes
@@ -24,7 +26,7 @@ from ordcore.solvers.paired.answers import PROBIT_SCALE
 MOST_DRAWS, FEWEST_DRAWS, DRAWN_SCORES = 2000, 256, 1_024_000
 # With more pairs than this, only neighbours in the ranking are listed.
 MAX_PAIRS = 200_000
-LEVEL, Z = 0.05, 1.959964
+LEVEL = 0.05
 BASELINE_RATING, POINTS_PER_LOGIT = 1000.0, 400 / np.log(10)
 
 
@@ -36,30 +38,40 @@ class Board:
     model: VoteModel
     # Whether as many raters oppose the others as agree with them, so that all count alike.
     is_split: bool
+    # The standard error that came with each anchor's score. Any other item has 0.
+    anchor_errors: Floats
 
     @classmethod
-    def fit(cls, value: str | None, votes: Comparisons, anchors: Floats | None) -> "Board":
+    def fit(cls, value: str | None, votes: Comparisons, anchors: Anchors | None) -> "Board":
         merged = merge_votes(votes)
         assert merged is not None
-        anchors = None if anchors is None else anchors[merged.rows]
+        fixed = None if anchors is None else anchors.scores[merged.rows]
+        errors = np.zeros(merged.n_items) if anchors is None else anchors.errors[merged.rows]
         can_judge = (
             len(occurring(len(merged.raters), merged.rater[~merged.votes.is_of_proxy]))
             >= MIN_RATERS
         )
-        model = fit_votes(merged, anchors=anchors, judges_raters=can_judge)
+        model = fit_votes(merged, anchors=fixed, judges_raters=can_judge)
         slopes = model.fit.slopes
         if is_split := slopes.majority() < 0.5 and slopes.values.min() < -0.5:
-            model = fit_votes(merged, anchors=anchors, judges_raters=False)
+            model = fit_votes(merged, anchors=fixed, judges_raters=False)
         if not all(fit.is_settled for fit in model.fits):
             raise InputError(
                 "The fit to the votes did not settle, so its scores and errors would be arbitrary. "
                 "That takes very many votes on each pair that never contradict each other. If a "
                 "column of counts has no real counts, add --vote-columns count=none."
             )
-        return cls(value, votes, model, bool(is_split))
+        return cls(value, votes, model, bool(is_split), errors)
 
     @cached_property
     def posterior(self) -> Posterior:
+        if not self.anchor_errors.any():
+            return self._given_anchors
+        is_linked = self._is_free & (self.model.component == 0)
+        return self._given_anchors.with_anchors(self.anchor_errors, ~self._is_free, is_linked)
+
+    @cached_property
+    def _given_anchors(self) -> Posterior:
         n_draws = np.clip(DRAWN_SCORES // self.model.merged.n_items, FEWEST_DRAWS, MOST_DRAWS)
         return self.model.posterior(int(n_draws))
 
@@ -67,7 +79,9 @@ class Board:
     def errors(self) -> Floats:
         scores = self.model.scores
         of_scale = self.model.scale_error * (scores - scores.mean())
-        return np.asarray(np.sqrt(self.posterior.variances + of_scale**2) * self._is_free)
+        return np.where(
+            self._is_free, np.sqrt(self.posterior.variances + of_scale**2), self.anchor_errors
+        )
 
     @cached_property
     def ranks(self) -> Ints:
@@ -87,7 +101,7 @@ class Board:
         if not self._is_free.any():
             return np.nan
         free = self._is_free
-        return separation_reliability(self.model.scores[free], self.posterior.variances[free])
+        return separation_reliability(self.model.scores[free], self._given_anchors.variances[free])
 
     @cached_property
     def split_half(self) -> float:

@@ -9,8 +9,9 @@ import numpy as np
 
 from ordcore.core import progress
 from ordcore.core.errors import InputError, errors_about
+from ordcore.core.normal import Z
 from ordcore.data.votes import Comparisons
-from ordcore.grading.rank.board import Board, Z
+from ordcore.grading.rank.board import Board
 from ordcore.grading.rank.effects import PROMPT, Effect, effects_of
 from ordcore.grading.rank.misfit import anchors_misfit
 from ordcore.grading.rank.raters import rater_table
@@ -116,7 +117,7 @@ def _fit(value: str | None, votes: Comparisons, voted: VotedItems) -> Board:
                 "people's votes, or leave out --proxy to rank as the proxy does."
             )
         if voted.anchors is not None:
-            is_free = np.isnan(voted.anchors[votes.compared()])
+            is_free = np.isnan(voted.anchors.scores[votes.compared()])
             if is_free.all():
                 raise InputError(
                     "No anchor is in any vote, so nothing ties these items to the anchors' scale. "

@@ -4,12 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ordcore.core.arrays import Floats
 from ordcore.core.distinct import distinct_values
 from ordcore.core.errors import InputError, listing, unknown_name
 from ordcore.data.items import Items
 from ordcore.data.votes import Comparisons
-from ordcore.inputs.anchors import read_anchors
+from ordcore.inputs.anchors import Anchors, read_anchors
 from ordcore.inputs.items import ItemFinder, finder_of_listed, id_column, read_items
 from ordcore.inputs.options import Options
 from ordcore.inputs.pictures import Picture, pictures_in
@@ -37,8 +36,8 @@ class VotedItems:
     # The header of the column that the boards go by, if any; and each board's value and votes.
     by: str | None
     boards: list[tuple[str | None, Comparisons]]
-    # Each item's fixed score, or NaN; and the row of the baseline.
-    anchors: Floats | None = None
+    anchors: Anchors | None = None
+    # The row of the baseline.
     baseline: int | None = None
     # What the report shows of the items: the sheet's columns of text, and each item's picture.
     texts: list[str] = field(default_factory=list)

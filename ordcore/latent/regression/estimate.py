@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from scipy.linalg import block_diag, eigh
-from scipy.special import ndtri
 
 from ordcore.core.arrays import Floats, Ints
 from ordcore.core.distinct import totals
+from ordcore.core.normal import Z
 from ordcore.latent.regression.cumulative import CumulativeModel
 from ordcore.latent.regression.maximum import (
     IMPOSSIBLE,
@@ -25,7 +25,6 @@ from ordcore.latent.regression.random_effect import MixedModel
 if TYPE_CHECKING:  # It needs Numba, which is slow to import.
     from ordcore.latent.regression.vote_effects import VoteEffects
 
-Z = float(ndtri(0.975))
 # Quadrature with so many points replaces Laplace's approximation, if it would move some parameter
 # by this many standard errors.
 MANY_POINTS, BIAS = 25, 0.5
@@ -101,10 +100,12 @@ class Estimate:
         shares, axes = eigh(information + shared + shared.T, information)
         return np.asarray((axes * shares.clip(min=LEAST_SHARE)) @ axes.T)
 
-    def with_votes(self, votes: "VoteEffects", item: Ints, group_of_item: Ints | None) -> Self:
-        """`item` is that of each mark. An item outside the marks' groups has the group -1."""
+    def with_votes(self, votes: "VoteEffects", group_of_item: Ints | None) -> Self:
+        """The first items are those of the marks. One outside their groups has the group -1."""
         if group_of_item is None:
-            return replace(self, votes=votes._replace(influence=votes.influence[item]))
+            return replace(
+                self, votes=votes._replace(influence=votes.influence[: len(self.marks.weight)])
+            )
         sums = [totals(group_of_item + 1, each)[1:] for each in votes.influence.T]
         return replace(self, votes=votes._replace(influence=np.column_stack(sums)))
 

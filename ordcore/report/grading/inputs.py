@@ -128,7 +128,7 @@ def _shape_of(votes: Comparisons) -> Iterator[str]:
 def describe_voted_items(voted: VotedItems) -> list[str]:
     notes, votes = [f"  {note}" for note in voted.notes], describe_votes(voted.files, None)
     if voted.anchors is not None:
-        n_anchors = (~np.isnan(voted.anchors)).sum()
+        n_anchors = (~np.isnan(voted.anchors.scores)).sum()
         kept = counted(n_anchors, "item keeps its score", "items keep their scores")
         votes.append(f"Anchors: {kept}.")
     if voted.sheet is None:

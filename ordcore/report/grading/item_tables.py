@@ -9,8 +9,8 @@ import numpy as np
 from ordcore.core import progress
 from ordcore.core.arrays import Ints
 from ordcore.core.errors import InputError, counted
+from ordcore.core.normal import Z
 from ordcore.grading.grade.grade import Grading
-from ordcore.grading.rank.board import Z
 from ordcore.grading.rank.rank import Ranking
 from ordcore.grading.rows import Rows
 from ordcore.inputs.pictures import Picture

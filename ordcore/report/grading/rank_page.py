@@ -3,7 +3,8 @@
 import numpy as np
 
 from ordcore.core.errors import listing
-from ordcore.grading.rank.board import Board, Z
+from ordcore.core.normal import Z
+from ordcore.grading.rank.board import Board
 from ordcore.grading.rank.rank import Ranking
 from ordcore.grading.rank.reading import VotedItems
 from ordcore.report.figures.canvas import theme

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ordcore.core.errors import counted, listing, with_stop
+from ordcore.core.normal import Z
 from ordcore.grading.rank import effects as kinds
-from ordcore.grading.rank.board import Board, Z
+from ordcore.grading.rank.board import Board
 from ordcore.grading.rank.effects import Effect
 from ordcore.grading.rank.misfit import tastes_differ
 from ordcore.grading.rank.rank import Ranking
