@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import ordcore
+from benchmarks.simulated import random_pairs
 
 N_ITEMS, N_LABELS, ORDER = 90, 45, list(range(7))
 GOOD = ["however", "therefore", "evidence", "nuanced", "argues", "consequently"]
@@ -77,6 +78,22 @@ def test_far_features_still_count_if_the_votes_bear_them_out():
     items.loc[N_ITEMS - 1, "size"] = 7.0
     far = graded(items, votes, "number").table.iloc[-1]
     assert far["rank"] == 1 and int(far["grade"]) == 6
+
+
+def test_items_of_a_rare_category_are_graded_as_well_as_the_others():
+    errors, is_rare = [], []
+    for rng in map(np.random.default_rng, range(3)):
+        X, ids = rng.normal(size=(500, 3)), np.arange(500)
+        score = X @ [1.5, 1, 0.7] + 0.3 * rng.normal(size=500)
+        site = np.where(rng.random(500) < 0.8, 0, rng.integers(1, 11, 500))
+        X, y = np.c_[X, np.eye(11)[site]], np.digitize(score, [-1.6, -0.5, 0.5, 1.6])
+        first, second = random_pairs(500, 1000, rng)
+        outcome = np.sign(score[first] - score[second] - rng.logistic(size=1000))
+        votes = ordcore.Comparisons(X, first, second, outcome, ids=ids)
+        model = ordcore.Fusion().fit(X[:40], y[:40], comparisons=votes, ids=ids[:40])
+        errors += list(np.abs(model.predict(X, ids) - y)[40:])
+        is_rare += list(~np.isin(site[40:], site[:40]))
+    assert np.mean(errors, where=is_rare) < np.mean(errors) + 0.12
 
 
 def test_a_method_that_goes_by_features_alone_flags_such_an_essay():

@@ -15,8 +15,9 @@ from ordcore.models.fusion.predictor import Predictions
 # counts as at least so many standard deviations, since a few labels may happen to be alike.
 FAR, MIN_RANGE = 0.5, 4.0
 # Its features start to give way where they put it so many standard errors from where its votes do,
-# or leave it with so many times their error. At one more, the votes alone count.
-MAX_GAP, MAX_DOUBT = 0.5, 1.0
+# or leave it with so many times their error. At one more, the votes alone count. A smaller gap is
+# common by chance, as for an item of a rare category that has few votes.
+MAX_GAP, MAX_DOUBT = 1.5, 1.0
 # Scores in the same tail of this share count as agreeing.
 EXTREME = 0.1
 # Fewer ordinary items than this do not show how scores follow from votes.
