@@ -5,13 +5,12 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from ordcore.core.arrays import Floats, Ints
+from ordcore.core.arrays import Floats
 from ordcore.core.errors import listing
 from ordcore.core.likeness import Profile
 from ordcore.features.blocks import Category, Measures, Number
 from ordcore.features.encoding import Encoding, RawFeatures
 from ordcore.inputs.embeddings import ARRAY
-from ordcore.inputs.leaks import blank_in_answers
 from ordcore.inputs.tables.sheet import Sheet
 
 # The mean distance of the measures, in standard deviations. Under 1% of real items are beyond it.
@@ -76,16 +75,16 @@ def are_unusual(encoding: Encoding, X: Floats) -> NDArray[np.bool_]:
     return found
 
 
-def empty_rows(sheet: Sheet, encoding: Encoding, raw: RawFeatures, rows: Ints) -> Ints:
-    """Those of the `rows` that are `blank_in_answers`, by the columns of the encoding's blocks.
+def answer_columns(sheet: Sheet, encoding: Encoding, raw: RawFeatures) -> list[str]:
+    """The columns of the encoding's blocks, by whose blanks dropouts are known.
 
     There are none if a blank always means something, as an empty text or a missing tick does.
     """
     if not raw.blanks() or any(block.column == ARRAY for block in raw.blocks):
-        return rows[:0]
+        return []
     # A constant column says nothing of an item.
     varied = {block.column for block, at in encoding.parts() if encoding.scaling.factor[at].any()}
-    return blank_in_answers(sheet, list(map(sheet.find, varied)), rows)
+    return list(map(sheet.find, varied))
 
 
 def have_far_values(raw: RawFeatures) -> NDArray[np.bool_]:

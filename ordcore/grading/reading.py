@@ -16,10 +16,15 @@ from ordcore.features.encoders.source import find_encoder, require_extra
 from ordcore.features.encoding import Encoding, RawFeatures
 from ordcore.features.reading import choose_blocks, read_features, read_privileged
 from ordcore.features.scaling import scaled_privileged
-from ordcore.features.unusual import empty_rows, note_outliers
+from ordcore.features.unusual import answer_columns, note_outliers
 from ordcore.grading.project import Project
 from ordcore.inputs.graded_items import read_graded_items
-from ordcore.inputs.leaks import without_earlier_output, without_filled_columns
+from ordcore.inputs.leaks import (
+    are_answers_optional,
+    blank_in_answers,
+    without_earlier_output,
+    without_filled_columns,
+)
 from ordcore.inputs.options import Options
 from ordcore.inputs.pictures import pictures_in
 from ordcore.inputs.roles import Roles, read_item_sheet
@@ -52,7 +57,9 @@ def read_project(options: Options, needs_grades: bool = True) -> Project:
     raw = replace(raw, blocks=encoding.blocks)
     note_outliers(sheet, raw)
     without_votes = np.setdiff1d(np.flatnonzero(read.grades.position < 0), read.compared)
-    read.dropouts = empty_rows(sheet, encoding, raw, without_votes)
+    answers = answer_columns(sheet, encoding, raw)
+    read.has_optional_answers = are_answers_optional(sheet, answers, read.grades.labelled)
+    read.dropouts = blank_in_answers(sheet, answers, without_votes, read.has_optional_answers)
     if len(read.dropouts):
         sheet.notes.append(
             f"Items with no grade, no votes and no features: {len(read.dropouts):,}. Their grades "

@@ -36,6 +36,8 @@ class GradedItems:
     vote_files: list[VoteReading]
     # The items of which nothing is known, though other items have features.
     dropouts: Ints = field(default_factory=lambda: np.empty(0, np.int64), kw_only=True)
+    # Whether many graded items have only the few columns that nearly all have.
+    has_optional_answers: bool = field(default=False, kw_only=True)
 
     @property
     def compared(self) -> Ints:

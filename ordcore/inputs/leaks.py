@@ -61,20 +61,31 @@ def are_unanswered(
     if names and not any(map(n_blank.get, names)):  # This only saves time.
         return np.zeros(len(is_graded), bool)
     names = [name for name in names if name in stated or _may_be_feature(sheet, name)]
-    return np.isin(np.arange(len(is_graded)), blank_in_answers(sheet, names, rows))
+    are_optional = are_answers_optional(sheet, names, np.flatnonzero(is_graded))
+    return np.isin(np.arange(len(is_graded)), blank_in_answers(sheet, names, rows, are_optional))
 
 
-def blank_in_answers(sheet: Sheet, names: Sequence[str], rows: Ints) -> Ints:
+def are_answers_optional(sheet: Sheet, names: Sequence[str], graded: Ints) -> bool:
+    """Whether many graded rows lack them too. Such rows are then ordinary, and no dropouts."""
+    return len(blank_in_answers(sheet, names, graded, False)) > FEW * len(graded)
+
+
+def blank_in_answers(sheet: Sheet, names: Sequence[str], rows: Ints, are_optional: bool) -> Ints:
     """Those of the `rows` that are dropouts: blank in all the named columns.
 
-    Or in all but a few that nearly every row has, such as the school of those who were surveyed.
+    Or in all but a few that nearly every row has, such as the school of those who were surveyed,
+    unless the others `are_optional`.
     """
     every = np.arange(len(sheet.lines))
     blanks = {name: blank_rows(sheet, name, every) for name in names}
     answers = [name for name in names if len(blanks[name]) > FEW * len(every)]
-    if 2 * len(answers) <= len(names) or not all(_is_answer(sheet, name) for name in answers):
+    if (
+        are_optional
+        or 2 * len(answers) <= len(names)
+        or not all(_is_answer(sheet, name) for name in answers)
+    ):
         answers = list(names)
-    return reduce(np.intersect1d, map(blanks.__getitem__, answers), rows)
+    return reduce(np.intersect1d, map(blanks.__getitem__, answers), rows if names else rows[:0])
 
 
 def _is_answer(sheet: Sheet, name: str) -> bool:

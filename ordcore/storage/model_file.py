@@ -51,6 +51,8 @@ class SavedModel:
     # could not show those, and None in format 1.
     error_on_new: list[float] | None
     review_cutoff: float | None
+    # As `GradedItems` has it.
+    has_optional_answers: bool
 
     def to_bytes(self) -> bytes:
         blocks, arrays = stored_blocks(self.encoding.blocks)

@@ -111,6 +111,17 @@ def test_a_column_that_dropouts_have_too_does_not_hide_them(tmp_path, n_ungraded
     assert (again["reason"] == UNKNOWN).sum() == 49
 
 
+def test_columns_that_many_graded_items_lack_too_make_no_dropouts(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(400, 3)), columns=["main", "lab1", "lab2"])
+    table.loc[rng.random(400) < 0.5, ["lab1", "lab2"]] = np.nan
+    table["grade"] = pd.Series(np.digitize(table["main"], [-0.6, 0.6])[:100])
+    result = ordcore.grade(table, "grade", save_model=tmp_path / "model")
+    again = ordcore.load(tmp_path / "model").predict(table[100:].drop(columns="grade"))
+    assert "Error in grades" in result.summary and "Expected error" in again.summary
+    assert UNKNOWN not in {*result.table["reason"], *again.table["reason"]}
+
+
 def test_blanks_in_a_few_of_many_columns_or_in_ticks_make_no_dropout():
     table, rng = survey(30), np.random.default_rng(1)
     known = {name: rng.normal(size=len(table)) for name in "ab"}

@@ -165,7 +165,7 @@ class Learner:
             arguments["privileged"] = self.privileged[rows]
         if _takes_ids(model):
             arguments["ids"] = [project.ids[row] for row in rows]
-        else:
+        elif len(np.unique(project.group[rows])) >= TUNING_FOLDS:
             arguments["groups"] = project.group[rows]
         X, y = project.X[rows], self._positions(rows)
         if self.grade_weights is not None:

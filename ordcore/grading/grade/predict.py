@@ -14,8 +14,8 @@ from ordcore.features.blocks import is_of_pictures
 from ordcore.features.encoders.source import Encoder
 from ordcore.features.reading import columns_of, read_features
 from ordcore.features.unusual import (
+    answer_columns,
     are_unusual,
-    empty_rows,
     have_far_values,
     warnings_on_new_items,
 )
@@ -35,6 +35,7 @@ from ordcore.inputs.embeddings import ARRAY
 from ordcore.inputs.folders import is_folder
 from ordcore.inputs.grades import GradeColumn
 from ordcore.inputs.items import read_items
+from ordcore.inputs.leaks import blank_in_answers
 from ordcore.inputs.options import Options
 from ordcore.inputs.pictures import sheet_of_folder
 from ordcore.inputs.tables.reader import Reader
@@ -87,7 +88,8 @@ def predict(saved: SavedModel, options: Options) -> Prediction:
     is_known = had_votes if by_id_alone else are_same_items(saved, ids, signatures)
     found = assess(saved.model, X, np.where(is_known, ids, ""))
     is_fresh = ~is_known & (given == BLANK)
-    empty = empty_rows(sheet, encoding, raw, np.flatnonzero(is_fresh))
+    answers = answer_columns(sheet, encoding, raw)
+    empty = blank_in_answers(sheet, answers, np.flatnonzero(is_fresh), saved.has_optional_answers)
     is_empty = np.isin(np.arange(len(X)), empty)
     is_fresh &= ~is_empty
     differences = batch_differences(saved, items, X, found.score, is_fresh & (not by_id_alone))

@@ -45,6 +45,7 @@ def saved_model(grading: Grading) -> SavedModel:
         },
         error_on_new=list(grading.estimates.get(ON_NEW, grading.estimates.get(method, ()))),
         review_cutoff=grading.review_cutoff,
+        has_optional_answers=project.has_optional_answers,
     )
 
 

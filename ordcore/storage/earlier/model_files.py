@@ -23,7 +23,7 @@ _ADDED_IN_FORMAT_3: dict[str, Any] = {
 
 
 def upgrade_model(meta: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
-    meta, encoders = _ADDED_IN_FORMAT_3 | meta, {}
+    meta, encoders = _ADDED_IN_FORMAT_3 | meta | {"has_optional_answers": False}, {}
     blocks: list[Block] = []
     for each in meta["features"]:
         if each["levels"] is None:
