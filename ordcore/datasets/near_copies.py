@@ -24,6 +24,8 @@ NEAR = 0.8
 WARN_FROM = 0.25
 # A coarse feature has at most so many values.
 COARSE = 20
+# Copies give grades away if they miss them by less than this share of what other neighbours do.
+TELLING = 0.75
 
 
 def copy_warnings(dataset: Dataset, rows: Ints | None = None) -> list[str]:
@@ -33,10 +35,20 @@ def copy_warnings(dataset: Dataset, rows: Ints | None = None) -> list[str]:
 
 
 def may_repeat_by_chance(dataset: Dataset) -> bool:
-    """Where every feature is coarse, unrelated items can be equal, and so can new ones."""
-    return all(
+    """Unrelated items can be equal if every feature is coarse, or if rounded ones go together.
+
+    In the second case, a row's copy tells no more of its grade than its other neighbours do.
+    """
+    rows, grade = np.arange(len(dataset.items)), dataset.grades.position
+    if _repeated_picture_warnings(dataset) or _share_of_repeated_texts(dataset, rows) >= WARN_FROM:
+        return False
+    if all(
         block.IS_TABULAR and len(pd.unique(values)) <= COARSE for block, values in dataset.features
-    )
+    ):
+        return True
+    trios = grade[_copies(dataset, rows)[1]]
+    own, of_copy, of_other = trios[(trios >= 0).all(axis=1)].T
+    return bool(np.abs(own - of_copy).sum() > TELLING * np.abs(own - of_other).sum())
 
 
 def content_hashes(features: RawFeatures) -> Any:
@@ -66,8 +78,7 @@ def _near_copy_warnings(dataset: Dataset, rows: Ints) -> list[str]:
     """A warning if many of `rows` have a near copy and no groups are given."""
     if dataset.group is not None or len(rows) < 20:
         return []
-    texts = [values[rows] for block, values in dataset.features if isinstance(block, Words)]
-    share = max([copied_share(dataset, rows), *map(_repeated_share, texts)])
+    share = max(_copies(dataset, rows)[0], _share_of_repeated_texts(dataset, rows))
     if share < WARN_FROM:
         return []
     return [
@@ -78,22 +89,27 @@ def _near_copy_warnings(dataset: Dataset, rows: Ints) -> list[str]:
     ]
 
 
-def copied_share(dataset: Dataset, rows: Ints) -> float:
-    """Chance is judged by shuffling each column, so that a few coarse features raise no alarm."""
+def _copies(dataset: Dataset, rows: Ints) -> tuple[float, Ints]:
+    """The share that have a copy; and some such rows, each with a copy and its next neighbour.
+
+    Chance is judged by shuffling each column, so that a few coarse features raise no alarm.
+    """
     encoding, X = Encoding.fit(dataset.features.only(lambda block: block.IS_TABULAR), rows)
     if not X.shape[1]:
-        return 0.0
+        return 0.0, np.empty((0, 3), np.int64)
     rng, X = np.random.default_rng(0), X[rows]
     sample, shuffled = rng.permutation(len(X))[:SAMPLE], X.copy()
     for _, at in encoding.parts():  # The indicators of one column of categories move together.
         shuffled[:, at] = rng.permutation(X[:, at])
-    found, by_chance = _nearest(X, sample), _nearest(shuffled, sample)
+    (found, near), (by_chance, _) = _nearest(X, sample), _nearest(shuffled, sample)
     usual = np.median(by_chance[:, 0])
-    return _share_before_a_gap(found, usual) - _share_before_a_gap(by_chance, usual)
+    n_copies, n_by_chance = _count_before_a_gap(found, usual), _count_before_a_gap(by_chance, usual)
+    trios = np.column_stack([sample, near[:, 0], near[np.arange(len(near)), n_copies]])
+    return float((n_copies > 0).mean() - (n_by_chance > 0).mean()), rows[trios[n_copies > 0]]
 
 
-def _share_before_a_gap(distances: Floats, usual: float) -> float:
-    """The share of rows whose nearest neighbours are very near, and are followed by a gap.
+def _count_before_a_gap(distances: Floats, usual: float) -> Ints:
+    """For each row, how many of its neighbours are very near, and are followed by a gap.
 
     Among rows spread smoothly in m dimensions, j * m * log(distance j+1 / distance j) is
     exponential with mean 1. A gap is a value that such rows reach less than once in ten.
@@ -102,18 +118,25 @@ def _share_before_a_gap(distances: Floats, usual: float) -> float:
     steps = rank * np.diff(np.log(distances + 1e-9), axis=1)
     typical = np.median(steps[:, len(rank) // 4 :].mean(axis=1))  # 1 / m
     is_gap = steps > typical * (3 + 2 * np.log(rank))
-    return float((is_gap & (distances[:, :-1] < NEAR * usual)).any(axis=1).mean())
+    return np.asarray((rank * (is_gap & (distances[:, :-1] < NEAR * usual))).max(axis=1))
 
 
-def _nearest(X: Floats, sample: Ints) -> Floats:
-    """For each sampled row, the distances to its nearest other rows, in order."""
-    count = min(NEIGHBOURS, len(X) - 1)
-    return np.array(
-        [np.sort(np.partition(cdist(X[[r]], X)[0], count)[: count + 1])[1:] for r in sample]
+def _nearest(X: Floats, sample: Ints) -> tuple[Floats, Ints]:
+    """For each sampled row, the distances to its nearest other rows in order, and those rows."""
+    count, distances, neighbours = min(NEIGHBOURS, len(X) - 1), [], []
+    for row in sample:
+        to_each = cdist(X[[row]], X)[0]
+        to_each[row] = np.inf
+        near = np.argpartition(to_each, count)[:count]
+        neighbours.append(near[to_each[near].argsort()])
+        distances.append(to_each[neighbours[-1]])
+    return np.array(distances), np.array(neighbours)
+
+
+def _share_of_repeated_texts(dataset: Dataset, rows: Ints) -> float:
+    """In the column that has most. Short ones, such as "ok", recur by chance."""
+    texts = (
+        pd.Series(cells[rows]) for block, cells in dataset.features if isinstance(block, Words)
     )
-
-
-def _repeated_share(texts: Any) -> float:
-    """Of the texts. Short ones, such as "ok", recur by chance."""
-    cells = pd.Series(texts)
-    return float((cells.duplicated(keep=False) & (cells.str.len() > 80)).mean())
+    shares = [(each.duplicated(keep=False) & (each.str.len() > 80)).mean() for each in texts]
+    return float(max(shares, default=0.0))

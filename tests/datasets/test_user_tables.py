@@ -44,6 +44,17 @@ def test_coarse_rows_that_repeat_are_not_refused(tmp_path):
     assert "near copies" in user_dataset(tmp_path, TABLE).warnings[0]
 
 
+@pytest.mark.parametrize("n_rows", [300, 3000])
+def test_independent_rows_whose_rounded_columns_go_together_are_not_refused(tmp_path, n_rows):
+    rng = np.random.default_rng(0)
+    height = rng.normal(170, 9, n_rows).round()
+    weight = (height - 100 + rng.normal(0, 4, n_rows)).round()
+    table = pd.DataFrame({"height": height, "weight": weight, "bmi": 1e4 * weight / height**2})
+    table["grade"] = pd.qcut(height + rng.normal(0, 5, n_rows), 4, labels=False)
+    table.round(1).to_csv(tmp_path / "t.csv", index=False)
+    assert len(user_dataset(tmp_path, TABLE).items) == n_rows
+
+
 @pytest.mark.parametrize("dimensions", [1, 2, 3, 10])
 def test_rows_that_are_merely_dense_correlated_or_coarse_get_none(dimensions):
     rng = np.random.default_rng(0)
