@@ -15,6 +15,10 @@ class InputError(ValueError):
         return printable(super().__str__())
 
 
+class OffTheScale(InputError):
+    """A model predicts grades that do not exist. Tuning must not pass over such a point."""
+
+
 @contextmanager
 def errors_about(subject: str) -> Iterator[None]:
     """Begin the message of any `InputError` with what it is about, such as "Dataset wine"."""

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from ordcore.core.arrays import Floats, Ints
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, OffTheScale
 from ordcore.models import interface
 
 Point = dict[str, Any]
@@ -37,7 +37,7 @@ def predict_positions(model: Any, X: Any, n_grades: int, **arguments: Any) -> In
         raise InputError(f"{type(model).__name__}.predict did not give one number for each row.")
     is_whole = (predicted == np.floor(predicted)).all()
     if is_whole and len(predicted) and not 0 <= predicted.min() <= predicted.max() < n_grades:
-        raise InputError(
+        raise OffTheScale(
             f"{type(model).__name__}.predict gave whole numbers outside 0 to {n_grades - 1}. It "
             "must give positions from 0, as in the y of its fit. If it rounds a score, clip that "
             "too, or leave it unrounded."

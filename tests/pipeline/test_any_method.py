@@ -223,6 +223,22 @@ def test_a_point_that_raises_is_passed_over_and_reported(varied):
     assert float(chosen["fragile", "alpha"]) == 1000
 
 
+ROUNDED = """
+from sklearn.linear_model import Ridge
+
+class Rounded(Ridge):
+    def predict(self, X):
+        return super().predict(X).round() * (9 if self.alpha < 1 else 0)
+"""
+
+
+def test_a_point_that_predicts_beyond_the_scale_is_not_passed_over(tmp_path):
+    rounded = {"estimator": "mine.py:Rounded", "grid": {"alpha": [0.1, 10]}}
+    lab = Lab.new(tmp_path / "project", study({"rounded": rounded}))
+    (lab.folder / "mine.py").write_text(ROUNDED)
+    assert "whole numbers outside 0 to 2" in lab.run(status=2).stderr
+
+
 def test_a_method_that_tunes_itself_shows_its_choice(varied):
     chosen = table_of(varied, "chosen_parameters", ["Method", "Parameter"])["Commonest"]
     model = ordcore.open_results(varied.out).model("comparisons", "BS", "itself", 0)

@@ -2,7 +2,7 @@
 
 import re
 
-from ordcore.core.errors import InputError
+from ordcore.core.errors import InputError, OffTheScale
 
 # Python, torch and other programs word these in several ways.
 _MACHINE_FAULT = re.compile(
@@ -26,5 +26,6 @@ def cause_of(error: BaseException) -> str:
 
 
 def stops_the_job(error: Exception) -> bool:
-    """Whether the machine is at fault, so that the same fit may succeed once that is mended."""
-    return isinstance(error, JobMustStop) or bool(_MACHINE_FAULT.search(cause_of(error)))
+    """Whether the fault is not the point's, so that its fit may succeed once that is mended."""
+    is_known = isinstance(error, JobMustStop | OffTheScale)
+    return is_known or bool(_MACHINE_FAULT.search(cause_of(error)))

@@ -2,7 +2,9 @@
 
 import sys
 import warnings
+from contextlib import redirect_stdout
 from importlib import import_module, invalidate_caches
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +45,12 @@ def recorded_task(out: Path, job: str, record: Record) -> Task:
 
 def refit(task: Task, record: Record, fold: int, studies: Studies) -> FoldResult:
     protocol = import_module(f"{studies[record['params']['study']].package}.protocol")
-    # On one thread, as more could change the last bits of a sum. The job logged any warnings.
-    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+    # On one thread, as more could change the last bits of a sum. The job logged what it says.
+    with (
+        warnings.catch_warnings(action="ignore"),
+        threadpool_limits(1),
+        redirect_stdout(StringIO()),
+    ):
         result: FoldResult = protocol.fit_fold(task, fold)
     return result
 

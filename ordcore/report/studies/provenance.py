@@ -49,7 +49,9 @@ def describe_checks(checked: "Checked") -> Iterator[str]:
     for file in checked.withheld:
         yield f"  not refitted, as the archive has only the hash of a file that they read: {file}"
     if not checked.problems:
-        yield "Everything matches."
+        yield (
+            "Everything matches." if checked.refitted else "The hashes match. Nothing was refitted."
+        )
 
 
 def describe_problems(checked: "Checked") -> Iterator[str]:
