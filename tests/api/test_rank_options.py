@@ -342,6 +342,16 @@ def test_anchors_that_the_votes_contradict_are_refused(factor):
         ordcore.rank(new, anchors=anchors.eval(f"score = {factor} * score"))
 
 
+@pytest.mark.parametrize("columns", [["id", "score"], ["id", "score", "se"]])
+def test_many_new_votes_do_not_contradict_anchors_that_are_merely_imprecise(columns):
+    for random in map(rng, range(8)):
+        true, (first, second) = 1.3 * random.normal(size=70), random_pairs(40, 400, random)
+        anchors = ordcore.rank(cast(first, second, true[first] - true[second], random)).table[::8]
+        first, second = random.choice(anchors["id"], 1000), random.integers(40, 70, 1000)
+        new = cast(first, second, true[first] - true[second], random)
+        assert len(ordcore.rank(new, anchors=anchors[columns]).table) == 35
+
+
 def test_one_wild_value_of_a_control_is_refused():
     votes = intervals.control(rng()).votes
     votes.loc[4, "length_a"] = 99_999

@@ -8,8 +8,9 @@ from ordcore.latent.fit import Fit
 
 # Tastes differ if the raters' squared residuals exceed their number by so many standard errors.
 MIN_ERRORS = 5.0
-# Anchors from an earlier ranking have errors of their own, which about double those squares.
-MAX_MEAN_SQUARE = 6.0
+# Anchors are wrong if their squared residuals average so many times their variance. An anchor's
+# score is taken to have at least the usual error, in logits, since a table may not state it.
+MAX_MEAN_SQUARE, USUAL_ERROR = 4.0, 0.3
 
 
 def tastes_differ(fit: Fit) -> bool:
@@ -24,15 +25,14 @@ def tastes_differ(fit: Fit) -> bool:
     return bool(len(squares) and (squares - 1).sum() > MIN_ERRORS * np.sqrt(2 * len(squares)))
 
 
-def anchors_misfit(fit: Fit) -> bool:
+def anchors_misfit(fit: Fit, errors: Floats) -> bool:
     """Whether the anchors win far more or less often than their scores imply."""
     votes = fit.merged.votes
     residuals, information = _sums(fit, np.append(votes.first, votes.second))
     is_anchor = ~np.isnan(fit.items.anchors[: len(residuals)])
-    return bool(
-        is_anchor.any()
-        and np.mean((residuals**2 / (information + 0.5))[is_anchor]) > MAX_MEAN_SQUARE
-    )
+    of_scores = (information * errors[: len(residuals)].clip(min=USUAL_ERROR)) ** 2
+    squares = residuals**2 / (information + 0.5 + of_scores)
+    return bool(is_anchor.any() and squares[is_anchor].mean() > MAX_MEAN_SQUARE)
 
 
 def _sums(fit: Fit, cell: Ints) -> tuple[Floats, Floats]:

@@ -124,7 +124,7 @@ def _fit(value: str | None, votes: Comparisons, voted: VotedItems) -> Board:
                     "Compare some of them with some of the anchors, and check the ids."
                 )
         board = Board.fit(value, votes, voted.anchors)
-        if voted.anchors is not None and anchors_misfit(board.model.fit):
+        if voted.anchors is not None and anchors_misfit(board.model.fit, board.anchor_errors):
             raise InputError(
                 "The votes contradict the anchors' scores. Anchors must be in logits, as `rank` "
                 "gives them, with the higher the better. If they are, rank the earlier votes "
