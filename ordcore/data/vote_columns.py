@@ -57,13 +57,26 @@ def outcomes(values: ArrayLike, count: int) -> Ints:
     bad = np.flatnonzero(~np.isin(outcomes, (-1, 0, 1)))
     if len(bad):
         raise InputError(f"outcome is {outcomes[bad[0]]:g} in row {bad[0]}. Use {meaning}.")
-    if count >= 30 and outcomes.min() == 0 and 0.35 < outcomes.mean() < 0.65:
+    return outcomes.astype(np.int64)
+
+
+def refuse_zeros_for_losses(items: Floats, first: Ints, second: Ints, outcome: Ints) -> None:
+    """0 may stand for a loss if it is about half the votes, or if it goes with a better second."""
+    is_win = outcome == 1
+    if is_win.all() or (outcome < 0).any():
+        return
+    net_wins = np.bincount(first, is_win, len(items)) - np.bincount(second, is_win, len(items))
+    scaled = items / (items.std(axis=0) + 1e-300)
+    qualities = np.array([net_wins, scaled @ (net_wins @ scaled)])
+    leads = qualities[:, first[~is_win]] - qualities[:, second[~is_win]]
+    # In real ties, each lead is as likely to have either sign.
+    is_second_better = (leads.sum(axis=1) < -3.5 * np.linalg.norm(leads, axis=1)).any()
+    if is_second_better or (len(outcome) >= 30 and 0.35 < is_win.mean() < 0.65):
         raise InputError(
-            f"outcome has only 1 and 0, so {1 - outcomes.mean():.0%} of the votes would be ties. "
+            f"outcome has only 1 and 0, so {1 - is_win.mean():.0%} of the votes would be ties. "
             "If 0 means that the second item won, use -1. If they are ties, give any one win with "
             "its items swapped, and -1."
         )
-    return outcomes.astype(np.int64)
 
 
 def probabilities(values: ArrayLike, count: int) -> Floats:

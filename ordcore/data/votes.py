@@ -152,6 +152,7 @@ class Comparisons:
         self.column_names = list(items.columns) if hasattr(items, "columns") else None
         if outcome is not None:
             self.outcome = checked.outcomes(outcome, count)
+            checked.refuse_zeros_for_losses(table, first, second, self.outcome)
         if weight is not None:
             self.weight = as_weights(weight, count, "weight", "votes")
         if rater is not None:

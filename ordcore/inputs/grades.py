@@ -12,6 +12,7 @@ from ordcore.inputs.tables.numbers import is_blank, read_number
 from ordcore.inputs.tables.sheet import OptionNames, Sheet, folded
 
 MAX_GRADES = 101
+SHORT_CODES = {-99, -9, -8, -7, -1, 8, 9, 77, 88, 97, 98, 99}
 
 
 class GradeColumn(NamedTuple):
@@ -127,11 +128,22 @@ def _numbers_in(column: GradeColumn) -> list[float]:
 
 def _is_code(number: float, numbers: list[float]) -> bool:
     """Whether it is a usual code, and either far from the other grades or alone below zero."""
+    if number in _short_codes(numbers):
+        return True
     others = np.array(numbers)
     others = others[(others != number) & ~(is_survey_code(others) & (np.abs(others) > 10))]
     if not others.size or not is_survey_code(np.array(number)):
         return False
     gap = GAP_OF_LONG_CODES if is_missing_code(np.array(number), 3) else GAP
     is_far = abs(number) > 10 and abs(number) > gap * np.abs(others).max()
-    follows_a_short_scale = number == 9 and others.tolist() in ([1, 2, 3, 4], [1, 2, 3, 4, 5])
-    return bool(is_far or follows_a_short_scale or number < 0 <= others.min())
+    return bool(is_far or number < 0 <= others.min())
+
+
+def _short_codes(numbers: list[float]) -> set[float]:
+    """Such as 8 and 9 after the scale from 1 to 5, or -1 before it. -1, 0, 1 is a scale."""
+    end = start = 0 if 0 in numbers else 1
+    while end in numbers:
+        end += 1
+    rest = set(numbers) - set(range(start, end))
+    is_scale = end - start >= 3 and rest <= SHORT_CODES
+    return rest if is_scale else set()

@@ -131,3 +131,17 @@ def test_a_column_of_numbers_that_one_table_lacks_stays_numeric():
     plain = Comparisons([[0.0], [1.0]], [0], [1])
     joined = Comparisons.joined([plain.changed(extra={"length": np.array([7])}), plain])
     np.testing.assert_array_equal(joined.extra["length"], [7, np.nan])
+
+
+@pytest.mark.parametrize("lean", [1.5, 3.0])
+@pytest.mark.parametrize("n_items", [30, 5000])
+def test_zeros_are_refused_if_they_stand_for_losses_but_not_if_they_are_ties(n_items, lean):
+    rng = np.random.default_rng(0)
+    X, (first, second) = rng.normal(size=(n_items, 2)), rng.integers(n_items, size=(2, 400))
+    lead = 2 * (X[first, 0] - X[second, 0]) + lean + rng.logistic(size=400)
+    items = X if n_items > 30 else n_items  # With few items, the votes alone show it.
+    with pytest.raises(ValueError, match="only 1 and 0"):
+        Comparisons(items, first, second, (lead > 0).astype(int))
+    is_tie = np.abs(lead - lean) < 1
+    first, second = np.where((lead > lean) | is_tie, [first, second], [second, first])
+    assert (Comparisons(items, first, second, 1 - is_tie).outcome == 0).mean() > 0.15

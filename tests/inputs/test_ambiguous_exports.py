@@ -137,13 +137,15 @@ def test_canvas_row_of_points_possible_is_no_pupil(tmp_path):
     [
         *(([1, 2, code], True) for code in (-99, -9, 99, 999)),
         ([0, 60, -99], True),
+        *((grades, True) for grades in ([1, 2, 3, 4, 8, 9], [0, 1, 2, 9], [-1, 1, 2, 3])),
+        *((grades, False) for grades in ([-1, 0, 1], [-2, -1, 0, 1, 2, 3], [4, 5, 6, 9])),
         *((grades, False) for grades in ([1, 5, 9], [0, 1, 9], [20, 45, 99], [-9, -3, 3])),
     ],
 )
 def test_a_code_for_missing_is_no_grade(grades, is_code):
-    options = as_options(ITEMS.assign(grade=grades * 4), label="grade")
+    options = as_options(ITEMS.assign(grade=grades * (12 // len(grades))), label="grade")
     if is_code:
         with pytest.raises(InputError, match="looks like a code"):
             read_project(options)
     else:
-        assert read_project(options).grades.size == 3
+        assert read_project(options).grades.size == len(grades)
