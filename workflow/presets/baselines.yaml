@@ -1,5 +1,5 @@
 # The field's standard methods, beside ours. They need the extra: pip install ".[baselines]"
-# The grids are small, since a fold has few labels. Add --preset paper for all 19 datasets.
+# Add --preset paper for all 19 datasets.
 studies: [comparisons]
 
 comparisons:
@@ -14,7 +14,7 @@ methods:
   # Kernel discriminant learning, with the RBF kernel.
   KDLOR:
     estimator: skordinal.classifiers.KDLOR
-    grid: {gamma: [0.003, 0.03, 0.3], u: [0.001, 0.01, 0.1]}
+    grid: {gamma: [0.0003, 0.003, 0.03, 0.3, 3], u: [0.00001, 0.0001, 0.001, 0.01, 0.1, 1]}
     paper_tests: false
   # A thresholded ensemble of boosted stumps.
   ORBOOST:
@@ -24,7 +24,7 @@ methods:
   # A neural network with an output for each "is it above this grade?"
   NNOP:
     estimator: skordinal.classifiers.NNOP
-    params: {n_hidden: 10, max_iter: 200}
+    params: {n_hidden: 10, max_iter: 3000}
     grid: {alpha: [0.01, 0.1, 1]}
     paper_tests: false
   # The mark to reach: gradient boosting on every training row's grade, rounded.
