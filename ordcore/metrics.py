@@ -150,7 +150,8 @@ def _score(measure: Measure, model: Any, X: Any, y: Any) -> float:
     # Numbers that were merely sorted keep their distances, though training may have lacked some.
     needs_order = all(measure is not MEASURES[name] for name in ORDER_FREE)
     if scale is None and classes.dtype.kind not in "iuf":
-        scale = targets.sorted_scale(classes, needs_order)
+        scale = targets.declared_order(y, None)
+        scale = targets.sorted_scale(classes, needs_order) if scale is None else scale
     if measure.needs_probabilities:
         values = targets.as_column(y, "y")
         unseen = list(set(values[~targets.is_blank(values)].tolist()) - set(classes.tolist()))
@@ -226,7 +227,8 @@ def _read_predictions(y_true: Any, y_pred: Any, order: Any, needs_order: bool) -
     unpredicted = np.flatnonzero(labelled & (predicted == BLANK))
     if len(unpredicted):
         raise InputError(f"y_pred is blank in row {unpredicted[0]}.")
-    steps = scale * 1.0 if by_value and scale.dtype.kind in "iuf" else None
+    # Where the order is needed, a scale that was merely sorted has numbers, if perhaps as text.
+    steps = scale.astype(float) if by_value and needs_order and len(scale) > 1 else None
     return Predictions(true[labelled], predicted[labelled], len(scale), steps=steps)
 
 

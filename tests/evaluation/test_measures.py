@@ -7,7 +7,7 @@ import sklearn.metrics as sk
 import skordinal.metrics as peer
 from problems import random_problem
 from scipy import stats
-from sklearn.dummy import DummyRegressor
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.svm import SVC
@@ -140,3 +140,14 @@ def test_grades_counted_from_one_are_refused():
     model = DummyRegressor(strategy="constant", constant=3).fit([[0]], [0])
     with pytest.raises(ValueError, match="outside 0 to 2"):
         predicting.predict_positions(model, [[0]], 3)
+
+
+def test_a_scorer_takes_the_order_from_a_categorical_for_any_model():
+    X = np.arange(9.0)[:, None]
+    y = pd.Series(pd.Categorical.from_codes(np.arange(9) // 3, ["low", "mid", "high"], True))
+    model = DummyClassifier(strategy="constant", constant="low").fit(X, y)
+    assert metrics.scorer("mae")(model, X, y) == -1
+
+
+def test_numbers_that_are_written_as_text_keep_their_distances():
+    assert metrics.mae(["1", "2", "10"], ["1", "2", "2"]) == pytest.approx(8 / 3)

@@ -13,8 +13,8 @@ from ordcore.report.grading.sheets import sheet_bytes
 from ordcore.report.questions.page import question_pages
 from ordcore.report.questions.questionnaire import Questionnaire
 
-FILL_IN = "Fill in `grade`, or `choice` (a, b or tie). Then give the file as one of votes."
-OPEN_PAGE = "A rater opens the page in a browser, and saves a file. Give that as one of votes."
+FILL_IN = "Fill in `grade`, or `choice` (a, b or tie). Then add the file to the comparisons."
+OPEN_PAGE = "A rater opens the page in a browser, and saves a file. Add that to the comparisons."
 ON_AN_IPHONE = "An iPhone may not run it as an attachment. Put it on any web host, or send .xlsx."
 ONLY_IDS = "Raters see only the ids. To show the items, name --text COL or --images COL."
 LEADING_ZEROS = (

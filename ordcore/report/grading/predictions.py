@@ -76,7 +76,8 @@ def _expected_error(found: Prediction, error_on_new: list[float] | None) -> str:
     if not error_on_new:
         return "No error can be promised, as the model's labels were unlike its other items."
     mae, low, high, mze = error_on_new
+    here = f"{found.n_new:,}" if found.n_new else "there are none"
     return (
-        f"Expected error on new items ({found.n_new:,} here): MAE {mae:.2f} (95% interval "
+        f"Expected error on new items ({here} here): MAE {mae:.2f} (95% interval "
         f"{low:.2f} to {high:.2f}), {mze:.0%} wrong, if they are like the graded ones."
     )
