@@ -90,7 +90,7 @@ def remember(files: Mapping[Path, bytes]) -> None:
                 record.write(hashlib.sha256(content).hexdigest() + "\n")
 
 
-def back_up(files: Mapping[Path, bytes]) -> list[Path]:
+def _back_up(files: Mapping[Path, bytes]) -> list[Path]:
     """Copy each earlier output that has no record, since an edit to it would not show."""
     copies = []
     for path, new in files.items():
@@ -116,15 +116,18 @@ def _refusal(path: Path, reason: str) -> InputError:
     return InputError(f"{path} {reason}, so it is not replaced. Choose another name, or remove it.")
 
 
-def write_all(files: Mapping[Path, bytes]) -> None:
+def write_all(files: Mapping[Path, bytes]) -> list[Path]:
+    """It returns the copies that were kept of earlier outputs."""
     staged: dict[Path, Path] = {}
     try:
         for path, content in files.items():
             staged[path] = stage(path.resolve(), content)
             if path.exists():
                 shutil.copymode(path, staged[path])
+        copies = _back_up(files)
         for path, temporary in staged.items():
             os.replace(temporary, path.resolve())
+        return copies
     finally:
         for temporary in staged.values():
             temporary.unlink(missing_ok=True)

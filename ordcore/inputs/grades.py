@@ -120,7 +120,7 @@ def _numbers_in(column: GradeColumn) -> list[float]:
     for code in (number for number in numbers if _is_code(number, numbers)):
         raise InputError(
             f"{sheet.name}: the grade {code:g} in column {name!r} looks like a code for "
-            f"'missing'. Leave those cells blank; or if it is a grade, list it in "
+            f"'missing' or 'ungraded'. Leave those cells blank; or if it is a grade, list it in "
             f"{option('order')}."
         )
     return numbers

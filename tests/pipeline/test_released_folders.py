@@ -310,7 +310,7 @@ def test_a_dry_run_leaves_a_folder_of_format_1_whole(cli):
     # In a process of its own, since Snakemake prints this.
     told = ordcore("run", "--config", "study.yaml", "--", "--dry-run", cwd=folder).output
     assert "rule train:" in told
-    assert "Everything matches" in cli("verify old/results --sample 0").out
+    assert "The hashes match" in cli("verify old/results --sample 0").out
 
 
 @pytest.mark.parametrize("command", ["run --out old", "verify old", "trace old/scores.csv"])

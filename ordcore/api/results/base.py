@@ -82,9 +82,8 @@ class Result:
         with showing_progress(), progress.stage("Writing"):
             files = {path: make(path) for path, make in makers.items() if path is not None}
         outputs.check_columns(files, doubtful)
-        for copy in outputs.back_up(files):
+        for copy in outputs.write_all(files):
             WRITTEN.info(f"The earlier output may have been edited, so it is kept as {copy}.")
-        outputs.write_all(files)
         outputs.remember(files)
         if files:
             WRITTEN.info(f"Wrote {', '.join(map(str, files))}.")
