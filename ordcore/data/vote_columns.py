@@ -66,7 +66,7 @@ def refuse_zeros_for_losses(items: Floats, first: Ints, second: Ints, outcome: I
     if is_win.all() or (outcome < 0).any():
         return
     net_wins = np.bincount(first, is_win, len(items)) - np.bincount(second, is_win, len(items))
-    scaled = items / (items.std(axis=0) + 1e-300)
+    scaled = (items - items[0]) / (items.std(axis=0) + 1e-300)
     qualities = np.array([net_wins, scaled @ (net_wins @ scaled)])
     leads = qualities[:, first[~is_win]] - qualities[:, second[~is_win]]
     # In real ties, each lead is as likely to have either sign.

@@ -68,5 +68,5 @@ def read_anchors(
         )
     errors = numbers_in(sheet, name) if (name := sheet.get("se")) else np.zeros(len(scores))
     anchors = np.tile([np.nan, 0.0], (len(items), 1))
-    anchors[[place[ids[row]] for row in used]] = np.c_[scores, np.nan_to_num(errors)][used]
+    anchors[[place[ids[row]] for row in used]] = np.c_[scores, np.nan_to_num(abs(errors))][used]
     return Anchors(*anchors.T)

@@ -145,5 +145,4 @@ def _short_codes(numbers: list[float]) -> set[float]:
     while end in numbers:
         end += 1
     rest = set(numbers) - set(range(start, end))
-    is_scale = end - start >= 3 and rest <= SHORT_CODES
-    return rest if is_scale else set()
+    return rest if end - start >= 3 and rest <= SHORT_CODES else set()

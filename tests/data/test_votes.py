@@ -139,6 +139,7 @@ def test_zeros_are_refused_if_they_stand_for_losses_but_not_if_they_are_ties(n_i
     rng = np.random.default_rng(0)
     X, (first, second) = rng.normal(size=(n_items, 2)), rng.integers(n_items, size=(2, 400))
     lead = 2 * (X[first, 0] - X[second, 0]) + lean + rng.logistic(size=400)
+    X[:, 1] = 0.1
     items = X if n_items > 30 else n_items  # With few items, the votes alone show it.
     with pytest.raises(ValueError, match="only 1 and 0"):
         Comparisons(items, first, second, (lead > 0).astype(int))
