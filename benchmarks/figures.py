@@ -47,8 +47,8 @@ class Step(NamedTuple):
 
 # fmt: off
 STEPS = [
-    Step("picked-labels", "picked_labels", 17, "picked-labels unlike-batches"),
-    Step("texts", "encoders texts", 20, needs=(DATA,)),
+    Step("picked-labels", "picked_labels", 35, "picked-labels unlike-batches"),
+    Step("texts", "encoders texts", 18, needs=(DATA,)),
     Step("pictures", "encoders pictures", 7),
     Step("privileged-fusion", "privileged_features", 3, needs=(DATA,)),
     Step("late-items", "late_items", 5, needs=(DATA,)),
@@ -60,18 +60,18 @@ STEPS = [
     Step("ranks", "ranks", 2, "ranks ranks-peers", (DATA,)),
     Step("budget-advice", "budget_advice", 2),
     Step("stated-groups", "stated_groups", 1),
-    Step("effects", "effects", 8),
+    Step("effects", "effects", 12),
     Step("examples", "examples", 1, "focus.png report.png"),
     Step("illustrations", "illustrations", 1, "figure1_boundaries.png figure2_direction.png "
          "figure3_metric.png figure4_split.png"),
     Step("comparisons", "studies comparisons", 35, "comparisons comparisons-tests fusion-averages "
          "figure5_differences.png", alone=True),
-    Step("baselines", "studies baselines", 5, "baselines headline", alone=True),
-    Step("subset-sizes", "studies subset_sizes", 10, "amount cost entropy figure7_amount.png "
+    Step("baselines", "studies baselines", 7, "baselines headline", alone=True),
+    Step("subset-sizes", "studies subset_sizes", 7, "amount cost entropy figure7_amount.png "
          "figure8_cost.png figure9_equal_cost.png figure10_entropy.png", alone=True),
     Step("privileged", "studies privileged", 25, "privileged privileged-default "
          "privileged_differences.png", alone=True),
-    Step("noise", "studies noise", 8, alone=True),
+    Step("noise", "studies noise", 3, alone=True),
     Step("active", "studies active", 25, "active active.png", alone=True),
     Step("real-votes", "studies real_votes", 4, "real-votes real-ranges", (DATA,), alone=True),
     Step("new-items", "studies new_items", 6, needs=(DATA,), alone=True),
