@@ -72,7 +72,7 @@ STEPS = [
     Step("privileged", "studies privileged", 25, "privileged privileged-default "
          "privileged_differences.png", alone=True),
     Step("noise", "studies noise", 3, alone=True),
-    Step("active", "studies active", 25, "active active.png", alone=True),
+    Step("active", "studies active", 14, "active active.png", alone=True),
     Step("real-votes", "studies real_votes", 4, "real-votes real-ranges", (DATA,), alone=True),
     Step("new-items", "studies new_items", 6, needs=(DATA,), alone=True),
     Step("speed-commands", "__main__ commands", 18, alone=True),
